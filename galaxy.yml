@@ -1,0 +1,20 @@
+---
+namespace: day0
+name: network
+version: 0.1.0
+readme: README.md
+authors:
+  - The day0.network authors
+description: Makes a network ready for an OpenShift, OKD or Kubernetes install, from one description of the cluster.
+license:
+  - GPL-3.0-or-later
+tags: [networking, infrastructure, cloud, openshift, kubernetes, openstack, dns, dhcp]
+repository: https://day0.network
+build_ignore:
+  - "*.tar.gz"
+  - ".*"
+  - Makefile
+  - day0-out
+  - molecule
+  - pyproject.toml
+  - tests
