@@ -1,0 +1,6 @@
+# Sourced with $checkout set: makes the checkout usable as the collection, with the tools in .cache/venv.
+export ANSIBLE_COLLECTIONS_PATH="$checkout/.cache/collections"
+export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests"
+export PYTHONPYCACHEPREFIX="$checkout/.cache/bytecode/$(id -u)"
+export PATH="$checkout/.cache/venv/bin:$PATH:/usr/sbin:/sbin"
+export LC_ALL=C.UTF-8

@@ -1,0 +1,134 @@
+"""Plain hosts with systemd and sshd, on one bridge. The controller is their gateway."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import images, sandbox
+from .machine import Bare, Machine
+from .shell import STATE, overlay, run, spawn, wait_for
+
+GATEWAY = "10.0.0.1"
+OUTSIDE = "198.51.100.1"  # beyond the gateway, with no route back to any pod
+INVENTORY = STATE / "inventory.json"
+SSH_ARGUMENTS = "-F /dev/null -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR"
+NUMBERS = {
+    "services": 2,
+    "services2": 3,
+    "master0": 10,
+    "master1": 11,
+    "master2": 12,
+    "worker0": 20,
+    "worker1": 21,
+    "worker2": 22,
+}
+
+
+def ensure_switch() -> None:
+    sandbox.require()
+    if Path("/sys/class/net/lab0").exists():
+        return
+    run("ip", "link", "add", "lab0", "address", "52:54:00:00:00:01", "type", "bridge", "mcast_snooping", "0")
+    run("ip", "address", "add", f"{GATEWAY}/24", "dev", "lab0")
+    run("ip", "address", "add", "fd00:10::1/64", "dev", "lab0", "nodad")
+    run("ip", "address", "add", f"{OUTSIDE}/32", "dev", "lo")
+    run("ip", "link", "set", "lab0", "up")
+    connection = {
+        "ansible_user": "root",
+        "ansible_ssh_private_key_file": str(STATE / "key"),
+        "ansible_ssh_common_args": SSH_ARGUMENTS + " -o KexAlgorithms=curve25519-sha256 -o ServerAliveInterval=2",
+        "ansible_python_interpreter": "/usr/bin/python3",
+        "ansible_pipelining": True,
+    }
+    listed = {name: {"ansible_host": Host(name).ip} for name in NUMBERS}
+    INVENTORY.write_text(json.dumps({"lab": {"hosts": listed, "vars": connection}}))
+
+
+def plug(name: str, *addresses: str, mac: str = "") -> Bare:
+    """A bare machine on the hosts' network."""
+    ensure_switch()
+    machine = Bare(name)
+    run("ip", "link", "set", machine.create(mac), "master", "lab0")
+    for address in addresses:
+        machine.add_address(address)
+    return machine
+
+
+class Host(Machine):
+    def __init__(self, name: str) -> None:
+        number = NUMBERS[name]
+        self.name = name
+        self.ip, self.ip6, self.mac = f"10.0.0.{number}", f"fd00:10::{number}", f"52:54:00:00:00:{number:02}"
+        self.root = STATE / "roots" / name / "root"
+
+    def prefix(self) -> list[object]:
+        return ["nsenter", "--target", self._init_pid(), "--all"]
+
+    def _init_pid(self) -> str:
+        found = sandbox.cgroup_for(self.name).glob("boot-*/payload/init.scope/cgroup.procs")
+        return next((pid for procs in found for pid in procs.read_text().split()), "")
+
+    def start(self) -> None:
+        ensure_switch()
+        overlay(images.HOST.require(), self.name)
+        (self.root / "root/.ssh").mkdir(exist_ok=True)
+        shutil.copy(STATE / "key.pub", self.root / "root/.ssh/authorized_keys")
+        (self.root / "etc/hostname").write_text(self.name + "\n")
+        arguments = (sandbox.cgroup_for(self.name), self.root, self.name, self.mac, f"{self.ip}/24", f"{self.ip6}/64")
+        spawn(self.name, Path(__file__).with_name("boot.sh"), *arguments, env={**os.environ, "GATEWAY": GATEWAY})
+
+    def wait(self) -> None:
+        def booted() -> bool:
+            state = self._init_pid() and self.run("systemctl", "is-system-running", check=False).stdout.strip()
+            return state in ("running", "degraded")
+
+        wait_for(f"{self.name} to boot", booted)
+
+    def reboot(self) -> None:
+        before = self._init_pid()
+        self.run("systemctl", "reboot", check=False)
+        wait_for(f"{self.name} to restart", lambda: self._init_pid() not in (before, ""))
+        self.wait()
+        run("ip", "neighbour", "flush", "dev", "lab0")
+
+    def install(self, *packages: str) -> None:
+        """Install packages as an administrator would have, before the collection came."""
+        self.run("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-qy", *packages)
+
+    def add_pod(self, name: str) -> Bare:
+        """A namespace behind this host, masqueraded as a CNI would do it."""
+        pod = Bare(name)
+        cable = pod.create()
+        run("ip", "link", "set", cable, "netns", self._init_pid())
+        self.sh(f"ip address add 10.128.0.1/24 dev {cable}; ip link set {cable} up")
+        nat = "type nat hook postrouting priority srcnat; ip saddr 10.128.0.0/24 masquerade;"
+        self.run("nft", f"table ip pods {{ chain out {{ {nat} }}; }}")
+        pod.add_address("10.128.0.2/24")
+        pod.run("ip", "route", "add", "default", "via", "10.128.0.1")
+        return pod
+
+    def stop(self) -> None:
+        if not self.root.exists():
+            return
+        sandbox.remove_cgroup(sandbox.cgroup_for(self.name))
+        run("ip", "link", "delete", f"v-{self.name}", check=False)
+        run("umount", "--lazy", self.root)
+        shutil.rmtree(self.root.parent)
+
+
+def start(names: Iterable[str]) -> list[Host]:
+    hosts = [Host(name) for name in names]
+    for host in hosts:
+        host.start()
+    for host in hosts:
+        host.wait()
+    return hosts
+
+
+def stop_all() -> None:
+    for name in NUMBERS:
+        Host(name).stop()

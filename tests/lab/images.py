@@ -1,0 +1,97 @@
+"""Builds the Debian trees that the lab's hosts and cloud run from. Nothing is installed on the machine itself."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .shell import CACHE, LabError, run
+
+SUITE = "bookworm"
+OPENSTACK_REQUIREMENTS = Path(__file__).with_name("openstack") / "requirements.txt"
+APT_NETWORK_SETTING = re.compile(r"Acquire::(Check-Valid-Until|Check-Date|https?::Proxy\S*) ")
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    installed: str
+    finish: Callable[[Path], None]
+    offered: str = ""  # in the tree's own package folder, for the roles to install
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        recipe = SUITE + self.installed + self.offered + "".join(path.read_text() for path in self.inputs)
+        return CACHE / "images" / f"{self.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
+
+    def require(self) -> Path:
+        if not self.path.exists():
+            raise LabError(f"the {self.name} image is not built: run `make lab`")
+        return self.path
+
+    def build(self) -> None:
+        if self.path.exists():
+            return
+        print(f"Building the lab's {self.name} image in .cache/images, from Debian {SUITE}: {self.installed}")
+        for outdated in self.path.parent.glob(f"{self.name}-*"):
+            shutil.rmtree(outdated)
+        tree = self.path.with_suffix(".partial")
+        tree.mkdir(parents=True)
+        run("unshare", "--mount", "mmdebstrap", *self._options(), SUITE, tree)
+        self.finish(tree)
+        tree.rename(self.path)
+
+    def _options(self) -> list[str]:
+        options = ["--variant=apt", "--dpkgopt=force-unsafe-io", "--include=" + self.installed]
+        options += [f"--dpkgopt=path-exclude=/usr/share/{folder}/*" for folder in ("man", "locale", "info")]
+        settings = run("apt-config", "dump").stdout.splitlines()
+        options += [f"--aptopt={line}" for line in settings if APT_NETWORK_SETTING.match(line)]
+        if self.offered:
+            download = 'APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -y -d -o Dir::Cache::archives="$1/srv/packages"'
+            options.append(f'--customize-hook=mkdir -p "$1/srv/packages/partial"; {download} install {self.offered}')
+        return options
+
+
+def _finish_host(tree: Path) -> None:
+    run("chroot", tree, "sh", "-c", "cd /srv/packages && apt-ftparchive packages . > Packages")
+    (tree / "etc/apt/sources.list").write_text("deb [trusted=yes] file:/srv/packages ./\n")
+    run("chroot", tree, "apt-get", "update")
+    for name in ("machine-id", "resolv.conf", "hostname"):
+        (tree / "etc" / name).unlink(missing_ok=True)
+        (tree / "etc" / name).touch()
+
+
+def _finish_cloud(tree: Path) -> None:
+    run("chroot", tree, "/usr/bin/python3", "-m", "venv", "--without-pip", "/opt/openstack")
+    version = next((tree / "opt/openstack/lib").iterdir()).name.removeprefix("python")
+    target = tree / f"opt/openstack/lib/python{version}/site-packages"
+    uv = Path(sys.executable).with_name("uv")
+    environment = {**os.environ, "UV_CACHE_DIR": str(CACHE / "uv-lab"), "UV_PYTHON": sys.executable}
+    options = ("--python-version", version, "--python-platform", f"{os.uname().machine}-manylinux_2_36")
+    run(uv, "pip", "install", *options, "--target", target, "-r", OPENSTACK_REQUIREMENTS, env=environment)
+    compile_all = ("/opt/openstack/bin/python", "-m", "compileall", "-q", "-j0", "-x", "/tests/", "/opt/openstack")
+    run("chroot", tree, *compile_all, check=False)
+
+
+HOST = Image(
+    "host",
+    installed="systemd systemd-sysv dbus openssh-server sudo python3 apt-utils iproute2 procps busybox ethtool "
+    "bind9-dnsutils isc-dhcp-client",
+    offered="dnsmasq dnsmasq-utils nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
+    "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition",
+    finish=_finish_host,
+)
+CLOUD = Image(
+    "cloud",
+    installed="ovn-central ovn-host openvswitch-switch mariadb-server bind9 bind9-utils python3-venv iproute2",
+    finish=_finish_cloud,
+    inputs=(OPENSTACK_REQUIREMENTS,),
+)
+IMAGES = {image.name: image for image in (HOST, CLOUD)}

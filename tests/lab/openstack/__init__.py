@@ -1,0 +1,1 @@
+"""Real Keystone, Neutron with OVN, and Designate with BIND, on the sandbox's loopback."""
