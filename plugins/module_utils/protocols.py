@@ -1,0 +1,17 @@
+"""IP protocols by name and by number."""
+
+from __future__ import annotations
+
+NUMBERS = {"icmp": 1, "ipip": 4, "tcp": 6, "udp": 17, "gre": 47, "esp": 50, "ah": 51, "vrrp": 112, "sctp": 132}
+ICMPV6 = 58
+NAMES = {str(number): name for name, number in NUMBERS.items()} | dict.fromkeys(("58", "ipv6-icmp", "icmpv6"), "icmp")
+
+
+def protocol_name(spelling: object) -> str:
+    """One spelling for each protocol. `icmp` stands for both families' ICMP."""
+    word = "any" if spelling is None else str(spelling).lower()
+    return NAMES.get(word, word)
+
+
+def protocol_number(name: str, family: int = 4) -> int:
+    return ICMPV6 if (name, family) == ("icmp", 6) else NUMBERS.get(name) or int(name)

@@ -1,0 +1,60 @@
+"""The CNIs: their modes, and how many bytes each mode takes from a packet.
+
+Overheads are from cluster-network-operator (pkg/network), antrea (pkg/agent/config), Calico's MTU guide,
+cilium (pkg/mtu) and flannel (pkg/backend).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .distributions import Release
+
+
+@dataclass(frozen=True)
+class Cni:
+    network_type: str  # as install-config spells it
+    tunnels: Mapping[str, int]  # the default comes first; `none` routes pod addresses as they are
+    ipsec: int | None = None  # added to the tunnel
+    wireguard: int | None = None  # in place of the tunnel
+    wireguard_wraps_tunnel: bool = False
+    ipv6_extra: int = 20
+    ships_with_openshift: bool = False
+    last_release: Release | None = None  # of OpenShift, for new clusters
+    filters_bridges: bool = False
+    default_tunnel_on: Mapping[str, str] = field(default_factory=dict)
+
+
+CNIS = {
+    "ovn-kubernetes": Cni("OVNKubernetes", {"geneve": 100}, ipsec=46, ipv6_extra=0, ships_with_openshift=True),
+    "openshift-sdn": Cni("OpenShiftSDN", {"vxlan": 50}, ships_with_openshift=True, last_release=(4, 14)),
+    "kuryr": Cni("Kuryr", {"none": 0}, ships_with_openshift=True, last_release=(4, 14)),
+    "antrea": Cni("antrea", {"geneve": 50, "vxlan": 50, "gre": 42, "stt": 72, "none": 0}, ipsec=38, wireguard=60),
+    "calico": Cni("Calico", {"ipip": 20, "vxlan": 50, "none": 0}, wireguard=60, default_tunnel_on={"rke2": "vxlan"}),
+    "cilium": Cni(
+        "Cilium", {"vxlan": 50, "geneve": 50, "none": 0}, ipsec=77, wireguard=80, wireguard_wraps_tunnel=True
+    ),
+    "flannel": Cni(
+        "Flannel", {"vxlan": 50, "ipip": 20, "udp": 28, "none": 0}, ipsec=77, wireguard=80, filters_bridges=True
+    ),
+    "canal": Cni("Canal", {"vxlan": 50}, wireguard=80, filters_bridges=True),
+}
+TUNNELS = tuple(sorted({tunnel for cni in CNIS.values() for tunnel in cni.tunnels}))
+SMALLEST_POD_MTU = {4: 576, 6: 1280}
+
+
+def catalogue_name(spelling: str) -> str:
+    """`OVNKubernetes` and `ovn_kubernetes` are both `ovn-kubernetes`. An unknown name is only lower-cased."""
+    letters = spelling.lower().replace("-", "").replace("_", "")
+    known = {name.replace("-", ""): name for name in CNIS} | {"ovn": "ovn-kubernetes"}
+    return known.get(letters, spelling.lower())
+
+
+def overhead(cni: Cni, tunnel: str, features: frozenset[str], ipv6: bool) -> int:
+    total = cni.tunnels.get(tunnel, 0)
+    if "wireguard" in features and cni.wireguard:
+        total = total + cni.wireguard if cni.wireguard_wraps_tunnel else max(total, cni.wireguard)
+    if "ipsec" in features and cni.ipsec:
+        total += cni.ipsec
+    return total + cni.ipv6_extra if ipv6 and total else total

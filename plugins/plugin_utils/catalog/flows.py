@@ -1,0 +1,283 @@
+"""The traffic that each distribution, CNI and feature needs.
+
+A table applies to a cluster that has its trait: the name of a distribution, a CNI or a feature, or one of
+`balancer`, `vips`, `routed` and `agent`. A row's `when` lists more traits that must hold; `!` negates one.
+Senders and receivers are words that planning/flows.py turns into roles, ranges and named parties.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .distributions import Release
+
+
+@dataclass(frozen=True)
+class Need:
+    service: str  # `tcp/2379-2380`, or a protocol alone
+    senders: str
+    receivers: str
+    reason: str
+    when: str = ""
+    until: Release | None = None  # the last OpenShift release that needs it
+
+
+@dataclass(frozen=True)
+class Table:
+    trait: str
+    source: str
+    needs: tuple[Need, ...]
+
+
+def table(trait: str, source: str, *needs: Need) -> Table:
+    return Table(trait, source, needs)
+
+
+def mesh(service: str, reason: str, when: str = "", until: Release | None = None) -> Need:
+    """Every node to every node."""
+    return Need(service, "nodes", "nodes", reason, when, until)
+
+
+def both(ports: str, senders: str, receivers: str, reason: str, when: str = "") -> tuple[Need, ...]:
+    return tuple(Need(f"{protocol}/{ports}", senders, receivers, reason, when) for protocol in ("tcp", "udp"))
+
+
+KUBELET = Need("tcp/10250", "control_plane", "nodes", "the API server calls each kubelet")
+OVERLAY = "the pod overlay"
+ENCRYPTED = "WireGuard between nodes"
+API = Need("tcp/6443", "nodes balancer clients", "api_servers", "the Kubernetes API")
+ETCD = Need("tcp/2379-2380", "etcd", "etcd", "etcd clients and peers")
+NODE_PORTS = both("30000-32767", "nodes", "nodes", "NodePort services")
+
+TABLES = (
+    table(
+        "any",
+        "Kubernetes documentation, Ports and Protocols",
+        KUBELET,
+        Need("tcp/10250", "api_vip", "nodes", "a master may call a kubelet from the API address", "vips"),
+        Need("tcp/10250", "pods", "nodes", "pods reach the kubelet without NAT", "routed"),
+        mesh("icmp", "reachability and path MTU discovery"),
+        Need("tcp/22", "admin", "nodes", "SSH for administrators", "!talos"),
+        Need("tcp/80", "nodes balancer clients", "routers", "ingress, HTTP", "ingress"),
+        Need("tcp/443", "nodes balancer clients", "routers", "ingress, HTTPS", "ingress"),
+    ),
+    table(
+        "openshift",
+        "OpenShift documentation, Networking requirements for user-provisioned infrastructure",
+        API,
+        ETCD,
+        Need("tcp/22623", "nodes balancer", "api_servers", "nodes fetch Ignition from the machine config server"),
+        mesh("tcp/10250-10259", "kubelet, controller manager and scheduler metrics"),
+        *both("9000-9999", "nodes", "nodes", "host-level services, such as the node exporter"),
+        *NODE_PORTS,
+        Need("tcp/1936", "nodes balancer", "routers", "router metrics and readiness"),
+    ),
+    table(
+        "agent",
+        "OpenShift documentation, Agent-based Installer port requirements",
+        Need("tcp/8090", "nodes admin", "control_plane", "hosts register with the rendezvous host", "install"),
+    ),
+    table(
+        "openshift3",
+        "openshift-ansible 3.11, firewall rules of its roles",
+        Need("tcp/8443", "nodes balancer clients", "api_servers", "the API and console"),
+        Need("tcp/8444", "nodes", "control_plane", "controller metrics"),
+        *both("8053", "nodes", "control_plane", "cluster DNS on the masters"),
+        ETCD,
+        Need("tcp/10250", "nodes pods", "nodes", "logs, exec and metrics"),
+        Need("tcp/1936", "nodes balancer", "routers", "router statistics"),
+        mesh("tcp/9000-10000", "cluster monitoring"),
+    ),
+    table("kubeadm", "Kubernetes documentation, Ports and Protocols", API, ETCD, *NODE_PORTS),
+    table(
+        "k3s",
+        "k3s documentation, Requirements",
+        API,
+        Need("tcp/2379-2380", "etcd", "etcd", "embedded etcd", "!one-master"),
+        mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
+    ),
+    table(
+        "rke2",
+        "RKE2 documentation, Requirements",
+        API,
+        Need("tcp/9345", "nodes balancer", "api_servers", "nodes register with the supervisor"),
+        Need("tcp/2379-2381", "etcd", "etcd", "etcd clients, peers and metrics"),
+        mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
+        NODE_PORTS[0],
+    ),
+    table(
+        "talos",
+        "Talos documentation, Network Connectivity and Ingress Firewall",
+        API,
+        ETCD,
+        Need("tcp/50000", "admin control_plane", "nodes", "the Talos API"),
+        Need("tcp/50001", "nodes", "control_plane", "nodes get their certificates from trustd"),
+        mesh("tcp/10250", "kubelet metrics"),
+        mesh("udp/51820", "the KubeSpan mesh", "kubespan"),
+    ),
+    table(
+        "ovn-kubernetes",
+        "openshift/cluster-network-operator and openshift/installer",
+        mesh("udp/6081", OVERLAY),
+        Need("tcp/9641-9642", "nodes", "control_plane", "OVN's central databases", "openshift", (4, 13)),
+        Need("tcp/9643-9644", "control_plane", "control_plane", "OVN database replication", "openshift", (4, 13)),
+        Need("tcp/6641-6644", "nodes", "control_plane", "OVN's central databases", "!openshift"),
+        mesh("tcp/9107", "egress IP health checks", "egress-ip"),
+        mesh("udp/4789", "the hybrid overlay", "hybrid-overlay"),
+    ),
+    table(
+        "openshift-sdn",
+        "openshift/cluster-network-operator",
+        mesh("udp/4789", OVERLAY),
+        mesh("tcp/10256", "proxy health"),
+    ),
+    table(
+        "kuryr",
+        "openshift/cluster-network-operator, Kuryr bootstrap",
+        Need("tcp/6443", "services", "api_servers", "Octavia forwards to the API", "openshift"),
+        Need("tcp/8443", "services", "api_servers", "Octavia forwards to the API", "openshift3"),
+        Need("tcp/2379", "services pods", "etcd", "etcd clients in pods", "openshift"),
+        *both("53", "pods", "nodes", "pods use the node's resolver"),
+    ),
+    table(
+        "antrea",
+        "Antrea documentation, Network Requirements",
+        mesh("udp/6081", OVERLAY, "geneve"),
+        mesh("udp/4789", OVERLAY, "vxlan"),
+        mesh("tcp/7471", OVERLAY, "stt"),
+        mesh("gre", OVERLAY, "gre"),
+        mesh("ah", "IPsec authentication", "ipsec"),
+        mesh("udp/51820", ENCRYPTED, "wireguard"),
+        mesh("tcp/10349-10351", "Antrea's controller, agents and member list"),
+        mesh("udp/10351", "Antrea's member list"),
+    ),
+    table(
+        "calico",
+        "Calico documentation, System requirements",
+        mesh("tcp/179", "BGP between nodes", "!vxlan"),
+        mesh("ipip", OVERLAY, "ipip"),
+        mesh("udp/4789", OVERLAY, "vxlan"),
+        mesh("tcp/5473", "Typha, which the operator always deploys"),
+        mesh("udp/51820", ENCRYPTED, "wireguard"),
+        mesh("udp/51821", ENCRYPTED + ", IPv6", "wireguard ipv6"),
+    ),
+    table(
+        "cilium",
+        "Cilium documentation, System Requirements",
+        mesh("udp/8472", OVERLAY, "vxlan"),
+        mesh("udp/6081", OVERLAY, "geneve"),
+        mesh("tcp/4240", "Cilium's health checks"),
+        mesh("udp/51871", ENCRYPTED, "wireguard"),
+        mesh("tcp/4244-4245", "the Hubble server and relay", "hubble"),
+        mesh("tcp/4250", "mutual authentication", "mutual-auth"),
+    ),
+    table(
+        "flannel",
+        "flannel, Documentation/backends.md; the Talos and RKE2 manifests",
+        mesh("udp/8472", OVERLAY, "vxlan !talos !rke2"),
+        mesh("udp/4789", OVERLAY, "vxlan talos"),
+        mesh("udp/4789", OVERLAY, "vxlan rke2"),
+        mesh("udp/8285", OVERLAY, "udp"),
+        mesh("ipip", OVERLAY, "ipip"),
+        mesh("udp/51820", ENCRYPTED, "wireguard"),
+        mesh("udp/51821", ENCRYPTED + ", IPv6", "wireguard ipv6"),
+    ),
+    table(
+        "canal",
+        "RKE2 documentation, Requirements",
+        mesh("udp/8472", OVERLAY),
+        mesh("tcp/9099", "Canal's health checks"),
+        mesh("udp/51820-51821", ENCRYPTED, "wireguard"),
+    ),
+    table(
+        "routed",
+        "follows from routing pod addresses without a tunnel",
+        Need("any", "nodes pods", "pods", "pod traffic crosses the machine network as it is"),
+    ),
+    table(
+        "ipsec",
+        "OpenShift, Antrea, Cilium and flannel documentation",
+        mesh("esp", "encrypted pod traffic"),
+        mesh("udp/500", "IPsec key exchange", "!cilium"),
+        mesh("udp/4500", "IPsec through NAT", "!cilium"),
+    ),
+    table(
+        "bgp",
+        "Calico, Antrea and Cilium documentation",
+        mesh("tcp/179", "BGP between nodes", "!cilium"),
+        Need("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
+        Need("tcp/179", "bgp_peer", "nodes", "routes to and from the upstream router"),
+    ),
+    table(
+        "vips",
+        "openshift/installer, OpenStack security groups",
+        mesh("vrrp", "the nodes elect who holds the API and ingress addresses"),
+        *both("53", "nodes", "api_servers", "CoreDNS on the masters", "openshift"),
+        mesh("udp/5353", "nodes find each other's names", "openshift", (4, 7)),
+    ),
+    table(
+        "balancer",
+        "OpenShift documentation, Load balancing requirements",
+        Need("tcp/6443", "nodes clients", "load_balancer", "the API's front end", "!openshift3"),
+        Need("tcp/8443", "nodes clients", "load_balancer", "the API's front end", "openshift3"),
+        Need("tcp/22623", "nodes", "load_balancer", "Ignition's front end", "openshift"),
+        Need("tcp/9345", "nodes", "load_balancer", "the supervisor's front end", "rke2"),
+        Need("tcp/80", "nodes clients", "load_balancer", "ingress front end, HTTP", "ingress"),
+        Need("tcp/443", "nodes clients", "load_balancer", "ingress front end, HTTPS", "ingress"),
+    ),
+    table("metallb", "MetalLB documentation, Requirements", *both("7946", "nodes", "nodes", "MetalLB's member list")),
+    table(
+        "metallb-bgp",
+        "MetalLB documentation, BGP mode",
+        Need("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
+    ),
+    table(
+        "nodeport-clients",
+        "Kubernetes documentation, Ports and Protocols",
+        *both("30000-32767", "clients", "nodes", "clients use NodePort services"),
+    ),
+    table("metrics-server", "metrics-server, Requirements", mesh("tcp/10250", "metrics-server reads each kubelet")),
+    table(
+        "embedded-registry",
+        "k3s documentation, Embedded Registry Mirror",
+        mesh("tcp/5001", "nodes find each other's images"),
+        mesh("tcp/6443", "nodes fetch each other's images", "!rke2"),
+        mesh("tcp/9345", "nodes fetch each other's images", "rke2"),
+    ),
+    table(
+        "glusterfs",
+        "openshift-ansible 3.11, GlusterFS role",
+        *(
+            mesh(f"tcp/{ports}", "GlusterFS")
+            for ports in ("111", "2222", "3260", "24007-24008", "24010", "49152-49251")
+        ),
+    ),
+    table(
+        "any",
+        "OpenShift documentation, Configuring your firewall",
+        *both("53", "nodes", "dns_server", "name resolution"),
+        Need("udp/123", "nodes", "ntp_server", "time"),
+        Need("udp/67", "nodes", "dhcp_server", "DHCP requests", "dhcp ipv4"),
+        Need("udp/547", "nodes", "dhcp_server", "DHCPv6 requests", "dhcp ipv6"),
+        Need("tcp/443", "nodes", "registry", "image downloads", "direct-pulls"),
+        Need("tcp/443", "installer", "esxi_hosts", "the installer uploads the CoreOS template", "vsphere ipi"),
+    ),
+)
+
+FEATURES = (
+    "bgp",
+    "egress-ip",
+    "embedded-registry",
+    "glusterfs",
+    "hosted-control-planes",
+    "hubble",
+    "hybrid-overlay",
+    "ipsec",
+    "kubespan",
+    "metallb",
+    "metallb-bgp",
+    "metrics-server",
+    "mutual-auth",
+    "nodeport-clients",
+    "wireguard",
+)

@@ -1,0 +1,45 @@
+"""Every mistake that can be seen on paper. A check is a function from a Cluster to findings."""
+
+from __future__ import annotations
+
+from ....module_utils.findings import Finding
+from ..model import Cluster
+from . import addresses, choices, manifests, nodes, overlaps, proxy, ranges
+
+CHECKS = (
+    overlaps.among_ranges,
+    overlaps.with_reserved_ranges,
+    overlaps.with_outside_addresses,
+    ranges.pod_capacity,
+    ranges.service_size,
+    ranges.dual_stack,
+    ranges.pod_mtu,
+    addresses.on_the_machine_network,
+    addresses.endpoints,
+    addresses.pools,
+    nodes.names,
+    nodes.duplicates,
+    nodes.macs,
+    proxy.no_proxy,
+    choices.cluster_name,
+    choices.release,
+    choices.cni,
+    choices.search_domains,
+    choices.extra_sysctls,
+    choices.exposure,
+    manifests.agree_with_input,
+)
+# These ask for something that is missing. After a value that could not be read they would only repeat that fault.
+COMPLETENESS_CHECKS = (
+    addresses.machine_network_is_known,
+    addresses.endpoints_are_known,
+    nodes.are_complete,
+    nodes.control_plane,
+    choices.providers,
+    choices.time_source,
+    manifests.forwarding,
+)
+
+
+def run(cluster: Cluster, *, complete: bool) -> list[Finding]:
+    return [finding for check in CHECKS + (COMPLETENESS_CHECKS if complete else ()) for finding in check(cluster)]

@@ -1,0 +1,133 @@
+"""Where the nodes, gateways and endpoints lie."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils.findings import Finding, fault, fault_if, listed, warning
+from ..model import Cluster
+from ..values import Address
+
+
+def _ours(cluster: Cluster, *sections: str) -> bool:
+    return any(cluster.sections[name].is_ours for name in sections)
+
+
+def machine_network_is_known(cluster: Cluster) -> Iterator[Finding]:
+    networks = cluster.networks
+    needed = _ours(cluster, "security_groups", "dhcp", "load_balancer")
+    fix = "set `networks.machine`" + (
+        ", and `networking.machineNetwork` in the install-config" if networks.machine else ""
+    )
+    if not networks.machine:
+        static_list = any(node.static for node in cluster.nodes)
+        yield fault_if(needed or not static_list, "network.machine", "networks.machine", "no input gives it", fix)
+    elif "networks.machine" in cluster.defaulted:
+        strays = [node.name for node in cluster.members if not all(map(networks.holding, node.ips))]
+        if strays:
+            message = (
+                f"no input gives it, and the installer's default {networks.machine[0].cidr} lacks {listed(strays)}"
+            )
+            yield fault_if(needed, "network.machine", "networks.machine", message, fix)
+
+
+def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
+    networks = cluster.networks
+    if not networks.machine or "networks.machine" in cluster.defaulted:
+        return
+    # The installer lets vSphere's VIPs lie elsewhere, which works until a proxy or the agent installer is involved.
+    vips_may_stray = cluster.installer.platform == "vsphere" and cluster.install_method == "ipi" and not cluster.proxy
+    groups: list[tuple[str, bool, list[tuple[str, Address]]]] = [
+        ("node.address", True, [(node.name, ip) for node in cluster.members for ip in node.ips]),
+        (
+            "node.address",
+            False,
+            [
+                (node.name, ip)
+                for node in cluster.nodes
+                if node.role == "other"
+                for ip in node.ips
+                if node.mac or networks.holding(ip)
+            ],
+        ),
+        ("network.gateway", True, [("gateway", ip) for ip in networks.gateways if not ip.is_link_local]),
+        ("vip.address", not vips_may_stray, [("VIP", ip) for ip in cluster.vips]),
+        ("node.rendezvous", True, [("rendezvousIP", ip) for ip in (cluster.rendezvous_ip,) if ip]),
+    ]
+    for check, serious, named in groups:
+        outside = [(name, ip) for name, ip in named if not networks.holding(ip)]
+        if outside:
+            message = (
+                f"{listed(ip for _, ip in outside)}: outside the machine network {listed(networks.machine_ranges)}"
+            )
+            subject = listed(dict.fromkeys(name for name, _ in outside))
+            yield fault_if(serious, check, subject, message, "correct the address or the machine network")
+        for name, ip in named:
+            if (entry := networks.holding(ip)) and entry.cidr.num_addresses > 2:
+                edges = {entry.cidr[0]: "network"} | ({entry.cidr[-1]: "broadcast"} if ip.version == 4 else {})
+                if ip in edges:
+                    yield fault(
+                        check, name, f"{ip} is the {edges[ip]} address of {entry.cidr}", "choose a host address"
+                    )
+
+
+def endpoints(cluster: Cluster) -> Iterator[Finding]:
+    ends = cluster.endpoints
+    holders = {ip: node.name for node in cluster.nodes for ip in node.ips}
+    for gateway in cluster.networks.gateways:
+        if owner := next((node.name for node in cluster.members if gateway in node.ips), None):
+            yield fault("node.duplicate", owner, f"{owner} has the gateway's address {gateway}", "give it another")
+        holders.setdefault(gateway, "the gateway")
+    for vip in cluster.vips:
+        if vip in holders:
+            yield fault("vip.address", vip, f"the VIP {vip} already belongs to {holders[vip]}", "choose a free address")
+    if cluster.vips:
+        if shared := set(ends.api) & set(ends.ingress):
+            message = f"the API and ingress VIPs are both {listed(shared)}"
+            yield fault_if(cluster.is_openshift, "vip.address", listed(shared), message, "give each its own address")
+        if cluster.is_openshift and not (ends.api and ends.ingress):
+            yield fault("vip.address", "endpoints", "the API and ingress VIPs come together", "set both")
+        for name, vips in (("api", ends.api), ("ingress", ends.ingress)):
+            if len(vips) > len({vip.version for vip in vips}):
+                yield fault("vip.address", f"endpoints.{name}", "a family has two VIPs", "keep one of each")
+            elif vips and vips[0].version != cluster.families[0]:
+                message = f"the first VIP must be IPv{cluster.families[0]}, as the first machine network is"
+                yield fault("vip.address", f"endpoints.{name}", message, "add one, or change the order")
+    if "auto" in (ends.api_public, ends.ingress_public) and cluster.sections["dhcp"].provider != "openstack":
+        message = "a public address is `auto`, which only the `openstack` provider of `dhcp` can allocate"
+        yield fault("vip.public", "endpoints", message, "write the address itself")
+    if ends.api_public and not ends.ingress_public and "ingress" in cluster.traits:
+        message = "the API has a public address and ingress has none, so outside DNS has no target for `*.apps`"
+        yield warning("vip.public", "endpoints.ingress_public", message, "set it, or `ingressFloatingIP`")
+
+
+def endpoints_are_known(cluster: Cluster) -> Iterator[Finding]:
+    ends = cluster.endpoints
+    wanted = {"api": ends.api, "ingress": ends.ingress or "ingress" not in cluster.traits}
+    missing = [f"endpoints.{name}" for name, known in wanted.items() if not known]
+    if missing and (ends.managed_by != "node" or not cluster.members):
+        message = "no input gives the address, so the plan has no record for it"
+        fix = "set it to the load balancer's address, or to a VIP with `endpoints.managed_by: cluster`"
+        yield fault_if(_ours(cluster, "dns", "load_balancer"), "network.endpoints", " and ".join(missing), message, fix)
+
+
+def pools(cluster: Cluster) -> Iterator[Finding]:
+    fixed = [(node.name, ip) for node in cluster.nodes for ip in node.ips]
+    fixed += [(str(ip), ip) for ip in (*cluster.endpoints.addresses, *cluster.networks.gateways)]
+    for pool, is_open in ((cluster.sections["dhcp"].options.get("pool"), True), (cluster.installer.closed_pool, False)):
+        if not pool:
+            continue
+        first, last, home = pool[0], pool[-1], cluster.networks.holding(pool[0])
+        if len(pool) != 2 or not home or last not in home.cidr or int(first) > int(last):
+            message = "a pool is a first and a last address, in order, in one machine network"
+            yield fault_if(is_open, "dhcp.pool", "dhcp.pool", message, "write it as `[first, last]`")
+        elif inside := [
+            name for name, ip in fixed if ip.version == first.version and int(first) <= int(ip) <= int(last)
+        ]:
+            risk = (
+                "so a stranger may be given the address"
+                if is_open
+                else "which is safe only while strangers are refused"
+            )
+            message = f"fixed addresses lie inside the dynamic pool {first}-{last}, {risk}"
+            yield fault_if(is_open, "dhcp.pool", listed(inside), message, "move the pool clear of them")

@@ -1,0 +1,110 @@
+"""The nodes' names, MACs and number."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ....module_utils.findings import Finding, fault, fault_if, listed, warning
+from ..model import Cluster
+from ..values import as_address, is_domain
+
+LONGEST_HOST_NAME = 63
+
+
+def names(cluster: Cluster) -> Iterator[Finding]:
+    endpoints = {f"{label}.{cluster.domain}" for label in ("api", "api-int", "apps")}
+    for node in cluster.nodes:
+        if len(node.name) > LONGEST_HOST_NAME:
+            message = f"the name has {len(node.name)} characters, and a host name at most {LONGEST_HOST_NAME}"
+            yield fault("node.name", node.name, message, "shorten it")
+        elif not is_domain(node.fqdn) or as_address(node.name):
+            yield fault(
+                "node.name", node.name, "this is not a valid host name", "use letters, digits and inner hyphens"
+            )
+        elif node.name.split(".")[0].rstrip("46") == "localhost":
+            yield fault("node.name", node.name, "a node cannot be called localhost", "give it a name of its own")
+        elif node.fqdn in endpoints or node.fqdn.endswith(f".apps.{cluster.domain}"):
+            yield fault("node.name", node.name, f"{node.fqdn} is one of the cluster's own names", "rename the node")
+    if long := [node.name for node in cluster.members if len(node.name) <= LONGEST_HOST_NAME < len(node.fqdn)]:
+        message = f"the full name has over {LONGEST_HOST_NAME} characters, too many for a node that is named by its PTR"
+        yield warning("node.name", listed(long), message, "shorten the node's or the cluster's name")
+
+
+def duplicates(cluster: Cluster) -> Iterator[Finding]:
+    holders: dict[tuple[str, object], list[str]] = defaultdict(list)
+    for node in cluster.nodes:
+        claims = [
+            ("name", node.fqdn),
+            ("port", node.port),
+            ("host", node.host != node.name and node.host),
+            *(("address", ip) for ip in node.ips),
+        ]
+        for claim in dict.fromkeys([*claims, *(("MAC", mac) for mac in (node.mac, *node.other_macs))]):
+            if claim[1]:
+                holders[claim].append(node.name)
+        if len(node.ips) > len({ip.version for ip in node.ips}):
+            yield fault("node.address", node.name, "it has two addresses of one family", "keep the machine network's")
+    for (what, value), sharing in holders.items():
+        if len(sharing) > 1:
+            yield fault(
+                "node.duplicate", listed(sharing), f"{listed(sharing)} share the {what} {value}", "give each its own"
+            )
+
+
+def macs(cluster: Cluster) -> Iterator[Finding]:
+    for node in cluster.nodes:
+        for mac in filter(None, (node.mac, *node.other_macs)):
+            if int(mac[:2], 16) & 1:
+                yield fault(
+                    "node.mac", node.name, f"{mac} is a multicast MAC", "make its first pair even, as in 52:54:00"
+                )
+            elif set(mac) == {"0", ":"}:
+                yield fault("node.mac", node.name, f"{mac} is not a usable MAC", "write the NIC's real one")
+
+
+def are_complete(cluster: Cluster) -> Iterator[Finding]:
+    sections = cluster.sections
+    if sections["dhcp"].provider == "openstack":
+        return
+    acts = any(sections[name].is_ours for name in ("dhcp", "dns", "load_balancer"))
+    acts = acts or sections["security_groups"].provider in ("nftables", "firewalld")
+    if unknown := [node.name for node in cluster.nodes if not node.ips and not node.port]:
+        fix = "give each an `ip`" + (f"; one master must get {cluster.rendezvous_ip}" if cluster.rendezvous_ip else "")
+        yield fault_if(acts, "node.address", listed(unknown), "no address is given, so no reservation or record", fix)
+    elif cluster.members and cluster.rendezvous_ip:
+        masters = [ip for node in cluster.members if node.role == "control_plane" for ip in node.ips]
+        if cluster.rendezvous_ip not in masters:
+            message = f"no master has the address {cluster.rendezvous_ip}"
+            yield fault("node.rendezvous", "rendezvousIP", message, "set it to a master's address")
+    for family in cluster.families if "networks.machine" not in cluster.defaulted else ():
+        if lacking := [n.name for n in cluster.members if n.ips and family not in {ip.version for ip in n.ips}]:
+            message = f"the cluster uses IPv{family}, and no IPv{family} address is given"
+            yield warning("node.address", listed(lacking), message, "list one address of each family in `ip`")
+    if sections["dhcp"].is_ours and sections["dhcp"].provider != "static":
+        no_mac = [node.name for node in cluster.members if not node.mac and not node.static]
+        if no_mac:
+            message = "no MAC is given, so no reservation is made and any earlier one is kept"
+            yield warning("node.mac", listed(no_mac), message, "give each a `mac`")
+
+
+def control_plane(cluster: Cluster) -> Iterator[Finding]:
+    masters, voters = cluster.count("control_plane"), cluster.count("control_plane") + cluster.count("arbiter")
+    expected = cluster.installer.replicas.get("control_plane", masters)
+    if masters == 0:
+        yield fault("node.control_plane", "nodes", "no node has the role `control_plane`", "add the masters")
+    elif voters % 2 == 0:
+        message = (
+            f"the control plane has {voters} etcd members; an even number survives no more failures than {voters - 1}"
+        )
+        serious = voters == 2 and cluster.is_openshift and cluster.phase == "install"
+        yield fault_if(serious, "node.control_plane", "nodes", message, "use 1, 3 or 5 masters, or 2 and an arbiter")
+    if masters and masters != expected:
+        message = f"{masters} masters are listed, and the install-config expects {expected}"
+        yield warning("node.control_plane", "nodes", message, "make `controlPlane.replicas` and the list agree")
+    boots = cluster.is_openshift and cluster.phase == "install"
+    if boots and cluster.install_method == "upi" and masters > 1 and "bootstrap" not in cluster.roles:
+        message = "no bootstrap node is listed, so it is in no rule and no balancer pool"
+        yield warning("node.bootstrap", "nodes", message, "add it, or set `phase: running` or `install_method`")
+    if cluster.install_method in ("agent", "assisted") and "bootstrap" in cluster.roles:
+        yield warning("node.bootstrap", "nodes", "this installer uses no bootstrap node", "remove it")

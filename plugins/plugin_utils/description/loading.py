@@ -1,0 +1,117 @@
+"""From `day0_cluster` to a checked Cluster."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.findings import Finding, Refusal, any_fault, fault
+from . import checks
+from .assembly import assemble
+from .model import Cluster
+from .readers import agent_config, helpernode, install_config, inventory, node_csv
+from .readers.foreign import Foreign, Imported
+from .readers.inventory import Inventory
+from .schema import DESCRIPTION, IMPORTED, LINE, NODE_GROUPS
+from .settings import Settings
+from .shapes import Fields, place_of
+from .tree import Place, Table, from_python, table, text
+from .yaml_tree import load_mapping
+
+# An agent-config comes first because it has an apiVersion, as an install-config does.
+READERS = {"agent_config": agent_config, "helpernode_vars": helpernode, "install_config": install_config}
+
+
+@dataclass(frozen=True)
+class Reading:
+    cluster: Cluster | None  # None when the input does not even say which cluster it is
+    findings: tuple[Finding, ...]
+
+
+def read_cluster(source: object, folder: Path, known: Inventory | None = None) -> Reading:
+    """`source` is a mapping, or a path relative to `folder`."""
+    loader = _Loader(folder, known or Inventory())
+    try:
+        loader.load(source)
+    except Refusal as refusal:
+        return Reading(None, (*loader.findings, refusal.finding))
+    findings = loader.findings
+    unreadable = any(finding.status == "fail" and finding.check.startswith("input.") for finding in findings)
+    missing = [key for key in ("name", "base_domain") if loader.settings.get(key) is None]
+    if missing:
+        if not any_fault(findings):
+            findings += [fault("input.missing", key, f"no input gives `{key}`", f"add `{key}`") for key in missing]
+        return Reading(None, tuple(dict.fromkeys(findings)))
+    cluster = assemble(loader.settings, loader.inventory, loader.folder, findings)
+    findings += checks.run(cluster, complete=not unreadable)
+    return Reading(cluster, tuple(dict.fromkeys(findings)))
+
+
+class _Loader:
+    def __init__(self, folder: Path, known: Inventory) -> None:
+        self.folder, self.inventory = folder, known
+        self.findings: list[Finding] = []
+        self.settings = Settings(self.findings)
+
+    def load(self, source: object) -> None:
+        if isinstance(source, Mapping):
+            tree = from_python(source, Place("day0_cluster"))
+        elif isinstance(source, (str, Path)) and source:
+            path = self._path(str(source))
+            tree, self.folder = load_mapping(path, self.findings), path.parent
+        else:
+            fix = "pass `-e day0_cluster=cluster.yml`, or set it to a mapping"
+            raise Refusal("input.missing", "day0_cluster", "no cluster description was given", fix)
+        file = Foreign(tree, tree.place, self.findings)
+        reader = next((reader for reader in READERS.values() if reader.recognises(file)), None)
+        if reader and not any(key in tree for key in ("name", "base_domain", *READERS)):
+            self._take(reader.read(file), tree.place)
+        else:
+            self._description(tree)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / os.path.expanduser(name.replace("\0", ""))
+
+    def _description(self, tree: Table) -> None:
+        try:
+            tree["nodes"] = self._nodes(tree.get("nodes"), tree.place)
+        except Refusal as refusal:
+            tree["nodes"] = None
+            self.findings.append(refusal.finding)
+        fields = DESCRIPTION.read(tree, tree.place, self.findings) or Fields(tree.place)
+        self.settings.state(fields)
+        for key in (key for key in reversed(READERS) if key in fields):
+            try:
+                self._import(key, self._path(fields[key]), fields.get("manifests"))
+            except Refusal as refusal:
+                self.findings.append(refusal.finding)
+
+    def _nodes(self, value: Any, top: Place) -> Any:
+        place = place_of(value, top)
+        if isinstance(value, str):
+            name = LINE.read(value, place, self.findings)
+            return name and node_csv.read(self._path(name), self.findings)
+        if isinstance(value, dict) and "name" not in value:
+            groups = (NODE_GROUPS.read(value, place, self.findings) or Fields(place)).get("groups", {})
+            if inventory.masters_also_work(groups, self.inventory):
+                self._take(Imported(implied={"schedulable_masters": text(True, place)}), place)
+            return inventory.read(groups, self.inventory, self.findings)
+        return value
+
+    def _import(self, key: str, path: Path, manifests: str | None) -> None:
+        consumed = key.replace("_", "-") + ".yaml"
+        if manifests and os.path.realpath(path) == os.path.realpath(self._path(manifests) / consumed):
+            message = f"the installer deletes the {consumed} in its folder, so later runs could not read it"
+            self.findings.append(fault("platform.consumed_file", path, message, f"point `{key}` at a copy"))
+        tree = load_mapping(path, self.findings)
+        file = Foreign(tree, tree.place, self.findings)
+        if next((name for name, reader in READERS.items() if reader.recognises(file)), None) != key:
+            raise Refusal("input.file", path, f"this is not the kind of file that `{key}` takes", "correct the path")
+        self._take(READERS[key].read(file), tree.place)
+
+    def _take(self, imported: Imported, place: Place) -> None:
+        for values, keep in ((imported.stated, self.settings.state), (imported.implied, self.settings.imply)):
+            keep(IMPORTED.read(table(values, place), place, self.findings) or Fields(place))

@@ -1,0 +1,252 @@
+"""The cluster as everything else sees it: typed, immutable, with defaults filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..catalog.cnis import CNIS, Cni, overhead
+from ..catalog.distributions import DISTRIBUTIONS, Distribution, Release
+from ..catalog.providers import HANDS_OFF
+from .shapes import Fields
+from .values import Address, Network, Server
+
+CLUSTER_ROLES = ("bootstrap", "control_plane", "arbiter", "infra", "worker")
+ROLES = (*CLUSTER_ROLES, "other")
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    role: str
+    fqdn: str
+    host: str
+    vm: str
+    ips: tuple[Address, ...] = ()
+    mac: str | None = None
+    other_macs: tuple[str, ...] = ()
+    nic: str | None = None
+    port: str | None = None
+    static: bool = False
+
+
+@dataclass(frozen=True)
+class MachineNetwork:
+    cidr: Network
+    gateway: Address | None = None
+    network: str | None = None
+    vlan: int | None = None
+
+
+@dataclass(frozen=True)
+class PodNetwork:
+    cidr: Network
+    host_prefix: int | None
+
+
+@dataclass(frozen=True)
+class Networks:
+    machine: tuple[MachineNetwork, ...]
+    pod: tuple[PodNetwork, ...]
+    service: tuple[Network, ...]
+    gateways: tuple[Address, ...]
+    nameservers: tuple[Address, ...]
+    search: tuple[str, ...]
+    ntp: tuple[str, ...]
+    mtu: int | None
+    admin: tuple[Network, ...] | None
+    clients: tuple[Network, ...]
+
+    @property
+    def machine_ranges(self) -> tuple[Network, ...]:
+        return tuple(entry.cidr for entry in self.machine)
+
+    @property
+    def pod_ranges(self) -> tuple[Network, ...]:
+        return tuple(entry.cidr for entry in self.pod)
+
+    def holding(self, address: Address) -> MachineNetwork | None:
+        return next((entry for entry in self.machine if address in entry.cidr), None)
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    api: tuple[Address, ...]
+    api_int: tuple[Address, ...]
+    ingress: tuple[Address, ...]
+    api_public: Address | str | None  # the text is `auto`
+    ingress_public: Address | str | None
+    managed_by: str  # load_balancer, cluster, or node: the only master's own address
+
+    @property
+    def addresses(self) -> tuple[Address, ...]:
+        return tuple(dict.fromkeys(self.api + self.api_int + self.ingress))
+
+
+@dataclass(frozen=True)
+class Section:
+    provider: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    hosts: tuple[str, ...] = ()  # what the inventory has for `host`
+
+    @property
+    def is_ours(self) -> bool:
+        return self.provider not in HANDS_OFF
+
+
+@dataclass(frozen=True)
+class Proxy:
+    servers: tuple[Server, ...]
+    no_proxy: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Installer:
+    """What only an imported file says."""
+
+    platform: str | None
+    machine: tuple[Network, ...]
+    replicas: Mapping[str, int]
+    provisioning_network: Network | None
+    closed_pool: tuple[Address, ...]
+    image_server: Server | None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    name: str
+    base_domain: str
+    distribution: str
+    version: Release | None
+    cni: str
+    cni_options: Mapping[str, Any]
+    features: frozenset[str]
+    install_method: str
+    phase: str
+    schedulable_masters: bool
+    networks: Networks
+    endpoints: Endpoints
+    nodes: tuple[Node, ...]
+    rendezvous_ip: Address | None
+    proxy: Proxy | None
+    mirrors: tuple[Server, ...]
+    platform: Section  # its `provider` is the platform's type
+    sections: Mapping[str, Section]
+    balancer_addresses: tuple[Address, ...]  # of the hosts in load_balancer.host, where known
+    assisted: Mapping[str, Any]
+    manifests: Path | None
+    extra_flows: tuple[Fields, ...]
+    extra_records: tuple[Fields, ...]
+    installer: Installer
+    defaulted: frozenset[str]  # keys that no input set
+
+    @property
+    def domain(self) -> str:
+        return f"{self.name}.{self.base_domain}"
+
+    @property
+    def facts(self) -> Distribution:
+        return DISTRIBUTIONS[self.distribution]
+
+    @property
+    def cni_facts(self) -> Cni | None:
+        return CNIS.get(self.cni)
+
+    @property
+    def is_openshift(self) -> bool:
+        return self.distribution == "openshift"
+
+    @property
+    def release(self) -> Release | None:
+        """The OpenShift 4 release, if that is what this is and it is known."""
+        return self.version if self.is_openshift else None
+
+    @property
+    def has_third_party_cni(self) -> bool:
+        return self.is_openshift and not (self.cni_facts and self.cni_facts.ships_with_openshift)
+
+    @cached_property
+    def members(self) -> tuple[Node, ...]:
+        """The nodes that belong to the cluster."""
+        return tuple(node for node in self.nodes if node.role != "other")
+
+    def count(self, role: str) -> int:
+        """How many nodes have this role: as listed, else as the installer expects."""
+        if self.members:
+            return sum(node.role == role for node in self.members)
+        return self.installer.replicas.get(role, {"control_plane": 3, "worker": 3}.get(role, 0))
+
+    @cached_property
+    def is_single_node(self) -> bool:
+        return self.count("control_plane") == 1 and not any(map(self.count, ("worker", "infra", "arbiter")))
+
+    @cached_property
+    def roles(self) -> tuple[str, ...]:
+        """The roles that this cluster has, or will have when no nodes are listed."""
+        if self.members:
+            present = {node.role for node in self.members}
+        else:
+            boots = self.is_openshift and self.phase == "install" and self.install_method in ("upi", "ipi")
+            present = {"control_plane"} | {role for role in ("arbiter",) if self.count(role)}
+            if not self.is_single_node:
+                present |= {"worker", "bootstrap"} if boots else {"worker"}
+        return tuple(role for role in CLUSTER_ROLES if role in present)
+
+    @property
+    def router_roles(self) -> tuple[str, ...]:
+        """Every role that the scheduler may put a router on."""
+        compute = tuple(role for role in self.roles if role in ("infra", "worker"))
+        return ("control_plane", *compute) if self.schedulable_masters or not compute else compute
+
+    @property
+    def families(self) -> tuple[int, ...]:
+        ranges = self.networks.machine_ranges or self.networks.service
+        return tuple(dict.fromkeys(cidr.version for cidr in ranges))
+
+    @property
+    def vips(self) -> tuple[Address, ...]:
+        return self.endpoints.addresses if self.endpoints.managed_by == "cluster" else ()
+
+    @property
+    def tunnel(self) -> str | None:
+        if not self.cni_facts:
+            return self.cni_options.get("tunnel")
+        usual = self.cni_facts.default_tunnel_on.get(self.distribution, next(iter(self.cni_facts.tunnels)))
+        if usual == "ipip" and 6 in self.families:
+            usual = "vxlan"  # IP-in-IP carries IPv4 only
+        return str(self.cni_options.get("tunnel", usual))
+
+    @property
+    def pod_mtu(self) -> int | None:
+        """The largest that fits; None for a CNI that the catalogue lacks."""
+        if not self.cni_facts:
+            return None
+        taken = overhead(self.cni_facts, self.tunnel or "none", self.features, self.families[:1] == (6,))
+        return (self.networks.mtu or 1500) - taken
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        """The words that the catalogue's conditions are written in."""
+        conditions = {
+            "balancer": self.endpoints.managed_by == "load_balancer",
+            "vips": self.endpoints.managed_by == "cluster",
+            "routed": self.tunnel == "none",
+            "ingress": self.distribution.startswith("openshift") or bool(self.endpoints.ingress),
+            "one-master": self.count("control_plane") == 1,
+            "dhcp": self.sections["dhcp"].provider not in ("none", "static"),
+            "direct-pulls": not self.proxy and not self.mirrors,
+            "metallb": "metallb-bgp" in self.features,
+        }
+        named = (self.distribution, self.tunnel, self.install_method, self.phase, self.platform.provider)
+        return frozenset(
+            {"any", *self.features, *(f"ipv{family}" for family in self.families)}
+            | {word for word in (*named, self.cni_facts and self.cni) if isinstance(word, str)}
+            | {trait for trait, holds in conditions.items() if holds}
+        )
+
+    def may_run(self, since: Release | None, until: Release | None) -> bool:
+        """Whether the release lies in this span. An unknown release lies in every span."""
+        return self.release is None or (since or self.release) <= self.release <= (until or self.release)

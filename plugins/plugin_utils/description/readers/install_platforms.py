@@ -1,0 +1,133 @@
+"""Reads the `platform` block of an install-config."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils.findings import fault, warning
+from ..shapes import place_of
+from .foreign import Foreign, Imported, as_list, distinct
+from .nmstate import HostNetwork, shared_settings
+
+
+def read(file: Foreign, imported: Imported) -> None:
+    platforms = file.at("platform")
+    if len(platforms.values) != 1:
+        message = "an install-config names exactly one top-level `platform`"
+        file.findings.append(
+            fault("input.missing", platforms.place, message, "add one, such as `platform: {none: {}}`")
+        )
+        return
+    (name,) = platforms.values
+    platform = platforms.at(name)
+    imported.stated["installer_platform"] = platforms.say(name)
+    imported.stated["endpoints"] = endpoints = {"api": _vips(platform, "api"), "ingress": _vips(platform, "ingress")}
+    if platform.at("loadBalancer").word("type") == "usermanaged":
+        endpoints["managed_by"] = platform.say("load_balancer")
+    elif endpoints["api"] or endpoints["ingress"]:
+        endpoints["managed_by"] = platform.say("cluster")
+        if name == "vsphere":
+            imported.implied["install_method"] = platform.say("ipi")
+    if reader := {"openstack": _openstack, "vsphere": _vsphere, "baremetal": _baremetal}.get(name):
+        reader(platform, imported)
+
+
+def _vips(platform: Foreign, kind: str) -> Any:
+    new, old = f"{kind}VIPs", f"{kind}VIP"
+    place = place_of(platform[new], platform.place)
+    if isinstance(platform[new], str):
+        platform.findings.append(
+            warning("input.value", place, f"the installer wants `{new}` as a list", "put `[ ]` round it")
+        )
+    if platform[new] and platform[old] and platform[old] not in as_list(platform[new]):
+        platform.findings.append(
+            fault("input.conflict", place, f"`{new}` lacks the address in `{old}`", f"remove `{old}`")
+        )
+    return platform.renamed(new, old)
+
+
+def _openstack(platform: Foreign, imported: Imported) -> None:
+    api_public = platform.renamed("apiFloatingIP", "lbFloatingIP")
+    if platform["lbFloatingIP"] and platform["lbFloatingIP"] != api_public:
+        message = "`apiFloatingIP` and `lbFloatingIP` differ"
+        platform.findings.append(fault("input.conflict", platform.place, message, "remove `lbFloatingIP`"))
+    port = platform.at("controlPlanePort")
+    subnets = [entry.at("subnet")["id"] or entry.at("subnet")["name"] for entry in port.each("fixedIPs")]
+    platform.renamed("controlPlanePort", "machinesSubnet")
+    imported.stated["endpoints"].update(api_public=api_public, ingress_public=platform["ingressFloatingIP"])
+    imported.stated["networks"]["nameservers"] = platform["externalDNS"] or None
+    imported.stated["platform"] = {
+        "type": platform.say("openstack"),
+        "cloud": platform["cloud"],
+        "external_network": platform["externalNetwork"],
+        "network": port.at("network")["id"] or port.at("network")["name"],
+        "subnet": subnets[0] if subnets else platform["machinesSubnet"],
+    }
+
+
+def _vsphere(platform: Foreign, imported: Imported) -> None:
+    vcenters, domains = platform.each("vcenters"), platform.each("failureDomains")
+    vcenter = vcenters[0] if vcenters else platform
+    topology = domains[0].at("topology") if domains else platform
+    flat_server = platform.renamed("vcenters", "vCenter", today="vcenters[].server")
+    datacenters = [name for entry in vcenters for name in as_list(entry["datacenters"])]
+    for domain in domains:
+        if vcenters and domain.at("topology")["datacenter"] not in datacenters:
+            message = "this failure domain's datacenter is not in `vcenters[].datacenters`"
+            platform.findings.append(warning("platform.datacenter", domain.place, message, "list it there"))
+    imported.stated["image_server"] = platform["clusterOSImage"]
+    imported.stated["platform"] = {
+        "type": platform.say("vsphere"),
+        "address": vcenter["server"] if vcenters else flat_server,
+        "port": vcenter["port"],
+        "datacenter": topology["datacenter"] or next(iter(datacenters), None),
+        "folder": topology["folder"],
+        "network": next(iter(as_list(topology["networks"] or topology["network"])), None),
+    }
+    _vsphere_hosts(platform.each("hosts"), imported)
+
+
+def _vsphere_hosts(hosts: list[Foreign], imported: Imported) -> None:
+    """These have no names, since the installer makes them up. Ours are the role and a number."""
+    nodes, seen = [], dict[str, int]()
+    for host in hosts:
+        role, device = host.word("role"), host.at("networkDevice")
+        seen[role] = seen.get(role, -1) + 1
+        if not device["nameservers"]:
+            message = "this host has a static address and no nameserver, so it resolves nothing"
+            host.findings.append(fault("dns.static_resolver", host.place, message, "add `nameservers`"))
+        name = host.say(role if role == "bootstrap" else f"{role or 'node'}-{seen[role]}")
+        nodes.append(host.record(name=name, role=host["role"], ip=device["ipAddrs"], static=host.say(True)))
+    devices = [host.at("networkDevice") for host in hosts]
+    imported.stated["nodes"] = nodes or None
+    imported.stated["networks"].update(
+        gateway=distinct([device["gateway"] for device in devices]) or None,
+        nameservers=distinct([server for device in devices for server in as_list(device["nameservers"])]) or None,
+    )
+
+
+def _baremetal(platform: Foreign, imported: Imported) -> None:
+    hosts = platform.each("hosts")
+    networks = [HostNetwork(host.at("networkConfig")) for host in hosts]
+    nodes = [
+        network.node(host, host["name"], as_list(host["bootMACAddress"]))
+        for host, network in zip(hosts, networks, strict=True)
+    ]
+    settings = shared_settings(networks)
+    if address := platform["bootstrapExternalStaticIP"]:
+        role = platform.say("bootstrap")
+        nodes.insert(0, platform.record(name=role, role=role, ip=address, static=platform.say(True)))
+        for key, extra in (
+            ("gateway", "bootstrapExternalStaticGateway"),
+            ("nameservers", "bootstrapExternalStaticDNS"),
+        ):
+            settings[key] = distinct([*as_list(settings[key]), platform[extra]]) or None
+        if not platform["bootstrapExternalStaticDNS"]:
+            message = "the bootstrap machine has a static address and no nameserver, so it asks the gateway"
+            fix = "add `bootstrapExternalStaticDNS`"
+            platform.findings.append(fault("dns.static_resolver", place_of(address, platform.place), message, fix))
+    imported.stated["nodes"] = nodes or None
+    imported.stated["networks"].update(settings)
+    if platform.word("provisioningNetwork") != "disabled":
+        imported.stated["provisioning_network"] = platform["provisioningNetworkCIDR"]
+    imported.implied["install_method"] = platform.say("ipi" if any(host["bmc"] for host in hosts) else "agent")

@@ -1,0 +1,288 @@
+"""Every key of the description: the one definition behind validation, the JSON Schema and the reference page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..catalog.cnis import TUNNELS
+from ..catalog.distributions import DISTRIBUTIONS
+from ..catalog.flows import FEATURES
+from ..catalog.providers import HANDS_OFF, PROVIDERS
+from . import values
+from .model import ROLES
+from .shapes import Key, ListOf, MappingOf, Record, Scalar
+
+MOST_NODES = 10_000
+ROLE_ALIASES = {"master": "control_plane", "compute": "worker"}
+RECORD_TYPES = ("A", "AAAA", "CNAME", "PTR", "SRV", "TXT")
+
+
+def choice(choices: Iterable[str], **aliases: str) -> Scalar:
+    return Scalar(values.one_of(choices, aliases), {"enum": [*choices, *aliases]})
+
+
+def number(lowest: int, highest: int) -> Scalar:
+    return Scalar(values.integer(lowest, highest), {"type": "integer", "minimum": lowest, "maximum": highest})
+
+
+LINE = Scalar(values.line, {"type": ["string", "number"]})
+BOOLEAN = Scalar(values.boolean, {"type": "boolean"})
+DOMAIN = Scalar(values.domain)
+HOST = Scalar(values.host)
+ADDRESS = Scalar(values.address)
+ADDRESSES = ListOf(ADDRESS)
+RANGE = Scalar(values.network)
+SOURCES = ListOf(Scalar(values.source_range))
+MAC = Scalar(values.mac)
+PORT = number(1, 65535)
+VLAN = number(1, 4094)
+MTU = number(68, 65535)
+SERVER = Scalar(values.server)
+ROLE = choice(ROLES, **ROLE_ALIASES)
+INTERFACE = Scalar(values.matching(r"[\w.-]{1,15}", "an interface name, such as eth0"))
+PUBLIC = Scalar(lambda value: "auto" if value.lower() == "auto" else values.address(value))
+
+NODE = Record(
+    {
+        "name": Key(Scalar(values.name), "Host name. One without dots lives under `<name>.<base_domain>`."),
+        "role": Key(ROLE, "`other` gets a reservation and records only."),
+        "ip": Key(
+            ListOf(ADDRESS, separator=r"[,;]| (?=[\da-fA-F]*[.:])"), "One address per family. Optional on OpenStack."
+        ),
+        "mac": Key(MAC, "Needed for a DHCP reservation. Optional on OpenStack."),
+        "host": Key(LINE, "Inventory name; default: `name`."),
+        "vm": Key(LINE, "VM name or id; default: `name`."),
+        "nic": Key(LINE, "Which NIC, where there are several and no MAC says."),
+        "port": Key(LINE, "Name or id of an existing Neutron port. It gains our groups and is never deleted."),
+    },
+    required=("name",),
+)
+NODE_GROUPS = Record({"groups": Key(MappingOf(ROLE, ListOf(LINE)), "Inventory groups by role.")}, ("groups",))
+MACHINE_NETWORK = Record(
+    {
+        "cidr": Key(RANGE, "The range."),
+        "gateway": Key(ADDRESS, "Its router."),
+        "network": Key(LINE, "Its network on the platform; default: `platform.network`."),
+        "vlan": Key(VLAN, "Its VLAN."),
+    },
+    required=("cidr",),
+    shorthand="cidr",
+)
+POD_NETWORK = Record(
+    {"cidr": Key(RANGE, "The range."), "host_prefix": Key(number(1, 128), "Prefix length of each node's share.")},
+    required=("cidr",),
+    shorthand="cidr",
+)
+NETWORKS = Record(
+    {
+        "machine": Key(ListOf(MACHINE_NETWORK), "Where the nodes are."),
+        "pod": Key(ListOf(POD_NETWORK), "Pod ranges; default: the distribution's."),
+        "service": Key(ListOf(RANGE), "Service ranges; default: the distribution's."),
+        "gateway": Key(ADDRESSES, "The router of each machine network."),
+        "nameservers": Key(ADDRESSES, "What the nodes will use. Never defaults to a public resolver."),
+        "search": Key(ListOf(DOMAIN), "DNS search list."),
+        "ntp": Key(ListOf(HOST), "Time servers. DHCP can hand out addresses only."),
+        "mtu": Key(MTU, "MTU of the machine network; unset: DHCP sends none, and the checks assume 1500."),
+        "admin": Key(SOURCES, "May use SSH, the API and ingress; unset: the machine network, and a warning."),
+        "clients": Key(SOURCES, "May use the API and ingress."),
+    }
+)
+CNI_OPTIONS = Record(
+    {
+        "tunnel": Key(
+            choice(TUNNELS, noencap="none", native="none", routed="none", host_gw="none"),
+            "Encapsulation; `none` routes pod addresses. Default: the CNI's own.",
+        ),
+        "encryption": Key(choice(("none", "ipsec", "wireguard")), "The same as listing it in `features`."),
+        "bgp": Key(BOOLEAN, "The same as listing it in `features`."),
+        "bgp_peers": Key(ADDRESSES, "Routers that speak BGP with the nodes; default: the gateways."),
+        "tunnel_port": Key(PORT, "The overlay's UDP port, if it was moved."),
+        "mtu": Key(MTU, "The pods' MTU, if it was set by hand."),
+        "join_subnet": Key(RANGE, "OVN's IPv4 join subnet, if it was moved."),
+        "transit_subnet": Key(RANGE, "OVN's IPv4 transit subnet, if it was moved."),
+        "ip_forwarding": Key(choice(("restricted", "global")), "`global` writes the manifest that makes OVN forward."),
+    }
+)
+ENDPOINTS = Record(
+    {
+        "api": Key(ADDRESSES, "Address of `api`. With one master, default: its own."),
+        "api_int": Key(ADDRESSES, "Address of `api-int`; default: `api`."),
+        "ingress": Key(ADDRESSES, "Address of `*.apps`."),
+        "api_public": Key(PUBLIC, "Floating or NAT address for outside DNS, or `auto` on OpenStack."),
+        "ingress_public": Key(PUBLIC, "Likewise, for ingress."),
+        "managed_by": Key(choice(("load_balancer", "cluster")), "`cluster`: the nodes hold the addresses as VIPs."),
+    }
+)
+TLS = {
+    "validate_certs": Key(BOOLEAN, "Check the server's certificate; default: true."),
+    "ca_path": Key(LINE, "A CA bundle to check it against."),
+}
+API_URL = {"url": Key(Scalar(values.url), "Base URL of the provider's API."), **TLS}
+SERVICES_HOST = {"host": Key(LINE, "Inventory host or group that runs the service.")}
+PLATFORM = Record(
+    {
+        "type": Key(choice(("none", "openstack", "vsphere", "proxmox")), "Default: `none`."),
+        "cloud": Key(LINE, "OpenStack: entry in `clouds.yaml`; default: `OS_CLOUD` or the `OS_*` variables."),
+        "network": Key(LINE, "The nodes' network; on OpenStack, default: the one with the machine network's subnet."),
+        "subnet": Key(LINE, "OpenStack: name or id, where several subnets share the range."),
+        "external_network": Key(LINE, "OpenStack: where floating addresses and the router's uplink come from."),
+        "create_network": Key(BOOLEAN, "OpenStack: make the network, subnets and router; default: false."),
+        "address": Key(HOST, "vSphere, Proxmox: the API's host."),
+        "port": Key(PORT, "vSphere, Proxmox: the API's port."),
+        "datacenter": Key(LINE, "vSphere: the datacenter."),
+        "folder": Key(LINE, "vSphere: the VMs' folder."),
+        "bridge": Key(LINE, "Proxmox: the bridge."),
+        "vlan": Key(VLAN, "Proxmox: the VLAN tag."),
+        **TLS,
+    },
+    shorthand="type",
+)
+EXTRA_FLOW = Record(
+    {
+        "protocol": Key(Scalar(values.protocol, {"type": ["string", "integer"]}), "A name, a number or `any`."),
+        "ports": Key(ListOf(PORT, most=2, separator="[-:]"), "`[first, last]`, or one port."),
+        "sources": Key(ListOf(LINE), "Roles, `nodes`, `admin`, `clients`, `load_balancer` or ranges."),
+        "destinations": Key(ListOf(LINE), "Likewise."),
+        "reason": Key(LINE, "Shown beside the rule."),
+    },
+    required=("protocol", "sources", "destinations"),
+)
+EXTRA_RECORD = Record(
+    {
+        "name": Key(Scalar(values.record_name), "A full name, or one label under the cluster's domain."),
+        "type": Key(choice(RECORD_TYPES), "The record's type."),
+        "value": Key(LINE, "As in a zone file, without quotes."),
+    },
+    required=("name", "type", "value"),
+)
+
+
+def section(name: str, meaning: str, **keys: Key) -> Key:
+    provider = Key(choice((*PROVIDERS[name], *HANDS_OFF)), "`external`: someone else does it. `none`: leave it out.")
+    return Key(Record({"provider": provider, **keys}, shorthand="provider"), meaning)
+
+
+DESCRIPTION = Record(
+    {
+        "install_config": Key(LINE, "Path of a copy of install-config.yaml, relative to this file."),
+        "agent_config": Key(LINE, "Path of agent-config.yaml."),
+        "helpernode_vars": Key(LINE, "Path of an ocp4-helpernode vars file."),
+        "name": Key(DOMAIN, "The cluster's name."),
+        "base_domain": Key(DOMAIN, "The domain that the cluster's name goes under."),
+        "distribution": Key(choice(DISTRIBUTIONS, okd="openshift", kubernetes="kubeadm"), "Default: `openshift`."),
+        "version": Key(Scalar(values.version, {"type": ["string", "number"]}), "Unset: flows for all releases."),
+        "cni": Key(Scalar(values.cni), "Default: the distribution's own."),
+        "cni_options": Key(CNI_OPTIONS, "The CNI's mode."),
+        "features": Key(ListOf(choice(FEATURES, nodeports="nodeport-clients")), "Extras that need more ports."),
+        "install_method": Key(choice(("upi", "ipi", "agent", "assisted")), "Default: inferred, else `upi`."),
+        "phase": Key(choice(("install", "running")), "`running` drops the bootstrap node everywhere."),
+        "schedulable_masters": Key(BOOLEAN, "Masters run routers too; default: when there are no compute replicas."),
+        "networks": Key(NETWORKS, "Address ranges, and what DHCP hands out."),
+        "endpoints": Key(ENDPOINTS, "Where the API and ingress answer."),
+        "nodes": Key(ListOf(NODE, MOST_NODES), "A list, the path of a CSV file, or `{groups: {role: group}}`."),
+        "rendezvous_ip": Key(ADDRESS, "The agent installer's first master."),
+        "proxy": Key(
+            Record(
+                {
+                    "http": Key(SERVER, "The proxy's URL, without its password."),
+                    "https": Key(SERVER, "Likewise."),
+                    "no_proxy": Key(ListOf(Scalar(lambda value: value.lower())), "What bypasses it."),
+                }
+            ),
+            "The cluster's proxy.",
+        ),
+        "mirrors": Key(ListOf(SERVER), "Registries that stand in for the public ones."),
+        "platform": Key(PLATFORM, "Where the machines run."),
+        "security_groups": section(
+            "security_groups",
+            "Who may reach the nodes. Default: the platform's own, else `external`.",
+            delivery=Key(
+                choice(("host", "machine_config")),
+                "For nftables. Default: `machine_config` if the inventory has none of an OpenShift cluster's nodes.",
+            ),
+            enable_datacenter=Key(BOOLEAN, "Proxmox: allow turning on the datacenter's firewall."),
+            **API_URL,
+        ),
+        "dhcp": section(
+            "dhcp",
+            "Address reservations. Default: `openstack` there, else `external`.",
+            **SERVICES_HOST,
+            interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
+            pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
+            next_server=Key(ADDRESS, "PXE: the boot server."),
+            boot_file=Key(
+                Scalar(values.matching(r"[\w./:@+=~-]{1,127}", "a file name or URL without spaces")), "PXE: the file."
+            ),
+            **API_URL,
+        ),
+        "dns": section(
+            "dns",
+            "Records. Default: `external`.",
+            **SERVICES_HOST,
+            forwarders=Key(ADDRESSES, "Resolvers for other names; default: the host's own."),
+            ttl=Key(number(1, 604800), "Seconds; default: 300."),
+            view=Key(
+                choice(("internal", "external")),
+                "Which address to publish where there is a public one; default: `external` for Designate only.",
+            ),
+            address=Key(HOST, "rfc2136: the primary server."),
+            port=Key(PORT, "rfc2136: its port."),
+            **API_URL,
+        ),
+        "load_balancer": section(
+            "load_balancer",
+            "Default: `external`; `none` when the cluster holds the VIPs or has one node.",
+            **SERVICES_HOST,
+            sources=Key(SOURCES, "Where the balancer connects from; default: its hosts, else the endpoints."),
+        ),
+        "sysctls": section(
+            "sysctls",
+            "Kernel settings of the nodes. Default: by distribution.",
+            extra=Key(
+                MappingOf(
+                    Scalar(values.matching(r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", "a sysctl name, such as vm.swappiness")),
+                    Scalar(
+                        values.matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line"),
+                        {"type": ["string", "integer"]},
+                    ),
+                ),
+                "More settings, by name.",
+            ),
+        ),
+        "probe": Key(Record(SERVICES_HOST, shorthand="host"), "Where `verify` measures from; default: the controller."),
+        "assisted": Key(
+            Record(
+                {
+                    **API_URL,
+                    "cluster_id": Key(Scalar(values.matching(r"[\w-]+", "a cluster id")), "The cluster's id there."),
+                }
+            ),
+            "The Assisted Installer's API.",
+        ),
+        "manifests": Key(LINE, "The installer's folder, after `create manifests`."),
+        "extra_flows": Key(ListOf(EXTRA_FLOW), "More traffic to allow."),
+        "extra_records": Key(ListOf(EXTRA_RECORD, MOST_NODES), "More DNS records."),
+    }
+)
+
+# Imported files are translated into the description's own keys, and these few that users never write.
+IMPORTED_NODE = Record(
+    {
+        **NODE.keys,
+        "other_macs": Key(ListOf(MAC), "The rest of a bond."),
+        "static": Key(BOOLEAN, "The node does not use DHCP."),
+    },
+    required=("name",),
+)
+IMPORTED = Record(
+    {
+        **DESCRIPTION.keys,
+        "nodes": Key(ListOf(IMPORTED_NODE, MOST_NODES), ""),
+        "replicas": Key(MappingOf(ROLE, number(0, MOST_NODES)), "Machines that the installer expects, by role."),
+        "installer_platform": Key(Scalar(values.matching(r"[a-z]{1,20}", "a platform, such as none")), ""),
+        "installer_machine": Key(ListOf(RANGE), "The machine networks as the installer sees them."),
+        "provisioning_network": Key(RANGE, "Bare metal's own boot network."),
+        "closed_pool": Key(ListOf(ADDRESS, most=2), "A DHCP range that unknown machines were refused."),
+        "image_server": Key(SERVER, "Where the CoreOS image comes from."),
+    }
+)

@@ -1,0 +1,80 @@
+"""Gathers what several inputs say into one value per key. Two that disagree are a fault that names both."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils.findings import Finding, fault
+from .shapes import Fields
+from .tree import Place
+
+ENTRY_KEYS = {"networks.machine": "cidr", "networks.pod": "cidr", "nodes": "name"}
+
+
+class Settings:
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
+        self.stated: dict[str, Any] = {}
+        self.implied: dict[str, Any] = {}
+        self.places: dict[str, Place] = {}
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.stated.get(key, self.implied.get(key, default))
+
+    def under(self, section: str) -> dict[str, Any]:
+        keys = sorted(key for key in {*self.implied, *self.stated} if key.startswith(section + "."))
+        return {key.removeprefix(section + "."): self.get(key) for key in keys}
+
+    def imply(self, fields: Fields, prefix: str = "") -> None:
+        for key, value in fields.items():
+            if isinstance(value, Fields):
+                self.imply(value, f"{prefix}{key}.")
+            else:
+                self.implied.setdefault(prefix + key, value)
+
+    def state(self, fields: Fields, prefix: str = "") -> None:
+        for name, value in fields.items():
+            key, place = prefix + name, fields.places[name]
+            if isinstance(value, Fields):
+                self.state(value, key + ".")
+            elif key not in self.stated:
+                self.stated[key], self.places[key] = value, place
+            elif key == "nodes" or (key in ENTRY_KEYS and _same(_cidrs(self.stated[key]), _cidrs(value))):
+                self.stated[key] = self._join(self.stated[key], value, ENTRY_KEYS[key])
+            elif key in ENTRY_KEYS:
+                self._conflict(key, _cidrs(self.stated[key]), self.places[key], _cidrs(value), place)
+            elif not _same(self.stated[key], value):
+                self._conflict(key, self.stated[key], self.places[key], value, place)
+
+    def _join(self, first: tuple[Fields, ...], second: tuple[Fields, ...], identity: str) -> tuple[Fields, ...]:
+        """Entries of the same identity complete each other. Repeats within one input stay, for the checks to name."""
+        unmatched, added = {entry[identity]: entry for entry in first}, []
+        for entry in second:
+            known = unmatched.pop(entry[identity], None)
+            if known is None:
+                added.append(entry)
+                continue
+            for key, value in entry.items():
+                if key not in known or known[key] == ():
+                    known[key], known.places[key] = value, entry.places[key]
+                elif value != () and not _same(known[key], value):
+                    self._conflict(
+                        f"{key} of {entry[identity]}", known[key], known.places[key], value, entry.places[key]
+                    )
+        return (*first, *added)
+
+    def _conflict(self, key: str, first: Any, first_place: Place, second: Any, second_place: Place) -> None:
+        message = f"{first_place} says {_show(first)}, but {second_place} says {_show(second)}"
+        self.findings.append(fault("input.conflict", key, message, "make them agree, or set it in one place only"))
+
+
+def _cidrs(entries: tuple[Fields, ...]) -> tuple[Any, ...]:
+    return tuple(entry["cidr"] for entry in entries)
+
+
+def _same(first: Any, second: Any) -> bool:
+    return set(first) == set(second) if type(first) is tuple else bool(first == second)
+
+
+def _show(value: Any) -> str:
+    return ", ".join(map(str, value)) or "nothing" if type(value) is tuple else str(value)

@@ -1,0 +1,111 @@
+"""Builds a tree from YAML's event stream, within limits, and never quotes the source in a message."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...module_utils.findings import Finding, Refusal, fault, listed
+from .files import read_text
+from .tree import DEEPEST, MOST_VALUES, Items, Place, Table, Text, items, table, text, too_big
+
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+NULLS = ("", "~", "null", "Null", "NULL")
+TEMPLATE = "{{ }}"  # stands for an unquoted expression, which YAML reads as nested mappings
+RENDER = "render the template first, or write the value itself"
+
+
+def load_mapping(path: Path, findings: list[Finding]) -> Table:
+    documents = load_all(path, findings)
+    if len(documents) > 1:
+        raise Refusal("input.syntax", path, f"it holds {len(documents)} YAML documents", "keep one in each file")
+    if not documents or not isinstance(documents[0], Table):
+        raise Refusal(
+            "input.syntax", path, "it holds no YAML mapping of keys to values", "check that it is the right file"
+        )
+    return documents[0]
+
+
+def load_all(path: Path, findings: list[Finding]) -> list[Any]:
+    source = read_text(path)
+    try:
+        return [document for document in _Builder(source, str(path), findings).documents() if document is not None]
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, source, str(path)) from None
+
+
+def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Refusal:
+    numbered = enumerate(source.split("\n"), 1)
+    if lines := [number for number, line in numbered if re.match(r"""[^#'"]*\{[{%]""", line)]:
+        message = f"this is an unrendered template, with Jinja on line {listed(lines)}"
+        return Refusal("input.template", Place(file, lines[0]), message, RENDER)
+    mark = getattr(error, "problem_mark", None)
+    line = mark.line + 1 if mark else source.count("\n", 0, getattr(error, "position", 0)) + 1
+    problem = re.sub(r""" ['"].*""", "", getattr(error, "problem", None) or "a control character")
+    fix = "check the indentation and quotes of this line and the one above; indent with spaces, not tabs"
+    return Refusal("input.syntax", Place(file, line), f"YAML syntax error: {problem}", fix)
+
+
+class _Builder:
+    def __init__(self, source: str, file: str, findings: list[Finding]) -> None:
+        self.events: Iterator[Any] = yaml.parse(source, Loader=LOADER)
+        self.top = Place(file)
+        self.findings = findings
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.size = 0  # with every alias counted in full
+
+    def documents(self) -> Iterator[Any]:
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield self.value(next(self.events), self.top, 0)
+
+    def value(self, event: Any, place: Place, depth: int) -> Any:
+        if depth > DEEPEST:
+            raise too_big(self.top, f"nests deeper than {DEEPEST} levels")
+        size_before = self.size
+        self.size += 1
+        result: Any
+        if isinstance(event, yaml.ScalarEvent):
+            result = None if not event.style and event.value in NULLS else text(event.value, place)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            result = self.sequence(place, depth)
+        elif isinstance(event, yaml.MappingStartEvent):
+            result = self.mapping(place, depth)
+        elif event.anchor in self.anchors:
+            result, size = self.anchors[event.anchor]
+            self.size += size
+        else:
+            raise Refusal("input.syntax", place, "an alias names no anchor", "quote a value that starts with `*`")
+        if self.size > MOST_VALUES:
+            raise too_big(self.top, f"holds over {MOST_VALUES:,} values once its aliases are expanded")
+        if event.anchor:
+            self.anchors[event.anchor] = (result, self.size - size_before)
+        return result
+
+    def sequence(self, place: Place, depth: int) -> Items:
+        result = items((), place)
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            result.append(self.value(event, place.below(len(result), event.start_mark.line + 1), depth + 1))
+        return result
+
+    def mapping(self, place: Place, depth: int) -> Table | Text:
+        result, templated = table({}, place), False
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            key = self.value(event, place, depth + 1)
+            templated = templated or isinstance(key, Table)
+            name = key if isinstance(key, Text) else "?"
+            below = place.below(name, event.start_mark.line + 1)
+            if name in result and not templated:
+                self.findings.append(
+                    fault("input.duplicate_key", below, "this key is set twice", "keep one of the two")
+                )
+            result[text(name, below)] = self.value(next(self.events), below, depth + 1)
+        merged = result.pop("<<", None)
+        for defaults in merged if isinstance(merged, Items) else [merged]:
+            if isinstance(defaults, Table):
+                result.update({key: value for key, value in defaults.items() if key not in result})
+        return text(TEMPLATE, place) if templated else result

@@ -1,0 +1,102 @@
+"""The plan as plan.json. These field names are public: add to them, and never change one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..description.model import Cluster, Node
+from .model import Plan
+
+SCHEMA = 1
+
+
+def plan_document(plan: Plan) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "cluster": _cluster(plan.cluster),
+        "flows": [
+            {
+                "protocol": flow.protocol,
+                "ports": flow.ports and list(flow.ports),
+                "sources": list(flow.sources),
+                "destinations": list(flow.destinations),
+                "reason": flow.reason,
+            }
+            for flow in plan.flows
+        ],
+        "parties": {name: list(found) for name, found in plan.parties.items()},
+        "records": [
+            {"name": record.name, "type": record.type, "value": record.value, **_given(view=record.view)}
+            for record in plan.records
+        ],
+        "reservations": [
+            {"name": entry.node.name, "mac": entry.node.mac, "ip": _text(entry.ip)} for entry in plan.reservations
+        ],
+        "listeners": [
+            {
+                "port": listener.port,
+                "members": [node.name for node in listener.members],
+                "addresses": _texts(listener.addresses),
+                "health_path": listener.health_path,
+                "sticky": listener.sticky,
+                "inside_only": listener.inside_only,
+            }
+            for listener in plan.listeners
+        ],
+        "sysctls": dict(plan.sysctls),
+        "kernel_modules": list(plan.kernel_modules),
+    }
+
+
+def _cluster(cluster: Cluster) -> dict[str, Any]:
+    networks, ends = cluster.networks, cluster.endpoints
+    platform = {key: value for key, value in cluster.platform.options.items() if key != "ca_path"}
+    return {
+        "name": cluster.name,
+        "base_domain": cluster.base_domain,
+        "distribution": cluster.distribution,
+        "version": cluster.version and "{}.{}".format(*cluster.version),
+        "cni": cluster.cni,
+        "features": sorted(cluster.features),
+        "install_method": cluster.install_method,
+        "phase": cluster.phase,
+        "platform": {"type": cluster.platform.provider, **platform},
+        "providers": {name: section.provider for name, section in cluster.sections.items()},
+        "networks": {
+            "machine": _texts(networks.machine_ranges),
+            "pod": [{"cidr": str(pod.cidr), "host_prefix": pod.host_prefix} for pod in networks.pod],
+            "service": _texts(networks.service),
+            "gateway": _texts(networks.gateways),
+            "nameservers": _texts(networks.nameservers),
+            "search": list(networks.search),
+            "ntp": list(networks.ntp),
+            "mtu": networks.mtu,
+            "pod_mtu": cluster.cni_options.get("mtu", cluster.pod_mtu),
+        },
+        "endpoints": {
+            "api": _texts(ends.api),
+            "api_int": _texts(ends.api_int),
+            "ingress": _texts(ends.ingress),
+            "managed_by": ends.managed_by,
+            **_given(api_public=_text(ends.api_public), ingress_public=_text(ends.ingress_public)),
+        },
+        "nodes": [_node(node) for node in cluster.nodes],
+        "defaulted": sorted(cluster.defaulted),
+    }
+
+
+def _node(node: Node) -> dict[str, Any]:
+    return {"name": node.name, "role": node.role, "ip": _texts(node.ips) or None, "mac": node.mac}
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    return [str(value) for value in values]
+
+
+def _given(**values: object) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value is not None}

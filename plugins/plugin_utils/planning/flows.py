@@ -1,0 +1,155 @@
+"""Picks the catalogue's flows that this cluster needs, and names their ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from ipaddress import ip_network
+
+from ...module_utils.findings import Finding, fault
+from ..catalog.flows import OVERLAY, TABLES, Need
+from ..description import values
+from ..description.model import CLUSTER_ROLES, Cluster
+from ..description.schema import ROLE_ALIASES
+from ..description.shapes import Fields
+from ..description.tree import Place, text
+from ..description.values import Server
+from .model import Flow
+
+PLATFORM_PORTS = {"vsphere": 443, "proxmox": 8006}
+
+
+def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
+    """Empty where the input does not say who that is."""
+    networks, platform = cluster.networks, cluster.platform
+    parties: dict[str, Iterable[object]] = {
+        "load_balancer": _balancer_sources(cluster),
+        "bgp_peer": map(ip_network, cluster.cni_options.get("bgp_peers", networks.gateways)),
+        "dns_server": networks.nameservers,
+        "ntp_server": networks.ntp,
+        "dhcp_server": (),
+        "proxy": (server.host for server in (cluster.proxy.servers if cluster.proxy else ())),
+        "mirror": (server.host for server in cluster.mirrors),
+        "image_server": (server.host for server in (cluster.installer.image_server,) if server),
+        "registry": ("quay.io",) if cluster.is_openshift else (),
+        "platform_api": filter(None, (platform.options.get("address"),)),
+        "installer": (),
+        "esxi_hosts": (),
+    }
+    return {name: tuple(dict.fromkeys(map(str, found))) for name, found in parties.items()}
+
+
+def _balancer_sources(cluster: Cluster) -> Iterable[object]:
+    if stated := cluster.sections["load_balancer"].options.get("sources"):
+        return tuple(stated)
+    if "balancer" not in cluster.traits:
+        return ()
+    known = cluster.balancer_addresses
+    rest = [ip for ip in cluster.endpoints.addresses if ip.version not in {address.version for address in known}]
+    return [ip_network(address) for address in (*known, *rest)]
+
+
+def plan_flows(cluster: Cluster, findings: list[Finding]) -> tuple[Flow, ...]:
+    words = _words(cluster)
+    needs = [need for table in TABLES if table.trait in cluster.traits for need in table.needs]
+    flows = [_flow(need, cluster, words) for need in needs if _applies(need, cluster)]
+    flows += _outbound(cluster)
+    flows += filter(None, (_extra(entry, words, findings) for entry in cluster.extra_flows))
+    distinct: dict[object, Flow] = {}
+    for flow in flows:
+        if flow.sources and flow.destinations:
+            distinct.setdefault((flow.protocol, flow.ports, flow.sources, flow.destinations), flow)
+    return tuple(distinct.values())
+
+
+def _applies(need: Need, cluster: Cluster) -> bool:
+    traits = all((word.lstrip("!") in cluster.traits) != word.startswith("!") for word in need.when.split())
+    return traits and cluster.may_run(None, need.until)
+
+
+def _words(cluster: Cluster) -> dict[str, tuple[str, ...]]:
+    """What each of the catalogue's senders and receivers stands for here."""
+
+    def present(*roles: str) -> tuple[str, ...]:
+        return tuple(role for role in cluster.roles if role in roles)
+
+    networks = cluster.networks
+    admin = tuple(map(str, networks.machine_ranges if networks.admin is None else networks.admin))
+    api_vips = (*cluster.endpoints.api, *cluster.endpoints.api_int) if cluster.vips else ()
+    return {
+        **{name: (name,) for name in plan_parties(cluster)},
+        **{role: present(role) for role in CLUSTER_ROLES},
+        "nodes": cluster.roles,
+        "api_servers": present("bootstrap", "control_plane"),
+        "etcd": present("bootstrap", "control_plane", "arbiter"),
+        "routers": cluster.router_roles,
+        "admin": admin,
+        "clients": (*admin, *map(str, networks.clients)),
+        "balancer": ("load_balancer",) if "balancer" in cluster.traits else (),
+        "api_vip": tuple(str(ip_network(vip)) for vip in api_vips),
+        "pods": tuple(map(str, networks.pod_ranges)),
+        "services": tuple(map(str, networks.service)),
+    }
+
+
+def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> Flow:
+    def ends(names: list[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(end for name in names for end in words[name]))
+
+    protocol, _, span = need.service.partition("/")
+    first, _, last = span.partition("-")
+    ports = (int(first), int(last or first)) if span else None
+    if need.reason == OVERLAY and protocol == "udp" and (moved := cluster.cni_options.get("tunnel_port")):
+        ports = (moved, moved)
+    senders, receivers = need.senders.split(), need.receivers.split()
+    # Without NAT, what any node may call a pod may call too. Ignition holds secrets, so not that.
+    to_nodes = set(ends(receivers)) <= set(cluster.roles)
+    if "routed" in cluster.traits and "nodes" in senders and to_nodes and ports and ports[0] != 22623:
+        senders.append("pods")
+    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason)
+
+
+def _outbound(cluster: Cluster) -> Iterator[Flow]:
+    """Flows whose port comes from the input."""
+
+    def to(party: str, servers: Iterable[Server | None], reason: str, *senders: str) -> Iterator[Flow]:
+        return (Flow("tcp", (server.port, server.port), senders, (party,), reason) for server in servers if server)
+
+    platform = cluster.platform
+    yield from to("proxy", cluster.proxy.servers if cluster.proxy else (), "the cluster's proxy", *cluster.roles)
+    yield from to("mirror", cluster.mirrors, "image downloads", *cluster.roles)
+    yield from to("image_server", [cluster.installer.image_server], "the CoreOS image", "installer")
+    if platform.provider in PLATFORM_PORTS:
+        api = Server("", platform.options.get("port", PLATFORM_PORTS[platform.provider]))
+        integrated = cluster.roles if platform.provider == "vsphere" and cluster.installer.platform != "none" else ()
+        yield from to("platform_api", [api], "the platform's API", "installer", *integrated)
+    elif platform.provider == "openstack":
+        reason = "the cloud's APIs, on the ports in its catalogue"
+        yield Flow("tcp", None, ("installer", *cluster.roles), ("platform_api",), reason)
+
+
+def _extra(entry: Fields, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> Flow | None:
+    def ends(key: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(end for name in entry[key] for end in _end(name, entry.places[key], words)))
+
+    protocol, ports = entry["protocol"], entry.get("ports")
+    try:
+        if bool(ports) != (protocol in ("tcp", "udp", "sctp")):
+            raise values.Invalid("tcp, udp and sctp need `ports`, and other protocols have none", "correct `ports`")
+        if ports and ports[0] > ports[-1]:
+            raise values.Invalid("the first port is above the last", "swap them")
+        span = (ports[0], ports[-1]) if ports else None
+        return Flow(protocol, span, ends("sources"), ends("destinations"), entry.get("reason", "added in extra_flows"))
+    except values.Invalid as error:
+        findings.append(fault(error.check, entry.place, error.message, error.fix))
+        return None
+
+
+def _end(name: str, place: Place, words: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    word = {**ROLE_ALIASES, "all_nodes": "nodes", "all": "nodes"}.get(name.lower(), name.lower())
+    if word in words:
+        return words[word]
+    if "." in word or ":" in word:
+        return (str(values.source_range(text(word, place))),)
+    close = values.suggestion(word, words)
+    fix = f"did you mean `{close}`?" if close else "use a role, `nodes`, `admin`, `clients`, `load_balancer` or a range"
+    raise values.Invalid("a source or destination is not a role, a range or a named party", fix)

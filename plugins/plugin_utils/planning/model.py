@@ -1,0 +1,58 @@
+"""The plan: what the network must provide for this cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...module_utils.findings import Finding
+from ..description.model import Cluster, Node
+from ..description.values import Address
+
+
+@dataclass(frozen=True)
+class Flow:
+    protocol: str
+    ports: tuple[int, int] | None
+    sources: tuple[str, ...]  # each a role, a CIDR or a named party
+    destinations: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    type: str
+    value: str | None  # None until the platform has assigned the address
+    view: str | None = None
+    optional: bool = False  # gives way to someone else's record
+
+
+@dataclass(frozen=True)
+class Reservation:
+    node: Node
+    ip: Address | None
+
+
+@dataclass(frozen=True)
+class Listener:
+    name: str
+    port: int
+    addresses: tuple[Address, ...]
+    members: tuple[Node, ...]
+    health_path: str | None = None  # asked over TLS; None means a TCP connect
+    sticky: bool = False
+    inside_only: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    cluster: Cluster
+    flows: tuple[Flow, ...]
+    parties: Mapping[str, tuple[str, ...]]  # the ranges or host names behind each named party
+    records: tuple[Record, ...]
+    reservations: tuple[Reservation, ...]
+    listeners: tuple[Listener, ...]
+    sysctls: Mapping[str, str]
+    kernel_modules: tuple[str, ...]
+    findings: tuple[Finding, ...]

@@ -1,0 +1,66 @@
+"""From a Cluster to its Plan. Pure: the same cluster always gives the same plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils.findings import Finding
+from ..catalog.sysctls import BRIDGE_FILTERING, FILTER_BRIDGES_ON, FORWARDING, MODULE_BY_PREFIX
+from ..description.model import Cluster, Node
+from .flows import plan_flows, plan_parties
+from .model import Listener, Plan, Reservation
+from .records import plan_records
+
+
+def make_plan(cluster: Cluster) -> Plan:
+    findings: list[Finding] = []
+    flows, records, sysctls = plan_flows(cluster, findings), plan_records(cluster, findings), _sysctls(cluster)
+    ends = {end for flow in flows for end in (*flow.sources, *flow.destinations)}
+    modules = (module for prefix, module in MODULE_BY_PREFIX.items() if any(key.startswith(prefix) for key in sysctls))
+    return Plan(
+        cluster=cluster,
+        flows=flows,
+        parties={name: found for name, found in plan_parties(cluster).items() if name in ends},
+        records=records,
+        reservations=tuple(_reservations(cluster)),
+        listeners=tuple(_listeners(cluster)),
+        sysctls=sysctls,
+        kernel_modules=tuple(modules),
+        findings=tuple(findings),
+    )
+
+
+def _reservations(cluster: Cluster) -> Iterator[Reservation]:
+    provider = cluster.sections["dhcp"].provider
+    for node in cluster.nodes:
+        # A services host is usually listed for its records alone.
+        if node.role != "other" or node.mac or provider == "openstack":
+            yield from (Reservation(node, ip) for ip in node.ips)
+            if not node.ips and provider == "openstack":
+                yield Reservation(node, None)
+
+
+def _listeners(cluster: Cluster) -> Iterator[Listener]:
+    def having(*roles: str) -> tuple[Node, ...]:
+        return tuple(node for node in cluster.nodes if node.role in roles)
+
+    if cluster.endpoints.managed_by != "load_balancer":
+        return
+    ends, masters = cluster.endpoints, having("bootstrap", "control_plane")
+    # Talos, k3s and RKE2 refuse anonymous calls, so only a TCP check can pass there.
+    health = {"openshift": "/readyz", "kubeadm": "/readyz", "openshift3": "/healthz"}.get(cluster.distribution)
+    yield Listener("api", cluster.facts.api_port, tuple(dict.fromkeys(ends.api + ends.api_int)), masters, health)
+    for port in cluster.facts.joining_ports:
+        yield Listener("join", port, ends.api_int, masters, inside_only=True)
+    if "ingress" in cluster.traits:
+        for name, port in (("http", 80), ("https", 443)):
+            yield Listener(name, port, ends.ingress, having(*cluster.router_roles), sticky=True)
+
+
+def _sysctls(cluster: Cluster) -> dict[str, str]:
+    """OpenShift's own CNIs arrange forwarding themselves; from 4.14 OVN does it per interface, and wants it off."""
+    families = sorted({cidr.version for cidr in cluster.networks.pod_ranges})
+    names = [FORWARDING[family] for family in families if cluster.has_third_party_cni or not cluster.is_openshift]
+    if cluster.distribution in FILTER_BRIDGES_ON or (cluster.cni_facts and cluster.cni_facts.filters_bridges):
+        names += [BRIDGE_FILTERING[family] for family in families]
+    return dict.fromkeys(names, "1") | dict(sorted(cluster.sections["sysctls"].options.get("extra", {}).items()))
