@@ -1,0 +1,75 @@
+"""Options that several modules share. plugins/doc_fragments describes them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def text(**more: Any) -> dict[str, Any]:
+    return {"type": "str", **more}
+
+
+def texts(**more: Any) -> dict[str, Any]:
+    return {"type": "list", "elements": "str", **(more or {"default": []})}
+
+
+def flag(default: bool = False) -> dict[str, Any]:
+    return {"type": "bool", "default": default}
+
+
+def entries(**options: Any) -> dict[str, Any]:
+    return {"type": "list", "elements": "dict", "default": [], "options": options}
+
+
+COMMON = {
+    "cluster": text(required=True),
+    "state": text(default="present", choices=["present", "absent"]),
+    "force": flag(),
+    "roles": {"type": "dict", "default": {}},
+}
+TLS = {"validate_certs": flag(default=True), "ca_path": {"type": "path"}}
+OPENSTACK = {
+    "cloud": text(),
+    "auth": {"type": "dict", "no_log": True},
+    "validate_certs": {"type": "bool"},
+    "ca_path": {"type": "path"},
+}
+RULES = {
+    "rules": entries(
+        protocol=text(required=True),
+        ports={"type": "list", "elements": "int"},
+        sources=texts(required=True),
+        destinations=texts(required=True),
+        reason=text(default=""),
+    )
+}
+NODE_FIREWALL = {
+    **RULES,
+    "role": text(),
+    "members": {"type": "dict", "default": {}},
+    "networks": texts(),
+    "pod_networks": texts(),
+    "admin_is_known": flag(),
+}
+RECORDS = {
+    "records": entries(
+        name=text(required=True),
+        type=text(required=True, choices=["A", "AAAA", "CNAME", "PTR", "SRV", "TXT"]),
+        value=text(),
+        optional=flag(),
+    ),
+    "ttl": {"type": "int", "default": 300},
+}
+RESOLVER = {"networks": texts(), "clients": texts(), "addresses": texts(), "forwarders": texts()}
+DHCP = {
+    "subnets": entries(cidr=text(required=True), gateway=text()),
+    "reservations": entries(name=text(required=True), mac=text(), addresses=texts(required=True)),
+    "interface": text(),
+    "nameservers": texts(),
+    "search": texts(),
+    "ntp": texts(),
+    "mtu": {"type": "int"},
+    "pool": texts(),
+    "next_server": text(),
+    "boot_file": text(),
+}

@@ -1,0 +1,197 @@
+"""A host provider whose files are read by a systemd service."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
+
+from ..findings import listed
+from ..reconcile import Changes, Item
+from . import openings, system
+from .files import Edits
+from .provider import HostProvider
+
+UNITS = "/etc/systemd/system"
+OPENING = "opening"
+START_SECONDS = 10
+
+
+def unit_lines(
+    description: str,
+    *service: str,
+    ordering: Iterable[str] = ("After=network-online.target", "Wants=network-online.target"),
+) -> list[str]:
+    return [
+        "[Unit]",
+        f"Description={description}",
+        *ordering,
+        "[Service]",
+        *service,
+        "[Install]",
+        "WantedBy=multi-user.target",
+    ]
+
+
+class Daemon(HostProvider):
+    restart_verb: ClassVar[str] = "restart"
+
+    def packaged_units(self) -> Sequence[str]:
+        """The services that the packages bring. Installing never starts them."""
+        return ()
+
+    def units(self) -> Sequence[str]:
+        """The services that must run for `tenants`: packaged ones, or ours from `render`."""
+        raise NotImplementedError
+
+    def listening(self) -> Iterable[tuple[str, int]]:
+        """The sockets that show that they have started."""
+        return ()
+
+    def has_other_users(self) -> bool:
+        """Whether someone else's configuration is in the packaged service."""
+        return False
+
+    def while_stopped(self, changes: Changes) -> None:
+        """Work that needs the daemon down, done only when `needs_stop`."""
+
+    def needs_stop(self, changes: Changes) -> bool:
+        return False
+
+    def found(self, unit: str) -> dict[str, bool]:
+        """A packaged service as it was before we first touched it."""
+        known = self.ledger.host.setdefault("units", {})
+        if unit not in known:
+            known[unit] = {"active": system.is_active(unit), "enabled": system.enablement(unit) == "enabled"}
+        return dict(known[unit])
+
+    def require_running_if_configured(self, unit: str) -> None:
+        if (
+            not self.found(unit)["active"]
+            and not self.ledger.entry
+            and not self.ledger.others
+            and self.has_other_users()
+        ):
+            message = f"{unit} is stopped and holds someone else's configuration, which starting it would put in force"
+            raise self.refusal("conflict", self.host, message, f"start {unit} yourself, or remove that configuration")
+
+    def require_free(self, protocol: str, port: int, addresses: Sequence[str], devices: Sequence[str] = ()) -> None:
+        for found in system.sockets(protocol, port):
+            elsewhere = found.address not in ("", *addresses) or (found.device and found.device not in devices)
+            if found.unit not in self.units() and not elsewhere:
+                where = f"{protocol}/{port} on {found.address or 'every address'}"
+                holder = f"{found.program} ({found.unit}.service)" if found.unit else found.program
+                self.fault(
+                    "conflict", self.host, f"{holder} already holds {where}", "move or stop it, or use another host"
+                )
+
+    def missing(self) -> list[str]:
+        half_installed = self.ledger.is_unfinished and "masked-runtime" in map(system.enablement, self.packaged_units())
+        return list(self.packages().values()) if half_installed else super().missing()
+
+    def observe(self) -> Iterator[Item]:
+        yield from super().observe()
+        opened = self.ledger.host.get("opened", [])
+        for opening in opened + [opening for opening in self._openings() if opening not in opened]:
+            is_open = openings.is_open(opening)
+            if is_open or opening in opened:
+                yield Item(OPENING, " ".join(opening), "" if is_open else "closed", opening, owned=opening in opened)
+
+    def _openings(self) -> list[list[str]]:
+        return [opening for tenant in self.tenants for opening in tenant.get("openings", ())]
+
+    def want(self) -> Iterator[Item]:
+        yield from super().want()
+        yield from (Item(OPENING, " ".join(opening), "", opening) for opening in self._openings())
+
+    def shortfall(self) -> str | None:
+        if stopped := [unit for unit in self.units() if not system.is_active(unit)]:
+            return f"{listed(stopped)} stopped"
+        disabled = [unit for unit in self.units() if system.enablement(unit) == "disabled"]
+        return f"{listed(disabled)} not enabled" if disabled else None
+
+    def review(self, changes: Changes) -> None:
+        if changes and not os.path.isdir("/run/systemd/system"):
+            self.fault("systemd", self.host, "this host does not run systemd", "use one that does")
+        super().review(changes)
+
+    def apply(self, changes: Changes) -> None:
+        for unit in self.packaged_units():
+            self.found(unit)
+        opened = self.ledger.host.setdefault("opened", [])
+        opened += [change.item.handle for change in changes.of(OPENING, "create")]
+        super().apply(changes)
+
+    def install(self, packages: list[str]) -> None:
+        """Debian starts a daemon as it installs it, with a configuration that nobody chose."""
+        fresh = [unit for unit in self.packaged_units() if not any(self.found(unit).values())]
+        for unit in fresh:
+            system.run("systemctl", "mask", "--runtime", unit)
+        try:
+            system.install(packages)
+        finally:
+            for unit in fresh:
+                system.attempt("systemctl", "unmask", "--runtime", unit)
+                system.attempt("systemctl", "disable", unit)
+
+    def switch(self, edits: Edits, changes: Changes) -> None:
+        for path, text in edits.items():
+            if text is None and os.path.dirname(path) == UNITS:
+                system.attempt("systemctl", "disable", "--now", os.path.basename(path))
+        super().switch(edits, changes)
+        if self.ledger.is_unfinished or any(path.startswith(UNITS) for path in edits):
+            system.run("systemctl", "daemon-reload")
+        wanted = self.units() if self.tenants else ()
+        if wanted and self.needs_stop(changes):
+            system.run("systemctl", "stop", *wanted)
+            self.while_stopped(changes)
+        for unit in wanted:
+            self._start(unit)
+        for unit in self.packaged_units():
+            if unit not in wanted and unit in self.ledger.host.get("used", ()):
+                self._give_back(unit)
+        self._await_sockets(wanted)
+        self._set_openings(changes)
+
+    def _start(self, unit: str) -> None:
+        used = self.ledger.host.setdefault("used", [])
+        if unit in self.packaged_units() and unit not in used:
+            used.append(unit)
+            self.ledger.save_host()
+        system.attempt("systemctl", "reset-failed", unit)
+        if not system.attempt("systemctl", self.restart_verb, unit).ok:
+            raise self._did_not_start([unit])
+        if system.enablement(unit) == "disabled":
+            system.run("systemctl", "enable", unit)
+
+    def _give_back(self, unit: str) -> None:
+        found, adopted = self.found(unit), self.has_other_users()
+        system.attempt("systemctl", "reset-failed", unit)
+        system.run("systemctl", self.restart_verb if found["active"] or adopted else "stop", unit)
+        if not found["enabled"] and not adopted:
+            system.run("systemctl", "disable", unit)
+
+    def _await_sockets(self, units: Sequence[str]) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        for protocol, port in self.listening() if units else ():
+            while not any(found.unit in units for found in system.sockets(protocol, port)):
+                if time.monotonic() > deadline or not all(map(system.is_active, units)):
+                    raise self._did_not_start(units)
+                time.sleep(0.05)
+
+    def _did_not_start(self, units: Sequence[str]) -> Exception:
+        log = system.attempt("journalctl", "--unit", units[0], "--since=-20s", "--lines=30", "--output=cat").output
+        causes = [
+            line.strip() for line in log.splitlines() if re.search("(?i)error|alert|fatal|cannot|denied|in use", line)
+        ]
+        message = f"{listed(units)} did not come up with the new files" + (f" ({causes[0][:200]})" if causes else "")
+        return self.refusal("start", self.host, message, f"see `journalctl -u {units[0]}` on that host")
+
+    def _set_openings(self, changes: Changes) -> None:
+        for change in changes.of(OPENING):
+            openings.set_open(change.item.handle, change.after is not None)
+            if change.after is None:
+                self.ledger.host["opened"].remove(change.item.handle)
+                self.ledger.save_host()

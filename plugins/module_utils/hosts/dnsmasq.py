@@ -1,0 +1,174 @@
+"""dnsmasq's packaged service, with a drop-in for each cluster and section, and one for what they share."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from ipaddress import ip_address, ip_network
+from typing import NamedTuple
+
+from ..marks import SHARED, short_hash
+from . import files, system
+from .daemon import UNITS, Daemon
+from .dhcp import POOL_LEASE_SECONDS, family, of_family, subnets_of, within
+from .files import Edits
+from .ledger import Entry
+
+MAIN, FOLDER = "/etc/dnsmasq.conf", "/etc/dnsmasq.d"
+SHARED_FILE = f"{FOLDER}/day0.conf"
+UNIT_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0.conf"
+NOT_READ = (".dpkg-dist", ".dpkg-old", ".dpkg-new", ".rpmnew", ".rpmsave", ".rpmorig", "~")
+# What RHEL's and Ubuntu's packages set by themselves.
+STOCK = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
+
+
+class Option(NamedTuple):
+    name: str
+    fields: list[str]
+    path: str
+
+
+def options_in(path: str) -> Iterator[Option]:
+    for line in (files.read(path) or "").splitlines():
+        name, _, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
+        if name.strip():
+            yield Option(name.strip(), [field.strip() for field in value.split(",")], path)
+
+
+def as_address(field: str) -> str | None:
+    try:
+        return str(ip_address(field.strip("[]")))
+    except ValueError:
+        return None
+
+
+def subnet_tag(cidr: str) -> str:
+    return f"day0-{short_hash(cidr)}"
+
+
+class Dnsmasq(Daemon):
+    tool = "dnsmasq"
+
+    def lines(self, entry: Entry) -> list[str]:
+        """This section's own drop-in."""
+        raise NotImplementedError
+
+    @property
+    def path(self) -> str:
+        return f"{FOLDER}/day0-{self.mark.owner}-{self.section}.conf"
+
+    @cached_property
+    def foreign(self) -> list[Option]:
+        """Every option that the administrator or a package set."""
+        paths, found = [MAIN, *glob.glob(f"{FOLDER}/*")], []
+        for path in paths:
+            if not path.endswith(NOT_READ) and not files.first_comment(files.read(path) or "").startswith("day0:"):
+                for option in options_in(path):
+                    found.append(option)
+                    more = {"conf-file": [option.fields[0]], "conf-dir": glob.glob(f"{option.fields[0]}/*")}
+                    paths += [other for other in more.get(option.name, ()) if other not in paths]
+        return found
+
+    def named(self, *names: str) -> list[Option]:
+        return [option for option in self.foreign if option.name in names]
+
+    def has_other_users(self) -> bool:
+        return any(option.name not in STOCK and option[:2] != ("interface", ["lo"]) for option in self.foreign)
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether others rely on it, so that we may add to what it does and restrict nothing."""
+        return self.found("dnsmasq")["active"] or self.has_other_users()
+
+    def require_usable(self) -> None:
+        self.require_running_if_configured("dnsmasq")
+        reads_folder = system.is_debian() or any(
+            option.fields[0].rstrip("/") == FOLDER for option in self.named("conf-dir")
+        )
+        if os.path.exists(MAIN) and not reads_folder:
+            raise self.refusal("drop_in", self.host, f"{MAIN} does not read {FOLDER}", f"add `conf-dir={FOLDER}` to it")
+
+    def packages(self) -> Mapping[str, str]:
+        # Debian's dnsmasq-base, which libvirt brings, has the program without the service.
+        return {"/etc/init.d/dnsmasq" if system.is_debian() else "dnsmasq": "dnsmasq"}
+
+    def packaged_units(self) -> Sequence[str]:
+        return ("dnsmasq",)
+
+    def units(self) -> Sequence[str]:
+        return ("dnsmasq",)
+
+    def patterns(self) -> Sequence[str]:
+        return (self.path, SHARED_FILE, UNIT_DROP_IN)
+
+    def render(self) -> Mapping[str, str]:
+        rendered = {SHARED_FILE: files.marked(SHARED, [*self._listening(), *self._forwarding(), *self._ranges()])}
+        if system.is_debian() and not self.found("dnsmasq")["active"]:
+            lines = [
+                "# Keeps the service from making itself the host's resolver.",
+                "[Service]",
+                "Environment=DNSMASQ_EXCEPT=lo",
+            ]
+            rendered[UNIT_DROP_IN] = files.marked(SHARED, lines)
+        if self.entry:
+            rendered[self.path] = files.marked(self.mark, self.lines(self.entry))
+        return rendered
+
+    def _of(self, section: str) -> list[Entry]:
+        return [tenant for tenant in self.tenants if tenant["section"] == section]
+
+    def _listening(self) -> Iterator[str]:
+        addresses = sorted({address for tenant in self._of("dns") for address in tenant["addresses"]})
+        interfaces = sorted({name for tenant in self._of("dhcp") for name in tenant["interfaces"]})
+        restricted = bool(self.named("interface", "listen-address"))
+        if not self.is_borrowed:
+            yield from [] if addresses else ["port=0"]
+            yield from [] if self.named("bind-interfaces") else ["bind-dynamic"]
+        # Naming an address would turn off local-service, which is all that keeps a public one from being open.
+        if not restricted and (self.is_borrowed or self._is_public(interfaces, addresses)):
+            yield from [] if self.is_borrowed else ["local-service"]
+            return
+        yield from (f"listen-address={address}" for address in addresses)
+        yield from (f"interface={name}" for name in interfaces)
+
+    def _is_public(self, interfaces: list[str], addresses: list[str]) -> bool:
+        served = [
+            own.ip for own, name in system.addresses_on().items() if name in interfaces or str(own.ip) in addresses
+        ]
+        return bool(addresses) and any(address.is_global for address in served)
+
+    @property
+    def has_own_upstream(self) -> bool:
+        return bool(self.named("no-resolv", "resolv-file")) or any(o.fields[0][:1] != "/" for o in self.named("server"))
+
+    def _forwarding(self) -> list[str]:
+        forwarders = dict.fromkeys(address for tenant in self._of("dns") for address in tenant["forwarders"])
+        if not forwarders or self.has_own_upstream:
+            return []
+        return ["no-resolv", *(f"server={address}" for address in forwarders)]
+
+    def is_declared(self, cidr: str) -> bool:
+        """Whether the administrator has a range in this subnet, which then serves our reservations too."""
+        ranges = (option.fields for option in self.named("dhcp-range") if "proxy" not in option.fields)
+        return any(within(address, cidr) for fields in ranges for address in filter(None, map(as_address, fields)))
+
+    def _ranges(self) -> Iterator[str]:
+        for cidr, pool in subnets_of(self._of("dhcp")).items():
+            if self.is_declared(cidr):
+                continue
+            network, tag = ip_network(cidr), subnet_tag(cidr)
+            size = network.netmask if family(cidr) == 4 else network.prefixlen
+            span = ",".join(pool) or f"{network.network_address},static"
+            yield f"dhcp-range=set:{tag},{span},{size},{POOL_LEASE_SECONDS}"
+            if not of_family(pool, network.version):
+                yield f"dhcp-ignore=tag:{tag},tag:!known"
+
+    def check(self, edits: Edits) -> None:
+        with files.staged((MAIN, FOLDER), edits) as stage:
+            command = ["dnsmasq", "--test", f"--conf-file={stage}{MAIN}"]
+            if system.is_debian():
+                command.append(f"--conf-dir={stage}{FOLDER},.dpkg-dist,.dpkg-old,.dpkg-new")
+            self.require_accepted(system.attempt(*command), stage)

@@ -1,0 +1,109 @@
+"""DHCP reservations in dnsmasq."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..marks import short_hash
+from . import files, system
+from .dhcp import LEASE_SECONDS, DhcpServer, family, gateway_for, of_family, subnets_of
+from .dnsmasq import Dnsmasq, as_address, options_in, subnet_tag
+from .ledger import Entry
+
+MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
+
+
+class DnsmasqDhcp(Dnsmasq, DhcpServer):
+    def request(self) -> Entry:
+        self.require_usable()
+        entry = self.leave_to_others(super().request(), self._foreign_reservations())
+        for cidr, pool in subnets_of([entry]).items():
+            if pool and self.is_declared(cidr):
+                self.fault("conflict", cidr, "dnsmasq already has a range in this subnet", "remove `dhcp.pool`")
+        for option in self.named("dhcp-authoritative"):
+            message = f"{option.path} makes dnsmasq authoritative, so it refuses other servers' clients"
+            self.warn("authoritative", self.host, message, "remove that if another DHCP server shares the network")
+        return entry
+
+    def _foreign_reservations(self) -> Iterator[tuple[str, str, str]]:
+        entries = [(option.fields, option.path) for option in self.named("dhcp-host")]
+        for listing in self.named("dhcp-hostsfile"):
+            entries += [(option.name.split(","), option.path) for option in options_in(listing.fields[0])]
+        for fields, path in entries:
+            macs = [field.lower() for field in fields if MAC.fullmatch(field.lower())]
+            addresses = list(filter(None, map(as_address, fields)))
+            yield from ((mac, address, path) for mac in macs or [""] for address in addresses or [""])
+
+    def lines(self, entry: Entry) -> list[str]:
+        def tag(gateway: str | None) -> str:
+            return f"day0-{short_hash(f'{self.cluster} {gateway}')}"
+
+        lines: list[str] = []
+        gateways = dict.fromkeys(
+            subnet["gateway"] if family(subnet["cidr"]) == 4 else None for subnet in entry["subnets"]
+        )
+        for gateway in gateways:
+            lines += _options(entry, tag(gateway), gateway)
+        for subnet in entry["subnets"]:
+            if subnets_of([entry])[subnet["cidr"]]:
+                lines += _options(entry, f"{subnet_tag(subnet['cidr'])},tag:!known", subnet["gateway"])
+        for host in entry["reservations"]:
+            ipv4, ipv6 = of_family(host["addresses"], 4), [f"[{ip}]" for ip in of_family(host["addresses"], 6)]
+            own_tag = tag(gateway_for(entry, ipv4[0]) if ipv4 else None)
+            fields = [
+                host["mac"],
+                "id:*",
+                f"set:{own_tag}",
+                *ipv4,
+                *ipv6,
+                host["name"].partition(".")[0],
+                str(LEASE_SECONDS),
+            ]
+            lines.append("dhcp-host=" + ",".join(fields))
+        return lines
+
+    @property
+    def _lease_file(self) -> str:
+        usual = "/var/lib/misc/dnsmasq.leases" if system.is_debian() else "/var/lib/dnsmasq/dnsmasq.leases"
+        return next((option.fields[0] for option in self.named("dhcp-leasefile")), usual)
+
+    def _lease_lines(self) -> list[list[str]]:
+        return [line.split() for line in (files.read(self._lease_file) or "").splitlines()]
+
+    def leases(self) -> Iterator[tuple[str, str]]:
+        # A DHCPv6 lease names no MAC. It is stale when the address was last reserved for another.
+        before = {
+            ip: host["mac"] for host in (self.ledger.entry or {}).get("reservations", ()) for ip in host["addresses"]
+        }
+        for fields in self._lease_lines():
+            if len(fields) >= 5 and (family(fields[2]) == 4 or fields[2] in before):
+                yield fields[2], fields[1] if family(fields[2]) == 4 else before[fields[2]]
+
+    def release(self, addresses: set[str]) -> None:
+        kept = (fields for fields in self._lease_lines() if not addresses.intersection(fields[2:3]))
+        files.write(self._lease_file, "".join(" ".join(fields) + "\n" for fields in kept))
+
+
+def _options(entry: Entry, tag: str, gateway: str | None) -> Iterator[str]:
+    """An option without a value is withheld: dnsmasq would otherwise offer itself as router and resolver."""
+    always = {
+        "option:router": of_family([gateway] if gateway else [], 4),
+        "option:dns-server": of_family(entry["nameservers"], 4),
+    }
+    optional = {
+        "option:domain-name": [entry["cluster"]],
+        "option:domain-search": entry["search"],
+        "option:mtu": [str(entry["mtu"])] if entry["mtu"] else [],
+        "option:ntp-server": of_family(entry["ntp"], 4),
+    }
+    if any(family(subnet["cidr"]) == 6 for subnet in entry["subnets"]):
+        always["option6:dns-server"] = [f"[{ip}]" for ip in of_family(entry["nameservers"], 6)]
+        optional["option6:domain-search"] = entry["search"]
+        optional["option6:ntp-server"] = [f"[{ip}]" for ip in of_family(entry["ntp"], 6)]
+    for name, values in (always | {name: values for name, values in optional.items() if values}).items():
+        yield ",".join([f"dhcp-option=tag:{tag}", name, *values])
+    if entry["boot_file"]:
+        yield f"dhcp-boot=tag:{tag},{entry['boot_file']}" + (
+            f",,{entry['next_server']}" if entry["next_server"] else ""
+        )

@@ -1,0 +1,111 @@
+"""Our files on a host, our one line in someone else's, and a rehearsal copy for a daemon's checker."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Optional
+
+from ..marks import Mark
+
+Edits = Mapping[str, Optional[str]]  # by path; None removes the file
+NOTICE = "Written by the Ansible collection day0.network, which undoes edits."
+STAGE_PREFIX = ".day0-stage-"
+
+
+def read(path: str | Path) -> str | None:
+    """Every byte survives a read and a write, whatever the encoding and line ends."""
+    try:
+        return Path(path).read_bytes().decode(errors="surrogateescape")
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
+
+
+def write(path: str | Path, text: str | None) -> None:
+    """Replace a file in one step, keeping its owner and mode; or remove it, with our folders that it leaves empty."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.day0")
+    if text is None:
+        draft.unlink(missing_ok=True)
+        target.unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in takewhile(
+                lambda folder: "day0" in folder.parts or folder.name.endswith(".service.d"), target.parents
+            ):
+                folder.rmdir()
+        return
+    for folder in reversed([folder for folder in target.parents if not folder.exists()]):
+        folder.mkdir()
+        folder.chmod(0o755)
+    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text.encode(errors="surrogateescape"))
+        os.fsync(file.fileno())
+    if target.exists():
+        before = target.stat()
+        os.chown(draft, before.st_uid, before.st_gid)
+        draft.chmod(before.st_mode)
+        with suppress(OSError, AttributeError):
+            os.setxattr(draft, "security.selinux", os.getxattr(target, "security.selinux"))
+    else:
+        draft.chmod(0o644)
+    draft.replace(target)
+
+
+def marked(mark: Mark | str, lines: Sequence[str], comment: str = "#", end: str = "") -> str:
+    return "\n".join([f"{comment} {mark}{end}", f"{comment} {NOTICE}{end}", *lines, ""])
+
+
+def first_comment(text: str) -> str:
+    return text.partition("\n")[0].lstrip("#;/<!- ").removesuffix(" -->")
+
+
+def as_comment(text: str) -> str:
+    """Free text, safe after any daemon's comment sign and within its quotes."""
+    return re.sub(r"[^A-Za-z0-9 ,.:/()'_-]", "?", text)[:100]
+
+
+@dataclass(frozen=True)
+class Include:
+    path: str
+    line: str
+    after: str | None = None  # a pattern; without one, the line goes at the end
+
+    def added_to(self, text: str) -> str:
+        match = re.search(self.after, text, re.MULTILINE) if self.after else None
+        position = match.end() if match else len(text)
+        return f"{text[:position]}\n{self.line}\n{text[position:]}"
+
+    def removed_from(self, text: str) -> str:
+        whole = f"\n{self.line}\n"
+        return text.replace(whole, "\n" * self._was_moved(text, whole)).replace(self.line, "")
+
+    def _was_moved(self, text: str, whole: str) -> bool:
+        """Whether taking both line ends would join two lines that were apart."""
+        before, _, after = text.partition(whole)
+        return not self.after and bool(after) and not before.endswith("\n")
+
+
+@contextmanager
+def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Iterator[str]:
+    """A copy of these files and folders with the edits made, and paths among them redirected. Yields its prefix."""
+    texts = {str(path): read(path) for root in roots for path in _files_in(Path(root))} | dict(edits)
+    references = re.compile("|".join(re.escape(root) for root in sorted(roots, key=len, reverse=True)))
+    with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=parent) as stage:
+        for root in (root for root in roots if os.path.isdir(root)):
+            Path(stage + root).mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            if text is not None:
+                Path(stage + path).parent.mkdir(parents=True, exist_ok=True)
+                redirected = references.sub(lambda match: stage + match[0], text)
+                Path(stage + path).write_bytes(redirected.encode(errors="surrogateescape"))
+        yield stage
+
+
+def _files_in(root: Path) -> list[Path]:
+    return [path for path in (root, *root.rglob("*")) if path.is_file() and STAGE_PREFIX not in str(path)]

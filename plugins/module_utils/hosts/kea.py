@@ -1,0 +1,230 @@
+"""DHCP reservations in Kea.
+
+A Kea that serves others gains one include in its subnet list. An unused one is pointed at a configuration of ours,
+since one include could not also give it an interface.
+"""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from ipaddress import ip_network
+from typing import Any
+
+from ..marks import SHARED, short_hash
+from . import files, system
+from .daemon import UNITS
+from .dhcp import LEASE_SECONDS, DhcpServer, family, gateway_for, of_family, subnets_of, within
+from .files import Edits, Include
+from .ledger import Entry
+
+FOLDER = "/etc/kea"
+OURS = f"{FOLDER}/day0"
+STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|#[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def _main(version: int) -> str:
+    return f"{FOLDER}/kea-dhcp{version}.conf"
+
+
+def _unit(version: int) -> str:
+    return f"kea-dhcp{version}-server" if system.is_debian() else f"kea-dhcp{version}"
+
+
+def _expanded(path: str, depth: int = 0) -> str:
+    """A file without comments, and with every include but ours read in."""
+    text = STRING_OR_COMMENT.sub(lambda match: match[1] or "", files.read(path) or "")
+    return re.sub(
+        r'<\?include\s+"([^"]+)"\s*\?>',
+        lambda match: "" if match[1].startswith(OURS) or depth > 9 else _expanded(match[1], depth + 1),
+        text,
+    )
+
+
+@cache
+def _foreign(version: int) -> dict[str, Any]:
+    """The administrator's configuration if it serves anything; the package's sample listens nowhere."""
+    text = re.sub(r",(\s*[\]}])", r"\1", _expanded(_main(version)))
+    try:
+        config: dict[str, Any] = json.loads(text or "{}").get(f"Dhcp{version}", {})
+    except ValueError:
+        return {"unreadable": True}
+    return config if config.get("interfaces-config", {}).get("interfaces") else {}
+
+
+class Kea(DhcpServer):
+    tool = "kea"
+
+    @property
+    def versions(self) -> list[int]:
+        return sorted(set(map(family, subnets_of(self.tenants))))
+
+    def packages(self) -> Mapping[str, str]:
+        return {f"kea-dhcp{version}": _unit(version) if system.is_debian() else "kea" for version in self.versions}
+
+    def packaged_units(self) -> Sequence[str]:
+        return [_unit(version) for version in (4, 6)]
+
+    def units(self) -> Sequence[str]:
+        return [_unit(version) for version in self.versions]
+
+    def has_other_users(self) -> bool:
+        return any(map(_foreign, (4, 6)))
+
+    def patterns(self) -> Sequence[str]:
+        return (f"{OURS}/*", f"{UNITS}/kea-dhcp*.service.d/day0.conf")
+
+    def includes(self) -> Sequence[Include]:
+        stored = subnets_of(filter(None, [self.ledger.entry]))
+        return [
+            Include(_main(v), f'<?include "{OURS}/subnets{v}.json"?> // {SHARED}', rf'^[^#/\n]*"subnet{v}"\s*:\s*\[')
+            for v in sorted({*self.versions, *map(family, stored)})
+            if _foreign(v)
+        ]
+
+    def request(self) -> Entry:
+        entry, reserved = super().request(), []
+        for version in sorted({family(subnet["cidr"]) for subnet in entry["subnets"]}):
+            if config := _foreign(version):
+                self._require_joinable(version, config, entry)
+                reserved += [
+                    (host.get("hw-address", "").lower(), host.get("ip-address", ""), _main(version))
+                    for host in config.get("reservations", ())
+                ]
+        return self.leave_to_others(entry, reserved)
+
+    def _require_joinable(self, version: int, config: dict[str, Any], entry: Entry) -> None:
+        path, key = _main(version), f"subnet{version}"
+        self.require_running_if_configured(_unit(version))
+        own_text = STRING_OR_COMMENT.sub(lambda match: match[1] or "", files.read(path) or "")
+        if key not in config or own_text.count(f'"{key}"') != 1:
+            message = f"{path} does not hold exactly one `{key}` list that can be read, so there is nowhere to add ours"
+            raise self.refusal("conflict", self.host, message, "give it one, or use `external`")
+        declared = [
+            *config[key],
+            *(subnet for shared in config.get("shared-networks", ()) for subnet in shared.get(key, ())),
+        ]
+        for cidr in of_family(subnets_of([entry]), version):
+            if any(ip_network(subnet["subnet"], strict=False).overlaps(ip_network(cidr)) for subnet in declared):
+                fix = "remove it there, or add the reservations yourself and use `external`"
+                self.fault("conflict", cidr, f"{path} already declares this subnet", fix)
+        served = {name.partition("/")[0] for name in config["interfaces-config"]["interfaces"]}
+        for interface in () if "*" in served else sorted(set(entry["interfaces"]) - served):
+            self.fault(
+                "interface", self.host, f"Kea does not listen on {interface}", f"add it to `interfaces` in {path}"
+            )
+
+    def render(self) -> Mapping[str, str]:
+        rendered = {}
+        for version in self.versions:
+            pools = {cidr: pool for cidr, pool in subnets_of(self.tenants).items() if family(cidr) == version}
+            subnets = [self._subnet(cidr, pool) for cidr, pool in pools.items()]
+            if _foreign(version):
+                comma = "," if _foreign(version).get(f"subnet{version}") else ""
+                rendered[f"{OURS}/subnets{version}.json"] = files.marked(
+                    SHARED, [",\n".join(map(_json, subnets)) + comma], "//"
+                )
+                continue
+            # The same base name as the package's file, because AppArmor knows the pid file by it.
+            path = f"{OURS}/kea-dhcp{version}.conf"
+            rendered[path] = files.marked(SHARED, [_json({f"Dhcp{version}": self._server(version, subnets)})], "//")
+            start = ["[Service]", "ExecStart=", f"ExecStart=/usr/sbin/kea-dhcp{version} -c {path}"]
+            rendered[f"{UNITS}/{_unit(version)}.service.d/day0.conf"] = files.marked(SHARED, start)
+        return rendered
+
+    def _server(self, version: int, subnets: list[dict[str, Any]]) -> dict[str, Any]:
+        interfaces = sorted({name for tenant in self.tenants for name in tenant["interfaces"]})
+        retries = {"service-sockets-max-retries": 60, "service-sockets-retry-wait-time": 1000}  # the link may be late
+        return {
+            "interfaces-config": {"interfaces": interfaces, **retries},
+            "lease-database": {"type": "memfile"},
+            f"subnet{version}": subnets,
+        }
+
+    def _subnet(self, cidr: str, pool: list[str]) -> dict[str, Any]:
+        tenants = [tenant for tenant in self.tenants if cidr in subnets_of([tenant])]
+        subnet: dict[str, Any] = {
+            "id": int(short_hash(cidr, 7), 16) + 1,
+            "subnet": cidr,
+            "valid-lifetime": LEASE_SECONDS,
+        }
+        if family(cidr) == 4:
+            subnet |= {"match-client-id": False, "authoritative": False}
+        else:
+            subnet["preferred-lifetime"] = LEASE_SECONDS
+            if local := list(system.addresses_on([cidr]).values()):
+                subnet["interface"] = local[0]
+        if pool:
+            owner = next(tenant for tenant in tenants if tenant["pool"] == pool)
+            subnet["pools"] = [{"pool": " - ".join(pool), "option-data": _options(owner, pool[0])}]
+            subnet |= _boot(owner) if family(cidr) == 4 else {}
+        subnet["reservations"] = [
+            _reservation(tenant, host, address)
+            for tenant in tenants
+            for host in tenant["reservations"]
+            for address in host["addresses"]
+            if within(address, cidr)
+        ]
+        return subnet
+
+    def check(self, edits: Edits) -> None:
+        with files.staged((FOLDER,), edits, parent=FOLDER) as stage:  # AppArmor lets Kea read only there
+            for version in self.versions:
+                path = _main(version) if _foreign(version) else f"{OURS}/kea-dhcp{version}.conf"
+                self.require_accepted(system.attempt(f"kea-dhcp{version}", "-t", stage + path), stage)
+
+    def _lease_files(self, version: int) -> list[str]:
+        """Oldest first. Kea's clean-up job keeps earlier rows in the numbered ones."""
+        path = _foreign(version).get("lease-database", {}).get("name", f"/var/lib/kea/kea-leases{version}.csv")
+        return [path + suffix for suffix in (".2", ".1", ".completed", "")]
+
+    def leases(self) -> Iterator[tuple[str, str]]:
+        for version in self.versions:
+            texts = (files.read(path) or "" for path in self._lease_files(version))
+            latest = {row["address"]: row for text in texts for row in csv.DictReader(text.splitlines())}
+            for address, row in latest.items():
+                if row["hwaddr"] and row["valid_lifetime"] != "0" and int(row["expire"] or 0) > time.time():
+                    yield address, row["hwaddr"]
+
+    def release(self, addresses: set[str]) -> None:
+        for path in (path for version in self.versions for path in self._lease_files(version)):
+            if lines := (files.read(path) or "").splitlines(keepends=True):
+                files.write(path, "".join(line for line in lines if line.partition(",")[0] not in addresses))
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=1)
+
+
+def _reservation(tenant: Entry, host: Entry, address: str) -> dict[str, Any]:
+    where = {"ip-address": address, **_boot(tenant)} if family(address) == 4 else {"ip-addresses": [address]}
+    name = host["name"].partition(".")[0]
+    return {"hw-address": host["mac"], **where, "hostname": name, "option-data": _options(tenant, address)}
+
+
+def _boot(tenant: Entry) -> dict[str, str]:
+    return {
+        key: tenant[name]
+        for key, name in (("next-server", "next_server"), ("boot-file-name", "boot_file"))
+        if tenant[name]
+    }
+
+
+def _options(tenant: Entry, address: str) -> list[dict[str, str]]:
+    version = family(address)
+    nameservers, ntp = of_family(tenant["nameservers"], version), of_family(tenant["ntp"], version)
+    options = {"dns-servers": nameservers, "sntp-servers": ntp}
+    if version == 4:
+        options = {
+            "routers": [gateway_for(tenant, address) or ""],
+            "domain-name-servers": nameservers,
+            "domain-name": [tenant["cluster"]],
+            "interface-mtu": [str(tenant["mtu"] or "")],
+            "ntp-servers": ntp,
+        }
+    options["domain-search"] = tenant["search"]
+    return [{"name": name, "data": ", ".join(values)} for name, values in options.items() if any(values)]

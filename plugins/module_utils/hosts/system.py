@@ -1,0 +1,149 @@
+"""Asks the host about itself, and runs its tools."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
+from pathlib import Path
+from typing import NamedTuple
+
+from ..findings import Refusal
+
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"}
+
+
+class Outcome(NamedTuple):
+    ok: bool
+    output: str
+    errors: str
+
+    @property
+    def reason(self) -> str:
+        return " ".join((self.errors or self.output).split())[-400:]
+
+
+def attempt(*command: str, feed: str = "", seconds: int = 120) -> Outcome:
+    environment = {**os.environ, **ENVIRONMENT}
+    try:
+        done = subprocess.run(
+            command,
+            input=feed,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=environment,
+            timeout=seconds,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Outcome(False, "", str(error))
+    return Outcome(done.returncode == 0, done.stdout, done.stderr)
+
+
+def run(*command: str, seconds: int = 120) -> str:
+    outcome = attempt(*command, seconds=seconds)
+    if not outcome.ok:
+        message = f"`{' '.join(command)}` failed: {outcome.reason}"
+        raise Refusal("platform.command", socket.gethostname(), message, "remove the cause, then run again")
+    return outcome.output
+
+
+def has(program: str) -> bool:
+    return shutil.which(program, path=PATH) is not None
+
+
+def is_debian() -> bool:
+    return Path("/etc/debian_version").exists()
+
+
+def install(packages: Sequence[str]) -> None:
+    if not is_debian():
+        run("dnf", "install", "-y", *packages, seconds=900)
+        return
+    options = ("-o", "DPkg::Lock::Timeout=120", "-o", "Dpkg::Options::=--force-confold", "--no-install-recommends")
+    command = ("apt-get", "install", "-qy", "--no-remove", *options, *packages)
+    if not attempt(*command, seconds=900).ok:
+        attempt("apt-get", "update", "-q", seconds=600)
+        run(*command, seconds=900)
+
+
+def is_active(unit: str) -> bool:
+    return attempt("systemctl", "is-active", unit).ok
+
+
+def enablement(unit: str) -> str:
+    return attempt("systemctl", "is-enabled", unit).output.strip()
+
+
+def addresses_on(networks: Iterable[str] | None = None) -> dict[IPv4Interface | IPv6Interface, str]:
+    """The host's lasting addresses, or those within these networks, each with its interface."""
+    ranges = None if networks is None else [ip_network(cidr) for cidr in networks]
+    found = {
+        ip_interface(f"{entry['local']}/{entry['prefixlen']}"): link["ifname"]
+        for link in json.loads(run("ip", "-json", "address"))
+        for entry in link.get("addr_info", ())
+        if not entry.get("temporary")
+    }
+    return {own: name for own, name in found.items() if ranges is None or any(own.ip in cidr for cidr in ranges)}
+
+
+def own_addresses() -> set[str]:
+    return {str(own.ip) for own in addresses_on()}
+
+
+class Socket(NamedTuple):
+    address: str  # empty for all of them
+    device: str
+    program: str
+    unit: str
+
+
+def sockets(protocol: str, port: int) -> list[Socket]:
+    found = []
+    for line in run("ss", "-Hlnp", f"--{protocol}", f"sport = :{port}").splitlines():
+        address, _, device = line.split()[3].rpartition(":")[0].partition("%")
+        address = address.strip("[]")
+        owner = re.search(r'"([^"]*)",pid=(\d+)', line)
+        program, unit = (owner[1], _unit_of(owner[2])) if owner else ("a program", "")
+        found.append(Socket("" if address in ("*", "0.0.0.0", "::") else address, device, program, unit))
+    return found
+
+
+def _unit_of(pid: str) -> str:
+    with suppress(OSError):
+        if units := re.findall(r"/([^/\n]+)\.service", Path(f"/proc/{pid}/cgroup").read_text()):
+            return str(units[-1])
+    return ""
+
+
+def controller_session() -> tuple[str, int] | None:
+    """Where this SSH session comes from, and the port that it came to. sudo hides that, so look among the parents."""
+    pid = os.getpid()
+    while pid > 1:
+        with suppress(OSError):
+            environment = Path(f"/proc/{pid}/environ").read_bytes().decode(errors="replace")
+            if match := re.search(r"(?:^|\0)SSH_CONNECTION=([\da-f.:]+)\S* \d+ \S+ (\d+)", environment):
+                return match[1].removeprefix("::ffff:"), int(match[2])
+        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+    return None
+
+
+def answers_as(address: str, mac: str) -> bool:
+    """Whether the machine with this MAC is using this address right now."""
+    attempt("ip", "neighbour", "flush", "to", address)
+    with (
+        suppress(OSError),
+        socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as probe,
+    ):
+        probe.sendto(b"", (address, 9))
+    time.sleep(0.2)
+    return f"{mac} " in attempt("ip", "neighbour", "show", "to", address, "nud", "reachable").output

@@ -1,0 +1,114 @@
+"""Manifests and a third-party network type, in a cluster of the Assisted Installer."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import quote, urlencode
+
+from ..arguments import COMMON, TLS, text
+from ..hosts import files
+from ..reconcile import Changes, Item, Provider
+from ..rest import Rest
+
+MANIFEST, NETWORK_TYPE = "manifest", "networkType"
+BEFORE_INSTALL = ("pending-for-input", "insufficient", "ready")
+RED_HAT_SSO = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token"
+
+
+class Assisted(Provider):
+    section = "sysctls"
+    arguments = {
+        **COMMON,
+        **TLS,
+        "url": text(required=True),
+        "cluster_id": text(required=True),
+        "token": text(no_log=True),
+        "offline_token": text(no_log=True),
+        "token_url": text(default=RED_HAT_SSO, no_log=False),
+        "manifests": {"type": "dict", "default": {}},
+        "purpose": text(default="sysctls"),
+        "network_type": text(),
+    }
+
+    @cached_property
+    def api(self) -> Rest:
+        params, token = self.params, self.params["token"]
+        if params["offline_token"] and not token:
+            grant = {
+                "client_id": "cloud-services",
+                "grant_type": "refresh_token",
+                "refresh_token": params["offline_token"],
+            }
+            sso = Rest("single sign-on", params["token_url"], params, {}, secrets=[params["offline_token"]])
+            token = sso.parse(sso.send("POST", "", urlencode(grant), "application/x-www-form-urlencoded"))[
+                "access_token"
+            ]
+        base = params["url"].partition("/api/assisted-install")[0].rstrip("/")
+        url = f"{base}/api/assisted-install/v2/clusters/{quote(params['cluster_id'], safe='')}"
+        return Rest("the Assisted Installer", url, params, {"Authorization": f"Bearer {token}"} if token else {})
+
+    def observe(self) -> Iterator[Item]:
+        self.state = self.api.json("GET", "")
+        theirs = f"{self.state.get('name')}.{self.state.get('base_dns_domain')}".lower()
+        if theirs != self.cluster:
+            raise self.refusal(
+                "assisted", self.params["cluster_id"], f"this is the cluster {theirs}", "correct `assisted.cluster_id`"
+            )
+        self.overrides = json.loads(self.state.get("install_config_overrides") or "{}")
+        # An override cannot carry a mark, so our manifests' marks say which one we set.
+        claimed = set()
+        for found in self.api.json("GET", "/manifests"):
+            where = {"folder": found["folder"], "file_name": found["file_name"].rpartition("/")[2]}
+            if "day0" in where["file_name"] or where["file_name"].startswith("cluster-network"):
+                content = self.api.send("GET", "/manifests/files", **where)
+                purpose, *claims = (self.mark.note_in(files.first_comment(content)) or "foreign").split()
+                ours = purpose == self.params["purpose"]
+                claimed |= set(claims) if ours else set()
+                yield Item(MANIFEST, where["file_name"], content if ours else "\n", where, owned=ours)
+        current = self.overrides.get("networking", {}).get(NETWORK_TYPE)
+        self.is_set_by_others = bool(current) and f"{NETWORK_TYPE}={current}" not in claimed
+        if current:
+            yield Item(NETWORK_TYPE, "override", current, owned=not self.is_set_by_others)
+
+    def want(self) -> Iterator[Item]:
+        if not self.present:
+            return
+        note, network_type = self.params["purpose"], self.params["network_type"]
+        if network_type:
+            yield Item(NETWORK_TYPE, "override", network_type)
+            note += "" if self.is_set_by_others else f" {NETWORK_TYPE}={network_type}"
+        for name, content in self.params["manifests"].items():
+            yield Item(MANIFEST, name, files.marked(self.mark.noting(note), content.splitlines()))
+
+    def review(self, changes: Changes) -> None:
+        if changes and self.state["status"] not in BEFORE_INSTALL:
+            message = f"the cluster is `{self.state['status']}`, and takes changes only before its install starts"
+            self.fault(
+                "assisted", self.params["cluster_id"], message, "reset it there, or remove the `assisted` section"
+            )
+
+    def apply(self, changes: Changes) -> None:
+        # The override is out while no mark claims it, and in only once one does.
+        if changes.of(NETWORK_TYPE, "update", "delete"):
+            self._override(None)
+        for change in changes.of(MANIFEST, "create", "update"):
+            content = base64.b64encode(change.item.value.encode()).decode()
+            if change.before:
+                self.api.json("PATCH", "/manifests", {**change.found, "updated_content": content})
+            else:
+                self.api.json(
+                    "POST", "/manifests", {"folder": "openshift", "file_name": change.item.name, "content": content}
+                )
+        if changes.of(NETWORK_TYPE, "create", "update"):
+            self._override(self.params["network_type"])
+        for change in changes.of(MANIFEST, "delete"):
+            self.api.json("DELETE", "/manifests", **change.found)
+
+    def _override(self, network_type: str | None) -> None:
+        networking = {key: value for key, value in self.overrides.pop("networking", {}).items() if key != NETWORK_TYPE}
+        if networking := networking | ({NETWORK_TYPE: network_type} if network_type else {}):
+            self.overrides["networking"] = networking
+        self.api.json("PATCH", "/install-config", json.dumps(self.overrides))

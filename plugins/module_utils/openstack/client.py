@@ -1,0 +1,135 @@
+"""A session with an OpenStack cloud. openstacksdk finds the credentials and signs in; requests are plain REST."""
+
+from __future__ import annotations
+
+import re
+import time
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.basic import missing_required_lib
+
+from ..findings import Refusal, listed
+from ..rest import PAUSES, worth_retrying
+
+TIMEOUT = 120
+CONNECT_TIMEOUT = 15
+API_VERSIONS = {"network": "v2.0", "dns": "v2"}
+
+
+def _refusal(topic: str, subject: object, message: str, fix: str) -> Refusal:
+    return Refusal(f"platform.{topic}", subject, message, fix)
+
+
+class Cloud:
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        try:
+            from keystoneauth1 import exceptions
+            from openstack.config import OpenStackConfig
+        except ImportError:
+            fix = "run `pip install openstacksdk` for the Python that runs Ansible"
+            raise _refusal("library", "openstacksdk", missing_required_lib("openstacksdk"), fix) from None
+        self._errors = exceptions
+        self.name = f"cloud {params['cloud']}" if params["cloud"] else "OpenStack"
+        self._region = self._configuration(OpenStackConfig, params)
+        self._session = self._region.get_session()
+        self._session.timeout = CONNECT_TIMEOUT
+        self._access = self._sign_in()
+        self.project: str = self._access.project_id
+        if not self.project:
+            raise _refusal("credentials", self.name, "the credentials name no project", "add `project_name`")
+
+    def _configuration(self, loader: Any, params: Mapping[str, Any]) -> Any:
+        given = {"auth": params["auth"], "verify": params["validate_certs"], "cacert": params["ca_path"]}
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                clouds = loader()
+                names = sorted(clouds.get_cloud_names())
+                if params["cloud"] and params["cloud"] not in names:
+                    known = listed(name for name in names if name != "defaults") or "none"
+                    message = f"clouds.yaml has no such cloud (it has: {known})"
+                    raise _refusal(
+                        "cloud", self.name, message, "correct `platform.cloud`, or set OS_CLIENT_CONFIG_FILE"
+                    )
+                return clouds.get_one(params["cloud"], **{key: v for key, v in given.items() if v is not None})
+        except Refusal:
+            raise
+        except Exception as error:  # the SDK raises many kinds, and a YAML error's text would quote the password
+            missing = re.search(r"(?:not given|required for auth plugin \w+): .*|[\w ]+ was not found", str(error))
+            message = f"the OpenStack credentials cannot be used ({missing[0] if missing else type(error).__name__})"
+            fix = "set `platform.cloud` to a complete entry of clouds.yaml, or export the OS_* variables"
+            raise _refusal("credentials", self.name, message, fix) from None
+
+    def _sign_in(self) -> Any:
+        address = self._region.auth.get("auth_url")
+        try:
+            return self._session.auth.get_access(self._session)
+        except self._errors.Unauthorized:
+            message = f"Keystone at {address} refused the credentials"
+            raise _refusal("credentials", self.name, message, "check the user, password and project") from None
+        except self._errors.ClientException as error:
+            raise self._unreachable(address, error) from None
+
+    def _unreachable(self, address: object, error: Exception) -> Refusal:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            message = f"the certificate of {address} is not trusted"
+            return _refusal("certificate", self.name, message, "set `platform.ca_path`, or `cacert` in clouds.yaml")
+        cause = re.search(r"\[Errno -?\d+\] ([\w ]+)|(timed out)|(HTTP \d+)", str(error))
+        message = f"{address} cannot be reached ({cause[cause.lastindex or 0] if cause else type(error).__name__})"
+        return _refusal("unreachable", self.name, message, "check the address, and the way to it; then run again")
+
+    def endpoint(self, service: str) -> str:
+        try:
+            base = self._region.get_endpoint(service) or self._access.service_catalog.url_for(
+                service_type=service,
+                interface=self._region.get_interface(service) or "public",
+                region_name=self._region.get_region_name(service) or None,
+            )
+        except self._errors.CatalogException:
+            message = f"the catalogue has no `{service}` service in this region"
+            raise _refusal("service", self.name, message, "check the region, or choose another provider") from None
+        return re.sub(r"(/v2(\.0)?)?/*$", "", base) + "/" + API_VERSIONS[service]
+
+    def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Any:
+        base = self.endpoint(service)
+        options = {
+            "json": body,
+            "params": query,
+            "raise_exc": False,
+            "log": False,
+            "timeout": (CONNECT_TIMEOUT, TIMEOUT),
+        }
+        for pause in (*PAUSES, None):
+            try:
+                response = self._session.request(f"{base}/{path}", method, **options)
+            except self._errors.ClientException as error:
+                raise self._unreachable(base, error) from None
+            status = response.status_code
+            if pause is None or not worth_retrying(method, status):
+                break
+            time.sleep(pause)
+        if status == 404 and method == "DELETE":
+            return None
+        try:
+            answer = response.json() if response.content else None
+        except ValueError:
+            answer, status = None, max(status, 500)
+        if status >= 400:
+            detail = answer.get("NeutronError", answer) if isinstance(answer, dict) else {}
+            reason = detail.get("message") or detail.get("type") or response.reason
+            fix = "ask the cloud's operator for that right" if status == 403 else "remove the cause, then run again"
+            raise _refusal("api", self.name, f"{method} {path} was answered with {status}: {reason}", fix)
+        return answer
+
+    def list(self, service: str, path: str, **query: object) -> list[dict[str, Any]]:
+        """Every page. The next one is asked for by marker, since a link may name a host that only a proxy knows."""
+        key, found = path.rpartition("/")[2].replace("-", "_"), list[dict[str, Any]]()
+        while True:
+            page = self.request(service, "GET", path, **query)
+            found += page[key]
+            links = [link["rel"] for link in page.get(f"{key}_links", ())] + list(page.get("links", ()))
+            if "next" not in links or not page[key]:
+                return found
+            query["marker"] = found[-1]["id"]

@@ -1,0 +1,177 @@
+"""DNS records in Designate: in a zone that already covers the name, else in one of our own."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ..arguments import COMMON, OPENSTACK, RECORDS
+from ..dns import rrsets
+from ..dns.rrsets import Key, closest_zone, plain_name
+from ..findings import listed
+from ..marks import SHARED
+from ..reconcile import UNKNOWN, Change, Changes, Item, Provider
+from .client import Cloud
+from .neutron import Resource
+
+ZONE = "zone"
+HANDED_OVER = "kept for other people's records"
+SERVE_TIMEOUT = 300
+
+
+class Designate(Provider):
+    section = "dns"
+    arguments = {**COMMON, **OPENSTACK, **RECORDS}
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return Cloud(self.params)
+
+    def observe(self) -> Iterator[Item]:
+        zones = self._list("zones")
+        self.zones = {plain_name(z["name"]): z for z in zones if z["action"] != "DELETE" and z["type"] == "PRIMARY"}
+        self.deleting = [plain_name(zone["name"]) for zone in zones if zone["action"] == "DELETE"]
+        self.ours: dict[Key, Resource] = {}
+        self.with_foreign_records: set[str] = set()
+        self.sizes: Counter[str] = Counter()
+        foreign: dict[Key, list[str]] = {}
+        for found in self._list("recordsets") if self.zones else ():
+            zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
+            self.sizes[zone] += 1
+            if (
+                zone not in self.zones
+                or found["action"] == "DELETE"
+                or (key.name == zone and key.type in ("SOA", "NS"))
+            ):
+                continue
+            if (role := self.mark.note_in(found["description"])) is None:
+                foreign[key] = found["records"]
+                self.with_foreign_records.add(zone)
+                continue
+            self.ours[key] = found
+            if role:
+                self.facts.setdefault("roles", {})[key.name] = role
+            yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
+        for item in rrsets.foreign_records(foreign, self):
+            yield self._with_role(item, self._role_of(item))
+        self.our_zones = {plain_name(found["zone_name"]) for found in self.ours.values()}
+        yield from (Item(ZONE, name, "", zone) for name, zone in self.zones.items() if self._may_delete(name))
+
+    def _list(self, path: str) -> list[Resource]:
+        return self.cloud.list("dns", path, limit="max")
+
+    def _role_of(self, item: Item) -> str:
+        return str(self.params["roles"].get(item.name.partition(" ")[0], ""))
+
+    def _with_role(self, item: Item, role: str) -> Item:
+        return replace(item, value={**item.value, "role": role}) if isinstance(item.value, dict) else item
+
+    def _zone_for(self, key: Key) -> str:
+        if key in self.ours:
+            return plain_name(self.ours[key]["zone_name"])
+        return closest_zone(key.name, self.zones) or rrsets.natural_zone(key.name, self.cluster)
+
+    def want(self) -> Iterator[Item]:
+        records = [self._with_role(item, self._role_of(item)) for item in rrsets.wanted_records(self)]
+        needed = {self._zone_for(item.handle) for item in records}
+        for name in sorted(needed | set(self.zones)):
+            zone = self.zones.get(name)
+            if zone is None:
+                yield Item(ZONE, name)
+            elif self.mark.owns(zone["description"]) and name not in needed and name in self.with_foreign_records:
+                yield Item(ZONE, name, HANDED_OVER)
+            elif name in needed and self._may_delete(name):
+                yield Item(ZONE, name)
+        yield from records
+
+    def _may_delete(self, name: str) -> bool:
+        description = self.zones[name]["description"]
+        return self.mark.owns(description) or (
+            SHARED.owns(description) and name in self.our_zones - self.with_foreign_records
+        )
+
+    def review(self, changes: Changes) -> None:
+        added = Counter(self._zone_for(change.item.handle) for change in changes.of(rrsets.KIND, "create"))
+        if not added:
+            return
+        quota = self.cloud.request("dns", "GET", f"quotas/{self.cloud.project}")
+        zones = len(self.zones) + len(changes.of(ZONE, "create"))
+        if changes.of(ZONE, "create") and 0 <= quota["zones"] < zones:
+            message = f"{zones} are needed, and the project may have {quota['zones']}"
+            self.fault("quota", "quota of zones", message, f"have it raised to at least {zones}, or free some")
+        for zone, count in added.items():
+            for limit in ("zone_recordsets", "zone_records"):
+                if 0 <= quota[limit] < (total := max(self.sizes[zone], 2) + count):
+                    message = f"{zone} needs {total}, and a zone may have {quota[limit]}"
+                    self.fault("quota", f"quota of {limit}", message, f"have it raised to at least {total}")
+
+    def apply(self, changes: Changes) -> None:
+        gone = [change.item.name for change in changes.of(ZONE, "delete")]
+        touched = set()
+        if set(self.deleting) & {change.item.name for change in changes.of(ZONE, "create")}:
+            self._wait(set(self.deleting))
+        for change in changes.of(ZONE, "create"):
+            body = {
+                "name": change.item.name + ".",
+                "email": f"hostmaster@{self.cluster}",
+                "description": str(self.mark),
+            }
+            self.zones[change.item.name] = self._send("POST", "zones", {**body, "ttl": self.params["ttl"]})
+        # Designate refuses a CNAME beside other data, so an old type makes way before a new one comes.
+        renewed = {change.item.handle.name for change in changes.of(rrsets.KIND, "create")}
+        for change in sorted(changes.of(rrsets.KIND), key=lambda change: _turn(change, renewed)):
+            zone = plain_name(change.found["zone_name"]) if change.before else self._zone_for(change.item.handle)
+            if zone not in gone and change.item.value != UNKNOWN:
+                self._write(f"zones/{self.zones[zone]['id']}/recordsets", change)
+                touched.add(zone)
+        for change in changes.of(ZONE, "update"):
+            self._send("PATCH", f"zones/{change.found['id']}", {"description": str(SHARED)})
+            self.warn(
+                "zone",
+                change.item.name,
+                "it holds other people's records, so it is kept",
+                "delete it once they are gone",
+            )
+        for change in changes.of(ZONE, "delete"):
+            self._send("DELETE", f"zones/{change.found['id']}")
+        self._wait(touched | set(gone))
+
+    def _send(self, method: str, path: str, body: object = None) -> Any:
+        return self.cloud.request("dns", method, path, body)
+
+    def _write(self, path: str, change: Change) -> None:
+        if change.after is None:
+            self._send("DELETE", f"{path}/{change.found['id']}")
+            return
+        key, value = change.after.handle, change.after.value
+        records = [rrsets.zone_text(key.type, entry) for entry in value["to"]]
+        body = {"records": records, "ttl": value["ttl"], "description": self.mark.noting(value["role"])}
+        if change.before:
+            self._send("PUT", f"{path}/{change.found['id']}", body)
+        else:
+            self._send("POST", path, {"name": key.name + ".", "type": key.type, **body})
+
+    def _wait(self, names: set[str]) -> None:
+        """A zone or record turns ACTIVE once Designate has seen its name servers serve it."""
+        self.say(f"Waiting for Designate to serve {listed(sorted(names))}")
+        deadline = time.monotonic() + SERVE_TIMEOUT
+        while True:
+            states = {plain_name(zone["name"]): zone["status"] for zone in self._list("zones")}
+            waiting = sorted(name for name in names if states.get(name, "ACTIVE") != "ACTIVE")
+            if not waiting:
+                pending = self.cloud.list("dns", "recordsets", status="PENDING", limit="max")
+                waiting = sorted({plain_name(r["zone_name"]) for r in pending if self.mark.owns(r["description"])})
+            if not waiting:
+                return
+            if time.monotonic() > deadline:
+                message = f"after {SERVE_TIMEOUT} s Designate's name servers still do not serve the change"
+                raise self.refusal("not_served", listed(waiting), message, "ask the cloud's operator")
+            time.sleep(0.5)
+
+
+def _turn(change: Change, renewed: set[str]) -> int:
+    return 1 if change.after else 0 if change.item.name.partition(" ")[0] in renewed else 2

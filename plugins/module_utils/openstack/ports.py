@@ -1,0 +1,301 @@
+"""A port for each node, which is its DHCP reservation, and one that holds each VIP."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
+from ..findings import listed
+from ..reconcile import Change, Changes, Item
+from .floating import FloatingAddresses
+from .neutron import NeutronProvider, Resource, addresses_of, groups_of, label
+from .topology import NETWORK, ROUTER, SUBNET, Topology
+
+PORT, PAIR = "port", "address pair"
+NOT_NODES = ("vip", "other")
+AUTOMATIC = "any address in "
+BULK = 50
+
+
+class Ports(NeutronProvider):
+    section = "dhcp"
+    arguments = {
+        **COMMON,
+        **OPENSTACK,
+        "ports": entries(
+            name=text(required=True), role=text(required=True), addresses=texts(), mac=text(), port=text()
+        ),
+        "subnets": entries(cidr=text(required=True), gateway=text(), network=text()),
+        "public": entries(name=text(required=True), address=text(default="auto"), target=text(required=True)),
+        "network": text(),
+        "subnet": text(),
+        "external_network": text(),
+        "create_network": flag(),
+        "join_groups": flag(),
+        "pod_networks": texts(),
+        "pods_are_routed": flag(),
+        "nameservers": texts(),
+        "keep_free": texts(),
+        "ntp": texts(),
+        "mtu": {"type": "int"},
+    }
+
+    def observe(self) -> Iterator[Item]:
+        self.topology = Topology(self)
+        self.floating = FloatingAddresses(self, self.topology)
+        notes = [(note.partition(" "), port) for port in self.ports if (note := self.mark.note_in(port["description"]))]
+        self.made = {name: port for (_, _, name), port in notes}
+        self.facts["roles"] = {name: role for (role, _, name), _ in notes}
+        # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
+        old_vips = [ip for (role, _, _), port in notes if role == "vip" for ip in addresses_of(port)]
+        self.managed_pairs = {*old_vips, *self._pairs("control_plane"), *self.params["pod_networks"]}
+        self.held = dict(self.made)
+        for (_, _, name), port in notes:
+            yield Item(PORT, name if self.made[name] is port else label(port), self._read(port), port)
+        for port in self.ports:
+            if not self.mark.owns(port["description"]):
+                tagged, present = self.tags_on(port, "pair="), _pairs_on(port)
+                for pair in {*tagged, *present}:
+                    yield _pair(port, pair, "" if pair in present else "missing", owned=pair in tagged)
+        yield from self.topology.observe()
+        yield from self.floating.observe()
+
+    def _read(self, port: Resource) -> dict[str, Any]:
+        options = {option["opt_name"]: option["opt_value"] for option in port.get("extra_dhcp_opts", ())}
+        return {
+            "role": (self.mark.note_in(port["description"]) or "").partition(" ")[0],
+            "addresses": addresses_of(port),
+            "mac": port["mac_address"].lower(),
+            "pairs": sorted(self.managed_pairs.intersection(_pairs_on(port))),
+            "ntp": options.get("ntp-server"),
+        }
+
+    def _pairs(self, role: str) -> list[str]:
+        vips = [ip for entry in self.params["ports"] if entry["role"] == "vip" for ip in entry["addresses"]]
+        pods = self.params["pod_networks"] if self.params["pods_are_routed"] else []
+        return [] if role in NOT_NODES else sorted(vips + pods)
+
+    def want(self) -> Iterator[Item]:
+        if not self.present:
+            return
+        yield from self.topology.want()
+        self.holders = self._foreign_holders()
+        replaced = set()
+        for entry in self.params["ports"]:
+            name = entry["name"]
+            if entry["port"]:
+                self.held[name] = self._borrowed(entry)
+                yield from (_pair(self.held[name], pair) for pair in self._pairs(entry["role"]))
+            elif not self._left_to_another(entry):
+                item = self._wanted(entry)
+                if name in self.made and self._needs_new_port(self.made[name], item.value):
+                    replaced |= {name, *item.value["addresses"]}
+                yield item
+            self._learn(entry)
+        yield from self.floating.want(self._target_address, replaced)
+
+    def _learn(self, entry: Resource) -> None:
+        port = self.held.get(entry["name"])
+        if port and entry["role"] != "vip" and (entry["port"] or all(map(self.topology.cidr_of, addresses_of(port)))):
+            self.learn(entry["name"], port)
+
+    def _wanted(self, entry: Resource) -> Item:
+        existing, addresses = self.made.get(entry["name"]), list(entry["addresses"])
+        kept = [ip for ip in addresses_of(existing) if self.topology.cidr_of(ip)] if existing else []
+        for subnet in self.params["subnets"] if entry["role"] not in NOT_NODES or not addresses else ():
+            family = ":" in subnet["cidr"]
+            if not any((":" in ip) == family for ip in addresses):
+                addresses.append(next((ip for ip in kept if (":" in ip) == family), AUTOMATIC + subnet["cidr"]))
+        value = {
+            "role": entry["role"],
+            "addresses": sorted(addresses),
+            "mac": entry["mac"] or (existing and existing["mac_address"].lower()),
+            "pairs": self._pairs(entry["role"]),
+            "ntp": (",".join(self.params["ntp"]) or None) if entry["role"] != "vip" else None,
+        }
+        return Item(PORT, entry["name"], value)
+
+    def _foreign_holders(self) -> dict[str, Resource]:
+        """Other people's ports on our networks, by address and by MAC."""
+        networks = {subnet["network_id"] for subnet in self.topology.subnets.values()}
+        ports = [port for network in sorted(networks) for port in self.visible("ports", network_id=network)]
+        foreign = (port for port in ports if not self.mark.owns(port["description"]))
+        return {key: port for port in foreign for key in (*addresses_of(port), port["mac_address"].lower())}
+
+    def _left_to_another(self, entry: Resource) -> bool:
+        """Whether this entry gets no port of ours: it is off our subnets, or someone else's port has its place."""
+        if not all(map(self.topology.cidr_of, entry["addresses"])):
+            if entry["role"] != "other":
+                self.fault("subnet", entry["name"], "its address is in none of the subnets", "correct the address")
+            return True
+        claims = [*entry["addresses"], *filter(None, [entry["mac"]])]
+        taken = [claim for claim in claims if claim in self.holders]
+        if not taken:
+            return False
+        port = self.holders[taken[0]]
+        if all(self.holders.get(claim) is port for claim in claims) and (entry["mac"] or entry["role"] == "other"):
+            self.held[entry["name"]] = port
+            if entry["role"] != "other":
+                message = f"someone else's port {label(port)} already reserves this, and lacks our groups"
+                self.warn("port", entry["name"], message, "name that port in the node's `port`")
+        else:
+            fix = "choose another, or name that port in the node's `port`"
+            self.fault("conflict", entry["name"], f"someone else's port {label(port)} has {listed(taken)}", fix)
+        return True
+
+    def _borrowed(self, entry: Resource) -> Resource:
+        port = self.only("port", entry["port"], self.ports)
+        if self.mark.owns(port["description"]):
+            self.fault("port", entry["name"], f"we made {label(port)} ourselves", "remove the node's `port`")
+        elif wrong := {*entry["addresses"], entry["mac"]} - {*addresses_of(port), port["mac_address"].lower(), None}:
+            message = (
+                f"port {label(port)} has {listed(addresses_of(port))} and {port['mac_address']}, not {listed(wrong)}"
+            )
+            self.fault("port", entry["name"], message, "correct the node's `ip` and `mac`, or leave them out")
+        return port
+
+    def _target_address(self, target: str) -> str:
+        """A floating address points at a fixed address, or at a node by name."""
+        names = {entry["name"]: entry for entry in self.params["ports"]}
+        if target in names:
+            known = names[target]["addresses"] or (addresses_of(self.held[target]) if target in self.held else [])
+            return next((ip for ip in known if ":" not in ip), target)
+        if target not in self.holders and not any(target in entry["addresses"] for entry in names.values()):
+            fix = "create the balancer first, or list it as a node with role `other`"
+            self.fault("public", target, "no port has this address, so a floating address cannot point at it", fix)
+        return target
+
+    def _port_at(self, target: str) -> tuple[str, str]:
+        address = self._target_address(target)
+        port = (
+            next((port for port in self.held.values() if address in addresses_of(port)), None) or self.holders[address]
+        )
+        return port["id"], address
+
+    def _subnet(self, address: str) -> Resource:
+        cidr = address.removeprefix(AUTOMATIC) if address.startswith(AUTOMATIC) else self.topology.cidr_of(address)
+        return self.topology.subnets.get(cidr or "", {"network_id": None})
+
+    def _needs_new_port(self, port: Resource, value: Resource) -> bool:
+        """A member cannot change a MAC, and nobody can change a network."""
+        network = self._subnet(value["addresses"][0])["network_id"] or port["network_id"]
+        return bool(value["mac"] != port["mac_address"].lower() or network != port["network_id"])
+
+    def _doomed(self, changes: Changes) -> list[Change]:
+        replaced = [c for c in changes.of(PORT, "update") if self._needs_new_port(c.found, c.item.value)]
+        return changes.of(PORT, "delete") + replaced
+
+    def review(self, changes: Changes) -> None:
+        readdressed = [
+            c for c in changes.of(PORT, "update") if set(addresses_of(c.found)) - set(c.item.value["addresses"])
+        ]
+        disturbed = {change.found["id"]: change for change in self._doomed(changes) + readdressed}
+        if (attached := [c.item.name for c in disturbed.values() if c.found["device_id"]]) and not self.force:
+            message = "a server is still attached to the port, which would lose its address"
+            self.fault("in_use", listed(attached), message, "delete the server first, or set day0_force")
+        self.topology.review(changes, set(disturbed))
+        needed = {kind: len(changes.of(kind, "create")) for kind in (NETWORK, SUBNET, ROUTER)}
+        ports = len(changes.of(PORT, "create")) - len(changes.of(PORT, "delete")) + needed[SUBNET]
+        self.require_quota({**needed, "port": ports, "floatingip": self.floating.allocations(changes)})
+
+    def apply(self, changes: Changes) -> None:
+        fixed = [ip for entry in self.params["ports"] for ip in entry["addresses"]]
+        self.topology.build(changes, fixed + self.params["keep_free"])
+        self.floating.release(changes)
+        doomed = self._doomed(changes)
+        updates = [change for change in changes.of(PORT, "update") if change not in doomed]
+        # VIP ports go last: they are the record of which pairs are ours.
+        updates.sort(key=lambda change: change.item.value["role"] == "vip")
+        for change in updates:
+            self._let_go(change.found, change.item.value)
+        for change in doomed:
+            self.send("DELETE", f"ports/{change.found['id']}")
+            self.held.pop(change.item.name, None)
+        for change in updates:
+            self._correct(change.item, change.found)
+        self._create([change.item for change in changes.of(PORT, "create") + doomed if change.after])
+        for change in changes.of(PAIR):
+            self._change_pair(change)
+        self.facts.update(nodes={}, ports={})
+        for entry in self.params["ports"]:
+            self._learn(entry)
+        self.floating.attach(changes, self._port_at)
+        self.topology.dismantle(changes)
+
+    def _let_go(self, port: Resource, value: Resource) -> None:
+        """Drop what the port must lose before any port gains anything, so that two nodes can swap addresses."""
+        addresses = [ip for ip in port["fixed_ips"] if ip["ip_address"] in value["addresses"]]
+        unwanted = self.managed_pairs - set(value["pairs"])
+        pairs = [pair for pair in port["allowed_address_pairs"] if pair["ip_address"] not in unwanted]
+        if (addresses, pairs) != (port["fixed_ips"], port["allowed_address_pairs"]):
+            self.update_port(port, fixed_ips=addresses, allowed_address_pairs=pairs)
+
+    def _settings(self, item: Item, port: Resource | None = None) -> Resource:
+        value = item.value
+        fixed = [
+            {"subnet_id": self._subnet(ip)["id"], **({} if ip.startswith(AUTOMATIC) else {"ip_address": ip})}
+            for ip in value["addresses"]
+        ]
+        others = port["allowed_address_pairs"] if port else []
+        new = [{"ip_address": pair} for pair in value["pairs"] if not port or pair not in _pairs_on(port)]
+        settings: Resource = {"description": self.mark.noting(f"{value['role']} {item.name}"), "fixed_ips": fixed}
+        if new:
+            settings["allowed_address_pairs"] = others + new
+        if value["ntp"] != (self._read(port)["ntp"] if port else None):
+            settings["extra_dhcp_opts"] = [{"opt_name": "ntp-server", "opt_value": value["ntp"], "ip_version": 4}]
+        return settings
+
+    def _correct(self, item: Item, port: Resource) -> None:
+        if self._read(port) != item.value:
+            self.update_port(port, **self._settings(item, port))
+
+    def _create(self, items: list[Item]) -> None:
+        if not items:
+            return
+        groups = {self.mark.note_in(group["description"]): group["id"] for group in self.mine("security-groups")}
+        if self.params["join_groups"] and set(groups) <= {None}:
+            message = "the cluster's security groups do not exist yet, so the new ports let nothing through"
+            self.warn("port", self.cluster, message, "run the security_groups role")
+        # Chosen addresses first, so that Neutron cannot hand one of them to another port.
+        items.sort(key=lambda item: any(ip.startswith(AUTOMATIC) for ip in item.value["addresses"]))
+        for start in range(0, len(items), BULK):
+            batch = items[start : start + BULK]
+            made = self.send("POST", "ports", {"ports": [self._body(item, groups) for item in batch]})["ports"]
+            by_description = {port["description"]: port for port in made}
+            for item in batch:
+                port = self.held[item.name] = by_description[self._settings(item)["description"]]
+                # Older Neutron drops pairs and DHCP options from a bulk request.
+                self._correct(
+                    Item(PORT, item.name, item.value | {"addresses": addresses_of(port), "mac": port["mac_address"]}),
+                    port,
+                )
+
+    def _body(self, item: Item, groups: dict[str | None, str]) -> Resource:
+        value = item.value
+        name = item.name if "." in item.name else f"{item.name}.{self.cluster}"
+        body = {"name": name, "network_id": self._subnet(value["addresses"][0])["network_id"], **self._settings(item)}
+        if value["mac"]:
+            body["mac_address"] = value["mac"]
+        if self.params["join_groups"] and value["role"] != "other":
+            body["security_groups"] = [
+                groups[name] for name in groups_of(value["role"]) if name in groups and value["role"] != "vip"
+            ]
+        return body
+
+    def _change_pair(self, change: Change) -> None:
+        port, pair = change.item.handle
+        others = [entry for entry in port["allowed_address_pairs"] if entry["ip_address"] != pair]
+        if change.after:
+            self.tag("PUT", f"ports/{port['id']}", f"pair={pair}")
+        self.update_port(port, allowed_address_pairs=[*others, {"ip_address": pair}] if change.after else others)
+        if not change.after:
+            self.tag("DELETE", f"ports/{port['id']}", f"pair={pair}")
+
+
+def _pairs_on(port: Resource) -> list[str]:
+    return [pair["ip_address"] for pair in port.get("allowed_address_pairs", ())]
+
+
+def _pair(port: Resource, pair: str, value: str = "", owned: bool = True) -> Item:
+    return Item(PAIR, f"{pair} on {label(port)}", value, (port, pair), owned)

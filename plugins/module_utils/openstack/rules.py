@@ -1,0 +1,97 @@
+"""Turns flows into as few Neutron rules as will carry them, and reads Neutron's rules in the same terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from ipaddress import ip_network
+from typing import Any, NamedTuple
+
+from ..protocols import protocol_name, protocol_number
+from .neutron import ALL_NODES, Resource, groups_of
+
+KUBELET = (10250, 10250)
+
+
+class Rule(NamedTuple):
+    group: str
+    family: int
+    protocol: str
+    ports: tuple[int, int] | None
+    remote: str  # a group, or a CIDR
+    direction: str = "ingress"
+
+    def __str__(self) -> str:
+        ports = "/" + "-".join(map(str, dict.fromkeys(self.ports))) if self.ports else ""
+        way = "from" if self.direction == "ingress" else "to"
+        return f"{self.group}: IPv{self.family} {self.protocol}{ports} {way} {self.remote}"
+
+    def body(self, group_ids: Mapping[str, str]) -> Resource:
+        first, last = self.ports or (None, None)
+        remote = (
+            {"remote_ip_prefix": self.remote} if "/" in self.remote else {"remote_group_id": group_ids[self.remote]}
+        )
+        return {
+            "security_group_id": group_ids[self.group],
+            "direction": self.direction,
+            "ethertype": f"IPv{self.family}",
+            "protocol": None if self.protocol == "any" else _wire_protocol(self.protocol, self.family),
+            "port_range_min": first,
+            "port_range_max": last,
+            **remote,
+        }
+
+
+def _wire_protocol(name: str, family: int) -> str:
+    return name if name in ("tcp", "udp", "icmp") else str(protocol_number(name, family))
+
+
+def anywhere(family: int) -> str:
+    return "0.0.0.0/0" if family == 4 else "::/0"
+
+
+def read_rule(rule: Resource, group_names: Mapping[str, str]) -> Rule:
+    family, first, last = int(rule["ethertype"][-1]), rule["port_range_min"], rule["port_range_max"]
+    other = rule["remote_group_id"] or rule.get("remote_address_group_id")
+    remote = group_names.get(other, other) if other else rule["remote_ip_prefix"] or anywhere(family)
+    ports = None if first is None else (first, last)
+    group = group_names[rule["security_group_id"]]
+    return Rule(group, family, protocol_name(rule["protocol"]), ports, remote, rule["direction"])
+
+
+def compile_rules(flows: Iterable[Mapping[str, Any]], roles: Sequence[str], networks: Sequence[str]) -> dict[Rule, str]:
+    """Each rule with its reason."""
+    families = sorted({ip_network(cidr).version for cidr in networks})
+    rules: dict[Rule, str] = {}
+    for flow in flows:
+        span = (flow["ports"][0], flow["ports"][-1]) if flow["ports"] else None
+        ports = None if span == (1, 65535) else span
+        ranges = [str(ip_network(source)) for source in flow["sources"] if source not in roles]
+        remotes = [(family, group) for group in _groups(flow["sources"], roles) for family in families]
+        remotes += [(family, cidr) for cidr in ranges if (family := ip_network(cidr).version) in families]
+        for group in _groups(flow["destinations"], roles):
+            for family, remote in remotes:
+                rules.setdefault(Rule(group, family, protocol_name(flow["protocol"]), ports, remote), flow["reason"])
+    return {
+        rule: reason
+        for rule, reason in rules.items()
+        if (rule.ports == KUBELET and rule.remote == "control_plane")
+        or not any(_covers(wider, rule) for wider in rules if wider != rule)
+    }
+
+
+def _groups(ends: Sequence[str], roles: Sequence[str]) -> list[str]:
+    named = [role for role in roles if role in ends]
+    if len(named) == len(roles) > 1:
+        return [ALL_NODES]
+    return [role for role in named if role != "bootstrap" or "control_plane" not in named]
+
+
+def _covers(wider: Rule, rule: Rule) -> bool:
+    def holds(outer: str, inner: str) -> bool:
+        if "/" in outer and "/" in inner:
+            return ip_network(inner).subnet_of(ip_network(outer))  # type: ignore[arg-type]
+        return "/" not in inner and outer in groups_of(inner)
+
+    ports = not wider.ports or bool(rule.ports and wider.ports[0] <= rule.ports[0] and rule.ports[1] <= wider.ports[1])
+    same_traffic = wider.family == rule.family and wider.protocol in ("any", rule.protocol) and ports
+    return same_traffic and holds(wider.group, rule.group) and holds(wider.remote, rule.remote)

@@ -1,0 +1,178 @@
+"""The one reconciler: read, compare, refuse or write the difference. Providers only translate."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
+
+from .findings import Finding, Refusal, any_fault, fault, fault_if, listed, warning
+from .marks import Mark
+
+UNKNOWN = "(known once the platform assigns it)"  # as a wanted value: keep whatever is there
+
+
+@dataclass(frozen=True)
+class Item:
+    """One object, as it is or as it should be. `kind` and `name` identify it and `value` is compared."""
+
+    kind: str
+    name: str
+    value: Any = ""
+    handle: Any = field(default=None, compare=False)  # whatever the provider needs to write it
+    owned: bool = True
+    optional: bool = False  # wanted, but gives way to a foreign object
+    is_bookkeeping: bool = False  # shown only when nothing else changes, since it repeats the rest
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Item | None
+    after: Item | None
+
+    @property
+    def item(self) -> Item:
+        return next(item for item in (self.after, self.before) if item)
+
+    @property
+    def action(self) -> str:
+        return "update" if self.before and self.after else "create" if self.after else "delete"
+
+    @property
+    def found(self) -> Any:
+        """The handle of the object that exists."""
+        return self.before.handle if self.before else None
+
+
+class Changes(list[Change]):
+    def of(self, kind: str, *actions: str) -> list[Change]:
+        return [change for change in self if change.item.kind == kind and (not actions or change.action in actions)]
+
+
+class Provider:
+    """Serves one section of one cluster. `observe`, `want` and `review` must not write."""
+
+    section: ClassVar[str]
+    arguments: ClassVar[Mapping[str, Any]]
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.params = params
+        self.cluster: str = params["cluster"].lower().rstrip(".")
+        self.present: bool = params["state"] == "present"
+        self.force: bool = params["force"]
+        self.mark = Mark(self.cluster)
+        self.findings: list[Finding] = []
+        self.facts: dict[str, Any] = {}
+        self.say: Callable[[str], None] = lambda message: None
+
+    def exclusive(self) -> AbstractContextManager[object]:
+        """Held from the first read to the last write."""
+        return nullcontext()
+
+    def observe(self) -> Iterable[Item]:
+        """Everything of ours, and whatever else may be in the way."""
+        raise NotImplementedError
+
+    def want(self) -> Iterable[Item]:
+        raise NotImplementedError
+
+    def review(self, changes: Changes) -> None:
+        """Add a fault for each reason why these changes must not start: quota, privileges, neighbours."""
+
+    def apply(self, changes: Changes) -> None:
+        """Write in an order that can be cut short at any point: marks first, new before old."""
+        raise NotImplementedError
+
+    def fault(self, topic: str, subject: object, message: str, fix: str) -> None:
+        self.findings.append(fault(f"{self.section}.{topic}", subject, message, fix))
+
+    def warn(self, topic: str, subject: object, message: str, fix: str) -> None:
+        self.findings.append(warning(f"{self.section}.{topic}", subject, message, fix))
+
+    def refusal(self, topic: str, subject: object, message: str, fix: str) -> Refusal:
+        return Refusal(f"{self.section}.{topic}", subject, message, fix)
+
+
+def reconcile(provider: Provider, check_mode: bool) -> dict[str, Any]:
+    changes, applied = Changes(), False
+    try:
+        with nullcontext() if check_mode else provider.exclusive():
+            observed = list(provider.observe())
+            changes = Changes(_differences(observed, provider))
+            if not any_fault(provider.findings):
+                provider.review(changes)
+            if changes and not check_mode and not any_fault(provider.findings):
+                applied = True
+                provider.apply(changes)
+    except Refusal as refusal:
+        provider.findings.append(refusal.finding)
+    failed = any_fault(provider.findings)
+    shown = Changes([] if failed else [change for change in changes if not change.item.is_bookkeeping] or changes)
+    return {
+        "changed": bool(changes) and (applied or not failed),
+        "changes": [{"action": c.action, "kind": c.item.kind, "name": c.item.name} for c in shown],
+        "diff": _diff(shown),
+        "findings": [asdict(finding) for finding in dict.fromkeys(provider.findings)],
+        "facts": provider.facts,
+    }
+
+
+def _differences(observed: list[Item], provider: Provider) -> Iterator[Change]:
+    # Where ours and a foreign object share a name, ours counts.
+    found = {(item.kind, item.name): item for item in sorted(observed, key=lambda item: item.owned)}
+    for wanted in {(item.kind, item.name): item for item in provider.want()}.values():
+        existing = found.pop((wanted.kind, wanted.name), None)
+        if existing is None:
+            yield Change(None, wanted)
+        elif wanted.value in (existing.value, UNKNOWN):
+            continue
+        elif existing.owned:
+            yield Change(existing, wanted)
+        else:
+            what = f"someone else's {existing.kind} is in the way"
+            detail = f" ({_line(existing.value)}; wanted: {_line(wanted.value)})" if _is_brief(existing, wanted) else ""
+            fix = (
+                "nothing: it is left as it is" if wanted.optional else "remove or correct it, or change the description"
+            )
+            check = f"{provider.section}.conflict"
+            provider.findings.append(fault_if(not wanted.optional, check, existing.name, what + detail, fix))
+    yield from (Change(item, None) for item in found.values() if item.owned)
+
+
+def _is_brief(*items: Item) -> bool:
+    return all(item.value and not _is_file(item) for item in items)
+
+
+def _is_file(item: Item) -> bool:
+    return isinstance(item.value, str) and "\n" in item.value
+
+
+def _line(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key} {_line(inner)}" for key, inner in value.items() if inner not in (None, [], ""))
+    return listed(value, 50) if isinstance(value, list) else value if isinstance(value, str) else json.dumps(value)
+
+
+def _diff(changes: Changes) -> list[dict[str, str]]:
+    """Each file on its own, then one line for each other object."""
+
+    def lines(items: Iterable[Item | None]) -> str:
+        shown = ((item, "" if item.is_bookkeeping else _line(item.value)) for item in items if item)
+        return "".join(f"{item.kind} {item.name}{': ' * bool(value)}{value}\n" for item, value in shown)
+
+    files = [change for change in changes if _is_file(change.item)]
+    others = [change for change in changes if not _is_file(change.item)]
+    diffs = [
+        {
+            "before_header": change.item.name,
+            "after_header": change.item.name,
+            "before": change.before.value if change.before else "",
+            "after": change.after.value if change.after else "",
+        }
+        for change in files
+    ]
+    if others:
+        diffs.append({"before": lines(c.before for c in others), "after": lines(c.after for c in others)})
+    return diffs

@@ -1,0 +1,83 @@
+"""A JSON API over HTTP, with time-outs, bounded retries and messages that hold no secret."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Mapping
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+
+from ansible.module_utils.urls import Request
+
+from .findings import Refusal
+
+TIMEOUT = 60
+PAUSES = (0.5, 1, 2, 4)
+
+
+def worth_retrying(method: str, status: int) -> bool:
+    """A POST that may have taken effect is left to the next run, which reads first."""
+    return status == 429 or (status in (500, 502, 503, 504) and method != "POST")
+
+
+class Rest:
+    def __init__(
+        self, name: str, url: str, params: Mapping[str, Any], headers: Mapping[str, str], secrets: Iterable[str] = ()
+    ) -> None:
+        self.name, self.url = name, url.rstrip("/")
+        self._secrets = [*secrets, *(value.rpartition(" ")[2] for value in headers.values())]
+        self._session = Request(
+            headers=dict(headers),
+            timeout=TIMEOUT,
+            validate_certs=params["validate_certs"],
+            ca_path=params["ca_path"],
+            follow_redirects="none",  # a redirect would carry the credentials elsewhere
+            use_netrc=False,
+        )
+
+    def json(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        data = None if body is None else json.dumps(body)
+        return self.parse(self.send(method, path, data, "application/json", **query))
+
+    def parse(self, answer: str) -> Any:
+        try:
+            return json.loads(answer or "null")
+        except ValueError:
+            raise Refusal(
+                "platform.api", self.url, f"this does not answer as {self.name}'s API", "correct the URL"
+            ) from None
+
+    def send(self, method: str, path: str, data: str | None = None, kind: str = "text/plain", **query: object) -> str:
+        url = self.url + path + ("?" + urlencode(query) if query else "")
+        pauses = list(PAUSES)
+        while True:
+            try:
+                with self._session.open(
+                    method, url, data=data, headers={"Content-Type": kind} if data else {}
+                ) as answer:
+                    return str(answer.read().decode(errors="replace"))
+            except HTTPError as error:
+                if not pauses or not worth_retrying(method, error.code):
+                    raise self._refused(method, path, error) from None
+                time.sleep(pauses.pop(0))
+            except (OSError, HTTPException) as error:
+                raise self._unreachable(error) from None
+
+    def _refused(self, method: str, path: str, error: HTTPError) -> Refusal:
+        if error.code in (401, 403):
+            message = f"{self.name} refused the credentials ({error.code})"
+            return Refusal("platform.credentials", self.url, message, "correct them in day0_credentials")
+        reason = " ".join(error.read().decode(errors="replace").split())
+        for secret in self._secrets:
+            reason = reason.replace(secret, "********")
+        message = f"{method} {path} was answered with {error.code}: {reason[:300]}"
+        return Refusal("platform.api", self.url, message, "remove the cause, then run again")
+
+    def _unreachable(self, error: Exception) -> Refusal:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Refusal("platform.certificate", self.url, "its certificate is not trusted", "set `ca_path`")
+        message = f"{self.name} cannot be reached ({getattr(error, 'reason', error)})"
+        return Refusal("platform.unreachable", self.url, message, "check the URL, and the way to it; then run again")
