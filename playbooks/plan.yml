@@ -1,0 +1,18 @@
+---
+- name: Check the description and write the plan
+  # Under --limit, `localhost` alone would match nothing, and the run would look green.
+  hosts: "{{ 'all:localhost' if ansible_limit is defined else 'localhost' }}"
+  gather_facts: false
+  vars:
+    day0_command: plan
+    day0_refused_limit: "{{ ansible_limit | default('') }}"
+  tasks:
+    - name: Plan and report
+      run_once: true
+      tags: always
+      block:
+        - name: Plan
+          ansible.builtin.import_tasks: tasks/plan.yml
+      always:
+        - name: Report
+          ansible.builtin.import_tasks: tasks/report.yml

@@ -1,0 +1,130 @@
+"""Carries a Run through the tasks in playbooks/tasks. Between them it rests in Ansible's temporary folder."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils.findings import fault
+from ..plugin_utils.description.readers.inventory import Inventory
+from ..plugin_utils.reporting.summary import counted, summary
+from ..plugin_utils.running import controller
+from ..plugin_utils.running.arguments import Arguments
+from ..plugin_utils.running.run import Result, Run
+from ..plugin_utils.running.wiring import Target
+
+display = Display()
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        super().run(tmp, task_vars)
+        self.variables, self.options = task_vars or {}, self._task.args
+        journal = self.options.get("journal")
+        # Only this process tree writes the journal, in a folder that only this user can enter.
+        run = pickle.loads(Path(journal).read_bytes()) if journal else self._new_run()
+        try:
+            result: Result = getattr(self, f"_{self.options['step']}")(run)
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        if not journal:
+            descriptor, journal = tempfile.mkstemp(prefix="day0-", dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
+            os.close(descriptor)
+        Path(journal).write_bytes(pickle.dumps(run))
+        return {"changed": False, "journal": journal, **result}
+
+    def _new_run(self) -> Run:
+        force = boolean(self.options.get("force", False), strict=False)
+        return Run(str(self.options["command"]), bool(self._task.check_mode), force)
+
+    def _plan(self, run: Run) -> Result:
+        inventory = Inventory(self.variables["groups"], self.variables["hostvars"].__getitem__)
+        run.start(self.options.get("cluster"), Path.cwd(), inventory, self._output_folder())
+        if self.options.get("limit"):
+            message = "this playbook acts on the hosts that the description names, so a limit would be ignored"
+            run.findings.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
+            run.targets.clear()
+        return {}
+
+    def _output_folder(self) -> str | None:
+        return str(self.options["output"]) if self.options.get("output") else None
+
+    def _choose(self, run: Run) -> Result:
+        run.chosen.add(str(self.options["section"]))
+        return {}
+
+    def _select(self, run: Run) -> Result:
+        return {"targets": _listed(run.select())}
+
+    def _compare(self, run: Run) -> Result:
+        result = run.compare(self._target(), self._execute, self._credentials())
+        return _shown(result, self._task.diff) if run.check_mode else _shown(result | {"changed": False}, False)
+
+    def _decide(self, run: Run) -> Result:
+        return {"targets": _listed(run.decide())}
+
+    def _apply(self, run: Run) -> Result:
+        result = run.apply(self._target(), self._execute, self._credentials())
+        return _shown(result, self._task.diff) if result else {"skipped": True, "msg": "an earlier step failed"}
+
+    def _report(self, run: Run) -> Result:
+        if not self.options.get("journal"):
+            run.folder = Path.cwd() / (self._output_folder() or run.folder)
+        report = run.finish()
+        display.display(f"\n{summary(report, run.files)}\n")
+        faults = sum(finding["status"] == "fail" for finding in report["findings"])
+        result = {"output": str(run.folder), "resources": report["resources"]}
+        return {"failed": True, "msg": f"{counted(faults, 'fault')}: see above"} if faults else result
+
+    def _target(self) -> Target:
+        target = self.options["target"]
+        return Target(str(target["section"]), str(target["module"]), str(target["host"]), bool(target["only_looks"]))
+
+    def _credentials(self) -> dict[str, dict[str, str]]:
+        """Read here, and never passed as a task's argument, so that no verbosity shows them."""
+        given = self._templar.template(self.variables.get("day0_credentials") or {})
+        if not isinstance(given, dict) or not all(isinstance(entry, dict) for entry in given.values()):
+            raise AnsibleError(
+                "day0_credentials must map each provider's name to a mapping, such as rfc2136: {key_name: ...}"
+            )
+        return {str(name): {str(key): str(value) for key, value in entry.items()} for name, entry in given.items()}
+
+    def _execute(self, target: Target, arguments: Arguments, check_mode: bool) -> Result:
+        if not target.host:
+            environment: dict[str, Any] = {}
+            self._compute_environment_string(environment)
+            os.environ.update({str(name): str(value) for name, value in environment.items()})
+            return controller.call(target.module, arguments, check_mode, display.display)
+        self._task.check_mode = check_mode
+        given = {key: value for key, value in arguments.items() if value is not None}
+        try:
+            result: Result = self._execute_module(f"day0.network.{target.module}", given, task_vars=self.variables)
+        except AnsibleError as error:
+            result = {"msg": str(error)}
+        if "findings" in result:
+            return result
+        reason = " ".join(str(result.get("module_stderr") or result.get("msg")).split())[-400:]
+        fix = "check that Ansible can log in there, become root and run Python 3.9 or later"
+        return controller.failure(
+            fault(f"{target.section}.host", target.host, f"the module did not run: {reason}", fix)
+        )
+
+
+def _listed(targets: list[Target]) -> list[dict[str, Any]]:
+    return [{**target._asdict(), "label": str(target)} for target in targets]
+
+
+def _shown(result: Result, with_diff: bool) -> Result:
+    keys = ("changed", "ansible_facts", "diff") if with_diff else ("changed", "ansible_facts")
+    return {key: result[key] for key in keys if key in result}

@@ -1,0 +1,42 @@
+"""Writes the files in day0_output."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from ...module_utils.hosts import files
+from ...module_utils.marks import Mark
+from ..planning.document import plan_document
+from ..planning.model import Plan
+from .manifests import manifests_for
+
+
+def write_json(path: Path, document: object) -> None:
+    write_text(path, json.dumps(document, indent=2) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if files.read(path) != text:
+        files.write(path, text)
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    write_json(folder / "plan.json", plan_document(plan))
+
+
+def write_manifests(folder: Path, plan: Plan) -> bool:
+    """Whether there are any. The marks are those of the installer's folder, so a copy made by hand counts as ours."""
+    mark = Mark(plan.cluster.domain)
+    wanted = {
+        folder / "manifests" / name: files.marked(mark.noting(section), text.splitlines())
+        for section in plan.cluster.sections
+        for name, text in manifests_for(plan, section).items()
+    }
+    for path in folder.glob("manifests/*"):
+        if path not in wanted and mark.owns(files.first_comment(files.read(path) or "")):
+            path.unlink()
+    for path, text in wanted.items():
+        write_text(path, text)
+    return bool(wanted)

@@ -1,0 +1,40 @@
+"""Runs an API module inside Ansible's own process.
+
+So its secrets reach no temporary file, a foreign play's `become` and interpreter cannot disturb it, and it can say
+what it is waiting for.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ...module_utils.findings import Finding, fault, listed
+from ...module_utils.reconcile import reconcile
+from .arguments import Arguments
+
+
+def failure(finding: Finding) -> dict[str, Any]:
+    return {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": [asdict(finding)]}
+
+
+def call(module: str, arguments: Arguments, check_mode: bool, say: Callable[[str], None]) -> dict[str, Any]:
+    provider_class = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
+    given = {key: value for key, value in arguments.items() if value is not None}
+    checked = ArgumentSpecValidator(provider_class.arguments).validate(given)
+    if checked.error_messages:  # the plan's values are valid, so the credentials are at fault; never quote those
+        missing = [
+            name for name, spec in provider_class.arguments.items() if spec.get("required") and name not in given
+        ]
+        message = (
+            f"it lacks {listed(missing)}" if missing else "it has a key or a value that this provider does not take"
+        )
+        fix = f"see `ansible-doc day0.network.{module}` for the keys"
+        return failure(fault("platform.credentials", f"day0_credentials for {module}", message, fix))
+    provider = provider_class(checked.validated_parameters)
+    provider.say = say
+    return reconcile(provider, check_mode)
