@@ -132,17 +132,13 @@ def _differences(observed: list[Item], provider: Provider) -> Iterator[Change]:
             yield Change(existing, wanted)
         else:
             what = f"someone else's {existing.kind} is in the way"
-            detail = f" ({_line(existing.value)}; wanted: {_line(wanted.value)})" if _is_brief(existing, wanted) else ""
+            detail = "" if _is_file(existing) or not existing.value else f" ({_line(existing.value)})"
             fix = (
                 "nothing: it is left as it is" if wanted.optional else "remove or correct it, or change the description"
             )
             check = f"{provider.section}.conflict"
             provider.findings.append(fault_if(not wanted.optional, check, existing.name, what + detail, fix))
     yield from (Change(item, None) for item in found.values() if item.owned)
-
-
-def _is_brief(*items: Item) -> bool:
-    return all(item.value and not _is_file(item) for item in items)
 
 
 def _is_file(item: Item) -> bool:

@@ -45,7 +45,11 @@ def ensure_switch() -> None:
         "ansible_pipelining": True,
     }
     listed = {name: {"ansible_host": Host(name).ip} for name in NUMBERS}
-    INVENTORY.write_text(json.dumps({"lab": {"hosts": listed, "vars": connection}}))
+    INVENTORY.write_text(
+        json.dumps(
+            {"lab": {"hosts": listed, "vars": connection}, "balancers": {"hosts": {"services": {}, "services2": {}}}}
+        )
+    )
 
 
 def plug(name: str, *addresses: str, mac: str = "") -> Bare:
@@ -66,9 +70,11 @@ class Host(Machine):
         self.root = STATE / "roots" / name / "root"
 
     def prefix(self) -> list[object]:
-        return ["nsenter", "--target", self._init_pid(), "--all"]
+        return ["nsenter", "--target", self.pid, "--all"]
 
-    def _init_pid(self) -> str:
+    @property
+    def pid(self) -> str:
+        """Of its systemd; empty while it is down."""
         found = sandbox.cgroup_for(self.name).glob("boot-*/payload/init.scope/cgroup.procs")
         return next((pid for procs in found for pid in procs.read_text().split()), "")
 
@@ -83,15 +89,15 @@ class Host(Machine):
 
     def wait(self) -> None:
         def booted() -> bool:
-            state = self._init_pid() and self.run("systemctl", "is-system-running", check=False).stdout.strip()
+            state = self.pid and self.run("systemctl", "is-system-running", check=False).stdout.strip()
             return state in ("running", "degraded")
 
         wait_for(f"{self.name} to boot", booted)
 
     def reboot(self) -> None:
-        before = self._init_pid()
+        before = self.pid
         self.run("systemctl", "reboot", check=False)
-        wait_for(f"{self.name} to restart", lambda: self._init_pid() not in (before, ""))
+        wait_for(f"{self.name} to restart", lambda: self.pid not in (before, ""))
         self.wait()
         run("ip", "neighbour", "flush", "dev", "lab0")
 
@@ -99,11 +105,19 @@ class Host(Machine):
         """Install packages as an administrator would have, before the collection came."""
         self.run("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-qy", *packages)
 
+    def squat(self, protocol: str, port: int, address: str = "") -> None:
+        """Have a service named `squatter` hold a port."""
+        kind = "DGRAM" if protocol == "udp" else "STREAM"
+        hold = f"from socket import *; s = socket(type=SOCK_{kind}); s.bind(({address!r}, {port}))"
+        hold += "; import signal; signal.pause()"
+        self.run("systemd-run", "--collect", "--unit=squatter", "python3", "-c", hold)
+        wait_for("the squatter", lambda: "python3" in self.sh(f"ss -lnp --{protocol} sport = :{port}"))
+
     def add_pod(self, name: str) -> Bare:
         """A namespace behind this host, masqueraded as a CNI would do it."""
         pod = Bare(name)
         cable = pod.create()
-        run("ip", "link", "set", cable, "netns", self._init_pid())
+        run("ip", "link", "set", cable, "netns", self.pid)
         self.sh(f"ip address add 10.128.0.1/24 dev {cable}; ip link set {cable} up")
         nat = "type nat hook postrouting priority srcnat; ip saddr 10.128.0.0/24 masquerade;"
         self.run("nft", f"table ip pods {{ chain out {{ {nat} }}; }}")

@@ -83,8 +83,8 @@ def _finish_cloud(tree: Path) -> None:
 HOST = Image(
     "host",
     installed="systemd systemd-sysv dbus openssh-server sudo python3 apt-utils iproute2 procps busybox ethtool "
-    "bind9-dnsutils isc-dhcp-client",
-    offered="dnsmasq dnsmasq-utils nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
+    "bind9-dnsutils isc-dhcp-client netbase openssl",
+    offered="dnsmasq nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
     "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition",
     finish=_finish_host,
 )

@@ -167,7 +167,8 @@ class Daemon(HostProvider):
             system.run("systemctl", "enable", unit)
 
     def _give_back(self, unit: str) -> None:
-        found, adopted = self.found(unit), self.has_other_users()
+        found = self.found(unit)
+        adopted = not found["active"] and self.has_other_users()
         system.attempt("systemctl", "reset-failed", unit)
         system.run("systemctl", self.restart_verb if found["active"] or adopted else "stop", unit)
         if not found["enabled"] and not adopted:

@@ -163,7 +163,7 @@ def _hosts(entry: Entry) -> Iterator[str]:
             f'option host-name "{host["name"].partition(".")[0]}";',
             *([f"option routers {gateway};"] if gateway else []),
         ]
-        lines.append(f'host "{host["name"]}.{entry["cluster"]}" {{ {" ".join(settings)} }}')
+        lines.append(f"host day0-{host['mac'].replace(':', '')} {{ {' '.join(settings)} }}")
     yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *lines])
 
 

@@ -175,8 +175,7 @@ class HostProvider(Provider):
         ledger, edits = self.ledger, self._edits(changes)
         ledger.begin()
         if changes.of(PACKAGE):
-            self.install(self.missing())
-            self.check(edits)
+            self._install_and_check(edits)
         if self.entry:
             ledger.save(self.entry)
         if any(change.item.kind != LEDGER for change in changes):
@@ -184,6 +183,16 @@ class HostProvider(Provider):
         if not self.entry:
             ledger.save(None)
         ledger.finish()
+
+    def _install_and_check(self, edits: Edits) -> None:
+        """The checker comes with the package, so on a first run it cannot be asked any earlier."""
+        try:
+            self.install(self.missing())
+            self.check(edits)
+        except Refusal:
+            if not self.ledger.is_unfinished:
+                self.ledger.finish()
+            raise
 
     def _switch_or_undo(self, edits: Edits, changes: Changes) -> None:
         before = {path: files.read(path) for path in reversed(list(edits))}
@@ -205,7 +214,7 @@ class HostProvider(Provider):
             lines = (outcome.errors + outcome.output).splitlines()
             told = [line for line in lines if stage in line] or lines[-1:]
             reason = " ".join(" ".join(told[:3]).replace(stage, "").split())[:400]
-            fix = "correct that file, or the description; nothing was changed"
+            fix = "correct that file, or the description; no file was changed"
             raise self.refusal("rejected", self.host, f"{self.tool}'s own checker rejects the result: {reason}", fix)
 
 

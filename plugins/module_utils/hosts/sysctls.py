@@ -70,7 +70,9 @@ class Sysctls(HostProvider):
             if not re.fullmatch(r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", name):
                 raise self.refusal("name", name, "this is not the name of a sysctl", "write one such as vm.swappiness")
         self._find_what_undoes(wanted)
-        replaced = {name: value for name, value in self._replaced().items() if name in wanted}
+        # What another cluster replaced is ours to restore too, if we are the last to leave.
+        earlier = [other["replaced"] for other in self.ledger.others.values()] + [self._replaced()]
+        replaced = {name: value for values in earlier for name, value in values.items() if name in wanted}
         differing = {name: _live(name) for name in wanted if _live(name) != wanted[name]}
         return {"sysctls": wanted, "modules": self.params["modules"], "replaced": differing | replaced}
 

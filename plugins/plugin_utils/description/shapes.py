@@ -117,7 +117,8 @@ class Record:
             return None
         result, faults_before = Fields(place), len(findings)
         for key, entry in value.items():
-            here = place_of(entry, place_of(key, place))
+            first = entry[0] if isinstance(entry, list) and entry else None
+            here = place_of(entry, place_of(first, place_of(key, place)))
             if key not in self.keys:
                 findings.append(self._unknown(key, place_of(key, here)))
             elif entry is not None and (read := self.keys[key].shape.read(entry, here, findings)) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 from ....module_utils.findings import fault, warning
 from ...catalog.distributions import INSTALLER_MACHINE_NETWORK
 from ..shapes import place_of
-from ..tree import is_showable, text
+from ..tree import is_showable, items, text
 from ..values import suggestion
 from . import install_platforms
 from .foreign import Foreign, Imported, as_list, distinct
@@ -72,12 +72,13 @@ def _cidrs(networking: Foreign, value: Any) -> list[Any]:
             place = place_of(entry, networking.place)
             networking.findings.append(fault("input.missing", place, "this has no `cidr`", "add `cidr`"))
         found.append(cidr)
-    return found
+    return items(found, place_of(value, networking.place))
 
 
 def _pod_networks(networking: Foreign) -> list[Any]:
-    entries = as_list(networking.renamed("clusterNetwork", "clusterNetworks", "podCIDR"))
-    return [_pod_network(networking.mappings(entry)[0]) if isinstance(entry, dict) else entry for entry in entries]
+    value = networking.renamed("clusterNetwork", "clusterNetworks", "podCIDR")
+    pods = (_pod_network(networking.mappings(pod)[0]) if isinstance(pod, dict) else pod for pod in as_list(value))
+    return items(pods, place_of(value, networking.place))
 
 
 def _pod_network(entry: Foreign) -> dict[str, Any]:

@@ -1,0 +1,17 @@
+---
+# Plain hosts: nftables, dnsmasq, HAProxy and sysctls. Run it with `tests/lab/run molecule test`.
+prerun: false
+driver:
+  name: default
+platforms:
+  - name: lab
+provisioner:
+  name: ansible
+  ansible_args: [--inventory=/run/lab/inventory.json]
+verifier:
+  name: testinfra
+  options:
+    p: "no:cacheprovider"
+    o: "addopts="
+scenario:
+  test_sequence: [create, converge, idempotence, verify, cleanup, destroy]

@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from lab import hosts, sandbox
+from lab.openstack import servers
+from support.driver import Driver
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not (folder := os.environ.get("DAY0_REFERENCE")):
+        pytest.skip("DAY0_REFERENCE does not name the folder with samples/ and data/")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def lab():
+    if not sandbox.inside():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs the lab: run it through tests/lab/run")
+
+
+@pytest.fixture(scope="session")
+def openstack_cloud(lab):
+    servers.start()
+
+
+@pytest.fixture
+def boot(lab):
+    """Starts fresh hosts by name, for one test."""
+    yield lambda *names: hosts.start(names)
+    hosts.stop_all()
+
+
+@pytest.fixture
+def plug(lab):
+    """Plugs bare machines into the hosts' network, for one test."""
+    plugged = []
+
+    def add(*addresses, mac=""):
+        plugged.append(hosts.plug(f"bare{len(plugged)}", *addresses, mac=mac))
+        return plugged[-1]
+
+    yield add
+    for machine in plugged:
+        machine.remove()
+
+
+@pytest.fixture
+def driver(tmp_path):
+    return Driver(tmp_path, groups={"balancers": ["services", "services2"]})

@@ -1,0 +1,14 @@
+"""One bench for each provider: how to run it for real, and how to look at the result without the collection's code."""
+
+from .daemons import Bind, DnsmasqDhcp, DnsmasqDns, HAProxy, Isc, Kea
+from .installers import AssistedInstaller, InstallerFolder
+from .nodes import Firewalld, Nftables, Sysctls
+from .openstack import Designate, Ports, SecurityGroups
+from .zones import PowerDns, Rfc2136
+
+BENCHES = (
+    *(InstallerFolder, AssistedInstaller),
+    *(Nftables, Firewalld, Sysctls),
+    *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, PowerDns),
+    *(SecurityGroups, Ports, Designate),
+)

@@ -1,0 +1,121 @@
+from contextlib import contextmanager
+
+from lab import hosts
+from support.clusters import cluster
+from support.driver import Driver
+
+
+def undone_after(arrangement):
+    """Like `contextmanager`, but what follows the `yield` runs after a failed test too."""
+
+    @contextmanager
+    def context(*arguments):
+        steps = arrangement(*arguments)
+        value = next(steps)
+        try:
+            yield value
+        finally:
+            next(steps, None)
+
+    return context
+
+
+class Bench:
+    module: str
+    section: str
+    settings: object  # that section of the description
+    needs = "lab"  # a fixture
+    marks = ()
+    credentials = None
+    has_bulk_writes = True
+    # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
+    resumes = True
+
+    def __init__(self, folder):
+        self.folder, self.driver = folder, Driver(folder, self.credentials)
+
+    def start(self):
+        pass
+
+    def stop(self):
+        pass
+
+    def description(self, *, second=False, extra=False, workers=1):
+        """`extra` adds one more thing to provide: by default, the node worker1."""
+        return cluster(second=second, workers=workers + extra, **{self.section: self.settings})
+
+    def state(self):
+        """Everything that the provider could have touched."""
+        raise NotImplementedError
+
+    def shape(self):
+        """The state, less what differs between two right results, such as ids."""
+        return self.state()
+
+    def works(self, *, second=False):
+        """Whether the cluster is served."""
+        raise NotImplementedError
+
+    def has_extra(self):
+        raise NotImplementedError
+
+    def drift(self):
+        """Damage something of ours by hand."""
+        raise NotImplementedError
+
+    def neighbour(self):
+        """A context with someone else's working things beside ours. Yields a test of whether they still work."""
+        raise NotImplementedError
+
+    def obstacle(self):
+        """A context with someone else's object in the way of the extra. Yields a word that a fault must have."""
+        raise NotImplementedError
+
+    twin = None  # where possible: a context in which someone else has already provided the extra
+
+
+class HostBench(Bench):
+    resumes = False
+    host_names = ("services",)
+
+    def start(self):
+        self.host, *_ = hosts.start(self.host_names)
+        self.client = hosts.plug("client")
+        self.prepare()
+        # Packages stay after a teardown, so they belong in the baseline.
+        self.driver.provision(self.description())
+        self.driver.teardown(self.description())
+
+    def prepare(self):
+        pass
+
+    def stop(self):
+        self.client.remove()
+        hosts.stop_all()
+
+    def state(self):
+        return self.host.sh(
+            "find /etc /var/lib/day0 -type f ! -name '*.old' -exec md5sum {} + 2>/dev/null | sort -k2;"
+            "find /etc /var/lib -name '*day0*' | sort; find /etc/systemd -type l | sort;"
+            "systemctl list-units --type=service --state=active --plain --no-legend | cut -d' ' -f1;"
+            "nft --stateless list ruleset 2>/dev/null | cat; sysctl net.ipv4.ip_forward net.core.somaxconn"
+        ).splitlines()
+
+    def client_as(self, mac="02:00:00:00:00:99", address=None):
+        self.client.sh(f"ip address flush dev eth0; ip link set eth0 address {mac}")
+        if address:
+            self.client.add_address(f"{address}/24")
+            self.host.run("ip", "neighbour", "flush", "all")
+        return self.client
+
+    @undone_after
+    def administrator(self, files, unit=None):
+        """Someone else writes these files, and starts the packaged service."""
+        before = {path: self.host.run("cat", path, check=False) for path in files}
+        for path, text in files.items():
+            self.host.write(path, text)
+        self.host.sh(f"systemctl reset-failed; systemctl restart {unit}" if unit else "true")
+        yield
+        self.host.sh(f"systemctl stop {unit}; systemctl reset-failed" if unit else "true")
+        for path, old in before.items():
+            self.host.write(path, old.stdout) if old.returncode == 0 else self.host.run("rm", path)

@@ -1,0 +1,197 @@
+import json
+
+from lab.hosts import Host
+from lab.machine import Bare, Controller
+from lab.shell import run, wait_for
+from support.name_servers import ZONE_HEAD
+
+from .base import HostBench, undone_after
+
+EXTRA_MAC, STRANGER = "52:54:00:00:00:21", "02:00:00:00:00:77"
+
+
+class DhcpBench(HostBench):
+    section = "dhcp"
+
+    def leased(self, mac):
+        return self.client_as(mac).lease(tries=2).get("ip")
+
+    def works(self, *, second=False):
+        return (
+            self.leased("52:54:00:00:01:10") == "10.0.0.110"
+            if second
+            else self.leased("52:54:00:00:00:10") == "10.0.0.10"
+        )
+
+    def has_extra(self):
+        return self.leased(EXTRA_MAC) == "10.0.0.21"
+
+    def serving(self, mac, address):
+        """A context in which the administrator's own server has this one reservation."""
+        raise NotImplementedError
+
+    @undone_after
+    def neighbour(self):
+        with self.serving(STRANGER, "10.0.0.77"):
+            yield lambda: self.leased(STRANGER) == "10.0.0.77"
+
+    @undone_after
+    def obstacle(self):
+        with self.serving(STRANGER, "10.0.0.21"):
+            yield STRANGER
+
+    def twin(self):
+        return self.serving(EXTRA_MAC, "10.0.0.21")
+
+
+class DnsmasqDhcp(DhcpBench):
+    module, settings = "dnsmasq_reservations", {"provider": "dnsmasq", "host": "services"}
+
+    def drift(self):
+        self.host.sh("sed -i /master0/d /etc/dnsmasq.d/day0-*; systemctl stop dnsmasq")
+
+    def serving(self, mac, address):
+        config = f"dhcp-range=10.0.0.0,static\ndhcp-host={mac},{address}\n"
+        return self.administrator({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
+
+
+class Isc(DhcpBench):
+    module, settings = "isc_reservations", {"provider": "isc", "host": "services"}
+
+    def drift(self):
+        self.host.sh("rm /etc/dhcp/day0/*.hosts; systemctl stop day0-dhcpd")
+
+    def serving(self, mac, address):
+        config = "subnet 10.0.0.0 netmask 255.255.255.0 { }\n"
+        config += f"host a {{ hardware ethernet {mac}; fixed-address {address}; }}"
+        files = {"/etc/dhcp/dhcpd.conf": config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
+        return self.administrator(files, "isc-dhcp-server")
+
+
+class Kea(DhcpBench):
+    module, settings, twin = "kea_reservations", {"provider": "kea", "host": "services"}, None
+
+    def drift(self):
+        self.host.sh("rm -r /etc/systemd/system/kea-dhcp4-server.service.d; systemctl stop kea-dhcp4-server")
+
+    def _with_subnet(self, cidr):
+        subnets = [
+            {"subnet": cidr, "reservations": [{"hw-address": STRANGER, "ip-address": cidr.replace("0/24", "77")}]}
+        ]
+        config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": subnets}}
+        return self.administrator(
+            {"/etc/kea/kea-dhcp4.conf": "// the site's\n" + json.dumps(config, indent=1)}, "kea-dhcp4-server"
+        )
+
+    @undone_after
+    def neighbour(self):
+        """On a second network, because a Kea subnet cannot be shared."""
+        other = Bare("other")
+        run("ip", "link", "set", other.create(STRANGER), "netns", self.host.pid)
+        self.host.sh("ip address add 10.9.0.1/24 dev v-other; ip link set v-other up")
+        wait_for("the link", lambda: "state UP" in self.host.sh("ip link show v-other"))
+        with self._with_subnet("10.9.0.0/24"):
+            yield lambda: other.lease().get("ip") == "10.9.0.77"
+        self.host.sh("ip link delete v-other")
+        other.remove()
+
+    @undone_after
+    def obstacle(self):
+        with self._with_subnet("10.0.0.0/24"):
+            yield "already declares this subnet"
+
+
+class DnsChecks:
+    section, server = "dns", "10.0.0.2"
+
+    def dig(self, *question):
+        return Controller().dig(self.server, *question)
+
+    def works(self, *, second=False):
+        domain, endpoint, master = ("okd.example.com.test", "4", "110") if second else ("okd.example.com", "2", "10")
+        answers = [self.dig(f"api.{domain}"), self.dig(f"x.apps.{domain}"), self.dig("-x", f"10.0.0.{master}")]
+        return answers == [[f"10.0.0.{endpoint}"], [f"10.0.0.{endpoint}"], [f"master0.{domain}."]]
+
+    def has_extra(self):
+        return self.dig("-x", "10.0.0.21") == ["worker1.okd.example.com."]
+
+    def serving(self, number, name):
+        """A context in which someone else serves this PTR."""
+        raise NotImplementedError
+
+    @undone_after
+    def neighbour(self):
+        with self.serving(77, "printer.example.org"):
+            yield lambda: self.dig("-x", "10.0.0.77") == ["printer.example.org."]
+
+    @undone_after
+    def obstacle(self):
+        with self.serving(21, "printer.example.org"):
+            yield "printer.example.org"
+
+    def twin(self):
+        return self.serving(21, "worker1.okd.example.com")
+
+
+class DnsmasqDns(DnsChecks, HostBench):
+    module, settings = "dnsmasq_records", {"provider": "dnsmasq", "host": "services"}
+
+    def drift(self):
+        self.host.sh("sed -i /apps/d /etc/dnsmasq.d/day0-*; systemctl restart dnsmasq")
+
+    def serving(self, number, name):
+        return self.administrator(
+            {"/etc/dnsmasq.d/site.conf": f"ptr-record={number}.0.0.10.in-addr.arpa,{name}\n"}, "dnsmasq"
+        )
+
+
+class Bind(DnsChecks, HostBench):
+    module, settings = "bind_records", {"provider": "bind", "host": "services"}
+
+    def shape(self):
+        return [line for line in self.state() if not line.endswith(".zone")]  # serials count the attempts
+
+    def drift(self):
+        self.host.sh("sed -i /apps/d /etc/bind/day0/*.zone; systemctl restart day0-named")
+
+    def serving(self, number, name):
+        files = {
+            "/etc/bind/named.conf.default-zones": "",
+            "/etc/bind/named.conf.options": 'options { directory "/var/cache/bind"; dnssec-validation no; };\n',
+            "/etc/bind/named.conf.local": 'zone "0.0.10.in-addr.arpa" { type master; file "/etc/bind/site.db"; };\n',
+            "/etc/bind/site.db": f"{ZONE_HEAD}{number} PTR {name}.\n",
+        }
+        return self.administrator(files, "named")
+
+
+class HAProxy(HostBench):
+    module, section, settings = "haproxy_listeners", "load_balancer", {"provider": "haproxy", "host": "services"}
+    host_names = ("services", "worker0")
+
+    def prepare(self):
+        self.host.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")
+        Host("worker0").run("ip", "address", "add", "10.0.0.120/24", "dev", "eth0")
+        Host("worker0").listen(80, 443)
+
+    def works(self, *, second=False):
+        return Controller().reaches("10.0.0.4" if second else "10.0.0.2", 443)
+
+    def has_extra(self):
+        return "10.0.0.21:443" in self.host.sh("cat /etc/haproxy/day0/*")
+
+    def drift(self):
+        self.host.sh("sed -i /worker0/d /etc/haproxy/day0/*; systemctl restart day0-haproxy-okd.example.com")
+
+    def _site_balancer(self, port):
+        config = f"defaults\n mode tcp\n timeout connect 1s\nlisten site\n bind :{port}\n server a 10.0.0.20:80\n"
+        return self.administrator({"/etc/haproxy/haproxy.cfg": config}, "haproxy")
+
+    @undone_after
+    def neighbour(self):
+        with self._site_balancer(8080):
+            yield lambda: Controller().reaches("10.0.0.2", 8080)
+
+    @undone_after
+    def obstacle(self):
+        with self._site_balancer(443):
+            yield "haproxy.service"

@@ -1,0 +1,111 @@
+import copy
+
+from support import assisted
+from support.clusters import cluster
+
+from .base import Bench, undone_after
+
+SYSCTLS, CHRONY = "99-day0-master-sysctls.yaml", "99-day0-master-chrony.yaml"
+
+
+class ManifestBench(Bench):
+    section, needs = "sysctls", None
+
+    def description(self, *, second=False, extra=False, workers=1):
+        networks = {"ntp": "10.0.0.1"} if extra else {}
+        return cluster(
+            second=second,
+            workers=workers,
+            networks=networks,
+            cni="antrea",
+            sysctls="machine_config",
+            **self.where(second),
+        )
+
+    def has_extra(self):
+        return self.read(CHRONY) is not None
+
+    def works(self, *, second=False):
+        return "MachineConfig" in (self.read(SYSCTLS, second) or "")
+
+    def drift(self):
+        self.put(SYSCTLS, self.read(SYSCTLS).replace("MachineConfig", "Broken"))
+
+    @undone_after
+    def _foreign(self, name):
+        self.put(name, "kind: Theirs\n")
+        yield name
+        self.put(name, None)
+
+    @undone_after
+    def neighbour(self):
+        with self._foreign("50-site.yaml"):
+            yield lambda: self.read("50-site.yaml") == "kind: Theirs\n"
+
+    def obstacle(self):
+        return self._foreign(CHRONY)
+
+
+class InstallerFolder(ManifestBench):
+    module = "installer_manifests"
+
+    def _folder(self, second=False):
+        return self.folder / ("second" if second else "first") / "openshift"
+
+    def start(self):
+        for second in (False, True):
+            self._folder(second).mkdir(parents=True)
+
+    def where(self, second):
+        return {"manifests": str(self._folder(second).parent)}
+
+    def state(self):
+        return {
+            path: path.read_text()
+            for second in (False, True)
+            for path in self._folder(second).iterdir()
+            if path.name[0] != "."
+        }
+
+    def read(self, name, second=False):
+        return self.state().get(self._folder(second) / name)
+
+    def put(self, name, text):
+        path = self._folder() / name
+        path.write_text(text) if text else path.unlink()
+
+
+class AssistedInstaller(ManifestBench):
+    module, credentials = "assisted_cluster", {"assisted": {"token": assisted.TOKEN}}
+
+    def start(self):
+        self.service = assisted.AssistedService()
+        self.service.add("first", "okd", "example.com")["overrides"] = {"fips": True}
+        self.service.add("second", "okd", "example.com.test")
+
+    def stop(self):
+        self.service.close()
+
+    def where(self, second):
+        return {
+            "install_method": "assisted",
+            "assisted": {"url": self.service.url, "cluster_id": "second" if second else "first"},
+        }
+
+    def _cluster(self, second=False):
+        return self.service.clusters["second" if second else "first"]
+
+    def state(self):
+        return copy.deepcopy(self.service.clusters)
+
+    def works(self, *, second=False):
+        return super().works(second=second) and self._cluster(second)["overrides"]["networking"] == {
+            "networkType": "antrea"
+        }
+
+    def read(self, name, second=False):
+        return self._cluster(second)["files"].get(("openshift", name))
+
+    def put(self, name, text):
+        files = self._cluster()["files"]
+        files.update({("openshift", name): text}) if text else files.pop(("openshift", name))

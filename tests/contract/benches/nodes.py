@@ -1,0 +1,125 @@
+from lab.hosts import OUTSIDE, Host
+from lab.machine import Controller
+from support.clusters import cluster
+
+from .base import HostBench, undone_after
+
+
+class NodeBench(HostBench):
+    host_names = ("master0", "services2")
+
+
+class FirewallBench(NodeBench):
+    section = "security_groups"
+
+    def prepare(self):
+        self.host.listen(8080, 10250)
+        Host("services2").listen(10250)
+
+    def description(self, *, second=False, **options):
+        description = super().description(second=second, **options)
+        for node in description["nodes"] if second else ():  # a node belongs to one cluster
+            node["name"] = "b-" + node["name"]
+        description["nodes"][0] |= {"host": "services2", "ip": "10.0.0.3"} if second else {}
+        return description
+
+    def works(self, *, second=False):
+        node, peer = ("10.0.0.3", "10.0.0.111") if second else ("10.0.0.10", "10.0.0.11")
+        return self._from(peer).reaches(node, 10250) and not self._from("10.0.0.99").reaches(node, 10250)
+
+    def _from(self, address):
+        return self.client_as(address=address)
+
+    def has_extra(self):
+        return self._from("10.0.0.21").reaches("10.0.0.10", 10250)
+
+    @undone_after
+    def obstacle(self):
+        with self.administrator({self.in_the_way: "<zone/>\n"}):
+            yield self.in_the_way
+
+
+class Nftables(FirewallBench):
+    module, settings = "nftables_rules", "nftables"
+    in_the_way = "/etc/systemd/system/day0-nftables-okd.example.com.service"
+
+    def drift(self):
+        self.host.sh("nft insert rule $(nft list tables | grep day0 | cut -d' ' -f2-) machine_network accept")
+
+    @undone_after
+    def neighbour(self):
+        rule = "type nat hook prerouting priority dstnat; tcp dport 10251 redirect to 10250;"
+        self.host.run("nft", f"table ip site {{ chain c {{ {rule} }}; }}")
+        yield lambda: self._from("10.0.0.11").reaches("10.0.0.10", 10251)
+        self.host.run("nft", "delete table ip site")
+
+
+class Firewalld(FirewallBench):
+    module, settings = "firewalld_rules", "firewalld"
+    in_the_way = "/etc/firewalld/zones/site.xml"
+
+    def prepare(self):
+        super().prepare()
+        self.host.install("firewalld")
+        self.host.sh("firewall-cmd --state || systemctl restart firewalld; firewall-cmd --reload")
+
+    def state(self):
+        return sorted(super().state())
+
+    def drift(self):
+        self.host.sh("firewall-cmd --add-port=10250/tcp --zone=$(firewall-cmd --get-zone-of-source=10.0.0.0/24)")
+
+    @undone_after
+    def _site_zone(self, source):
+        zone = f'<zone><source address="{source}"/><port port="8080" protocol="tcp"/></zone>\n'
+        with self.administrator({self.in_the_way: zone}):
+            self.host.sh("firewall-cmd --reload")
+            yield self.in_the_way
+        self.host.sh("firewall-cmd --reload")
+
+    @undone_after
+    def neighbour(self):
+        with self._site_zone(OUTSIDE):
+            yield lambda: Controller().reaches("10.0.0.10", 8080, source=OUTSIDE)
+
+    def obstacle(self):
+        return self._site_zone("10.0.0.0/24")
+
+
+class Sysctls(NodeBench):
+    module, section = "host_sysctls", "sysctls"
+
+    def description(self, *, second=False, extra=False, workers=1):
+        more = {"net.core.somaxconn": 7777} if extra else {}
+        return cluster(second=second, workers=workers, cni="antrea", sysctls={"provider": "host", "extra": more})
+
+    def _live(self, name):
+        return self.host.sh(f"sysctl -n {name}").strip()
+
+    def works(self, *, second=False):
+        return self._live("net.ipv4.ip_forward") == "1"
+
+    def has_extra(self):
+        return self._live("net.core.somaxconn") == "7777"
+
+    def drift(self):
+        self.host.sh("sysctl net.ipv4.ip_forward=0")
+
+    @undone_after
+    def _site_setting(self, value):
+        with self.administrator({"/etc/sysctl.d/95-site.conf": f"net.core.somaxconn = {value}\n"}):
+            before = self._live("net.core.somaxconn")
+            self.host.sh(f"sysctl net.core.somaxconn={value}")
+            yield "95-site.conf"
+            self.host.sh(f"sysctl net.core.somaxconn={before}")
+
+    @undone_after
+    def neighbour(self):
+        with self._site_setting(1234):
+            yield lambda: self._live("net.core.somaxconn") == "1234"
+
+    def obstacle(self):
+        return self._site_setting(1234)
+
+    def twin(self):
+        return self._site_setting(7777)

@@ -1,0 +1,58 @@
+from lab import hosts
+from lab.machine import Controller
+from support import name_servers
+from support.name_servers import nsupdate, powerdns
+
+from .base import Bench, undone_after
+from .daemons import DnsChecks
+
+
+class ZoneBench(DnsChecks, Bench):
+    def stop(self):
+        hosts.stop_all()
+
+    def state(self):
+        transfers = (
+            Controller().run("dig", "@10.0.0.2", "+noall", "+answer", zone, "AXFR") for zone in name_servers.ZONES
+        )
+        lines = sorted(line for transfer in transfers for line in transfer.stdout.splitlines())
+        assert lines
+        return [line for line in lines if "SOA" not in line.split()]
+
+    def set_record(self, zone, name, kind, value):
+        raise NotImplementedError
+
+    def drift(self):
+        self.set_record("example.com", "api.okd.example.com", "A", "10.0.0.99")
+
+    @undone_after
+    def serving(self, number, name):
+        record = ("0.0.10.in-addr.arpa", f"{number}.0.0.10.in-addr.arpa", "PTR")
+        self.set_record(*record, name + ".")
+        yield
+        self.set_record(*record, None)
+
+
+class Rfc2136(ZoneBench):
+    module, settings = "rfc2136_records", {"provider": "rfc2136", "address": "10.0.0.2"}
+    credentials = {"rfc2136": name_servers.TSIG}
+
+    def start(self):
+        (self.host,) = hosts.start(["services"])
+        name_servers.run_bind(self.host)
+
+    def set_record(self, zone, name, kind, value):
+        nsupdate(self.host, f"delete {name} {kind}" + (f"\nupdate add {name} 60 {kind} {value}" if value else ""))
+
+
+class PowerDns(ZoneBench):
+    module, settings = "powerdns_records", {"provider": "powerdns", "url": "http://10.0.0.2:8081"}
+    credentials = {"powerdns": {"api_key": name_servers.API_KEY}}
+
+    def start(self):
+        (self.host,) = hosts.start(["services"])
+        name_servers.run_powerdns(self.host)
+
+    def set_record(self, zone, name, kind, value):
+        change = {"changetype": "REPLACE", "ttl": 60, "records": [{"content": value}] if value else []}
+        powerdns(self.host, "PATCH", f"zones/{zone}.", {"rrsets": [{"name": name + ".", "type": kind, **change}]})

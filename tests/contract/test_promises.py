@@ -1,0 +1,173 @@
+"""The six promises, written once and run against every provider."""
+
+from itertools import count
+
+import pytest
+from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
+
+from contract.benches import BENCHES
+
+
+@pytest.fixture(scope="module", params=[pytest.param(bench, id=bench.module, marks=bench.marks) for bench in BENCHES])
+def started(request, tmp_path_factory):
+    if request.param.needs:
+        request.getfixturevalue(request.param.needs)
+    bench = request.param(tmp_path_factory.mktemp("bench"))
+    try:
+        bench.start()
+        bench.baseline = bench.state()
+        yield bench
+    finally:
+        bench.stop()
+
+
+@pytest.fixture
+def bench(started):
+    """After every test, a teardown that names no node must leave things as they were found."""
+    yield started
+    for second in (False, True):
+        started.driver.teardown(for_teardown(started, second))
+    assert started.state() == started.baseline
+
+
+def for_teardown(bench, second=False):
+    description = bench.description(second=second)
+    on_nodes = bench.module in wiring.BY_MODULE and wiring.BY_MODULE[bench.module].runs_on == wiring.NODES
+    return (
+        description
+        if on_nodes
+        else {key: value for key, value in description.items() if key not in ("nodes", "networks")}
+    )
+
+
+def test_every_provider_has_a_bench():
+    assert {bench.module for bench in BENCHES} == {*wiring.BY_MODULE, wiring.IN_FOLDER, wiring.ASSISTED}
+
+
+def test_1_it_previews_exactly_then_writes_only_the_difference(bench):
+    description = bench.description()
+    preview = bench.driver.provision(description, check=True)
+    assert preview.changes
+    assert (preview.writes, bench.state(), bench.works()) == (0, bench.baseline, False)
+
+    real = bench.driver.provision(description)
+    assert (real.changes, real.diffs) == (preview.changes, preview.diffs)
+    assert real.writes
+    assert bench.works()
+
+    provisioned = bench.state()
+    again = bench.driver.provision(description)
+    assert (again.changes, again.writes, bench.state()) == ([], 0, provisioned)
+
+    removal = bench.driver.teardown(description, check=True)
+    assert (removal.writes, bench.state()) == (0, provisioned)
+    assert bench.driver.teardown(description).changes == removal.changes
+    assert not bench.works()
+    assert bench.driver.teardown(description).writes == 0
+
+
+def test_1_it_repairs_drift(bench):
+    bench.driver.provision(bench.description())
+    bench.drift()
+    assert not bench.works()
+    assert bench.driver.provision(bench.description()).changes
+    assert bench.works()
+
+
+def test_2_what_left_the_plan_is_removed(bench):
+    bench.driver.provision(bench.description(extra=True))
+    assert bench.has_extra()
+    bench.driver.provision(bench.description())
+    assert not bench.has_extra()
+    assert bench.works()
+
+
+def test_2_two_clusters_never_touch_each_other(bench):
+    bench.driver.provision(bench.description())
+    bench.driver.provision(bench.description(second=True))
+    assert bench.works()
+    assert bench.driver.provision(bench.description()).changes == []
+    bench.driver.teardown(for_teardown(bench))
+    assert bench.works(second=True)
+    assert bench.driver.provision(bench.description(second=True)).changes == []
+
+
+def test_2_an_equal_foreign_object_is_left_alone(bench):
+    if bench.twin is None:
+        pytest.skip("here nobody else can make an equal object")
+    with bench.twin():
+        before = bench.state()
+        bench.driver.provision(bench.description(extra=True))
+        assert bench.works()
+        bench.driver.teardown(for_teardown(bench))
+        assert bench.has_extra()
+        assert bench.state() == before
+
+
+def test_3_an_obstacle_is_named_and_nothing_is_written(bench):
+    with bench.obstacle() as name:
+        before = bench.state()
+        assert name in bench.driver.refused(bench.description(extra=True))
+        assert bench.state() == before
+
+
+def test_3_another_sections_fault_stops_this_one_too(bench):
+    other = "load_balancer" if bench.section == "dns" else "dns"
+    description = bench.description() | {
+        other: {"provider": "haproxy" if other != "dns" else "bind", "host": "nowhere"}
+    }
+    outcome = bench.driver.attempt("provision", description)
+    assert [fault for fault in outcome.faults if "nowhere" in fault]
+    assert outcome.calls
+    assert (outcome.writes, bench.state()) == (0, bench.baseline)
+
+
+def test_4_it_converges_after_a_kill_before_each_write(bench):
+    description, driver = bench.description(), bench.driver
+    driver.provision(description)
+    finished = bench.shape()
+    driver.teardown(description)
+
+    def interrupt(run, kill_at):
+        """Whether the run was killed. Either way, the runs after it must finish the job."""
+        killed = run(description, kill_at=kill_at).killed
+        for _ in range(100 if killed and bench.resumes else 0):
+            if not run(description, kill_at=kill_at).killed:
+                break
+        run(description)
+        return killed
+
+    for kill_at in count(1):
+        killed = interrupt(driver.provision, kill_at)
+        assert bench.shape() == finished, f"provision, killed after {kill_at} writes"
+        killed |= interrupt(driver.teardown, kill_at)
+        assert bench.state() == bench.baseline, f"teardown, killed after {kill_at} writes"
+        assert killed or kill_at > 1
+        if bench.resumes or not killed:
+            break
+
+
+def test_5_a_neighbour_keeps_working(bench):
+    with bench.neighbour() as still_works:
+        before = bench.state()
+        assert still_works()
+        bench.driver.provision(bench.description())
+        assert bench.works()
+        assert still_works()
+        assert bench.driver.provision(bench.description()).changes == []
+        bench.driver.teardown(for_teardown(bench))
+        assert still_works()
+        assert bench.state() == before
+
+
+def test_6_cost_does_not_multiply_by_nodes(bench):
+    def cost(workers):
+        made = bench.driver.provision(bench.description(workers=workers))
+        idle = bench.driver.provision(bench.description(workers=workers))
+        bench.driver.teardown(for_teardown(bench))
+        host = made.calls[0][0].host
+        return [[checks for target, checks in run.calls if target.host == host] for run in (made, idle)], made.writes
+
+    (few_calls, few_writes), (many_calls, many_writes) = cost(1), cost(30 if bench.has_bulk_writes else 4)
+    assert few_calls == many_calls == [[True, False], [True]]
+    assert many_writes == few_writes or not bench.has_bulk_writes

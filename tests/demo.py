@@ -1,0 +1,92 @@
+"""`make demo`: provisions examples/plain-hosts.yml in the lab, and shows the result with real clients."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+
+from lab import hosts
+from lab.machine import Controller
+from lab.shell import CHECKOUT
+
+EXAMPLE = "examples/plain-hosts.yml"
+NAMES = ("services", "master0", "master1", "master2", "worker0", "worker1")
+
+
+def heading(text: str) -> None:
+    print(f"\n=== {text}", flush=True)
+
+
+def playbook(name: str, *options: str) -> None:
+    """Shows the summary that ends the run, or all of it if it fails."""
+    command = ["ansible-playbook", f"day0.network.{name}", "-e", f"day0_cluster={EXAMPLE}"]
+    print("$", *command, flush=True)
+    done = subprocess.run([*command, *options], cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    print(done.stdout[done.stdout.index(f"\n{name} of ") : done.stdout.rindex("\nok: [")].rstrip())
+
+
+def show(what: str, found: object, expected: object) -> None:
+    print(f"  {what:<58} {found}")
+    if found != expected:
+        sys.exit(f"That should have been: {expected}")
+
+
+def with_lab() -> None:
+    heading("Booting six hosts in network namespaces")
+    services, master0, master1, _, worker0, _ = hosts.start(NAMES)
+    inventory = ("-i", str(hosts.INVENTORY))
+    outsider, newcomer = hosts.plug("outsider", "10.0.0.99/24"), hosts.plug("newcomer")
+    master1.listen(2379, 10250)
+    worker0.listen(443, 10250)
+
+    def reach(port: int, target: hosts.Host, *, master: bool, stranger: bool) -> None:
+        for who, machine, expected in (("master0", master0, master), ("an outsider", outsider, stranger)):
+            states = {True: "open", False: "blocked"}
+            show(f"{who} -> {target.name} tcp/{port}", states[machine.reaches(target.ip, port)], states[expected])
+
+    heading("Before: the kubelet's port is open to anyone on the subnet")
+    reach(10250, worker0, master=True, stranger=True)
+
+    heading("Provisioning")
+    playbook("provision", *inventory)
+
+    heading("After")
+    reach(10250, worker0, master=True, stranger=False)
+    reach(2379, master1, master=True, stranger=False)
+    for question, answer in (
+        ("api.okd.example.com", "10.0.0.2"),
+        ("anything.apps.okd.example.com", "10.0.0.2"),
+        ("-x 10.0.0.20", "worker0.okd.example.com."),
+    ):
+        show(f"dig {question}", " ".join(Controller().dig(services.ip, *question.split())), answer)
+    show("a client gets through the balancer on tcp/443", Controller().reaches(services.ip, 443), True)
+    show("a pod behind worker0 reaches the outside", worker0.add_pod("pod").reaches(*outside_listener()), True)
+    hosts.Host("worker1").run("ip", "link", "set", "eth0", "down")
+    newcomer.run("ip", "link", "set", "eth0", "address", hosts.Host("worker1").mac)
+    lease = newcomer.lease()
+    show("DHCP for worker1's MAC", f"{lease.get('ip')} {lease.get('hostname')}", "10.0.0.21 worker1")
+    newcomer.remove()
+    hosts.Host("worker1").sh(f"ip link set eth0 up; ip route add default via {hosts.GATEWAY}")
+
+    heading("A second run")
+    playbook("provision", *inventory)
+
+    heading("Tearing down")
+    playbook("teardown", *inventory)
+    reach(10250, worker0, master=True, stranger=True)
+    print("\nThe lab ends with this command. Nothing of it keeps running.")
+
+
+def outside_listener() -> tuple[str, int]:
+    Controller().listen(8080)
+    return hosts.OUTSIDE, 8080
+
+
+if __name__ == "__main__":
+    if "--plan-only" in sys.argv:
+        heading("Without the lab, here is the offline part")
+        playbook("plan")
+    else:
+        with_lab()

@@ -1,0 +1,126 @@
+"""The playbooks and roles as users run them, where no server is needed."""
+
+import json
+import shutil
+
+import pytest
+import yaml
+
+from lab.shell import CHECKOUT, run
+from support.clusters import cluster
+from support.planning import INSTALL_CONFIG, plan
+from support.playbooks import play
+from unit.test_imports import AGENT_CONFIG, HELPERNODE
+
+
+def in_folder(folder, **keys):
+    """A cluster whose only work is local: manifests in the installer's folder."""
+    (folder / "installer").mkdir(exist_ok=True)
+    return cluster(cni="antrea", sysctls="machine_config", manifests="installer", **keys)
+
+
+def delivered(folder):
+    return sorted(path.name for path in folder.glob("installer/*/*"))
+
+
+def test_plan_writes_the_same_bytes_to_the_default_folder_and_a_summary(tmp_path):
+    (tmp_path / "my install-config.bak").write_text(INSTALL_CONFIG)
+    command = ("ansible-playbook", "day0.network.plan", "-e", '{"day0_cluster": "my install-config.bak"}')
+    written = []
+    for options in ((), ("--check",)):
+        output = run(*command, *options, cwd=tmp_path).stdout
+        written.append((tmp_path / "day0-out/okd.example.com/plan.json").read_bytes())
+        shutil.rmtree(tmp_path / "day0-out")
+    assert written[0] == written[1]
+    assert json.loads(written[0])["schema"] == 1
+    assert all(text in output for text in ("plan of okd.example.com: ", "Fix: set it", "/report.json", "changed=0"))
+
+
+@pytest.mark.parametrize(
+    ("options", "said"), [((), "no cluster description"), (("-e", '{"day0_cluster": {"name": "{{ nope }}"}}'), "")]
+)
+def test_even_a_run_without_input_leaves_a_report(tmp_path, options, said):
+    assert run("ansible-playbook", "day0.network.provision", *options, cwd=tmp_path, check=False).returncode
+    (finding,) = json.loads((tmp_path / "day0-out/_unnamed/report.json").read_text())["findings"]
+    assert finding["status"] == "fail"
+    assert said in finding["message"]
+
+
+@pytest.mark.parametrize("playbook", ["plan", "provision", "teardown"])
+def test_a_limit_is_refused(tmp_path, playbook):
+    played = play(playbook, tmp_path, "-i", "a,b,", "--limit", "a", description=in_folder(tmp_path), succeeds=False)
+    assert ["--limit" in fault for fault in played.faults] == [True]
+    assert delivered(tmp_path) == []
+
+
+def test_tags_choose_sections(tmp_path):
+    description = in_folder(tmp_path)
+    for options in (("--tags", "dns"), ("--skip-tags", "sysctls")):
+        assert play("provision", tmp_path, *options, description=description).report["changes"] == []
+    assert play("provision", tmp_path, "--tags", "sysctls", description=description).changed == 1
+    assert len(delivered(tmp_path)) == 2
+
+
+def test_teardown_needs_only_the_name_and_the_providers(tmp_path):
+    description = in_folder(tmp_path)
+    play("provision", tmp_path, "--tags", "sysctls", description=description)
+    broken = description | {"networks": {"machine": "nonsense"}, "nodes": "gone.csv"}
+    play("teardown", tmp_path, description=broken | {"sysctls": "machine_confg"}, succeeds=False)
+    assert delivered(tmp_path)
+    play("teardown", tmp_path, description=broken)
+    assert delivered(tmp_path) == []
+
+
+SECRETS = "\nhidden:\n  password: CANARY\n  token: \"{{ lookup('pipe', 'touch evaluated') }}\"\n"
+
+
+@pytest.mark.parametrize("damage", ["", "  bad: [CANARY\n"], ids=["sound", "broken"])
+def test_no_secret_in_a_file_reaches_any_output_and_nothing_is_evaluated(tmp_path, damage):
+    proxy = "proxy: {httpProxy: 'http://user:CANARY@proxy.example.com:3128'}\n"
+    files = {"install_config": INSTALL_CONFIG + proxy, "agent_config": AGENT_CONFIG, "helpernode_vars": HELPERNODE}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + SECRETS + damage)
+    (tmp_path / "nodes.csv").write_text("name,role,ip,password\nw0,worker,10.0.0.20,CANARY\n")
+    description = {"name": "okd", "base_domain": "example.com", "nodes": "nodes.csv", **{name: name for name in files}}
+    played = play("plan", tmp_path, "-vvv", description=description, succeeds=not damage)
+    written = [path.read_text() for path in played.folder.rglob("*") if path.is_file()]
+    assert len(written) >= 2
+    assert "canary" not in (played.output + "".join(written)).lower()
+    assert not list(tmp_path.rglob("evaluated")) + list(CHECKOUT.glob("playbooks/evaluated"))
+
+
+def test_a_role_acts_once_in_a_foreign_play_and_leaks_nothing(tmp_path):
+    leaks = "hostvars[inventory_hostname] | list | difference(before) | reject('match', 'day0_|before') | list"
+    tasks = [
+        {"ansible.builtin.set_fact": {"before": "{{ hostvars[inventory_hostname] | list }}"}},
+        {
+            "ansible.builtin.include_role": {"name": "day0.network.sysctls"},
+            "vars": {"day0_cluster": in_folder(tmp_path)},
+        },
+        {"ansible.builtin.assert": {"that": f"{leaks} == []"}},
+    ]
+    foreign = {"hosts": "all", "serial": 1, "become": True, "gather_facts": False, "tasks": tasks}
+    (tmp_path / "site.yml").write_text(yaml.safe_dump([foreign]))
+    played = play("site.yml", tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", "--limit", "b.invalid,c.invalid")
+    assert played.output.count("provision of okd.example.com: 2 changes") == played.output.count("provision of") == 1
+
+
+def test_nodes_come_from_the_real_inventory(tmp_path):
+    (tmp_path / "hosts.ini").write_text("[masters]\nm0 ansible_host='10.0.0.{{ 5 + 5 }}' mac=52:54:00:12:34:56\n")
+    description = cluster(nodes={"groups": {"control_plane": "masters"}})
+    played = play("plan", tmp_path, "-i", "hosts.ini", description=description)
+    nodes = json.loads((played.folder / "plan.json").read_text())["cluster"]["nodes"]
+    assert nodes == [{"name": "m0", "role": "control_plane", "ip": ["10.0.0.10"], "mac": "52:54:00:12:34:56"}]
+
+
+def test_an_unreachable_host_is_a_finding(lab, tmp_path):
+    description = cluster(dns={"provider": "dnsmasq", "host": "down"})
+    options = ("-i", "down,", "-e", "ansible_host=127.0.0.1 ansible_port=1")
+    (fault,) = play("provision", tmp_path, *options, description=description, succeeds=False).faults
+    assert fault.startswith("down: the module did not run")
+    assert "Connection refused" in fault
+
+
+@pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.yml")), ids=lambda path: path.name)
+def test_every_example_plans(example):
+    assert plan(example).faults == []

@@ -1,0 +1,158 @@
+"""dnsmasq, Kea and ISC dhcpd, with real clients."""
+
+import pytest
+
+from lab import hosts
+from support.clusters import cluster, dual_stack
+
+MASTER0, STRANGER = "52:54:00:00:00:10", "02:00:00:00:00:77"
+# Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.
+REQUEST = r"""
+import socket, sys
+mac, wanted = bytes.fromhex(sys.argv[1].replace(":", "")), socket.inet_aton(sys.argv[2])
+listener = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(0x0800))
+listener.settimeout(1)
+sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+sender.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"eth0")
+sender.bind(("", 68))
+for own, options in ((bytes(4), b"\x32\x04" + wanted), (wanted, b"")):
+    head = b"\x01\x01\x06\x00abcd\x00\x00\x80\x00" + own + bytes(12) + mac + bytes(202)
+    request = head + b"\x63\x82\x53\x63\x35\x01\x03" + options + b"\xff"
+    sender.sendto(request.ljust(300, b"\0"), ("255.255.255.255", 67))
+try:
+    while True:
+        if listener.recv(1500)[20:24] == b"\x00\x43\x00\x44":
+            print("reply")
+except TimeoutError:
+    pass
+"""
+
+
+@pytest.fixture(scope="module", params=["dnsmasq", "kea", "isc"])
+def provider(request, lab):
+    hosts.start(["services"])
+    yield request.param
+    hosts.stop_all()
+
+
+@pytest.fixture
+def served(provider, driver):
+    """Makes descriptions for this provider, and tears down after the test."""
+
+    def describe(dhcp=None, **keys):
+        return cluster(dhcp={"provider": provider, "host": "services", **(dhcp or {})}, **keys)
+
+    yield describe
+    for second in (False, True):
+        driver.teardown(describe(second=second))
+
+
+def test_a_node_gets_everything_whatever_its_client_identifier_and_after_a_reboot(served, driver, plug):
+    networks = {
+        "nameservers": ["10.0.0.2", "10.0.0.3"],
+        "search": ["a.example", "b.example"],
+        "ntp": "10.0.0.1",
+        "mtu": 1400,
+    }
+    driver.provision(served(networks=networks))
+    client = plug(mac=MASTER0)
+    expected = {
+        "ip": "10.0.0.10",
+        "mask": "24",
+        "hostname": "master0",
+        "router": "10.0.0.1",
+        "dns": "10.0.0.2 10.0.0.3",
+    }
+    expected |= {
+        "search": "a.example b.example",
+        "domain": "okd.example.com",
+        "mtu": "1400",
+        "ntpsrv": "10.0.0.1",
+        "lease": "2592000",
+    }
+    for identifier in ("", "01525400000010", "ff000000010002", "ff0000000100ff"):
+        lease = client.lease(identifier)
+        assert {key: lease.get(key) for key in expected} == expected
+    hosts.Host("services").reboot()
+    assert client.lease("ff00000009")["ip"] == "10.0.0.10"
+
+
+def test_a_replaced_machine_gets_the_address_at_once(served, driver, plug):
+    description = served()
+    driver.provision(description)
+    assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+    description["nodes"][0]["mac"] = STRANGER
+    driver.provision(description)
+    assert plug(mac=STRANGER).lease(tries=2)["ip"] == "10.0.0.10"
+    assert driver.provision(description).changes == []
+
+
+def test_an_unknown_mac_never_removes_a_reservation(served, driver, plug):
+    description = served()
+    driver.provision(description)
+    del description["nodes"][0]["mac"]
+    assert driver.provision(description).changes == []
+    assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+
+
+def test_strangers_get_no_offer_and_no_nak(served, driver, plug):
+    driver.provision(served())
+    stranger, known = plug("10.0.0.77/24", mac=STRANGER), plug("10.0.0.10/24", mac=MASTER0)
+    assert stranger.lease(tries=2) == {}
+    assert stranger.run("python3", "-c", REQUEST, STRANGER, "10.0.0.77").stdout == ""
+    assert known.lease()
+    assert "reply" in known.run("python3", "-c", REQUEST, MASTER0, "10.0.0.10").stdout
+
+
+def test_a_pool_and_pxe_are_opt_in(served, driver, plug):
+    driver.provision(
+        served({"pool": ["10.0.0.200", "10.0.0.200"], "next_server": "10.0.0.3", "boot_file": "boot/ipxe.efi"})
+    )
+    for mac, address in (("02:00:00:00:00:78", "10.0.0.200"), (MASTER0, "10.0.0.10")):
+        lease = plug(mac=mac).lease(tries=8)
+        assert (lease["ip"], lease["router"], lease["siaddr"]) == (address, "10.0.0.1", "10.0.0.3")
+        assert "boot/ipxe.efi" in (lease.get("boot_file"), lease.get("bootfile"))
+
+
+def test_a_lease_that_is_in_use_is_not_taken(provider, served, driver, plug):
+    if provider == "isc":
+        pytest.skip("dhcpd keeps no lease for a fixed address")
+    driver.provision(served({"pool": ["10.0.0.21", "10.0.0.21"]}))
+    holder = plug(mac="02:00:00:00:00:79")
+    assert holder.lease(apply=True, tries=8)["ip"] == "10.0.0.21"
+    assert "02:00:00:00:00:79 holds a lease on it and is still using it" in driver.refused(served(workers=2))
+    holder.sh("ip address flush dev eth0")
+    driver.provision(served(workers=2))
+    assert plug(mac="52:54:00:00:00:21").lease(tries=2)["ip"] == "10.0.0.21"
+
+
+def test_dhcpv6(provider, served, driver, plug):
+    outcome = driver.provision(dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]})))
+    assert ("IPv4 only" in str(outcome.findings("warn"))) == (provider == "isc")
+    client = plug(mac=MASTER0)
+    assert client.lease()["ip"] == "10.0.0.10"
+    if provider != "isc":
+        client.sh("while ip -6 address show tentative | grep -q inet6; do sleep 0.1; done")
+        files = "-lf /dev/null -pf /tmp/dhclient.pid -cf /dev/null -sf /usr/bin/env"
+        lease = client.sh(
+            f"timeout 5 dhclient -6 -d -1 -D LL {files} eth0 2>&1 | grep -m2 -e new_ip6_address -e new_dhcp6_name"
+        )
+        assert sorted(lease.split()) == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
+
+
+@pytest.mark.parametrize("key", ["ip", "mac"])
+def test_two_clusters_cannot_have_one_address_or_mac(served, driver, key):
+    first, second = served(), served(second=True)
+    driver.provision(first)
+    second["nodes"][0][key] = first["nodes"][0][key]
+    assert f"okd.example.com on this host already has {first['nodes'][0][key]}" in driver.refused(second)
+
+
+def test_another_program_on_the_port_is_named(served, driver):
+    services = hosts.Host("services")
+    driver.provision(served())
+    driver.teardown(served())
+    services.squat("udp", 67)
+    assert "squatter.service) already holds udp/67" in driver.refused(served())
+    services.run("systemctl", "stop", "squatter")

@@ -1,0 +1,202 @@
+"""Firewalls and kernel settings on the nodes, and the manifests that stand in for them on CoreOS."""
+
+import base64
+import json
+
+import pytest
+import yaml
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.manifests import manifests_for
+
+from lab import hosts
+from lab.machine import Controller
+from support import acceptance, assisted
+from support.clusters import cluster, dual_stack
+from support.planning import plan
+from support.playbooks import play
+
+FIREWALLS = ["nftables", "firewalld"]
+
+
+@pytest.fixture
+def master(boot):
+    return boot("master0")[0]
+
+
+def test_the_main_job_from_a_real_install_config(reference, boot, plug, tmp_path):
+    _, *nodes = boot("services", *acceptance.MASTERS, *acceptance.WORKERS)
+    on_services = {"provider": "dnsmasq", "host": "services"}
+    description = {
+        "install_config": str(reference / "samples/ic03-none-type-alias.yaml"),
+        "nodes": cluster(workers=3)["nodes"],
+        "networks": {"admin": hosts.GATEWAY, "gateway": hosts.GATEWAY, "nameservers": "10.0.0.2"},
+        "endpoints": {"api": "10.0.0.2", "ingress": "10.0.0.2"},
+        "security_groups": "nftables",
+        "dhcp": on_services,
+        "dns": on_services,
+    }
+    play("provision", tmp_path, "-i", hosts.INVENTORY, description=description)
+    machines, addresses = {node.name: node for node in nodes}, {node.name: node.ip for node in nodes}
+    outsider = plug("10.0.0.99/24")
+    for machine in nodes:
+        machine.listen(*acceptance.PORTS)
+    acceptance.assert_filtered(machines, addresses, outsider)
+    acceptance.assert_resolves(
+        lambda *q: outsider.dig("10.0.0.2", *q), "cluster-a.openshift.example.com", "10.0.0.2", "10.0.0.2", addresses
+    )
+    assert machines["worker2"].lease()["ip"] == "10.0.0.22"
+
+
+@pytest.mark.parametrize("provider", FIREWALLS)
+def test_the_controller_is_never_cut_off(provider, master, plug, tmp_path):
+    description = cluster(security_groups=provider, networks={"admin": "192.0.2.0/24"})
+    description["nodes"] = description["nodes"][:1]
+    master.sh("useradd -m ops; cp -r /root/.ssh /home/ops/; chown -R ops /home/ops; usermod -p '*' ops")
+    master.write("/etc/sudoers.d/ops", "ops ALL=(ALL) NOPASSWD: ALL\n")
+    options = (
+        "-i",
+        hosts.INVENTORY,
+        "-e",
+        "ansible_user=ops",
+        "-e",
+        "ansible_ssh_args=-C",
+    )  # a new session for each task
+    assert (
+        "no rule admits this controller, 10.0.0.1"
+        in play("provision", tmp_path, *options, description=description).output
+    )
+    master.reboot()
+    assert play("provision", tmp_path, *options, description=description).changed == 0
+    banner = "timeout 2 bash -c 'head -c3 </dev/tcp/10.0.0.10/22' || true"
+    assert (Controller().sh(banner), plug("10.0.0.99/24").sh(banner)) == ("SSH", "")
+
+
+@pytest.mark.parametrize("provider", FIREWALLS)
+def test_both_families_are_filtered_and_pods_are_not(provider, master, driver, plug):
+    assert "networks.admin" in driver.refused(cluster(security_groups=provider, networks={"admin": None}))
+    driver.provision(dual_stack(cluster(security_groups=provider, cni="antrea", sysctls="host")))
+    master.listen(8080, 10250)
+    peer, outsider = plug("fd00:10::11/64"), plug("fd00:10::99/64", "10.0.0.99/24")
+    outsider.listen(8080)
+    assert peer.reaches(master.ip6, 10250)
+    assert not outsider.reaches(master.ip6, 10250)
+    assert not outsider.reaches(master.ip, 8080)
+    pod = master.add_pod(f"pod-{provider}"[:12])
+    assert pod.reaches(master.ip, 8080)
+    assert pod.reaches("10.0.0.99", 8080)
+
+
+def test_our_table_outlives_the_distributions_flush(master, driver):
+    driver.provision(cluster(security_groups="nftables"))
+    for verb in ("start", "reload", "restart"):
+        master.sh(f"systemctl {verb} nftables; while systemctl list-jobs | grep -q day0; do sleep 0.1; done")
+        assert "day0_" in master.sh("nft list tables"), verb
+
+
+def test_firewalld_is_not_reloaded_over_settings_that_would_be_lost(master, driver):
+    master.install("firewalld")
+    master.sh("firewall-cmd --add-port=8080/tcp")
+    assert "public ports: 8080/tcp" in driver.refused(cluster(security_groups="firewalld"))
+
+
+def test_what_would_undo_a_sysctl_is_named(master, driver):
+    description = cluster(distribution="k3s", sysctls="host")
+    for path, line in (
+        ("/etc/sysctl.d/99-hardening.conf", "net.ipv4.ip_forward = 0"),
+        ("/etc/sysctl.conf", "net/ipv4/conf/all/forwarding=0"),
+        ("/etc/sysctl.d/10-early.conf", "net.ipv4.conf.eth0.forwarding=0"),
+    ):
+        master.write(path, line + "\n")
+        assert path.rpartition("/")[2] in driver.refused(description)
+        master.write(path, "")
+    master.write("/etc/sysctl.d/10-early.conf", "net.ipv4.ip_forward=0\nnet.bridge.bridge-nf-call-iptables=0\n")
+    master.reboot()
+    driver.provision(description)
+    assert master.sh("cat /etc/modules-load.d/day0-*").endswith("br_netfilter\n")
+    master.reboot()
+    assert master.sh("sysctl -n net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables").split() == ["1", "1"]
+    master.sh("sysctl net.ipv4.conf.eth0.forwarding=0")
+    assert "net.ipv4.conf.eth0.forwarding is 0 on the running host" in driver.refused(description)
+
+
+@pytest.mark.parametrize(
+    ("extra", "said"),
+    [({"net.ipv4.no_such": 1}, "no such setting"), ({"net.core.somaxconn": "many"}, "kernel refused")],
+)
+def test_a_bad_sysctl_changes_nothing(master, driver, extra, said):
+    outcome = driver.attempt("provision", cluster(cni="antrea", sysctls={"provider": "host", "extra": extra}))
+    assert said in str(outcome.faults)
+    assert master.sh("sysctl -n net.ipv4.ip_forward; find /etc /var/lib -name '*day0*'") == "0\n"
+
+
+def coreos(**keys):
+    settings = {"sysctls": "machine_config", "security_groups": {"provider": "nftables", "delivery": "machine_config"}}
+    model = plan(cluster(cni="antrea", networks={"ntp": "time.example.com"}, **settings, **keys)).model
+    return {name: yaml.safe_load(text) for section in settings for name, text in manifests_for(model, section).items()}
+
+
+def files_in(manifest):
+    entries = manifest["spec"]["config"]["storage"]["files"]
+    return {
+        entry["path"]: base64.b64decode(entry["contents"]["source"].partition(",")[2]).decode() for entry in entries
+    }
+
+
+def test_ignition_validate_accepts_every_manifest_in_silence(master):
+    master.sh("cd /tmp; dpkg -x /srv/packages/ignition_*.deb ignition")
+
+    def validate(config):
+        done = master.run("/tmp/ignition/usr/bin/ignition-validate", "-", input=json.dumps(config), check=False)
+        return done.stdout + done.stderr
+
+    for version in ("4.6", "4.13", None):
+        manifests = coreos(version=version)
+        assert len(manifests) == 6
+        assert [validate(manifest["spec"]["config"]) for manifest in manifests.values()] == [""] * 6
+    # This validator predates spec 3.4. The newer manifests differ from those it accepted in the version alone.
+    for version, spec in (("4.14", "3.4.0"), ("4.19", "3.5.0")):
+        assert json.dumps(coreos(version=version)) == json.dumps(manifests).replace('"3.2.0"', f'"{spec}"')
+    assert validate({"ignition": {"version": "3.2.0"}, "storage": {"files": [{"path": "relative"}]}})
+
+
+def test_the_coreos_firewall_guards_three_services_and_ignores_new_workers(master, plug):
+    assert coreos(workers=1) == coreos(workers=5)
+    manifest = coreos()["99-day0-master-nftables.yaml"]
+    (unit,) = manifest["spec"]["config"]["systemd"]["units"]
+    master.install("nftables")
+    for path, text in {**files_in(manifest), f"/etc/systemd/system/{unit['name']}": unit["contents"]}.items():
+        master.write(path, text)
+    master.run("systemctl", "enable", unit["name"])
+    master.reboot()
+    master.listen(8080, *acceptance.PORTS)
+
+    def reached(machine, source=""):
+        return [port for port in (8080, *acceptance.PORTS) if machine.reaches(master.ip, port, source)]
+
+    assert reached(plug("10.0.0.11/24")) == [8080, 2379, 10250, 22623]
+    assert reached(plug("10.0.0.25/24")) == [8080, 10250, 22623]
+    assert reached(Controller(), hosts.OUTSIDE) == [8080]
+
+
+def test_the_assisted_installer(driver):
+    service = assisted.AssistedService()
+    theirs = service.add("c1", "okd", "example.com")
+    settings = {"url": service.url, "cluster_id": "c1"}
+    description = cluster(cni="antrea", sysctls=None, install_method="assisted", assisted=settings)
+
+    driver.credentials = {"assisted": {"offline_token": "stale-canary", "token_url": f"{service.url}/token"}}
+    assert "canary" not in driver.refused(description)
+    driver.credentials["assisted"]["offline_token"] = assisted.OFFLINE_TOKEN
+    assert "this is the cluster okd.example.com" in driver.refused(description | {"name": "other"})
+    theirs["overrides"] = {"networking": {"networkType": "Calico"}}
+    assert "someone else's networkType is in the way (Calico)" in driver.refused(description)
+    theirs.update(overrides={"networking": {"clusterNetworkMTU": 1400}}, status="installing")
+    assert "`installing`" in driver.refused(description)
+
+    theirs["status"], service.failures = "ready", [429]
+    driver.provision(description)
+    assert theirs["overrides"] == {"networking": {"clusterNetworkMTU": 1400, "networkType": "antrea"}}
+    uploaded = yaml.safe_load(theirs["files"]["openshift", "99-day0-worker-sysctls.yaml"])
+    assert files_in(uploaded) == {"/etc/sysctl.d/90-day0.conf": "net.ipv4.ip_forward = 1\n"}
+    driver.provision(description | {"cni": "cilium"})
+    assert theirs["overrides"]["networking"]["networkType"] == "Cilium"
+    service.close()

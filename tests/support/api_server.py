@@ -1,0 +1,41 @@
+"""A stand-in for a Kubernetes API server: TLS on 6443, with /readyz."""
+
+import http.client
+import ssl
+
+from lab.machine import PATH
+from lab.shell import STATE, spawn, wait_for
+
+SERVER = """
+import http.server, ssl, sys
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(500 if self.path == "/readyz" and sys.argv[2] == "False" else 200)
+        self.end_headers()
+        self.wfile.write(sys.argv[1].encode())
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain(sys.argv[3])
+server = http.server.ThreadingHTTPServer(("", 6443), Handler)
+server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+server.serve_forever()
+"""
+
+
+def serve_api(machine, name, *, ready=True):
+    """`machine` is a bare one."""
+    if not (pem := STATE / "api.pem").exists():
+        request = ("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=api", "-keyout", pem, "-out", pem)
+        machine.run("openssl", *request)
+    spawn(f"api-{name}", *machine.prefix(), "env", PATH, "python3", "-c", SERVER, name, ready, pem)
+    wait_for(f"the API on {name}", lambda: ":6443" in machine.sh("ss -ltn"))
+
+
+def who_answers(address):
+    connection = http.client.HTTPSConnection(address, 6443, timeout=1, context=ssl._create_unverified_context())
+    try:
+        connection.request("GET", "/")
+        return connection.getresponse().read().decode()
+    except OSError:
+        return None
+    finally:
+        connection.close()

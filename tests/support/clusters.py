@@ -1,0 +1,48 @@
+"""Descriptions for the lab's network."""
+
+NOTHING = dict.fromkeys(("security_groups", "dhcp", "dns", "load_balancer", "sysctls"), "none")
+
+
+def node(name, role, number):
+    return {
+        "name": name,
+        "role": role,
+        "ip": f"10.0.0.{number}",
+        "mac": f"52:54:00:00:{number // 100:02}:{number % 100:02}",
+    }
+
+
+def cluster(*, second=False, workers=1, networks=None, **keys):
+    """Three masters and some workers. The second cluster's full name starts with the first's."""
+    offset = 100 if second else 0
+    nodes = [node(f"master{index}", "control_plane", offset + 10 + index) for index in range(3)]
+    nodes += [node(f"worker{index}", "worker", offset + 20 + index) for index in range(workers)]
+    endpoint = "10.0.0.4" if second else "10.0.0.2"
+    return {
+        "name": "okd",
+        "base_domain": "example.com.test" if second else "example.com",
+        "version": "4.18",
+        "phase": "running",
+        "networks": {
+            "machine": "10.0.0.0/24",
+            "gateway": "10.0.0.1",
+            "nameservers": "10.0.0.2",
+            "admin": "10.0.0.1",
+            **(networks or {}),
+        },
+        "endpoints": {"api": endpoint, "ingress": endpoint},
+        "nodes": nodes,
+        **NOTHING,
+        **keys,
+    }
+
+
+def dual_stack(description):
+    description["networks"] |= {
+        "machine": ["10.0.0.0/24", "fd00:10::/64"],
+        "pod": ["10.128.0.0/14", "fd01::/48"],
+        "service": ["172.30.0.0/16", "fd02::/112"],
+    }
+    for entry in description["nodes"]:
+        entry["ip"] = [entry["ip"], "fd00:10::" + entry["ip"].rpartition(".")[2]]
+    return description

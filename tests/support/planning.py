@@ -1,0 +1,83 @@
+"""Plans a description in this process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ansible_collections.day0.network.plugins.plugin_utils.description.loading import read_cluster
+from ansible_collections.day0.network.plugins.plugin_utils.planning.document import plan_document
+from ansible_collections.day0.network.plugins.plugin_utils.planning.planner import make_plan
+
+INSTALL_CONFIG = """\
+apiVersion: v1
+baseDomain: example.com
+metadata:
+  name: okd
+controlPlane: {name: master, replicas: 3}
+compute:
+  - {name: worker, replicas: 2}
+networking:
+  networkType: OVNKubernetes
+  machineNetwork:
+    - cidr: 10.0.0.0/24
+  clusterNetwork:
+    - {cidr: 10.132.0.0/14, hostPrefix: 24}
+  serviceNetwork: [172.31.0.0/16]
+platform:
+  none: {}
+pullSecret: '{"auths": {"registry.example.com": {"auth": "CANARY"}}}'
+"""
+
+
+@dataclass
+class Planned:
+    model: object
+    findings: tuple
+
+    @property
+    def json(self):
+        return plan_document(self.model)
+
+    @property
+    def cluster(self):
+        return self.json["cluster"]
+
+    def said(self, *statuses):
+        found = (finding for finding in self.findings if not statuses or finding.status in statuses)
+        return [f"{f.status} {f.check} {f.subject}: {f.message}; {f.fix}" for f in found]
+
+    @property
+    def faults(self):
+        return self.said("fail")
+
+    def flows(self, protocol, port=None):
+        return [
+            flow
+            for flow in self.json["flows"]
+            if flow["protocol"] == protocol
+            and (port is None or (flow["ports"] and flow["ports"][0] <= port <= flow["ports"][1]))
+        ]
+
+    def admits(self, source, destination, protocol, port=None):
+        return any(
+            source in flow["sources"] and destination in flow["destinations"] for flow in self.flows(protocol, port)
+        )
+
+    def records(self, name):
+        return [
+            (record["type"], record["value"], *filter(None, [record.get("view")]))
+            for record in self.json["records"]
+            if record["name"] == name
+        ]
+
+
+def plan(source, folder=Path("/nonexistent"), inventory=None):
+    reading = read_cluster(source, folder, inventory)
+    model = reading.cluster and make_plan(reading.cluster)
+    return Planned(model, (*reading.findings, *(model.findings if model else ())))
+
+
+def plan_text(folder, text, name="cluster.yml", **other_files):
+    """Other files are named by keyword, with `_` for the dot."""
+    for file, content in {**{key.replace("_", "."): value for key, value in other_files.items()}, name: text}.items():
+        (folder / file).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return plan(name, folder)

@@ -1,0 +1,43 @@
+"""Runs the real ansible-playbook."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.shell import run
+
+
+@dataclass
+class Played:
+    status: int
+    output: str
+    folder: Path
+
+    @property
+    def changed(self):
+        return sum(map(int, re.findall(r" changed=(\d+)", self.output)))
+
+    @property
+    def report(self):
+        return json.loads((self.folder / "report.json").read_text())
+
+    @property
+    def faults(self):
+        return ["{subject}: {message}; {fix}".format(**f) for f in self.report["findings"] if f["status"] == "fail"]
+
+
+def play(playbook, folder, *options, description=None, environment=None, succeeds=True):
+    """`playbook` is one of the collection's by its short name, or a path. The output goes to `out` in the folder."""
+    variables = {"day0_output": "out"}
+    if description is not None:
+        (folder / "cluster.yml").write_text(json.dumps(description))
+        variables["day0_cluster"] = "cluster.yml"
+    name = playbook if str(playbook).endswith(".yml") else f"day0.network.{playbook}"
+    command = (os.environ.get("DAY0_ANSIBLE_PLAYBOOK", "ansible-playbook"), name, "-e", json.dumps(variables), *options)
+    done = run(*command, check=False, cwd=folder, env={**os.environ, **(environment or {})})
+    output = done.stdout + done.stderr
+    assert (done.returncode == 0) == succeeds, output
+    assert "Traceback" not in output or "-vvv" in options
+    return Played(done.returncode, output, folder / "out")

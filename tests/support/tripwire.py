@@ -1,0 +1,60 @@
+"""Counts a provider's writes from outside it, and can end the process just before one. Also runs on lab hosts."""
+
+import json
+import os
+import sys
+
+READING = (
+    "reset-failed",
+    "is-active",
+    "is-enabled",
+    "list",
+    "show",
+    "--check",
+    "--dry-run",
+    "--query",
+    "--get",
+    "--info",
+    "--list",
+)
+WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe")
+
+
+class Tripwire:
+    def __init__(self, kill_at, report_to):
+        self.kill_at, self.report_to, self.writes = kill_at, report_to, 0
+        sys.addaudithook(self._audit)
+
+    def trip(self):
+        if self.writes == self.kill_at:
+            self.finish(None)
+        self.writes += 1
+
+    def finish(self, result):
+        answer = json.dumps({"result": result, "writes": self.writes}).encode()
+        while answer:
+            answer = answer[os.write(self.report_to, answer) :]
+        os._exit(0)
+
+    def _audit(self, event, arguments):
+        if _is_write(event, arguments):
+            self.trip()
+
+
+def _is_write(event, arguments):
+    if event == "http.client.send":
+        line = arguments[1][:200].partition(b"\r")[0] if isinstance(arguments[1], bytes) else b""
+        return line.startswith((b"POST ", b"PUT ", b"PATCH ", b"DELETE ")) and b"token" not in line
+    if event == "subprocess.Popen":
+        return arguments[1][0] in WRITERS and not any(word.startswith(READING) for word in arguments[1])
+    if event == "open":
+        return str(arguments[0]).startswith("/proc/sys/") and "w" in (arguments[1] or "")
+    if event in ("os.rename", "os.remove"):
+        path = str(arguments[0])
+        return path.startswith("/") and "day0-stage" not in path and not _is_scratch(path) and os.path.exists(path)
+    return False
+
+
+def _is_scratch(path):
+    """tempfile tries out its folder with a file of its own."""
+    return os.path.dirname(path) == "/tmp"
