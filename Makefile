@@ -38,7 +38,7 @@ molecule: lab
 	for scenario in $(SCENARIOS); do tests/lab/run molecule test --scenario-name $$scenario || exit 1; done
 
 lab: tools
-	@tests/lab/prepare host cloud
+	@tests/lab/prepare host cloud vcenter
 
 tools: $(VENV)/ready
 

@@ -1,10 +1,23 @@
 ---
 requires_ansible: ">=2.16.0"
 action_groups:
+  nsx:
+    - nsx_firewall
+    - nsx_reservations
   openstack:
     - designate_records
     - openstack_ports
     - openstack_security_groups
+  opnsense:
+    - opnsense_records
+    - opnsense_reservations
+  pfsense:
+    - pfsense_records
+    - pfsense_reservations
+  proxmox:
+    - proxmox_firewall
+    - proxmox_nics
+    - proxmox_sdn
   all:
     - assisted_cluster
     - bind_records
@@ -18,7 +31,17 @@ action_groups:
     - isc_reservations
     - kea_reservations
     - nftables_rules
+    - nsx_firewall
+    - nsx_reservations
     - openstack_ports
     - openstack_security_groups
+    - opnsense_records
+    - opnsense_reservations
+    - pfsense_records
+    - pfsense_reservations
     - powerdns_records
+    - proxmox_firewall
+    - proxmox_nics
+    - proxmox_sdn
     - rfc2136_records
+    - vsphere_vms

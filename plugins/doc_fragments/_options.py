@@ -253,3 +253,103 @@ options:
     type: str
     default: sysctls
 """
+
+    VMS = r"""
+options:
+  nodes:
+    description: The nodes.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The node's name.
+        type: str
+        required: true
+      role:
+        description: Its role.
+        type: str
+      vm:
+        description: The VM's name or id. The default is the node's name.
+        type: str
+      nic:
+        description: Which NIC, where there are several and no MAC says.
+        type: str
+      mac:
+        description: The MAC that it should have, in lower case.
+        type: str
+      addresses:
+        description: Its addresses.
+        type: list
+        elements: str
+        default: []
+"""
+
+    PROXMOX = r"""
+options:
+  address:
+    description: The API's host. The default is E(PROXMOX_HOST).
+    type: str
+  port:
+    description: The API's port. The default is E(PROXMOX_PORT), else 8006.
+    type: int
+  user:
+    description: The user, with its realm. The default is E(PROXMOX_USER).
+    type: str
+  password:
+    description: Its password. The default is E(PROXMOX_PASSWORD).
+    type: str
+  token_id:
+    description: An API token's name. The default is E(PROXMOX_TOKEN_ID).
+    type: str
+  token_secret:
+    description: Its secret. The default is E(PROXMOX_TOKEN_SECRET).
+    type: str
+requirements:
+  - proxmoxer
+  - requests
+"""
+
+    NSX = r"""
+options:
+  url:
+    description: NSX Manager's base URL.
+    type: str
+    required: true
+  username:
+    description: The user.
+    type: str
+    required: true
+  password:
+    description: Its password.
+    type: str
+    required: true
+"""
+
+    PFSENSE = r"""
+options:
+  url:
+    description: The router's base URL.
+    type: str
+    required: true
+  api_key:
+    description: A key of its REST API package.
+    type: str
+    required: true
+"""
+
+    OPNSENSE = r"""
+options:
+  url:
+    description: The router's base URL.
+    type: str
+    required: true
+  api_key:
+    description: An API key.
+    type: str
+    required: true
+  api_secret:
+    description: Its secret.
+    type: str
+    required: true
+"""

@@ -21,6 +21,8 @@ def entries(**options: Any) -> dict[str, Any]:
     return {"type": "list", "elements": "dict", "default": [], "options": options}
 
 
+LEASE_SECONDS = 30 * 24 * 3600  # a node that waits hours for Ignition must not lose its address
+
 COMMON = {
     "cluster": text(required=True),
     "state": text(default="present", choices=["present", "absent"]),
@@ -34,6 +36,7 @@ OPENSTACK = {
     "validate_certs": {"type": "bool"},
     "ca_path": {"type": "path"},
 }
+VMS = {"nodes": entries(name=text(required=True), role=text(), vm=text(), nic=text(), mac=text(), addresses=texts())}
 RULES = {
     "rules": entries(
         protocol=text(required=True),

@@ -53,3 +53,7 @@ class Refusal(Exception):
     def __init__(self, check: str, subject: object, message: str, fix: str) -> None:
         super().__init__(message)
         self.finding = fault(check, subject, message, fix)
+
+
+class Transient(Refusal):
+    """It may pass by itself, and the write may or may not have happened: read again before going on."""

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
-from .findings import Finding, Refusal, any_fault, fault, fault_if, listed, warning
+from .findings import Finding, Refusal, Transient, any_fault, fault, fault_if, listed, skipped, warning
 from .marks import Mark
 
+RETRY_PAUSES = (0.5, 1, 2, 4)
 UNKNOWN = "(known once the platform assigns it)"  # as a wanted value: keep whatever is there
 
 
@@ -67,7 +69,7 @@ class Provider:
         self.facts: dict[str, Any] = {}
         self.say: Callable[[str], None] = lambda message: None
 
-    def exclusive(self) -> AbstractContextManager[object]:
+    def session(self, writing: bool) -> AbstractContextManager[object]:
         """Held from the first read to the last write."""
         return nullcontext()
 
@@ -94,29 +96,48 @@ class Provider:
     def refusal(self, topic: str, subject: object, message: str, fix: str) -> Refusal:
         return Refusal(f"{self.section}.{topic}", subject, message, fix)
 
+    def pending_vms(self, names: Iterable[str]) -> Finding:
+        return warning("platform.vm", listed(names), "no such VM exists yet", "create it, and run again")
+
+    def not_looked_at(self, platform: str) -> Finding:
+        message = "there are no credentials for it, so the VMs were not looked at"
+        return skipped("platform.vm", platform, message, "give them in day0_credentials")
+
 
 def reconcile(provider: Provider, check_mode: bool) -> dict[str, Any]:
-    changes, applied = Changes(), False
-    try:
-        with nullcontext() if check_mode else provider.exclusive():
-            observed = list(provider.observe())
-            changes = Changes(_differences(observed, provider))
-            if not any_fault(provider.findings):
-                provider.review(changes)
-            if changes and not check_mode and not any_fault(provider.findings):
-                applied = True
-                provider.apply(changes)
-    except Refusal as refusal:
-        provider.findings.append(refusal.finding)
+    attempts: list[Changes] = []
+    for pause in (*RETRY_PAUSES, None):
+        try:
+            with provider.session(writing=not check_mode):
+                _attempt(provider, check_mode, attempts)
+        except Refusal as refusal:
+            if isinstance(refusal, Transient) and pause:
+                provider.findings.clear()
+                time.sleep(pause)
+                continue
+            provider.findings.append(refusal.finding)
+        break
+    changes = attempts[0] if attempts else Changes()
     failed = any_fault(provider.findings)
     shown = Changes([] if failed else [change for change in changes if not change.item.is_bookkeeping] or changes)
     return {
-        "changed": bool(changes) and (applied or not failed),
+        "changed": bool(changes),
         "changes": [{"action": c.action, "kind": c.item.kind, "name": c.item.name} for c in shown],
         "diff": _diff(shown),
         "findings": [asdict(finding) for finding in dict.fromkeys(provider.findings)],
         "facts": provider.facts,
     }
+
+
+def _attempt(provider: Provider, check_mode: bool, attempts: list[Changes]) -> None:
+    """Adds the changes to `attempts` once nothing stands in their way."""
+    changes = Changes(_differences(list(provider.observe()), provider))
+    if not any_fault(provider.findings):
+        provider.review(changes)
+    if not any_fault(provider.findings):
+        attempts.append(changes)
+        if changes and not check_mode:
+            provider.apply(changes)
 
 
 def _differences(observed: list[Item], provider: Provider) -> Iterator[Change]:

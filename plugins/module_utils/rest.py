@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import time
 from collections.abc import Iterable, Mapping
@@ -12,7 +13,7 @@ from urllib.parse import urlencode
 
 from ansible.module_utils.urls import Request
 
-from .findings import Refusal
+from .findings import Refusal, Transient
 
 TIMEOUT = 60
 PAUSES = (0.5, 1, 2, 4)
@@ -21,6 +22,10 @@ PAUSES = (0.5, 1, 2, 4)
 def worth_retrying(method: str, status: int) -> bool:
     """A POST that may have taken effect is left to the next run, which reads first."""
     return status == 429 or (status in (500, 502, 503, 504) and method != "POST")
+
+
+def basic_auth(user: str, password: str) -> dict[str, str]:
+    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
 
 
 class Rest:
@@ -74,7 +79,8 @@ class Rest:
         for secret in self._secrets:
             reason = reason.replace(secret, "********")
         message = f"{method} {path} was answered with {error.code}: {reason[:300]}"
-        return Refusal("platform.api", self.url, message, "remove the cause, then run again")
+        kind = Transient if error.code in (409, 412) else Refusal  # someone changed it since we read it
+        return kind("platform.api", self.url, message, "remove the cause, then run again")
 
     def _unreachable(self, error: Exception) -> Refusal:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):

@@ -8,7 +8,10 @@ from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 from contract.benches import BENCHES
 
 
-@pytest.fixture(scope="module", params=[pytest.param(bench, id=bench.module, marks=bench.marks) for bench in BENCHES])
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(bench, id=bench.module + bench.variant, marks=bench.marks) for bench in BENCHES],
+)
 def started(request, tmp_path_factory):
     if request.param.needs:
         request.getfixturevalue(request.param.needs)
@@ -165,8 +168,8 @@ def test_6_cost_does_not_multiply_by_nodes(bench):
         made = bench.driver.provision(bench.description(workers=workers))
         idle = bench.driver.provision(bench.description(workers=workers))
         bench.driver.teardown(for_teardown(bench))
-        host = made.calls[0][0].host
-        return [[checks for target, checks in run.calls if target.host == host] for run in (made, idle)], made.writes
+        ours = next(target for target, _ in made.calls if target.module == bench.module)
+        return [[checks for target, checks in run.calls if target == ours] for run in (made, idle)], made.writes
 
     (few_calls, few_writes), (many_calls, many_writes) = cost(1), cost(30 if bench.has_bulk_writes else 4)
     assert few_calls == many_calls == [[True, False], [True]]

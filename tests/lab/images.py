@@ -15,6 +15,7 @@ from .shell import CACHE, LabError, run
 
 SUITE = "bookworm"
 OPENSTACK_REQUIREMENTS = Path(__file__).with_name("openstack") / "requirements.txt"
+SIMULATOR_SOURCE = Path(__file__).with_name("vcenter.go")
 APT_NETWORK_SETTING = re.compile(r"Acquire::(Check-Valid-Until|Check-Date|https?::Proxy\S*) ")
 
 
@@ -80,12 +81,18 @@ def _finish_cloud(tree: Path) -> None:
     run("chroot", tree, *compile_all, check=False)
 
 
+def _finish_vcenter(tree: Path) -> None:
+    shutil.copy(SIMULATOR_SOURCE, tree / "simulator.go")
+    settings = ("GO111MODULE=off", "GOPATH=/usr/share/gocode", "GOROOT=/usr/lib/go", "GOCACHE=/tmp/go", "CGO_ENABLED=0")
+    run("chroot", tree, "env", *settings, "go", "build", "-o", "/simulator", "/simulator.go")
+
+
 HOST = Image(
     "host",
     installed="systemd systemd-sysv dbus openssh-server sudo python3 apt-utils iproute2 procps busybox ethtool "
     "bind9-dnsutils isc-dhcp-client netbase openssl",
     offered="dnsmasq nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
-    "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition",
+    "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition unbound network-manager",
     finish=_finish_host,
 )
 CLOUD = Image(
@@ -94,4 +101,10 @@ CLOUD = Image(
     finish=_finish_cloud,
     inputs=(OPENSTACK_REQUIREMENTS,),
 )
-IMAGES = {image.name: image for image in (HOST, CLOUD)}
+VCENTER = Image(
+    "vcenter",
+    installed="golang-go golang-github-vmware-govmomi-dev",
+    finish=_finish_vcenter,
+    inputs=(SIMULATOR_SOURCE,),
+)
+IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER)}

@@ -65,16 +65,16 @@ def test_what_resolves_and_what_must_not(served, driver):
 @pytest.mark.parametrize("provider", ON_A_HOST)
 def test_it_forwards_for_its_own_networks_only(served, driver, boot, plug):
     services, (upstream,) = hosts.Host("services"), boot("services2")
-    name_servers.run_bind(upstream, ["example.org"])
-    nsupdate(upstream, "add www.example.org 60 A 192.0.2.80")
+    name_servers.run_bind(upstream, ["example.net"])
+    nsupdate(upstream, "add www.example.net 60 A 192.0.2.80")
     services.write("/etc/resolv.conf", "nameserver 10.0.0.3\n")
     driver.provision(served())
-    assert dig("www.example.org") == ["192.0.2.80"]
+    assert dig("www.example.net") == ["192.0.2.80"]
     services.write("/etc/resolv.conf", "# nothing\n")
     driver.provision(served({"forwarders": "10.0.0.3"}))
-    assert dig("www.example.org") == ["192.0.2.80"]
-    assert Controller().dig("10.0.0.2", "-b", hosts.OUTSIDE, "www.example.org") == []
-    assert Controller().dig("10.0.0.3", "-b", hosts.OUTSIDE, "www.example.org") == ["192.0.2.80"]
+    assert dig("www.example.net") == ["192.0.2.80"]
+    assert Controller().dig("10.0.0.2", "-b", hosts.OUTSIDE, "www.example.net") == []
+    assert Controller().dig("10.0.0.3", "-b", hosts.OUTSIDE, "www.example.net") == ["192.0.2.80"]
     assert services.sh("cat /etc/resolv.conf") == "# nothing\n"
 
 

@@ -7,9 +7,10 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.manifests import manifests_for
 
+from doubles import assisted
 from lab import hosts
 from lab.machine import Controller
-from support import acceptance, assisted
+from support import acceptance
 from support.clusters import cluster, dual_stack
 from support.planning import plan
 from support.playbooks import play
@@ -80,6 +81,7 @@ def test_both_families_are_filtered_and_pods_are_not(provider, master, driver, p
     assert peer.reaches(master.ip6, 10250)
     assert not outsider.reaches(master.ip6, 10250)
     assert not outsider.reaches(master.ip, 8080)
+    master.install("nftables")
     pod = master.add_pod(f"pod-{provider}"[:12])
     assert pod.reaches(master.ip, 8080)
     assert pod.reaches("10.0.0.99", 8080)
@@ -178,9 +180,9 @@ def test_the_coreos_firewall_guards_three_services_and_ignores_new_workers(maste
 
 
 def test_the_assisted_installer(driver):
-    service = assisted.AssistedService()
+    service = assisted.AssistedService().start()
     theirs = service.add("c1", "okd", "example.com")
-    settings = {"url": service.url, "cluster_id": "c1"}
+    settings = {**service.connection, "cluster_id": "c1"}
     description = cluster(cni="antrea", sysctls=None, install_method="assisted", assisted=settings)
 
     driver.credentials = {"assisted": {"offline_token": "stale-canary", "token_url": f"{service.url}/token"}}
@@ -192,7 +194,7 @@ def test_the_assisted_installer(driver):
     theirs.update(overrides={"networking": {"clusterNetworkMTU": 1400}}, status="installing")
     assert "`installing`" in driver.refused(description)
 
-    theirs["status"], service.failures = "ready", [429]
+    theirs["status"], service.faults = "ready", [("POST .*manifests", 429, "slow down", False)]
     driver.provision(description)
     assert theirs["overrides"] == {"networking": {"clusterNetworkMTU": 1400, "networkType": "antrea"}}
     uploaded = yaml.safe_load(theirs["files"]["openshift", "99-day0-worker-sysctls.yaml"])

@@ -14,6 +14,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.catalog.providers imp
 from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
 from ansible_collections.day0.network.plugins.plugin_utils.running import controller
 from ansible_collections.day0.network.plugins.plugin_utils.running.run import Run
+from pyVmomi import SoapStubAdapter
 
 from lab import hosts
 from lab.shell import CHECKOUT
@@ -122,6 +123,14 @@ def _on_controller(target, arguments, check_mode, kill_at):
                 return send(message, *more, **options)
 
             dns.query.tcp = counting
+            reconfigure = SoapStubAdapter.InvokeMethod
+
+            def invoke(stub, subject, method, *more):
+                if method.wsdlName.startswith("Reconfig"):
+                    wire.trip()
+                return reconfigure(stub, subject, method, *more)
+
+            SoapStubAdapter.InvokeMethod = invoke
             wire.finish(controller.call(target.module, arguments, check_mode, lambda message: None))
         except BaseException:
             os.write(writer, json.dumps({"crash": traceback.format_exc()}).encode())

@@ -17,6 +17,7 @@ READING = (
     "--info",
     "--list",
 )
+NOT_WRITES = (b"/token", b"/auth/tokens", b"/ticket", b"/sdk")  # signing in; the driver counts SOAP writes itself
 WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe")
 
 
@@ -44,7 +45,9 @@ class Tripwire:
 def _is_write(event, arguments):
     if event == "http.client.send":
         line = arguments[1][:200].partition(b"\r")[0] if isinstance(arguments[1], bytes) else b""
-        return line.startswith((b"POST ", b"PUT ", b"PATCH ", b"DELETE ")) and b"token" not in line
+        return line.startswith((b"POST ", b"PUT ", b"PATCH ", b"DELETE ")) and not any(
+            word in line for word in NOT_WRITES
+        )
     if event == "subprocess.Popen":
         return arguments[1][0] in WRITERS and not any(word.startswith(READING) for word in arguments[1])
     if event == "open":

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.manifests import manifests_for
 
-from support import assisted
+from doubles import assisted
 from support.clusters import cluster
 from support.planning import plan
 
@@ -62,9 +62,8 @@ def test_the_assisted_double_agrees_with_the_swagger_file():
     if not (path := os.environ.get("DAY0_ASSISTED_SWAGGER")):
         pytest.skip("DAY0_ASSISTED_SWAGGER does not name a copy of assisted-service's swagger.yaml")
     swagger = yaml.safe_load(Path(path).read_text())
-    for (method, tail), (status, query, body) in assisted.OPERATIONS.items():
+    for (method, tail), (query, body) in assisted.OPERATIONS.items():
         operation = swagger["paths"]["/v2/clusters/{cluster_id}" + tail][method.lower()]
-        assert str(status) in operation["responses"]
         queries = {entry["name"]: entry for entry in operation["parameters"] if entry["in"] == "query"}
         pairs = [
             (query, {"properties": queries, "required": [name for name in queries if queries[name].get("required")]})

@@ -11,13 +11,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from ..addresses import of_family
 from ..dns import rrsets
 from ..dns.rrsets import Key, closest_zone, is_under, plain_name
 from ..findings import listed
 from ..marks import SHARED
 from . import files, system
 from .daemon import UNITS, unit_lines
-from .dhcp import of_family
 from .files import Edits, Include
 from .ledger import Entry
 from .resolver import DnsServer

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_address, ip_network
 
+from ..addresses import between, family, within
 from ..arguments import COMMON, DHCP
 from ..findings import listed
 from ..reconcile import Changes, Item
@@ -13,27 +14,8 @@ from .daemon import Daemon
 from .ledger import Entry
 
 LEASE = "stale lease"
-LEASE_SECONDS = 30 * 24 * 3600  # a node that waits hours for Ignition must not lose its address
 POOL_LEASE_SECONDS = 12 * 3600
 SERVER_PORTS = {4: 67, 6: 547}
-
-
-def family(address: str) -> int:
-    return 6 if ":" in address else 4
-
-
-def of_family(addresses: Iterable[str], version: int) -> list[str]:
-    return [address for address in addresses if family(address) == version]
-
-
-def within(address: str, cidr: str) -> bool:
-    return ip_address(address) in ip_network(cidr)
-
-
-def between(address: str, first: str, last: str) -> bool:
-    return family(address) == family(first) and int(ip_address(first)) <= int(ip_address(address)) <= int(
-        ip_address(last)
-    )
 
 
 def subnets_of(tenants: Iterable[Entry]) -> dict[str, list[str]]:

@@ -7,13 +7,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 from typing import NamedTuple
 
+from ..addresses import as_address, family, of_family, within
 from ..marks import SHARED, short_hash
 from . import files, system
 from .daemon import UNITS, Daemon
-from .dhcp import POOL_LEASE_SECONDS, family, of_family, subnets_of, within
+from .dhcp import POOL_LEASE_SECONDS, subnets_of
 from .files import Edits
 from .ledger import Entry
 
@@ -36,13 +37,6 @@ def options_in(path: str) -> Iterator[Option]:
         name, _, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
         if name.strip():
             yield Option(name.strip(), [field.strip() for field in value.split(",")], path)
-
-
-def as_address(field: str) -> str | None:
-    try:
-        return str(ip_address(field.strip("[]")))
-    except ValueError:
-        return None
 
 
 def subnet_tag(cidr: str) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ..addresses import as_address, family, of_family
+from ..arguments import LEASE_SECONDS
 from ..marks import short_hash
 from . import files, system
-from .dhcp import LEASE_SECONDS, DhcpServer, family, gateway_for, of_family, subnets_of
-from .dnsmasq import Dnsmasq, as_address, options_in, subnet_tag
+from .dhcp import DhcpServer, gateway_for, subnets_of
+from .dnsmasq import Dnsmasq, options_in, subnet_tag
 from .ledger import Entry
 
 MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")

@@ -6,10 +6,11 @@ import glob
 from collections.abc import Iterator
 from ipaddress import ip_address
 
+from ..addresses import as_address
 from ..dns.rrsets import Key, is_under, plain_name
 from ..findings import listed
 from . import files
-from .dnsmasq import FOLDER, Dnsmasq, Option, as_address, options_in
+from .dnsmasq import FOLDER, Dnsmasq, Option, options_in
 from .ledger import Entry
 from .resolver import DnsServer
 
@@ -65,7 +66,7 @@ class DnsmasqDns(Dnsmasq, DnsServer):
     def lines(self, entry: Entry) -> list[str]:
         # `local` keeps these names from going upstream, and makes a missing type an empty answer.
         names = [
-            name.removeprefix("*.")
+            name
             for name, kind, _ in entry["records"]
             if kind != "PTR" and (name[0] == "*" or not is_under(name, self.cluster))
         ]

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import collapse_addresses, ip_network
 from xml.etree import ElementTree
 
+from ..addresses import of_family
 from ..findings import listed
 from ..marks import short_hash
 from ..protocols import protocol_number
 from ..reconcile import Changes
 from . import files, system
-from .dhcp import of_family
 from .files import Edits
 from .firewall import NodeFirewall, span
 from .ledger import Entry

@@ -5,13 +5,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from ..addresses import family, of_family, within
 from ..arguments import COMMON, entries, flag, text, texts
 from ..findings import listed
 from ..marks import short_hash
 from ..reconcile import Changes
 from . import files, openings, system
 from .daemon import UNITS, Daemon, unit_lines
-from .dhcp import family, of_family, within
 from .files import Edits
 from .ledger import Entry
 

@@ -10,11 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
+from ..addresses import between, of_family
+from ..arguments import LEASE_SECONDS
 from ..findings import listed
 from ..marks import SHARED
 from . import files, system
 from .daemon import UNITS, unit_lines
-from .dhcp import LEASE_SECONDS, POOL_LEASE_SECONDS, DhcpServer, between, gateway_for, of_family, subnets_of
+from .dhcp import POOL_LEASE_SECONDS, DhcpServer, gateway_for, subnets_of
 from .files import Edits, Include
 from .ledger import Entry
 

@@ -15,10 +15,12 @@ from functools import cache
 from ipaddress import ip_network
 from typing import Any
 
+from ..addresses import family, of_family, within
+from ..arguments import LEASE_SECONDS
 from ..marks import SHARED, short_hash
 from . import files, system
 from .daemon import UNITS
-from .dhcp import LEASE_SECONDS, DhcpServer, family, gateway_for, of_family, subnets_of, within
+from .dhcp import DhcpServer, gateway_for, subnets_of
 from .files import Edits, Include
 from .ledger import Entry
 

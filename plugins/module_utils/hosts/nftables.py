@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from ..addresses import of_family
 from ..findings import listed
 from ..marks import short_hash
 from ..protocols import protocol_number
 from . import files, system
 from .daemon import UNITS, unit_lines
-from .dhcp import of_family
 from .files import Edits
 from .firewall import NodeFirewall, span
 from .ledger import Entry

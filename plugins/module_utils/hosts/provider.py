@@ -10,7 +10,7 @@ import re
 import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar
 
 from ..findings import Refusal
@@ -70,8 +70,11 @@ class HostProvider(Provider):
 
     # The frame.
 
+    def session(self, writing: bool) -> AbstractContextManager[object]:
+        return self._locked() if writing else nullcontext()
+
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         self._require_root()
         with open(LOCK, "w") as lock:
             deadline = time.monotonic() + LOCK_SECONDS

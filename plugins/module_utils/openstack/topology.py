@@ -7,12 +7,12 @@ from functools import cached_property
 from ipaddress import ip_address, ip_network
 from typing import Any
 
+from ..addresses import free_range
 from ..findings import listed
 from ..reconcile import Changes, Item
 from .neutron import NeutronProvider, Resource, label
 
 NETWORK, SUBNET, ROUTER, INTERFACE = "network", "subnet", "router", "router interface"
-FIRST_DYNAMIC_HOST = 10  # as the installer has it: the hosts below are for the router and VIPs
 
 
 class Topology:
@@ -158,7 +158,9 @@ class Topology:
             elif self.network:
                 family = ip_network(cidr).version
                 modes = dict.fromkeys(("ipv6_address_mode", "ipv6_ra_mode") if family == 6 else (), "dhcpv6-stateful")
-                pools = [_free_range(cidr, [*fixed, settings["gateway_ip"], *settings["dns_nameservers"]])]
+                # Clear of every fixed address, so that Neutron's own DHCP port cannot take a node's.
+                first, last = free_range(cidr, [*fixed, settings["gateway_ip"], *settings["dns_nameservers"]])
+                pools = [{"start": first, "end": last}]
                 where = {
                     "network_id": self.network["id"],
                     "cidr": cidr,
@@ -200,13 +202,3 @@ def _settings(gateway: str, nameservers: list[str]) -> dict[str, Any]:
 
 def _uplink(router: Resource) -> str | None:
     return (router["external_gateway_info"] or {}).get("network_id")
-
-
-def _free_range(cidr: str, fixed: Iterable[str]) -> dict[str, str]:
-    """The longest run clear of every fixed address, so that Neutron's own DHCP port cannot take a node's."""
-    network = ip_network(cidr)
-    start = int(network[0]) + (FIRST_DYNAMIC_HOST - 1 if network.num_addresses > 32 else 0)
-    taken = sorted(int(ip) for ip in map(ip_address, fixed) if ip in network and int(ip) > start)
-    edges = [start, *taken, int(network[-1])]
-    below, above = max(zip(edges, edges[1:]), key=lambda gap: gap[1] - gap[0])
-    return {"start": str(network[below + 1 - int(network[0])]), "end": str(network[above - 1 - int(network[0])])}

@@ -75,7 +75,8 @@ def with_learned(cluster: Cluster, learned: Mapping[str, Any]) -> Cluster:
         known = learned.get("nodes", {}).get(node.name, {})
         families = {address.version for address in node.ips}
         more = [address for address in map(ip_address, known.get("ip", ())) if address.version not in families]
-        return replace(node, ips=(*node.ips, *more), mac=node.mac or known.get("mac")) if known else node
+        found = {"mac": node.mac or known.get("mac"), "vm_id": known.get("vm_id")}
+        return replace(node, ips=(*node.ips, *more), **found) if known else node
 
     cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
     public: dict[str, Any] = {f"{name}_public": ip_address(value) for name, value in learned.get("public", {}).items()}
@@ -250,7 +251,7 @@ def _sections(
     for name in PROVIDERS:
         options = _with_paths(settings.under(name), folder)
         provider = options.pop("provider", usual[name])
-        if provider == "openstack" and cluster.install_method == "ipi":
+        if provider in ("openstack", "proxmox") and cluster.install_method == "ipi":
             if settings.get(f"{name}.provider"):
                 message = "with `ipi` the installer makes the groups and ports, so this section is left out"
                 findings.append(

@@ -31,6 +31,7 @@ class Node:
     nic: str | None = None
     port: str | None = None
     static: bool = False
+    vm_id: str | None = None  # the platform's own, once it has been read
 
 
 @dataclass(frozen=True)
@@ -218,6 +219,11 @@ class Cluster:
         if usual == "ipip" and 6 in self.families:
             usual = "vxlan"  # IP-in-IP carries IPv4 only
         return str(self.cni_options.get("tunnel", usual))
+
+    @property
+    def has_vms(self) -> bool:
+        """Whether the nodes are VMs that the user makes, on a platform that can tell their MACs."""
+        return self.platform.provider in ("proxmox", "vsphere") and self.install_method != "ipi"
 
     @property
     def pod_mtu(self) -> int | None:

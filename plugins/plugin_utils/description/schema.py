@@ -131,7 +131,8 @@ PLATFORM = Record(
         "port": Key(PORT, "vSphere, Proxmox: the API's port."),
         "datacenter": Key(LINE, "vSphere: the datacenter."),
         "folder": Key(LINE, "vSphere: the VMs' folder."),
-        "bridge": Key(LINE, "Proxmox: the bridge."),
+        "offload_workaround": Key(BOOLEAN, "vSphere: write a manifest that turns off vmxnet3's tunnel offload."),
+        "bridge": Key(INTERFACE, "Proxmox: the NICs' bridge. With `dhcp: proxmox`, the name of the vnet to make."),
         "vlan": Key(VLAN, "Proxmox: the VLAN tag."),
         **TLS,
     },
@@ -209,6 +210,7 @@ DESCRIPTION = Record(
             **SERVICES_HOST,
             interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
+            segment=Key(LINE, "nsx: the segment's name or id; default: `platform.network`."),
             next_server=Key(ADDRESS, "PXE: the boot server."),
             boot_file=Key(
                 Scalar(values.matching(r"[\w./:@+=~-]{1,127}", "a file name or URL without spaces")), "PXE: the file."

@@ -8,13 +8,19 @@ from typing import Any
 
 import yaml
 
+from ...module_utils.addresses import of_family
 from ...module_utils.hosts import nftables
-from ...module_utils.hosts.dhcp import of_family
 from ..catalog.distributions import ignition_version
 from ..description.model import Cluster
 from ..planning.model import Plan
 
 GUARD_FILE = "/etc/nftables/day0.nft"
+OFFLOAD_HOOK = "/etc/NetworkManager/dispatcher.d/99-day0-vmxnet3-offload"
+OFFLOAD_SCRIPT = (
+    "#!/bin/sh",
+    '[ "$2" = up ] && ethtool -i "$1" | grep -qx "driver: vmxnet3" || exit 0',
+    'ethtool -K "$1" tx-udp_tnl-segmentation off tx-udp_tnl-csum-segmentation off',
+)
 
 
 def manifests_for(plan: Plan, section: str) -> dict[str, str]:
@@ -43,6 +49,8 @@ def _node_settings(plan: Plan) -> Iterator[tuple[str, Any]]:
             yield _machine_config(cluster, pool, "sysctls", {path: lines for path, lines in kernel.items() if lines})
         if servers:
             yield _machine_config(cluster, pool, "chrony", {"/etc/chrony.conf": chrony})
+        if cluster.platform.options.get("offload_workaround"):
+            yield _machine_config(cluster, pool, "offload", {OFFLOAD_HOOK: OFFLOAD_SCRIPT})
     if cluster.cni_options.get("ip_forwarding") == "global":
         ovn = {"type": "OVNKubernetes", "ovnKubernetesConfig": {"gatewayConfig": {"ipForwarding": "Global"}}}
         head = {"apiVersion": "operator.openshift.io/v1", "kind": "Network", "metadata": {"name": "cluster"}}
@@ -59,7 +67,12 @@ def _machine_config(
     version, name = ignition_version(cluster.release), f"99-day0-{pool}-{topic}"
     by_spec = {"filesystem": "root"} if version.startswith("2.") else {"overwrite": True}
     entries = [
-        {"path": path, "mode": 0o644, **by_spec, "contents": {"source": _data_url(lines)}}
+        {
+            "path": path,
+            "mode": 0o755 if lines[0].startswith("#!") else 0o644,
+            **by_spec,
+            "contents": {"source": _data_url(lines)},
+        }
         for path, lines in files.items()
     ]
     config: dict[str, Any] = {"ignition": {"version": version}, "storage": {"files": entries}}

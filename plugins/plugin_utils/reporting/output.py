@@ -10,6 +10,7 @@ from ...module_utils.marks import Mark
 from ..planning.document import plan_document
 from ..planning.model import Plan
 from .manifests import manifests_for
+from .static import static_files
 
 
 def write_json(path: Path, document: object) -> None:
@@ -34,7 +35,11 @@ def write_manifests(folder: Path, plan: Plan) -> bool:
         for section in plan.cluster.sections
         for name, text in manifests_for(plan, section).items()
     }
-    for path in folder.glob("manifests/*"):
+    wanted |= {
+        folder / "manifests/static" / name: files.marked(mark, text.splitlines())
+        for name, text in static_files(plan).items()
+    }
+    for path in folder.glob("manifests/**/*"):
         if path not in wanted and mark.owns(files.first_comment(files.read(path) or "")):
             path.unlink()
     for path, text in wanted.items():

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..description.model import Cluster
+from ...module_utils.proxmox.sdn import vnet_name
+from ..catalog.flows import OVERLAY
+from ..description.model import Cluster, Node
 from ..description.values import Address, as_address
 from ..planning.model import Plan, Record
 
@@ -35,7 +37,9 @@ def _rules(plan: Plan) -> list[Arguments]:
     cluster, rules = plan.cluster, []
     pods = _texts(cluster.networks.pod_ranges) if cluster.cni != "kuryr" else []
     for flow in plan.flows:
-        to_pods = cluster.sections["security_groups"].provider == "openstack" and set(flow.destinations) & set(pods)
+        to_pods = cluster.sections["security_groups"].provider in ("openstack", "proxmox", "nsx") and set(
+            flow.destinations
+        ) & set(pods)
         destinations = [role for role in cluster.roles if to_pods or role in flow.destinations]
         ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
         sources = [end for end in ends if end in cluster.roles or "/" in end or as_address(end)]
@@ -103,9 +107,7 @@ def node_firewall(plan: Plan, host: str) -> Arguments:
     return {
         "role": next(node.role for node in cluster.members if node.host == host),
         "rules": _rules(plan),
-        "members": {
-            role: [str(ip) for n in cluster.members if n.role == role for ip in n.ips] for role in cluster.roles
-        },
+        "members": _members(cluster),
         "networks": _machine(plan),
         "pod_networks": _texts(cluster.networks.pod_ranges),
         "admin_is_known": cluster.networks.admin is not None,
@@ -184,3 +186,93 @@ def balancer(plan: Plan, host: str) -> Arguments:
 
 def sysctls(plan: Plan, host: str) -> Arguments:
     return {"sysctls": dict(plan.sysctls), "modules": list(plan.kernel_modules), "networks": _machine(plan)}
+
+
+def _vms(nodes: Iterable[Node]) -> list[Arguments]:
+    return [
+        {"name": n.name, "role": n.role, "vm": n.vm, "nic": n.nic, "mac": n.mac, "addresses": _texts(n.ips)}
+        for n in nodes
+    ]
+
+
+def _served_vms(cluster: Cluster) -> list[Arguments]:
+    """A services host is usually listed for its records alone, and need not be a VM here."""
+    return _vms(node for node in cluster.nodes if node.role != "other" or node.mac or node.vm != node.name)
+
+
+def _bridge(cluster: Cluster) -> str | None:
+    own_vnet = vnet_name(cluster.domain) if cluster.sections["dhcp"].provider == "proxmox" else None
+    return cluster.platform.options.get("bridge", own_vnet)  # type: ignore[no-any-return]
+
+
+def _members(cluster: Cluster) -> dict[str, list[str]]:
+    return {
+        role: [str(ip) for node in cluster.members if node.role == role for ip in node.ips] for role in cluster.roles
+    }
+
+
+def proxmox_nics(plan: Plan, host: str) -> Arguments:
+    cluster = plan.cluster
+    vlan = cluster.platform.options.get("vlan", next((entry.vlan for entry in cluster.networks.machine), None))
+    return {"nodes": _served_vms(cluster), "bridge": _bridge(cluster), "vlan": vlan}
+
+
+def proxmox_firewall(plan: Plan, host: str) -> Arguments:
+    cluster = plan.cluster
+    pods = cluster.networks.pod_ranges if "routed" in cluster.traits else ()
+    return {
+        "nodes": _vms(cluster.members),
+        "rules": _rules(plan),
+        "members": _members(cluster),
+        "shared_addresses": _texts((*cluster.vips, *pods)),
+        "admin": _texts(cluster.networks.admin or ()),
+        "bridge": _bridge(cluster),
+        "enable_datacenter": cluster.sections["security_groups"].options.get("enable_datacenter"),
+    }
+
+
+def proxmox_sdn(plan: Plan, host: str) -> Arguments:
+    cluster, usual = plan.cluster, dhcp(plan, host)
+    settings = {key: usual[key] for key in ("subnets", "nameservers", "mtu", "pool")}
+    return {
+        **settings,
+        "nodes": _served_vms(cluster),
+        "bridge": _bridge(cluster),
+        "keep_free": _texts(cluster.endpoints.addresses) + usual["nameservers"],
+    }
+
+
+def vsphere_vms(plan: Plan, host: str) -> Arguments:
+    cluster, usual = plan.cluster, dhcp(plan, host)
+    options = cluster.platform.options
+    overlay = next((flow.ports[0] for flow in plan.flows if flow.reason == OVERLAY and flow.ports), None)
+    return {
+        **{key: options.get(key) for key in ("datacenter", "folder", "network")},
+        **{key: usual[key] for key in ("subnets", "nameservers", "mtu")},
+        "nodes": _served_vms(cluster),
+        "static": cluster.sections["dhcp"].provider == "static",
+        "tunnel_port": overlay,
+        # The reports are of VXLAN overlays. OpenShift works round the fault by itself from 4.7.
+        "offload_is_suspect": cluster.tunnel == "vxlan"
+        and cluster.may_run(None, (4, 6))
+        and not options.get("offload_workaround"),
+    }
+
+
+def nsx_firewall(plan: Plan, host: str) -> Arguments:
+    cluster, members = plan.cluster, _members(plan.cluster)
+    if cluster.vips:  # NSX does not discover them
+        members["control_plane"] += _texts(dict.fromkeys(cluster.endpoints.api + cluster.endpoints.api_int))
+        for role in cluster.router_roles:
+            members[role] += _texts(cluster.endpoints.ingress)
+    return {
+        "rules": _rules(plan),
+        "members": members,
+        "vm_ids": [node.vm_id for node in cluster.members if node.vm_id],
+        "admin_is_known": cluster.networks.admin is not None,
+    }
+
+
+def nsx_dhcp(plan: Plan, host: str) -> Arguments:
+    usual = dhcp(plan, host)
+    return {key: usual[key] for key in ("reservations", "nameservers")}

@@ -83,10 +83,16 @@ class Run:
         self.findings += [finding for section in chosen for finding in self.section_findings[section]]
         targets = [target for section in chosen for target in self.targets[section]]
         if self.present and self._unassigned() and "dhcp" not in chosen and set(chosen) - {"sysctls"}:
-            lookups = [target for target in self.targets["dhcp"] if target.module in wiring.LEARNS_ADDRESSES]
+            lookups = [target for target in self.targets["dhcp"] if target.module in wiring.LEARNERS]
             targets = [target._replace(only_looks=True) for target in lookups] + targets
+        if self.plan and chosen:
+            targets += [
+                target
+                for target in wiring.platform_targets(self.plan.cluster, chosen)
+                if self.present or not target.only_looks
+            ]
         # A call that learns addresses goes before those that need them.
-        targets.sort(key=lambda target: target.module not in wiring.LEARNS_ADDRESSES)
+        targets.sort(key=lambda target: target.module not in wiring.LEARNERS)
         return targets if self.present else targets[::-1]
 
     def _current_plan(self) -> Plan:
@@ -99,7 +105,7 @@ class Run:
 
     def _call(self, target: Target, execute: Execute, credentials: Mapping[str, Any], check_mode: bool) -> Result:
         # What the platform assigned must not come back to it as a demand.
-        plan = self.plan if self.plan and target.module in wiring.LEARNS_ADDRESSES else self._current_plan()
+        plan = self.plan if self.plan and target.module in wiring.LEARNERS else self._current_plan()
         arguments = {
             "cluster": plan.cluster.domain,
             "state": "present" if self.present else "absent",
@@ -143,9 +149,10 @@ class Run:
             return self.pending
         # New ports may bring new addresses, and then a comparison made without them no longer holds.
         unsettled = assigns and self.present and self.plan and any(record.value is None for record in self.plan.records)
-        self.pending = [
-            t for t in self.results if t in differing or (unsettled and t.module not in wiring.LEARNS_ADDRESSES)
-        ]
+        stale = {t.module for t in self.results if unsettled and t.module not in wiring.LEARNERS}
+        if any(target.module == "proxmox_nics" for target in differing):
+            stale.add("proxmox_sdn")  # a NIC that joins a vnet gets a mapping of Proxmox's choosing
+        self.pending = [target for target in self.results if target in differing or target.module in stale]
         return self.pending
 
     def _guard(self) -> None:
@@ -214,6 +221,8 @@ class Run:
         return found
 
     def finish(self) -> dict[str, Any]:
+        if self.learned and self.present and not self.failed:
+            output.write_manifests(self.folder, self._current_plan())
         complete = self.plan is not None and (self.command == "plan" or self.pending == self.applied)
         if not complete and not self.failed:
             self.findings.append(

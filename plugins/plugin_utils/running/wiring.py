@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...module_utils.findings import Finding, fault, fault_if, listed, passed, warning
@@ -15,8 +15,14 @@ from .arguments import Arguments
 
 CONTROLLER, SERVICE_HOSTS, NODES = "controller", "service hosts", "nodes"
 TLS = ("validate_certs", "ca_path")
+API = ("url", *TLS)
 IN_FOLDER, ASSISTED = "installer_manifests", "assisted_cluster"
-LEARNS_ADDRESSES = ("openstack_security_groups", "openstack_ports")
+LEARNERS = ("openstack_security_groups", "openstack_ports", "proxmox_nics", "vsphere_vms")  # of addresses, MACs or ids
+PLATFORM_KEYS = {
+    "openstack": ("cloud", *TLS),
+    "proxmox": ("address", "port", *TLS),
+    "vsphere": ("address", "port", *TLS),
+}
 
 
 class Wiring(NamedTuple):
@@ -31,17 +37,29 @@ WIRING = {
     ("security_groups", "openstack"): Wiring(
         "openstack_security_groups", CONTROLLER, arguments.openstack_groups, credentials="openstack"
     ),
+    ("platform", "proxmox"): Wiring("proxmox_nics", CONTROLLER, arguments.proxmox_nics, credentials="proxmox"),
+    ("platform", "vsphere"): Wiring("vsphere_vms", CONTROLLER, arguments.vsphere_vms, credentials="vsphere"),
+    ("security_groups", "proxmox"): Wiring(
+        "proxmox_firewall", CONTROLLER, arguments.proxmox_firewall, credentials="proxmox"
+    ),
+    ("security_groups", "nsx"): Wiring("nsx_firewall", CONTROLLER, arguments.nsx_firewall, API, "nsx"),
     ("security_groups", "nftables"): Wiring("nftables_rules", NODES, arguments.node_firewall),
     ("security_groups", "firewalld"): Wiring("firewalld_rules", NODES, arguments.node_firewall),
     ("dhcp", "openstack"): Wiring("openstack_ports", CONTROLLER, arguments.openstack_ports, credentials="openstack"),
     ("dhcp", "dnsmasq"): Wiring("dnsmasq_reservations", SERVICE_HOSTS, arguments.dhcp),
     ("dhcp", "kea"): Wiring("kea_reservations", SERVICE_HOSTS, arguments.dhcp),
     ("dhcp", "isc"): Wiring("isc_reservations", SERVICE_HOSTS, arguments.dhcp),
+    ("dhcp", "proxmox"): Wiring("proxmox_sdn", CONTROLLER, arguments.proxmox_sdn, credentials="proxmox"),
+    ("dhcp", "nsx"): Wiring("nsx_reservations", CONTROLLER, arguments.nsx_dhcp, API, "nsx"),
+    ("dhcp", "pfsense"): Wiring("pfsense_reservations", CONTROLLER, arguments.dhcp, API, "pfsense"),
+    ("dhcp", "opnsense"): Wiring("opnsense_reservations", CONTROLLER, arguments.dhcp, API, "opnsense"),
+    ("dns", "pfsense"): Wiring("pfsense_records", CONTROLLER, arguments.records, API, "pfsense"),
+    ("dns", "opnsense"): Wiring("opnsense_records", CONTROLLER, arguments.records, API, "opnsense"),
     ("dns", "designate"): Wiring("designate_records", CONTROLLER, arguments.records, credentials="openstack"),
     ("dns", "dnsmasq"): Wiring("dnsmasq_records", SERVICE_HOSTS, arguments.resolver),
     ("dns", "bind"): Wiring("bind_records", SERVICE_HOSTS, arguments.resolver),
     ("dns", "rfc2136"): Wiring("rfc2136_records", CONTROLLER, arguments.records, ("address", "port"), "rfc2136"),
-    ("dns", "powerdns"): Wiring("powerdns_records", CONTROLLER, arguments.records, ("url", *TLS), "powerdns"),
+    ("dns", "powerdns"): Wiring("powerdns_records", CONTROLLER, arguments.records, API, "powerdns"),
     ("load_balancer", "haproxy"): Wiring("haproxy_listeners", SERVICE_HOSTS, arguments.balancer),
     ("sysctls", "host"): Wiring("host_sysctls", NODES, arguments.sysctls),
 }
@@ -69,10 +87,14 @@ def targets_for(plan: Plan, name: str, inventory: Inventory, findings: list[Find
         return []
     if section.provider in ("machine_config", "talos") or section.options.get("delivery") == "machine_config":
         return list(_manifest_targets(plan, name, findings if present else []))
-    if (wiring := WIRING.get((name, section.provider))) is None:
-        message = f"this release can plan for `{section.provider}`, but cannot yet apply it"
-        findings.append(fault(f"{name}.provider", name, message, "choose another provider, or `external`"))
+    if section.provider == "static":
+        if present and not (cluster.platform.provider == "vsphere" and cluster.has_vms):
+            fix = "boot each node with its kernel arguments, or add the hosts to agent-config.yaml"
+            findings.append(
+                warning("dhcp.static", "manifests/static/", "written to the output, and not yet delivered", fix)
+            )
         return []
+    wiring = WIRING[name, section.provider]
     if wiring.runs_on == CONTROLLER:
         return [Target(name, wiring.module)]
     hosts = (
@@ -82,6 +104,22 @@ def targets_for(plan: Plan, name: str, inventory: Inventory, findings: list[Find
         message = f"the inventory has no host or group `{section.options['host']}`"
         findings.append(fault(f"{name}.host", f"{name}.host", message, "pass an inventory that has it, with -i"))
     return [Target(name, wiring.module, host) for host in hosts]
+
+
+def platform_targets(cluster: Cluster, chosen: Collection[str]) -> list[Target]:
+    """The VMs' NICs belong to the dhcp section. Another section may need what is read from them, and only looks."""
+    acts = "dhcp" in chosen and cluster.sections["dhcp"].provider != "none"
+    if cluster.has_vms and (
+        acts or ("security_groups" in chosen and cluster.sections["security_groups"].provider == "nsx")
+    ):
+        return [Target("dhcp", WIRING["platform", cluster.platform.provider].module, only_looks=not acts)]
+    return []
+
+
+def _needs_vms(cluster: Cluster) -> bool:
+    dhcp = cluster.sections["dhcp"]
+    lacks_macs = dhcp.is_ours and not all(node.mac or node.static for node in cluster.members)
+    return lacks_macs or dhcp.provider in ("static", "proxmox") or cluster.sections["security_groups"].provider == "nsx"
 
 
 def _node_hosts(
@@ -127,16 +165,15 @@ def connection(target: Target, cluster: Cluster, credentials: Mapping[str, Any])
     if target.module == ASSISTED:
         return {**cluster.assisted, **credentials.get("assisted", {}), "purpose": target.section}
     wiring, options = BY_MODULE[target.module], cluster.sections[target.section].options
-    if wiring.credentials == "openstack":
-        platform = cluster.platform.options if cluster.platform.provider == "openstack" else {}
-        return {
-            **{key: platform[key] for key in ("cloud", *TLS) if key in platform},
-            "auth": credentials.get("openstack"),
-        }
-    return {
-        **{key: options[key] for key in wiring.connection if key in options},
-        **credentials.get(wiring.credentials or "", {}),
-    }
+    keys, secrets = wiring.connection, credentials.get(wiring.credentials or "", {})
+    if wiring.credentials == cluster.platform.provider:
+        keys, options = PLATFORM_KEYS[cluster.platform.provider], cluster.platform.options
+    found = {key: options[key] for key in keys if key in options}
+    if target.module in ("proxmox_nics", "vsphere_vms"):
+        found["optional"] = not _needs_vms(cluster)
+    elif target.module == "nsx_reservations":
+        found["segment"] = options.get("segment", cluster.platform.options.get("network"))
+    return found | ({"auth": secrets or None} if wiring.credentials == "openstack" else secrets)
 
 
 def wanted(target: Target, plan: Plan) -> Arguments:

@@ -4,11 +4,17 @@ from .daemons import Bind, DnsmasqDhcp, DnsmasqDns, HAProxy, Isc, Kea
 from .installers import AssistedInstaller, InstallerFolder
 from .nodes import Firewalld, Nftables, Sysctls
 from .openstack import Designate, Ports, SecurityGroups
+from .proxmox import PROXMOX
+from .routers import OpnSenseDhcp, OpnSenseDns, PfSenseDhcp, PfSenseDns
+from .vmware import NsxDhcp, NsxFirewall, Vms
 from .zones import PowerDns, Rfc2136
 
 BENCHES = (
     *(InstallerFolder, AssistedInstaller),
     *(Nftables, Firewalld, Sysctls),
     *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, PowerDns),
+    *PROXMOX,
+    *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns),
+    *(Vms, NsxFirewall, NsxDhcp),
     *(SecurityGroups, Ports, Designate),
 )

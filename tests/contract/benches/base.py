@@ -9,8 +9,8 @@ def undone_after(arrangement):
     """Like `contextmanager`, but what follows the `yield` runs after a failed test too."""
 
     @contextmanager
-    def context(*arguments):
-        steps = arrangement(*arguments)
+    def context(*arguments, **keywords):
+        steps = arrangement(*arguments, **keywords)
         value = next(steps)
         try:
             yield value
@@ -25,6 +25,7 @@ class Bench:
     section: str
     settings: object  # that section of the description
     needs = "lab"  # a fixture
+    variant = ""
     marks = ()
     credentials = None
     has_bulk_writes = True

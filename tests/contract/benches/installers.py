@@ -1,6 +1,6 @@
 import copy
 
-from support import assisted
+from doubles import assisted
 from support.clusters import cluster
 
 from .base import Bench, undone_after
@@ -79,7 +79,7 @@ class AssistedInstaller(ManifestBench):
     module, credentials = "assisted_cluster", {"assisted": {"token": assisted.TOKEN}}
 
     def start(self):
-        self.service = assisted.AssistedService()
+        self.service = assisted.AssistedService().start()
         self.service.add("first", "okd", "example.com")["overrides"] = {"fips": True}
         self.service.add("second", "okd", "example.com.test")
 
@@ -89,7 +89,7 @@ class AssistedInstaller(ManifestBench):
     def where(self, second):
         return {
             "install_method": "assisted",
-            "assisted": {"url": self.service.url, "cluster_id": "second" if second else "first"},
+            "assisted": {**self.service.connection, "cluster_id": "second" if second else "first"},
         }
 
     def _cluster(self, second=False):

@@ -113,11 +113,19 @@ def providers(cluster: Cluster) -> Iterator[Finding]:
         if cluster.sections[name].is_ours and not cluster.members and "pool" not in cluster.sections[name].options:
             message = "no nodes are listed, so there is nothing to serve"
             yield fault_if(name == "load_balancer", f"{name}.provider", name, message, "list `nodes`")
-    if cluster.sections["dhcp"].provider in ON_A_HOST:
+    if cluster.sections["security_groups"].provider == "nsx" and not cluster.has_vms:
+        message = "the provider `nsx` needs vSphere VMs that you make yourself, to apply its policy to"
+        yield fault(
+            "security_groups.provider", "security_groups", message, "set `platform.type: vsphere` and `install_method`"
+        )
+    if cluster.sections["dhcp"].provider == "static" and cluster.members and not cluster.networks.nameservers:
+        message = "the nodes have static addresses and no nameserver, so they resolve nothing"
+        yield fault("dns.static_resolver", "networks.nameservers", message, "set it")
+    if cluster.sections["dhcp"].provider in (*ON_A_HOST, "static"):
         if not cluster.networks.gateways and 4 in cluster.families:
-            yield warning("network.gateway", "networks.gateway", "DHCP will hand out no router", "set it")
+            yield warning("network.gateway", "networks.gateway", "the nodes will get no router", "set it")
         if not cluster.networks.nameservers:
-            yield warning("dhcp.nameservers", "networks.nameservers", "DHCP will hand out no resolver", "set it")
+            yield warning("dhcp.nameservers", "networks.nameservers", "the nodes will get no resolver", "set it")
 
 
 def time_source(cluster: Cluster) -> Iterator[Finding]:

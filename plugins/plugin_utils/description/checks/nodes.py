@@ -81,7 +81,7 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
         if lacking := [n.name for n in cluster.members if n.ips and family not in {ip.version for ip in n.ips}]:
             message = f"the cluster uses IPv{family}, and no IPv{family} address is given"
             yield warning("node.address", listed(lacking), message, "list one address of each family in `ip`")
-    if sections["dhcp"].is_ours and sections["dhcp"].provider != "static":
+    if sections["dhcp"].is_ours and sections["dhcp"].provider != "static" and not cluster.has_vms:
         no_mac = [node.name for node in cluster.members if not node.mac and not node.static]
         if no_mac:
             message = "no MAC is given, so no reservation is made and any earlier one is kept"

@@ -1,0 +1,21 @@
+from support import platforms
+from support.proxmox import Api
+from support.translate import enforce
+
+API = Api(platforms.variables()["platform"])
+
+
+def test_dhcp_dns_and_sysctls():
+    platforms.assert_served()
+
+
+def test_the_rules_that_proxmox_holds_let_only_the_cluster_in():
+    for node in platforms.NODES:
+        enforce(node, API.accepted(node.name))
+    platforms.assert_only_the_cluster_gets_in()
+
+
+def test_teardown_leaves_nothing(tmp_path):
+    platforms.play_scenario("teardown", tmp_path)
+    assert API.snapshot() == platforms.variables()["at_first"]
+    platforms.assert_hosts_are_clean()

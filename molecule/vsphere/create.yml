@@ -1,0 +1,12 @@
+---
+- name: Start the lab
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Boot the hosts
+      ansible.builtin.command: python -m lab hosts services master0 master1 master2 worker0 worker1 worker2
+      changed_when: true
+
+    - name: Start the platform
+      ansible.builtin.command: python -m support.platforms vsphere
+      changed_when: true

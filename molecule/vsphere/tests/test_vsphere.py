@@ -1,0 +1,34 @@
+from lab import hosts
+from lab.vcenter import VCenter
+from support import platforms
+from support.initrd import connection_from
+
+VCENTER = VCenter(start=False)
+KARGS = "guestinfo.afterburn.initrd.network-kargs"
+
+
+def test_with_dhcp():
+    platforms.assert_served()
+    assert all(VCENTER.settings(node.name)["disk.EnableUUID"] == "TRUE" for node in platforms.NODES)
+
+
+def test_only_the_cluster_gets_in():
+    platforms.assert_only_the_cluster_gets_in()
+
+
+def test_with_fixed_addresses(tmp_path):
+    platforms.play_scenario("teardown", tmp_path, "--tags", "dhcp")
+    assert platforms.play_scenario("provision", tmp_path, dhcp="static").changed
+    assert not platforms.play_scenario("provision", tmp_path, dhcp="static").changed
+    for node in platforms.NODES:
+        connection = connection_from(hosts.Host("services"), VCENTER.settings(node.name)[KARGS])
+        assert connection["ipv4"]["address1"] == f"{node.ip}/24,10.0.0.1"
+        assert connection["ipv4"]["dns"] == "10.0.0.2;10.0.0.3;"
+        assert (connection["ethernet"]["mac-address"].lower(), connection["ethernet"]["mtu"]) == (node.mac, "1400")
+
+
+def test_teardown_leaves_only_enable_uuid(tmp_path):
+    platforms.play_scenario("teardown", tmp_path, dhcp="static")
+    for name, settings in platforms.variables()["at_first"].items():
+        assert VCENTER.settings(name) == settings | {"disk.EnableUUID": "TRUE"}
+    platforms.assert_hosts_are_clean()

@@ -1,0 +1,43 @@
+"""Small questions about addresses, which modules hold as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+
+FIRST_DYNAMIC_HOST = 10  # as the installer has it: the hosts below are for the router and VIPs
+
+
+def family(address: str) -> int:
+    return 6 if ":" in address else 4
+
+
+def of_family(addresses: Iterable[str], version: int) -> list[str]:
+    return [address for address in addresses if family(address) == version]
+
+
+def as_address(text: str) -> str | None:
+    with suppress(ValueError):
+        return str(ip_address(text.strip("[]")))
+    return None
+
+
+def within(address: str, cidr: str) -> bool:
+    return ip_address(address) in ip_network(cidr, strict=False)
+
+
+def between(address: str, first: str, last: str) -> bool:
+    low, number, high = (int(ip_address(text)) for text in (first, address, last))
+    return family(address) == family(first) and low <= number <= high
+
+
+def free_range(cidr: str, fixed: Iterable[str]) -> tuple[str, str]:
+    """The longest run of addresses that is clear of every fixed one."""
+    network = ip_network(cidr)
+    base = int(network[0])
+    taken = sorted(int(ip) - base for ip in map(ip_address, fixed) if ip in network)
+    start = FIRST_DYNAMIC_HOST - 1 if network.num_addresses > 32 else 0
+    edges = [start, *(offset for offset in taken if offset > start), network.num_addresses - 1]
+    below, above = max(zip(edges, edges[1:]), key=lambda gap: gap[1] - gap[0])
+    return str(network[below + 1]), str(network[above - 1])

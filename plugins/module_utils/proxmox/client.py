@@ -1,0 +1,124 @@
+"""A session with Proxmox VE, through proxmoxer."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ansible.module_utils.basic import missing_required_lib
+from ansible.module_utils.common.parameters import env_fallback
+
+from ..arguments import TLS, text
+from ..findings import Refusal, Transient
+
+TIMEOUT = 45  # longer than Proxmox waits for its own locks and for another node
+TASK_SECONDS = 300
+# A lock that timed out, a list that changed, or a node that was slow: read again, then go on.
+PASSING = re.compile("lock request timeout|can't lock file|detected modified|checksum mismatch")
+
+
+def _from_environment(name: str, **more: Any) -> dict[str, Any]:
+    return text(fallback=(env_fallback, [f"PROXMOX_{name}"]), **more)
+
+
+CONNECTION = {
+    **TLS,
+    "address": _from_environment("HOST"),
+    "port": _from_environment("PORT", type="int"),
+    "user": _from_environment("USER"),
+    "password": _from_environment("PASSWORD", no_log=True),
+    "token_id": _from_environment("TOKEN_ID", no_log=False),
+    "token_secret": _from_environment("TOKEN_SECRET", no_log=True),
+}
+
+
+def can_connect(params: Mapping[str, Any]) -> bool:
+    secret = params["password"] or (params["token_id"] and params["token_secret"])
+    return bool(params["address"] and params["user"] and secret)
+
+
+class Proxmox:
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.name = f"Proxmox at {params['address']}" if params["address"] else "Proxmox"
+        if not can_connect(params):
+            fix = "set `platform.address`, and day0_credentials.proxmox or the PROXMOX_* variables"
+            raise self._refusal("credentials", "an address, a user, and a password or token are needed", fix)
+        try:
+            import proxmoxer
+            import requests
+        except ImportError:
+            fix = "run `pip install proxmoxer requests` for the Python that runs Ansible"
+            raise Refusal("platform.library", "proxmoxer", missing_required_lib("proxmoxer"), fix) from None
+        self._errors = (proxmoxer.ResourceException, proxmoxer.AuthenticationError, requests.RequestException)
+        secret = {"password": params["password"]}
+        if params["token_id"] and params["token_secret"]:
+            secret = {"token_name": params["token_id"].rpartition("!")[2], "token_value": params["token_secret"]}
+        trust = params["validate_certs"] and (params["ca_path"] or True)
+        try:
+            where = {"host": params["address"], "port": params["port"] or 8006, "user": params["user"]}
+            self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
+        except (*self._errors, OSError) as error:
+            raise self._explained("signing in", error) from None
+
+    def _refusal(self, topic: str, message: str, fix: str) -> Refusal:
+        return Refusal(f"platform.{topic}", self.name, message, fix)
+
+    def call(self, method: str, path: str, **values: Any) -> Any:
+        """Proxmox takes a flag as 0 or 1 only."""
+        given = {key: int(v) if isinstance(v, bool) else v for key, v in values.items() if v is not None}
+        try:
+            return getattr(self._api(path.lstrip("/")), method.lower())(**given)
+        except (*self._errors, OSError) as error:
+            raise self._explained(f"{method} {path}", error) from None
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.call("GET", path, **query)
+
+    def _explained(self, what: str, error: Exception) -> Refusal:
+        status = getattr(error, "status_code", None)
+        if status == 401 or isinstance(error, self._errors[1]):
+            return self._refusal(
+                "credentials", "it refused the credentials", "check the user, its realm and its secret"
+            )
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            fix = "set `platform.ca_path` to a copy of its /etc/pve/pve-root-ca.pem"
+            return self._refusal("certificate", "its certificate is not trusted", fix)
+        if status is None:
+            return self._refusal(
+                "unreachable", f"it does not answer ({type(error).__name__})", "check `platform.address`"
+            )
+        reason = " ".join(f"{getattr(error, 'content', '')} {getattr(error, 'errors', None) or ''}".split())[:300]
+        kind = Transient if status in (429, 502, 503, 595, 596) or PASSING.search(reason) else Refusal
+        return kind(
+            "platform.api",
+            self.name,
+            f"{what} was answered with {status}: {reason}",
+            "remove the cause, then run again",
+        )
+
+    @cached_property
+    def major_version(self) -> int:
+        return int(self.get("/version")["version"].partition(".")[0])
+
+    @cached_property
+    def privileges(self) -> dict[str, dict[str, int]]:
+        """By path; each says whether it holds for the paths below too."""
+        return dict(self.get("/access/permissions"))
+
+    def may(self, privilege: str, path: str) -> bool:
+        steps = path.rstrip("/").split("/")
+        above = ["/".join(steps[:length]) or "/" for length in range(len(steps), 0, -1)]
+        nearest = next((candidate for candidate in above if candidate in self.privileges), path)
+        granted = self.privileges.get(nearest, {})
+        return privilege in granted and (nearest == path or bool(granted[privilege]))
+
+    def wait_for(self, task: str) -> None:
+        deadline, path = time.monotonic() + TASK_SECONDS, f"/nodes/{task.split(':')[1]}/tasks/{task}/status"
+        while (state := self.get(path))["status"] != "stopped" and time.monotonic() < deadline:
+            time.sleep(0.5)
+        if not state.get("exitstatus", "").startswith(("OK", "WARNINGS")):
+            message = f"the task {task} ended with: {state.get('exitstatus', 'no end in sight')}"
+            raise self._refusal("task", message, "see its log in Proxmox")

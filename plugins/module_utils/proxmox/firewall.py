@@ -1,0 +1,222 @@
+"""An ipset and a security group for each role, attached to the nodes' VMs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from ipaddress import ip_network
+from typing import Any
+
+from ..addresses import family
+from ..arguments import RULES, flag, text, texts
+from ..findings import listed
+from ..protocols import protocol_name, protocol_number
+from ..reconcile import Changes, Item
+from . import datacenter
+from .datacenter import IPSETS, ipset_entries
+from .guests import ARGUMENTS, NOTE, SETTING, GuestProvider, Vm
+from .notes import GROUPS, Note, object_name
+
+IPSET, ENTRY, GROUP, RULE, SWITCH = "ipset", "address", "security group", "rule", "datacenter firewall"
+SHORT_ROLES = {"bootstrap": "boot", "control_plane": "master", "arbiter": "arb"}
+MATCHED = ("type", "action", "proto", "dport", "source", "dest", "sport", "iface", "macro")
+# Left unset, each of these options already has the value that we need.
+DEFAULTS = {"policy_in": ("DROP", "REJECT"), "policy_out": ("ACCEPT",), "dhcp": ("1",), "ndp": ("1",)}
+
+
+class Firewall(GuestProvider):
+    section, notes_name = "security_groups", "notes"
+    arguments = {
+        **ARGUMENTS,
+        **RULES,
+        "members": {"type": "dict", "default": {}},
+        "shared_addresses": texts(),
+        "admin": texts(),
+        "bridge": text(),
+        "enable_datacenter": flag(),
+    }
+
+    def _name(self, role: str) -> str:
+        return object_name(self.cluster, SHORT_ROLES.get(role, role[:6]))
+
+    def observe(self) -> Iterator[Item]:
+        self.look_around()
+        self.require([("Sys.Audit", "/")])
+        self.filters: set[str] = set()
+        yield from self._ipsets(IPSETS)
+        for group in self.api.get(GROUPS):
+            if self.mark.note_in(group.get("comment")) == "":
+                yield Item(GROUP, group["group"], "", f"{GROUPS}/{group['group']}")
+                yield from self._rules(f"{GROUPS}/{group['group']}", group["group"])
+            else:
+                yield Item(GROUP, group["group"], "not ours", owned=False)
+        noted = (self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms)
+        for vm in dict.fromkeys([*(vm for _, vm, _ in self.placed), *noted]):
+            yield from self._rules(f"{vm.path}/firewall/rules", str(vm))
+            yield from self._ipsets(f"{vm.path}/firewall/ipset", f"{vm} ")
+        found, self.needed = self.settings(dict(self._settings()))
+        yield from found
+        self.is_on = str(self.api.get(datacenter.OPTIONS).get("enable", 0)) != "0"
+
+    def _ipsets(self, path: str, prefix: str = "") -> Iterator[Item]:
+        for ipset in self.api.get(path):
+            ours, inner = self.mark.owns(ipset.get("comment")), f"{path}/{ipset['name']}"
+            is_filter = bool(prefix) and ipset["name"].startswith("ipfilter-")
+            yield Item(IPSET, prefix + ipset["name"], "" if ours or is_filter else "not ours", inner, ours)
+            self.filters |= {inner} if is_filter else set()
+            for entry in self.api.get(inner) if ours or is_filter else ():
+                name = f"{entry['cidr']} in {prefix}{ipset['name']}"
+                owned = ours or self.mark.owns(entry.get("comment"))
+                yield Item(ENTRY, name, "excluded" if entry.get("nomatch") else "", (inner, entry["cidr"]), owned)
+
+    def _rules(self, path: str, where: str) -> Iterator[Item]:
+        for rule in self.api.get(path):
+            ours = self.mark.owns(rule.get("comment"))
+            if ours or str(rule.get("enable")) == "1":
+                # A disabled rule of ours has a name that nothing wants, so it is replaced.
+                yield Item(RULE, _describe(rule, where), "", (path, rule), ours)
+
+    def _settings(self) -> Iterator[tuple[tuple[int, str], str]]:
+        noted = {(note.vmid, note.setting) for note in self.notes.all}
+        for _, vm, nic in self.placed:
+            for option, fine in DEFAULTS.items():
+                if vm.read(f"options.{option}") not in ("", *fine) or (vm.id, f"options.{option}") in noted:
+                    yield (vm.id, f"options.{option}"), fine[0]
+            yield (vm.id, "options.enable"), "1"
+            yield (vm.id, f"{nic}.firewall"), "1"
+
+    def want(self) -> Iterator[Item]:
+        if not self.present:
+            return
+        for role, addresses in self.params["members"].items():
+            name = self._name(role)
+            yield Item(IPSET, name, "", f"{IPSETS}/{name}")
+            yield from (Item(ENTRY, f"{ip} in {name}", "", (f"{IPSETS}/{name}", ip)) for ip in addresses)
+            yield Item(GROUP, name)
+            for rule in self._rules_for(role):
+                yield Item(RULE, _describe(rule, name), "", (f"{GROUPS}/{name}", rule))
+        for node, vm, nic in self.placed:
+            yield from self._on_vm(node, vm, nic)
+        yield from self.needed
+        if not self.is_on and self.params["enable_datacenter"]:
+            yield Item(SWITCH, "on")
+        elif not self.is_on:
+            fix = "turn it on yourself, or set `security_groups.enable_datacenter: true`"
+            self.warn("inert", "the datacenter's firewall", "it is off, so the rules filter nothing", fix)
+
+    def _rules_for(self, role: str) -> Iterator[dict[str, Any]]:
+        members = self.params["members"]
+        for flow in (flow for flow in self.params["rules"] if role in flow["destinations"]):
+            protocol, ports = protocol_name(flow["protocol"]), ":".join(map(str, dict.fromkeys(flow["ports"] or ())))
+            for source in flow["sources"]:
+                sender = f"+dc/{self._name(source)}" if source in members else str(ip_network(source))
+                for version in sorted({family(address) for address in members.get(source, [source])} or {4}):
+                    # By number, since Proxmox takes names from /etc/protocols, where `ipip` is not Calico's.
+                    known = {
+                        "any": None,
+                        "tcp": "tcp",
+                        "udp": "udp",
+                        "sctp": "sctp",
+                        "icmp": "icmp" if version == 4 else "ipv6-icmp",
+                    }
+                    proto = known[protocol] if protocol in known else str(protocol_number(protocol))
+                    rule = {"type": "in", "action": "ACCEPT", "proto": proto, "dport": ports or None, "source": sender}
+                    yield {**rule, "enable": 1, "comment": self.mark.noting(" ".join(flow["reason"].split()))}
+
+    def _on_vm(self, node: Mapping[str, Any], vm: Vm, nic: str) -> Iterator[Item]:
+        note = Note(vm.id, "group")
+        yield Item(NOTE, str(note), "", note, is_bookkeeping=True)
+        rule = {"type": "group", "action": self._name(node["role"]), "enable": 1, "comment": str(self.mark)}
+        yield Item(RULE, _describe(rule, str(vm)), "", (f"{vm.path}/firewall/rules", rule))
+        # With either of these, Proxmox drops what the VM sends from an address that is not in the ipset.
+        name, path = f"{vm} ipfilter-{nic}", f"{vm.path}/firewall/ipset/ipfilter-{nic}"
+        if vm.read("options.ipfilter") == "1" or path in self.filters:
+            yield Item(IPSET, name, "", path)
+            for entry in (
+                entry for cidr in node["addresses"] + self.params["shared_addresses"] for entry in ipset_entries(cidr)
+            ):
+                yield Item(ENTRY, f"{entry} in {name}", "", (path, entry))
+
+    def review(self, changes: Changes) -> None:
+        if not changes:
+            return
+        handles = [change.item.handle for change in changes.of(SETTING, "update")]
+        switched = {str(vm) for vm, setting, _ in handles if vm.is_running and setting.endswith(("enable", "firewall"))}
+        if switched and not self.params["admin"]:
+            message = f"filtering running VMs needs to know who administers them: {listed(sorted(switched))}"
+            self.fault("admin", "networks.admin", message, "list the ranges that administrators connect from")
+        if changes.of(SWITCH):
+            datacenter.require_safe_to_enable(self)
+        self._require_unused([change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")])
+        on_vms = {
+            change.item.handle[0].split("/")[4] for change in changes.of(RULE) if "/qemu/" in change.item.handle[0]
+        }
+        needs = [("Sys.Modify", "/"), *(("VM.Config.Network", f"/vms/{vmid}") for vmid in on_vms)]
+        self.require([*needs, *self.setting_privileges(changes)])
+
+    def _require_unused(self, names: list[str]) -> None:
+        """Proxmox deletes what a rule still names, and then skips that rule."""
+        if not names or self.force:
+            return
+        lists = {f"{GROUPS}/{group['group']}": f"the group {group['group']}" for group in self.api.get(GROUPS)}
+        lists |= {f"{vm.path}/firewall/rules": f"the VM {vm}" for vm in self.vms.values()}
+        for path, where in lists.items():
+            for rule in self.api.get(path):
+                named = {str(rule.get(key, "")).rpartition("/")[2].lstrip("+") for key in ("action", "source", "dest")}
+                if not self.mark.owns(rule.get("comment")) and (used := named.intersection(names)):
+                    message = f"someone else's rule in {where} still uses it"
+                    self.fault("in_use", listed(sorted(used)), message, "remove that rule, or set day0_force")
+
+    def apply(self, changes: Changes) -> None:
+        call, mark = self.api.call, str(self.mark)
+        self.add_notes(changes)
+        for change in changes.of(IPSET, "create"):
+            parent, _, name = change.item.handle.rpartition("/")
+            call("POST", parent, name=name, comment=mark)
+        for change in changes.of(ENTRY, "create", "update"):
+            path, cidr = change.item.handle
+            if change.before:
+                call("PUT", f"{path}/{cidr}", nomatch=0, comment=mark)
+            else:
+                call("POST", path, cidr=cidr, comment=mark)
+        for change in changes.of(GROUP, "create"):
+            call("POST", GROUPS, group=change.item.name, comment=mark)
+        # Groups are filled before they are attached. A new rule goes to the top, so foreign ones keep their order.
+        rules = [change.item.handle for change in reversed(changes.of(RULE, "create"))]
+        for path, rule in sorted(rules, key=lambda handle: "/qemu/" in handle[0]):
+            call("POST", path, **rule)
+        self.write_settings(changes)
+        if changes.of(SWITCH):
+            datacenter.enable(self)
+        self._remove(changes)
+        self.remove_notes(changes)
+
+    def _remove(self, changes: Changes) -> None:
+        doomed: dict[str, set[str]] = {}
+        for path, rule in (change.found for change in changes.of(RULE, "delete")):
+            doomed.setdefault(path, set()).add(_describe(rule, ""))
+        groups = [change.found for change in changes.of(GROUP, "delete")]
+        for path in sorted({*doomed, *groups}, key=lambda path: ("/qemu/" not in path, path)):
+            self._remove_rules(path, None if path in groups else doomed[path])
+        for path in groups:
+            self.api.call("DELETE", path)
+        ipsets = [change.found for change in changes.of(IPSET, "delete")]
+        for path, cidr in (change.found for change in changes.of(ENTRY, "delete")):
+            if path not in ipsets:
+                self.api.call("DELETE", f"{path}/{cidr}")
+        for path in ipsets:
+            self.api.call("DELETE", path, force=1)
+
+    def _remove_rules(self, path: str, descriptions: set[str] | None) -> None:
+        """All of them, without `descriptions`. Positions shift, so each is found afresh, and the digest is sent."""
+
+        def is_doomed(rule: Mapping[str, Any]) -> bool:
+            return descriptions is None or (self.mark.owns(rule.get("comment")) and _describe(rule, "") in descriptions)
+
+        while rule := next(filter(is_doomed, self.api.get(path)), None):
+            self.api.call("DELETE", f"{path}/{rule['pos']}", digest=rule.get("digest"))
+
+
+def _describe(rule: Mapping[str, Any], where: str) -> str:
+    """A rule is known by its content, never by its position."""
+    parts = [f"{key}={rule[key]}" for key in MATCHED if rule.get(key)]
+    return f"{where}: {' '.join(parts)}" + ("" if str(rule.get("enable")) == "1" else " (disabled)")

@@ -1,0 +1,252 @@
+"""DHCP from Proxmox's own SDN: a simple zone, a vnet, its subnets, and an IPAM mapping for each node.
+
+A zone cannot carry a mark, so its name is one: a hash of the cluster's full name. What is in it belongs to it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..addresses import family, free_range, of_family, within
+from ..arguments import DHCP, text, texts
+from ..findings import Refusal, listed
+from ..marks import short_hash
+from ..reconcile import UNKNOWN, Changes, Item
+from .guests import ARGUMENTS, GuestProvider
+
+SDN = "/cluster/sdn"
+ZONE, VNET, SUBNET, MAPPING, APPLY = "zone", "vnet", "subnet", "mapping", "SDN configuration"
+Entry = dict[str, Any]
+
+
+def vnet_name(cluster: str) -> str:
+    return "n" + short_hash(cluster, 7)
+
+
+def _edited(entry: Entry) -> Entry:
+    """An object as it will be once applied."""
+    return {
+        key: value
+        for key, value in {**entry, **entry.get("pending", {})}.items()
+        if value != "deleted" or key == "state"
+    }
+
+
+class Sdn(GuestProvider):
+    section, notes_name = "dhcp", "nics"
+    arguments = {
+        **ARGUMENTS,
+        **{key: DHCP[key] for key in ("subnets", "nameservers", "mtu", "pool")},
+        "bridge": text(),
+        "keep_free": texts(),
+    }
+
+    def observe(self) -> Iterator[Item]:
+        self.zone, self.vnet = "z" + short_hash(self.cluster, 7), self.params["bridge"] or vnet_name(self.cluster)
+        self.look_around()
+        self.require([("SDN.Allocate", "/sdn"), ("SDN.Audit", "/sdn")])
+        self.objects = self._survey()
+        for kind, name, entry in self.objects:
+            ours = entry.get("zone") == self.zone
+            if entry.get("state") != "deleted" and (ours or kind == VNET):
+                yield Item(
+                    kind, name, _settings(kind, entry) if ours else f"in the zone {entry.get('zone')}", entry, ours
+                )
+        if self._pending(ours=True):
+            yield Item(APPLY, "changes of ours that are not applied yet")
+        has_zone = any(entry.get("zone") == self.zone for _, _, entry in self.objects)
+        entries = [
+            entry
+            for entry in (self.api.get(f"{SDN}/ipams/pve/status") if has_zone else ())
+            if entry["zone"] == self.zone
+        ]
+        self.mappings = {entry["ip"]: entry for entry in entries if not entry.get("gateway")}
+        # Proxmox makes a mapping of its own, with the VM's id, whenever a NIC joins the vnet.
+        ours_by_mac = {vm.read(f"{nic}.mac").lower() for _, vm, nic in self.placed}
+        our_vms = {note.vmid for note in self.notes.all}
+        for address, entry in self.mappings.items():
+            owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
+            yield Item(MAPPING, address, entry["mac"], entry, owned)
+
+    def _survey(self) -> list[tuple[str, str, Entry]]:
+        def listing(path: str) -> list[Entry]:
+            return [_edited(entry) for entry in self.api.get(f"{SDN}/{path}", pending=1)]
+
+        vnets = listing("vnets")
+        found = [(ZONE, zone["zone"], zone) for zone in listing("zones")] + [
+            (VNET, vnet["vnet"], vnet) for vnet in vnets
+        ]
+        for vnet in (vnet for vnet in vnets if vnet.get("state") != "deleted"):
+            subnets = listing(f"vnets/{vnet['vnet']}/subnets")
+            found += [
+                (SUBNET, _cidr(subnet["subnet"]), {**subnet, "zone": vnet["zone"], "vnet": vnet["vnet"]})
+                for subnet in subnets
+            ]
+        found += [("controller", entry["controller"], entry) for entry in listing("controllers")]
+        if self.api.major_version >= 9:
+            fabrics = self.api.get(f"{SDN}/fabrics/all", pending=1)
+            found += [
+                ("fabric", entry.get("id") or entry["node_id"], entry) for part in fabrics.values() for entry in part
+            ]
+        return found
+
+    def _pending(self, *, ours: bool) -> list[str]:
+        changed = ((kind, name, entry) for kind, name, entry in self.objects if entry.get("state"))
+        return [f"{kind} {name}" for kind, name, entry in changed if (entry.get("zone") == self.zone) == ours]
+
+    def want(self) -> Iterator[Item]:
+        if not self.present:
+            return
+        params = self.params
+        if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9]{1,7}", self.vnet) or self.vnet.startswith("vmbr"):
+            message = "with this provider it names a new vnet: 2 to 8 letters and digits, and no host bridge"
+            raise self.refusal("vnet", "platform.bridge", message, "choose such a name, or leave it out")
+        yield Item(ZONE, self.zone, {"dhcp": "dnsmasq", "ipam": "pve", "mtu": params["mtu"]})
+        yield Item(VNET, self.vnet, {"alias": str(self.mark)})
+        fixed = [address for node in params["nodes"] for address in node["addresses"]] + params["keep_free"]
+        for subnet in params["subnets"]:
+            cidr, gateway = subnet["cidr"], subnet["gateway"]
+            if not gateway:
+                raise self.refusal(
+                    "gateway", cidr, "Proxmox serves DHCP from the subnet's gateway", "set `networks.gateway`"
+                )
+            # Without a range Proxmox serves nothing, although only mapped MACs are ever answered.
+            pool = (
+                params["pool"]
+                if params["pool"] and within(params["pool"][0], cidr)
+                else free_range(cidr, [*fixed, gateway])
+            )
+            resolver = next(iter(of_family(params["nameservers"], family(cidr))), None)
+            yield Item(SUBNET, cidr, {"gateway": gateway, "dhcp-dns-server": resolver, "dhcp-range": list(pool)})
+        # A mapping matches only in the letter case that the VM's own line has.
+        real = {node["name"]: vm.read(f"{nic}.mac") for node, vm, nic in self.placed}
+        for node in params["nodes"]:
+            actual = real.get(node["name"], "")
+            mac = actual if node["mac"] in (None, actual.lower()) else node["mac"].upper()
+            for address in node["addresses"]:
+                if mac or address in self.mappings:
+                    yield Item(MAPPING, address, mac or UNKNOWN)
+        self._state_limits()
+
+    def _state_limits(self) -> None:
+        message = "Proxmox hands out no host name, domain or NTP server, and one resolver at most"
+        self.warn("limits", self.vnet, message, "keep a PTR for each node, or use another provider")
+        if len(hosts := sorted({vm.host for _, vm, _ in self.placed})) > 1:
+            message = f"a simple zone is a separate bridge on each host, and the VMs are on {listed(hosts)}"
+            self.fault("hosts", self.vnet, message, "move them to one host, or use another provider")
+
+    def review(self, changes: Changes) -> None:
+        if any(change.item.kind != MAPPING for change in changes):
+            self._require_no_foreign_changes()
+        new = {change.item.value for change in changes.of(MAPPING, "create", "update")}
+        if running := [vm for _, vm, nic in self.placed if vm.is_running and vm.read(f"{nic}.mac") in new]:
+            message = "Proxmox reads a mapping only when the VM starts; a reboot from inside is not enough"
+            self.warn("restart", listed(running), message, "stop and start it")
+        returning = {note.vmid for note in self.notes.all if note.setting.endswith(".bridge")}
+        ours = returning | {vm.id for _, vm, _ in self.placed}
+        for change in changes.of(VNET, "delete"):
+            users = [
+                vm
+                for vm in self.vms.values()
+                if vm.id not in ours and any(n.get("bridge") == change.item.name for n in vm.nics.values())
+            ]
+            if users:
+                self.fault(
+                    "in_use",
+                    f"vnet {change.item.name}",
+                    f"VMs still use it: {listed(users)}",
+                    "delete or move them first",
+                )
+
+    def _require_no_foreign_changes(self) -> None:
+        if theirs := self._pending(ours=False):
+            message = f"applying SDN would also apply someone else's pending changes: {listed(theirs)}"
+            raise self.refusal("pending", self.api.name, message, "have them applied or rolled back first")
+
+    def apply(self, changes: Changes) -> None:
+        if self.api.major_version >= 9 and changes.of(APPLY):
+            # Nobody else locks over pending changes, so a lock that is held now is from an interrupted run of ours.
+            self.api.call("DELETE", f"{SDN}/lock", force=1)
+        for change in changes.of(MAPPING, "update", "delete"):
+            entry = change.found
+            self.api.call(
+                "DELETE", f"{SDN}/vnets/{entry['vnet']}/ips", zone=self.zone, mac=entry["mac"], ip=entry["ip"]
+            )
+        self._edit(changes)
+        if any(change.item.kind != MAPPING for change in changes):
+            self._activate()
+        # Deleting one of a MAC's two mappings unmaps the other too, so that one is made again.
+        unmapped = {change.found["mac"] for change in changes.of(MAPPING, "delete")}
+        kept = {c.item.name: c.item.value for c in changes.of(MAPPING, "create", "update")}
+        for address, entry in self.mappings.items():
+            if entry["mac"] in unmapped and address not in [change.item.name for change in changes.of(MAPPING)]:
+                self.api.call("DELETE", f"{SDN}/vnets/{self.vnet}/ips", zone=self.zone, mac=entry["mac"], ip=address)
+                kept[address] = entry["mac"]
+        for address, mac in kept.items():
+            self.api.call("POST", f"{SDN}/vnets/{self.vnet}/ips", zone=self.zone, mac=mac, ip=address)
+
+    def _edit(self, changes: Changes) -> None:
+        identities = {ZONE: {"zone": self.zone, "type": "simple"}, VNET: {"vnet": self.vnet, "zone": self.zone}}
+        for kind in (ZONE, VNET, SUBNET):
+            for change in changes.of(kind, "create", "update"):
+                values = {**change.item.value}
+                if kind == SUBNET:
+                    values["dhcp-range"] = ["start-address={},end-address={}".format(*values["dhcp-range"])]
+                if change.before:
+                    unset = [
+                        key for key, value in values.items() if value is None and change.before.value[key] is not None
+                    ]
+                    self.api.call("PUT", _path(kind, change.found), **values, delete=",".join(unset) or None)
+                else:
+                    identity = identities.get(kind, {"subnet": change.item.name, "type": "subnet"})
+                    self.api.call("POST", _list_path(kind, self.vnet), **identity, **values)
+        for kind in (SUBNET, VNET, ZONE):
+            for change in changes.of(kind, "delete"):
+                self.api.call("DELETE", _path(kind, change.found))
+
+    def _activate(self) -> None:
+        lock = {}
+        if self.api.major_version >= 9:
+            lock = {"lock-token": self.api.call("POST", f"{SDN}/lock", **{"allow-pending": 1})}
+        try:
+            self.objects = self._survey()
+            self._require_no_foreign_changes()
+            task = self.api.call("PUT", SDN, **lock, **({"release-lock": 1} if lock else {}))
+        except Refusal:
+            if lock:
+                self.api.call("DELETE", f"{SDN}/lock", **lock)
+            raise
+        self.say("Waiting for Proxmox to reload its networks")
+        self.api.wait_for(task)
+
+
+def _cidr(subnet_id: str) -> str:
+    return "/".join(subnet_id.split("-")[1:])
+
+
+def _list_path(kind: str, vnet: str | None) -> str:
+    return f"{SDN}/vnets/{vnet}/subnets" if kind == SUBNET else f"{SDN}/{kind}s"
+
+
+def _path(kind: str, entry: Mapping[str, Any]) -> str:
+    return f"{_list_path(kind, entry.get('vnet'))}/{entry[kind]}"
+
+
+def _settings(kind: str, entry: Mapping[str, Any]) -> Entry:
+    if kind == ZONE:
+        return {
+            "dhcp": entry.get("dhcp"),
+            "ipam": entry.get("ipam"),
+            "mtu": int(entry["mtu"]) if "mtu" in entry else None,
+        }
+    if kind == VNET:
+        return {"alias": entry.get("alias")}
+    # A pending range comes back as it was sent, and an applied one as an object.
+    ranges = [
+        span if isinstance(span, dict) else dict(part.split("=") for part in span.split(","))
+        for span in entry.get("dhcp-range", ())
+    ]
+    ends = [span[key] for span in ranges for key in ("start-address", "end-address")]
+    return {"gateway": entry.get("gateway"), "dhcp-dns-server": entry.get("dhcp-dns-server"), "dhcp-range": ends}

@@ -1,0 +1,171 @@
+"""OPNsense: reservations in its Kea, and host overrides in its Unbound."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from ipaddress import ip_network
+from typing import Any, ClassVar
+
+from ..addresses import family, of_family, within
+from ..arguments import COMMON, DHCP, RECORDS, TLS, text
+from ..findings import listed
+from ..reconcile import Change, Changes, Item, Provider
+from ..rest import Rest, basic_auth
+from . import records, reservations
+from .records import OVERRIDE, full_name
+from .reservations import RESERVATION, Lease
+
+CONNECTION = {
+    **COMMON,
+    **TLS,
+    "url": text(required=True),
+    "api_key": text(required=True, no_log=True),
+    "api_secret": text(required=True, no_log=True),
+}
+OVERRIDES = "/unbound/settings/{}_host_override"
+UNAPPLIED = "unapplied changes"
+Entry = dict[str, Any]
+
+
+class OpnSense(Provider):
+    """OPNsense does not say whether its settings are in force. So while ours are not, a disabled override says it."""
+
+    service: ClassVar[str]
+    rows: ClassVar[str]  # the path of this provider's rows, with a place for the verb
+    key: ClassVar[str]
+
+    @cached_property
+    def api(self) -> Rest:
+        url = self.params["url"].rstrip("/").removesuffix("/api") + "/api"
+        return Rest("OPNsense", url, self.params, basic_auth(self.params["api_key"], self.params["api_secret"]))
+
+    def search(self, path: str) -> list[Entry]:
+        return list(self.api.json("GET", path.format("search"), rowCount=-1)["rows"])
+
+    def post(self, path: str, body: object) -> Any:
+        """A failure comes with status 200."""
+        answer = self.api.json("POST", path, body)
+        if answer.get("result", answer.get("status", "")).lower() not in ("saved", "deleted", "not found", "ok"):
+            message = f"{path} failed: {answer.get('validations') or answer}"
+            raise self.refusal("api", self.params["url"], message, "remove the cause, then run again")
+        return answer
+
+    @property
+    def _reminder(self) -> str:
+        return self.mark.noting(f"{self.service} is not reconfigured yet")
+
+    def reminders(self, overrides: Iterable[Entry]) -> Iterator[Item]:
+        return (
+            Item(UNAPPLIED, self.service, "", row["uuid"]) for row in overrides if row["description"] == self._reminder
+        )
+
+    def row_for(self, item: Item) -> Entry:
+        raise NotImplementedError
+
+    def apply(self, changes: Changes) -> None:
+        reminder = next((change.found for change in changes.of(UNAPPLIED)), None)
+        if reminder is None:
+            row = {"enabled": "0", "hostname": "day0", "domain": "invalid", "rr": "A", "server": "127.0.0.1"}
+            reminder = self.post(OVERRIDES.format("add"), {"host": {**row, "description": self._reminder}})["uuid"]
+        for change in sorted(
+            (c for c in changes if c.item.kind != UNAPPLIED), key=lambda change: change.after is not None
+        ):
+            self._write(change)
+        self.post(f"/{self.service}/service/reconfigure", {})
+        self.post(f"{OVERRIDES.format('del')}/{reminder}", {})
+
+    def _write(self, change: Change) -> None:
+        verb = {"create": "add", "update": "set", "delete": "del"}[change.action]
+        path = self.rows.format(verb) + (f"/{change.found}" if change.before else "")
+        self.post(path, {self.key: self.row_for(change.after)} if change.after else {})
+
+
+class OpnSenseDhcp(OpnSense):
+    section, service, rows, key = "dhcp", "kea", "/kea/dhcpv4/{}_reservation", "reservation"
+    arguments = {**CONNECTION, **DHCP}
+
+    def observe(self) -> Iterator[Item]:
+        self.subnets = self.search("/kea/dhcpv4/{}_subnet")
+        self.leases = [
+            Lease(row["hw_address"], row["ip_address"], row["description"], {"hostname": row["hostname"]}, row["uuid"])
+            for row in self.search(self.rows)
+        ]
+        yield from reservations.observed(self, self.leases)
+        yield from self.reminders(self.search(OVERRIDES))
+
+    def want(self) -> Iterator[Item]:
+        if self.present and self.api.json("GET", "/kea/service/status")["status"] == "disabled":
+            self.fault(
+                "service", self.params["url"], "its Kea DHCPv4 server is off", "turn it on, or use another provider"
+            )
+        for name, mac, address in reservations.wanted(self, self.leases, self._pools()):
+            subnet = next((row for row in self.subnets if within(address, row["subnet"])), None)
+            if subnet is None:
+                raise self.refusal("subnet", address, "the router's Kea has no subnet for it", "add one there")
+            if subnet.get("match-client-id") == "1":
+                message = "it matches by client identifier, so a node whose identifier changes can lose its address"
+                self.warn("client_id", f"subnet {subnet['subnet']}", message, "turn off `Match client-id` there")
+            yield Item(
+                RESERVATION, mac, {"address": address, "hostname": name.partition(".")[0]}, (name, subnet["uuid"])
+            )
+
+    def _pools(self) -> Iterator[tuple[str, str]]:
+        for pool in (
+            pool for row in self.subnets for pool in re.split(r"[\n,]", row.get("pools") or "") if pool.strip()
+        ):
+            first, _, last = pool.replace(" ", "").partition("-")
+            yield (first, last) if last else (str(ip_network(first, False)[0]), str(ip_network(first, False)[-1]))
+
+    def row_for(self, item: Item) -> Entry:
+        name, subnet = item.handle
+        row = {"subnet": subnet, "hw_address": item.name, "ip_address": item.value["address"]}
+        return {**row, "hostname": item.value["hostname"], "description": self.mark.noting(name)}
+
+
+class OpnSenseDns(OpnSense):
+    section, service, rows, key = "dns", "unbound", OVERRIDES, "host"
+    arguments = {**CONNECTION, **RECORDS}
+
+    def observe(self) -> Iterator[Item]:
+        rows = self.search(OVERRIDES)
+        yield from self.reminders(rows)
+        # Newer releases send a choice's value, older ones its label: `A (IPv4 address)`.
+        hosts = [row for row in rows if row["rr"].split()[0] in ("A", "AAAA")]
+        self.foreign = [row for row in hosts if row["enabled"] == "1" and not self.mark.owns(row["description"])]
+        for row in hosts:
+            if (note := self.mark.note_in(row["description"])) in ("", "ptr"):
+                name = f"{full_name(row['hostname'], row['domain'])} {row['server']}"
+                yield Item(OVERRIDE, name, {"ptr": note == "ptr", "enabled": row["enabled"]}, row["uuid"])
+
+    def want(self) -> Iterator[Item]:
+        theirs = [
+            (full_name(row["hostname"], row["domain"]), row["server"], row.get("addptr", "1")) for row in self.foreign
+        ]
+        hosts = records.hosts_in(
+            self, ((name, ip) for name, ip, pointer in theirs if pointer == "1" and name[0] != "*")
+        )
+        records.require_nothing_below_wildcards(
+            self, hosts, [*(name for name, _, _ in theirs), *(host.name for host in hosts)]
+        )
+        if others := records.other_types(self):
+            subject = listed(f"{record['name']} {record['type']}" for record in others)
+            self.fault(
+                "type", subject, "OPNsense's overrides here take addresses only", "remove it, or use another provider"
+            )
+        # Before `addptr` existed, an address's first override got its PTR.
+        for host in sorted(hosts, key=lambda host: not host.has_pointer):
+            existing = of_family((address for name, address, _ in theirs if name == host.name), family(host.address))
+            if existing and host.address not in existing:
+                message = f"someone else's override answers with {listed(existing)}"
+                self.fault("conflict", host.name, message, "remove that override, or change the description")
+            elif not existing:
+                yield Item(OVERRIDE, f"{host.name} {host.address}", {"ptr": host.has_pointer, "enabled": "1"})
+
+    def row_for(self, item: Item) -> Entry:
+        name, address = item.name.split()
+        host, _, domain = name.partition(".")
+        row = {"enabled": "1", "hostname": host, "domain": domain, "rr": "AAAA" if family(address) == 6 else "A"}
+        pointer = item.value["ptr"]
+        return {**row, "server": address, "addptr": str(int(pointer)), "description": self.mark.noting("ptr" * pointer)}

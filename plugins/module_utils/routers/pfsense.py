@@ -1,0 +1,225 @@
+"""pfSense, through the REST API package (v2)."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..addresses import of_family, within
+from ..arguments import COMMON, DHCP, LEASE_SECONDS, RECORDS, TLS, text
+from ..dns.rrsets import plain_name, zone_text
+from ..findings import listed
+from ..reconcile import Change, Changes, Item, Provider
+from ..rest import Rest
+from . import records, reservations
+from .records import OVERRIDE, Host, full_name
+from .reservations import RESERVATION, Lease
+
+CONNECTION = {**COMMON, **TLS, "url": text(required=True), "api_key": text(required=True, no_log=True)}
+BLOCK = "resolver options"
+APPLY_SECONDS = 120
+METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
+Entry = dict[str, Any]
+
+
+class PfSense(Provider):
+    service: ClassVar[str]
+
+    @cached_property
+    def api(self) -> Rest:
+        url = self.params["url"].rstrip("/").removesuffix("/api/v2") + "/api/v2/services"
+        return Rest("pfSense", url, self.params, {"X-API-Key": self.params["api_key"]})
+
+    def get(self, path: str) -> Any:
+        return self.api.json("GET", path)["data"]
+
+    def request_for(self, change: Change) -> tuple[str, str, Entry]:
+        """Method, path and values. Ids are places in a list that each write re-sorts, so look them up afresh."""
+        raise NotImplementedError
+
+    def apply(self, changes: Changes) -> None:
+        # The last write carries `apply`, so no kill can leave the changes stored and not in force.
+        for index, change in enumerate(sorted(changes, key=lambda change: change.after is not None), 1):
+            method, path, values = self.request_for(change)
+            if method == "DELETE":
+                self.api.json(method, path, **values, apply=str(index == len(changes)).lower())
+            else:
+                self.api.json(method, path, {**values, "apply": index == len(changes)})
+        deadline = time.monotonic() + APPLY_SECONDS
+        while not self.get(f"/{self.service}/apply")["applied"]:
+            if time.monotonic() > deadline:
+                raise self.refusal("apply", self.params["url"], "it has not applied the changes", "see its system log")
+            time.sleep(0.5)
+
+
+class PfSenseDhcp(PfSense):
+    section, service = "dhcp", "dhcp_server"
+    arguments = {**CONNECTION, **DHCP}
+    SETTINGS = (
+        "hostname",
+        "domain",
+        "gateway",
+        "dnsserver",
+        "ntpserver",
+        "domainsearchlist",
+        "defaultleasetime",
+        "maxleasetime",
+    )
+
+    def _leases(self) -> list[Lease]:
+        self.servers = self.get("/dhcp_servers")
+        return [
+            Lease(
+                entry["mac"],
+                entry["ipaddr"] or "",
+                entry["descr"] or "",
+                self._read(entry),
+                {"parent_id": server["id"], "id": entry["id"]},
+            )
+            for server in self.servers
+            for entry in server["staticmap"] or ()
+        ]
+
+    def _read(self, entry: Mapping[str, Any]) -> Entry:
+        return {key: entry.get(key) or None for key in self.SETTINGS}
+
+    def observe(self) -> Iterator[Item]:
+        self.leases = self._leases()
+        return reservations.observed(self, self.leases)
+
+    def want(self) -> Iterator[Item]:
+        params = self.params
+        ranges = (entry for server in self.servers for entry in (server, *(server.get("pool") or ())))
+        pools = [(entry["range_from"], entry["range_to"]) for entry in ranges if entry["range_from"]]
+        for name, mac, address in reservations.wanted(self, self.leases, pools):
+            subnet = next(subnet for subnet in params["subnets"] if within(address, subnet["cidr"]))
+            settings = {
+                "hostname": name.partition(".")[0],
+                "domain": self.cluster,
+                "gateway": subnet["gateway"],
+                "dnsserver": of_family(params["nameservers"], 4)[:4],
+                "ntpserver": of_family(params["ntp"], 4)[:2],
+                "domainsearchlist": params["search"],
+                "defaultleasetime": LEASE_SECONDS,
+                "maxleasetime": LEASE_SECONDS + 1,
+            }
+            yield Item(
+                RESERVATION, mac, {"address": address, **self._read(settings)}, (name, self._server_for(subnet["cidr"]))
+            )
+
+    def _server_for(self, cidr: str) -> str:
+        chosen = self.params["interface"]
+        for server in self.servers:
+            if server["id"] == chosen or (not chosen and server["range_from"] and within(server["range_from"], cidr)):
+                if not server["enable"]:
+                    self.fault("interface", server["id"], "DHCP is off on this interface", "turn it on")
+                return str(server["id"])
+        message = (
+            f"none of the router's DHCP servers ({listed(server['id'] for server in self.servers)}) has a range in it"
+        )
+        raise self.refusal("interface", cidr, message, "set one up, or name it in `dhcp.interface`")
+
+    def request_for(self, change: Change) -> tuple[str, str, Entry]:
+        values: Entry = {}
+        if change.after:
+            (name, server), settings = change.after.handle, dict(change.after.value)
+            blank = {"gateway": "", "dnsserver": [], "ntpserver": [], "domainsearchlist": []}
+            values = {
+                "parent_id": server,
+                "mac": change.item.name,
+                "ipaddr": settings.pop("address"),
+                "descr": self.mark.noting(name),
+            }
+            values |= blank | {key: value for key, value in settings.items() if value}
+        if change.before:
+            ours = (lease for lease in self._leases() if self.mark.owns(lease.description))
+            values |= next(lease.handle for lease in ours if lease.mac.lower() == change.item.name)
+        return METHODS[change.action], "/dhcp_server/static_mapping", values
+
+
+class PfSenseDns(PfSense):
+    """An override always claims its address's PTR, and cannot be a wildcard. So names that are not to answer in
+    reverse go into a marked block of the resolver's custom options."""
+
+    section, service = "dns", "dns_resolver"
+    arguments = {**CONNECTION, **RECORDS}
+
+    def _block_in(self, options: str) -> str:
+        mark = re.escape(str(self.mark))
+        match = re.search(rf"(^|\r?\n)# {mark} begin\r?\n.*?# {mark} end(\r?\n|$)", options, re.DOTALL)
+        return match[0] if match else ""
+
+    def observe(self) -> Iterator[Item]:
+        self.overrides = self.get("/dns_resolver/host_overrides")
+        settings = self.get("/dns_resolver/settings")
+        if self.present and not settings["enable"]:
+            self.fault("resolver", self.params["url"], "its DNS Resolver is off", "turn it on")
+        self.options = settings["custom_options"] or ""
+        for entry in self.overrides:
+            yield Item(
+                OVERRIDE,
+                full_name(entry["host"], entry["domain"]),
+                sorted(entry["ip"]),
+                owned=self.mark.owns(entry["descr"]),
+            )
+        if block := self._block_in(self.options):
+            yield Item(
+                BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n"
+            )  # the web form trims, and adds returns
+
+    def want(self) -> Iterator[Item]:
+        foreign = {full_name(e["host"], e["domain"]): e["ip"] for e in self.overrides if not self.mark.owns(e["descr"])}
+        hosts = records.hosts_in(
+            self, ((name, address) for name, addresses in foreign.items() for address in addresses)
+        )
+        records.require_nothing_below_wildcards(self, hosts, [*foreign, *(host.name for host in hosts)])
+        as_overrides = {host.name for host in hosts if host.has_pointer} | set(foreign)
+        for name in dict.fromkeys(host.name for host in hosts if host.name in as_overrides):
+            yield Item(OVERRIDE, name, sorted(host.address for host in hosts if host.name == name))
+        theirs = self.options.replace(self._block_in(self.options), "")
+        rest = [host for host in hosts if host.name not in as_overrides]
+        for name in {host.name.removeprefix("*.") for host in rest}:
+            if re.search(rf"""^\s*local-(zone|data):\s*["']?{re.escape(name)}\.?["'\s]""", theirs, re.MULTILINE):
+                self.fault("conflict", name, "the resolver's custom options already define it", "remove those lines")
+        if lines := list(self._lines(rest)):
+            yield Item(
+                BLOCK,
+                "custom_options",
+                "\n".join(["", f"# {self.mark} begin", "server:", *lines, f"# {self.mark} end", ""]),
+            )
+
+    def _lines(self, hosts: list[Host]) -> Iterator[str]:
+        data = [(host.name, "AAAA" if ":" in host.address else "A", host.address) for host in hosts]
+        data += [(plain_name(record["name"]), record["type"], record["value"]) for record in records.other_types(self)]
+        yield from (
+            f'local-zone: "{name[2:]}." redirect'
+            for name in dict.fromkeys(name for name, _, _ in data)
+            if name[0] == "*"
+        )
+        for name, kind, value in data:
+            if not re.fullmatch(r"[\w.*-]+", name) or not re.fullmatch(r"[ !#-&(-\[\]-~]+", value):
+                raise self.refusal(
+                    "value", name, "this record holds characters that Unbound's options cannot take", "remove them"
+                )
+            yield f"local-data: '{name.removeprefix('*.')}. {self.params['ttl']} IN {kind} {zone_text(kind, value)}'"
+
+    def request_for(self, change: Change) -> tuple[str, str, Entry]:
+        if change.item.kind == BLOCK:
+            options = self.get("/dns_resolver/settings")["custom_options"] or ""
+            old, new = self._block_in(options), change.after.value if change.after else ""
+            before, _, after = options.partition(old) if old else (options, "", "")
+            joint = "\n" * bool(
+                before and after and not new and not before.endswith("\n") and not after.startswith("\n")
+            )
+            return "PATCH", "/dns_resolver/settings", {"custom_options": before + new + joint + after}
+        host, _, domain = change.item.name.partition(".")
+        values: Entry = (
+            {"host": host, "domain": domain, "ip": change.after.value, "descr": str(self.mark)} if change.after else {}
+        )
+        if change.before:
+            ours = (entry for entry in self.get("/dns_resolver/host_overrides") if self.mark.owns(entry["descr"]))
+            values["id"] = next(e["id"] for e in ours if full_name(e["host"], e["domain"]) == change.item.name)
+        return METHODS[change.action], "/dns_resolver/host_override", values

@@ -1,0 +1,85 @@
+"""vCenter's VMs and networks, looked up by name within a datacenter and folder."""
+
+from __future__ import annotations
+
+from typing import Any
+from urllib.parse import unquote
+
+from .vcenter import Properties, VCenter
+
+WANTED = {
+    "VirtualMachine": (
+        *("name", "parent", "runtime.powerState", "runtime.bootTime", "config.template", "config.version"),
+        *("config.changeVersion", "config.instanceUuid", "config.extraConfig", "config.hardware.device"),
+    ),
+    "Folder": ("name", "parent"),
+    "Datacenter": ("name", "parent"),
+    "Network": ("name", "parent"),
+    "DistributedVirtualPortgroup": ("name", "parent", "config"),
+    "DistributedVirtualSwitch": ("name", "config"),
+}
+
+
+class Vm:
+    def __init__(self, reference: Any, properties: Properties, path: str) -> None:
+        self.reference, self.properties, self.path = reference, properties, path
+        self.name = unquote(properties["name"])
+        self.is_on = properties["runtime.powerState"] != "poweredOff"
+        # Keys vary in case in the wild.
+        self.extra = {option.key.lower(): str(option.value) for option in properties.get("config.extraConfig", ())}
+        devices = properties.get("config.hardware.device", ())
+        self.nics = sorted((device for device in devices if hasattr(device, "macAddress")), key=lambda nic: nic.key)
+
+    @property
+    def has_booted(self) -> bool:
+        return (
+            self.is_on or bool(self.properties.get("runtime.bootTime")) or "vmware.tools.internalversion" in self.extra
+        )
+
+
+class Inventory:
+    def __init__(self, vcenter: VCenter) -> None:
+        self.objects = vcenter.inventory(WANTED)
+        self.vms = [Vm(found, known, self.path(found)) for found, known in self._all("VirtualMachine")]
+
+    def _all(self, *kinds: str) -> list[tuple[Any, Properties]]:
+        return [(found, known) for found, known in self.objects.items() if found._wsdlName in kinds]
+
+    def path(self, found: Any) -> str:
+        """As the installer writes it: /datacenter/vm/folder/name."""
+        known = self.objects.get(found)
+        return f"{self.path(known.get('parent'))}/{unquote(known['name'])}" if known and known.get("parent") else ""
+
+    def datacenters(self, name: str) -> list[str]:
+        return [
+            path for found, _ in self._all("Datacenter") if (path := self.path(found)).endswith("/" + name.strip("/"))
+        ]
+
+    def has_folder(self, path: str) -> bool:
+        return any(self.path(found) == path for found, _ in self._all("Folder"))
+
+    def networks(self, name: str, below: str) -> list[Any]:
+        candidates = self._all("Network", "DistributedVirtualPortgroup", "OpaqueNetwork")
+        return [
+            found
+            for found, _ in candidates
+            if self.path(found).startswith(below) and self.path(found).endswith("/" + name.strip("/"))
+        ]
+
+    def network_of(self, nic: Any) -> Any:
+        """None when it cannot be told, as on an opaque network."""
+        key = getattr(getattr(nic.backing, "port", None), "portgroupKey", None)
+        named = (found for found, _ in self._all("DistributedVirtualPortgroup") if found._moId == key)
+        return next(named, getattr(nic.backing, "network", None))
+
+    def switch_of(self, network: Any) -> Properties:
+        return self.objects.get(getattr(self._config(network), "distributedVirtualSwitch", None), {})
+
+    def is_on_nsx(self, nic: Any) -> bool:
+        return (
+            hasattr(nic.backing, "opaqueNetworkId")
+            or getattr(self._config(self.network_of(nic)), "backingType", "") == "nsx"
+        )
+
+    def _config(self, network: Any) -> Any:
+        return self.objects.get(network, {}).get("config")

@@ -1,0 +1,57 @@
+#!/usr/bin/python
+# Copyright: The day0.network authors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: pfsense_reservations
+short_description: Keep a cluster's DHCP reservations in pfSense
+description:
+  - Makes IPv4 static mappings. The MTU, the pool and PXE stay the router's own settings.
+version_added: 0.1.0
+author: The day0.network authors (!UNKNOWN)
+extends_documentation_fragment:
+  - day0.network._options
+  - day0.network._options.pfsense
+  - day0.network._options.tls
+  - day0.network._options.dhcp
+"""
+
+EXAMPLES = r"""
+- name: Keep a cluster's DHCP reservations in pfSense
+  day0.network.pfsense_reservations:
+    cluster: okd.example.com
+    url: "{{ router_url }}"
+    api_key: "{{ router_key }}"
+    subnets: [{cidr: 10.0.0.0/24, gateway: 10.0.0.1}]
+    nameservers: [10.0.0.2]
+    reservations:
+      - {name: master0, mac: "52:54:00:00:00:10", addresses: [10.0.0.10]}
+"""
+
+RETURN = r"""
+changes:
+  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  returned: always
+  type: list
+  elements: dict
+findings:
+  description: Faults and warnings, shaped as in C(report.json).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils.module import run_module
+from ..module_utils.routers.pfsense import PfSenseDhcp
+
+PROVIDER = PfSenseDhcp
+
+
+def main() -> None:
+    run_module(PROVIDER)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+import copy
+
+from doubles import proxmox
+from support.proxmox import Api, Fake
+
+from .base import Bench, undone_after
+
+LOGIN = {"proxmox": {"user": "day0@pve", "password": proxmox.PASSWORD}}
+NAMES = {"master0": 10, "master1": 11, "master2": 12, "worker0": 20, "worker1": 21}
+
+
+class ProxmoxBench(Bench):
+    needs, version = None, 9
+    credentials = {"proxmox": proxmox.TOKEN}
+
+    def start(self):
+        self.server = proxmox.Proxmox(self.version).start() if self.version else Fake()
+        for prefix, offset in (("", 0), ("b-", 100)):
+            for name, number in NAMES.items():
+                nic = f"virtio=52:54:00:00:0{offset // 100}:{number},bridge=vmbr0,mtu=1400"
+                self.server.add_vm(100 + offset + number, prefix + name, net0=nic)
+        self.api = Api(self.server.platform)
+
+    def stop(self):
+        self.server.close()
+
+    def description(self, *, second=False, **options):
+        description = super().description(second=second, **options) | {"platform": self.server.platform}
+        for node in description["nodes"] if second else ():
+            node["vm"] = "b-" + node["name"]
+        return description
+
+    def state(self):
+        return self.api.snapshot()
+
+    def nic(self, name):
+        return self.api("GET", self.api.vm_paths()[name] + "/config")["net0"]
+
+    def set_nic(self, name, line):
+        self.api("PUT", self.api.vm_paths()[name] + "/config", net0=line)
+
+
+class Firewall(ProxmoxBench):
+    module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
+
+    def works(self, *, second=False):
+        worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
+        return self.api.admits(worker, master, 10250) and not self.api.admits(worker, "10.0.0.99", 10250)
+
+    def has_extra(self):
+        return self.api.admits("worker0", "10.0.0.21", 10250) or self.api.accepted("worker1") is not None
+
+    def drift(self):
+        self.api("PUT", self.api.vm_paths()["worker0"] + "/firewall/rules/0", enable=0)
+
+    @undone_after
+    def neighbour(self):
+        path = self.api.vm_paths()["worker0"] + "/firewall"
+        self.api("PUT", f"{path}/options", policy_in="ACCEPT")
+        for port in (81, 82):
+            self.api("POST", f"{path}/rules", type="in", action="ACCEPT", proto="tcp", dport=port, enable=1)
+        yield lambda: [rule["dport"] for rule in self.api("GET", f"{path}/rules") if "dport" in rule] == ["82", "81"]
+        self.api("PUT", f"{path}/options", delete="policy_in")
+        for _ in range(2):
+            self.api("DELETE", f"{path}/rules/0")
+
+    @undone_after
+    def obstacle(self):
+        name = next(change["name"] for change in self.driver.provision(self.description(), check=True).changes)
+        self.api("POST", "/cluster/firewall/ipset", name=name)
+        yield name
+        self.api("DELETE", f"/cluster/firewall/ipset/{name}")
+
+
+class Nics(ProxmoxBench):
+    module, section, settings, has_bulk_writes = "proxmox_nics", "dhcp", "external", False
+
+    def description(self, **options):
+        description = super().description(**options)
+        return description | {"platform": description["platform"] | {"bridge": "vmbr1", "vlan": 7}}
+
+    def _moved(self, name):
+        return {"bridge=vmbr1", "tag=7", "mtu=1400"} <= set(self.nic(name).split(","))
+
+    def works(self, *, second=False):
+        return self._moved("b-master0" if second else "master0")
+
+    def has_extra(self):
+        return self._moved("worker1")
+
+    def drift(self):
+        self.set_nic("master0", self.nic("master0").replace("tag=7", "tag=8"))
+
+    @undone_after
+    def _changed(self, name, line):
+        before = self.nic(name)
+        self.set_nic(name, line)
+        yield
+        self.set_nic(name, before)
+
+    @undone_after
+    def neighbour(self):
+        with self._changed("b-worker1", "virtio=52:54:00:00:09:09,bridge=vmbr1"):
+            yield lambda: self.nic("b-worker1") == "virtio=52:54:00:00:09:09,bridge=vmbr1"
+
+    @undone_after
+    def obstacle(self):
+        with (
+            self._changed("worker1", "virtio=52:54:00:00:09:09,bridge=vmbr0"),
+            self._changed("b-worker1", "virtio=52:54:00:00:00:21,bridge=vmbr0"),
+        ):
+            yield "b-worker1"
+
+    def twin(self):
+        return self._changed("worker1", "virtio=52:54:00:00:00:21,bridge=vmbr1,mtu=1400,tag=7")
+
+
+class Sdn(ProxmoxBench):
+    module, section, settings, has_bulk_writes = "proxmox_sdn", "dhcp", "proxmox", False
+    resumes = False  # on 9, each run after a kill begins by freeing the lock
+
+    def state(self):
+        server = self.server
+        sdn = {"edited": server.edited, "running": server.running, "lock": server.sdn_lock}
+        return super().state() | copy.deepcopy(sdn) | {"mappings": sorted(map(str, server.mappings))}
+
+    def _leases(self, name):
+        mac, bridge = (part.partition("=")[2] for part in self.nic(name).split(",")[:2])
+        return [entry["ip"] for entry in self.server.mappings if (entry["mac"], entry["vnet"]) == (mac, bridge)]
+
+    def works(self, *, second=False):
+        name, address = ("b-master0", "10.0.0.110") if second else ("master0", "10.0.0.10")
+        return self._leases(name) == [address] and self.server.edited == self.server.running
+
+    def has_extra(self):
+        return "10.0.0.21" in [entry["ip"] for entry in self.server.mappings]
+
+    def drift(self):
+        line = self.nic("master0")
+        self.set_nic("master0", "virtio,bridge=vmbr0")
+        self.set_nic("master0", line)
+
+    @undone_after
+    def _zone(self, *, applied):
+        self.api("POST", "/cluster/sdn/zones", zone="theirs", type="simple")
+        if applied:
+            self.api("PUT", "/cluster/sdn")
+        yield "zone theirs"
+        self.api("DELETE", "/cluster/sdn/zones/theirs")
+        self.api("PUT", "/cluster/sdn")
+
+    @undone_after
+    def neighbour(self):
+        with self._zone(applied=True):
+            yield lambda: "theirs" in self.server.running["zone"]
+
+    def obstacle(self):
+        return self._zone(applied=False)
+
+
+def on(bench, version):
+    """Version None is fakepve, whose SDN answers are canned."""
+    overrides = {"version": version, "variant": f"-{version or 'fakepve'}"} | (
+        {} if version else {"credentials": LOGIN}
+    )
+    return type(bench.__name__, (bench,), overrides)
+
+
+PROXMOX = [
+    on(bench, version) for bench in (Firewall, Nics, Sdn) for version in (8, 9, None) if version or bench is not Sdn
+]

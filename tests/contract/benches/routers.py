@@ -1,0 +1,135 @@
+import copy
+
+from doubles import routers
+from lab import hosts
+from lab.shell import wait_for
+
+from .base import Bench, undone_after
+from .daemons import EXTRA_MAC, STRANGER, DnsChecks
+
+
+def run_unbound(host, router):
+    """Real Unbound, with what the router would have written."""
+    text = "server:\ninterface: 10.0.0.2\naccess-control: 10.0.0.0/24 allow\ndo-not-query-address: 0.0.0.0/0\n"
+    text += "do-not-query-address: ::/0\n" + router.unbound()
+    if host.run("cat", "/etc/unbound/unbound.conf").stdout != text:
+        host.write("/etc/unbound/unbound.conf", text)
+        host.sh("unbound-checkconf; systemctl reset-failed; systemctl restart unbound")
+        wait_for("Unbound", lambda: host.dig("10.0.0.2", "localhost"))
+
+
+class RouterBench(Bench):
+    needs, has_bulk_writes = None, False
+
+    def start(self):
+        self.router = self.double().start()
+        self.driver.credentials = self.router.credentials
+        self.settings = {"provider": self.module.partition("_")[0], **self.router.connection}
+
+    def stop(self):
+        self.router.close()
+
+    def state(self):
+        def rows(part):
+            return (
+                sorted(map(str, part.values()))
+                if isinstance(part, dict)
+                else part
+                if isinstance(part, str)
+                else sorted(map(str, part))
+            )
+
+        live = {
+            name: [row for row in rows(part) if "reconfigured" not in row] for name, part in self.router.live.items()
+        }
+        return {name: rows(part) for name, part in self.router.stored.items()}, live
+
+    @undone_after
+    def by_hand(self, change, *arguments):
+        before = copy.deepcopy(self.router.stored)
+        change(*arguments)
+        self.router.apply()
+        yield
+        self.router.stored = before
+        self.router.apply()
+
+
+class DhcpBench(RouterBench):
+    section = "dhcp"
+
+    def works(self, *, second=False):
+        return self.router.leases().get("52:54:00:00:01:10" if second else "52:54:00:00:00:10") == (
+            "10.0.0.110" if second else "10.0.0.10"
+        )
+
+    def has_extra(self):
+        return EXTRA_MAC in self.router.leases()
+
+    def drift(self):
+        rows = self.router.stored.get("mappings") or self.router.stored["reservation"].values()
+        for row in rows:
+            row |= {key: "10.0.0.99" for key, value in row.items() if value == "10.0.0.10"}
+        self.router.apply()
+
+    @undone_after
+    def neighbour(self):
+        with self.by_hand(self.router.add_lease, STRANGER, "10.0.0.1"):
+            yield lambda: self.router.leases()[STRANGER] == "10.0.0.1"
+
+    @undone_after
+    def obstacle(self):
+        with self.by_hand(self.router.add_lease, STRANGER, "10.0.0.21"):
+            yield STRANGER
+
+    def twin(self):
+        return self.by_hand(self.router.add_lease, EXTRA_MAC, "10.0.0.21")
+
+
+class DnsBench(DnsChecks, RouterBench):
+    needs = "lab"
+
+    def start(self):
+        super().start()
+        (self.host,) = hosts.start(["services"])
+        self.host.install("unbound")
+
+    def stop(self):
+        super().stop()
+        hosts.stop_all()
+
+    def dig(self, *question):
+        run_unbound(self.host, self.router)
+        return super().dig(*question)
+
+    def serving(self, number, name):
+        return self.by_hand(self.router.add_host, name, f"10.0.0.{number}")
+
+
+class PfSenseDhcp(DhcpBench):
+    module, double = "pfsense_reservations", routers.PfSense
+
+
+class OpnSenseDhcp(DhcpBench):
+    module, double, resumes = "opnsense_reservations", routers.OpnSense, False
+
+
+class PfSenseDns(DnsBench):
+    module, double = "pfsense_records", routers.PfSense
+
+    def start(self):
+        super().start()
+        self.router.stored["options"] = 'server:\r\nprivate-domain: "plex.direct"  # caf\xe9'
+        self.router.apply()
+
+    def drift(self):
+        self.router.stored["options"] = self.router.stored["options"].replace("10.0.0.2", "10.0.0.99")
+        self.router.apply()
+
+
+class OpnSenseDns(DnsBench):
+    module, double, resumes = "opnsense_records", routers.OpnSense, False
+
+    def drift(self):
+        for row in self.router.stored["host_override"].values():
+            row["enabled"] = "0"
+        self.router.apply()

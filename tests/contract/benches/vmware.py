@@ -1,0 +1,154 @@
+import json
+
+from doubles import nsx
+from lab import vcenter
+
+from .base import Bench, undone_after
+from .daemons import EXTRA_MAC, STRANGER
+from .proxmox import NAMES
+
+KARGS = "guestinfo.afterburn.initrd.network-kargs"
+
+
+class VCenterBench(Bench):
+    credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
+
+    def start(self):
+        self.vcenter = vcenter.VCenter()
+        for prefix, hundreds in (("", 0), ("b-", 1)):
+            for name, number in NAMES.items():
+                self.vcenter.add_vm(prefix + name, f"52:54:00:00:0{hundreds}:{number}")
+                self.vcenter.set(prefix + name, "disk.EnableUUID", "TRUE")  # it stays after a teardown
+
+    def stop(self):
+        self.vcenter.stop()
+
+    def description(self, *, second=False, **options):
+        description = super().description(second=second, **options) | {"platform": self.vcenter.platform}
+        for node in description["nodes"] if second else ():
+            node["vm"] = "b-" + node["name"]
+        return description
+
+
+class Vms(VCenterBench):
+    module, section, settings, has_bulk_writes = "vsphere_vms", "dhcp", "static", False
+
+    def state(self):
+        return {prefix + name: self.vcenter.settings(prefix + name) for prefix in ("", "b-") for name in NAMES}
+
+    def _address(self, name):
+        return self.vcenter.settings(name).get(KARGS, "").removeprefix("ip=").partition(":")[0]
+
+    def works(self, *, second=False):
+        return self._address("b-master0") == "10.0.0.110" if second else self._address("master0") == "10.0.0.10"
+
+    def has_extra(self):
+        return self._address("worker1") == "10.0.0.21"
+
+    def drift(self):
+        self.vcenter.set("master0", KARGS, "ip=dhcp")
+
+    @undone_after
+    def _by_hand(self, name, key, value):
+        self.vcenter.set(name, key, value)
+        yield value
+        self.vcenter.set(name, key, "")
+
+    @undone_after
+    def neighbour(self):
+        with self._by_hand("master0", "guestinfo.ignition.config.data", "e30="):
+            yield lambda: self.vcenter.settings("master0")["guestinfo.ignition.config.data"] == "e30="
+
+    def obstacle(self):
+        return self._by_hand("worker1", KARGS, "ip=dhcp")
+
+    def twin(self):
+        line = "ip=10.0.0.21::10.0.0.1:255.255.255.0:worker1.okd.example.com:52-54-00-00-00-21:none nameserver=10.0.0.2"
+        return self._by_hand("worker1", KARGS, line)
+
+
+class NsxBench(Bench):
+    def start(self):
+        super().start()
+        self.nsx = nsx.Nsx().start()
+        self.settings = {
+            "provider": "nsx",
+            **self.nsx.connection,
+            **({"segment": "cluster"} if self.section == "dhcp" else {}),
+        }
+
+    def stop(self):
+        self.nsx.close()
+        super().stop()
+
+    def state(self):
+        return json.loads(json.dumps(self.nsx.objects))
+
+    @undone_after
+    def by_hand(self, path, **entry):
+        self.nsx.objects[path] = {"id": path.rpartition("/")[2], "_revision": 0, **entry}
+        yield path.rpartition("/")[2]
+        del self.nsx.objects[path]
+
+
+class NsxFirewall(NsxBench, VCenterBench):
+    module, section = "nsx_firewall", "security_groups"
+
+    def _admits(self, name, source):
+        accepted = self.nsx.accepted(
+            self.vcenter.find(f"/DC0/vm/{name}").config.instanceUuid, f"10.0.0.{120 if name[0] == 'b' else 20}"
+        )
+        return accepted is None or any(
+            rule in accepted for rule in ((source, "tcp", "10250"), (source, "tcp", "10250-10259"))
+        )
+
+    def works(self, *, second=False):
+        worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
+        return self._admits(worker, master) and not self._admits(worker, "10.0.0.99")
+
+    def has_extra(self):
+        return self._admits("worker0", "10.0.0.21")
+
+    def drift(self):
+        self.nsx.under(nsx.POLICIES)[0]["rules"].pop()
+
+    @undone_after
+    def neighbour(self):
+        with self.by_hand(f"{nsx.GROUPS}/theirs", expression=[]):
+            yield lambda: f"{nsx.GROUPS}/theirs" in self.nsx.objects
+
+    def obstacle(self):
+        return self.by_hand(self.driver.provision(self.description(), check=True).changes[0]["name"])
+
+
+class NsxDhcp(NsxBench):
+    module, section, needs, has_bulk_writes = "nsx_reservations", "dhcp", None, False
+    credentials = {"nsx": nsx.CREDENTIALS}
+
+    def _leases(self):
+        return {entry["mac_address"]: entry["ip_address"] for entry in self.nsx.under(nsx.BINDINGS)}
+
+    def works(self, *, second=False):
+        return self._leases().get("52:54:00:00:01:10" if second else "52:54:00:00:00:10") == (
+            "10.0.0.110" if second else "10.0.0.10"
+        )
+
+    def has_extra(self):
+        return EXTRA_MAC in self._leases()
+
+    def drift(self):
+        self.nsx.under(nsx.BINDINGS)[0]["ip_address"] = "10.0.0.99"
+
+    def _binding(self, mac, address):
+        return self.by_hand(f"{nsx.BINDINGS}/theirs", mac_address=mac, ip_address=address)
+
+    @undone_after
+    def neighbour(self):
+        with self._binding(STRANGER, "10.0.0.77"):
+            yield lambda: STRANGER in self._leases()
+
+    def obstacle(self):
+        return self._binding(STRANGER, "10.0.0.21")
+
+    def twin(self):
+        return self._binding(EXTRA_MAC, "10.0.0.21")

@@ -1,0 +1,1 @@
+"""Our own stand-ins, for APIs whose real server cannot run in the lab."""

@@ -1,0 +1,124 @@
+"""A double of NSX's Policy API. With DAY0_REFERENCE set, each body must fit the schema derived from NSX's SDK."""
+
+import base64
+import json
+import os
+from pathlib import Path
+
+import jsonschema
+
+from .server import Double, Failure
+
+CREDENTIALS = {"username": "admin", "password": "nsx-canary-password"}
+GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
+BINDINGS = "/infra/segments/seg1/dhcp-static-binding-configs"
+PAGE = 3
+
+
+class Nsx(Double):
+    routes = {
+        "GET /policy/api/v1/infra/realized-state/status": "_status",
+        f"GET /policy/api/v1({GROUPS}|{POLICIES}|/infra/segments|{BINDINGS})": "_list",
+        f"(GET|PUT|DELETE) /policy/api/v1((?:{GROUPS}|{POLICIES}|{BINDINGS})/[\\w-]+)": "_object",
+    }
+
+    def __init__(self):
+        super().__init__()
+        subnet = {"gateway_address": "10.0.0.1/24", "dhcp_config": {"dns_servers": ["10.0.0.2"]}}
+        subnet6 = {"gateway_address": "fd00:10::1/64", "dhcp_config": {}}
+        self.objects = {"/infra/segments/seg1": {"id": "seg1", "display_name": "cluster", "subnets": [subnet, subnet6]}}
+        self.statuses = []  # answered before SUCCESS
+        folder = os.environ.get("DAY0_REFERENCE")
+        self.schema = folder and json.loads((Path(folder) / "data/nsx-policy-subset.schema.json").read_text())
+
+    def under(self, parent):
+        return [entry for path, entry in self.objects.items() if path.rpartition("/")[0] == parent]
+
+    def accepted(self, vm_id, address):
+        """What reaches this VM, as (source range, protocol, ports); None if no final drop applies to it."""
+
+        def members(ends, key="ip_addresses"):
+            parts = [part for end in ends if end in self.objects for part in self.objects[end]["expression"]]
+            plain = [
+                cidr for end in ends if end[0] != "/" for cidr in (("0.0.0.0/0", "::/0") if end == "ANY" else (end,))
+            ]
+            return plain + [member for part in parts for member in part.get(key, ())]
+
+        found = []
+        policies = [policy for policy in self.under(POLICIES) if vm_id in members(policy["scope"], "external_ids")]
+        for rule in sorted(
+            (rule for policy in policies for rule in policy["rules"]), key=lambda rule: rule["sequence_number"]
+        ):
+            if rule["action"] == "DROP":
+                return found
+            if rule["destination_groups"] == ["ANY"] or address in members(rule["destination_groups"]):
+                for entry in (entry for entry in rule["service_entries"] if "icmp_type" not in entry):
+                    protocol = (
+                        entry.get("l4_protocol", "").lower()
+                        or entry.get("protocol_number")
+                        or (1 if "4" in entry["protocol"] else 58)
+                    )
+                    ports = next(iter(entry.get("destination_ports", ())), None)
+                    found += [(source, protocol, ports) for source in members(rule["source_groups"])]
+        return None
+
+    def admit(self, request):
+        if (
+            request.headers["Authorization"]
+            != "Basic " + base64.b64encode(":".join(CREDENTIALS.values()).encode()).decode()
+        ):
+            raise Failure(403)
+
+    def _status(self, request):
+        assert request.values["intent_path"] in self.objects
+        return {"consolidated_status": {"consolidated_status": self.statuses.pop(0) if self.statuses else "SUCCESS"}}
+
+    def _list(self, request, parent):
+        start, found = int(request.values.get("cursor", 0)), self.under(parent)
+        results = [
+            {key: value for key, value in entry.items() if key != "rules"} for entry in found[start : start + PAGE]
+        ]
+        return {"results": results, **({"cursor": str(start + PAGE)} if start + PAGE < len(found) else {})}
+
+    def _object(self, request, method, path):
+        existing = self.objects.get(path)
+        if method == "GET":
+            return existing
+        if method == "DELETE":
+            if any(f'"{path}"' in json.dumps(policy) for policy in self.under(POLICIES)):
+                raise Failure(400, "the object is in use")
+            self.objects.pop(path, None)
+            return ""
+        body = request.body
+        self.validate(body)
+        if body.get("_revision") != (existing and existing["_revision"]):
+            raise Failure(412, "The object was modified by somebody else")
+        self._require_sound(path, body)
+        revision = body.get("_revision", -1) + 1
+        rules = {"rules": [rule | {"_revision": revision} for rule in body["rules"]]} if "rules" in body else {}
+        self.objects[path] = {**body, **rules, "id": path.rpartition("/")[2], "_revision": revision}
+        return self.objects[path]
+
+    def validate(self, value):
+        """The schema leaves each polymorphic part to be judged by its own `resource_type`."""
+        if self.schema and isinstance(value, dict) and "resource_type" in value:
+            jsonschema.Draft202012Validator({**self.schema, "$ref": f"#/$defs/{value['resource_type']}"}).validate(
+                value
+            )
+        for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            self.validate(inner)
+
+    def _require_sound(self, path, body):
+        named = [end for rule in body.get("rules", ()) for end in rule["source_groups"] + rule["destination_groups"]]
+        scopes = [self.objects.get(group, {}).get("expression") for group in body.get("scope", ())]
+        addresses = [part["ip_addresses"] for part in body.get("expression", ()) if "ip_addresses" in part]
+        held = [other.get("ip_address") for other in self.under(BINDINGS) if not path.endswith(other["id"])]
+        if (
+            any(end.startswith("/") and end not in self.objects for end in named)
+            or any(scope is None or any("ip_addresses" in part for part in scope) for scope in scopes)
+            or any(len({":" in address for address in found}) != 1 for found in addresses)
+            or body.get("ip_address", "") in held
+        ):
+            raise Failure(
+                400, "a group is missing, a scope holds addresses, families are mixed, or an address is taken"
+            )

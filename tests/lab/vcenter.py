@@ -1,0 +1,82 @@
+"""VMware's vCenter simulator, and VMs in it."""
+
+from __future__ import annotations
+
+import ssl
+import urllib.request
+from typing import Any
+
+from pyVim.connect import SmartConnect
+from pyVim.task import WaitForTask
+from pyVmomi import vim
+
+from . import images
+from .shell import STATE, spawn, wait_for
+
+CREDENTIALS = {"username": "lab", "password": "vcenter-canary"}
+LOG = STATE / "log/vcenter.log"
+
+
+class VCenter:
+    """Two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
+
+    def __init__(self, *, start: bool = True) -> None:
+        if start:
+            LOG.unlink(missing_ok=True)
+            self.process = spawn("vcenter", images.VCENTER.require() / "simulator")
+            wait_for("the vCenter simulator", lambda: LOG.read_text().endswith("\n"))
+        self.port = int(LOG.read_text().splitlines()[0].rpartition(":")[2])
+        login = {"user": CREDENTIALS["username"], "pwd": CREDENTIALS["password"]}
+        self.content = SmartConnect(host="127.0.0.1", port=self.port, disableSslCertValidation=True, **login).content
+
+    @property
+    def platform(self) -> dict[str, object]:
+        return {
+            "type": "vsphere",
+            "address": "127.0.0.1",
+            "port": self.port,
+            "validate_certs": False,
+            "datacenter": "DC0",
+        }
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def calls(self) -> int:
+        with urllib.request.urlopen(
+            f"https://127.0.0.1:{self.port}/calls", context=ssl._create_unverified_context()
+        ) as answer:
+            return int(answer.read())
+
+    def find(self, path: str) -> Any:
+        return self.content.searchIndex.FindByInventoryPath(path)
+
+    def add_vm(self, name: str, *macs: str, datacenter: str = "DC0", network: str = "DVPG0", version: int = 19) -> Any:
+        group = self.find(f"/{datacenter}/network/{datacenter}_{network}")
+        port = vim.dvs.PortConnection(portgroupKey=group.key, switchUuid=group.config.distributedVirtualSwitch.uuid)
+        backing = vim.vm.device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
+        cards = [
+            vim.vm.device.VirtualVmxnet3(key=4000 + n, macAddress=mac, addressType="assigned", backing=backing)
+            for n, mac in enumerate(macs)
+        ]
+        spec = vim.vm.ConfigSpec(name=name, version=f"vmx-{version}", guestId="otherGuest")
+        spec.files = vim.vm.FileInfo(vmPathName=f"[LocalDS_0] {datacenter}-{name}")
+        spec.deviceChange = [vim.vm.device.VirtualDeviceSpec(operation="add", device=card) for card in cards]
+        pool = self.find(f"/{datacenter}/host/{datacenter}_C0").resourcePool
+        WaitForTask(task := self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool))
+        return task.info.result
+
+    def settings(self, name: str) -> dict[str, Any]:
+        """A VM's extraConfig, and its NICs' MACs."""
+        config = self.find(f"/DC0/vm/{name}").config
+        cards = sorted(
+            (card for card in config.hardware.device if hasattr(card, "macAddress")), key=lambda card: card.key
+        )
+        return {option.key: option.value for option in config.extraConfig} | {
+            "macs": [card.macAddress for card in cards]
+        }
+
+    def set(self, name: str, key: str, value: str) -> None:
+        spec = vim.vm.ConfigSpec(extraConfig=[vim.option.OptionValue(key=key, value=value)])
+        WaitForTask(self.find(f"/DC0/vm/{name}").ReconfigVM_Task(spec))

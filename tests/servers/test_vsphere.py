@@ -1,0 +1,225 @@
+"""VMware's vCenter simulator, and our NSX double."""
+
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from ansible_collections.day0.network.plugins.module_utils.vmware import vcenter as client
+from pyVim.task import WaitForTask
+from pyVmomi import vim
+
+from doubles import nsx
+from lab import vcenter
+from support.clusters import cluster, dual_stack
+from support.initrd import connection_from
+from support.planning import plan_text
+from support.translate import enforce
+
+KARGS = "guestinfo.afterburn.initrd.network-kargs"
+
+
+@pytest.fixture
+def simulator(lab, driver):
+    started = vcenter.VCenter()
+    for number, name in ((10, "master0"), (11, "master1"), (12, "master2"), (20, "worker0")):
+        started.add_vm(name, f"00:50:56:80:00:{number}")
+    driver.credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
+    yield started
+    assert len(started.content.sessionManager.sessionList) == 1  # only the test's own: every run logged out
+    started.stop()
+
+
+def on(simulator, platform=None, **keys):
+    description = cluster(platform=simulator.platform | (platform or {}), **{"dhcp": "static", **keys})
+    for node in description["nodes"]:
+        del node["mac"]
+    return description
+
+
+def test_network_manager_reads_dual_stack_kernel_arguments(simulator, driver, boot):
+    networks = {
+        "gateway": ["10.0.0.1", "fd00:10::1"],
+        "nameservers": ["10.0.0.2", "10.0.0.3", "fd00:10::2"],
+        "mtu": 9000,
+    }
+    driver.provision(dual_stack(on(simulator, networks=networks)))
+    connection = connection_from(*boot("services"), simulator.settings("worker0")[KARGS])
+    assert (connection["ipv4"]["address1"], connection["ipv4"]["dns"]) == (
+        "10.0.0.20/24,10.0.0.1",
+        "10.0.0.2;10.0.0.3;",
+    )
+    assert (connection["ipv6"]["address1"], connection["ipv6"]["dns"]) == ("fd00:10::20/64,fd00:10::1", "fd00:10::2;")
+    assert (connection["ethernet"]["mtu"], connection["ipv4"]["dhcp-hostname"]) == ("9000", "worker0.okd.example.com")
+
+
+def test_elsewhere_static_writes_files_that_our_own_reader_takes_back(driver, tmp_path, boot):
+    networks = {
+        "machine": "fd00::/64",
+        "pod": "fd01::/48",
+        "service": "fd02::/112",
+        "gateway": "fd00::1",
+        "nameservers": "fd00::2",
+    }
+    nodes = [{"name": "sno", "role": "master", "ip": "fd00::10", "mac": "52:54:00:12:34:56"}]
+    assert "not yet delivered" in str(
+        driver.provision(cluster(dhcp="static", networks=networks, nodes=nodes, endpoints=None)).findings("warn")
+    )
+    folder = tmp_path / "day0-out/okd.example.com/manifests/static"
+    connection = connection_from(
+        *boot("services"), (folder / "kernel-arguments.txt").read_text().partition("\nsno: ")[2]
+    )
+    assert (connection["ipv6"]["address1"], connection["ipv6"]["dns"]) == ("fd00::10/64,fd00::1", "fd00::2;")
+    agent_config = "kind: AgentConfig\nmetadata: {name: okd}\n" + (folder / "agent-hosts.yaml").read_text()
+    read = plan_text(tmp_path, "{base_domain: example.com, agent_config: a.yaml}", a_yaml=agent_config).cluster
+    assert read["nodes"] == [{"name": "sno", "role": "control_plane", "ip": ["fd00::10"], "mac": "52:54:00:12:34:56"}]
+    assert (read["networks"]["gateway"], read["networks"]["nameservers"]) == (["fd00::1"], ["fd00::2"])
+
+
+def test_a_mac_is_pinned_only_when_that_is_safe(simulator, driver):
+    simulator.add_vm("elsewhere", "00:50:56:00:00:99", datacenter="DC1")
+    description = on(simulator)
+    for mac, said in (("00:50:56:40:00:00", "must lie from"), ("00:50:56:00:00:99", "/DC1/vm/elsewhere already has")):
+        description["nodes"][0]["mac"] = mac
+        assert said in driver.refused(description)
+    description["nodes"][0]["mac"], description["nodes"][1]["mac"] = "00:50:56:3f:ff:ff", "00:50:56:00:00:11"
+    WaitForTask(simulator.find("/DC0/vm/master1").PowerOnVM_Task())
+    warnings = str(driver.provision(description).findings("warn"))
+    assert "master1: the running VM has 00:50:56:80:00:11" in warnings
+    assert "master1: the VM has booted already" in warnings
+    assert "00-50-56-3f-ff-ff" in simulator.settings("master0")[KARGS]
+    driver.teardown(description | {"nodes": None})
+    assert [simulator.settings(name)["macs"] for name in ("master0", "master1")] == [
+        ["00:50:56:3f:ff:ff"],
+        ["00:50:56:80:00:11"],
+    ]
+    assert KARGS not in simulator.settings("master0")
+
+
+def test_names_are_resolved_within_the_datacenter_and_folder(simulator, driver):
+    simulator.add_vm("worker0", "00:50:56:80:01:20", datacenter="DC1")
+    assert "several VMs have this name: /DC0/vm/worker0, /DC1/vm/worker0" in driver.refused(
+        on(simulator, {"datacenter": None})
+    ).replace("/DC1/vm/worker0, /DC0/vm/worker0", "/DC0/vm/worker0, /DC1/vm/worker0")
+    assert "0 networks have this name in /DC0" in driver.refused(on(simulator, {"network": "DC1_DVPG0"}))
+    WaitForTask(simulator.find("/DC0/vm").CreateFolder("okd").MoveIntoFolder_Task([simulator.find("/DC0/vm/master0")]))
+    outcome = driver.provision(on(simulator, {"folder": "okd"}))
+    assert "master1, master2, worker0: no such VM exists yet" in str(outcome.findings("warn"))
+    assert list(outcome.report["resources"]["nodes"]) == ["master0"]
+
+
+def test_what_is_not_ours_to_change_is_reported(simulator, driver, tmp_path):
+    simulator.add_vm("worker1", "00:50:56:80:00:21", network="NSXPG0", version=13)
+    description = on(simulator, {"network": "DC0_DVPG0"}, workers=2, distribution="k3s", version=None)
+    warnings = "\n".join(driver.provision(description, check=True).findings("warn"))
+    assert "worker1: the NIC is on /DC0/network/DC0_NSXPG0" in warnings
+    assert "worker1: the VM's hardware is older than version 15" in warnings
+    assert "master0, master1, master2, worker0: from hardware version 14" in warnings
+    assert "NSX is known to drop an overlay on udp/8472" in warnings
+    description = on(simulator, {"offload_workaround": True}, cni="openshift-sdn", version="4.6", sysctls=None)
+    assert "hardware version 14" not in str(driver.provision(description, check=True).findings("warn"))
+    manifest = yaml.safe_load((tmp_path / "day0-out/okd.example.com/manifests/99-day0-worker-offload.yaml").read_text())
+    assert manifest["spec"]["config"]["storage"]["files"][0]["mode"] == 0o755
+
+
+def test_what_the_simulator_cannot_show(simulator, driver, monkeypatch):
+    """It grants every privilege and keeps no switch MTU, so those answers are replaced."""
+    fetch = client.VCenter.inventory
+
+    def with_small_switch(self, wanted):
+        found = fetch(self, wanted)
+        for reference, known in found.items():
+            if isinstance(reference, vim.DistributedVirtualSwitch):
+                known["config"] = SimpleNamespace(maxMtu=1500)
+        return found
+
+    def refuses_advanced(manager, entities, session, asked):
+        answers = [SimpleNamespace(privId=name, isGranted="Advanced" not in name) for name in asked]
+        return [SimpleNamespace(entity=entity, privAvailability=answers) for entity in entities]
+
+    monkeypatch.setattr(client.VCenter, "inventory", with_small_switch)
+    assert "its MTU is 1500, below" not in str(driver.provision(on(simulator), check=True).findings("warn"))
+    assert "its MTU is 1500, below the plan's 9000" in str(
+        driver.provision(on(simulator, networks={"mtu": 9000}), check=True).findings("warn")
+    )
+    monkeypatch.setattr(vim.AuthorizationManager, "HasPrivilegeOnEntities", refuses_advanced)
+    assert "lacks VirtualMachine.Config.AdvancedConfig on /DC0/vm/" in driver.refused(on(simulator))
+
+
+def test_every_page_of_a_fetch_is_read():
+    def page(name, token):
+        return SimpleNamespace(objects=[SimpleNamespace(obj=name, propSet=[])], token=token)
+
+    service = SimpleNamespace(
+        RetrievePropertiesEx=lambda *_: page("a", "more"), ContinueRetrievePropertiesEx=lambda _: page("b", None)
+    )
+    assert list(client.VCenter(SimpleNamespace(propertyCollector=service), "")._fetch([], {})) == ["a", "b"]
+
+
+def test_bad_credentials_and_certificates(simulator, driver):
+    assert "certificate is not trusted" in driver.refused(on(simulator, {"validate_certs": None}))
+    driver.credentials = {"vsphere": vcenter.CREDENTIALS | {"password": "wrong"}}
+    assert "refused the credentials" in driver.refused(on(simulator))
+    driver.credentials = {}
+    assert "a password are needed" in driver.refused(on(simulator))
+    assert "not looked at" in str(driver.provision(on(simulator, dhcp="external")).findings("skipped"))
+
+
+def test_an_idle_run_makes_few_calls_for_50_vms(simulator, driver):
+    for number in range(1, 47):
+        simulator.add_vm(f"worker{number}", f"00:50:56:80:01:{number:02}")
+    description = on(simulator, workers=47)
+    assert driver.provision(description).writes == 50
+    before = simulator.calls()
+    assert driver.provision(description).changes == []
+    assert simulator.calls() - before <= 15
+
+
+@pytest.fixture
+def manager():
+    double = nsx.Nsx().start()
+    yield double
+    double.close()
+
+
+def test_nsx_rules_let_only_the_cluster_in(simulator, manager, driver, boot, plug):
+    neighbour = simulator.add_vm("master0", "00:50:56:80:01:10", datacenter="DC1").config.instanceUuid
+    section, vips = (
+        {"provider": "nsx", **manager.connection},
+        {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"},
+    )
+    description = dual_stack(
+        on(simulator, security_groups=section, dhcp=section | {"segment": "cluster"}, endpoints=vips)
+    )
+    driver.provision(description)
+    assert driver.provision(description, sections=["security_groups"]).changes == []
+    assert manager.accepted(neighbour, "10.0.0.10") is None
+    assert [entry["mac_address"] for entry in manager.under(nsx.BINDINGS)][:2] == ["00:50:56:80:00:10"] * 2
+    (master,) = boot("master0")
+    enforce(master, manager.accepted(simulator.find("/DC0/vm/master0").config.instanceUuid, master.ip))
+    master.listen(2379, 10250)
+    reached = {
+        number: [port for port in (2379, 10250) if machine.reaches(master.ip, port)]
+        for number in (11, 5, 20, 99)
+        for machine in [plug(f"10.0.0.{number}/24")]
+    }
+    assert reached == {11: [2379, 10250], 5: [2379, 10250], 20: [10250], 99: []}
+
+
+def test_nsx_backs_off_rereads_and_waits(simulator, manager, driver):
+    description = on(simulator, security_groups={"provider": "nsx", **manager.connection})
+    manager.faults = [
+        ("GET .*groups", 429, "", False),
+        ("PUT .*groups", 503, "", False),
+        ("PUT .*policies", 412, "", False),
+    ]
+    manager.statuses = ["IN_PROGRESS", "IN_PROGRESS"]
+    driver.provision(description)
+    assert manager.faults == manager.statuses == []
+    (policy,) = manager.under(nsx.POLICIES)
+    policy["rules"].append(policy["rules"][0] | {"id": "theirs", "description": "", "source_groups": ["192.0.2.1"]})
+    manager.statuses = ["ERROR"]
+    assert "its status is ERROR" in str(driver.attempt("provision", description | {"cni": "calico"}).faults)
+    (policy,) = manager.under(nsx.POLICIES)
+    assert "theirs" in [rule["id"] for rule in policy["rules"]]
+    assert "6081" not in str(policy)
+    assert "someone else's rules: theirs" in driver.refused(description, "teardown")

@@ -1,0 +1,97 @@
+"""`python -m support.platforms proxmox|vsphere` starts that platform for Molecule, with a VM for each lab node.
+
+It writes the description's `platform` and the credentials to /run/lab/platform.json.
+"""
+
+import json
+import os
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+
+import testinfra
+import yaml
+
+from doubles.proxmox import PASSWORD
+from lab import hosts, vcenter
+from lab.shell import STATE, spawn, wait_for
+from support.acceptance import MASTERS, PORTS, WORKERS, assert_filtered, assert_resolves
+from support.playbooks import play
+from support.proxmox import Api, Fake
+
+VARIABLES = STATE / "platform.json"
+NODES = [hosts.Host(name) for name in (*MASTERS, *WORKERS)]
+
+
+def serve_proxmox():
+    fake = Fake()
+    for vmid, node in enumerate(NODES, 100):
+        fake.add_vm(vmid, node.name, "running", net0=f"virtio={node.mac},bridge=vmbr0")
+    api = Api(fake.platform)
+    api("PUT", "/cluster/firewall/options", enable=1)
+    _announce(fake.platform, {"proxmox": {"user": "day0@pve", "password": PASSWORD}}, api.snapshot())
+    signal.pause()
+
+
+def start_vsphere():
+    simulator = vcenter.VCenter()
+    for node in NODES:
+        simulator.add_vm(node.name, node.mac)
+    _announce(
+        simulator.platform,
+        {"vsphere": vcenter.CREDENTIALS},
+        {node.name: simulator.settings(node.name) for node in NODES},
+    )
+
+
+def _announce(platform, credentials, at_first):
+    draft = VARIABLES.with_suffix(".draft")
+    draft.write_text(json.dumps({"platform": platform, "day0_credentials": credentials, "at_first": at_first}))
+    draft.rename(VARIABLES)
+
+
+def variables():
+    return json.loads(VARIABLES.read_text())
+
+
+def play_scenario(playbook, folder, *options, **changes):
+    """Run a playbook on the current Molecule scenario's cluster."""
+    described = yaml.safe_load((Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]) / "cluster.yml").read_text())
+    description = described | {"platform": variables()["platform"]} | changes
+    return play(playbook, folder, "-i", hosts.INVENTORY, "-e", f"@{VARIABLES}", *options, description=description)
+
+
+def assert_served():
+    """DHCP, DNS and sysctls, as the nodes see them."""
+    addresses = {node.name: node.ip for node in NODES}
+    assert_resolves(partial(NODES[0].dig, "10.0.0.2"), "okd.example.com", "10.0.0.2", "10.0.0.2", addresses)
+    for node in NODES:
+        assert node.lease()["ip"] == node.ip
+        inspected = testinfra.get_host(
+            f"ansible://{node.name}?force_ansible=True", ansible_inventory=str(hosts.INVENTORY)
+        )
+        assert inspected.sysctl("net.ipv4.ip_forward") == 1
+
+
+def assert_only_the_cluster_gets_in():
+    for node in NODES:
+        node.listen(*PORTS)
+    assert_filtered(
+        {node.name: node for node in NODES},
+        {node.name: node.ip for node in NODES},
+        hosts.plug("outsider", "10.0.0.99/24"),
+    )
+
+
+def assert_hosts_are_clean():
+    for host in (hosts.Host("services"), *NODES):
+        assert host.sh("find /etc /var/lib -name '*day0*'; sysctl -n net.ipv4.ip_forward") == "0\n"
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "proxmox":
+        spawn("proxmox", sys.executable, "-m", "support.platforms", "serve")
+        wait_for("fakepve", VARIABLES.exists)
+    else:
+        {"serve": serve_proxmox, "vsphere": start_vsphere}[sys.argv[1]]()
