@@ -4,9 +4,11 @@ action_groups:
   nsx:
     - nsx_firewall
     - nsx_reservations
+    - nsx_rules_info
   openstack:
     - designate_records
     - openstack_ports
+    - openstack_rules_info
     - openstack_security_groups
   opnsense:
     - opnsense_records
@@ -17,6 +19,7 @@ action_groups:
   proxmox:
     - proxmox_firewall
     - proxmox_nics
+    - proxmox_rules_info
     - proxmox_sdn
   all:
     - assisted_cluster
@@ -33,7 +36,9 @@ action_groups:
     - nftables_rules
     - nsx_firewall
     - nsx_reservations
+    - nsx_rules_info
     - openstack_ports
+    - openstack_rules_info
     - openstack_security_groups
     - opnsense_records
     - opnsense_reservations
@@ -42,6 +47,7 @@ action_groups:
     - powerdns_records
     - proxmox_firewall
     - proxmox_nics
+    - proxmox_rules_info
     - proxmox_sdn
     - rfc2136_records
     - vsphere_vms

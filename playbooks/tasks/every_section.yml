@@ -39,6 +39,11 @@
     - name: Compare and apply
       ansible.builtin.import_tasks: reconcile.yml
       tags: always
+
+    - name: Verify
+      ansible.builtin.import_tasks: verify.yml
+      when: day0_command == 'provision'
+      tags: verify
   always:
     - name: Report
       ansible.builtin.import_tasks: report.yml

@@ -8,13 +8,17 @@
       ansible.builtin.import_tasks: plan.yml
 
     - name: Act on the section
-      when: day0_command != 'plan'
+      when: day0_command in ['provision', 'teardown']
       block:
         - name: Choose the section
           ansible.builtin.import_tasks: choose.yml
 
         - name: Compare and apply
           ansible.builtin.import_tasks: reconcile.yml
+
+    - name: Verify
+      ansible.builtin.import_tasks: verify.yml
+      when: day0_command == 'verify'
   always:
     - name: Report
       ansible.builtin.import_tasks: report.yml

@@ -78,6 +78,13 @@ class ActionModule(ActionBase):
         result = run.apply(self._target(), self._execute, self._credentials())
         return _shown(result, self._task.diff) if result else {"skipped": True, "msg": "an earlier step failed"}
 
+    def _next_probes(self, run: Run) -> Result:
+        return {"targets": _listed(run.next_probes())}
+
+    def _probe(self, run: Run) -> Result:
+        run.probe(self._target(), self._execute, self._credentials())
+        return {}
+
     def _report(self, run: Run) -> Result:
         if not self.options.get("journal"):
             run.folder = Path.cwd() / (self._output_folder() or run.folder)
@@ -89,7 +96,8 @@ class ActionModule(ActionBase):
 
     def _target(self) -> Target:
         target = self.options["target"]
-        return Target(str(target["section"]), str(target["module"]), str(target["host"]), bool(target["only_looks"]))
+        texts = {key: str(target[key]) for key in ("section", "module", "host", "job")}
+        return Target(**texts, only_looks=bool(target["only_looks"]))
 
     def _credentials(self) -> dict[str, dict[str, str]]:
         """Read here, and never passed as a task's argument, so that no verbosity shows them."""
@@ -114,6 +122,9 @@ class ActionModule(ActionBase):
             result = {"msg": str(error)}
         if "findings" in result:
             return result
+        if target.job and self._connection.become and "connect to the host" not in str(result.get("msg")):
+            self._connection.set_become_plugin(None)  # most probes work without root
+            return self._execute(target, arguments, check_mode)
         reason = " ".join(str(result.get("module_stderr") or result.get("msg")).split())[-400:]
         fix = "check that Ansible can log in there, become root and run Python 3.9 or later"
         return controller.failure(

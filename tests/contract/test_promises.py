@@ -44,7 +44,11 @@ def for_teardown(bench, second=False):
 
 
 def test_every_provider_has_a_bench():
-    assert {bench.module for bench in BENCHES} == {*wiring.BY_MODULE, wiring.IN_FOLDER, wiring.ASSISTED}
+    assert {bench.module for bench in BENCHES} == {
+        *(entry.module for entry in wiring.WIRING.values()),
+        wiring.IN_FOLDER,
+        wiring.ASSISTED,
+    }
 
 
 def test_1_it_previews_exactly_then_writes_only_the_difference(bench):

@@ -18,6 +18,7 @@ PAGE = 3
 class Nsx(Double):
     routes = {
         "GET /policy/api/v1/infra/realized-state/status": "_status",
+        f"GET /policy/api/v1({GROUPS}/[\\w-]+)/members/(ip-addresses|virtual-machines)": "_members",
         f"GET /policy/api/v1({GROUPS}|{POLICIES}|/infra/segments|{BINDINGS})": "_list",
         f"(GET|PUT|DELETE) /policy/api/v1((?:{GROUPS}|{POLICIES}|{BINDINGS})/[\\w-]+)": "_object",
     }
@@ -72,6 +73,15 @@ class Nsx(Double):
     def _status(self, request):
         assert request.values["intent_path"] in self.objects
         return {"consolidated_status": {"consolidated_status": self.statuses.pop(0) if self.statuses else "SUCCESS"}}
+
+    def _members(self, request, group, kind):
+        parts = self.objects[group]["expression"]
+        vms = [{"id": identity} for part in parts for identity in part.get("external_ids", ())]
+        return {
+            "results": vms
+            if kind == "virtual-machines"
+            else [ip for part in parts for ip in part.get("ip_addresses", ())]
+        }
 
     def _list(self, request, parent):
         start, found = int(request.values.get("cursor", 0)), self.under(parent)

@@ -127,7 +127,8 @@ class FirewallCalls:
             rules.insert(int(values["moveto"]) - (int(values["moveto"]) > at), rule)
         elif method == "PUT":
             gone = ["delete", *values.get("delete", "").split(",")]
-            rules.insert(at, {key: value for key, value in (rule | values).items() if key not in gone})
+            merged = rule | values | {"enable": int(values.get("enable", rule["enable"]))}
+            rules.insert(at, {key: value for key, value in merged.items() if key not in gone})
         return None
 
     def _derived(self, rule):

@@ -69,9 +69,8 @@ class SdnCalls:
         self._require_token(values)
         if method == "DELETE":
             children = [*self.edited["vnet"].values(), *self.edited["subnet"].values(), *self.mappings]
-            if any(
-                child is not edited[name] and child.get(kind) == edited[name].get("cidr", name) for child in children
-            ):
+            inside = [child for child in children if child is not edited[name] and vnet in (None, child.get("vnet"))]
+            if any(child.get(kind) == edited[name].get("cidr", name) for child in inside):
                 raise Failure(500, f"delete sdn {kind} object failed: not empty")
             del edited[name]
         elif method == "PUT":
@@ -124,20 +123,23 @@ class SdnCalls:
         values = request.values
         entry = {**self._subnet_with(vnet, values["ip"]), "mac": values["mac"]}
         key = "mac" if method == "PUT" else "ip"
-        found = [mapping for mapping in self.mappings if mapping[key] == entry[key]]
+        found = [mapping for mapping in self.mappings if (mapping[key], mapping["vnet"]) == (entry[key], vnet)]
         if bool(found) == (method == "POST"):
             raise Failure(500, f"IP '{entry['ip']}' already exists, or does not exist")
         self.mappings = [mapping for mapping in self.mappings if mapping not in found]
         if method != "DELETE":
-            self.mappings.append(entry | ({"vmid": int(values["vmid"])} if "vmid" in values else {}))
+            self.mappings.append(entry | ({"vmid": self._vmid(values["vmid"])} if "vmid" in values else {}))
+
+    def _vmid(self, vmid):
+        return int(vmid) if self.version >= 9 else str(vmid)
 
     def allocate(self, vnet, mac, vmid, hostname):
         """A NIC that joins a vnet gets the next address of its range, even if its MAC has a mapping."""
         for subnet in (subnet for subnet in self.running["subnet"].values() if subnet["vnet"] == vnet):
             address = ip_address(subnet["dhcp-range"][0]["start-address"])
-            while str(address) in [mapping["ip"] for mapping in self.mappings]:
+            while str(address) in [mapping["ip"] for mapping in self.mappings if mapping["vnet"] == vnet]:
                 address += 1
-            owner = {"mac": mac, "hostname": hostname, "vmid": vmid if self.version >= 9 else str(vmid)}
+            owner = {"mac": mac, "hostname": hostname, "vmid": self._vmid(vmid)}
             self.mappings.append(self._subnet_with(vnet, str(address)) | owner)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,6 +17,15 @@ GATEWAY = "10.0.0.1"
 OUTSIDE = "198.51.100.1"  # beyond the gateway, with no route back to any pod
 INVENTORY = STATE / "inventory.json"
 SSH_ARGUMENTS = "-F /dev/null -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR"
+SNTP = """
+import socket, sys, time
+server = socket.socket(type=socket.SOCK_DGRAM)
+server.bind((sys.argv[1], 123))
+while True:
+    request, client = server.recvfrom(48)
+    now = int((time.time() + 2208988800 + int(sys.argv[2])) * 2**32).to_bytes(8, "big")
+    server.sendto(b"\\x24\\x02" + bytes(14) + now + request[40:48] + now + now, client)
+"""
 NUMBERS = {
     "services": 2,
     "services2": 3,
@@ -37,6 +47,7 @@ def ensure_switch() -> None:
     run("ip", "address", "add", "fd00:10::1/64", "dev", "lab0", "nodad")
     run("ip", "address", "add", f"{OUTSIDE}/32", "dev", "lo")
     run("ip", "link", "set", "lab0", "up")
+    time_server(GATEWAY)
     connection = {
         "ansible_user": "root",
         "ansible_ssh_private_key_file": str(STATE / "key"),
@@ -50,6 +61,11 @@ def ensure_switch() -> None:
             {"lab": {"hosts": listed, "vars": connection}, "balancers": {"hosts": {"services": {}, "services2": {}}}}
         )
     )
+
+
+def time_server(address: str, ahead: int = 0) -> None:
+    """An SNTP responder on one of the controller's addresses. chrony would do, but could not be made wrong."""
+    spawn("time", sys.executable, "-Sc", SNTP, address, ahead)
 
 
 def plug(name: str, *addresses: str, mac: str = "") -> Bare:

@@ -42,7 +42,9 @@ def comparable(data):
         return sorted(json.dumps(comparable(entry), sort_keys=True) for entry in data)
     if isinstance(data, dict):
         keys = ("status", "exitstatus") if "exitstatus" in data else set(data) - {"digest"}
-        nic = {"net0": sorted(re.sub("11:(?!00:00).{8}", "generated", data["net0"]).split(","))} if "net0" in data else {}
+        nic = (
+            {"net0": sorted(re.sub("11:(?!00:00).{8}", "generated", data["net0"]).split(","))} if "net0" in data else {}
+        )
         return {key: data[key] for key in keys} | nic
     return bool(data)
 

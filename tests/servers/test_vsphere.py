@@ -152,7 +152,9 @@ def test_every_page_of_a_fetch_is_read():
     service = SimpleNamespace(
         RetrievePropertiesEx=lambda *_: page("a", "more"), ContinueRetrievePropertiesEx=lambda _: page("b", None)
     )
-    assert list(client.VCenter(SimpleNamespace(propertyCollector=service), "")._fetch([], {})) == ["a", "b"]
+    views = SimpleNamespace(CreateContainerView=lambda *_: vim.view.ContainerView("view"))
+    content = SimpleNamespace(propertyCollector=service, viewManager=views, rootFolder=None)
+    assert list(client.VCenter(content, "").inventory({"Folder": ["name"]})) == ["a", "b"]
 
 
 def test_bad_credentials_and_certificates(simulator, driver):

@@ -26,6 +26,9 @@ sys.path.insert(0, "/opt/driver")
 from module_utils.reconcile import reconcile
 from tripwire import Tripwire
 job = json.load(sys.stdin)
+if job["module"] == "probe":
+    from module_utils.probes.survey import run_job
+    Tripwire(None, 1).finish(run_job(**job["params"]))
 provider = getattr(importlib.import_module(job["module"]), job["class"])
 wire = Tripwire(job["kill_at"], 1)
 wire.finish(reconcile(provider(job["params"]), job["check_mode"]))
@@ -72,6 +75,11 @@ class Driver:
         assert outcome.killed or not outcome.faults
         return outcome
 
+    def verify(self, description):
+        outcome = self.attempt("verify", description, sections=["verify"])
+        assert outcome.writes == 0
+        return outcome
+
     def refused(self, description, command="provision", **options):
         """The faults of a run that must fail without a write."""
         outcome = self.attempt(command, description, **options)
@@ -101,6 +109,9 @@ class Driver:
                 run.compare(target, execute, self.credentials)
             for target in run.decide():
                 run.apply(target, execute, self.credentials)
+            for _ in range(3):
+                for target in run.next_probes():
+                    run.probe(target, execute, self.credentials)
             outcome.report = run.finish()
         except Killed:
             outcome.killed = True
@@ -151,6 +162,10 @@ def _on_host(target, arguments, check_mode, kill_at):
     if not (code := host.root / "opt/driver").exists():
         shutil.copytree(CHECKOUT / "plugins/module_utils", code / "module_utils")
         shutil.copy(tripwire.__file__, code)
+    if target.job:
+        return json.loads(
+            host.run("python3", "-c", ON_HOST, input=json.dumps({"module": "probe", "params": arguments})).stdout
+        )
     provider = _provider(target)
     checked = ArgumentSpecValidator(provider.arguments).validate({k: v for k, v in arguments.items() if v is not None})
     assert not checked.error_messages

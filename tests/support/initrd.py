@@ -5,7 +5,7 @@ import configparser
 
 def connection_from(host, kernel_arguments):
     """The one connection that they give. Any complaint is a failure."""
-    generator = "/opt/nm/usr/libexec/nm-initrd-generator"
+    generator = "/opt/nm/usr/lib/NetworkManager/nm-initrd-generator"
     if host.run("test", "-e", generator, check=False).returncode:
         host.install("libglib2.0-0", "libsystemd0")
         host.sh("dpkg -x /srv/packages/network-manager_*.deb /opt/nm")

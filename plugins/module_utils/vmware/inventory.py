@@ -12,6 +12,8 @@ WANTED = {
         *("name", "parent", "runtime.powerState", "runtime.bootTime", "config.template", "config.version"),
         *("config.changeVersion", "config.instanceUuid", "config.extraConfig", "config.hardware.device"),
     ),
+    "HostSystem": ("name", "parent"),
+    "ComputeResource": ("name", "parent"),
     "Folder": ("name", "parent"),
     "Datacenter": ("name", "parent"),
     "Network": ("name", "parent"),
@@ -54,6 +56,9 @@ class Inventory:
         return [
             path for found, _ in self._all("Datacenter") if (path := self.path(found)).endswith("/" + name.strip("/"))
         ]
+
+    def hosts(self, below: str) -> list[str]:
+        return sorted(known["name"] for found, known in self._all("HostSystem") if self.path(found).startswith(below))
 
     def has_folder(self, path: str) -> bool:
         return any(self.path(found) == path for found, _ in self._all("Folder"))

@@ -77,6 +77,7 @@ class Vms(Provider):
 
     def _place(self) -> None:
         datacenter, folder = self._scope()
+        self.facts["esxi_hosts"] = self.inventory.hosts(datacenter + "/")
         name, missing = self.params["network"], []
         networks = self.inventory.networks(name, datacenter + "/") if name else [None]
         if len(networks) != 1:

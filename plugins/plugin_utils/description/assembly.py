@@ -50,6 +50,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         platform=Section(platform.pop("type", "none"), platform),
         sections={},
         balancer_addresses=_balancer_addresses(get("load_balancer.host"), nodes, networks, inventory),
+        probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
         assisted=_with_paths(settings.under("assisted"), folder),
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
         extra_flows=get("extra_flows", ()),
@@ -61,6 +62,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
             provisioning_network=get("provisioning_network"),
             closed_pool=get("closed_pool", ()),
             image_server=get("image_server"),
+            trust_bundle=get("trust_bundle"),
         ),
         defaulted=frozenset(key for key in MAY_DEFAULT if get(key) is None),
     )

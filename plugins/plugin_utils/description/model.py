@@ -114,6 +114,7 @@ class Installer:
     provisioning_network: Network | None
     closed_pool: tuple[Address, ...]
     image_server: Server | None
+    trust_bundle: str | None
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,7 @@ class Cluster:
     platform: Section  # its `provider` is the platform's type
     sections: Mapping[str, Section]
     balancer_addresses: tuple[Address, ...]  # of the hosts in load_balancer.host, where known
+    probe_host: str | None
     assisted: Mapping[str, Any]
     manifests: Path | None
     extra_flows: tuple[Fields, ...]

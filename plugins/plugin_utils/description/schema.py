@@ -285,6 +285,7 @@ IMPORTED = Record(
         "installer_machine": Key(ListOf(RANGE), "The machine networks as the installer sees them."),
         "provisioning_network": Key(RANGE, "Bare metal's own boot network."),
         "closed_pool": Key(ListOf(ADDRESS, most=2), "A DHCP range that unknown machines were refused."),
+        "trust_bundle": Key(Scalar(values.certificates), "CAs that the cluster will trust."),
         "image_server": Key(SERVER, "Where the CoreOS image comes from."),
     }
 )

@@ -173,6 +173,11 @@ def url(value: Text) -> str:
     return value.rstrip("/")
 
 
+def certificates(value: Text) -> str | None:
+    """Only the certificates: people paste a private key beside them."""
+    return "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[\w+/=\s]*-----END CERTIFICATE-----", value)) or None
+
+
 def line(value: Text) -> str:
     if not value.isprintable() or len(value) > 1024:
         raise Invalid("this must be one line of at most 1,024 characters", "shorten it")

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ...module_utils.hosts import files
 from ...module_utils.marks import Mark
 from ..planning.document import plan_document
 from ..planning.model import Plan
+from .junit import junit
 from .manifests import manifests_for
+from .page import page
+from .requests import requests_for
 from .static import static_files
 
 
@@ -25,6 +30,23 @@ def write_text(path: Path, text: str) -> None:
 
 def write_plan(folder: Path, plan: Plan) -> None:
     write_json(folder / "plan.json", plan_document(plan))
+
+
+def write_reports(folder: Path, report: Mapping[str, Any], plan: Plan | None) -> None:
+    write_json(folder / "report.json", report)
+    write_text(folder / "report.html", page(report, plan))
+    write_text(folder / "junit.xml", junit(report))
+
+
+def write_requests(folder: Path, plan: Plan) -> bool:
+    """Whether there are any."""
+    wanted = requests_for(plan)
+    for name in (f"{section}.{ending}" for section in plan.cluster.sections for ending in ("md", "csv")):
+        if name in wanted:
+            write_text(folder / "requests" / name, wanted[name])
+        else:
+            (folder / "requests" / name).unlink(missing_ok=True)
+    return bool(wanted)
 
 
 def write_manifests(folder: Path, plan: Plan) -> bool:

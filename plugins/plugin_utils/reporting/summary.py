@@ -12,10 +12,21 @@ WIDTH = 110
 
 
 def summary(report: Mapping[str, Any], files: Sequence[str]) -> str:
-    lines = [_headline(report)]
+    lines = [headline(report)]
     for status, title in (("fail", "Faults"), ("warn", "Warnings")):
         if found := [finding for finding in report["findings"] if finding["status"] == status]:
             lines += ["", title, *(line for finding in found for line in _finding(finding))]
+    unchecked = dict.fromkeys(f["check"] for f in report["findings"] if f["status"] == "skipped")
+    if unchecked:
+        lines += ["", *textwrap.wrap(f"Not checked (the report says why): {', '.join(unchecked)}", WIDTH)]
+    waiting = [f["subject"] for f in report["findings"] if f["check"].endswith(".external")]
+    if (
+        waiting
+        and report["command"] == "provision"
+        and not report["check_mode"]
+        and not any(f["status"] == "fail" for f in report["findings"])
+    ):
+        lines += ["", f"Our part is done. Pending with others: {', '.join(waiting)}."]
     if report["changes"]:
         lines += [
             "",
@@ -27,18 +38,25 @@ def summary(report: Mapping[str, Any], files: Sequence[str]) -> str:
         lines += ["", "Ports to boot the servers from" + (" (all in report.json)" if len(ports) > 12 else ""), *shown]
     if files:
         lines += ["", "Files", *(f"  {path}" for path in files)]
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in "\n".join(lines))
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """A server's answer could hold a terminal's control codes."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def _headline(report: Mapping[str, Any]) -> str:
+def headline(report: Mapping[str, Any]) -> str:
     statuses = Counter(finding["status"] for finding in report["findings"])
     parts = [counted(statuses["fail"], "fault")] if statuses["fail"] else []
     if report["plan"] and not parts and report["command"] == "plan":
         parts += [counted(count, noun[:-1]) for noun, count in report["plan"].items()]
+    elif report["command"] == "verify":
+        parts += [f"{statuses['pass']} passed", f"{statuses['skipped']} skipped"]
     elif report["command"] != "plan":
         changes = counted(len(report["changes"]), "change")
         parts.append(

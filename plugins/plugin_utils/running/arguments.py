@@ -249,7 +249,7 @@ def vsphere_vms(plan: Plan, host: str) -> Arguments:
     return {
         **{key: options.get(key) for key in ("datacenter", "folder", "network")},
         **{key: usual[key] for key in ("subnets", "nameservers", "mtu")},
-        "nodes": _served_vms(cluster),
+        "nodes": _served_vms(cluster) if cluster.has_vms else [],
         "static": cluster.sections["dhcp"].provider == "static",
         "tunnel_port": overlay,
         # The reports are of VXLAN overlays. OpenShift works round the fault by itself from 4.7.
@@ -276,3 +276,19 @@ def nsx_firewall(plan: Plan, host: str) -> Arguments:
 def nsx_dhcp(plan: Plan, host: str) -> Arguments:
     usual = dhcp(plan, host)
     return {key: usual[key] for key in ("reservations", "nameservers")}
+
+
+def openstack_nodes(plan: Plan, host: str) -> Arguments:
+    return {"nodes": [{"name": n.name, "addresses": _texts(n.ips), "port": n.port} for n in plan.cluster.members]}
+
+
+def proxmox_nodes(plan: Plan, host: str) -> Arguments:
+    return {"nodes": _vms(plan.cluster.members), "bridge": _bridge(plan.cluster)}
+
+
+def nsx_nodes(plan: Plan, host: str) -> Arguments:
+    return {
+        "nodes": [
+            {"name": n.name, "vm_id": n.vm_id, "addresses": _texts(n.ips)} for n in plan.cluster.members if n.vm_id
+        ]
+    }

@@ -14,8 +14,10 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils.findings import Finding, fault, listed
+from ...module_utils.probes.survey import run_job
 from ...module_utils.reconcile import reconcile
 from .arguments import Arguments
+from .wiring import PROBE
 
 
 def failure(finding: Finding) -> dict[str, Any]:
@@ -23,6 +25,8 @@ def failure(finding: Finding) -> dict[str, Any]:
 
 
 def call(module: str, arguments: Arguments, check_mode: bool, say: Callable[[str], None]) -> dict[str, Any]:
+    if module == PROBE:
+        return run_job(arguments["job"], arguments["given"])
     provider_class = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
     given = {key: value for key, value in arguments.items() if value is not None}
     checked = ArgumentSpecValidator(provider_class.arguments).validate(given)

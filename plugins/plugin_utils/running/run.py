@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.findings import Finding, any_fault, fault, fault_if, listed, passed
+from ...module_utils.findings import Finding, any_fault, fault, fault_if, listed, passed, skipped
 from ..catalog.providers import PROVIDERS
 from ..description.assembly import with_learned
 from ..description.loading import read_cluster
@@ -17,6 +17,7 @@ from ..planning.model import Plan
 from ..planning.planner import make_plan
 from ..reporting import output
 from ..reporting.summary import counted
+from ..verifying.verification import Verification, after_provision, promoted
 from . import guard, wiring
 from .arguments import Arguments
 from .wiring import Target
@@ -29,7 +30,7 @@ NEEDED_FOR_TEARDOWN = re.compile(rf"(^|\()(name|base_domain|platform|assisted|{'
 
 @dataclass
 class Run:
-    command: str  # plan, provision or teardown
+    command: str  # plan, provision, verify or teardown
     check_mode: bool = False
     force: bool = False
     plan: Plan | None = None
@@ -43,6 +44,9 @@ class Run:
     results: dict[Target, Result] = field(default_factory=dict)
     applied: list[Target] = field(default_factory=list)
     learned: dict[str, Any] = field(default_factory=dict)
+    hosts: frozenset[str] = frozenset()  # of the inventory
+    was_sound: bool = False  # whether the input had no fault
+    verification: Verification | None = None
 
     @property
     def present(self) -> bool:
@@ -57,20 +61,17 @@ class Run:
         name = self.plan.cluster.domain if self.plan else "_unnamed"
         self.folder = here / (Path(folder).expanduser() if folder else Path("day0-out", name))
         if self.plan:
-            self._write_plan(self.plan)
-        if self.plan and self.command != "plan" and not any_fault(self.findings):
+            try:
+                output.write_plan(self.folder, self.plan)
+                self.files.append(str(self.folder / "plan.json"))
+            except OSError as error:
+                self.findings.append(self._unwritable(error))
+        self.hosts = frozenset({"localhost", *inventory.groups.get("all", ())})
+        self.was_sound = not any_fault(self.findings)
+        if self.plan and self.command in ("provision", "teardown") and self.was_sound:
             for section in PROVIDERS:
                 found = self.section_findings[section] = []
                 self.targets[section] = wiring.targets_for(self.plan, section, inventory, found, self.present)
-
-    def _write_plan(self, plan: Plan) -> None:
-        try:
-            output.write_plan(self.folder, plan)
-            self.files.append(str(self.folder / "plan.json"))
-            if self.present and not any_fault(self.findings) and output.write_manifests(self.folder, plan):
-                self.files.append(f"{self.folder}/manifests/")
-        except OSError as error:
-            self.findings.append(self._unwritable(error))
 
     def _unwritable(self, error: OSError) -> Finding:
         return fault(
@@ -171,13 +172,31 @@ class Run:
         self.applied.append(target)
         return self._call(target, execute, credentials, check_mode=False)
 
+    def next_probes(self) -> list[Target]:
+        """The next round of verification. After a refusal or a preview there is none."""
+        if self.verification is None and self.plan and "verify" in self.chosen and not self.failed:
+            if self.command == "verify":
+                self.findings = [promoted(finding) for finding in self.findings]
+            elif self.check_mode:
+                self.findings.append(skipped("platform.verify", "verify", "a preview is not verified"))
+                return []
+            self.verification = Verification(self.plan, self.hosts, self.learned)
+        return self.verification.next_round() if self.verification else []
+
+    def probe(self, target: Target, execute: Execute, credentials: Mapping[str, Any]) -> None:
+        if self.verification:
+            self.verification.probe(target, execute, credentials)
+
     @property
     def failed(self) -> bool:
         return any_fault(self._all_findings())
 
     def _all_findings(self) -> list[Finding]:
         reported = (Finding(**finding) for result in self.results.values() for finding in result["findings"])
-        return list(dict.fromkeys([*self.findings, *reported]))
+        verified = self.verification.findings() if self.verification else []
+        if self.verification and self.command == "provision":
+            verified = [after_provision(finding, self.verification.described.cluster) for finding in verified]
+        return list(dict.fromkeys([*self.findings, *reported, *verified]))
 
     def report(self) -> dict[str, Any]:
         done = self.applied if not self.check_mode else [] if self.failed else list(self.results)
@@ -221,16 +240,21 @@ class Run:
         return found
 
     def finish(self) -> dict[str, Any]:
-        if self.learned and self.present and not self.failed:
-            output.write_manifests(self.folder, self._current_plan())
-        complete = self.plan is not None and (self.command == "plan" or self.pending == self.applied)
-        if not complete and not self.failed:
-            self.findings.append(
-                fault("platform.ansible", "the run", "a task failed before the end", "see its error above")
-            )
+        reconciled = self.command in ("plan", "verify") or self.pending == self.applied
+        verified = self.verification.is_complete if self.verification else self.command != "verify"
+        if not (self.plan and reconciled and verified) and not self.failed:
+            message = "a task failed before the end"
+            self.findings.append(fault("platform.ansible", "the run", message, "see its error above"))
+        plan = self._current_plan() if self.plan else None  # with the MACs and addresses that were learned
         try:
-            output.write_json(self.folder / "report.json", self.report())
-            self.files.append(str(self.folder / "report.json"))
+            if plan and self.present and self.was_sound:
+                written = {
+                    "manifests/": output.write_manifests(self.folder, plan),
+                    "requests/": output.write_requests(self.folder, plan),
+                }
+                self.files += [f"{self.folder}/{name}" for name, has_any in written.items() if has_any]
+            output.write_reports(self.folder, self.report(), plan)
+            self.files += [str(self.folder / name) for name in ("report.json", "report.html")]
         except OSError as error:
             self.findings.append(self._unwritable(error))
         return self.report()

@@ -16,7 +16,7 @@ from .arguments import Arguments
 CONTROLLER, SERVICE_HOSTS, NODES = "controller", "service hosts", "nodes"
 TLS = ("validate_certs", "ca_path")
 API = ("url", *TLS)
-IN_FOLDER, ASSISTED = "installer_manifests", "assisted_cluster"
+IN_FOLDER, ASSISTED, PROBE = "installer_manifests", "assisted_cluster", "probe"
 LEARNERS = ("openstack_security_groups", "openstack_ports", "proxmox_nics", "vsphere_vms")  # of addresses, MACs or ids
 PLATFORM_KEYS = {
     "openstack": ("cloud", *TLS),
@@ -63,7 +63,12 @@ WIRING = {
     ("load_balancer", "haproxy"): Wiring("haproxy_listeners", SERVICE_HOSTS, arguments.balancer),
     ("sysctls", "host"): Wiring("host_sysctls", NODES, arguments.sysctls),
 }
-BY_MODULE = {wiring.module: wiring for wiring in WIRING.values()}
+RULE_READERS = {
+    "openstack": Wiring("openstack_rules_info", CONTROLLER, arguments.openstack_nodes, credentials="openstack"),
+    "proxmox": Wiring("proxmox_rules_info", CONTROLLER, arguments.proxmox_nodes, credentials="proxmox"),
+    "nsx": Wiring("nsx_rules_info", CONTROLLER, arguments.nsx_nodes, API, "nsx"),
+}
+BY_MODULE = {wiring.module: wiring for wiring in (*WIRING.values(), *RULE_READERS.values())}
 
 
 class Target(NamedTuple):
@@ -73,17 +78,18 @@ class Target(NamedTuple):
     module: str
     host: str = ""  # empty for the controller
     only_looks: bool = False  # run for the addresses that it learns
+    job: str = ""  # of a probe
 
     def __str__(self) -> str:
-        return f"{self.section}: {self.module}" + (f" on {self.host}" if self.host else "")
+        return f"{self.section}: {self.job or self.module}" + (f" on {self.host}" if self.host else "")
 
 
 def targets_for(plan: Plan, name: str, inventory: Inventory, findings: list[Finding], present: bool) -> list[Target]:
     cluster, section = plan.cluster, plan.cluster.sections[name]
     if not section.is_ours:
         if section.provider == "external" and present:
-            fix = f"give plan.json to whoever does it, or choose a `{name}.provider`"
-            findings.append(warning(f"{name}.external", name, "this is left to someone else, and was not done", fix))
+            fix = f"give them requests/{name}.md, or choose a `{name}.provider`"
+            findings.append(warning(f"{name}.external", name, "this is someone else's to do", fix))
         return []
     if section.provider in ("machine_config", "talos") or section.options.get("delivery") == "machine_config":
         return list(_manifest_targets(plan, name, findings if present else []))

@@ -45,6 +45,9 @@ def read(file: Foreign) -> Imported:
         },
         "installer_machine": machine or file.say(INSTALLER_MACHINE_NETWORK),
         "replicas": _replicas(file),
+        "trust_bundle": file["additionalTrustBundle"]
+        if "BEGIN CERTIFICATE" in str(file["additionalTrustBundle"])
+        else None,
         "proxy": {"http": proxy["httpProxy"], "https": proxy["httpsProxy"], "no_proxy": proxy["noProxy"]},
         "mirrors": distinct([mirror for source in sources for mirror in as_list(source["mirrors"])]) or None,
     }

@@ -1,0 +1,58 @@
+"""What the nodes' ports really let in and out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .. import filters
+from ..addresses import of_family
+from ..arguments import COMMON, OPENSTACK, entries, text, texts
+from ..reconcile import Item
+from .neutron import NeutronProvider, Resource, addresses_of
+from .rules import anywhere
+
+
+class RulesInfo(filters.ReadOnly, NeutronProvider):
+    section = "security_groups"
+    arguments = {**COMMON, **OPENSTACK, "nodes": entries(name=text(required=True), addresses=texts(), port=text())}
+
+    def observe(self) -> Iterable[Item]:
+        self.groups = {group["id"]: group for group in self.visible("security-groups")}
+        outside = [network["id"] for network in self.visible("networks") if network.get("router:external")]
+        self.facts["external_ranges"] = [s["cidr"] for s in self.visible("subnets") if s["network_id"] in outside]
+        self.facts["filters"], self.facts["missing"] = {}, []
+        for node in self.params["nodes"]:
+            named = [port for port in self.ports if node["port"] in (port["id"], port["name"])] if node["port"] else []
+            found = named or [port for port in self.ports if set(node["addresses"]) & set(addresses_of(port))]
+            # Two networks can have one range. Ours, if we made it, says which is meant.
+            found = [port for port in found if self.mark.owns(port["description"])] or found
+            if len(found) != 1:
+                self.facts["missing"].append(node["name"])
+            elif found[0].get("port_security_enabled", True):
+                self.learn(node["name"], found[0])
+                self.facts["filters"][node["name"]] = {way: self._rules(found[0], way) for way in ("ingress", "egress")}
+            else:
+                self.facts["filters"][node["name"]] = {}
+        return ()
+
+    def _rules(self, port: Resource, direction: str) -> list[Resource]:
+        found = []
+        for group in (self.groups[identity] for identity in port["security_groups"] if identity in self.groups):
+            for rule in (rule for rule in group["security_group_rules"] if rule["direction"] == direction):
+                version, first, last = int(rule["ethertype"][-1]), rule["port_range_min"], rule["port_range_max"]
+                peer, ranges = self._peer(rule, version)
+                ports = [[first, last]] if first is not None and last is not None else []
+                found.append(
+                    filters.entry(f"group {group['name']}", peer, of_family(ranges, version), rule["protocol"], ports)
+                )
+        return found
+
+    def _peer(self, rule: Resource, version: int) -> tuple[str, list[str]]:
+        if remote := rule["remote_group_id"]:  # an address pair does not make its address a member
+            members = [ip for port in self.ports if remote in port["security_groups"] for ip in addresses_of(port)]
+            return f"group {self.groups.get(remote, {'name': remote})['name']}", members
+        if remote := rule.get("remote_address_group_id"):
+            found = self.send("GET", f"address-groups/{remote}")["address_group"]
+            return f"address group {found['name']}", found["addresses"]
+        cidr = rule["remote_ip_prefix"] or anywhere(version)
+        return cidr, [cidr]

@@ -1,0 +1,88 @@
+"""A small DNS client, so that the probe host needs no library."""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+from ipaddress import ip_address
+from typing import NamedTuple
+
+from . import wire
+
+TYPES = {"A": 1, "PTR": 12, "AAAA": 28}
+CNAME = 5
+CODES = {0: "an empty answer", 2: "SERVFAIL", 3: "NXDOMAIN", 5: "REFUSED"}
+MOST_HOPS = 8
+
+
+class Answer(NamedTuple):
+    values: tuple[str, ...]
+    status: str  # why there are no values
+    answered: bool = True
+
+    def __str__(self) -> str:
+        return " and ".join(self.values) or self.status
+
+
+def resolve(server: str, name: str, kind: str, *, tcp: bool = False) -> Answer:
+    """Follows CNAMEs, also those that the server leaves hanging."""
+    for _ in range(MOST_HOPS):
+        try:
+            code, records = _parse(_ask(server, name, TYPES[kind], tcp))
+        except OSError as error:
+            return Answer((), wire.state_after(error), answered=False)
+        except (struct.error, IndexError, ValueError):
+            return Answer((), "a malformed answer")
+        aliases, asked = {owner: value for owner, number, value in records if number == CNAME}, name
+        while name in aliases:
+            name = aliases.pop(name)
+        values = sorted(value for owner, number, value in records if (owner, number) == (name, TYPES[kind]))
+        if values or name == asked or code:
+            return Answer(tuple(values), CODES.get(code, f"error {code}"))
+    return Answer((), "a loop of CNAMEs")
+
+
+def _ask(server: str, name: str, kind: int, tcp: bool) -> bytes:
+    labels = b"".join(bytes([len(label)]) + label.encode() for label in name.split("."))
+    query = os.urandom(2) + struct.pack("!5H", 0x0100, 1, 0, 0, 0) + labels + struct.pack("!BHH", 0, kind, 1)
+    if not tcp:
+        answer = wire.exchange(server, 53, query)
+        if not answer[2] & 2:  # not truncated
+            return answer
+    with socket.create_connection((server, 53), wire.TIMEOUT) as connection, connection.makefile("rb") as stream:
+        connection.sendall(struct.pack("!H", len(query)) + query)
+        if len(length := stream.read(2)) < 2:
+            raise ConnectionRefusedError
+        return stream.read(int.from_bytes(length, "big"))
+
+
+def _parse(message: bytes) -> tuple[int, list[tuple[str, int, str]]]:
+    questions, answers = struct.unpack_from("!HH", message, 4)
+    offset, records = 12, []
+    for _ in range(questions):
+        offset = read_name(message, offset)[1] + 4
+    for _ in range(answers):
+        owner, offset = read_name(message, offset)
+        kind, _, _, size = struct.unpack_from("!HHIH", message, offset)
+        start, offset = offset + 10, offset + 10 + size
+        if kind in (TYPES["A"], TYPES["AAAA"]):
+            records.append((owner, kind, str(ip_address(message[start:offset]))))
+        elif kind in (CNAME, TYPES["PTR"]):
+            records.append((owner, kind, read_name(message, start)[0]))
+    return message[3] & 15, records
+
+
+def read_name(message: bytes, offset: int) -> tuple[str, int]:
+    """The name, and where the next field starts."""
+    labels, end = list[str](), None
+    for _ in range(256):
+        size = message[offset]
+        if size == 0:
+            return ".".join(labels).lower(), end or offset + 1
+        if size >= 0xC0:
+            end, offset = end or offset + 2, (size & 0x3F) << 8 | message[offset + 1]
+        else:
+            labels.append(message[offset + 1 : offset + 1 + size].decode(errors="replace"))
+            offset += 1 + size
+    raise ValueError("a loop of pointers")

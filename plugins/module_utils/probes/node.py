@@ -1,0 +1,134 @@
+"""Measurements on a running node: its own settings, short-lived listeners, and calls to its peers' listeners."""
+
+from __future__ import annotations
+
+import os
+import select
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..addresses import family
+from ..hosts import files, system
+from . import wire
+
+LIFETIME = 180  # seconds, should the run die before it stops them
+LARGEST_MTU = 9216
+DO_NOT_FRAGMENT = {4: (socket.IPPROTO_IP, 10), 6: (socket.IPPROTO_IPV6, 23)}  # IP_MTU_DISCOVER, IPV6_MTU_DISCOVER
+HEADERS = {4: 28, 6: 48}
+
+
+def _control_name(token: str) -> str:
+    return f"\0day0-{token}"  # an abstract socket, which leaves no file
+
+
+def describe(addresses: Sequence[str], sysctls: Sequence[str]) -> dict[str, Any]:
+    interfaces = sorted(set(system.addresses_on(addresses).values()))
+    names = [*sysctls, *(f"net.ipv4.conf.{name.replace('.', '/')}.forwarding" for name in interfaces)]
+    live = {name: files.read("/proc/sys/" + name.translate(str.maketrans("./", "/."))) for name in names}
+    offloads = system.attempt("ethtool", "-k", interfaces[0]).output if interfaces else ""
+    return {
+        "time": time.time(),
+        "mtu": min((int(Path(f"/sys/class/net/{name}/mtu").read_text()) for name in interfaces), default=None),
+        "sysctls": {name: " ".join(value.split()) for name, value in live.items() if value is not None},
+        "own_name": [socket.gethostname(), wire.addresses_of(socket.gethostname())],
+        "offloads_tunnels": "tx-udp_tnl-segmentation: on" in offloads
+        and "driver: vmxnet3" in system.attempt("ethtool", "-i", interfaces[0]).output,
+    }
+
+
+def listen(addresses: Sequence[str], services: Sequence[Sequence[Any]], token: str) -> list[str]:
+    """Returns `protocol/port` for those that it could not take: something there is used as it is."""
+    control, servers, taken = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM), [], []
+    control.bind(_control_name(token))
+    control.listen()
+    for address, (protocol, port) in ((address, service) for address in addresses for service in services):
+        kind = socket.SOCK_STREAM if protocol == "tcp" else socket.SOCK_DGRAM
+        server = socket.socket(socket.AF_INET6 if family(address) == 6 else socket.AF_INET, kind)
+        try:
+            if protocol == "tcp":
+                server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            server.bind((address, port))
+            if protocol == "tcp":
+                server.listen(64)
+            servers.append(server)
+        except OSError:
+            taken.append(f"{protocol}/{port}")
+    if os.fork() == 0:
+        try:
+            _serve(control, servers)
+        finally:
+            os._exit(0)
+    return taken
+
+
+def _serve(control: socket.socket, servers: list[socket.socket]) -> None:
+    os.setsid()
+    for descriptor in range(3):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    deadline = time.monotonic() + LIFETIME
+    while (
+        ready := select.select([control, *servers], [], [], max(0, deadline - time.monotonic()))[0]
+    ) and control not in ready:
+        for server in ready:
+            with suppress(OSError):
+                if server.type == socket.SOCK_STREAM:
+                    server.accept()[0].close()
+                else:
+                    server.sendto(b"day0", server.recvfrom(65535)[1])
+
+
+def stop(token: str) -> None:
+    with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_STREAM) as control:
+        control.settimeout(wire.TIMEOUT)
+        control.connect(_control_name(token))
+        control.recv(1)  # returns when the listener's process has gone
+
+
+def dial(calls: Sequence[Mapping[str, Any]], mtu: int) -> dict[str, Any]:
+    """The state of each call, and the path MTU to each address that answered by UDP."""
+    states = list(wire.concurrently(lambda index: _call(calls[index]), range(len(calls))).values())
+    echoes = {
+        call["address"]: call["port"]
+        for call, state in zip(calls, states)
+        if (call["protocol"], state) == ("udp", wire.OPEN)
+    }
+    return {
+        "states": states,
+        "path_mtu": wire.concurrently(lambda address: _path_mtu(address, echoes[address], mtu), echoes),
+    }
+
+
+def _call(call: Mapping[str, Any]) -> str:
+    if call["protocol"] == "tcp":
+        return wire.connect(call["address"], call["port"])
+    try:
+        wire.exchange(call["address"], call["port"], b"day0")
+    except OSError as error:
+        return wire.state_after(error)
+    return wire.OPEN
+
+
+def _path_mtu(address: str, port: int, mtu: int) -> int:
+    """Only replies count: where packets vanish in silence, the kernel's own figure is wrong."""
+
+    def passes(size: int) -> bool:
+        with wire.datagram_socket(address, port) as channel:
+            channel.setsockopt(*DO_NOT_FRAGMENT[family(address)], 2)
+            channel.settimeout(0.15)
+            for _ in range(2):
+                with suppress(OSError):
+                    channel.send(bytes(size - HEADERS[family(address)]))
+                    return bool(channel.recv(16))
+            return False
+
+    low, high = 576, min(mtu, LARGEST_MTU)
+    if passes(high):
+        return high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if passes(middle) else (low, middle)
+    return low

@@ -1,0 +1,108 @@
+"""Evaluates every planned flow against the rules that a platform really holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from ipaddress import ip_network
+from typing import Any
+
+from ...module_utils.findings import Finding, fault, listed, passed, warning
+from ..description.model import Node
+from ..description.values import Network
+from ..planning.model import Flow, Plan
+
+CHECK = "security_groups.flow"
+PRIVATE_PORTS = {2379: "etcd", 10250: "the kubelet", 22623: "Ignition"}
+THE_WORLD = (ip_network("1.2.3.4"), ip_network("2001:4::1"))  # stand for anyone, and are never contacted
+Rule = Mapping[str, Any]
+
+
+def evaluate(
+    plan: Plan, nodes: Sequence[Node], filters: Mapping[str, Mapping[str, Sequence[Rule]]]
+) -> Iterator[Finding]:
+    known = [node for node in nodes if node.name in filters]
+    if unfiltered := [node.name for node in known if not filters[node.name]]:
+        message = "no firewall is in force for it, so any rules are inert and every port is open"
+        yield fault("security_groups.inert", listed(unfiltered), message, "turn on its firewall, and the platform's")
+    blocked: dict[tuple[str, str], list[str]] = {}
+    for flow in plan.flows:
+        for source, sender, node in _calls(plan, flow, known):
+            if reason := _why_blocked(flow, source, sender, node, filters):
+                blocked.setdefault((service_of(flow), flow.reason), []).append(
+                    f"{source} -> {node.name} {service_of(flow)} is blocked: {reason}"
+                )
+    for (service, purpose), cases in blocked.items():
+        more = f" (and {len(cases) - 1} more like it)" if len(cases) > 1 else ""
+        yield fault(CHECK, service, cases[0] + more, f"admit it: {purpose}")
+    if known and not blocked:
+        yield passed(CHECK, listed(node.name for node in known), "the rules in force admit every planned flow")
+    for port, what in PRIVATE_PORTS.items():
+        exposed = [
+            n.name
+            for n in known
+            if any(_decide(filters[n.name].get("ingress", ()), anyone, "tcp", port)[0] for anyone in THE_WORLD)
+        ]
+        if exposed:
+            yield warning(
+                "security_groups.exposed",
+                listed(exposed),
+                f"{what}, tcp/{port}, is open to the world",
+                "admit the cluster only",
+            )
+
+
+def service_of(flow: Flow) -> str:
+    return flow.protocol + ("/" + "-".join(map(str, dict.fromkeys(flow.ports))) if flow.ports else "")
+
+
+def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str, Network, Node]]:
+    """Each sender's name and range, with a node that it must reach."""
+    senders = [(node.name, ip_network(ip)) for node in nodes if node.role in flow.sources for ip in node.ips]
+    ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
+    senders += [(end, ip_network(end)) for end in ends if "/" in end]
+    for node in (node for node in nodes if node.role in flow.destinations):
+        families = {ip.version for ip in node.ips}
+        yield from ((name, cidr, node) for name, cidr in senders if name != node.name and cidr.version in families)
+
+
+def _why_blocked(
+    flow: Flow, source: str, sender: Network, node: Node, filters: Mapping[str, Mapping[str, Sequence[Rule]]]
+) -> str | None:
+    receiver = next(ip_network(ip) for ip in node.ips if ip.version == sender.version)
+    for port in flow.ports or (None,):
+        if (
+            "egress" in filters.get(source, {})
+            and not _decide(filters[source]["egress"], receiver, flow.protocol, port)[0]
+        ):
+            return f"no rule lets {source} send it"
+        if "ingress" not in filters[node.name]:
+            continue
+        rules = filters[node.name]["ingress"]
+        accepted, deciding = _decide(rules, sender, flow.protocol, port)
+        near = [rule for rule in rules if rule["accepts"] and _is_about(rule, flow.protocol, port)]
+        if not accepted and near:
+            peers = listed(dict.fromkeys(rule["peer"] for rule in near))
+            cause = (
+                f"{deciding['where']} drops it first"
+                if deciding and rules.index(deciding) < rules.index(near[0])
+                else None
+            )
+            return cause or f"{near[0]['where']} admits it only from {peers}, and {source} is not in that"
+        if not accepted:
+            return f"{deciding['where']} drops it" if deciding else "no rule admits it"
+    return None
+
+
+def _is_about(rule: Rule, protocol: str, port: int | None) -> bool:
+    in_range = not rule["ports"] or port is None or any(first <= port <= last for first, last in rule["ports"])
+    return rule["protocol"] in ("any", protocol) and in_range
+
+
+def _decide(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> tuple[bool, Rule | None]:
+    for rule in (rule for rule in rules if _is_about(rule, protocol, port)):
+        ranges: list[Any] = [ip_network(cidr, strict=False) for cidr in rule["ranges"]]
+        if any(cidr.version == peer.version and cidr.supernet_of(peer) for cidr in ranges) != rule.get(
+            "negated", False
+        ):
+            return rule["accepts"], rule
+    return False, None
