@@ -123,7 +123,7 @@ class ActionModule(ActionBase):
         if "findings" in result:
             return result
         if target.job and self._connection.become and "connect to the host" not in str(result.get("msg")):
-            self._connection.set_become_plugin(None)  # most probes work without root
+            self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
             return self._execute(target, arguments, check_mode)
         reason = " ".join(str(result.get("module_stderr") or result.get("msg")).split())[-400:]
         fix = "check that Ansible can log in there, become root and run Python 3.9 or later"

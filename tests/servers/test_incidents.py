@@ -228,7 +228,7 @@ def test_i10_i27_i39_i42_i45_between_and_on_the_nodes(up, driver):
     master.install("firewalld")
     second.write("/etc/hosts", "127.0.1.1 master1\n")
     second.write(
-        "/usr/lib/python3/dist-packages/late.pth", "import time; now = time.time; time.time = lambda: now() - 7200\n"
+        "/usr/lib/python3/dist-packages/late.pth", "import time; time.time = lambda now=time.time: now() - 7200\n"
     )
     run("ip", "link", "set", "v-worker0", "mtu", "1400")
     worker.run("sysctl", "net.ipv4.ip_forward=1")

@@ -14,7 +14,8 @@ from typing import TypeVar
 TIMEOUT = 1.5
 OPEN, REFUSED, SILENT, REJECTED = "open", "refused", "dropped", "rejected by a firewall, or has no route"
 NTP_EPOCH = 2_208_988_800
-Question, Answer = TypeVar("Question"), TypeVar("Answer")
+Question = TypeVar("Question")
+Answer = TypeVar("Answer")
 
 
 def concurrently(ask: Callable[[Question], Answer], questions: Iterable[Question]) -> dict[Question, Answer]:
