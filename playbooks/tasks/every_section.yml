@@ -41,7 +41,10 @@
       tags: always
 
     - name: Verify
-      ansible.builtin.import_tasks: verify.yml
+      ansible.builtin.include_tasks:
+        file: verify.yml
+        apply:
+          tags: verify
       when: day0_command == 'provision'
       tags: verify
   always:

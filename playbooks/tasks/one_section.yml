@@ -17,7 +17,7 @@
           ansible.builtin.import_tasks: reconcile.yml
 
     - name: Verify
-      ansible.builtin.import_tasks: verify.yml
+      ansible.builtin.include_tasks: verify.yml
       when: day0_command == 'verify'
   always:
     - name: Report

@@ -16,9 +16,10 @@ from ansible.utils.display import Display
 
 from ..module_utils.findings import fault
 from ..plugin_utils.description.readers.inventory import Inventory
-from ..plugin_utils.reporting.summary import counted, summary
+from ..plugin_utils.reporting.summary import outcome, summary
 from ..plugin_utils.running import controller
 from ..plugin_utils.running.arguments import Arguments
+from ..plugin_utils.running.progress import announced
 from ..plugin_utils.running.run import Result, Run
 from ..plugin_utils.running.wiring import Target
 
@@ -49,8 +50,7 @@ class ActionModule(ActionBase):
         return Run(str(self.options["command"]), bool(self._task.check_mode), force)
 
     def _plan(self, run: Run) -> Result:
-        inventory = Inventory(self.variables["groups"], self.variables["hostvars"].__getitem__)
-        run.start(self.options.get("cluster"), Path.cwd(), inventory, self._output_folder())
+        run.start(self.options.get("cluster"), Path.cwd(), Inventory.of_play(self.variables), self._output_folder())
         if self.options.get("limit"):
             message = "this playbook acts on the hosts that the description names, so a limit would be ignored"
             run.findings.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
@@ -90,9 +90,7 @@ class ActionModule(ActionBase):
             run.folder = Path.cwd() / (self._output_folder() or run.folder)
         report = run.finish()
         display.display(f"\n{summary(report, run.files)}\n")
-        faults = sum(finding["status"] == "fail" for finding in report["findings"])
-        result = {"output": str(run.folder), "resources": report["resources"]}
-        return {"failed": True, "msg": f"{counted(faults, 'fault')}: see above"} if faults else result
+        return {"cluster": report["cluster"] or "_unnamed", "outcome": outcome(report, run.folder)}
 
     def _target(self) -> Target:
         target = self.options["target"]
@@ -109,11 +107,15 @@ class ActionModule(ActionBase):
         return {str(name): {str(key): str(value) for key, value in entry.items()} for name, entry in given.items()}
 
     def _execute(self, target: Target, arguments: Arguments, check_mode: bool) -> Result:
-        if not target.host:
+        with announced(str(target), display.display) as waiting_for:
+            if target.host:
+                return self._on_host(target, arguments, check_mode)
             environment: dict[str, Any] = {}
             self._compute_environment_string(environment)
             os.environ.update({str(name): str(value) for name, value in environment.items()})
-            return controller.call(target.module, arguments, check_mode, display.display)
+            return controller.call(target.module, arguments, check_mode, waiting_for)
+
+    def _on_host(self, target: Target, arguments: Arguments, check_mode: bool) -> Result:
         self._task.check_mode = check_mode
         given = {key: value for key, value in arguments.items() if value is not None}
         try:
@@ -124,7 +126,7 @@ class ActionModule(ActionBase):
             return result
         if target.job and self._connection.become and "connect to the host" not in str(result.get("msg")):
             self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
-            return self._execute(target, arguments, check_mode)
+            return self._on_host(target, arguments, check_mode)
         reason = " ".join(str(result.get("module_stderr") or result.get("msg")).split())[-400:]
         fix = "check that Ansible can log in there, become root and run Python 3.9 or later"
         return controller.failure(

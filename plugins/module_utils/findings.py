@@ -37,6 +37,11 @@ def skipped(check: str, subject: object, message: str, fix: str = "") -> Finding
     return Finding(check, "skipped", str(subject), message, fix)
 
 
+def told(faults: Iterable[Finding]) -> str:
+    """For an error's text."""
+    return "\n".join(f"{f.subject}: {f.message}. Fix: {f.fix}." for f in faults if f.status == "fail")
+
+
 def any_fault(findings: Iterable[Finding]) -> bool:
     return any(finding.status == "fail" for finding in findings)
 

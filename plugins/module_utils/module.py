@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .findings import Finding, told
 from .reconcile import Provider, reconcile
 
 
 def run_module(provider: type[Provider]) -> None:
     module = AnsibleModule(argument_spec=dict(provider.arguments), supports_check_mode=True)
     result = reconcile(provider(module.params), module.check_mode)
-    faults = ["{subject}: {message}. Fix: {fix}.".format(**f) for f in result["findings"] if f["status"] == "fail"]
-    if faults:
-        module.fail_json(msg="\n".join(faults), **result)
+    if faults := told(Finding(**finding) for finding in result["findings"]):
+        module.fail_json(msg=faults, **result)
     module.exit_json(**result)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from .findings import Finding, Refusal, Transient, any_fault, fault, fault_if, listed, skipped, warning
@@ -58,6 +59,7 @@ class Provider:
 
     section: ClassVar[str]
     arguments: ClassVar[Mapping[str, Any]]
+    allows_twins: ClassVar[bool] = False  # the platform would store an object twice, if two runs made it at once
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.params = params
@@ -67,7 +69,7 @@ class Provider:
         self.mark = Mark(self.cluster)
         self.findings: list[Finding] = []
         self.facts: dict[str, Any] = {}
-        self.say: Callable[[str], None] = lambda message: None
+        self.waiting_for: Callable[[str], None] = lambda what: None  # shown if it takes long
 
     def session(self, writing: bool) -> AbstractContextManager[object]:
         """Held from the first read to the last write."""
@@ -138,9 +140,29 @@ def _attempt(provider: Provider, check_mode: bool, attempts: list[Changes]) -> N
         attempts.append(changes)
         if changes and not check_mode:
             provider.apply(changes)
+            if provider.allows_twins:
+                _require_settled(provider)
+
+
+def _require_settled(provider: Provider) -> None:
+    """Of two runs at once, the one that ends last sees what both wrote."""
+    again = type(provider)(provider.params)
+    if left := [change.item.name for change in _differences(list(again.observe()), again)]:
+        message = f"something else changed it during this run: {listed(left, 3)}"
+        raise provider.refusal("concurrent", provider.cluster, message, "let any other run end, then run again")
+
+
+def _told_apart(observed: Iterable[Item]) -> Iterator[Item]:
+    """A twin gets a name that nothing wants, so it is removed."""
+    seen = Counter[tuple[str, str]]()
+    for item in observed:
+        seen[item.kind, item.name] += item.owned
+        is_twin = item.owned and seen[item.kind, item.name] > 1
+        yield replace(item, name=f"{item.name} (copy {seen[item.kind, item.name]})") if is_twin else item
 
 
 def _differences(observed: list[Item], provider: Provider) -> Iterator[Change]:
+    observed = list(_told_apart(observed)) if provider.allows_twins else observed
     # Where ours and a foreign object share a name, ours counts.
     found = {(item.kind, item.name): item for item in sorted(observed, key=lambda item: item.owned)}
     for wanted in {(item.kind, item.name): item for item in provider.want()}.values():

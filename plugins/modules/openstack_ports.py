@@ -111,7 +111,7 @@ options:
     elements: str
     default: []
   ntp:
-    description: IPv4 addresses of time servers.
+    description: IPv4 addresses of time servers. A port hands out the first.
     type: list
     elements: str
     default: []

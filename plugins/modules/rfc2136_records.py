@@ -45,7 +45,7 @@ EXAMPLES = r"""
   day0.network.rfc2136_records:
     cluster: okd.example.com
     address: 10.0.0.2
-    key_name: day0
+    key_name: lab
     key_secret: "{{ tsig_secret }}"
     records:
       - {name: api.okd.example.com, type: A, value: 10.0.0.2}

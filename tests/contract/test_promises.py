@@ -8,41 +8,6 @@ from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 from contract.benches import BENCHES
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param(bench, id=bench.module + bench.variant, marks=bench.marks) for bench in BENCHES],
-)
-def started(request, tmp_path_factory):
-    if request.param.needs:
-        request.getfixturevalue(request.param.needs)
-    bench = request.param(tmp_path_factory.mktemp("bench"))
-    try:
-        bench.start()
-        bench.baseline = bench.state()
-        yield bench
-    finally:
-        bench.stop()
-
-
-@pytest.fixture
-def bench(started):
-    """After every test, a teardown that names no node must leave things as they were found."""
-    yield started
-    for second in (False, True):
-        started.driver.teardown(for_teardown(started, second))
-    assert started.state() == started.baseline
-
-
-def for_teardown(bench, second=False):
-    description = bench.description(second=second)
-    on_nodes = bench.module in wiring.BY_MODULE and wiring.BY_MODULE[bench.module].runs_on == wiring.NODES
-    return (
-        description
-        if on_nodes
-        else {key: value for key, value in description.items() if key not in ("nodes", "networks")}
-    )
-
-
 def test_every_provider_has_a_bench():
     assert {bench.module for bench in BENCHES} == {
         *(entry.module for entry in wiring.WIRING.values()),
@@ -94,7 +59,7 @@ def test_2_two_clusters_never_touch_each_other(bench):
     bench.driver.provision(bench.description(second=True))
     assert bench.works()
     assert bench.driver.provision(bench.description()).changes == []
-    bench.driver.teardown(for_teardown(bench))
+    bench.driver.teardown(bench.for_teardown())
     assert bench.works(second=True)
     assert bench.driver.provision(bench.description(second=True)).changes == []
 
@@ -106,7 +71,7 @@ def test_2_an_equal_foreign_object_is_left_alone(bench):
         before = bench.state()
         bench.driver.provision(bench.description(extra=True))
         assert bench.works()
-        bench.driver.teardown(for_teardown(bench))
+        bench.driver.teardown(bench.for_teardown())
         assert bench.has_extra()
         assert bench.state() == before
 
@@ -162,7 +127,7 @@ def test_5_a_neighbour_keeps_working(bench):
         assert bench.works()
         assert still_works()
         assert bench.driver.provision(bench.description()).changes == []
-        bench.driver.teardown(for_teardown(bench))
+        bench.driver.teardown(bench.for_teardown())
         assert still_works()
         assert bench.state() == before
 
@@ -171,7 +136,7 @@ def test_6_cost_does_not_multiply_by_nodes(bench):
     def cost(workers):
         made = bench.driver.provision(bench.description(workers=workers))
         idle = bench.driver.provision(bench.description(workers=workers))
-        bench.driver.teardown(for_teardown(bench))
+        bench.driver.teardown(bench.for_teardown())
         ours = next(target for target, _ in made.calls if target.module == bench.module)
         return [[checks for target, checks in run.calls if target == ours] for run in (made, idle)], made.writes
 

@@ -31,7 +31,12 @@ class Proxmox(FirewallCalls, SdnCalls, Double):
         for base in (FirewallCalls, SdnCalls, Double):
             base.__init__(self)
         self.version, self.vms = version, {}
-        self.grants = {"full": {"/": ROLE}, "sep": {}, "net": {"/vms": ("VM.Audit", "VM.Config.Network")}}
+        self.grants = {
+            "full": {"/": ROLE},
+            "ansible": {"/": ROLE},
+            "sep": {},
+            "net": {"/vms": ("VM.Audit", "VM.Config.Network")},
+        }
 
     def add_vm(self, vmid, name, status="stopped", node="pve1", **config):
         self.vms[vmid] = {"status": status, "node": node, "config": {"name": name, **config}, "replugged": False}

@@ -97,6 +97,7 @@ class Double:
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version, wbufsize = "HTTP/1.1", -1
+    disable_nagle_algorithm = True
 
     def log_message(self, *arguments):
         pass

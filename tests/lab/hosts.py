@@ -121,6 +121,14 @@ class Host(Machine):
         """Install packages as an administrator would have, before the collection came."""
         self.run("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-qy", *packages)
 
+    def add_python(self, environment: Path) -> str:
+        """Copy in the interpreter behind one of the checkout's virtual environments, and return its path."""
+        program = (environment / "bin/python").resolve(strict=True)
+        home, unused = program.parents[1], shutil.ignore_patterns("test", "site-packages", "__pycache__", "*.a")
+        if not (copy := self.root / home.relative_to("/")).exists():
+            shutil.copytree(home, copy, symlinks=True, ignore=unused)
+        return str(program)
+
     def squat(self, protocol: str, port: int, address: str = "") -> None:
         """Have a service named `squatter` hold a port."""
         kind = "DGRAM" if protocol == "udp" else "STREAM"

@@ -73,7 +73,7 @@ def _finish_cloud(tree: Path) -> None:
     run("chroot", tree, "/usr/bin/python3", "-m", "venv", "--without-pip", "/opt/openstack")
     version = next((tree / "opt/openstack/lib").iterdir()).name.removeprefix("python")
     target = tree / f"opt/openstack/lib/python{version}/site-packages"
-    uv = Path(sys.executable).with_name("uv")
+    uv = CACHE / "uv/bin/uv"
     environment = {**os.environ, "UV_CACHE_DIR": str(CACHE / "uv-lab"), "UV_PYTHON": sys.executable}
     options = ("--python-version", version, "--python-platform", f"{os.uname().machine}-manylinux_2_36")
     run(uv, "pip", "install", *options, "--target", target, "-r", OPENSTACK_REQUIREMENTS, env=environment)
@@ -107,4 +107,5 @@ VCENTER = Image(
     finish=_finish_vcenter,
     inputs=(SIMULATOR_SOURCE,),
 )
-IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER)}
+BROWSER = Image("browser", installed="chromium fonts-dejavu-core", finish=lambda tree: None)
+IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER)}

@@ -47,7 +47,8 @@ class Machine:
         self.run("sh", "-c", 'mkdir -p "${0%/*}"; cat > "$0"', path, input=text)
 
     def listen(self, *ports: int) -> None:
-        spawn(f"{self.name}-listener", *self.prefix(), "env", PATH, "python3", "-c", LISTEN, *ports)
+        # Detached, since nsenter stops when its child does, and that would hang a reboot.
+        spawn(f"{self.name}-listener", *self.prefix(), "env", PATH, "setsid", "--fork", "python3", "-c", LISTEN, *ports)
         wait_for(f"{self.name} to listen", lambda: self.reaches("::1", ports[-1]))
 
     def reaches(self, address: str, port: int, source: str = "") -> bool:

@@ -77,6 +77,13 @@ class VCenter:
             "macs": [card.macAddress for card in cards]
         }
 
+    def set_mac(self, name: str, mac: str) -> None:
+        vm = self.find(f"/DC0/vm/{name}")
+        (card,) = (device for device in vm.config.hardware.device if hasattr(device, "macAddress"))
+        card.macAddress = mac
+        change = vim.vm.device.VirtualDeviceSpec(operation="edit", device=card)
+        WaitForTask(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))
+
     def set(self, name: str, key: str, value: str) -> None:
         spec = vim.vm.ConfigSpec(extraConfig=[vim.option.OptionValue(key=key, value=value)])
         WaitForTask(self.find(f"/DC0/vm/{name}").ReconfigVM_Task(spec))

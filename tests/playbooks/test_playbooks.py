@@ -1,16 +1,23 @@
-"""The playbooks and roles as users run them, where no server is needed."""
+"""The playbooks as users run them, where no server is needed."""
 
 import json
 import shutil
+import socket
+import threading
+import time
 
+import jsonschema
 import pytest
 import yaml
 
-from lab.shell import CHECKOUT, run
+from lab import hosts
+from lab.shell import CACHE, CHECKOUT, run
 from support.clusters import cluster
 from support.planning import INSTALL_CONFIG, plan
 from support.playbooks import play
 from unit.test_imports import AGENT_CONFIG, HELPERNODE
+
+SCHEMA = CHECKOUT / "docs/description.schema.json"
 
 
 def in_folder(folder, **keys):
@@ -46,7 +53,7 @@ def test_even_a_run_without_input_leaves_a_report(tmp_path, options, said):
     assert said in finding["message"]
 
 
-@pytest.mark.parametrize("playbook", ["plan", "provision", "teardown"])
+@pytest.mark.parametrize("playbook", ["plan", "provision", "verify", "teardown"])
 def test_a_limit_is_refused(tmp_path, playbook):
     played = play(playbook, tmp_path, "-i", "a,b,", "--limit", "a", description=in_folder(tmp_path), succeeds=False)
     assert ["--limit" in fault for fault in played.faults] == [True]
@@ -89,22 +96,6 @@ def test_no_secret_in_a_file_reaches_any_output_and_nothing_is_evaluated(tmp_pat
     assert not list(tmp_path.rglob("evaluated")) + list(CHECKOUT.glob("playbooks/evaluated"))
 
 
-def test_a_role_acts_once_in_a_foreign_play_and_leaks_nothing(tmp_path):
-    leaks = "hostvars[inventory_hostname] | list | difference(before) | reject('match', 'day0_|before') | list"
-    tasks = [
-        {"ansible.builtin.set_fact": {"before": "{{ hostvars[inventory_hostname] | list }}"}},
-        {
-            "ansible.builtin.include_role": {"name": "day0.network.sysctls"},
-            "vars": {"day0_cluster": in_folder(tmp_path)},
-        },
-        {"ansible.builtin.assert": {"that": f"{leaks} == []"}},
-    ]
-    foreign = {"hosts": "all", "serial": 1, "become": True, "gather_facts": False, "tasks": tasks}
-    (tmp_path / "site.yml").write_text(yaml.safe_dump([foreign]))
-    played = play("site.yml", tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", "--limit", "b.invalid,c.invalid")
-    assert played.output.count("provision of okd.example.com: 2 changes") == played.output.count("provision of") == 1
-
-
 def test_nodes_come_from_the_real_inventory(tmp_path):
     (tmp_path / "hosts.ini").write_text("[masters]\nm0 ansible_host='10.0.0.{{ 5 + 5 }}' mac=52:54:00:12:34:56\n")
     description = cluster(nodes={"groups": {"control_plane": "masters"}})
@@ -121,6 +112,32 @@ def test_an_unreachable_host_is_a_finding(lab, tmp_path):
     assert "Connection refused" in fault
 
 
+def test_a_slow_call_says_what_it_waits_for(lab, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        threading.Thread(target=lambda: (client := silent.accept()[0], time.sleep(6), client.close())).start()
+        description = cluster(dns={"provider": "powerdns", "url": f"http://127.0.0.1:{silent.getsockname()[1]}"})
+        options = ("-e", json.dumps({"day0_credentials": {"powerdns": {"api_key": "key"}}}))
+        played = play("provision", tmp_path, *options, description=description, succeeds=False)
+    assert "Waiting for dns: powerdns_records (" in played.output
+
+
+@pytest.mark.parametrize("core", ["2.16", "2.22"])
+def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
+    (services,) = boot("services")
+    program = CACHE / f"core{core}/bin/ansible-playbook"
+    assert f"[core {core}." in run(program, "--version").stdout
+    description = cluster(dns={"provider": "dnsmasq", "host": "services"}, probe="services")
+    options = ("-i", hosts.INVENTORY, "-e", f"ansible_python_interpreter={services.add_python(CACHE / 'python3.9')}")
+    ran = {
+        name: play(name, tmp_path, *options, description=description, program=program).report
+        for name in ("plan", "provision", "teardown")
+    }
+    assert ran["plan"]["plan"]["records"]
+    assert ("dns.reverse", "pass") in [(found["check"], found["status"]) for found in ran["provision"]["findings"]]
+    assert ran["teardown"]["changes"]
+
+
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.yml")), ids=lambda path: path.name)
 def test_every_example_plans(example):
     assert plan(example).faults == []
+    jsonschema.validate(yaml.safe_load(example.read_text()), json.loads(SCHEMA.read_text()))

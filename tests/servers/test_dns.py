@@ -63,7 +63,7 @@ def test_what_resolves_and_what_must_not(served, driver):
 
 
 @pytest.mark.parametrize("provider", ON_A_HOST)
-def test_it_forwards_for_its_own_networks_only(served, driver, boot, plug):
+def test_it_forwards_for_its_own_networks_only(provider, served, driver, boot, plug):
     services, (upstream,) = hosts.Host("services"), boot("services2")
     name_servers.run_bind(upstream, ["example.net"])
     nsupdate(upstream, "add www.example.net 60 A 192.0.2.80")
@@ -71,7 +71,14 @@ def test_it_forwards_for_its_own_networks_only(served, driver, boot, plug):
     driver.provision(served())
     assert dig("www.example.net") == ["192.0.2.80"]
     services.write("/etc/resolv.conf", "# nothing\n")
-    driver.provision(served({"forwarders": "10.0.0.3"}))
+    # dnsmasq has no list of clients. It keeps to its own subnets once it has an address that the world could reach.
+    services.run("ip", "address", "add", "11.0.0.2/24", "dev", "eth0")
+    driver.provision(
+        served(
+            {"forwarders": "10.0.0.3"},
+            dhcp={"provider": "dnsmasq", "host": "services"} if provider == "dnsmasq" else "none",
+        )
+    )
     assert dig("www.example.net") == ["192.0.2.80"]
     assert Controller().dig("10.0.0.2", "-b", hosts.OUTSIDE, "www.example.net") == []
     assert Controller().dig("10.0.0.3", "-b", hosts.OUTSIDE, "www.example.net") == ["192.0.2.80"]

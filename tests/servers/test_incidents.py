@@ -196,7 +196,8 @@ def test_a_rogue_dhcp_server_and_a_squatter_are_named(site, driver, plug):
     rogue = plug("10.0.0.5/24", "10.0.0.12/24", mac="02:00:00:00:00:05")
     rogue.write(
         "/tmp/udhcpd.conf",
-        "interface eth0\nstart 10.0.0.150\nend 10.0.0.160\nstatic_lease 52:54:00:00:00:10 10.0.0.150\nlease_file /dev/null\nmax_leases 1\n",
+        "interface eth0\nstart 10.0.0.150\nend 10.0.0.160\nlease_file /dev/null\nmax_leases 1\n"
+        "static_lease 52:54:00:00:00:10 10.0.0.150\n",
     )
     spawn("rogue", *rogue.prefix(), "env", PATH, "busybox", "udhcpd", "-f", "-a", "1", "/tmp/udhcpd.conf")
     wait_for("the rogue", lambda: ":67" in rogue.sh("ss -lun"))
@@ -374,7 +375,8 @@ def test_i08_i11_i12_i28_rules_in_force_on_openstack(openstack_cloud, driver):
     driver.teardown(description)
     names(
         outcome,
-        "master0 -> master1 tcp/10250 is blocked: group okd.example.com-nodes admits it only from .*control_plane.*, and master0 is not in",
+        "master0 -> master1 tcp/10250 is blocked: group okd.example.com-nodes admits it only from .*control_plane.*, "
+        "and master0 is not in",
     )
 
 

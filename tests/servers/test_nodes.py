@@ -89,8 +89,8 @@ def test_both_families_are_filtered_and_pods_are_not(provider, master, driver, p
 
 def test_our_table_outlives_the_distributions_flush(master, driver):
     driver.provision(cluster(security_groups="nftables"))
-    for verb in ("start", "reload", "restart"):
-        master.sh(f"systemctl {verb} nftables; while systemctl list-jobs | grep -q day0; do sleep 0.1; done")
+    for verb in ("start", "reload", "restart", "stop"):
+        master.sh(f"systemctl {verb} nftables")
         assert "day0_" in master.sh("nft list tables"), verb
 
 

@@ -2,10 +2,14 @@
 
 import importlib
 import json
+import multiprocessing
 import os
 import shutil
+import socket
+import time
 import traceback
 from dataclasses import dataclass, field
+from functools import partial
 
 import dns.query
 import dns.update
@@ -62,8 +66,15 @@ class Outcome:
 
 
 class Driver:
-    def __init__(self, folder, credentials=None, groups=None):
+    """`hurried` shortens a provider's pauses, and `longest_wait` the time-outs that it sets."""
+
+    def __init__(self, folder, credentials=None, groups=None, *, hurried=False, longest_wait=None):
         self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
+        self.hurried, self.longest_wait = hurried, longest_wait
+
+    def at_once(self, *descriptions):
+        with multiprocessing.get_context("fork").Pool(len(descriptions)) as pool:
+            return pool.map(partial(self.attempt, "provision"), descriptions)
 
     def provision(self, description, **options):
         outcome = self.attempt("provision", description, **options)
@@ -92,7 +103,8 @@ class Driver:
 
         def execute(target, arguments, check_mode):
             remaining = None if kill_at is None else kill_at - outcome.writes
-            answer = (_on_host if target.host else _on_controller)(target, arguments, check_mode, remaining)
+            call = _on_host if target.host else partial(_on_controller, self)
+            answer = call(target, arguments, check_mode, remaining)
             outcome.writes += answer["writes"]
             outcome.calls.append((target, check_mode))
             if answer["result"] is None:
@@ -122,26 +134,35 @@ def _provider(target):
     return importlib.import_module(f"ansible_collections.day0.network.plugins.modules.{target.module}").PROVIDER
 
 
-def _on_controller(target, arguments, check_mode, kill_at):
+def _instrument(driver, wire):
+    """In the provider's process: count the writes that the audit hook cannot see, and bend time."""
+    send, invoke = dns.query.tcp, SoapStubAdapter.InvokeMethod
+    sleep, set_timeout, set_default = time.sleep, socket.socket.settimeout, socket.setdefaulttimeout
+
+    def shortened(seconds):
+        return min(seconds, driver.longest_wait) if seconds and driver.longest_wait else seconds
+
+    def counted_update(message, where, timeout, **options):
+        if isinstance(message, dns.update.UpdateMessage) and message.update:
+            wire.trip()
+        return send(message, where, shortened(timeout), **options)
+
+    def counted_method(stub, subject, method, *more):
+        if method.wsdlName.startswith("Reconfig"):
+            wire.trip()
+        return invoke(stub, subject, method, *more)
+
+    dns.query.tcp, SoapStubAdapter.InvokeMethod = counted_update, counted_method
+    socket.socket.settimeout = lambda connection, seconds: set_timeout(connection, shortened(seconds))
+    socket.setdefaulttimeout = lambda seconds: set_default(shortened(seconds))
+    time.sleep = lambda seconds: sleep(min(seconds, 0.1) if driver.hurried else seconds)
+
+
+def _on_controller(driver, target, arguments, check_mode, kill_at):
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            wire, send = tripwire.Tripwire(kill_at, writer), dns.query.tcp
-
-            def counting(message, *more, **options):
-                if isinstance(message, dns.update.UpdateMessage) and message.update:
-                    wire.trip()
-                return send(message, *more, **options)
-
-            dns.query.tcp = counting
-            reconfigure = SoapStubAdapter.InvokeMethod
-
-            def invoke(stub, subject, method, *more):
-                if method.wsdlName.startswith("Reconfig"):
-                    wire.trip()
-                return reconfigure(stub, subject, method, *more)
-
-            SoapStubAdapter.InvokeMethod = invoke
+            _instrument(driver, wire := tripwire.Tripwire(kill_at, writer))
             wire.finish(controller.call(target.module, arguments, check_mode, lambda message: None))
         except BaseException:
             os.write(writer, json.dumps({"crash": traceback.format_exc()}).encode())

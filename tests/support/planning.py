@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ansible_collections.day0.network.plugins.plugin_utils.description.loading import read_cluster
 from ansible_collections.day0.network.plugins.plugin_utils.planning.document import plan_document
-from ansible_collections.day0.network.plugins.plugin_utils.planning.planner import make_plan
+from ansible_collections.day0.network.plugins.plugin_utils.running.offline import read_plan
 
 INSTALL_CONFIG = """\
 apiVersion: v1
@@ -31,7 +30,7 @@ pullSecret: '{"auths": {"registry.example.com": {"auth": "CANARY"}}}'
 @dataclass
 class Planned:
     model: object
-    findings: tuple
+    findings: list
 
     @property
     def json(self):
@@ -71,9 +70,7 @@ class Planned:
 
 
 def plan(source, folder=Path("/nonexistent"), inventory=None):
-    reading = read_cluster(source, folder, inventory)
-    model = reading.cluster and make_plan(reading.cluster)
-    return Planned(model, (*reading.findings, *(model.findings if model else ())))
+    return Planned(*read_plan(source, folder, inventory))
 
 
 def plan_text(folder, text, name="cluster.yml", **other_files):

@@ -27,7 +27,7 @@ NODES = [hosts.Host(name) for name in (*MASTERS, *WORKERS)]
 def serve_proxmox():
     fake = Fake()
     for vmid, node in enumerate(NODES, 100):
-        fake.add_vm(vmid, node.name, "running", net0=f"virtio={node.mac},bridge=vmbr0")
+        fake.add_vm(vmid, node.name, net0=f"virtio={node.mac},bridge=vmbr0")
     api = Api(fake.platform)
     api("PUT", "/cluster/firewall/options", enable=1)
     _announce(fake.platform, {"proxmox": {"user": "day0@pve", "password": PASSWORD}}, api.snapshot())

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from lab.shell import run
 
+PLAIN = {"ANSIBLE_FORCE_COLOR": "0"}  # Molecule turns it on
+
 
 @dataclass
 class Played:
@@ -17,7 +19,9 @@ class Played:
 
     @property
     def changed(self):
-        return sum(map(int, re.findall(r" changed=(\d+)", self.output)))
+        counts = re.findall(r" changed=(\d+)", self.output)
+        assert counts
+        return sum(map(int, counts))
 
     @property
     def report(self):
@@ -28,15 +32,15 @@ class Played:
         return ["{subject}: {message}; {fix}".format(**f) for f in self.report["findings"] if f["status"] == "fail"]
 
 
-def play(playbook, folder, *options, description=None, environment=None, succeeds=True):
+def play(playbook, folder, *options, description=None, environment=None, succeeds=True, program="ansible-playbook"):
     """`playbook` is one of the collection's by its short name, or a path. The output goes to `out` in the folder."""
     variables = {"day0_output": "out"}
     if description is not None:
         (folder / "cluster.yml").write_text(json.dumps(description))
         variables["day0_cluster"] = "cluster.yml"
     name = playbook if str(playbook).endswith(".yml") else f"day0.network.{playbook}"
-    command = (os.environ.get("DAY0_ANSIBLE_PLAYBOOK", "ansible-playbook"), name, "-e", json.dumps(variables), *options)
-    done = run(*command, check=False, cwd=folder, env={**os.environ, **(environment or {})})
+    command = (program, name, "-e", json.dumps(variables), *options)
+    done = run(*command, check=False, cwd=folder, env={**os.environ, **PLAIN, **(environment or {})})
     output = done.stdout + done.stderr
     assert (done.returncode == 0) == succeeds, output
     assert "Traceback" not in output or "-vvv" in options

@@ -59,5 +59,5 @@ def _is_write(event, arguments):
 
 
 def _is_scratch(path):
-    """tempfile tries out its folder with a file of its own."""
-    return os.path.dirname(path) == "/tmp"
+    """tempfile tries out its folder with a file of its own, and an import stores its bytecode."""
+    return os.path.dirname(path) == "/tmp" or ".pyc." in path

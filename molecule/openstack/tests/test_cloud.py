@@ -39,7 +39,7 @@ def addresses(resources, family):
 def test_a_dhcp_client_gets_the_reservation(booted):
     lease = booted["master0"][1]
     assert (lease["ip"], lease["router"], lease["dns"]) == ("10.0.0.10", "10.0.0.1", "10.0.0.2")
-    assert lease["ntpsrv"].split() == ["198.51.100.123", "198.51.100.124"]
+    assert lease["ntpsrv"] == "198.51.100.123"
 
 
 @pytest.mark.parametrize("family", [4, 6])

@@ -99,13 +99,12 @@ class Dnsmasq(Daemon):
         return (self.path, SHARED_FILE, UNIT_DROP_IN)
 
     def render(self) -> Mapping[str, str]:
-        rendered = {SHARED_FILE: files.marked(SHARED, [*self._listening(), *self._forwarding(), *self._ranges()])}
+        listening = list(self._listening())
+        rendered = {SHARED_FILE: files.marked(SHARED, [*listening, *self._forwarding(), *self._ranges()])}
         if system.is_debian() and not self.found("dnsmasq")["active"]:
-            lines = [
-                "# Keeps the service from making itself the host's resolver.",
-                "[Service]",
-                "Environment=DNSMASQ_EXCEPT=lo",
-            ]
+            # Excepting an interface would turn off local-service.
+            setting = "ExecStartPost=" if "local-service" in listening else "Environment=DNSMASQ_EXCEPT=lo"
+            lines = ["# Keeps the service from making itself the host's resolver.", "[Service]", setting]
             rendered[UNIT_DROP_IN] = files.marked(SHARED, lines)
         if self.entry:
             rendered[self.path] = files.marked(self.mark, self.lines(self.entry))

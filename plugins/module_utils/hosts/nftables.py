@@ -47,18 +47,15 @@ def ruleset(cluster: str, networks: Sequence[str], sets: Iterable[str], rules: I
 
 
 def loader_unit(cluster: str, path: str) -> list[str]:
-    # The distribution's own service flushes every table when it starts or reloads, so ours follows it.
-    follows = [f"{key}=nftables.service" for key in ("After", "PartOf", "ReloadPropagatedFrom")]
-    lines = unit_lines(
+    return unit_lines(
         f"Node firewall of {cluster}",
         "Type=oneshot",
         "RemainAfterExit=yes",
         f"ExecStart=/usr/sbin/nft -f {path}",
         f"ExecReload=/usr/sbin/nft -f {path}",
         f"ExecStop=-/usr/sbin/nft delete table inet {table_name(cluster)}",
-        ordering=["Wants=network-pre.target", "Before=network-pre.target", *follows],
+        ordering=["Wants=network-pre.target", "Before=network-pre.target", "After=nftables.service"],
     )
-    return [*lines, "WantedBy=nftables.service"]
 
 
 def _block(head: str, lines: Iterable[str]) -> list[str]:
@@ -106,7 +103,11 @@ class Nftables(NodeFirewall):
         return {"nft": "nftables"}
 
     def patterns(self) -> Sequence[str]:
-        return (self.path, f"{UNITS}/{self.units()[0]}.service")
+        return (
+            self.path,
+            f"{UNITS}/{self.units()[0]}.service",
+            f"{UNITS}/nftables.service.d/day0-{self.mark.owner}.conf",
+        )
 
     def request(self) -> Entry:
         listing = system.attempt("nft", "--json", "list", "chains")
@@ -131,8 +132,14 @@ class Nftables(NodeFirewall):
     def render(self) -> Mapping[str, str]:
         if not self.entry:
             return {}
-        unit = files.marked(self.mark, loader_unit(self.cluster, self.path))
-        return {self.path: self._ruleset(self.entry), self.patterns()[1]: unit}
+        rules, unit, drop_in = self.patterns()
+        # The distribution's own service flushes every table as it starts, reloads and stops.
+        reloads = [f"{moment}=-/usr/sbin/nft -f {rules}" for moment in ("ExecStartPost", "ExecReload", "ExecStopPost")]
+        return {
+            rules: self._ruleset(self.entry),
+            unit: files.marked(self.mark, loader_unit(self.cluster, rules)),
+            drop_in: files.marked(self.mark, ["[Service]", *reloads]),
+        }
 
     def check(self, edits: Edits) -> None:
         if text := edits.get(self.path):

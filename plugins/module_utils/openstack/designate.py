@@ -157,7 +157,7 @@ class Designate(Provider):
 
     def _wait(self, names: set[str]) -> None:
         """A zone or record turns ACTIVE once Designate has seen its name servers serve it."""
-        self.say(f"Waiting for Designate to serve {listed(sorted(names))}")
+        self.waiting_for(f"Designate to serve {listed(sorted(names))}")
         deadline = time.monotonic() + SERVE_TIMEOUT
         while True:
             states = {plain_name(zone["name"]): zone["status"] for zone in self._list("zones")}

@@ -29,6 +29,8 @@ def label(resource: Resource) -> str:
 
 
 class NeutronProvider(Provider):
+    allows_twins = True
+
     @cached_property
     def cloud(self) -> Cloud:
         return Cloud(self.params)

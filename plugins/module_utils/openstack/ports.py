@@ -112,7 +112,8 @@ class Ports(NeutronProvider):
             "addresses": sorted(addresses),
             "mac": entry["mac"] or (existing and existing["mac_address"].lower()),
             "pairs": self._pairs(entry["role"]),
-            "ntp": (",".join(self.params["ntp"]) or None) if entry["role"] != "vip" else None,
+            # One only: given a list in the form that dnsmasq needs, OVN answers no DHCP request at all.
+            "ntp": next(iter(self.params["ntp"]), None) if entry["role"] != "vip" else None,
         }
         return Item(PORT, entry["name"], value)
 

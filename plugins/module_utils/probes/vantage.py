@@ -35,7 +35,7 @@ class Vantage:
         return any(within(address, str(own.network)) for own in self.own)
 
     def path_works(self, address: str) -> bool:
-        """A control for silence: the address answers something else, or lies on our own segment, where nothing filters."""
+        """A control for silence: the address answers something else, or lies on our own, unfiltered, segment."""
         if self.is_local(address) and self.holders and not self.cluster["filters_its_segment"]:
             return True
         states = wire.concurrently(lambda port: wire.connect(address, port), (22, 53, 80, 443))

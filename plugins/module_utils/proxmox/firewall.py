@@ -191,9 +191,9 @@ class Firewall(GuestProvider):
         self.remove_notes(changes)
 
     def _remove(self, changes: Changes) -> None:
-        doomed: dict[str, set[str]] = {}
+        doomed: dict[str, list[str]] = {}
         for path, rule in (change.found for change in changes.of(RULE, "delete")):
-            doomed.setdefault(path, set()).add(_describe(rule, ""))
+            doomed.setdefault(path, []).append(_describe(rule, ""))
         groups = [change.found for change in changes.of(GROUP, "delete")]
         for path in sorted({*doomed, *groups}, key=lambda path: ("/qemu/" not in path, path)):
             self._remove_rules(path, None if path in groups else doomed[path])
@@ -206,7 +206,7 @@ class Firewall(GuestProvider):
         for path in ipsets:
             self.api.call("DELETE", path, force=1)
 
-    def _remove_rules(self, path: str, descriptions: set[str] | None) -> None:
+    def _remove_rules(self, path: str, descriptions: list[str] | None) -> None:
         """All of them, without `descriptions`. Positions shift, so each is found afresh, and the digest is sent."""
 
         def is_doomed(rule: Mapping[str, Any]) -> bool:
@@ -214,6 +214,8 @@ class Firewall(GuestProvider):
 
         while rule := next(filter(is_doomed, self.api.get(path)), None):
             self.api.call("DELETE", f"{path}/{rule['pos']}", digest=rule.get("digest"))
+            if descriptions:
+                descriptions.remove(_describe(rule, ""))  # of twins, one stays
 
 
 def _describe(rule: Mapping[str, Any], where: str) -> str:

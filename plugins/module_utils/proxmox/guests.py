@@ -75,6 +75,7 @@ class Vm:
 
 class GuestProvider(Provider):
     notes_name: ClassVar[str]
+    allows_twins = True
 
     @cached_property
     def api(self) -> Proxmox:

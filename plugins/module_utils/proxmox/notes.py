@@ -7,7 +7,7 @@ that is never attached: `day0:1:<cluster> vm=<id> <setting>=<old>><new>`. Every 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..marks import Mark, short_hash
@@ -35,14 +35,12 @@ class Notes:
     def __init__(self, api: Proxmox, mark: Mark, group: str) -> None:
         self.api, self.mark, self.group, self.path = api, mark, group, f"{GROUPS}/{group}"
         self.exists = api.may("Sys.Audit", "/") and group in [entry["group"] for entry in api.get(GROUPS)]
-        self.all = list(self._positions())
+        self.all = [note for _, note in self._stored()]
 
-    def _positions(self) -> dict[Note, int]:
-        found = {}
+    def _stored(self) -> Iterator[tuple[int, Note]]:
         for rule in self.api.get(self.path) if self.exists else ():
             if match := re.fullmatch(r"vm=(\d+) (\S+)=(\S*)>(\S*)", self.mark.note_in(rule.get("comment")) or ""):
-                found[Note(int(match[1]), match[2], match[3], match[4])] = rule["pos"]
-        return found
+                yield rule["pos"], Note(int(match[1]), match[2], match[3], match[4])
 
     def add(self, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -53,11 +51,11 @@ class Notes:
             self.all.append(note)
 
     def remove(self, notes: Iterable[Note]) -> None:
-        gone = set(notes)
-        for position in (
-            sorted((at for note, at in self._positions().items() if note in gone), reverse=True) if gone else ()
-        ):
-            self.api.call("DELETE", f"{self.path}/{position}")
-        self.all = [note for note in self.all if note not in gone]
+        gone = list(notes)
+        for position, note in sorted(self._stored(), reverse=True) if gone else ():
+            if note in gone:
+                self.api.call("DELETE", f"{self.path}/{position}")
+                gone.remove(note)
+                self.all.remove(note)
         if self.exists and not self.all:
             self.api.call("DELETE", self.path)

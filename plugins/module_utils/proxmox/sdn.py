@@ -35,7 +35,7 @@ def _edited(entry: Entry) -> Entry:
 
 
 class Sdn(GuestProvider):
-    section, notes_name = "dhcp", "nics"
+    section, notes_name, allows_twins = "dhcp", "nics", False
     arguments = {
         **ARGUMENTS,
         **{key: DHCP[key] for key in ("subnets", "nameservers", "mtu", "pool")},
@@ -218,7 +218,7 @@ class Sdn(GuestProvider):
             if lock:
                 self.api.call("DELETE", f"{SDN}/lock", **lock)
             raise
-        self.say("Waiting for Proxmox to reload its networks")
+        self.waiting_for("Proxmox to reload its networks")
         self.api.wait_for(task)
 
 

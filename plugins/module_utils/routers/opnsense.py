@@ -35,6 +35,7 @@ class OpnSense(Provider):
     service: ClassVar[str]
     rows: ClassVar[str]  # the path of this provider's rows, with a place for the verb
     key: ClassVar[str]
+    allows_twins = True
 
     @cached_property
     def api(self) -> Rest:
@@ -65,16 +66,17 @@ class OpnSense(Provider):
         raise NotImplementedError
 
     def apply(self, changes: Changes) -> None:
-        reminder = next((change.found for change in changes.of(UNAPPLIED)), None)
-        if reminder is None:
+        reminders = [change.found for change in changes.of(UNAPPLIED)]
+        if not reminders:
             row = {"enabled": "0", "hostname": "day0", "domain": "invalid", "rr": "A", "server": "127.0.0.1"}
-            reminder = self.post(OVERRIDES.format("add"), {"host": {**row, "description": self._reminder}})["uuid"]
+            reminders = [self.post(OVERRIDES.format("add"), {"host": {**row, "description": self._reminder}})["uuid"]]
         for change in sorted(
             (c for c in changes if c.item.kind != UNAPPLIED), key=lambda change: change.after is not None
         ):
             self._write(change)
         self.post(f"/{self.service}/service/reconfigure", {})
-        self.post(f"{OVERRIDES.format('del')}/{reminder}", {})
+        for reminder in reminders:
+            self.post(f"{OVERRIDES.format('del')}/{reminder}", {})
 
     def _write(self, change: Change) -> None:
         verb = {"create": "add", "update": "set", "delete": "del"}[change.action]

@@ -48,6 +48,7 @@ class PfSense(Provider):
                 self.api.json(method, path, **values, apply=str(index == len(changes)).lower())
             else:
                 self.api.json(method, path, {**values, "apply": index == len(changes)})
+        self.waiting_for("pfSense to apply the changes")
         deadline = time.monotonic() + APPLY_SECONDS
         while not self.get(f"/{self.service}/apply")["applied"]:
             if time.monotonic() > deadline:

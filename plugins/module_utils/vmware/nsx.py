@@ -47,7 +47,7 @@ class NsxProvider(Provider):
 
     def await_realisation(self, paths: Iterable[str]) -> None:
         """An accepted write only records the intent."""
-        self.say("Waiting for NSX to realise the change")
+        self.waiting_for("NSX to realise the change")
         deadline = time.monotonic() + REALISE_SECONDS
         for path in paths:
             while (status := self._status(path)) != "SUCCESS":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 import ssl
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -50,8 +51,9 @@ def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
     if not HAS_PYVMOMI:
         fix = "run `pip install pyvmomi` for the Python that runs Ansible"
         raise Refusal("platform.library", "pyvmomi", missing_required_lib("pyvmomi"), fix)
-    instance = None
+    instance, usual_timeout = None, socket.getdefaulttimeout()
     try:
+        socket.setdefaulttimeout(TIMEOUT)  # pyvmomi sets none on the call that asks for the API's version
         context = ssl.create_default_context(cafile=params["ca_path"])
         if not params["validate_certs"]:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -74,9 +76,16 @@ def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
         raise Refusal(
             "platform.unreachable", name, f"it does not answer ({error})", "check `platform.address`"
         ) from None
+    except Exception as error:
+        # For an answer that is not SOAP, pyvmomi raises a bare Exception, or its parser's error.
+        if type(error).__name__ not in ("Exception", "ParserError", "ExpatError"):
+            raise
+        fix = "check `platform.address`, and any proxy on the way; then run again"
+        raise Refusal("platform.api", name, "it does not answer as vCenter", fix) from None
     finally:
+        socket.setdefaulttimeout(usual_timeout)
         if instance:
-            with suppress(OSError, HTTPException):
+            with suppress(Exception):
                 Disconnect(instance)
 
 

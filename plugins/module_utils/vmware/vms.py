@@ -211,6 +211,7 @@ class Vms(Provider):
                     vim.option.OptionValue(key=what, value=change.after.value if change.after else "")
                 )
         tasks = {vm.reference.ReconfigVM_Task(spec): vm.path for vm, spec in specs.items()}
+        self.waiting_for("vCenter to reconfigure the VMs")
         for path, problem in self.vcenter.wait_for(tasks).items():
             self.fault(
                 "reconfigure", path, f"vCenter could not reconfigure it: {problem}", "remove the cause, then run again"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import Environment, Template
 
 from ..planning.model import Plan
 from ..verifying.filters import service_of
@@ -16,14 +17,18 @@ from .summary import headline
 TEMPLATE = Path(__file__).with_name("page.html.j2")
 
 
+@cache
+def _template() -> Template:
+    return Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(TEMPLATE.read_text())
+
+
 def page(report: Mapping[str, Any], plan: Plan | None) -> str:
     statuses = ("fail", "warn", "skipped", "pass")
     findings = {
         status: [finding for finding in report["findings"] if finding["status"] == status] for status in statuses
     }
-    template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(TEMPLATE.read_text())
     about = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
-    return template.render(
+    return _template().render(
         report=report, findings=findings, verdict=_verdict(report, findings), headline=headline(report), **about
     )
 

@@ -43,7 +43,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         "NTP": networks.ntp,
         "MTU": [networks.mtu] * bool(networks.mtu),
     }
-    options = "; ".join(f"{name} {_joined(values)}" for name, values in handed_out.items() if values)
+    options = "; ".join(["host name", *(f"{name} {_joined(values)}" for name, values in handed_out.items() if values)])
     return {
         "security_groups": Table(
             "Firewall rules",
@@ -63,10 +63,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         ),
         "dhcp": Table(
             "DHCP reservations",
-            f"Match by MAC alone, keep these out of any pool, and lease for a day or more. Hand out: the host name; {options}".rstrip(
-                "; "
-            )
-            + ".",
+            f"Match by MAC alone, keep these out of any pool, and lease for a day or more. Hand out: {options}.",
             ("Host name", "MAC", "Address"),
             [
                 (entry.node.fqdn, entry.node.mac or "(not known yet)", entry.ip or "(not known yet)")
@@ -84,7 +81,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         ),
         "load_balancer": Table(
             "Load balancer pools",
-            "Pass TCP through as it is. A member must leave its pool within 30 s of failing. Remove bootstrap once it is done.",
+            "Pass TCP through as it is. Drop a failing member within 30 s. Remove bootstrap once it is done.",
             ("Port", "Addresses", "Members", "Health check", "Stickiness", "Open to"),
             [
                 (

@@ -41,6 +41,20 @@ def summary(report: Mapping[str, Any], files: Sequence[str]) -> str:
     return "\n".join(map(printable, lines))
 
 
+def outcome(report: Mapping[str, Any], folder: object) -> dict[str, Any]:
+    """What later tasks and AWX get. These field names are public."""
+    faults = [finding for finding in report["findings"] if finding["status"] == "fail"]
+    return {
+        "command": report["command"],
+        "ok": not faults,
+        "summary": headline(report),
+        "faults": faults,
+        "changes": len(report["changes"]),
+        "resources": report["resources"],
+        "output": str(folder),
+    }
+
+
 def printable(text: str) -> str:
     """A server's answer could hold a terminal's control codes."""
     return "".join(character if character.isprintable() else "?" for character in text)

@@ -24,7 +24,7 @@ def failure(finding: Finding) -> dict[str, Any]:
     return {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": [asdict(finding)]}
 
 
-def call(module: str, arguments: Arguments, check_mode: bool, say: Callable[[str], None]) -> dict[str, Any]:
+def call(module: str, arguments: Arguments, check_mode: bool, waiting_for: Callable[[str], None]) -> dict[str, Any]:
     if module == PROBE:
         return run_job(arguments["job"], arguments["given"])
     provider_class = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
@@ -40,5 +40,5 @@ def call(module: str, arguments: Arguments, check_mode: bool, say: Callable[[str
         fix = f"see `ansible-doc day0.network.{module}` for the keys"
         return failure(fault("platform.credentials", f"day0_credentials for {module}", message, fix))
     provider = provider_class(checked.validated_parameters)
-    provider.say = say
+    provider.waiting_for = waiting_for
     return reconcile(provider, check_mode)

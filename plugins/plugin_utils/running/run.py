@@ -11,7 +11,6 @@ from typing import Any
 from ...module_utils.findings import Finding, any_fault, fault, fault_if, listed, passed, skipped
 from ..catalog.providers import PROVIDERS
 from ..description.assembly import with_learned
-from ..description.loading import read_cluster
 from ..description.readers.inventory import Inventory
 from ..planning.model import Plan
 from ..planning.planner import make_plan
@@ -20,6 +19,7 @@ from ..reporting.summary import counted
 from ..verifying.verification import Verification, after_provision, promoted
 from . import guard, wiring
 from .arguments import Arguments
+from .offline import read_plan
 from .wiring import Target
 
 Result = dict[str, Any]
@@ -53,9 +53,7 @@ class Run:
         return self.command != "teardown"
 
     def start(self, source: object, here: Path, inventory: Inventory, folder: str | None = None) -> None:
-        reading = read_cluster(source, here, inventory)
-        self.plan = make_plan(reading.cluster) if reading.cluster else None
-        self.findings += [*reading.findings, *(self.plan.findings if self.plan else ())]
+        self.plan, self.findings = read_plan(source, here, inventory)
         if self.plan and not self.present:
             self.findings = [_for_teardown(finding) for finding in self.findings if finding.status == "fail"]
         name = self.plan.cluster.domain if self.plan else "_unnamed"

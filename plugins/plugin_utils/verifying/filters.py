@@ -14,26 +14,18 @@ from ..planning.model import Flow, Plan
 CHECK = "security_groups.flow"
 PRIVATE_PORTS = {2379: "etcd", 10250: "the kubelet", 22623: "Ignition"}
 THE_WORLD = (ip_network("1.2.3.4"), ip_network("2001:4::1"))  # stand for anyone, and are never contacted
+NO_RULE = "no rule admits it"
 Rule = Mapping[str, Any]
+Filters = Mapping[str, Mapping[str, Sequence[Rule]]]  # by node, then by direction
 
 
-def evaluate(
-    plan: Plan, nodes: Sequence[Node], filters: Mapping[str, Mapping[str, Sequence[Rule]]]
-) -> Iterator[Finding]:
+def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
     known = [node for node in nodes if node.name in filters]
     if unfiltered := [node.name for node in known if not filters[node.name]]:
         message = "no firewall is in force for it, so any rules are inert and every port is open"
         yield fault("security_groups.inert", listed(unfiltered), message, "turn on its firewall, and the platform's")
-    blocked: dict[tuple[str, str], list[str]] = {}
-    for flow in plan.flows:
-        for source, sender, node in _calls(plan, flow, known):
-            if reason := _why_blocked(flow, source, sender, node, filters):
-                blocked.setdefault((service_of(flow), flow.reason), []).append(
-                    f"{source} -> {node.name} {service_of(flow)} is blocked: {reason}"
-                )
-    for (service, purpose), cases in blocked.items():
-        more = f" (and {len(cases) - 1} more like it)" if len(cases) > 1 else ""
-        yield fault(CHECK, service, cases[0] + more, f"admit it: {purpose}")
+    blocked = list(_blocked(plan, known, filters))
+    yield from blocked
     if known and not blocked:
         yield passed(CHECK, listed(node.name for node in known), "the rules in force admit every planned flow")
     for port, what in PRIVATE_PORTS.items():
@@ -51,6 +43,22 @@ def evaluate(
             )
 
 
+def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
+    """One finding for each cause. Each missing rule is a cause of its own."""
+    causes: dict[str, list[tuple[Flow, str]]] = {}
+    for flow in plan.flows:
+        for source, sender, node in _calls(plan, flow, nodes):
+            if reason := _why_blocked(flow, source, sender, node, filters):
+                cause = service_of(flow) if reason == NO_RULE else reason.replace(f"{source} ", "")
+                causes.setdefault(cause, []).append(
+                    (flow, f"{source} -> {node.name} {service_of(flow)} is blocked: {reason}")
+                )
+    for (flow, case), *others in causes.values():
+        services = dict.fromkeys([service_of(flow), *(service_of(other) for other, _ in others)])
+        more = f" (and {len(others)} more like it)" if others else ""
+        yield fault(CHECK, listed(services), case + more, f"admit it: {flow.reason}")
+
+
 def service_of(flow: Flow) -> str:
     return flow.protocol + ("/" + "-".join(map(str, dict.fromkeys(flow.ports))) if flow.ports else "")
 
@@ -65,9 +73,7 @@ def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str,
         yield from ((name, cidr, node) for name, cidr in senders if name != node.name and cidr.version in families)
 
 
-def _why_blocked(
-    flow: Flow, source: str, sender: Network, node: Node, filters: Mapping[str, Mapping[str, Sequence[Rule]]]
-) -> str | None:
+def _why_blocked(flow: Flow, source: str, sender: Network, node: Node, filters: Filters) -> str | None:
     receiver = next(ip_network(ip) for ip in node.ips if ip.version == sender.version)
     for port in flow.ports or (None,):
         if (
@@ -89,7 +95,7 @@ def _why_blocked(
             )
             return cause or f"{near[0]['where']} admits it only from {peers}, and {source} is not in that"
         if not accepted:
-            return f"{deciding['where']} drops it" if deciding else "no rule admits it"
+            return f"{deciding['where']} drops it" if deciding else NO_RULE
     return None
 
 

@@ -98,7 +98,8 @@ class Visit:
     def _mtu(self) -> Iterator[Finding]:
         mtus, problems = {name: facts["mtu"] for name, facts in self.described.items() if facts["mtu"]}, []
         if len({*mtus.values(), self.plan.cluster.networks.mtu} - {None}) > 1:
-            message = f"the interfaces' MTUs differ from each other or from the plan: {listed(f'{n} {mtu}' for n, mtu in mtus.items())}"
+            each = listed(f"{name} {mtu}" for name, mtu in mtus.items())
+            message = f"the interfaces' MTUs differ from each other or from the plan: {each}"
             problems.append(fault("mtu.interfaces", "nodes", message, "give every node the same"))
         names = {str(ip): node.name for node in self.nodes for ip in node.ips}
         narrow = [

@@ -105,8 +105,8 @@ class Verification:
                 )
             )
         if len(cluster.members) > MOST_VISITED:
-            message = f"of {len(cluster.members)} nodes, at most {MOST_PROBED} were looked up and {MOST_VISITED} visited, by role"
-            self.found.append(skipped("node.sample", "nodes", message))
+            message = f"at most {MOST_PROBED} were looked up and {MOST_VISITED} visited, spread evenly by role"
+            self.found.append(skipped("node.sample", f"{len(cluster.members)} nodes", message))
         return targets + [
             Target("verify", PROBE, host, job="balancer") for host in balancer.hosts if balancer.provider != "none"
         ]

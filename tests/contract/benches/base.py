@@ -1,4 +1,7 @@
-from contextlib import contextmanager
+import re
+from contextlib import contextmanager, nullcontext
+
+from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 
 from lab import hosts
 from support.clusters import cluster
@@ -31,6 +34,8 @@ class Bench:
     has_bulk_writes = True
     # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
     resumes = True
+    serves_each_node = True
+    has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):
         self.folder, self.driver = folder, Driver(folder, self.credentials)
@@ -44,6 +49,21 @@ class Bench:
     def description(self, *, second=False, extra=False, workers=1):
         """`extra` adds one more thing to provide: by default, the node worker1."""
         return cluster(second=second, workers=workers + extra, **{self.section: self.settings})
+
+    def for_teardown(self, *, second=False):
+        """Without nodes and networks, unless the nodes are where the work is."""
+        description = self.description(second=second)
+        if self.module in wiring.BY_MODULE and wiring.BY_MODULE[self.module].runs_on == wiring.NODES:
+            return description
+        return {key: value for key, value in description.items() if key not in ("nodes", "networks")}
+
+    def example_settings(self):
+        """The variables that the module's documented example uses, and options that only the lab needs."""
+        return {}, {}
+
+    def macs_put_back(self):
+        """A context after which the VMs have their first MACs again, since teardown leaves MACs."""
+        return nullcontext()
 
     def state(self):
         """Everything that the provider could have touched."""
@@ -75,8 +95,30 @@ class Bench:
     twin = None  # where possible: a context in which someone else has already provided the extra
 
 
+class ApiBench(Bench):
+    """The provider calls an API, so a proxy can stand before it."""
+
+    api_section = None  # where the description names the API; default: the provider's section
+
+    @property
+    def upstream(self):
+        keys = self.description()[self.api_section or self.section]
+        return keys.get("url") or f"https://{keys['address']}:{keys['port']}"
+
+    def behind(self, proxy, description):
+        name = self.api_section or self.section
+        keys = description[name]
+        where = {"url": proxy.url} if "url" in keys else {"address": "127.0.0.1", "port": proxy.port}
+        trust = {"ca_path": proxy.ca_path, "validate_certs": None} if proxy.upstream.scheme != "dns" else {}
+        return description | {name: keys | where | trust}
+
+    def secrets(self):
+        entries = (entry.items() for entry in self.driver.credentials.values())
+        return [value for items in entries for key, value in items if re.search("secret|password|token$|_key$", key)]
+
+
 class HostBench(Bench):
-    resumes = False
+    resumes, has_lock = False, True
     host_names = ("services",)
 
     def start(self):

@@ -3,13 +3,13 @@ import copy
 from doubles import assisted
 from support.clusters import cluster
 
-from .base import Bench, undone_after
+from .base import ApiBench, Bench, undone_after
 
 SYSCTLS, CHRONY = "99-day0-master-sysctls.yaml", "99-day0-master-chrony.yaml"
 
 
 class ManifestBench(Bench):
-    section, needs = "sysctls", None
+    section, needs, serves_each_node = "sysctls", None, False
 
     def description(self, *, second=False, extra=False, workers=1):
         networks = {"ntp": "10.0.0.1"} if extra else {}
@@ -56,6 +56,9 @@ class InstallerFolder(ManifestBench):
         for second in (False, True):
             self._folder(second).mkdir(parents=True)
 
+    def example_settings(self):
+        return {"installer_folder": str(self._folder().parent)}, {}
+
     def where(self, second):
         return {"manifests": str(self._folder(second).parent)}
 
@@ -75,7 +78,8 @@ class InstallerFolder(ManifestBench):
         path.write_text(text) if text else path.unlink()
 
 
-class AssistedInstaller(ManifestBench):
+class AssistedInstaller(ManifestBench, ApiBench):
+    api_section = "assisted"
     module, credentials = "assisted_cluster", {"assisted": {"token": assisted.TOKEN}}
 
     def start(self):
@@ -91,6 +95,10 @@ class AssistedInstaller(ManifestBench):
             "install_method": "assisted",
             "assisted": {**self.service.connection, "cluster_id": "second" if second else "first"},
         }
+
+    def example_settings(self):
+        variables = {"assisted_url": self.service.url, "assisted_cluster_id": "first", "assisted_token": assisted.TOKEN}
+        return variables, {"ca_path": self.service.ca_path}
 
     def _cluster(self, second=False):
         return self.service.clusters["second" if second else "first"]

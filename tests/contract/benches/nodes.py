@@ -87,7 +87,7 @@ class Firewalld(FirewallBench):
 
 
 class Sysctls(NodeBench):
-    module, section = "host_sysctls", "sysctls"
+    module, section, serves_each_node = "host_sysctls", "sysctls", False
 
     def description(self, *, second=False, extra=False, workers=1):
         more = {"net.core.somaxconn": 7777} if extra else {}

@@ -1,16 +1,28 @@
+import json
 import re
 
 import pytest
 
+from lab.openstack import servers
 from lab.shell import wait_for
 from support import cloud
 
-from .base import Bench, undone_after
+from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
 
-class CloudBench(Bench):
+class CloudBench(ApiBench):
     needs, marks = "openstack_cloud", pytest.mark.cloud
+    service, upstream = "network", f"http://127.0.0.1:{servers.PORTS['neutron']}"
+
+    def behind(self, proxy, description):
+        entry = servers.cloud_entry("member") | {f"{self.service}_endpoint_override": proxy.url}
+        clouds = json.loads(servers.CLOUDS.read_text())["clouds"]
+        servers.CLOUDS.write_text(json.dumps({"clouds": clouds | {"proxied": entry}}))
+        return description | {"platform": {"type": "openstack", "cloud": "proxied", "ca_path": proxy.ca_path}}
+
+    def secrets(self):
+        return [servers.PASSWORD, "gAAAAA"]  # how every Fernet token starts
 
     @property
     def network(self):
@@ -124,6 +136,7 @@ class Ports(CloudBench):
 
 class Designate(DnsChecks, CloudBench):
     module, settings, server, has_bulk_writes = "designate_records", "designate", "127.0.0.1", False
+    service, upstream = "dns", f"http://127.0.0.1:{servers.PORTS['designate']}"
 
     def drift(self):
         dns = cloud.connect().dns

@@ -3,21 +3,21 @@ import copy
 from doubles import proxmox
 from support.proxmox import Api, Fake
 
-from .base import Bench, undone_after
+from .base import ApiBench, undone_after
 
 LOGIN = {"proxmox": {"user": "day0@pve", "password": proxmox.PASSWORD}}
-NAMES = {"master0": 10, "master1": 11, "master2": 12, "worker0": 20, "worker1": 21}
+NAMES = {"bootstrap": 9, "master0": 10, "master1": 11, "master2": 12, "worker0": 20, "worker1": 21}
 
 
-class ProxmoxBench(Bench):
-    needs, version = None, 9
+class ProxmoxBench(ApiBench):
+    needs, version, api_section = None, 9, "platform"
     credentials = {"proxmox": proxmox.TOKEN}
 
     def start(self):
         self.server = proxmox.Proxmox(self.version).start() if self.version else Fake()
         for prefix, offset in (("", 0), ("b-", 100)):
             for name, number in NAMES.items():
-                nic = f"virtio=52:54:00:00:0{offset // 100}:{number},bridge=vmbr0,mtu=1400"
+                nic = f"virtio=52:54:00:00:0{offset // 100}:{number:02},bridge=vmbr0,mtu=1400"
                 self.server.add_vm(100 + offset + number, prefix + name, net0=nic)
         self.api = Api(self.server.platform)
 
@@ -32,6 +32,27 @@ class ProxmoxBench(Bench):
 
     def state(self):
         return self.api.snapshot()
+
+    def shape(self):
+        """Rules are matched by content, so their order is no matter."""
+
+        def plain(entry):
+            return str({key: value for key, value in entry.items() if key != "pos"})
+
+        return {
+            path: sorted(map(plain, found)) if isinstance(found, list) and path[0] == "/" else found
+            for path, found in self.state().items()
+        }
+
+    @undone_after
+    def macs_put_back(self):
+        yield
+        self.driver.teardown(self.for_teardown())
+        self.set_nic("worker1", "virtio=52:54:00:00:00:21,bridge=vmbr0,mtu=1400")
+
+    def example_settings(self):
+        options = {key: self.server.platform[key] for key in ("port", "ca_path")}
+        return {"proxmox_address": "127.0.0.1", "proxmox_token": proxmox.SECRET}, options
 
     def nic(self, name):
         return self.api("GET", self.api.vm_paths()[name] + "/config")["net0"]

@@ -4,7 +4,7 @@ from doubles import routers
 from lab import hosts
 from lab.shell import wait_for
 
-from .base import Bench, undone_after
+from .base import ApiBench, undone_after
 from .daemons import EXTRA_MAC, STRANGER, DnsChecks
 
 
@@ -18,7 +18,7 @@ def run_unbound(host, router):
         wait_for("Unbound", lambda: host.dig("10.0.0.2", "localhost"))
 
 
-class RouterBench(Bench):
+class RouterBench(ApiBench):
     needs, has_bulk_writes = None, False
 
     def start(self):
@@ -28,6 +28,10 @@ class RouterBench(Bench):
 
     def stop(self):
         self.router.close()
+
+    def example_settings(self):
+        variables = {"router_url": self.router.url, "router_key": routers.KEY, "router_secret": routers.SECRET}
+        return variables, {"ca_path": self.router.ca_path}
 
     def state(self):
         def rows(part):

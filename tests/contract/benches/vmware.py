@@ -1,23 +1,24 @@
 import json
+import re
 
 from doubles import nsx
 from lab import vcenter
 
-from .base import Bench, undone_after
+from .base import ApiBench, undone_after
 from .daemons import EXTRA_MAC, STRANGER
 from .proxmox import NAMES
 
 KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 
-class VCenterBench(Bench):
+class VCenterBench(ApiBench):
     credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
 
     def start(self):
         self.vcenter = vcenter.VCenter()
         for prefix, hundreds in (("", 0), ("b-", 1)):
             for name, number in NAMES.items():
-                self.vcenter.add_vm(prefix + name, f"52:54:00:00:0{hundreds}:{number}")
+                self.vcenter.add_vm(prefix + name, f"52:54:00:00:0{hundreds}:{number:02}")
                 self.vcenter.set(prefix + name, "disk.EnableUUID", "TRUE")  # it stays after a teardown
 
     def stop(self):
@@ -32,6 +33,16 @@ class VCenterBench(Bench):
 
 class Vms(VCenterBench):
     module, section, settings, has_bulk_writes = "vsphere_vms", "dhcp", "static", False
+    api_section = "platform"
+
+    def example_settings(self):
+        login = {f"vcenter_{key}": value for key, value in vcenter.CREDENTIALS.items()}
+        return {"vcenter_address": "127.0.0.1", **login}, {"port": self.vcenter.port, "validate_certs": False}
+
+    @undone_after
+    def macs_put_back(self):
+        yield
+        self.vcenter.set_mac("worker1", EXTRA_MAC)
 
     def state(self):
         return {prefix + name: self.vcenter.settings(prefix + name) for prefix in ("", "b-") for name in NAMES}
@@ -67,7 +78,7 @@ class Vms(VCenterBench):
         return self._by_hand("worker1", KARGS, line)
 
 
-class NsxBench(Bench):
+class NsxBench(ApiBench):
     def start(self):
         super().start()
         self.nsx = nsx.Nsx().start()
@@ -83,6 +94,12 @@ class NsxBench(Bench):
 
     def state(self):
         return json.loads(json.dumps(self.nsx.objects))
+
+    def shape(self):
+        return json.loads(re.sub(r'"_revision": \d+', '"_revision": 0', json.dumps(self.state())))
+
+    def example_settings(self):
+        return {"nsx_url": self.nsx.url, "nsx_password": nsx.CREDENTIALS["password"]}, {"ca_path": self.nsx.ca_path}
 
     @undone_after
     def by_hand(self, path, **entry):

@@ -3,13 +3,16 @@ from lab.machine import Controller
 from support import name_servers
 from support.name_servers import nsupdate, powerdns
 
-from .base import Bench, undone_after
+from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
 
-class ZoneBench(DnsChecks, Bench):
+class ZoneBench(DnsChecks, ApiBench):
     def stop(self):
         hosts.stop_all()
+
+    def example_settings(self):
+        return {"tsig_secret": name_servers.SECRET, "powerdns_key": name_servers.API_KEY}, {}
 
     def state(self):
         transfers = (
@@ -36,6 +39,7 @@ class ZoneBench(DnsChecks, Bench):
 class Rfc2136(ZoneBench):
     module, settings = "rfc2136_records", {"provider": "rfc2136", "address": "10.0.0.2"}
     credentials = {"rfc2136": name_servers.TSIG}
+    upstream = "dns://10.0.0.2"
 
     def start(self):
         (self.host,) = hosts.start(["services"])

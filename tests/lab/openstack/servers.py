@@ -17,6 +17,7 @@ from ..shell import STATE, run, shared_root, spawn, wait_for
 PASSWORD = "lab-password"
 PORTS = {"keystone": 5000, "neutron": 9696, "designate": 9001}
 AUTH_URL = "http://127.0.0.1:5000/v3"
+CLOUDS = STATE / "clouds.yaml"
 ROOT = STATE / "roots/cloud/root"
 DATA = "/var/lib/lab"
 ENVIRONMENT = {
@@ -81,7 +82,7 @@ def _configure() -> None:
     keys.mkdir(mode=0o700, parents=True)
     for index in "01":
         (keys / index).write_bytes(base64.urlsafe_b64encode(os.urandom(32)))
-    (STATE / "clouds.yaml").write_text(json.dumps({"clouds": {user: cloud_entry(user) for user in USERS}}))
+    CLOUDS.write_text(json.dumps({"clouds": {user: cloud_entry(user) for user in USERS}}))
 
 
 USERS = ("admin", "member", "neighbour")

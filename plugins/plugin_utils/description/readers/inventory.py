@@ -16,6 +16,10 @@ class Inventory:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     variables: Callable[[str], Mapping[str, Any]] = lambda host: {}
 
+    @classmethod
+    def of_play(cls, variables: Mapping[str, Any]) -> Inventory:
+        return cls(variables.get("groups", {}), variables.get("hostvars", {}).__getitem__)
+
     def hosts(self, name: str) -> tuple[str, ...]:
         """The hosts of a group, or the one host of that name. Empty if the inventory has neither."""
         if name in self.groups:

@@ -1,0 +1,52 @@
+# Copyright: The day0.network authors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: plan
+short_description: Plan a cluster from its description
+description:
+  - Gives what C(plan.json) would hold. It works offline and writes nothing.
+  - A description with a fault is an error that names each fault and its fix.
+version_added: 0.1.0
+author: The day0.network authors (!UNKNOWN)
+options:
+  _terms:
+    description: Descriptions, each a mapping or a path relative to where the command was typed.
+    type: list
+    elements: raw
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Show the DNS records that the cluster needs
+  ansible.builtin.debug:
+    msg: "{{ lookup('day0.network.plan', 'cluster.yml').records }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One plan for each description, shaped as C(plan.json).
+  type: list
+  elements: dict
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.description.readers.inventory import Inventory
+from ..plugin_utils.planning.document import plan_document
+from ..plugin_utils.running.offline import Unsound, sound_plan
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
+        inventory = Inventory.of_play(variables or {})
+        try:
+            return [plan_document(sound_plan(term, Path.cwd(), inventory)) for term in terms]
+        except Unsound as error:
+            raise AnsibleLookupError(str(error)) from None

@@ -1,0 +1,22 @@
+"""A node as a host of an Ansible inventory. The names of these groups and variables are public."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..description.model import Cluster, Node
+
+
+def groups_of(node: Node, cluster: Cluster) -> Iterator[str]:
+    yield node.role
+    is_master = node.role == "control_plane"
+    works = node.role in ("worker", "infra") or (is_master and cluster.schedulable_masters)
+    yield from ["kube_control_plane"] * is_master + ["kube_node"] * works + ["k8s_cluster"] * (is_master or works)
+    if is_master or node.role == "arbiter":
+        yield "etcd"
+
+
+def variables_of(node: Node) -> dict[str, str]:
+    by_family = {"ip" if address.version == 4 else "ip6": str(address) for address in node.ips}
+    known = {"ansible_host": next(iter(by_family.values()), node.fqdn), **by_family, "day0_mac": node.mac}
+    return {"day0_role": node.role, "day0_fqdn": node.fqdn} | {key: value for key, value in known.items() if value}

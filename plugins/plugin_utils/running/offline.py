@@ -1,0 +1,28 @@
+"""Reads and plans in one step."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...module_utils.findings import Finding, told
+from ..description.loading import read_cluster
+from ..description.readers.inventory import Inventory
+from ..planning.model import Plan
+from ..planning.planner import make_plan
+
+
+class Unsound(Exception):
+    """The description has faults."""
+
+
+def read_plan(source: object, folder: Path, inventory: Inventory) -> tuple[Plan | None, list[Finding]]:
+    reading = read_cluster(source, folder, inventory)
+    plan = make_plan(reading.cluster) if reading.cluster else None
+    return plan, [*reading.findings, *(plan.findings if plan else ())]
+
+
+def sound_plan(source: object, folder: Path, inventory: Inventory) -> Plan:
+    plan, findings = read_plan(source, folder, inventory)
+    if (faults := told(findings)) or plan is None:
+        raise Unsound(faults)
+    return plan

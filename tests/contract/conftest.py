@@ -1,0 +1,41 @@
+import pytest
+
+from contract.benches import BENCHES
+from contract.benches.base import ApiBench
+
+
+def pytest_generate_tests(metafunc):
+    """Every test runs on every bench that it fits. Session scope starts a bench once, for all the files here."""
+    if "started" in metafunc.fixturenames:
+        benches = [pytest.param(bench, id=bench.module + bench.variant, marks=bench.marks) for bench in BENCHES]
+        metafunc.parametrize("started", benches, indirect=True, scope="session")
+
+
+def pytest_collection_modifyitems(items):
+    def fits(item):
+        return "proxy" not in item.fixturenames or issubclass(item.callspec.params["started"], ApiBench)
+
+    items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
+
+
+@pytest.fixture(scope="session")
+def started(request, tmp_path_factory):
+    if request.param.needs:
+        request.getfixturevalue(request.param.needs)
+    bench = request.param(tmp_path_factory.mktemp("bench"))
+    try:
+        bench.start()
+        bench.baseline = bench.state()
+        yield bench
+    finally:
+        bench.stop()
+
+
+@pytest.fixture
+def bench(started):
+    """After every test, a teardown that names no node must leave things as they were found."""
+    yield started
+    started.driver.teardown(started.for_teardown())
+    if started.state() != started.baseline:
+        started.driver.teardown(started.for_teardown(second=True))
+        assert started.state() == started.baseline

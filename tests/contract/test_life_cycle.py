@@ -1,0 +1,101 @@
+"""A cluster's life, on every provider."""
+
+import copy
+import json
+import re
+from itertools import count
+
+from ansible_collections.day0.network.plugins.plugin_utils.running import guard
+
+from support.clusters import node
+
+NEW_MAC = "00:50:56:00:00:99"
+
+
+def changed(description, **nodes):
+    return description | {"nodes": [entry | nodes.get(entry["name"], {}) for entry in description["nodes"]]}
+
+
+def lines_that_differ(outcome):
+    sides = [{line for diff in outcome.diffs for line in diff[side].splitlines()} for side in ("before", "after")]
+    return sides[0] - sides[1], sides[1] - sides[0]
+
+
+def test_a_whole_life_leaves_what_a_fresh_start_would(bench):
+    provision, grown = bench.driver.provision, bench.description(workers=2)
+    bootstrap = node("bootstrap", "bootstrap", 9)
+    young = {"phase": "install", "cni": "calico"}
+    first, grown = (d | young | {"nodes": [*d["nodes"], bootstrap]} for d in (bench.description(), grown))
+    provision(first)
+
+    removed, added = lines_that_differ(provision(grown))
+    others = r"master\d|worker0|bootstrap|10\.0\.0\.(9|1[012]|20)\b"
+    assert len(re.findall(others, "\n".join(added))) == len(re.findall(others, "\n".join(removed))), added
+
+    steps = [
+        lambda d: changed(d, worker1={"ip": "10.0.0.40"}),
+        lambda d: changed(d, master1={"ip": "10.0.0.12"}, master2={"ip": "10.0.0.11"}),
+        lambda d: changed(d, worker1={"mac": NEW_MAC}),
+        lambda d: d | {"cni": bench.description().get("cni")},
+        lambda d: d | {"phase": "running"},
+    ]
+    description = grown
+    with bench.macs_put_back():
+        for step in steps:
+            provision(description := step(copy.deepcopy(description)))
+        assert provision(description).changes == []
+        lived = bench.shape()
+        assert bench.works()
+        bench.driver.teardown(bench.for_teardown())
+        provision(description)
+        assert bench.shape() == lived
+        assert not re.search(r"bootstrap|10\.0\.0\.(9|21)\b", json.dumps(bench.driver.teardown(description).diffs))
+
+
+def test_a_cluster_whose_name_starts_or_ends_like_ours_is_not_touched(bench):
+    bench.driver.provision(bench.description())
+    for name in ("ok", "okd2", "okd-b", "kd", "b.okd"):
+        assert bench.driver.attempt("teardown", bench.for_teardown() | {"name": name}).writes == 0, name
+    assert bench.works()
+
+
+def test_nothing_is_torn_from_under_a_cluster_whose_api_answers(bench, monkeypatch):
+    """tests/servers/test_balancer.py has the probe itself, against a real TLS server."""
+    description, driver = bench.description(), bench.driver
+    driver.provision(description)
+    with monkeypatch.context() as patched:
+        patched.setattr(guard, "answering_api", lambda cluster: "10.0.0.2")
+        assert "would tear down" in driver.refused(description, "teardown")
+        assert driver.teardown(description, check=True).changes
+        if bench.serves_each_node:
+            assert "would drop the master" in driver.refused(description | {"nodes": description["nodes"][2:]})
+            young = {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
+            assert "would bring the bootstrap node back" in driver.refused(description | young)
+        assert bench.works()
+        driver.teardown(description, force=True)
+    assert not bench.works()
+
+
+def test_what_both_plans_allow_is_never_cut_between_two_writes(bench):
+    old, new = bench.description(extra=True), changed(bench.description(), master2={"ip": "10.0.0.42"})
+    new |= {"features": ["ipsec"]} if bench.section == "security_groups" else {}
+    bench.driver.provision(old)
+    for kill_at in count(1):
+        killed = bench.driver.provision(new, kill_at=1 if bench.resumes else kill_at).killed
+        assert bench.works(), f"after {kill_at} writes"
+        if not killed:
+            break
+        assert kill_at < 200
+
+
+def test_two_runs_at_once_end_converged_or_say_so(bench):
+    description = bench.description()
+    bench.driver.provision(description)
+    finished = bench.shape()
+    bench.driver.teardown(description)
+    outcomes = bench.driver.at_once(description, description)
+    if faults := [fault for outcome in outcomes for fault in outcome.faults]:
+        assert not bench.has_lock, faults
+        assert all("run again" in fault for fault in faults), faults
+        bench.driver.provision(description)
+    assert bench.shape() == finished

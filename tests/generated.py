@@ -1,0 +1,80 @@
+"""`make docs` writes the pages that come from the code. A unit test says when they are out of date."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from ansible_collections.day0.network.plugins.plugin_utils.catalog.flows import TABLES, Need
+from ansible_collections.day0.network.plugins.plugin_utils.description import schema
+from ansible_collections.day0.network.plugins.plugin_utils.description.shapes import ListOf, MappingOf, Record, Shape
+
+from lab.shell import CHECKOUT
+
+START = "<!-- `make docs` writes the rest of this page. -->\n"
+
+
+def _table(header: str, rows: Iterator[tuple[str, ...]]) -> Iterator[str]:
+    yield from (f"| {header} |", "|" + " --- |" * len(header.split("|")))
+    yield from (f"| {' | '.join(row)} |" for row in rows)
+
+
+def _form(shape: Shape) -> str:
+    if isinstance(shape, ListOf):
+        return "list" + (f" of {inner}" if (inner := _form(shape.item)).startswith("`") else "")
+    if isinstance(shape, (Record, MappingOf)):
+        return "mapping"
+    described = shape.json_schema()
+    if "minimum" in described:
+        return f"{described['minimum']} to {described['maximum']}"
+    choices = ", ".join(f"`{choice}`" for choice in described.get("enum", ()))
+    return choices or ("boolean" if described["type"] == "boolean" else "text")
+
+
+def _keys(record: Record, path: str = "") -> Iterator[str]:
+    yield from ("", f"### `{path.rstrip('.')}`" if path else "### Top level", "")
+    if record.shorthand:
+        yield from (f"A single value stands for `{record.shorthand}`.", "")
+    rows = (
+        (f"`{name}`" + " (required)" * (name in record.required), _form(key.shape), key.meaning)
+        for name, key in record.keys.items()
+    )
+    yield from _table("Key | Form | Meaning", rows)
+    for name, key in record.keys.items():
+        inner, step = (key.shape.item, f"{name}[].") if isinstance(key.shape, ListOf) else (key.shape, f"{name}.")
+        if isinstance(inner, Record):
+            yield from _keys(inner, path + step)
+
+
+def _condition(need: Need) -> str:
+    words = [word.replace("!", "not ") for word in need.when.split()]
+    return ", ".join(words + (["up to {}.{}".format(*need.until)] if need.until else []))
+
+
+def _ports() -> Iterator[str]:
+    for table in TABLES:
+        yield from ("", f"## {table.trait}", "", f"Source: {table.source}.", "")
+        rows = ((need.service, need.senders, need.receivers, _condition(need), need.reason) for need in table.needs)
+        yield from _table("Service | From | To | When | Why", rows)
+
+
+def _json_schema() -> str:
+    document = schema.DESCRIPTION.json_schema()
+    document["properties"]["nodes"]["anyOf"] += [{"type": "string"}, schema.NODE_GROUPS.json_schema()]
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A cluster, for day0.network"}
+    return json.dumps(head | document, indent=1) + "\n"
+
+
+def pages() -> dict[str, str]:
+    """By path. The text above START is written by hand."""
+    parts = {"docs/description.md": _keys(schema.DESCRIPTION), "docs/ports.md": _ports()}
+    written = {
+        path: (CHECKOUT / path).read_text().partition(START)[0] + START + "\n".join(lines) + "\n"
+        for path, lines in parts.items()
+    }
+    return written | {"docs/description.schema.json": _json_schema()}
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        (CHECKOUT / name).write_text(text)

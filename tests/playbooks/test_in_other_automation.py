@@ -1,0 +1,107 @@
+"""The roles, the lookup and the inventory plugin, inside someone else's playbook."""
+
+import json
+
+import pytest
+import yaml
+from ansible_collections.day0.network.plugins.inventory import cluster as inventory
+from ansible_collections.day0.network.plugins.lookup import plan as lookup
+
+from lab import hosts
+from lab.machine import Controller
+from lab.shell import CHECKOUT, run
+from support.clusters import cluster
+from support.playbooks import play
+
+SERVED = {"provider": "dnsmasq", "host": "services"}
+SECTIONS = {
+    "plan": {},
+    "security_groups": {"security_groups": "nftables"},
+    "dhcp": {"dhcp": SERVED},
+    "dns": {"dns": SERVED},
+    "load_balancer": {"load_balancer": SERVED | {"provider": "haproxy"}},
+    "sysctls": {"sysctls": "host", "cni": "antrea"},
+    "verify": {"phase": "install"},
+}
+NEW_VARIABLES = "hostvars[inventory_hostname] | list | difference(before) | reject('match', 'day0_|before') | list"
+
+
+def site(folder, tasks, **keys):
+    (folder / "site.yml").write_text(yaml.safe_dump([{"hosts": "all", "gather_facts": False, "tasks": tasks, **keys}]))
+    return "site.yml"
+
+
+def single_node(host, **keys):
+    description = cluster(**keys)
+    node = hosts.Host(host)
+    return description | {"nodes": [{"name": host, "role": "control_plane", "ip": node.ip, "mac": node.mac}]}
+
+
+@pytest.fixture(scope="module")
+def three_hosts(lab):
+    services, *_ = hosts.start(["services", "master0", "worker0"])
+    services.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")
+    yield
+    hosts.stop_all()
+
+
+def test_every_role_is_listed_here():
+    assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")}
+
+
+@pytest.mark.parametrize("role", SECTIONS)
+def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(three_hosts, tmp_path, role):
+    """The play has `serial` and `become`, and its limit leaves out the hosts where most of the work is."""
+    spec = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
+    (example,) = yaml.safe_load(spec["argument_specs"]["main"]["examples"])
+    (tmp_path / "cluster.yml").write_text(json.dumps(single_node("master0", **SECTIONS[role])))
+    second = example | {"vars": {"day0_cluster": single_node("worker0", second=True, **SECTIONS[role])}}
+    tasks = [
+        {"ansible.builtin.set_fact": {"before": "{{ hostvars[inventory_hostname] | list }}"}},
+        example,
+        second,
+        {"ansible.builtin.assert": {"that": f"{NEW_VARIABLES} == []"}},
+    ]
+    options = ("-i", hosts.INVENTORY, "--limit", "worker0,worker1,worker2")
+    played = play(site(tmp_path, tasks, serial=2, become=True), tmp_path, *options)
+    command = role if role in ("plan", "verify") else "provision"
+    for domain in ("okd.example.com", "okd.example.com.test"):
+        assert played.output.count(f"{command} of {domain}: ") == 1
+    assert played.changed == 2 * (command == "provision")
+    if role == "dns":
+        assert Controller().dig("10.0.0.2", "api.okd.example.com.test") == ["10.0.0.4"]
+    if command == "provision":
+        assert play("site.yml", tmp_path, *options, "-e", "day0_state=absent").changed == 2
+
+
+def test_a_fault_in_a_role_stops_every_host_of_the_play(tmp_path):
+    role = {"ansible.builtin.include_role": {"name": "day0.network.plan"}, "vars": {"day0_cluster": cluster(cni=[1])}}
+    tasks = [role, {"ansible.builtin.debug": {"msg": "went on"}}]
+    played = play(site(tmp_path, tasks, serial=2), tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", succeeds=False)
+    assert played.faults
+    assert "went on" not in played.output
+
+
+def test_the_plan_is_reachable_from_jinja(tmp_path):
+    playbook = site(tmp_path, yaml.safe_load(lookup.EXAMPLES), hosts="localhost")
+    assert '"name": "api-int.okd.example.com"' in play(playbook, tmp_path, description=cluster()).output
+    failed = play(playbook, tmp_path, description=cluster(phase="runing"), succeeds=False)
+    assert "did you mean" in failed.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_description_becomes_an_inventory(tmp_path):
+    (tmp_path / "hosts.day0.yml").write_text(inventory.EXAMPLES)
+    command = ("ansible-inventory", "-i", tmp_path / "hosts.day0.yml", "--list")
+    (tmp_path / "cluster.yml").write_text(json.dumps(cluster(distribution="kubeadm")))
+    listed, masters = json.loads(run(*command).stdout), ["master0", "master1", "master2"]
+    assert {group: listed[group]["hosts"] for group in listed["all"]["children"] if group != "ungrouped"} == {
+        **dict.fromkeys(("control_plane", "kube_control_plane", "etcd"), masters),
+        **dict.fromkeys(("worker", "kube_node"), ["worker0"]),
+        "k8s_cluster": [*masters, "worker0"],
+    }
+    printed = run("ansible", "-i", tmp_path / "hosts.day0.yml", "worker", "-m", "debug", "-a", "msg={{[ip,day0_mac]}}")
+    assert "10.0.0.20" in printed.stdout
+    assert "52:54:00:00:00:20" in printed.stdout
+    (tmp_path / "cluster.yml").write_text(json.dumps(cluster(phase="runing")))
+    assert "did you mean" in " ".join(run(*command).stderr.split())
