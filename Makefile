@@ -1,16 +1,20 @@
 # Every target sets up what it needs, under .cache/, and says what it installs.
 
-PYTHON ?= python3
-VENV := .cache/venv
 WITH_TOOLS := checkout="$(CURDIR)"; . tests/lab/env.sh;
-SCENARIOS := $(notdir $(wildcard molecule/*))
+PYTEST := tests/lab/run pytest -q
+SCENARIOS := $(addprefix molecule-,$(notdir $(wildcard molecule/*)))
+# The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
+PARTS := contract-cloud contract-daemons contract-nodes contract-apis servers-cloud servers-hosts playbooks \
+	$(SCENARIOS) gates
+JOBS ?= 4
 
-.PHONY: demo test check lint types unit integration molecule lab tools format docs clean
+.PHONY: demo test check lint types unit bench lab tools format docs clean $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
 
-test: check integration molecule
+test: check lab
+	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) --output-sync=target $(PARTS)
 
 check: lint types unit
 
@@ -24,29 +28,50 @@ types: tools
 unit: tools
 	$(WITH_TOOLS) pytest -q tests/unit
 
-# Two sandboxes side by side, since these tests mostly wait.
-integration: lab
-	$(MAKE) --no-print-directory --jobs=2 --output-sync=target integration-cloud integration-hosts
+gates: tools .cache/core2.16/ready .cache/core2.22/ready
+	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
+	tests/gates/run
 
-integration-cloud:
-	tests/lab/run pytest -q tests/contract tests/servers tests/playbooks -m cloud
+contract-cloud contract-daemons contract-nodes contract-apis: contract-%: lab
+	$(PYTEST) tests/contract -m $*
 
-integration-hosts:
-	tests/lab/run pytest -q tests/contract tests/servers tests/playbooks -m "not cloud"
+servers-cloud: lab
+	$(PYTEST) tests/servers -m cloud
 
-molecule: lab
-	for scenario in $(SCENARIOS); do tests/lab/run molecule test --scenario-name $$scenario || exit 1; done
+servers-hosts: lab
+	$(PYTEST) tests/servers -m "not cloud"
 
-lab: tools
-	@tests/lab/prepare host cloud vcenter
+playbooks: lab
+	$(PYTEST) tests/playbooks
 
-tools: $(VENV)/ready
+$(SCENARIOS): molecule-%: lab
+	tests/lab/run molecule test --scenario-name $*
 
-$(VENV)/ready: tests/requirements.txt
-	@tests/lab/make-venv "$(PYTHON)" $(VENV)
+bench: lab .cache/peers/ready
+	tests/lab/run python -m benchmarks $(ONLY)
+
+lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
+	@tests/lab/prepare host cloud vcenter browser
+
+tools: .cache/venv/ready
 	@mkdir -p .cache/collections/ansible_collections/day0
-	@ln -sfn ../../../.. .cache/collections/ansible_collections/day0/network
-	@touch $@
+	@test -L .cache/collections/ansible_collections/day0/network || \
+		ln -s ../../../.. .cache/collections/ansible_collections/day0/network
+
+.cache/venv/ready: tests/requirements.txt tests/requirements-unit.txt
+	@tests/lab/make-venv $(@D) '>=3.11,<3.14' -r $<
+
+.cache/core2.16/ready: tests/requirements-unit.txt
+	@tests/lab/make-venv $(@D) '==3.10.*' -r $< 'ansible-core==2.16.*'
+
+.cache/core2.22/ready: tests/requirements-unit.txt
+	@tests/lab/make-venv $(@D) '==3.13.*' -r $< 'ansible-core==2.22.*'
+
+.cache/python3.9/ready:
+	@tests/lab/make-venv $(@D) '==3.9.*'
+
+.cache/peers/ready: tests/benchmarks/requirements.txt
+	@tests/lab/make-venv $(@D) '==3.13.*' -r $<
 
 format: tools
 	$(WITH_TOOLS) ruff format . && ruff check --fix .

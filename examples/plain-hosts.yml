@@ -4,7 +4,6 @@ name: okd
 base_domain: example.com
 version: "4.14"
 cni: antrea
-phase: running
 networks:
   machine: 10.0.0.0/24
   gateway: 10.0.0.1
@@ -13,6 +12,7 @@ networks:
   admin: 10.0.0.1
 endpoints: {api: 10.0.0.2, ingress: 10.0.0.2}
 nodes:
+  - {name: bootstrap, role: bootstrap, ip: 10.0.0.9, mac: "52:54:00:00:00:09"}
   - {name: master0, role: control_plane, ip: 10.0.0.10, mac: "52:54:00:00:00:10"}
   - {name: master1, role: control_plane, ip: 10.0.0.11, mac: "52:54:00:00:00:11"}
   - {name: master2, role: control_plane, ip: 10.0.0.12, mac: "52:54:00:00:00:12"}

@@ -1,4 +1,4 @@
-"""`make demo`: provisions examples/plain-hosts.yml in the lab, and shows the result with real clients."""
+"""`make demo`: provisions examples/plain-hosts.yml in the lab, shows it working, breaks it and repairs it."""
 
 from __future__ import annotations
 
@@ -17,14 +17,16 @@ def heading(text: str) -> None:
     print(f"\n=== {text}", flush=True)
 
 
-def playbook(name: str, *options: str) -> None:
-    """Shows the summary that ends the run, or all of it if it fails."""
+def playbook(name: str, *options: str, fails: bool = False) -> str:
+    """Shows the summary that ends the run, or all of the run if it ends otherwise than it should."""
     command = ["ansible-playbook", f"day0.network.{name}", "-e", f"day0_cluster={EXAMPLE}"]
     print("$", *command, flush=True)
     done = subprocess.run([*command, *options], cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode:
+    if bool(done.returncode) != fails:
         sys.exit(done.stdout + done.stderr)
-    print(done.stdout[done.stdout.index(f"\n{name} of ") : done.stdout.rindex("\nok: [")].rstrip())
+    summary = done.stdout[done.stdout.index(f"\n{name} of ") :].partition("\nok: [")[0].rstrip()
+    print(summary.replace(f"{CHECKOUT}/", ""))
+    return summary
 
 
 def show(what: str, found: object, expected: object) -> None:
@@ -37,7 +39,8 @@ def with_lab() -> None:
     heading("Booting six hosts in network namespaces")
     services, master0, master1, _, worker0, _ = hosts.start(NAMES)
     inventory = ("-i", str(hosts.INVENTORY))
-    outsider, newcomer = hosts.plug("outsider", "10.0.0.99/24"), hosts.plug("newcomer")
+    outsider, newcomer = hosts.plug("outsider", "10.0.0.99/24"), hosts.plug("newcomer", mac="52:54:00:00:00:09")
+    services.write("/etc/hosts", f"{hosts.OUTSIDE} quay.io\n")  # the lab has no upstream resolver
     master1.listen(2379, 10250)
     worker0.listen(443, 10250)
 
@@ -63,14 +66,16 @@ def with_lab() -> None:
         show(f"dig {question}", " ".join(Controller().dig(services.ip, *question.split())), answer)
     show("a client gets through the balancer on tcp/443", Controller().reaches(services.ip, 443), True)
     show("a pod behind worker0 reaches the outside", worker0.add_pod("pod").reaches(*outside_listener()), True)
-    hosts.Host("worker1").run("ip", "link", "set", "eth0", "down")
-    newcomer.run("ip", "link", "set", "eth0", "address", hosts.Host("worker1").mac)
     lease = newcomer.lease()
-    show("DHCP for worker1's MAC", f"{lease.get('ip')} {lease.get('hostname')}", "10.0.0.21 worker1")
-    newcomer.remove()
-    hosts.Host("worker1").sh(f"ip link set eth0 up; ip route add default via {hosts.GATEWAY}")
+    show("DHCP for the bootstrap node's MAC", f"{lease.get('ip')} {lease.get('hostname')}", "10.0.0.9 bootstrap")
 
-    heading("A second run")
+    heading("Someone removes worker1's DNS records, and blocks the kubelet's port on worker0")
+    services.sh("sed -i /worker1/d /etc/dnsmasq.d/day0-*-dns.conf; systemctl restart dnsmasq")
+    worker0.sh("nft insert rule inet $(nft list tables | grep -o 'day0_.*') machine_network tcp dport 10250 drop")
+    found = playbook("verify", *inventory, fails=True)
+    show("verify names both", "PTR worker1" in found and "tcp/10250 is dropped" in found, True)
+
+    heading("Provisioning repairs it, and verifies again")
     playbook("provision", *inventory)
 
     heading("Tearing down")

@@ -10,3 +10,4 @@ dhcp: {provider: dnsmasq, host: services}
 dns: {provider: dnsmasq, host: services}
 load_balancer: {provider: haproxy, host: services}
 sysctls: {provider: host}
+extra_records: [{name: quay.io, type: A, value: 198.51.100.1}]  # the lab has no upstream resolver

@@ -4,7 +4,7 @@ prerun: false
 driver:
   name: default
 platforms:
-  - name: lab
+  - name: sandbox
 provisioner:
   name: ansible
   ansible_args: [--inventory=/run/lab/inventory.json]

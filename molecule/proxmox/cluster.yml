@@ -18,3 +18,4 @@ load_balancer: none
 sysctls: host
 dhcp: {provider: dnsmasq, host: services}
 dns: {provider: dnsmasq, host: services}
+extra_records: [{name: quay.io, type: A, value: 198.51.100.1}]  # the lab has no upstream resolver

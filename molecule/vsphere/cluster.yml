@@ -18,4 +18,5 @@ load_balancer: none
 sysctls: host
 security_groups: nftables
 dhcp: {provider: kea, host: services}
-dns: {provider: bind, host: services}
+dns: {provider: bind, host: balancers}
+extra_records: [{name: quay.io, type: A, value: 198.51.100.1}]  # the lab has no upstream resolver

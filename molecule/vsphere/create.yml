@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Boot the hosts
-      ansible.builtin.command: python -m lab hosts services master0 master1 master2 worker0 worker1 worker2
+      ansible.builtin.command: python -m lab hosts services services2 master0 master1 master2 worker0 worker1 worker2
       changed_when: true
 
     - name: Start the platform

@@ -98,6 +98,25 @@ class Provider:
     def refusal(self, topic: str, subject: object, message: str, fix: str) -> Refusal:
         return Refusal(f"{self.section}.{topic}", subject, message, fix)
 
+    def mark_for(self, node: str, note: str) -> str:
+        """Our mark with a note, and then the node's role if it is one that a running cluster must keep."""
+        roles = self.params["roles"]
+        return self.mark.noting(f"{note} {roles.get(node) or roles.get(f'{node}.{self.cluster}', '')}".strip())
+
+    def note_in(self, text: str | None, node: str | None = None) -> str | None:
+        """Reads what `mark_for` wrote, and remembers the role. Without `node`, the note starts with its name."""
+        if (note := self.mark.note_in(text)) is None:
+            return None
+        rest, __, last = note.rpartition(" ")
+        if last not in ("bootstrap", "control_plane") or not (rest or node):
+            return note
+        self.remember_role(last, [node or rest.split()[0]])
+        return rest
+
+    def remember_role(self, role: str, nodes: Iterable[str]) -> None:
+        """As the platform has it, by name or address, so that a dropped master is noticed."""
+        self.facts.setdefault("roles", {}).update(dict.fromkeys(nodes, role))
+
     def pending_vms(self, names: Iterable[str]) -> Finding:
         return warning("platform.vm", listed(names), "no such VM exists yet", "create it, and run again")
 

@@ -1,7 +1,6 @@
 import pytest
 
 from contract.benches import BENCHES
-from contract.benches.base import ApiBench
 
 
 def pytest_generate_tests(metafunc):
@@ -13,7 +12,7 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(items):
     def fits(item):
-        return "proxy" not in item.fixturenames or issubclass(item.callspec.params["started"], ApiBench)
+        return "proxy" not in item.fixturenames or item.callspec.params["started"].meets_faults
 
     items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
 

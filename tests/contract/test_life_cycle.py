@@ -67,8 +67,8 @@ def test_nothing_is_torn_from_under_a_cluster_whose_api_answers(bench, monkeypat
         patched.setattr(guard, "answering_api", lambda cluster: "10.0.0.2")
         assert "would tear down" in driver.refused(description, "teardown")
         assert driver.teardown(description, check=True).changes
-        if bench.serves_each_node:
-            assert "would drop the master" in driver.refused(description | {"nodes": description["nodes"][2:]})
+        if bench.stores_roles:
+            assert "would drop the master" in driver.refused(description | {"nodes": description["nodes"][::3]})
             young = {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
             assert "would bring the bootstrap node back" in driver.refused(description | young)
         assert bench.works()

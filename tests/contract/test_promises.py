@@ -8,6 +8,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 from contract.benches import BENCHES
 
 
+@pytest.mark.apis
 def test_every_provider_has_a_bench():
     assert {bench.module for bench in BENCHES} == {
         *(entry.module for entry in wiring.WIRING.values()),

@@ -46,9 +46,12 @@ class Machine:
     def write(self, path: str, text: str) -> None:
         self.run("sh", "-c", 'mkdir -p "${0%/*}"; cat > "$0"', path, input=text)
 
+    def detach(self, *command: object) -> None:
+        """Start a daemon. nsenter must not stay its parent: it stops when its child does, which hangs a reboot."""
+        spawn(f"{self.name}-daemons", *self.prefix(), "env", PATH, "setsid", "--fork", *command)
+
     def listen(self, *ports: int) -> None:
-        # Detached, since nsenter stops when its child does, and that would hang a reboot.
-        spawn(f"{self.name}-listener", *self.prefix(), "env", PATH, "setsid", "--fork", "python3", "-c", LISTEN, *ports)
+        self.detach("python3", "-c", LISTEN, *ports)
         wait_for(f"{self.name} to listen", lambda: self.reaches("::1", ports[-1]))
 
     def reaches(self, address: str, port: int, source: str = "") -> bool:

@@ -97,7 +97,8 @@ def test_a_description_becomes_an_inventory(tmp_path):
     listed, masters = json.loads(run(*command).stdout), ["master0", "master1", "master2"]
     assert {group: listed[group]["hosts"] for group in listed["all"]["children"] if group != "ungrouped"} == {
         **dict.fromkeys(("control_plane", "kube_control_plane", "etcd"), masters),
-        **dict.fromkeys(("worker", "kube_node"), ["worker0"]),
+        "worker": ["worker0"],
+        "kube_node": ["worker0"],
         "k8s_cluster": [*masters, "worker0"],
     }
     printed = run("ansible", "-i", tmp_path / "hosts.day0.yml", "worker", "-m", "debug", "-a", "msg={{[ip,day0_mac]}}")

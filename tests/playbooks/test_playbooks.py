@@ -84,7 +84,11 @@ SECRETS = "\nhidden:\n  password: CANARY\n  token: \"{{ lookup('pipe', 'touch ev
 @pytest.mark.parametrize("damage", ["", "  bad: [CANARY\n"], ids=["sound", "broken"])
 def test_no_secret_in_a_file_reaches_any_output_and_nothing_is_evaluated(tmp_path, damage):
     proxy = "proxy: {httpProxy: 'http://user:CANARY@proxy.example.com:3128'}\n"
-    files = {"install_config": INSTALL_CONFIG + proxy, "agent_config": AGENT_CONFIG, "helpernode_vars": HELPERNODE}
+    files = {
+        "install_config": INSTALL_CONFIG + proxy,
+        "agent_config": AGENT_CONFIG,
+    }
+    files["helpernode_vars"] = HELPERNODE + "staticips: true\n"
     for name, text in files.items():
         (tmp_path / name).write_text(text + SECRETS + damage)
     (tmp_path / "nodes.csv").write_text("name,role,ip,password\nw0,worker,10.0.0.20,CANARY\n")

@@ -12,8 +12,7 @@ import yaml
 
 from doubles import proxmox
 from lab import hosts, vcenter
-from lab.machine import PATH
-from lab.shell import run, spawn, wait_for
+from lab.shell import run, wait_for
 from support import cloud
 from support.api_server import serve_api
 from support.clusters import cluster, node
@@ -199,7 +198,7 @@ def test_a_rogue_dhcp_server_and_a_squatter_are_named(site, driver, plug):
         "interface eth0\nstart 10.0.0.150\nend 10.0.0.160\nlease_file /dev/null\nmax_leases 1\n"
         "static_lease 52:54:00:00:00:10 10.0.0.150\n",
     )
-    spawn("rogue", *rogue.prefix(), "env", PATH, "busybox", "udhcpd", "-f", "-a", "1", "/tmp/udhcpd.conf")
+    rogue.detach("busybox", "udhcpd", "-f", "-a", "1", "/tmp/udhcpd.conf")
     wait_for("the rogue", lambda: ":67" in rogue.sh("ss -lun"))
     outcome = driver.verify(
         installing(endpoints={"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}, load_balancer=None)
@@ -214,7 +213,7 @@ def test_i37_another_cluster_has_our_vrrp_id(site, driver, plug):
         "import socket, time\ns = socket.socket(socket.AF_INET, socket.SOCK_RAW, 112)\ns.bind(('10.0.0.99', 0))\n"
     )
     advertise += "while True: s.sendto(bytes([0x21, 147]) + bytes(18), ('224.0.0.18', 0)); time.sleep(0.5)"
-    spawn("cnf10", *plug("10.0.0.99/24").prefix(), "env", PATH, "python3", "-c", advertise)
+    plug("10.0.0.99/24").detach("python3", "-c", advertise)
     vips = {
         "endpoints": {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"},
         "load_balancer": None,

@@ -20,6 +20,12 @@ def assert_filtered(machines, addresses, outsider):
     assert not outsider.reaches(master, 22623)
 
 
+def assert_ready(played, *checks):
+    """A `verify` that found no fault, and really made these checks."""
+    assert played.faults == []
+    assert set(checks) <= {finding["check"] for finding in played.report["findings"] if finding["status"] == "pass"}
+
+
 def assert_resolves(dig, domain, api, ingress, addresses):
     assert dig(f"api.{domain}") == dig(f"api-int.{domain}") == [api]
     assert dig(f"{uuid.uuid4().hex}.apps.{domain}") == [ingress]

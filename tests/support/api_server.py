@@ -3,8 +3,7 @@
 import http.client
 import ssl
 
-from lab.machine import PATH
-from lab.shell import STATE, spawn, wait_for
+from lab.shell import wait_for
 
 SERVER = """
 import http.server, ssl, sys
@@ -22,11 +21,9 @@ server.serve_forever()
 
 
 def serve_api(machine, name, *, ready=True):
-    """`machine` is a bare one."""
-    if not (pem := STATE / "api.pem").exists():
-        request = ("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=api", "-keyout", pem, "-out", pem)
-        machine.run("openssl", *request)
-    spawn(f"api-{name}", *machine.prefix(), "env", PATH, "python3", "-c", SERVER, name, ready, pem)
+    pem = f"/root/api-{name}.pem"
+    machine.sh(f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=api -keyout {pem} -out {pem}")
+    machine.detach("python3", "-c", SERVER, name, ready, pem)
     wait_for(f"the API on {name}", lambda: ":6443" in machine.sh("ss -ltn"))
 
 

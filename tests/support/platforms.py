@@ -46,6 +46,8 @@ def start_vsphere():
 
 
 def _announce(platform, credentials, at_first):
+    for node in NODES:
+        node.run("ip", "link", "set", "eth0", "mtu", "1400")  # as its DHCP client would
     draft = VARIABLES.with_suffix(".draft")
     draft.write_text(json.dumps({"platform": platform, "day0_credentials": credentials, "at_first": at_first}))
     draft.rename(VARIABLES)

@@ -7,7 +7,9 @@ import testinfra
 
 from lab import hosts
 from lab.machine import Controller
+from lab.shell import wait_for
 from support import acceptance
+from support.api_server import serve_api, who_answers
 from support.playbooks import play
 
 NODES = {name: hosts.Host(name) for name in (*acceptance.MASTERS, *acceptance.WORKERS)}
@@ -75,3 +77,11 @@ def test_a_pod_has_egress_only_with_the_sysctls_role_and_keeps_it_across_a_reboo
     worker.listen(10250)
     assert NODES["master0"].reaches(worker.ip, 10250)
     assert not outsider.reaches(worker.ip, 10250)
+
+
+def test_verify_finds_no_fault_once_the_api_is_up(tmp_path):
+    serve_api(NODES["master0"], "master0")
+    wait_for("the balancer to notice", lambda: who_answers("10.0.0.2"))
+    played = play("verify", tmp_path, "-i", hosts.INVENTORY, "-e", f"day0_cluster={CLUSTER}")
+    acceptance.assert_ready(played, "load_balancer.readyz", "security_groups.between_nodes", "dns.registry")
+    NODES["master0"].reboot()  # or the teardown would be refused

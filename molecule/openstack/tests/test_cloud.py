@@ -1,10 +1,13 @@
 import json
+import os
+from pathlib import Path
 
 import pytest
 import testinfra
 
 from lab.openstack import guests
 from support import acceptance, cloud
+from support.playbooks import play
 
 NAMES = (*acceptance.MASTERS, *acceptance.WORKERS)
 
@@ -68,3 +71,8 @@ def test_names_resolve(resources):
     for name, address in addresses(resources, 6).items():
         assert cloud.dig(f"{name}.ocp.example.com", "AAAA") == [address]
         assert cloud.dig("-x", address) == [f"{name}.ocp.example.com."]
+
+
+def test_verify_finds_no_fault(tmp_path):
+    described = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]) / "cluster.yml"
+    acceptance.assert_ready(play("verify", tmp_path, "-e", f"day0_cluster={described}"), "security_groups.flow")

@@ -1,4 +1,5 @@
 from support import platforms
+from support.acceptance import assert_ready
 from support.proxmox import Api
 from support.translate import enforce
 
@@ -13,6 +14,11 @@ def test_the_rules_that_proxmox_holds_let_only_the_cluster_in():
     for node in platforms.NODES:
         enforce(node, API.accepted(node.name))
     platforms.assert_only_the_cluster_gets_in()
+
+
+def test_verify_finds_no_fault(tmp_path):
+    played = platforms.play_scenario("verify", tmp_path)
+    assert_ready(played, "security_groups.flow", "security_groups.between_nodes", "dns.reverse", "sysctls.live")
 
 
 def test_teardown_leaves_nothing(tmp_path):

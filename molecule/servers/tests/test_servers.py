@@ -7,8 +7,8 @@ import testinfra
 import yaml
 
 from lab import hosts
-from lab.machine import PATH, Controller
-from lab.shell import spawn, wait_for
+from lab.machine import Controller
+from lab.shell import wait_for
 from support.playbooks import play
 
 VIP = "10.0.0.5"
@@ -53,7 +53,7 @@ def test_firewalld_admits_the_master_and_not_an_outsider():
 
 def test_a_reload_drops_no_connection(tmp_path):
     echo = ("busybox", "nc", "-ll", "-p", "80", "-e", "cat")
-    spawn("echo", *WORKER.prefix(), "env", PATH, *echo)
+    WORKER.detach(*echo)
     variables = yaml.safe_load((Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]) / "clusters.yml").read_text())
     description = variables["clusters"][0] | {"networks": variables["networks"]}
 

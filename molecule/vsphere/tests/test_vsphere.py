@@ -1,6 +1,7 @@
 from lab import hosts
 from lab.vcenter import VCenter
 from support import platforms
+from support.acceptance import assert_ready
 from support.initrd import connection_from
 
 VCENTER = VCenter(start=False)
@@ -16,10 +17,15 @@ def test_only_the_cluster_gets_in():
     platforms.assert_only_the_cluster_gets_in()
 
 
+def test_verify_finds_no_fault(tmp_path):
+    played = platforms.play_scenario("verify", tmp_path)
+    assert_ready(played, "security_groups.between_nodes", "dns.reverse", "sysctls.live", "mtu.path")
+
+
 def test_with_fixed_addresses(tmp_path):
     platforms.play_scenario("teardown", tmp_path, "--tags", "dhcp")
-    assert platforms.play_scenario("provision", tmp_path, dhcp="static").changed
-    assert not platforms.play_scenario("provision", tmp_path, dhcp="static").changed
+    assert platforms.play_scenario("provision", tmp_path, "--skip-tags=verify", dhcp="static").changed
+    assert not platforms.play_scenario("provision", tmp_path, "--tags=dhcp", dhcp="static").changed
     for node in platforms.NODES:
         connection = connection_from(hosts.Host("services"), VCENTER.settings(node.name)[KARGS])
         assert connection["ipv4"]["address1"] == f"{node.ip}/24,10.0.0.1"

@@ -94,7 +94,7 @@ class Bind(DnsServer):
         # Our zone answers for every name in it, so it must carry whatever equal records it takes over.
         entry["records"] += [
             [*key, value]
-            for key, (values, _) in foreign.items()
+            for key, (values, __) in foreign.items()
             if is_under(key.name, self.cluster) and key.name in names
             for value in sorted(values)
         ]

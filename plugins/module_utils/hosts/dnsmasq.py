@@ -34,7 +34,7 @@ class Option(NamedTuple):
 
 def options_in(path: str) -> Iterator[Option]:
     for line in (files.read(path) or "").splitlines():
-        name, _, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
+        name, __, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
         if name.strip():
             yield Option(name.strip(), [field.strip() for field in value.split(",")], path)
 

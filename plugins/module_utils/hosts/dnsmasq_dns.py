@@ -45,7 +45,7 @@ class DnsmasqDns(Dnsmasq, DnsServer):
         # A host-record brings a PTR with it, which must not displace the one that the address has.
         served = {record[0] for record in entry["records"] if record[1] == "PTR"}
         pointers = {
-            Key(ip_address(value).reverse_pointer, "PTR") for _, kind, value in entry["records"] if kind[0] == "A"
+            Key(ip_address(value).reverse_pointer, "PTR") for __, kind, value in entry["records"] if kind[0] == "A"
         }
         kept = [
             key for key in sorted(pointers) if key.name not in served and foreign.get(key, ((), ""))[1] == "/etc/hosts"
@@ -67,7 +67,7 @@ class DnsmasqDns(Dnsmasq, DnsServer):
         # `local` keeps these names from going upstream, and makes a missing type an empty answer.
         names = [
             name
-            for name, kind, _ in entry["records"]
+            for name, kind, __ in entry["records"]
             if kind != "PTR" and (name[0] == "*" or not is_under(name, self.cluster))
         ]
         lines = [f"local=/{name}/" for name in dict.fromkeys([self.cluster, *names])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
 import tempfile
@@ -41,8 +42,18 @@ def write(path: str | Path, text: str | None) -> None:
                 folder.rmdir()
         return
     for folder in reversed([folder for folder in target.parents if not folder.exists()]):
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         folder.chmod(0o755)
+    lock = os.open(target.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS does not lock folders
+            fcntl.flock(lock, fcntl.LOCK_EX)  # two runs at once would share the draft
+        _replace(target, draft, text)
+    finally:
+        os.close(lock)
+
+
+def _replace(target: Path, draft: Path, text: str) -> None:
     with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text.encode(errors="surrogateescape"))
         os.fsync(file.fileno())
@@ -87,7 +98,7 @@ class Include:
 
     def _was_moved(self, text: str, whole: str) -> bool:
         """Whether taking both line ends would join two lines that were apart."""
-        before, _, after = text.partition(whole)
+        before, __, after = text.partition(whole)
         return not self.after and bool(after) and not before.endswith("\n")
 
 

@@ -127,7 +127,7 @@ class Firewalld(NodeFirewall):
 
     def _runtime_only(self) -> list[str]:
         permanent = self._settings("--permanent")
-        zones = {zone for zone, _ in permanent}  # Docker and libvirt put their own zones back after a reload
+        zones = {zone for zone, __ in permanent}  # Docker and libvirt put their own zones back after a reload
         fleeting = sorted(self._settings() - permanent)
         return [f"{zone} {what}" for zone, what in fleeting if zone in zones and not zone.startswith(self.zone)]
 

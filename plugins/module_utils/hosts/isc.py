@@ -124,8 +124,7 @@ class IscDhcp(DhcpServer):
             if not self._is_declared(cidr):
                 network = ip_network(cidr)
                 lines = ["ignore unknown-clients;"]
-                if pool:
-                    owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
+                if owner := next((tenant for tenant in self.tenants if pool and tenant["pool"] == pool), None):
                     lines = [
                         f"range {' '.join(pool)};",
                         *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS),

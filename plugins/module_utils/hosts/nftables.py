@@ -38,7 +38,7 @@ def ruleset(cluster: str, networks: Sequence[str], sets: Iterable[str], rules: I
     table = f"table inet {table_name(cluster)}"
     jumps = [
         f"{word} daddr {{ {', '.join(cidrs)} }} fib daddr . iif type local jump machine_network"
-        for version, (word, _) in FAMILIES.items()
+        for version, (word, __) in FAMILIES.items()
         if (cidrs := of_family(networks, version))
     ]
     hook = ["type filter hook input priority filter; policy accept;", 'iif "lo" accept', *jumps]
@@ -64,7 +64,7 @@ def _block(head: str, lines: Iterable[str]) -> list[str]:
 
 def _sets(members: Mapping[str, list[str]]) -> Iterator[str]:
     for role, addresses in members.items():
-        for version, (_, kind) in FAMILIES.items():
+        for version, (__, kind) in FAMILIES.items():
             if own := of_family(addresses, version):
                 yield from _block(
                     f"set {role}_{version}", [f"type {kind}", *_block("elements =", (f"{ip}," for ip in own))]
@@ -74,7 +74,7 @@ def _sets(members: Mapping[str, list[str]]) -> Iterator[str]:
 def _rules(entry: Entry) -> Iterator[str]:
     yield from ALWAYS
     for rule in entry["rules"]:
-        for version, (word, _) in FAMILIES.items():
+        for version, (word, __) in FAMILIES.items():
             roles = [source for source in rule["sources"] if of_family(entry["members"].get(source, ()), version)]
             ranges = of_family((source for source in rule["sources"] if source not in entry["members"]), version)
             if rule["ports"]:

@@ -110,7 +110,7 @@ class Socket(NamedTuple):
 def sockets(protocol: str, port: int) -> list[Socket]:
     found = []
     for line in run("ss", "-Hlnp", f"--{protocol}", f"sport = :{port}").splitlines():
-        address, _, device = line.split()[3].rpartition(":")[0].partition("%")
+        address, __, device = line.split()[3].rpartition(":")[0].partition("%")
         address = address.strip("[]")
         owner = re.search(r'"([^"]*)",pid=(\d+)', line)
         program, unit = (owner[1], _unit_of(owner[2])) if owner else ("a program", "")

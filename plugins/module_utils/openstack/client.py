@@ -118,7 +118,8 @@ class Cloud:
             answer, status = None, max(status, 500)
         if status >= 400:
             detail = answer.get("NeutronError", answer) if isinstance(answer, dict) else {}
-            reason = detail.get("message") or detail.get("type") or response.reason
+            reason = str(detail.get("message") or detail.get("type") or response.reason)
+            reason = reason.replace(response.request.headers["X-Auth-Token"], "********")
             fix = "ask the cloud's operator for that right" if status == 403 else "remove the cause, then run again"
             raise _refusal("api", self.name, f"{method} {path} was answered with {status}: {reason}", fix)
         return answer

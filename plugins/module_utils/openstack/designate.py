@@ -54,7 +54,7 @@ class Designate(Provider):
                 continue
             self.ours[key] = found
             if role:
-                self.facts.setdefault("roles", {})[key.name] = role
+                self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
         for item in rrsets.foreign_records(foreign, self):
             yield self._with_role(item, self._role_of(item))

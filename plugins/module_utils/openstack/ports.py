@@ -45,13 +45,13 @@ class Ports(NeutronProvider):
         self.topology = Topology(self)
         self.floating = FloatingAddresses(self, self.topology)
         notes = [(note.partition(" "), port) for port in self.ports if (note := self.mark.note_in(port["description"]))]
-        self.made = {name: port for (_, _, name), port in notes}
-        self.facts["roles"] = {name: role for (role, _, name), _ in notes}
+        self.made = {name: port for (__, __, name), port in notes}
+        self.facts["roles"] = {name: role for (role, __, name), port in notes}
         # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
-        old_vips = [ip for (role, _, _), port in notes if role == "vip" for ip in addresses_of(port)]
+        old_vips = [ip for (role, __, __), port in notes if role == "vip" for ip in addresses_of(port)]
         self.managed_pairs = {*old_vips, *self._pairs("control_plane"), *self.params["pod_networks"]}
         self.held = dict(self.made)
-        for (_, _, name), port in notes:
+        for (__, __, name), port in notes:
             yield Item(PORT, name if self.made[name] is port else label(port), self._read(port), port)
         for port in self.ports:
             if not self.mark.owns(port["description"]):

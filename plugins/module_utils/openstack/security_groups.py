@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..arguments import COMMON, OPENSTACK, RULES, entries, text, texts
 from ..findings import listed
 from ..reconcile import Change, Changes, Item
-from .neutron import ALL_NODES, NeutronProvider, Resource, groups_of, label
+from .neutron import ALL_NODES, NeutronProvider, Resource, addresses_of, groups_of, label
 from .rules import Rule, anywhere, compile_rules, read_rule
 
 GROUP, RULE, MEMBER = "security group", "rule", "membership"
@@ -47,13 +47,15 @@ class SecurityGroups(NeutronProvider):
         return f"{self.mark.owner}-{role}"
 
     def _rules_in(self, group: Resource) -> Iterator[Item]:
-        for rule in group["security_group_rules"]:
+        for rule in sorted(group["security_group_rules"], key=lambda rule: rule["id"]):  # Neutron's order varies
             read = read_rule(rule, self.roles_by_id)
             yield Item(RULE, str(read), "", (read, rule["id"]), owned=self.mark.owns(rule["description"]))
 
     def _memberships(self, port: Resource) -> Iterator[Item]:
         tagged = self.tags_on(port, "group=")
         attached = [self.roles_by_id[group] for group in port["security_groups"] if group in self.roles_by_id]
+        if "control_plane" in tagged:
+            self.remember_role("bootstrap" if "bootstrap" in tagged else "control_plane", addresses_of(port))
         for role in dict.fromkeys(attached + tagged):
             ours = role in tagged or self.mark.owns(port["description"])
             yield self._membership(port, role, "" if role in attached else "not attached", owned=ours)
@@ -118,7 +120,7 @@ class SecurityGroups(NeutronProvider):
 
     def _create_rules(self, rules: list[tuple[Rule, str]]) -> None:
         """A bulk request may hold one group's rules only."""
-        for group in dict.fromkeys(rule.group for rule, _ in rules):
+        for group in dict.fromkeys(rule.group for rule, __ in rules):
             bodies = [
                 {**rule.body(self.ids), "description": self.mark.noting(reason)[:255]}
                 for rule, reason in rules

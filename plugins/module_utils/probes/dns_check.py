@@ -63,10 +63,10 @@ def _ask(vantage: Vantage, server: str, search: Iterable[str]) -> Iterator[Findi
 
 def _mismatch(check: str, server: str, wrong: list[tuple[Expected, Answer]]) -> Finding:
     told = listed((f"{entry['name']} with {answer}" for entry, answer in wrong), 3)
-    fix = listed((f"{entry['name']} {entry['type']} {' and '.join(entry['accepted'][0])}" for entry, _ in wrong), 3)
-    subject = listed(dict.fromkeys(entry["subject"] for entry, _ in wrong))
+    fix = listed((f"{entry['name']} {entry['type']} {' and '.join(entry['accepted'][0])}" for entry, __ in wrong), 3)
+    subject = listed(dict.fromkeys(entry["subject"] for entry, __ in wrong))
     return fault_if(
-        any(entry["serious"] for entry, _ in wrong),
+        any(entry["serious"] for entry, __ in wrong),
         check,
         subject,
         f"{server} answers {told}",

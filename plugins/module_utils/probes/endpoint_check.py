@@ -18,7 +18,7 @@ def front_ends(vantage: Vantage) -> Iterator[Finding]:
         if vantage.is_on_machine_network or not entry["inside_only"]
     ]
     states = wire.concurrently(lambda target: wire.connect(*target), reachable)
-    for address in dict.fromkeys(address for address, _ in states):
+    for address in dict.fromkeys(address for address, __ in states):
         ports = {port: state for (at, port), state in states.items() if at == address}
         if not (closed := [port for port, state in ports.items() if state != wire.OPEN]):
             yield passed("load_balancer.frontend", address, f"it accepts on {listed(ports)}")

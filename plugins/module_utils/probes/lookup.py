@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 
 def resolve(server: str, name: str, kind: str, *, tcp: bool = False) -> Answer:
     """Follows CNAMEs, also those that the server leaves hanging."""
-    for _ in range(MOST_HOPS):
+    for __ in range(MOST_HOPS):
         try:
             code, records = _parse(_ask(server, name, TYPES[kind], tcp))
         except OSError as error:
@@ -60,11 +60,11 @@ def _ask(server: str, name: str, kind: int, tcp: bool) -> bytes:
 def _parse(message: bytes) -> tuple[int, list[tuple[str, int, str]]]:
     questions, answers = struct.unpack_from("!HH", message, 4)
     offset, records = 12, []
-    for _ in range(questions):
+    for __ in range(questions):
         offset = read_name(message, offset)[1] + 4
-    for _ in range(answers):
+    for __ in range(answers):
         owner, offset = read_name(message, offset)
-        kind, _, _, size = struct.unpack_from("!HHIH", message, offset)
+        kind, __, __, size = struct.unpack_from("!HHIH", message, offset)
         start, offset = offset + 10, offset + 10 + size
         if kind in (TYPES["A"], TYPES["AAAA"]):
             records.append((owner, kind, str(ip_address(message[start:offset]))))
@@ -76,7 +76,7 @@ def _parse(message: bytes) -> tuple[int, list[tuple[str, int, str]]]:
 def read_name(message: bytes, offset: int) -> tuple[str, int]:
     """The name, and where the next field starts."""
     labels, end = list[str](), None
-    for _ in range(256):
+    for __ in range(256):
         size = message[offset]
         if size == 0:
             return ".".join(labels).lower(), end or offset + 1

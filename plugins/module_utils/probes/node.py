@@ -119,7 +119,7 @@ def _path_mtu(address: str, port: int, mtu: int) -> int:
         with wire.datagram_socket(address, port) as channel:
             channel.setsockopt(*DO_NOT_FRAGMENT[family(address)], 2)
             channel.settimeout(0.15)
-            for _ in range(2):
+            for __ in range(2):
                 with suppress(OSError):
                     channel.send(bytes(size - HEADERS[family(address)]))
                     return bool(channel.recv(16))

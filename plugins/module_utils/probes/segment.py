@@ -42,7 +42,7 @@ class Segment:
         with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(EVERY_PROTOCOL)) as tap:
             tap.bind((self.interface, 0))
             tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
-            for _ in range(2):
+            for __ in range(2):
                 send(tap)
                 deadline = time.monotonic() + seconds / 2
                 while (left := deadline - time.monotonic()) > 0:
@@ -60,7 +60,7 @@ class Segment:
             for address in asked:
                 tap.sendto(head + bytes(6) + socket.inet_aton(address), (self.interface, ARP, 0, 0, b"\xff" * 6))
 
-        for kind, _, packet in self._sniff(0.6, ask):
+        for kind, __, packet in self._sniff(0.6, ask):
             if kind == ARP and packet[6:8] == b"\0\2" and (sender := socket.inet_ntoa(packet[14:18])) in asked:
                 found.setdefault(sender, set()).add(packet[8:14].hex(":"))
         return found
@@ -70,7 +70,7 @@ class Segment:
         attempts = {os.urandom(4): (mac, identified) for mac in macs for identified in (False, True)}
         found: dict[tuple[str, bool], set[Offer]] = {attempt: set() for attempt in attempts.values()}
 
-        def discover(_: socket.socket) -> None:
+        def discover(__: socket.socket) -> None:
             # An ordinary socket, whose broadcasts also reach a server on this very host.
             with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
                 for option, value in (
@@ -85,7 +85,7 @@ class Segment:
                     sender.sendto(_discover(transaction, mac, identified), ("255.255.255.255", 67))
                     time.sleep(0.003)
 
-        for kind, _, packet in self._sniff(2.4, discover):
+        for kind, __, packet in self._sniff(2.4, discover):
             start = (packet[0] & 15) * 4 if kind == IPV4 and packet[9:10] == b"\x11" else len(packet)
             message = packet[start + 8 :]
             if message[:1] == b"\2" and message[4:8] in attempts and message[236:240] == COOKIE:
@@ -100,7 +100,7 @@ class Segment:
             member.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
             packets = (
                 packet
-                for kind, _, packet in self._sniff(2.4, lambda tap: None)
+                for kind, __, packet in self._sniff(2.4, lambda tap: None)
                 if kind == IPV4 and packet[9:10] == b"\x70"
             )
             return {(packet[(packet[0] & 15) * 4 + 1], socket.inet_ntoa(packet[12:16])) for packet in packets}

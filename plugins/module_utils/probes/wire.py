@@ -39,7 +39,7 @@ def connect(host: str, port: int) -> str:
 
 
 def datagram_socket(host: str, port: int) -> socket.socket:
-    family, kind, _, _, target = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)[0]
+    family, kind, *__, target = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)[0]
     channel = socket.socket(family, kind)
     try:
         channel.settimeout(TIMEOUT / 2)

@@ -21,7 +21,7 @@ def ipset_entries(cidr: str) -> list[str]:
 
 def require_safe_to_enable(provider: GuestProvider) -> None:
     params = provider.params
-    family, kind, _, _, target = socket.getaddrinfo(params["address"], 8006, type=socket.SOCK_DGRAM)[0]
+    family, kind, *__, target = socket.getaddrinfo(params["address"], 8006, type=socket.SOCK_DGRAM)[0]
     with socket.socket(family, kind) as route:
         route.connect(target)  # sends nothing
         own = route.getsockname()[0]
@@ -29,7 +29,7 @@ def require_safe_to_enable(provider: GuestProvider) -> None:
     if not any(within(own, cidr) for cidr in params["admin"]):
         message = f"it does not hold this controller, {own}, which the datacenter's firewall could then shut out"
         provider.fault("lockout", "networks.admin", message, "add that address, and any that NAT gives it")
-    ours = {vm.id for _, vm, _ in provider.placed}
+    ours = {vm.id for node, vm, nic in provider.placed}
     dormant = [vm for vm in provider.vms.values() if vm.id not in ours and vm.read("options.enable") == "1"]
     if dormant and not provider.force:
         message = f"turning it on would start filtering other VMs: {listed(dormant)}"

@@ -50,7 +50,7 @@ class Firewall(GuestProvider):
             else:
                 yield Item(GROUP, group["group"], "not ours", owned=False)
         noted = (self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms)
-        for vm in dict.fromkeys([*(vm for _, vm, _ in self.placed), *noted]):
+        for vm in dict.fromkeys([*(vm for node, vm, nic in self.placed), *noted]):
             yield from self._rules(f"{vm.path}/firewall/rules", str(vm))
             yield from self._ipsets(f"{vm.path}/firewall/ipset", f"{vm} ")
         found, self.needed = self.settings(dict(self._settings()))
@@ -66,6 +66,8 @@ class Firewall(GuestProvider):
             for entry in self.api.get(inner) if ours or is_filter else ():
                 name = f"{entry['cidr']} in {prefix}{ipset['name']}"
                 owned = ours or self.mark.owns(entry.get("comment"))
+                for role in (role for role in SHORT_ROLES if ipset["name"] == self._name(role)):
+                    self.remember_role(role, [entry["cidr"]])
                 yield Item(ENTRY, name, "excluded" if entry.get("nomatch") else "", (inner, entry["cidr"]), owned)
 
     def _rules(self, path: str, where: str) -> Iterator[Item]:
@@ -77,7 +79,7 @@ class Firewall(GuestProvider):
 
     def _settings(self) -> Iterator[tuple[tuple[int, str], str]]:
         noted = {(note.vmid, note.setting) for note in self.notes.all}
-        for _, vm, nic in self.placed:
+        for __, vm, nic in self.placed:
             for option, fine in DEFAULTS.items():
                 if vm.read(f"options.{option}") not in ("", *fine) or (vm.id, f"options.{option}") in noted:
                     yield (vm.id, f"options.{option}"), fine[0]
@@ -140,7 +142,9 @@ class Firewall(GuestProvider):
         if not changes:
             return
         handles = [change.item.handle for change in changes.of(SETTING, "update")]
-        switched = {str(vm) for vm, setting, _ in handles if vm.is_running and setting.endswith(("enable", "firewall"))}
+        switched = {
+            str(vm) for vm, setting, __ in handles if vm.is_running and setting.endswith(("enable", "firewall"))
+        }
         if switched and not self.params["admin"]:
             message = f"filtering running VMs needs to know who administers them: {listed(sorted(switched))}"
             self.fault("admin", "networks.admin", message, "list the ranges that administrators connect from")
@@ -170,7 +174,7 @@ class Firewall(GuestProvider):
         call, mark = self.api.call, str(self.mark)
         self.add_notes(changes)
         for change in changes.of(IPSET, "create"):
-            parent, _, name = change.item.handle.rpartition("/")
+            parent, __, name = change.item.handle.rpartition("/")
             call("POST", parent, name=name, comment=mark)
         for change in changes.of(ENTRY, "create", "update"):
             path, cidr = change.item.handle

@@ -48,7 +48,7 @@ class Vm:
         return next((key for key, value in self.nics[nic].items() if MAC.fullmatch(value)), "macaddr")
 
     def read(self, setting: str) -> str:
-        place, _, key = setting.partition(".")
+        place, __, key = setting.partition(".")
         if place == "options":
             return str(self.options.get(key, ""))
         return self.nics[place].get(self.mac_key(place) if key == "mac" else key, "") if place in self.nics else ""
@@ -56,7 +56,7 @@ class Vm:
     def write(self, settings: Mapping[str, str]) -> None:
         options, nics = {}, {}
         for setting, value in settings.items():
-            place, _, key = setting.partition(".")
+            place, __, key = setting.partition(".")
             if place == "options":
                 options[key] = value
             else:
@@ -161,7 +161,7 @@ class GuestProvider(Provider):
         bridges = set()
         for vm, setting, value in (change.item.handle for change in changes.of(SETTING)):
             yield "VM.Config.Network", f"/vms/{vm.id}"
-            nic, _, key = setting.partition(".")
+            nic, __, key = setting.partition(".")
             if nic != "options":
                 bridges.add(value if key == "bridge" else vm.read(f"{nic}.bridge"))
         yield from (("SDN.Use", self.bridge_path(bridge)) for bridge in bridges if bridge)

@@ -49,11 +49,11 @@ class Nics(GuestProvider):
 
     def review(self, changes: Changes) -> None:
         settings = [change.item.handle for change in changes.of(SETTING)]
-        if macs := {value for _, setting, value in settings if setting.endswith(".mac")}:
+        if macs := {value for __, setting, value in settings if setting.endswith(".mac")}:
             for vm in self.vms.values():
                 for mac in macs.intersection(vm.read(f"{nic}.mac").upper() for nic in vm.nics):
                     self.fault("conflict", mac.lower(), f"the VM {vm} already has this MAC", "choose another")
-        if (running := {str(vm) for vm, _, _ in settings if vm.is_running}) and not self.force:
+        if (running := {str(vm) for vm, __, __ in settings if vm.is_running}) and not self.force:
             message = "putting back its bridge or VLAN would move a running VM to another network"
             self.fault("in_use", listed(sorted(running)), message, "stop it first, or set day0_force")
         if changes:

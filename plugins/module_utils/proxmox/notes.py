@@ -35,7 +35,7 @@ class Notes:
     def __init__(self, api: Proxmox, mark: Mark, group: str) -> None:
         self.api, self.mark, self.group, self.path = api, mark, group, f"{GROUPS}/{group}"
         self.exists = api.may("Sys.Audit", "/") and group in [entry["group"] for entry in api.get(GROUPS)]
-        self.all = [note for _, note in self._stored()]
+        self.all = [note for __, note in self._stored()]
 
     def _stored(self) -> Iterator[tuple[int, Note]]:
         for rule in self.api.get(self.path) if self.exists else ():

@@ -71,13 +71,13 @@ class RulesInfo(filters.ReadOnly, GuestProvider):
 
     def _ranges(self, vm: Vm, source: str) -> list[str]:
         if source[0].isdigit() or ":" in source:
-            first, _, last = source.partition("-")
+            first, __, last = source.partition("-")
             return (
                 [str(cidr) for cidr in summarize_address_range(ip_address(first), ip_address(last))]
                 if last
                 else [source]
             )
-        scope, _, name = source.lstrip("+").rpartition("/")
+        scope, __, name = source.lstrip("+").rpartition("/")
         tops = {"dc": ["/cluster"], "guest": [vm.path]}.get(scope, [vm.path, "/cluster"])
         for path in (f"{top}/firewall/{'ipset' if source[0] == '+' else 'aliases'}" for top in tops):
             for found in (found for found in self.read(path) if found["name"].lower() == name.lower()):

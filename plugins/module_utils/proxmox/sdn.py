@@ -56,7 +56,7 @@ class Sdn(GuestProvider):
                 )
         if self._pending(ours=True):
             yield Item(APPLY, "changes of ours that are not applied yet")
-        has_zone = any(entry.get("zone") == self.zone for _, _, entry in self.objects)
+        has_zone = any(entry.get("zone") == self.zone for __, __, entry in self.objects)
         entries = [
             entry
             for entry in (self.api.get(f"{SDN}/ipams/pve/status") if has_zone else ())
@@ -64,7 +64,7 @@ class Sdn(GuestProvider):
         ]
         self.mappings = {entry["ip"]: entry for entry in entries if not entry.get("gateway")}
         # Proxmox makes a mapping of its own, with the VM's id, whenever a NIC joins the vnet.
-        ours_by_mac = {vm.read(f"{nic}.mac").lower() for _, vm, nic in self.placed}
+        ours_by_mac = {vm.read(f"{nic}.mac").lower() for __, vm, nic in self.placed}
         our_vms = {note.vmid for note in self.notes.all}
         for address, entry in self.mappings.items():
             owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
@@ -133,7 +133,7 @@ class Sdn(GuestProvider):
     def _state_limits(self) -> None:
         message = "Proxmox hands out no host name, domain or NTP server, and one resolver at most"
         self.warn("limits", self.vnet, message, "keep a PTR for each node, or use another provider")
-        if len(hosts := sorted({vm.host for _, vm, _ in self.placed})) > 1:
+        if len(hosts := sorted({vm.host for node, vm, nic in self.placed})) > 1:
             message = f"a simple zone is a separate bridge on each host, and the VMs are on {listed(hosts)}"
             self.fault("hosts", self.vnet, message, "move them to one host, or use another provider")
 
@@ -141,11 +141,11 @@ class Sdn(GuestProvider):
         if any(change.item.kind != MAPPING for change in changes):
             self._require_no_foreign_changes()
         new = {change.item.value for change in changes.of(MAPPING, "create", "update")}
-        if running := [vm for _, vm, nic in self.placed if vm.is_running and vm.read(f"{nic}.mac") in new]:
+        if running := [vm for __, vm, nic in self.placed if vm.is_running and vm.read(f"{nic}.mac") in new]:
             message = "Proxmox reads a mapping only when the VM starts; a reboot from inside is not enough"
             self.warn("restart", listed(running), message, "stop and start it")
         returning = {note.vmid for note in self.notes.all if note.setting.endswith(".bridge")}
-        ours = returning | {vm.id for _, vm, _ in self.placed}
+        ours = returning | {vm.id for node, vm, nic in self.placed}
         for change in changes.of(VNET, "delete"):
             users = [
                 vm

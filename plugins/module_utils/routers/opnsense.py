@@ -117,13 +117,13 @@ class OpnSenseDhcp(OpnSense):
         for pool in (
             pool for row in self.subnets for pool in re.split(r"[\n,]", row.get("pools") or "") if pool.strip()
         ):
-            first, _, last = pool.replace(" ", "").partition("-")
+            first, __, last = pool.replace(" ", "").partition("-")
             yield (first, last) if last else (str(ip_network(first, False)[0]), str(ip_network(first, False)[-1]))
 
     def row_for(self, item: Item) -> Entry:
         name, subnet = item.handle
         row = {"subnet": subnet, "hw_address": item.name, "ip_address": item.value["address"]}
-        return {**row, "hostname": item.value["hostname"], "description": self.mark.noting(name)}
+        return {**row, "hostname": item.value["hostname"], "description": self.mark_for(name, name)}
 
 
 class OpnSenseDns(OpnSense):
@@ -137,9 +137,11 @@ class OpnSenseDns(OpnSense):
         hosts = [row for row in rows if row["rr"].split()[0] in ("A", "AAAA")]
         self.foreign = [row for row in hosts if row["enabled"] == "1" and not self.mark.owns(row["description"])]
         for row in hosts:
-            if (note := self.mark.note_in(row["description"])) in ("", "ptr"):
-                name = f"{full_name(row['hostname'], row['domain'])} {row['server']}"
-                yield Item(OVERRIDE, name, {"ptr": note == "ptr", "enabled": row["enabled"]}, row["uuid"])
+            name = full_name(row["hostname"], row["domain"])
+            if (note := self.note_in(row["description"], name)) in ("", "ptr"):
+                yield Item(
+                    OVERRIDE, f"{name} {row['server']}", {"ptr": note == "ptr", "enabled": row["enabled"]}, row["uuid"]
+                )
 
     def want(self) -> Iterator[Item]:
         theirs = [
@@ -149,7 +151,7 @@ class OpnSenseDns(OpnSense):
             self, ((name, ip) for name, ip, pointer in theirs if pointer == "1" and name[0] != "*")
         )
         records.require_nothing_below_wildcards(
-            self, hosts, [*(name for name, _, _ in theirs), *(host.name for host in hosts)]
+            self, hosts, [*(name for name, __, __ in theirs), *(host.name for host in hosts)]
         )
         if others := records.other_types(self):
             subject = listed(f"{record['name']} {record['type']}" for record in others)
@@ -158,7 +160,7 @@ class OpnSenseDns(OpnSense):
             )
         # Before `addptr` existed, an address's first override got its PTR.
         for host in sorted(hosts, key=lambda host: not host.has_pointer):
-            existing = of_family((address for name, address, _ in theirs if name == host.name), family(host.address))
+            existing = of_family((address for name, address, __ in theirs if name == host.name), family(host.address))
             if existing and host.address not in existing:
                 message = f"someone else's override answers with {listed(existing)}"
                 self.fault("conflict", host.name, message, "remove that override, or change the description")
@@ -167,7 +169,12 @@ class OpnSenseDns(OpnSense):
 
     def row_for(self, item: Item) -> Entry:
         name, address = item.name.split()
-        host, _, domain = name.partition(".")
+        host, __, domain = name.partition(".")
         row = {"enabled": "1", "hostname": host, "domain": domain, "rr": "AAAA" if family(address) == 6 else "A"}
         pointer = item.value["ptr"]
-        return {**row, "server": address, "addptr": str(int(pointer)), "description": self.mark.noting("ptr" * pointer)}
+        return {
+            **row,
+            "server": address,
+            "addptr": str(int(pointer)),
+            "description": self.mark_for(name, "ptr" * pointer),
+        }

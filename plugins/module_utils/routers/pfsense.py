@@ -96,7 +96,9 @@ class PfSenseDhcp(PfSense):
         ranges = (entry for server in self.servers for entry in (server, *(server.get("pool") or ())))
         pools = [(entry["range_from"], entry["range_to"]) for entry in ranges if entry["range_from"]]
         for name, mac, address in reservations.wanted(self, self.leases, pools):
-            subnet = next(subnet for subnet in params["subnets"] if within(address, subnet["cidr"]))
+            subnet = next((subnet for subnet in params["subnets"] if within(address, subnet["cidr"])), None)
+            if subnet is None:
+                raise self.refusal("subnet", address, "it lies in none of the subnets", "correct the address")
             settings = {
                 "hostname": name.partition(".")[0],
                 "domain": self.cluster,
@@ -132,7 +134,7 @@ class PfSenseDhcp(PfSense):
                 "parent_id": server,
                 "mac": change.item.name,
                 "ipaddr": settings.pop("address"),
-                "descr": self.mark.noting(name),
+                "descr": self.mark_for(name, name),
             }
             values |= blank | {key: value for key, value in settings.items() if value}
         if change.before:
@@ -160,12 +162,8 @@ class PfSenseDns(PfSense):
             self.fault("resolver", self.params["url"], "its DNS Resolver is off", "turn it on")
         self.options = settings["custom_options"] or ""
         for entry in self.overrides:
-            yield Item(
-                OVERRIDE,
-                full_name(entry["host"], entry["domain"]),
-                sorted(entry["ip"]),
-                owned=self.mark.owns(entry["descr"]),
-            )
+            name = full_name(entry["host"], entry["domain"])
+            yield Item(OVERRIDE, name, sorted(entry["ip"]), owned=self.note_in(entry["descr"], name) is not None)
         if block := self._block_in(self.options):
             yield Item(
                 BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n"
@@ -197,7 +195,7 @@ class PfSenseDns(PfSense):
         data += [(plain_name(record["name"]), record["type"], record["value"]) for record in records.other_types(self)]
         yield from (
             f'local-zone: "{name[2:]}." redirect'
-            for name in dict.fromkeys(name for name, _, _ in data)
+            for name in dict.fromkeys(name for name, __, __ in data)
             if name[0] == "*"
         )
         for name, kind, value in data:
@@ -211,14 +209,15 @@ class PfSenseDns(PfSense):
         if change.item.kind == BLOCK:
             options = self.get("/dns_resolver/settings")["custom_options"] or ""
             old, new = self._block_in(options), change.after.value if change.after else ""
-            before, _, after = options.partition(old) if old else (options, "", "")
+            before, __, after = options.partition(old) if old else (options, "", "")
             joint = "\n" * bool(
                 before and after and not new and not before.endswith("\n") and not after.startswith("\n")
             )
             return "PATCH", "/dns_resolver/settings", {"custom_options": before + new + joint + after}
-        host, _, domain = change.item.name.partition(".")
+        host, __, domain = change.item.name.partition(".")
+        mark = self.mark_for(change.item.name, "")
         values: Entry = (
-            {"host": host, "domain": domain, "ip": change.after.value, "descr": str(self.mark)} if change.after else {}
+            {"host": host, "domain": domain, "ip": change.after.value, "descr": mark} if change.after else {}
         )
         if change.before:
             ours = (entry for entry in self.get("/dns_resolver/host_overrides") if self.mark.owns(entry["descr"]))

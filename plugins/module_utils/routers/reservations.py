@@ -29,7 +29,7 @@ def observed(provider: Provider, leases: Iterable[Lease]) -> Iterator[Item]:
     for lease in leases:
         mac = lease.mac.lower()
         entry = wanted.get(mac) or by_address.get(lease.address)
-        if provider.mark.owns(lease.description):
+        if provider.note_in(lease.description) is not None:
             yield Item(RESERVATION, mac, {"address": lease.address, **lease.settings}, lease.handle)
         elif entry and (mac != entry["mac"] or lease.address not in entry["addresses"]):
             message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac}"
@@ -41,7 +41,7 @@ def wanted(
 ) -> Iterator[tuple[str, str, str]]:
     """Name, MAC and address of each reservation to keep. An unknown MAC never removes one."""
     leases, pools = list(leases), list(pools)
-    before = {provider.mark.note_in(lease.description): lease.mac.lower() for lease in leases}
+    before = {provider.note_in(lease.description): lease.mac.lower() for lease in leases}
     theirs = {lease.mac.lower() for lease in leases if not provider.mark.owns(lease.description)}
     reservations = provider.params["reservations"] if provider.present else []
     if any(of_family(entry["addresses"], 6) for entry in reservations):

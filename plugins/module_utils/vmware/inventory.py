@@ -54,27 +54,27 @@ class Inventory:
 
     def datacenters(self, name: str) -> list[str]:
         return [
-            path for found, _ in self._all("Datacenter") if (path := self.path(found)).endswith("/" + name.strip("/"))
+            path for found, __ in self._all("Datacenter") if (path := self.path(found)).endswith("/" + name.strip("/"))
         ]
 
     def hosts(self, below: str) -> list[str]:
         return sorted(known["name"] for found, known in self._all("HostSystem") if self.path(found).startswith(below))
 
     def has_folder(self, path: str) -> bool:
-        return any(self.path(found) == path for found, _ in self._all("Folder"))
+        return any(self.path(found) == path for found, __ in self._all("Folder"))
 
     def networks(self, name: str, below: str) -> list[Any]:
         candidates = self._all("Network", "DistributedVirtualPortgroup", "OpaqueNetwork")
         return [
             found
-            for found, _ in candidates
+            for found, __ in candidates
             if self.path(found).startswith(below) and self.path(found).endswith("/" + name.strip("/"))
         ]
 
     def network_of(self, nic: Any) -> Any:
         """None when it cannot be told, as on an opaque network."""
         key = getattr(getattr(nic.backing, "port", None), "portgroupKey", None)
-        named = (found for found, _ in self._all("DistributedVirtualPortgroup") if found._moId == key)
+        named = (found for found, __ in self._all("DistributedVirtualPortgroup") if found._moId == key)
         return next(named, getattr(nic.backing, "network", None))
 
     def switch_of(self, network: Any) -> Properties:

@@ -38,7 +38,7 @@ class NsxDhcp(NsxProvider):
         self.path = f"/infra/segments/{self.segment['id']}/dhcp-static-binding-configs"
         self.foreign, self.made = [], set()
         for binding in self.listing(self.path):
-            if (note := self.mark.note_in(binding.get("description"))) is None:
+            if (note := self.note_in(binding.get("description"))) is None:
                 self.foreign.append(binding)
             else:
                 self.made.add(note)
@@ -105,7 +105,7 @@ class NsxDhcp(NsxProvider):
                 {
                     "resource_type": kind,
                     "display_name": item.name,
-                    "description": self.mark.noting(item.name),
+                    "description": self.mark_for(item.name.split()[0], item.name),
                     **item.value,
                 },
                 None,

@@ -48,6 +48,8 @@ class NsxFirewall(NsxProvider):
                 for v in part.get("ip_addresses", part.get("external_ids", ()))
             ]
             ours = self.mark.owns(group.get("description"))
+            for role in ("bootstrap", "control_plane"):
+                self.remember_role(role, members if ours and group["id"] == self.identity(role) else ())
             yield Item(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
         exists = any(policy["id"] == self.identity("nodes") for policy in self.listing(POLICIES))
         self.policy = self.api.json("GET", self.path) if exists else None

@@ -50,13 +50,13 @@ class Vms(Provider):
         self.inventory = Inventory(self.vcenter)
         if self.present:
             self._place()
-        placed = [vm for _, vm, _ in self.placed]
+        placed = [vm for node, vm, nic in self.placed]
         for vm in self.inventory.vms:
             ours = self.mark.owns(vm.extra.get(MARK))
             for key in (KARGS, MARK) if ours or vm in placed else ():
                 if key in vm.extra:
                     yield Item(SETTING, f"{vm.path} {key}", vm.extra[key], (vm, key), ours, is_bookkeeping=key == MARK)
-        for _, vm, nic in self.placed:
+        for __, vm, nic in self.placed:
             yield Item(MAC, vm.path, nic.macAddress.lower())
             is_set = vm.extra.get(UUID.lower(), "").lower() in ("true", "1")
             yield Item(SETTING, f"{vm.path} {UUID}", "TRUE" if is_set else "FALSE")
@@ -121,7 +121,7 @@ class Vms(Provider):
     def _report(self, network: Any) -> None:
         """What is not ours to change."""
         inventory, params = self.inventory, self.params
-        on = {node["name"]: inventory.network_of(nic) for node, _, nic in self.placed}
+        on = {node["name"]: inventory.network_of(nic) for node, __, nic in self.placed}
         if network is not None and (strays := [name for name, found in on.items() if found not in (None, network)]):
             message = f"the NIC is on {inventory.path(on[strays[0]])}, not on {params['network']}"
             self.warn("port_group", listed(strays), message, "move it, or correct `platform.network`")
@@ -130,7 +130,7 @@ class Vms(Provider):
                 message = f"its MTU is {mtu}, below the plan's {params['mtu'] or 1500}"
                 self.warn("mtu", f"switch {switch['name']}", message, "have it raised, or lower `networks.mtu`")
         versions = {
-            node["name"]: int(vm.properties["config.version"].removeprefix("vmx-")) for node, vm, _ in self.placed
+            node["name"]: int(vm.properties["config.version"].removeprefix("vmx-")) for node, vm, __ in self.placed
         }
         if old := [name for name, version in versions.items() if version < OLDEST_HARDWARE]:
             self.warn(
@@ -138,14 +138,14 @@ class Vms(Provider):
             )
         vmxnet3 = [
             node["name"]
-            for node, _, nic in self.placed
+            for node, __, nic in self.placed
             if nic._wsdlName == "VirtualVmxnet3" and versions[node["name"]] >= 14
         ]
         if vmxnet3 and params["offload_is_suspect"]:
             message = "from hardware version 14, vmxnet3's tunnel offload is known to drop this overlay's packets"
             fix = "set `platform.offload_workaround: true`, or turn off tx-udp_tnl-segmentation with ethtool"
             self.warn("offload", listed(vmxnet3), message, fix)
-        on_nsx = any(inventory.is_on_nsx(nic) for _, _, nic in self.placed)
+        on_nsx = any(inventory.is_on_nsx(nic) for *__, nic in self.placed)
         if on_nsx and params["tunnel_port"] in NSX_TUNNEL_PORTS:
             message = f"NSX is known to drop an overlay on udp/{params['tunnel_port']}"
             self.warn(

@@ -72,9 +72,14 @@ def _cidrs(entries: tuple[Fields, ...]) -> tuple[Any, ...]:
     return tuple(entry["cidr"] for entry in entries)
 
 
+def _is_list(value: Any) -> bool:
+    """A server and a version are tuples too, of their own kinds."""
+    return value.__class__ is tuple
+
+
 def _same(first: Any, second: Any) -> bool:
-    return set(first) == set(second) if type(first) is tuple else bool(first == second)
+    return set(first) == set(second) if _is_list(first) else bool(first == second)
 
 
 def _show(value: Any) -> str:
-    return ", ".join(map(str, value)) or "nothing" if type(value) is tuple else str(value)
+    return ", ".join(map(str, value)) or "nothing" if _is_list(value) else str(value)

@@ -61,10 +61,10 @@ def address(value: Text) -> Address:
         raise Invalid("YAML read this address as a number", "put it in quotes")
     if (plain := as_address(value.strip("[]"))) is not None:
         return plain
-    first, _, remark = value.partition("  ")
+    first, __, remark = value.partition("  ")
     if (noted := as_address(first)) is not None and not as_address(remark.strip()):
         raise Odd(f"a remark follows {noted}, and was left out", "start the remark with `#`", noted)
-    host, _, prefix = value.partition("/")
+    host, __, prefix = value.partition("/")
     if (with_prefix := as_address(host)) is not None and prefix.isdecimal():
         return with_prefix
     raise Invalid(f"{_shown(value)} is not an IP address", "write one such as 192.0.2.10, without leading zeros")
@@ -155,7 +155,7 @@ def host(value: Text) -> str:
 
 def server(value: Text) -> Server:
     """The host and port of a URL or an image reference. Any user and password in it are dropped here."""
-    scheme, _, rest = value.rpartition("://")
+    scheme, __, rest = value.rpartition("://")
     try:
         parts = urlsplit("//" + rest.rpartition("@")[2])
         hostname = (parts.hostname or "").removesuffix(".")

@@ -61,7 +61,7 @@ class _Builder:
     def documents(self) -> Iterator[Any]:
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
-                yield self.value(next(self.events), self.top, 0)
+                yield self.value(next(self.events, None), self.top, 0)
 
     def value(self, event: Any, place: Place, depth: int) -> Any:
         if depth > DEEPEST:

@@ -95,8 +95,8 @@ def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) ->
     def ends(names: list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(end for name in names for end in words[name]))
 
-    protocol, _, span = need.service.partition("/")
-    first, _, last = span.partition("-")
+    protocol, __, span = need.service.partition("/")
+    first, __, last = span.partition("-")
     ports = (int(first), int(last or first)) if span else None
     if need.reason == OVERLAY and protocol == "udp" and (moved := cluster.cni_options.get("tunnel_port")):
         ports = (moved, moved)

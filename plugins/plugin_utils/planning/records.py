@@ -82,7 +82,7 @@ def _pointers(cluster: Cluster) -> Iterator[Record]:
     claims += [(ip, f"api.{cluster.domain}", True) for ip in ends.api]
     claims += [(ip, f"api-int.{cluster.domain}", True) for ip in ends.api_int]
     first = {ip: (name, optional) for ip, name, optional in reversed(claims)}
-    for address in dict.fromkeys(ip for ip, _, _ in claims):
+    for address in dict.fromkeys(ip for ip, *__ in claims):
         yield Record(address.reverse_pointer, "PTR", first[address][0], optional=first[address][1])
 
 

@@ -112,7 +112,7 @@ def _firewall(plan: Plan) -> Iterator[tuple[str, Any]]:
             if pool != "worker" or ports == "10250":
                 rules += [
                     f"{word} saddr {source} tcp dport {ports} accept"
-                    for version, (word, _) in nftables.FAMILIES.items()
+                    for version, (word, __) in nftables.FAMILIES.items()
                     for source in of_family(dict.fromkeys(sources), version)
                 ]
                 rules.append(f"tcp dport {ports} ct state new drop")

@@ -15,7 +15,8 @@ TIMEOUT = 2
 
 def harm_in(cluster: Cluster, stored_roles: Iterable[Mapping[str, str]]) -> str | None:
     """How the description would hurt a running cluster, judged by the roles that providers stored with their marks."""
-    masters = {name for node in cluster.nodes if node.role == "control_plane" for name in (node.name, node.fqdn)}
+    nodes = [node for node in cluster.nodes if node.role == "control_plane"]
+    masters = {str(name) for node in nodes for name in (node.name, node.fqdn, *node.ips)} | set(map(str, cluster.vips))
     for roles in stored_roles:
         if dropped := sorted(name for name, role in roles.items() if role == "control_plane" and name not in masters):
             return f"drop the master {listed(dropped)}"

@@ -54,7 +54,7 @@ def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
                     (flow, f"{source} -> {node.name} {service_of(flow)} is blocked: {reason}")
                 )
     for (flow, case), *others in causes.values():
-        services = dict.fromkeys([service_of(flow), *(service_of(other) for other, _ in others)])
+        services = dict.fromkeys([service_of(flow), *(service_of(other) for other, __ in others)])
         more = f" (and {len(others)} more like it)" if others else ""
         yield fault(CHECK, listed(services), case + more, f"admit it: {flow.reason}")
 

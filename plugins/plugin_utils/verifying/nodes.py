@@ -79,7 +79,7 @@ class Visit:
         problems = [
             fault(
                 "security_groups.between_nodes",
-                listed(dict.fromkeys(receiver for _, receiver in pairs)),
+                listed(dict.fromkeys(receiver for __, receiver in pairs)),
                 f"from {listed(dict.fromkeys(source for source, _ in pairs))}, {services} is {state}",
                 "open it in the node's own firewall and in the platform's",
             )

@@ -1,6 +1,7 @@
 import re
 from contextlib import contextmanager, nullcontext
 
+import pytest
 from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 
 from lab import hosts
@@ -29,12 +30,13 @@ class Bench:
     settings: object  # that section of the description
     needs = "lab"  # a fixture
     variant = ""
-    marks = ()
+    marks = pytest.mark.apis
     credentials = None
     has_bulk_writes = True
     # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
     resumes = True
-    serves_each_node = True
+    stores_roles = True  # so a run can tell that a master would be dropped
+    meets_faults = False
     has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):
@@ -98,6 +100,7 @@ class Bench:
 class ApiBench(Bench):
     """The provider calls an API, so a proxy can stand before it."""
 
+    meets_faults = True
     api_section = None  # where the description names the API; default: the provider's section
 
     @property
@@ -118,7 +121,7 @@ class ApiBench(Bench):
 
 
 class HostBench(Bench):
-    resumes, has_lock = False, True
+    resumes, has_lock, marks = False, True, pytest.mark.daemons
     host_names = ("services",)
 
     def start(self):
@@ -140,7 +143,7 @@ class HostBench(Bench):
         return self.host.sh(
             "find /etc /var/lib/day0 -type f ! -name '*.old' -exec md5sum {} + 2>/dev/null | sort -k2;"
             "find /etc /var/lib -name '*day0*' | sort; find /etc/systemd -type l | sort;"
-            "systemctl list-units --type=service --state=active --plain --no-legend | cut -d' ' -f1;"
+            "systemctl list-units --type=service --state=active --plain --no-legend | cut -d' ' -f1 | grep -v ^user;"
             "nft --stateless list ruleset 2>/dev/null | cat; sysctl net.ipv4.ip_forward net.core.somaxconn"
         ).splitlines()
 

@@ -1,3 +1,5 @@
+import pytest
+
 from lab.hosts import OUTSIDE, Host
 from lab.machine import Controller
 from support.clusters import cluster
@@ -6,7 +8,7 @@ from .base import HostBench, undone_after
 
 
 class NodeBench(HostBench):
-    host_names = ("master0", "services2")
+    host_names, marks = ("master0", "services2"), pytest.mark.nodes
 
 
 class FirewallBench(NodeBench):
@@ -87,7 +89,7 @@ class Firewalld(FirewallBench):
 
 
 class Sysctls(NodeBench):
-    module, section, serves_each_node = "host_sysctls", "sysctls", False
+    module, section, stores_roles = "host_sysctls", "sysctls", False
 
     def description(self, *, second=False, extra=False, workers=1):
         more = {"net.core.somaxconn": 7777} if extra else {}

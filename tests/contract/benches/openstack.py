@@ -57,6 +57,7 @@ class CloudBench(ApiBench):
 
 class SecurityGroups(CloudBench):
     module, section, settings = "openstack_security_groups", "security_groups", "openstack"
+    stores_roles = False
 
     def description(self, *, extra=False, **options):
         flow = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane"}

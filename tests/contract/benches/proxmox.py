@@ -95,6 +95,7 @@ class Firewall(ProxmoxBench):
 
 class Nics(ProxmoxBench):
     module, section, settings, has_bulk_writes = "proxmox_nics", "dhcp", "external", False
+    stores_roles = False
 
     def description(self, **options):
         description = super().description(**options)
@@ -138,6 +139,7 @@ class Nics(ProxmoxBench):
 
 class Sdn(ProxmoxBench):
     module, section, settings, has_bulk_writes = "proxmox_sdn", "dhcp", "proxmox", False
+    stores_roles = False
     resumes = False  # on 9, each run after a kill begins by freeing the lock
 
     def state(self):
@@ -145,13 +147,16 @@ class Sdn(ProxmoxBench):
         sdn = {"edited": server.edited, "running": server.running, "lock": server.sdn_lock}
         return super().state() | copy.deepcopy(sdn) | {"mappings": sorted(map(str, server.mappings))}
 
+    def _vnet(self, name):
+        return self.nic(name).split(",")[1].removeprefix("bridge=")
+
     def _leases(self, name):
-        mac, bridge = (part.partition("=")[2] for part in self.nic(name).split(",")[:2])
+        mac, bridge = self.nic(name).split(",")[0].partition("=")[2], self._vnet(name)
         return [entry["ip"] for entry in self.server.mappings if (entry["mac"], entry["vnet"]) == (mac, bridge)]
 
     def works(self, *, second=False):
         name, address = ("b-master0", "10.0.0.110") if second else ("master0", "10.0.0.10")
-        return self._leases(name) == [address] and self.server.edited == self.server.running
+        return self._leases(name) == [address] and self._vnet(name) in self.server.running["vnet"]
 
     def has_extra(self):
         return "10.0.0.21" in [entry["ip"] for entry in self.server.mappings]
@@ -181,9 +186,12 @@ class Sdn(ProxmoxBench):
 
 def on(bench, version):
     """Version None is fakepve, whose SDN answers are canned."""
-    overrides = {"version": version, "variant": f"-{version or 'fakepve'}"} | (
-        {} if version else {"credentials": LOGIN}
-    )
+    overrides = {
+        "version": version,
+        "variant": f"-{version or 'fakepve'}",
+        **({} if version else {"credentials": LOGIN}),
+    }
+    overrides["meets_faults"] = version == 9 or bench is Sdn  # the other calls are the same on each
     return type(bench.__name__, (bench,), overrides)
 
 

@@ -33,7 +33,7 @@ class VCenterBench(ApiBench):
 
 class Vms(VCenterBench):
     module, section, settings, has_bulk_writes = "vsphere_vms", "dhcp", "static", False
-    api_section = "platform"
+    api_section, stores_roles = "platform", False
 
     def example_settings(self):
         login = {f"vcenter_{key}": value for key, value in vcenter.CREDENTIALS.items()}

@@ -60,7 +60,7 @@ def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
             message = (
                 f"{listed(ip for _, ip in outside)}: outside the machine network {listed(networks.machine_ranges)}"
             )
-            subject = listed(dict.fromkeys(name for name, _ in outside))
+            subject = listed(dict.fromkeys(name for name, __ in outside))
             yield fault_if(serious, check, subject, message, "correct the address or the machine network")
         for name, ip in named:
             if (entry := networks.holding(ip)) and entry.cidr.num_addresses > 2:

@@ -103,7 +103,7 @@ def _pools_that_forward(folder: Path, family: int) -> set[str]:
 
 def _file_text(contents: Foreign) -> str:
     """The text in an Ignition data URL."""
-    kind, _, payload = str(contents["source"]).partition(",")
+    kind, __, payload = str(contents["source"]).partition(",")
     data = unquote_to_bytes(payload)
     try:
         data = base64.b64decode(data) if kind.endswith(";base64") else data

@@ -69,8 +69,8 @@ def _overlap(first: Network, second: Network) -> bool:
 
 def _move(cluster: Cluster, what: str, cidr: Network) -> str:
     """A fix that names a free range of the same size."""
-    taken = [used for _, used in _own(cluster)] + [kept for _, kept in _reserved(cluster)]
-    taken += [outside for _, outside in _outside(cluster) if outside.prefixlen]
+    taken = [used for __, used in _own(cluster)] + [kept for __, kept in _reserved(cluster)]
+    taken += [outside for __, outside in _outside(cluster) if outside.prefixlen]
     pools: list[Any] = [pool for pool in map(ip_network, PRIVATE[cidr.version]) if pool.prefixlen <= cidr.prefixlen]
     for pool in pools:
         for candidate in islice(pool.subnets(new_prefix=cidr.prefixlen), 300):

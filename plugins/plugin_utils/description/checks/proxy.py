@@ -24,7 +24,7 @@ def no_proxy(cluster: Cluster) -> Iterator[Finding]:
     if missed := [(name, ip) for name, ip in named if not any(ip in cidr for cidr in direct)]:
         message = f"the effective noProxy lacks {listed(ip for _, ip in missed)}, so traffic to them goes to the proxy"
         fix = "add the nodes' network to `noProxy`, or correct `machineNetwork`"
-        yield fault("proxy.no_proxy", listed(dict.fromkeys(name for name, _ in missed)), message, fix)
+        yield fault("proxy.no_proxy", listed(dict.fromkeys(name for name, __ in missed)), message, fix)
     apps = f".apps.{cluster.domain}"
     if "ingress" in cluster.traits and not any(apps.endswith("." + entry.lstrip("*.")) for entry in entries):
         message = "the cluster's own routes go through the proxy, which must then be able to reach them"

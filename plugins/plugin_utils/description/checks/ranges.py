@@ -35,9 +35,9 @@ def pod_capacity(cluster: Cluster) -> Iterator[Finding]:
                     f"with `host_prefix` {shares[0][1]} there is room for {room} nodes, and the cluster has {nodes}"
                 )
                 yield fault("network.host_prefix", subject, message, "widen the range, or raise `host_prefix`")
-            if cluster.is_openshift and len({prefix for _, prefix in shares}) > 1:
+            if cluster.is_openshift and len({prefix for __, prefix in shares}) > 1:
                 yield fault("network.host_prefix", subject, "the ranges differ in `host_prefix`", "give them the same")
-            if cluster.install_method in ("agent", "assisted") and family == 4 and any(p > 25 for _, p in shares):
+            if cluster.install_method in ("agent", "assisted") and family == 4 and any(p > 25 for __, p in shares):
                 yield fault(
                     "network.host_prefix", subject, "this installer refuses a `host_prefix` over 25", "lower it"
                 )

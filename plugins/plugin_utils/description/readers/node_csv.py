@@ -54,7 +54,7 @@ def _rows_after_header(source: str, top: Place) -> tuple[Iterator[Row], Row]:
     for delimiter in ",;\t|":
         rows = _rows(source, delimiter, top)
         try:
-            for _, row in zip(range(TITLE_ROWS), rows, strict=False):
+            for __, row in zip(range(TITLE_ROWS), rows, strict=False):
                 if {"name", "role"} <= set(_keys(row[1])):
                     return rows, row
         except Refusal:

@@ -1,0 +1,1 @@
+"""`make bench`: whole ansible-playbook runs, timed. docs/speed.md has the method and the figures."""

@@ -1,0 +1,25 @@
+"""Runs the named benchmarks, or all of them, and prints a table row for each."""
+
+from __future__ import annotations
+
+import sys
+
+from lab import hosts
+from lab.openstack import servers
+
+from . import against_peers, scale
+
+JOBS = {
+    "plan": scale.planning,
+    "hosts": scale.provisioning,
+    "dns": against_peers.dynamic_updates,
+    "proxmox": against_peers.proxmox,
+    "vsphere": against_peers.vsphere,
+    "openstack": against_peers.openstack,
+}
+
+for name in sys.argv[1:] or JOBS:
+    for row in JOBS[name]():
+        print(f"| {name} | {row} |", flush=True)
+    hosts.stop_all()
+    servers.stop()
