@@ -60,6 +60,10 @@ class HostProvider(Provider):
         """How the running system differs from the files, if it does."""
         return None
 
+    def while_changing(self, entry: Entry) -> Entry:
+        """What is stored until the change is complete, for a run that has to take over."""
+        return entry
+
     def install(self, packages: list[str]) -> None:
         system.install(packages)
 
@@ -180,11 +184,11 @@ class HostProvider(Provider):
         if changes.of(PACKAGE):
             self._install_and_check(edits)
         if self.entry:
-            ledger.save(self.entry)
+            ledger.save(interim := self.while_changing(self.entry))
         if any(change.item.kind != LEDGER for change in changes):
             self._switch_or_undo(edits, changes)
-        if not self.entry:
-            ledger.save(None)
+        if not self.entry or self.entry != interim:
+            ledger.save(self.entry)
         ledger.finish()
 
     def _install_and_check(self, edits: Edits) -> None:

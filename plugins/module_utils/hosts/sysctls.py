@@ -76,6 +76,11 @@ class Sysctls(HostProvider):
         differing = {name: _live(name) for name in wanted if _live(name) != wanted[name]}
         return {"sysctls": wanted, "modules": self.params["modules"], "replaced": differing | replaced}
 
+    def while_changing(self, entry: Entry) -> Entry:
+        """Settings that left the plan stay on record until they are restored."""
+        stored = self.ledger.entry or entry
+        return entry | {key: stored[key] | entry[key] for key in ("sysctls", "replaced")}
+
     def _replaced(self) -> dict[str, str | None]:
         return dict((self.ledger.entry or {}).get("replaced", {}))
 
