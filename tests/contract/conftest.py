@@ -1,4 +1,5 @@
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils.running import guard
 
 from contract.benches import BENCHES
 
@@ -19,8 +20,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def started(request, tmp_path_factory):
-    if request.param.needs:
-        request.getfixturevalue(request.param.needs)
+    request.getfixturevalue(request.param.needs)
     bench = request.param(tmp_path_factory.mktemp("bench"))
     try:
         bench.start()
@@ -31,8 +31,9 @@ def started(request, tmp_path_factory):
 
 
 @pytest.fixture
-def bench(started):
+def bench(started, monkeypatch):
     """After every test, a teardown that names no node must leave things as they were found."""
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     yield started
     started.driver.teardown(started.for_teardown())
     if started.state() != started.baseline:

@@ -10,6 +10,7 @@ from doubles.server import Request
 from support.clusters import cluster, dual_stack
 from support.proxmox import Api
 
+pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's address
 VIPS = {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}
 
 

@@ -8,6 +8,8 @@ from lab.machine import Controller
 from support import acceptance
 from support.clusters import cluster, dual_stack, node
 
+pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's address
+
 
 @pytest.fixture(params=[routers.PfSense, routers.OpnSense], ids=lambda double: double.__name__)
 def router(request, driver):

@@ -170,7 +170,8 @@ class HAProxy(HostBench):
 
     def prepare(self):
         self.host.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")
-        Host("worker0").run("ip", "address", "add", "10.0.0.120/24", "dev", "eth0")
+        for number in (21, 40, 120):  # it stands in for every worker that a test names
+            Host("worker0").run("ip", "address", "add", f"10.0.0.{number}/24", "dev", "eth0")
         Host("worker0").listen(80, 443)
 
     def works(self, *, second=False):

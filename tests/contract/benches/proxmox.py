@@ -10,7 +10,7 @@ NAMES = {"bootstrap": 9, "master0": 10, "master1": 11, "master2": 12, "worker0":
 
 
 class ProxmoxBench(ApiBench):
-    needs, version, api_section = None, 9, "platform"
+    version, api_section = 9, "platform"
     credentials = {"proxmox": proxmox.TOKEN}
 
     def start(self):

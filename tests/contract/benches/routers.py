@@ -19,7 +19,7 @@ def run_unbound(host, router):
 
 
 class RouterBench(ApiBench):
-    needs, has_bulk_writes = None, False
+    has_bulk_writes = False
 
     def start(self):
         self.router = self.double().start()
@@ -90,8 +90,6 @@ class DhcpBench(RouterBench):
 
 
 class DnsBench(DnsChecks, RouterBench):
-    needs = "lab"
-
     def start(self):
         super().start()
         (self.host,) = hosts.start(["services"])

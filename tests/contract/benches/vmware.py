@@ -139,7 +139,7 @@ class NsxFirewall(NsxBench, VCenterBench):
 
 
 class NsxDhcp(NsxBench):
-    module, section, needs, has_bulk_writes = "nsx_reservations", "dhcp", None, False
+    module, section, has_bulk_writes = "nsx_reservations", "dhcp", False
     credentials = {"nsx": nsx.CREDENTIALS}
 
     def _leases(self):
