@@ -86,7 +86,7 @@ def test_the_plan_is_reachable_from_jinja(tmp_path):
     playbook = site(tmp_path, yaml.safe_load(lookup.EXAMPLES), hosts="localhost")
     assert '"name": "api-int.okd.example.com"' in play(playbook, tmp_path, description=cluster()).output
     failed = play(playbook, tmp_path, description=cluster(phase="runing"), succeeds=False)
-    assert "did you mean" in failed.output
+    assert "write `running`" in failed.output
     assert not (tmp_path / "out").exists()
 
 
@@ -105,4 +105,4 @@ def test_a_description_becomes_an_inventory(tmp_path):
     assert "10.0.0.20" in printed.stdout
     assert "52:54:00:00:00:20" in printed.stdout
     (tmp_path / "cluster.yml").write_text(json.dumps(cluster(phase="runing")))
-    assert "did you mean" in " ".join(run(*command).stderr.split())
+    assert "write `running`" in " ".join(run(*command).stderr.split())

@@ -1,5 +1,6 @@
 """Drives a Run as the playbooks do, without Ansible's start-up cost. Molecule covers the playbooks themselves."""
 
+import gc
 import importlib
 import json
 import multiprocessing
@@ -13,6 +14,7 @@ from functools import partial
 
 import dns.query
 import dns.update
+import proxmoxer.backends.https  # noqa: F401 (or each call would import it anew)
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.providers import PROVIDERS
 from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
@@ -159,9 +161,12 @@ def _instrument(driver, wire):
 
 
 def _on_controller(driver, target, arguments, check_mode, kill_at):
+    if not target.job:
+        _provider(target)  # imported once, not in each child
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
+            gc.disable()  # a collection would copy all of the parent's pages
             _instrument(driver, wire := tripwire.Tripwire(kill_at, writer))
             wire.finish(controller.call(target.module, arguments, check_mode, lambda message: None))
         except BaseException:
