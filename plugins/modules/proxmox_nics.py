@@ -39,6 +39,7 @@ EXAMPLES = r"""
     token_secret: "{{ proxmox_token }}"
     nodes: [{name: master0, role: control_plane, addresses: [10.0.0.10]}]
     bridge: vmbr0
+    vlan: 10
 """
 
 RETURN = r"""
