@@ -85,6 +85,9 @@ EXAMPLES = r"""
     username: "{{ vcenter_username }}"
     password: "{{ vcenter_password }}"
     nodes: [{name: master0, role: control_plane, addresses: [10.0.0.10]}]
+    static: true
+    subnets: [{cidr: 10.0.0.0/24, gateway: 10.0.0.1}]
+    nameservers: [10.0.0.2]
 """
 
 RETURN = r"""

@@ -61,6 +61,7 @@ def test_csv_gives_the_same_plan(tmp_path, content):
     ("content", "said"),
     [
         ("a,b\n1,2\n", "no header"),
+        ("name,role,ip,mac\n,,,\n", "a header and no nodes"),
         (CSV + "m1,master,10.0.0.300,\n", "nodes.csv line 3 (ip): 10.0.0.300 is not an IP address"),
         (CSV + "m1,master,10.0.0.11,,surplus\n", "line 3: this row has more cells"),
         (CSV + "m1,,10.0.0.11,\n", "no role"),

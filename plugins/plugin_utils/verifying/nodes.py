@@ -80,7 +80,7 @@ class Visit:
             fault(
                 "security_groups.between_nodes",
                 listed(dict.fromkeys(receiver for __, receiver in pairs)),
-                f"from {listed(dict.fromkeys(source for source, _ in pairs))}, {services} is {state}",
+                f"from {listed(dict.fromkeys(source for source, __ in pairs))}, {services} is {state}",
                 "open it in the node's own firewall and in the platform's",
             )
             for (state, services), pairs in causes.items()

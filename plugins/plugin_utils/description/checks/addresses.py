@@ -58,7 +58,7 @@ def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
         outside = [(name, ip) for name, ip in named if not networks.holding(ip)]
         if outside:
             message = (
-                f"{listed(ip for _, ip in outside)}: outside the machine network {listed(networks.machine_ranges)}"
+                f"{listed(ip for __, ip in outside)}: outside the machine network {listed(networks.machine_ranges)}"
             )
             subject = listed(dict.fromkeys(name for name, __ in outside))
             yield fault_if(serious, check, subject, message, "correct the address or the machine network")

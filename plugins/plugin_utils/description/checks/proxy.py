@@ -22,7 +22,7 @@ def no_proxy(cluster: Cluster) -> Iterator[Finding]:
             direct.append(ip_network(entry, strict=False))
     named = [(node.name, ip) for node in cluster.members for ip in node.ips] + [("VIP", ip) for ip in cluster.vips]
     if missed := [(name, ip) for name, ip in named if not any(ip in cidr for cidr in direct)]:
-        message = f"the effective noProxy lacks {listed(ip for _, ip in missed)}, so traffic to them goes to the proxy"
+        message = f"the effective noProxy lacks {listed(ip for __, ip in missed)}, so traffic to them goes to the proxy"
         fix = "add the nodes' network to `noProxy`, or correct `machineNetwork`"
         yield fault("proxy.no_proxy", listed(dict.fromkeys(name for name, __ in missed)), message, fix)
     apps = f".apps.{cluster.domain}"

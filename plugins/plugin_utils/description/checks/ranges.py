@@ -21,7 +21,7 @@ def pod_capacity(cluster: Cluster) -> Iterator[Finding]:
             if pod.cidr.version == family and pod.host_prefix
         ]
         longest = 30 if family == 4 else 64 if cluster.is_openshift else 126
-        subject = f"pod network {listed(cidr for cidr, _ in shares)}"
+        subject = f"pod network {listed(cidr for cidr, __ in shares)}"
         for cidr, prefix in shares:
             shortest = 64 if family == 6 and cluster.is_openshift else cidr.prefixlen
             if not max(shortest, cidr.prefixlen) <= prefix <= longest:

@@ -47,6 +47,8 @@ def read(path: Path, findings: list[Finding]) -> Items:
             nodes.append(node)
         if len(nodes) > MOST_NODES:
             raise too_big(top, f"lists over {MOST_NODES:,} nodes")
+    if not nodes:  # read as it stands, a failed export would remove every node
+        findings.append(fault("input.missing", top, "it has a header and no nodes", "add a row for each node"))
     return nodes
 
 
