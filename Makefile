@@ -4,17 +4,19 @@ WITH_TOOLS := checkout="$(CURDIR)"; . tests/lab/env.sh;
 PYTEST := tests/lab/run pytest -q
 SCENARIOS := $(addprefix molecule-,$(notdir $(wildcard molecule/*)))
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-cloud contract-daemons contract-nodes contract-apis servers-cloud servers-hosts playbooks \
-	$(SCENARIOS) gates
+PARTS := contract-apis contract-cloud servers-hosts contract-daemons contract-nodes playbooks servers-cloud \
+	gates $(SCENARIOS)
 JOBS ?= 4
+SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target
 
 .PHONY: demo test check lint types unit bench lab tools format docs clean $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
 
-test: check lab
-	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) --output-sync=target $(PARTS)
+test: tools
+	$(SIDE_BY_SIDE) check lab
+	$(SIDE_BY_SIDE) --keep-going $(PARTS)
 
 check: lint types unit
 

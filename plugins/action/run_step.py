@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
@@ -121,10 +121,10 @@ class ActionModule(ActionBase):
         try:
             result: Result = self._execute_module(f"day0.network.{target.module}", given, task_vars=self.variables)
         except AnsibleError as error:
-            result = {"msg": str(error)}
+            result = {"msg": str(error), "unreachable": isinstance(error, AnsibleConnectionFailure)}
         if "findings" in result:
             return result
-        if target.job and self._connection.become and "connect to the host" not in str(result.get("msg")):
+        if target.job and self._connection.become and not result.get("unreachable"):
             self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
             return self._on_host(target, arguments, check_mode)
         reason = " ".join(str(result.get("module_stderr") or result.get("msg")).split())[-400:]

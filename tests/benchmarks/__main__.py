@@ -12,6 +12,7 @@ from . import against_peers, scale
 JOBS = {
     "plan": scale.planning,
     "hosts": scale.provisioning,
+    "verify": scale.verifying,
     "dns": against_peers.dynamic_updates,
     "proxmox": against_peers.proxmox,
     "vsphere": against_peers.vsphere,

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from lab import hosts
 from lab.shell import STATE
+from support.clusters import cluster
 
 from .timing import Timed, ours, sized, timed
 
 LARGE = {"machine": "10.0.0.0/20", "pod": {"cidr": "10.128.0.0/12", "host_prefix": 24}}
 
 
-def median(run: Callable[[], Timed], runs: int = 5) -> Timed:
-    return sorted(run() for _ in range(runs))[runs // 2]
+def medians(*runs: Callable[[], Timed], rounds: int = 5) -> list[Timed]:
+    """The runs take turns, so that a slow spell of the machine falls on all of them."""
+    timings = [[run() for run in runs] for _ in range(rounds)]
+    return [sorted(column)[rounds // 2] for column in zip(*timings, strict=True)]
 
 
 def planning() -> Iterator[str]:
     (STATE / "empty.yml").write_text("- {hosts: localhost, gather_facts: false, tasks: [debug: {}]}\n")
-    empty = median(lambda: timed("empty.yml", {}))
-    few, many = (median(lambda count=count: ours("plan", sized(count, networks=LARGE))) for count in (6, 2000))
+    plans = (partial(ours, "plan", sized(count, networks=LARGE)) for count in (6, 2000))
+    empty, few, many = medians(partial(timed, "empty.yml", {}), *plans)
     yield f"empty playbook | {empty.seconds:.2f} s"
     yield f"6 nodes | {few.seconds:.2f} s | {few.seconds / empty.seconds:.1f}x the empty playbook"
     yield f"2,000 nodes | {many.seconds:.2f} s, {many.megabytes:.0f} MB | {many.seconds / few.seconds:.1f}x six nodes"
@@ -37,7 +41,21 @@ def provisioning() -> Iterator[str]:
             return ours("provision", description, *options, "--skip-tags=verify")
 
         afresh(6)  # installs the packages
-        few, many = (median(lambda count=count: afresh(count), 3) for count in (6, 500))
+        few, many = medians(partial(afresh, 6), partial(afresh, 500), rounds=3)
         each = (f"{run.seconds:.1f} s, {run.tasks} tasks" for run in (few, many))
         yield f"{dhcp}, {dns}, haproxy: 6 and 500 nodes | {' | '.join(each)} | {many.seconds / few.seconds:.1f}x"
         hosts.stop_all()
+
+
+def verifying() -> Iterator[str]:
+    """One host has every address that the description names, and drops all that it is sent."""
+    (host,) = hosts.start(["services"])
+    description = cluster(
+        workers=3, networks={"ntp": host.ip}, dhcp="external", dns="external", load_balancer="external"
+    )
+    for node in description["nodes"]:
+        host.run("ip", "address", "add", f"{node['ip']}/24", "dev", "eth0")
+    host.install("nftables")
+    host.run("nft", "table inet t { chain c { type filter hook input priority 0; policy drop; }; }")
+    (run,) = medians(partial(ours, "verify", description, "-i", hosts.INVENTORY, succeeds=False), rounds=3)
+    yield f"6 nodes, every target silent | {run.seconds:.1f} s"

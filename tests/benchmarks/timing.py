@@ -24,7 +24,9 @@ class Timed(NamedTuple):
     output: str
 
 
-def timed(playbook: object, variables: dict[str, Any], *options: object, count: Callable[[], int] = int) -> Timed:
+def timed(
+    playbook: object, variables: dict[str, Any], *options: object, count: Callable[[], int] = int, succeeds: bool = True
+) -> Timed:
     (STATE / "variables.json").write_text(json.dumps(variables))
     command = [str(word) for word in (TOOLS / "ansible-playbook", playbook, "-e@variables.json", *options)]
     streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -33,7 +35,7 @@ def timed(playbook: object, variables: dict[str, Any], *options: object, count: 
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - started
-    if status:
+    if (status == 0) != succeeds:
         raise LabError(output[-4000:])
     return Timed(seconds, usage.ru_maxrss / 1024, output.count("\nTASK ["), count() - requests, output)
 

@@ -116,6 +116,29 @@ def test_an_unreachable_host_is_a_finding(lab, tmp_path):
     assert "Connection refused" in fault
 
 
+def test_verify_does_not_wait_for_each_node_that_drops_ssh(boot, tmp_path):
+    silent, _ = boot("master0", "worker0")
+    silent.sh("ip address add 10.0.0.11/24 dev eth0; ip address add 10.0.0.12/24 dev eth0")
+    silent.install("nftables")
+    silent.run("nft", "table inet t { chain c { type filter hook input priority 0; policy drop; }; }")
+    played = play("verify", tmp_path, "-i", hosts.INVENTORY, "--timeout=5", description=cluster(), succeeds=False)
+    visits = {
+        found["subject"]: found["message"] for found in played.report["findings"] if found["check"] == "node.visit"
+    }
+    assert list(visits) == ["master0", "master1, master2"]
+    assert "timed out" in visits["master0"]
+    assert "the nodes" in [found["measured_from"] for found in played.report["findings"]]  # worker0 was visited
+
+
+def test_a_probe_host_without_root_measures_what_it_can(boot, tmp_path):
+    (services,) = boot("services")
+    services.sh("useradd -m -p '*' guest; cp -r /root/.ssh /home/guest; chown -R guest /home/guest")
+    description, options = cluster(dhcp="external", probe="services"), ("-i", hosts.INVENTORY, "-eansible_user=guest")
+    found = play("verify", tmp_path, *options, description=description).report["findings"]
+    assert ("dhcp.offer", "skipped", "services") in [(f["check"], f["status"], f["measured_from"]) for f in found]
+    assert "the module did not run" not in str(found)
+
+
 def test_a_slow_call_says_what_it_waits_for(lab, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         threading.Thread(target=lambda: (client := silent.accept()[0], time.sleep(6), client.close())).start()

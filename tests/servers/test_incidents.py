@@ -5,7 +5,6 @@ The ids are those of the reference's data/incidents.json.
 
 import json
 import re
-import time
 
 import pytest
 import yaml
@@ -267,12 +266,10 @@ def test_an_untrusted_mirror_and_ignition_open_to_outsiders(site, driver, plug, 
     names(outcome, "serves Ignition, and the cluster's secrets, to an outsider")
 
 
-def test_with_every_target_silent_it_still_ends_soon_and_says_each_cause_once(site, driver):
+def test_with_every_target_silent_it_says_each_cause_once(site, driver):
     site.host.install("nftables")
     site.host.run("nft", "table inet t { chain c { type filter hook input priority 0; policy drop; }; }")
-    started = time.monotonic()
     outcome = driver.verify(installing(load_balancer="external", networks={"ntp": "10.0.0.2"}))
-    print(f"{time.monotonic() - started:.1f} s")
     site.host.run("nft", "delete table inet t")
     assert sorted(fault.split()[0] for fault in outcome.faults) == [
         "dhcp.offer",

@@ -19,7 +19,7 @@ def run_job(job: str, given: Mapping[str, Any]) -> dict[str, Any]:
     if job == "network":
         findings = _from_the_machine_network(Vantage(given), facts)
     elif job == "controller":
-        findings = _from_the_controller(Vantage(given))
+        findings = _from_the_controller(Vantage(given), facts)
     elif job == "balancer":
         findings = list(balancer_check.pools(given))
     elif job == "listen":
@@ -42,6 +42,11 @@ def _side_by_side(*checks: Check) -> list[Finding]:
     return [finding for found in wire.concurrently(lambda check: list(check()), checks).values() for finding in found]
 
 
+def _answering_ssh(vantage: Vantage) -> list[str]:
+    states = wire.concurrently(lambda address: wire.connect(address, 22), vantage.cluster["visitable"])
+    return [address for address, state in states.items() if state in (wire.OPEN, wire.REFUSED)]
+
+
 def _from_the_machine_network(vantage: Vantage, facts: dict[str, Any]) -> list[Finding]:
     cluster = vantage.cluster
     nodes = [address for entry in cluster["nodes"] for address in entry["addresses"]]
@@ -54,10 +59,7 @@ def _from_the_machine_network(vantage: Vantage, facts: dict[str, Any]) -> list[F
         return findings + (dns_check.ask_resolvers(vantage, offers) if cluster["checks_dns"] else [])
 
     def find_running_nodes() -> list[Finding]:
-        states = wire.concurrently(lambda address: wire.connect(address, 22), cluster["visitable"])
-        facts["up"] = [
-            ip for ip, state in states.items() if state in (wire.OPEN, wire.REFUSED) or ip in vantage.holders
-        ]
+        facts["up"] = sorted({*_answering_ssh(vantage), *vantage.holders})
         return []
 
     return _side_by_side(
@@ -71,8 +73,13 @@ def _from_the_machine_network(vantage: Vantage, facts: dict[str, Any]) -> list[F
     )
 
 
-def _from_the_controller(vantage: Vantage) -> list[Finding]:
+def _from_the_controller(vantage: Vantage, facts: dict[str, Any]) -> list[Finding]:
+    def find_reachable_nodes() -> list[Finding]:
+        facts["reachable"] = _answering_ssh(vantage)
+        return []
+
     return _side_by_side(
+        find_reachable_nodes,
         lambda: endpoint_check.ignition_exposure(vantage),
         lambda: surroundings_check.own_addresses(vantage),
         lambda: surroundings_check.services(vantage, vantage.cluster["installer_services"], as_node=False),

@@ -23,6 +23,7 @@ from .nodes import Visit
 MOST_PROBED, MOST_VISITED = 60, 12
 UNFINISHED = ("platform.vm", "platform.nic", "platform.mac", "sysctls.forwarding_manifest")  # warnings elsewhere
 NO_ACCESS = ("platform.credentials", "platform.library", "platform.privileges", "platform.cloud")
+LOG_IN = "verify again once Ansible can log in there"
 Result = dict[str, Any]
 
 
@@ -48,6 +49,8 @@ class Verification:
     facts: dict[str, Any] = field(default_factory=dict)
     found: list[Finding] = field(default_factory=list)
     visit: Visit | None = None
+    has_no_detour: bool = False  # a login failed at a node whose SSH port does not answer the controller
+    untried: list[str] = field(default_factory=list)  # the other such nodes
 
     @property
     def plan(self) -> Plan:
@@ -113,12 +116,11 @@ class Verification:
 
     def _visits(self) -> list[Target]:
         plan = self.plan
-        up = [node for node in self._visitable(plan.cluster) if str(node.ips[0]) in self.facts.get("up", ())]
+        seen = {*self.facts.get("up", ()), *self.facts.get("reachable", ())}
+        up = [node for node in self._visitable(plan.cluster) if str(node.ips[0]) in seen]
         if absent := [node.name for node in sample(plan.cluster.members, MOST_VISITED) if node not in up]:
             message = "not running, or not in the inventory, so its ports, MTU, clock and sysctls were not measured"
-            self.found.append(
-                skipped("node.visit", listed(absent), message, "verify again once Ansible can log in there")
-            )
+            self.found.append(skipped("node.visit", listed(absent), message, LOG_IN))
         self.visit = Visit(plan, up)
         return [Target("verify", PROBE, node.host, job=job) for job in ("listen", "dial", "stop") for node in up]
 
@@ -178,11 +180,17 @@ class Verification:
         node = next(node for node in visit.nodes if node.host == target.host)
         if target.job != "listen" and node.name not in visit.described:
             return
+        # Ansible may know another way in, such as a jump host. Each try could cost a time-out, so one failure decides.
+        needs_detour = str(node.ips[0]) not in self.facts.get("reachable", ())
+        if target.job == "listen" and needs_detour and self.has_no_detour:
+            self.untried.append(node.name)
+            return
         asked = time.time()
         result = execute(target, {"job": target.job, "given": visit.job(target.job, node)}, True)
         self.found += [
             replace(Finding(**finding), check="node.visit", status="skipped") for finding in result["findings"]
         ]
+        self.has_no_detour |= needs_detour and not result["facts"] and target.job == "listen"
         if result["facts"] and target.job == "listen":
             visit.described[node.name] = {**result["facts"], "asked": asked, "answered": time.time()}
         elif result["facts"]:
@@ -192,4 +200,6 @@ class Verification:
         between = (
             replace(finding, measured_from="the nodes") for finding in (self.visit.findings() if self.visit else ())
         )
-        return [*self.found, *between]
+        message = "SSH does not answer the controller there, as at the node where logging in failed"
+        untried = [skipped("node.visit", listed(self.untried), message, LOG_IN)] if self.untried else []
+        return [*self.found, *untried, *between]
