@@ -1,0 +1,92 @@
+"""What a release leaves on platforms and hosts, as literals. Add a case for a new format, and never edit an old one."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from ansible_collections.day0.network.plugins.module_utils.dns.indexed import IndexedZones, RRset
+from ansible_collections.day0.network.plugins.module_utils.dns.rrsets import Key
+from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
+from ansible_collections.day0.network.plugins.module_utils.hosts import files, ledger, nftables
+from ansible_collections.day0.network.plugins.module_utils.marks import Mark
+from ansible_collections.day0.network.plugins.module_utils.proxmox import notes, sdn
+from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
+
+CLUSTER = "okd.example.com"
+
+
+def test_marks():
+    mark = Mark(CLUSTER)
+    assert mark.note_in("day0:1:okd.example.com control_plane master0") == "control_plane master0"
+    assert mark.owns(files.first_comment("# day0:1:okd.example.com\nport=0\n"))
+    assert not mark.owns("day0:1:okd.example.com.test")
+    assert Mark(f"{'a' * 60}.{'b' * 60}").owns(f"day0:1:{'a' * 60}.{'b' * 32}-0f7ea3f7e248c608")
+
+
+def test_a_newer_mark_is_refused_unless_it_is_another_clusters():
+    with pytest.raises(Refusal, match="a newer release"):
+        Mark(CLUSTER).owns("day0:2:okd.example.com")
+    assert not Mark(CLUSTER).owns("day0:2:other.example.com")
+
+
+def test_names_made_from_the_clusters():
+    made = (notes.object_name(CLUSTER, "notes"), sdn.vnet_name(CLUSTER), nftables.table_name(CLUSTER))
+    assert made == ("d0-e1539938-notes", "ne153993", "day0_e1539938")
+
+
+def test_proxmox_notes():
+    answers = {
+        "/cluster/firewall/groups": [{"group": "notes"}],
+        "/cluster/firewall/groups/notes": [{"pos": 0, "comment": "day0:1:okd.example.com vm=110 net0.tag=>7"}],
+    }
+    api = SimpleNamespace(may=lambda *_: True, get=answers.get)
+    assert notes.Notes(api, Mark(CLUSTER), "notes").all == [notes.Note(110, "net0.tag", "", "7")]
+
+
+def test_a_teardown_finds_its_records_by_the_dns_index():
+    theirs = {Key("www.okd.example.com", "A"): ["10.0.0.80"]}
+    entries = ["A api.okd.example.com cb5f37b4", "A master0.okd.example.com ebb856ca control_plane"]
+    zone = theirs | {
+        Key("_day0.okd.example.com", "TXT"): ["day0:1:okd.example.com shards=1"],
+        Key("_day0-0.okd.example.com", "TXT"): entries,
+        Key("api.okd.example.com", "A"): ["10.0.0.2"],
+        Key("master0.okd.example.com", "A"): ["10.0.0.10"],
+    }
+
+    class InMemory(IndexedZones):
+        def zone_of(self, name):
+            return "example.com"
+
+        def read(self, key):
+            return {key: RRset(zone[key], 300)} if key in zone else {}
+
+        def write(self, name, writes):
+            zone.update(writes)
+
+    result = reconcile(InMemory({"cluster": CLUSTER, "state": "absent", "force": False, "ttl": 300}), check_mode=False)
+    assert result["facts"]["roles"] == {"master0.okd.example.com": "control_plane"}
+    assert {key: values for key, values in zone.items() if values} == theirs
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """Reads a host's record of the cluster's sysctls from this text."""
+    monkeypatch.setattr(ledger, "FOLDER", tmp_path)
+    (tmp_path / "sysctls").mkdir()
+
+    def read(text):
+        (tmp_path / "sysctls/okd.example.com.sysctls.json").write_text(text)
+        return ledger.Ledger("sysctls", "okd.example.com.sysctls").entry
+
+    return read
+
+
+def test_a_hosts_record(stored):
+    entry = {"sysctls": {"net.ipv4.ip_forward": "1"}, "replaced": {"net.ipv4.ip_forward": "0"}}
+    assert stored(json.dumps({"format": 1, **entry})) == entry
+
+
+@pytest.mark.parametrize(("text", "said"), [('{"format": 2}', "a newer release"), ('{"form', "damaged")])
+def test_a_hosts_record_that_cannot_be_trusted_is_refused(stored, text, said):
+    with pytest.raises(Refusal, match=said):
+        stored(text)
