@@ -233,6 +233,7 @@ def test_i10_i27_i39_i42_i45_between_and_on_the_nodes(up, driver):
     worker.run("sysctl", "net.ipv4.ip_forward=1")
     outcome = driver.verify(installing(cni="antrea", sysctls="external"))
     names(outcome, "master0: from master1, tcp/10250, .* is rejected by a firewall")
+    assert "is dropped" not in str(outcome.faults)
     names(outcome, "master1: its own name resolves to loopback")
     names(outcome, "master1 -> worker0.*only 140\\d bytes pass")
     names(outcome, "master1 by 7\\d\\d\\d s")

@@ -72,6 +72,9 @@ class Visit:
                     state == wire.REFUSED and service in self.described[call["name"]]["taken"]
                 ):
                     blocked.setdefault((call["name"], state, sender.name), set()).add(service)
+        # The kernel sends only a few ICMP errors a second, so a firewall that rejects seems to drop the rest.
+        for receiver, __, source in [key for key in blocked if key[1] == wire.REJECTED]:
+            blocked[receiver, wire.REJECTED, source] |= blocked.pop((receiver, wire.SILENT, source), set())
         causes: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for (receiver, state, source), services in blocked.items():
             ordered = sorted(services, key=lambda service: (service != "tcp/10250", service))

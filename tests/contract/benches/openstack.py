@@ -1,5 +1,6 @@
 import json
 import re
+import time
 
 import pytest
 
@@ -138,6 +139,14 @@ class Ports(CloudBench):
 class Designate(DnsChecks, CloudBench):
     module, settings, server, has_bulk_writes = "designate_records", "designate", "127.0.0.1", False
     service, upstream = "dns", f"http://127.0.0.1:{servers.PORTS['designate']}"
+
+    def works(self, *, second=False):
+        """Under load, Designate can call a record ACTIVE a moment before it is served."""
+        for _ in range(8):
+            if super().works(second=second):
+                return True
+            time.sleep(0.5)
+        return False
 
     def drift(self):
         dns = cloud.connect().dns
