@@ -121,6 +121,10 @@ class Designate(Provider):
                 "description": str(self.mark),
             }
             self.zones[change.item.name] = self._send("POST", "zones", {**body, "ttl": self.params["ttl"]})
+        if changes.of(ZONE, "create"):
+            # A serial is the time in seconds. Records added in a zone's first second could share its serial, and then
+            # the name servers would never fetch them.
+            time.sleep(1)
         # Designate refuses a CNAME beside other data, so an old type makes way before a new one comes.
         renewed = {change.item.handle.name for change in changes.of(rrsets.KIND, "create")}
         for change in sorted(changes.of(rrsets.KIND), key=lambda change: _turn(change, renewed)):
