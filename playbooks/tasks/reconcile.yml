@@ -6,16 +6,12 @@
   register: day0_selected
 
 - name: Compare
-  day0.network.run_step:
-    step: compare
-    journal: "{{ day0_run.journal }}"
-    target: "{{ day0_target }}"
-  delegate_to: "{{ day0_target.host | default('localhost', true) }}"
-  become: true
-  loop: "{{ day0_selected.targets | default([]) }}"
-  loop_control:
-    loop_var: day0_target
-    label: "{{ day0_target.label }}"
+  ansible.builtin.include_role:
+    name: day0.network.delegate
+    rolespec_validate: false
+  vars:
+    day0_step: compare
+    day0_targets: "{{ day0_selected.targets | default([]) }}"
 
 - name: Go on only if nothing was refused
   day0.network.run_step:
@@ -24,13 +20,10 @@
   register: day0_differing
 
 - name: Apply
-  day0.network.run_step:
-    step: apply
-    journal: "{{ day0_run.journal }}"
-    target: "{{ day0_target }}"
-  delegate_to: "{{ day0_target.host | default('localhost', true) }}"
-  become: true
-  loop: "{{ day0_differing.targets | default([]) }}"
-  loop_control:
-    loop_var: day0_target
-    label: "{{ day0_target.label }}"
+  ansible.builtin.include_role:
+    name: day0.network.delegate
+    rolespec_validate: false
+  vars:
+    day0_step: apply
+    day0_targets: "{{ day0_differing.targets | default([]) }}"
+  when: day0_targets | length > 0

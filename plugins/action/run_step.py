@@ -29,6 +29,10 @@ display = Display()
 class ActionModule(ActionBase):
     _requires_connection = False
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.default_connection = self._task.connection  # by `run`, Ansible may have replaced it with this host's
+
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         self.variables, self.options = task_vars or {}, self._task.args
@@ -55,7 +59,7 @@ class ActionModule(ActionBase):
             message = "this playbook acts on the hosts that the description names, so a limit would be ignored"
             run.findings.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
             run.targets.clear()
-        return {}
+        return {"connection": self.default_connection}
 
     def _output_folder(self) -> str | None:
         return str(self.options["output"]) if self.options.get("output") else None
@@ -116,6 +120,10 @@ class ActionModule(ActionBase):
             return controller.call(target.module, arguments, check_mode, waiting_for)
 
     def _on_host(self, target: Target, arguments: Arguments, check_mode: bool) -> Result:
+        if self._connection.transport == "local" and not self._is_meant_locally(target.host):
+            message = "the play's local connection would do this host's work on the controller"
+            fix = "give the host `ansible_connection` in the inventory: `ssh`, or `local` if it is the controller"
+            return controller.failure(fault(f"{target.section}.host", target.host, message, fix))
         self._task.check_mode = check_mode
         given = {key: value for key, value in arguments.items() if value is not None}
         try:
@@ -132,6 +140,10 @@ class ActionModule(ActionBase):
         return controller.failure(
             fault(f"{target.section}.host", target.host, f"the module did not run: {reason}", fix)
         )
+
+    def _is_meant_locally(self, host: str) -> bool:
+        own = self.variables["hostvars"][host]
+        return "ansible_connection" in own or controller.has_address(str(own.get("ansible_host", host)))
 
 
 def _listed(targets: list[Target]) -> list[dict[str, Any]]:

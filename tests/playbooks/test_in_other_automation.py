@@ -1,6 +1,7 @@
 """The roles, the lookup and the inventory plugin, inside someone else's playbook."""
 
 import json
+import sys
 
 import pytest
 import yaml
@@ -27,7 +28,7 @@ NEW_VARIABLES = "hostvars[inventory_hostname] | list | difference(before) | reje
 
 
 def site(folder, tasks, **keys):
-    (folder / "site.yml").write_text(yaml.safe_dump([{"hosts": "all", "gather_facts": False, "tasks": tasks, **keys}]))
+    (folder / "site.yml").write_text(yaml.safe_dump([{"hosts": "all", "gather_facts": False, "tasks": tasks} | keys]))
     return "site.yml"
 
 
@@ -46,7 +47,7 @@ def three_hosts(lab):
 
 
 def test_every_role_is_listed_here():
-    assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")}
+    assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")} - {"delegate"}  # that one is private
 
 
 @pytest.mark.parametrize("role", SECTIONS)
@@ -72,6 +73,24 @@ def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(th
         assert Controller().dig("10.0.0.2", "api.okd.example.com.test") == ["10.0.0.4"]
     if command == "provision":
         assert play("site.yml", tmp_path, *options, "-e", "day0_state=absent").changed == 2
+
+
+@pytest.mark.parametrize("keys", [{"connection": "local"}, {"vars": {"ansible_connection": "local"}}])
+def test_a_local_play_does_not_do_a_hosts_work_on_the_controller(three_hosts, tmp_path, keys):
+    task = {"ansible.builtin.include_role": {"name": "day0.network.dns"}}
+    playbook, options = site(tmp_path, [task], hosts="localhost", **keys), ("-i", hosts.INVENTORY, "--check")
+    (fault,) = play(playbook, tmp_path, *options, description=cluster(dns=SERVED), succeeds=False).faults
+    assert fault.startswith("services: the play's local connection would do this host's work on the controller")
+
+
+@pytest.mark.parametrize(
+    ("variable", "connection"), [("ansible_connection=local", "ssh"), ("ansible_host=10.0.0.1", "local")]
+)
+def test_a_host_may_be_the_controller(three_hosts, tmp_path, variable, connection):
+    (tmp_path / "hosts").write_text(f"here {variable} ansible_python_interpreter={sys.executable}")
+    description = cluster(probe="here", dns="external")
+    played = play("verify", tmp_path, "-i", "hosts", "-c", connection, description=description, succeeds=False)
+    assert ("dns.resolver", "here") in [(found["check"], found["measured_from"]) for found in played.report["findings"]]
 
 
 def test_a_fault_in_a_role_stops_every_host_of_the_play(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from lab import hosts
-from lab.shell import CACHE, CHECKOUT, run
+from lab.shell import CACHE, CHECKOUT, STATE, run
 from support.clusters import cluster
 from support.planning import INSTALL_CONFIG, plan
 from support.playbooks import play
@@ -130,6 +130,20 @@ def test_verify_does_not_wait_for_each_node_that_drops_ssh(boot, tmp_path):
     assert "the nodes" in [found["measured_from"] for found in played.report["findings"]]  # worker0 was visited
 
 
+def test_a_node_behind_a_jump_host_is_visited(boot, tmp_path):
+    _, hidden = boot("services", "master0")
+    hidden.install("nftables")
+    rules = "type filter hook input priority 0; ip saddr 10.0.0.1 drop;"
+    hidden.run("nft", f"table inet t {{ chain c {{ {rules} }}; }}")
+    jump = f"ssh {hosts.SSH_ARGUMENTS} -i {STATE}/key -W %h:%p root@10.0.0.2"
+    inventory = {"all": {"hosts": {"master0": {"ansible_ssh_extra_args": f"-o ProxyCommand='{jump}'"}}}}
+    (tmp_path / "jump.json").write_text(json.dumps(inventory))
+    options = ("-i", hosts.INVENTORY, "-i", "jump.json")
+    played = play("verify", tmp_path, *options, description=cluster(probe="services"))
+    found = [(finding["check"], finding["status"], finding["subject"]) for finding in played.report["findings"]]
+    assert ("time.nodes", "pass", "master0") in found
+
+
 def test_a_probe_host_without_root_measures_what_it_can(boot, tmp_path):
     (services,) = boot("services")
     services.sh("useradd -m -p '*' guest; cp -r /root/.ssh /home/guest; chown -R guest /home/guest")
@@ -153,15 +167,19 @@ def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
     (services,) = boot("services")
     program = CACHE / f"core{core}/bin/ansible-playbook"
     assert f"[core {core}." in run(program, "--version").stdout
-    description = cluster(dns={"provider": "dnsmasq", "host": "services"}, probe="services")
+    description = in_folder(tmp_path, dns={"provider": "dnsmasq", "host": "services"}, probe="services")
     options = ("-i", hosts.INVENTORY, "-e", f"ansible_python_interpreter={services.add_python(CACHE / 'python3.9')}")
-    ran = {
-        name: play(name, tmp_path, *options, description=description, program=program).report
-        for name in ("plan", "provision", "teardown")
-    }
-    assert ran["plan"]["plan"]["records"]
-    assert ("dns.reverse", "pass") in [(found["check"], found["status"]) for found in ran["provision"]["findings"]]
-    assert ran["teardown"]["changes"]
+
+    def report(playbook):
+        return play(playbook, tmp_path, *options, description=description, program=program).report
+
+    assert report("plan")["plan"]["records"]
+    found = report("provision")["findings"]
+    assert ("dns.reverse", "pass") in [(finding["check"], finding["status"]) for finding in found]
+    assert services.dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
+    # Here the controller's work, the manifests, comes first. The host's must not inherit that local connection.
+    assert report("teardown")["changes"]
+    assert services.sh("find /etc -name '*day0*'") == ""
 
 
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.yml")), ids=lambda path: path.name)
