@@ -21,7 +21,8 @@ class Proxmox(FirewallCalls, SdnCalls, Double):
         "POST /access/ticket": "_ticket",
         "GET /version": "_version",
         "GET /access/permissions": "_permissions",
-        "GET (?:/cluster/resources|/nodes/\\w+/qemu)": "_resources",
+        "GET /cluster/resources": "_resources",
+        r"GET /nodes/(\w+)/qemu": "_vms_on",
         r"(GET|PUT) /nodes/(\w+)/qemu/(\d+)/config": "_config",
         **FirewallCalls.routes,
         **SdnCalls.routes,
@@ -30,7 +31,7 @@ class Proxmox(FirewallCalls, SdnCalls, Double):
     def __init__(self, version):
         for base in (FirewallCalls, SdnCalls, Double):
             base.__init__(self)
-        self.version, self.vms = version, {}
+        self.version, self.vms, self.without_statistics = version, {}, set()
         self.grants = {
             "full": {"/": ROLE},
             "ansible": {"/": ROLE},
@@ -86,11 +87,18 @@ class Proxmox(FirewallCalls, SdnCalls, Double):
     def _permissions(self, request):
         return {path: dict.fromkeys(granted, 1) for path, granted in self.caller.items()}
 
+    def _visible(self):
+        return [(vmid, vm) for vmid, vm in self.vms.items() if self._has(f"/vms/{vmid}", "VM.Audit")]
+
+    def _vms_on(self, request, node):
+        here = ((vmid, vm) for vmid, vm in self._visible() if vm["node"] == node)
+        return [{"vmid": vmid, "name": vm["config"]["name"], "status": vm["status"]} for vmid, vm in here]
+
     def _resources(self, request):
-        visible = {vmid: vm for vmid, vm in self.vms.items() if self._has(f"/vms/{vmid}", "VM.Audit")}
         return [
-            {"type": "qemu", "vmid": vmid, "name": vm["config"]["name"], "node": vm["node"], "status": vm["status"]}
-            for vmid, vm in visible.items()
+            {"type": "qemu", "vmid": vmid, "node": vm["node"], "status": "unknown"}
+            | ({} if vm["node"] in self.without_statistics else {"name": vm["config"]["name"], "status": vm["status"]})
+            for vmid, vm in self._visible()
         ]
 
     def _config(self, request, method, node, vmid):

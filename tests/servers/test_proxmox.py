@@ -206,6 +206,18 @@ def test_bad_credentials_and_certificates(pve, driver, monkeypatch):
     assert driver.provision(on(pve)).changes
 
 
+def test_vms_without_statistics_are_found_and_never_taken_for_gone(pve, driver):
+    driver.hurried = True
+    pve.add_vm(200, "neighbour", node="pve2")
+    pve.without_statistics = {"pve1", "pve2"}
+    pve.faults = [("GET /nodes/pve2/", 595, "No route to host", False)] * 99
+    driver.provision(on(pve))
+    assert pve.vms[110]["config"]["net0"].count("firewall=1") == 1
+    assert driver.provision(on(pve)).changes == []
+    pve.faults += [("GET /nodes/pve1/qemu$", 595, "No route to host", False)] * 99
+    assert "GET /nodes/pve1/qemu was answered with 595" in driver.refused(on(pve))
+
+
 def test_lock_time_outs_and_lost_answers_are_retried_after_reading_again(pve, driver):
     api = Api(pve.platform)
     driver.provision(on(pve))

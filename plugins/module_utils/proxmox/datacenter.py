@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import socket
 from ipaddress import ip_network
 
 from ..addresses import within
 from ..findings import listed
+from ..probes import wire
 from .guests import GuestProvider
 
 OPTIONS, IPSETS = "/cluster/firewall/options", "/cluster/firewall/ipset"
@@ -21,9 +21,7 @@ def ipset_entries(cidr: str) -> list[str]:
 
 def require_safe_to_enable(provider: GuestProvider) -> None:
     params = provider.params
-    family, kind, *__, target = socket.getaddrinfo(params["address"], 8006, type=socket.SOCK_DGRAM)[0]
-    with socket.socket(family, kind) as route:
-        route.connect(target)  # sends nothing
+    with wire.datagram_socket(params["address"], 8006) as route:  # sends nothing
         own = route.getsockname()[0]
     # Behind NAT the controller cannot know how Proxmox sees it. The admin ranges are the user's word on that.
     if not any(within(own, cidr) for cidr in params["admin"]):

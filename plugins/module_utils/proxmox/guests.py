@@ -86,12 +86,12 @@ class GuestProvider(Provider):
             message = "these credentials hold VM.Audit nowhere, so Proxmox shows them no VM at all"
             fix = "grant it on /vms; a token with privilege separation needs a grant of its own"
             raise Refusal("platform.privileges", self.api.name, message, fix)
-        resources = self.api.get("/cluster/resources", type="vm")
-        self.vms = {vm["vmid"]: Vm(self.api, vm) for vm in resources if vm["type"] == "qemu" and not vm.get("template")}
         self.notes = Notes(self.api, self.mark, object_name(self.cluster, self.notes_name))
+        nodes = self.params["nodes"] if self.present else []
+        self.vms = self._list_vms({node["vm"] or node["name"] for node in nodes})
         self.placed: list[tuple[Mapping[str, Any], Vm, str]] = []  # each node with its VM and NIC
         missing = []
-        for node in self.params["nodes"] if self.present else ():
+        for node in nodes:
             wanted = node["vm"] or node["name"]
             found = [vm for vm in self.vms.values() if wanted in (vm.name, str(vm.id))]
             if len(found) > 1:
@@ -104,6 +104,20 @@ class GuestProvider(Provider):
                 self.placed.append((node, found[0], nic))
         if missing:
             self.findings.append(self.pending_vms(missing))
+
+    def _list_vms(self, wanted: set[str]) -> dict[int, Vm]:
+        """The cluster's list has no name for a VM without statistics: a new one, or any on a host that reports none."""
+        found = {vm["vmid"]: vm for vm in self.api.get("/cluster/resources", type="vm") if vm["type"] == "qemu"}
+        unnamed = {vmid: vm["node"] for vmid, vm in found.items() if vm["status"] == "unknown"}
+        known = {word for vmid in found.keys() - unnamed for word in (found[vmid].get("name"), str(vmid))}
+        for host in sorted(set(unnamed.values())) if wanted - known else ():
+            try:
+                found |= {int(vm["vmid"]): vm | {"node": host} for vm in self.api.get(f"/nodes/{host}/qemu")}
+            except Refusal:
+                # A VM of ours must not look gone, or it would lose its rules. A neighbour's host may be down.
+                if any(unnamed.get(note.vmid) == host for note in self.notes.all):
+                    raise
+        return {vmid: Vm(self.api, vm) for vmid, vm in found.items() if not vm.get("template")}
 
     def _nic(self, node: Mapping[str, Any], vm: Vm) -> str | None:
         by_mac = [nic for nic in vm.nics if vm.read(f"{nic}.mac").lower() == node["mac"]]
