@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
+from . import tls
 from .findings import Finding, Refusal, Transient, any_fault, fault, fault_if, listed, skipped, warning
 from .marks import Mark
 
@@ -129,6 +130,7 @@ def reconcile(provider: Provider, check_mode: bool) -> dict[str, Any]:
     attempts: list[Changes] = []
     for pause in (*RETRY_PAUSES, None):
         try:
+            tls.require_readable(provider.params)
             with provider.session(writing=not check_mode):
                 _attempt(provider, check_mode, attempts)
         except Refusal as refusal:

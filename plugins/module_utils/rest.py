@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 from ansible.module_utils.urls import Request
 
+from . import tls
 from .findings import Refusal, Transient
 
 TIMEOUT = 60
@@ -83,7 +84,7 @@ class Rest:
         return kind("platform.api", self.url, message, "remove the cause, then run again")
 
     def _unreachable(self, error: Exception) -> Refusal:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return Refusal("platform.certificate", self.url, "its certificate is not trusted", "set `ca_path`")
+        if refusal := tls.untrusted(self.url, error, "set `ca_path`, and use a name that the certificate holds"):
+            return refusal
         message = f"{self.name} cannot be reached ({getattr(error, 'reason', error)})"
         return Refusal("platform.unreachable", self.url, message, "check the URL, and the way to it; then run again")

@@ -10,6 +10,7 @@ from typing import Any
 
 from ansible.module_utils.basic import missing_required_lib
 
+from .. import tls
 from ..findings import Refusal, listed
 from ..rest import PAUSES, worth_retrying
 
@@ -73,9 +74,8 @@ class Cloud:
             raise self._unreachable(address, error) from None
 
     def _unreachable(self, address: object, error: Exception) -> Refusal:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            message = f"the certificate of {address} is not trusted"
-            return _refusal("certificate", self.name, message, "set `platform.ca_path`, or `cacert` in clouds.yaml")
+        if refusal := tls.untrusted(str(address), error, "set `platform.ca_path`, or `cacert` in clouds.yaml"):
+            return refusal
         cause = re.search(r"\[Errno -?\d+\] ([\w ]+)|(timed out)|(HTTP \d+)", str(error))
         message = f"{address} cannot be reached ({cause[cause.lastindex or 0] if cause else type(error).__name__})"
         return _refusal("unreachable", self.name, message, "check the address, and the way to it; then run again")

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from .. import tls
+
 TIMEOUT = 1.5
 OPEN, REFUSED, SILENT, REJECTED = "open", "refused", "dropped", "rejected by a firewall, or has no route"
 NTP_EPOCH = 2_208_988_800
@@ -106,7 +108,7 @@ def certificate_problem(address: str, port: int, name: str, bundle: str | None) 
     try:
         context = ssl.create_default_context()
         if bundle:
-            context.load_verify_locations(cadata=bundle)
+            tls.trust_as_named(context).load_verify_locations(cadata=bundle)
         with (
             socket.create_connection((address, port), TIMEOUT) as plain,
             context.wrap_socket(plain, server_hostname=name),

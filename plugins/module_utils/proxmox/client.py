@@ -11,6 +11,7 @@ from typing import Any
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.common.parameters import env_fallback
 
+from .. import tls
 from ..arguments import TLS, text
 from ..findings import Refusal, Transient
 
@@ -49,6 +50,7 @@ class Proxmox:
         try:
             import proxmoxer
             import requests
+            from urllib3.util.ssl_ import create_urllib3_context
         except ImportError:
             fix = "run `pip install proxmoxer requests` for the Python that runs Ansible"
             raise Refusal("platform.library", "proxmoxer", missing_required_lib("proxmoxer"), fix) from None
@@ -62,6 +64,9 @@ class Proxmox:
             self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
         except (*self._errors, OSError) as error:
             raise self._explained("signing in", error) from None
+        if params["validate_certs"] and params["ca_path"]:
+            pools = self._api._store["session"].get_adapter("https://").poolmanager
+            pools.connection_pool_kw["ssl_context"] = tls.trust_as_named(create_urllib3_context())
 
     def _refusal(self, topic: str, message: str, fix: str) -> Refusal:
         return Refusal(f"platform.{topic}", self.name, message, fix)
@@ -83,9 +88,11 @@ class Proxmox:
             return self._refusal(
                 "credentials", "it refused the credentials", "check the user, its realm and its secret"
             )
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            fix = "set `platform.ca_path` to a copy of its /etc/pve/pve-root-ca.pem"
-            return self._refusal("certificate", "its certificate is not trusted", fix)
+        fix = "set `platform.ca_path` to a copy of its /etc/pve/pve-root-ca.pem, and use a name in the certificate"
+        if "key usage" in str(error):  # proxmoxer sends a password outside its session
+            fix = "set `platform.ca_path` and use an API token: with a password, Python 3.13 refuses this CA"
+        if refusal := tls.untrusted(self.name, error, fix):
+            return refusal
         if status is None:
             return self._refusal(
                 "unreachable", f"it does not answer ({type(error).__name__})", "check `platform.address`"

@@ -13,6 +13,7 @@ from typing import Any
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.common.parameters import env_fallback
 
+from .. import tls
 from ..arguments import TLS, text
 from ..findings import Refusal
 
@@ -55,6 +56,8 @@ def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
     try:
         socket.setdefaulttimeout(TIMEOUT)  # pyvmomi sets none on the call that asks for the API's version
         context = ssl.create_default_context(cafile=params["ca_path"])
+        if params["ca_path"]:
+            tls.trust_as_named(context)
         if not params["validate_certs"]:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         login = {"user": params["username"], "pwd": params["password"], "httpConnectionTimeout": TIMEOUT}
@@ -64,16 +67,13 @@ def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
         raise Refusal(
             "platform.credentials", name, "it refused the credentials", "check the user name and password"
         ) from None
-    except ssl.SSLCertVerificationError:
-        raise Refusal(
-            "platform.certificate", name, "its certificate is not trusted", "set `platform.ca_path`"
-        ) from None
     except vmodl.MethodFault as error:
         raise Refusal(
             "platform.api", name, f"it refused a call: {explain(error)}", "remove the cause, then run again"
         ) from None
     except (OSError, HTTPException) as error:
-        raise Refusal(
+        fix = "set `platform.ca_path`, and `platform.address` to a name that the certificate holds"
+        raise tls.untrusted(name, error, fix) or Refusal(
             "platform.unreachable", name, f"it does not answer ({error})", "check `platform.address`"
         ) from None
     except Exception as error:
