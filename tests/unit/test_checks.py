@@ -278,6 +278,17 @@ def test_network_manifests_must_agree(tmp_path, change, said):
 
 
 @pytest.mark.parametrize(
+    ("in_manifest", "keys", "faults"),
+    [(True, {}, 1), (False, {}, 0), (True, {"schedulable_masters": True}, 0), (True, {"workers": 0}, 0)],
+)
+def test_masters_that_the_installer_made_schedulable_must_be_so_in_the_plan(tmp_path, in_manifest, keys, faults):
+    scheduler = {"kind": "Scheduler", "spec": {"mastersSchedulable": in_manifest}}
+    installer_folder(tmp_path, "cluster-scheduler-02-config.yml", scheduler)
+    found = plan(cluster(manifests=str(tmp_path), **keys)).faults
+    assert ["routers run on the masters" in fault for fault in found] == [True] * faults
+
+
+@pytest.mark.parametrize(
     "contents",
     [
         {"source": "data:,net.ipv4.ip_forward%20%3D%201%0A"},

@@ -38,6 +38,7 @@ COMPLETENESS_CHECKS = (
     choices.providers,
     choices.time_source,
     manifests.forwarding,
+    manifests.schedulable_masters,
 )
 
 

@@ -49,6 +49,17 @@ def agree_with_input(cluster: Cluster) -> Iterator[Finding]:
     yield from findings
 
 
+def schedulable_masters(cluster: Cluster) -> Iterator[Finding]:
+    """The installer sets this by itself when its config has no compute replicas, as is usual with one's own VMs."""
+    if cluster.manifests is None or "control_plane" in cluster.router_roles:
+        return
+    for document in _documents(cluster.manifests, "cluster-scheduler-*.y*ml", []):
+        if document.at("spec").is_true("mastersSchedulable"):
+            message = "it lets routers run on the masters, where the plan sends no ingress traffic"
+            fix = "set `mastersSchedulable: false` there, or `schedulable_masters: true` in the description"
+            yield fault("load_balancer.routers", document.place.file, message, fix)
+
+
 def _disagreements(cluster: Cluster, spec: Foreign) -> Iterator[Finding]:
     place, findings = spec.place, spec.findings
     entries = [
