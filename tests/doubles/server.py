@@ -44,9 +44,9 @@ class Double:
         self.faults = []  # each (pattern, status, reason, whether the request takes effect first), used once
         self._lock, self._server = threading.Lock(), None
 
-    def start(self, port=0):
+    def start(self, port=0, own_certificate=()):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(*certificate())
+        context.load_cert_chain(*own_certificate or certificate())
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self._server.double, self._server.handle_error = self, lambda *_: None

@@ -1,4 +1,5 @@
-// VMware's vCenter simulator on a free loopback port. It prints its address, and GET /calls counts SOAP requests.
+// VMware's vCenter simulator on loopback. It prints its address, and GET /calls counts SOAP requests.
+// Arguments: a port, where 0 is any free one, and optionally the files of a certificate and its key.
 package main
 
 import (
@@ -7,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/url"
+	"os"
 	"sync"
 
 	"github.com/vmware/govmomi/simulator"
@@ -40,7 +42,14 @@ func main() {
 		log.Fatal(err)
 	}
 	model.Service.TLS = new(tls.Config)
-	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword("lab", "vcenter-canary")}
+	if len(os.Args) > 2 {
+		certificate, err := tls.LoadX509KeyPair(os.Args[2], os.Args[3])
+		if err != nil {
+			log.Fatal(err)
+		}
+		model.Service.TLS.Certificates = []tls.Certificate{certificate}
+	}
+	model.Service.Listen = &url.URL{Host: "127.0.0.1:" + os.Args[1], User: url.UserPassword("day0@vsphere.local", "vcenter-canary")}
 	server := model.Service.NewServer()
 
 	var oneAtATime sync.Mutex

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ssl
 import urllib.request
+from collections.abc import Sequence
 from typing import Any
 
 from pyVim.connect import SmartConnect
@@ -13,17 +14,17 @@ from pyVmomi import vim
 from . import images
 from .shell import STATE, spawn, wait_for
 
-CREDENTIALS = {"username": "lab", "password": "vcenter-canary"}
+CREDENTIALS = {"username": "day0@vsphere.local", "password": "vcenter-canary"}
 LOG = STATE / "log/vcenter.log"
 
 
 class VCenter:
     """Two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
 
-    def __init__(self, *, start: bool = True) -> None:
+    def __init__(self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = ()) -> None:
         if start:
             LOG.unlink(missing_ok=True)
-            self.process = spawn("vcenter", images.VCENTER.require() / "simulator")
+            self.process = spawn("vcenter", images.VCENTER.require() / "simulator", port, *certificate)
             wait_for("the vCenter simulator", lambda: LOG.read_text().endswith("\n"))
         self.port = int(LOG.read_text().splitlines()[0].rpartition(":")[2])
         login = {"user": CREDENTIALS["username"], "pwd": CREDENTIALS["password"]}
@@ -53,7 +54,8 @@ class VCenter:
         return self.content.searchIndex.FindByInventoryPath(path)
 
     def add_vm(self, name: str, *macs: str, datacenter: str = "DC0", network: str = "DVPG0", version: int = 19) -> Any:
-        group = self.find(f"/{datacenter}/network/{datacenter}_{network}")
+        folder = f"/{datacenter}/network"
+        group = self.find(f"{folder}/{datacenter}_{network}") or self.find(f"{folder}/{network}")
         port = vim.dvs.PortConnection(portgroupKey=group.key, switchUuid=group.config.distributedVirtualSwitch.uuid)
         backing = vim.vm.device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
         cards = [

@@ -23,7 +23,7 @@ def assert_filtered(machines, addresses, outsider):
 def assert_ready(played, *checks):
     """A `verify` that found no fault, and really made these checks."""
     assert played.faults == []
-    assert set(checks) <= {finding["check"] for finding in played.report["findings"] if finding["status"] == "pass"}
+    assert set(checks) <= played.passed
 
 
 def assert_resolves(dig, domain, api, ingress, addresses):

@@ -28,6 +28,10 @@ class Played:
         return json.loads((self.folder / "report.json").read_text())
 
     @property
+    def passed(self):
+        return {finding["check"] for finding in self.report["findings"] if finding["status"] == "pass"}
+
+    @property
     def faults(self):
         return ["{subject}: {message}; {fix}".format(**f) for f in self.report["findings"] if f["status"] == "fail"]
 

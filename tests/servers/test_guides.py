@@ -1,0 +1,100 @@
+"""Each guide, typed as it stands. The platforms' own tools are not in the lab."""
+
+import pytest
+from pyVim.task import WaitForTask
+from pyVmomi import vim
+
+from doubles import proxmox
+from lab import hosts, vcenter
+from lab.shell import CACHE, run
+from support import authority, cloud
+from support.guides import NEWEST, Reader
+from support.playbooks import play
+
+NODES = ("bootstrap", "master0", "master1", "master2", "worker0", "worker1")
+
+
+@pytest.fixture
+def services(boot):
+    (host,) = boot("services")
+    host.write("/etc/hosts", f"{hosts.OUTSIDE} quay.io\n")  # the lab has no upstream resolver
+    return host
+
+
+@pytest.fixture
+def site(services, tmp_path):
+    """Gives the lab a guide's subnet, and the controller a name for its platform, on loopback."""
+    undo = []
+
+    def build(prefix, name):
+        (tmp_path / "install").mkdir()
+        (tmp_path / "names").write_text(f"127.0.0.1 localhost {name}\n")
+        run("mount", "--bind", tmp_path / "names", "/etc/hosts")  # in the sandbox's own mount namespace
+        undo.append(("umount", "/etc/hosts"))
+        run("ip", "address", "add", f"{prefix}.1/24", "dev", "lab0")
+        undo.append(("ip", "address", "delete", f"{prefix}.1/24", "dev", "lab0"))
+        services.run("ip", "address", "add", f"{prefix}.2/24", "dev", "eth0")
+
+    yield build
+    for command in undo:
+        run(*command)
+
+
+def test_plain_hosts(services, plug, tmp_path):
+    (played,) = Reader("hosts.md", tmp_path, NEWEST).follow()
+    assert {"dhcp.offer", "dns.reverse", "load_balancer.pool"} <= played.passed
+    assert plug(mac="52:54:00:00:00:10").lease()["hostname"] == "master0"
+
+
+def test_proxmox(services, site, plug, tmp_path):
+    site("192.168.10", "pve.home.example")
+    pve = proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
+    for number, name in enumerate(NODES):
+        pve.add_vm(109 + number, name, net0=f"virtio=BC:24:11:00:00:0{number},bridge=vmbr0")
+    reader = Reader("proxmox.md", tmp_path, NEWEST, proxmox.SECRET)
+    try:
+        (played,) = reader.follow()
+        assert {"dhcp.offer", "dns.reverse", "load_balancer.pool"} <= played.passed
+        assert plug(mac="bc:24:11:00:00:01").lease()["ip"] == "192.168.10.10"
+        assert "firewall=1" in pve.vms[109]["config"]["net0"]
+        reader.finish_install()
+    finally:
+        pve.close()
+    assert ["firewall=1" in pve.vms[vmid]["config"]["net0"] for vmid in (109, 110)] == [False, True]
+
+
+def test_vsphere(services, site, tmp_path):
+    site("192.0.2", "vcenter.example.com")
+    simulator = vcenter.VCenter(
+        port=443, certificate=authority.issue(tmp_path / "vcenter-ca.pem", "vcenter.example.com")
+    )
+    port_group = vim.dvs.DistributedVirtualPortgroup.ConfigSpec(name="ocp-nodes", type="earlyBinding")
+    WaitForTask(simulator.find("/DC0/network/DVS0").AddPortgroups([port_group]))
+    vms = [simulator.add_vm(name, f"00:50:56:80:00:0{n}", network="ocp-nodes") for n, name in enumerate(NODES)]
+    WaitForTask(simulator.find("/DC0/vm").CreateFolder("ocp").MoveInto(vms))
+    WaitForTask(simulator.find("/DC0").Rename("dc1"))
+    reader = Reader("vsphere.md", tmp_path, NEWEST, vcenter.CREDENTIALS["password"])
+    try:
+        (played,) = reader.follow()
+        assert {"dns.reverse", "load_balancer.pool"} <= played.passed
+        assert "ip=192.0.2.10::192.0.2.1:" in str([option.value for option in vms[1].config.extraConfig])
+        assert services.dig("192.0.2.2", "bootstrap.ocp.example.com") == ["192.0.2.9"]
+        reader.finish_install()
+    finally:
+        simulator.stop()
+    assert services.dig("192.0.2.2", "bootstrap.ocp.example.com") == []
+
+
+@pytest.mark.cloud
+def test_openstack(openstack_cloud, tmp_path):
+    network, reader = cloud.connect().network, Reader("openstack.md", tmp_path, CACHE / "venv")
+    try:
+        preview, played = reader.follow()
+        assert "changes to make" in preview.output
+        ports = played.report["resources"]["ports"]
+        assert [name for name in NODES if network.get_port(ports[name]).id in played.output] == list(NODES)
+        assert len(cloud.dig("bootstrap.ocp.example.com")) == len(cloud.dig("api.ocp.example.com")) == 1
+        reader.finish_install()
+        assert network.find_port(ports["bootstrap"]) is None
+    finally:
+        play("teardown", tmp_path, "-e", "day0_cluster=cluster.yml")
