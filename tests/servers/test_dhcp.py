@@ -1,5 +1,7 @@
 """dnsmasq, Kea and ISC dhcpd, with real clients."""
 
+import json
+
 import pytest
 
 from lab import hosts
@@ -27,6 +29,12 @@ try:
 except TimeoutError:
     pass
 """
+
+
+def lease6(client):
+    client.sh("while ip -6 address show tentative | grep -q inet6; do sleep 0.1; done")
+    ask = "timeout 5 dhclient -6 -d -1 -D LL -lf /dev/null -pf /tmp/dhclient.pid -cf /dev/null -sf /usr/bin/env eth0"
+    return sorted(client.sh(f"{ask} 2>&1 | grep -m2 -e new_ip6_address -e new_dhcp6_name").split())
 
 
 @pytest.fixture(scope="module", params=["dnsmasq", "kea", "isc"])
@@ -133,12 +141,43 @@ def test_dhcpv6(provider, served, driver, plug):
     client = plug(mac=MASTER0)
     assert client.lease()["ip"] == "10.0.0.10"
     if provider != "isc":
-        client.sh("while ip -6 address show tentative | grep -q inet6; do sleep 0.1; done")
-        files = "-lf /dev/null -pf /tmp/dhclient.pid -cf /dev/null -sf /usr/bin/env"
-        lease = client.sh(
-            f"timeout 5 dhclient -6 -d -1 -D LL {files} eth0 2>&1 | grep -m2 -e new_ip6_address -e new_dhcp6_name"
-        )
-        assert sorted(lease.split()) == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
+        assert lease6(client) == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"], indirect=True)
+def test_a_replaced_machine_gets_its_ipv6_address_though_the_run_was_killed(served, driver, plug):
+    description = dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]}))
+    driver.provision(description)
+    assert "new_ip6_address=fd00:10::10" in lease6(plug(mac=MASTER0))
+    description["nodes"][0]["mac"] = STRANGER
+    assert driver.provision(description, kill_at=3).killed
+    assert STRANGER in hosts.Host("services").sh("cat /var/lib/day0/dnsmasq/*.dhcp.json")
+    driver.provision(description)
+    assert "new_ip6_address=fd00:10::10" in lease6(plug(mac=STRANGER))
+    assert driver.provision(description).changes == []
+
+
+@pytest.mark.parametrize("provider", ["kea"], indirect=True)
+@pytest.mark.parametrize("kill_at", [None, 3])
+def test_a_cluster_that_drops_ipv6_leaves_the_sites_kea_as_it_was(served, driver, kill_at):
+    services, path, unit = hosts.Host("services"), "/etc/kea/kea-dhcp6.conf", "kea-dhcp6-server"
+    driver.provision(dual_stack(served()))  # installs the package
+    driver.teardown(served())
+    stock = services.sh(f"cat {path}")
+    site = json.dumps({"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}})
+    services.write(path, site)
+    services.run("systemctl", "restart", unit)
+    try:
+        driver.provision(dual_stack(served()))
+        assert "day0" in services.sh(f"cat {path}")
+        assert driver.provision(served(), kill_at=kill_at).killed == bool(kill_at)
+        driver.provision(served())
+        assert services.sh(f"cat {path}").strip() == site
+        services.sh(f"systemctl is-active {unit}")
+    finally:
+        driver.teardown(served())
+        services.run("systemctl", "stop", unit)
+        services.write(path, stock)
 
 
 @pytest.mark.parametrize("key", ["ip", "mac"])

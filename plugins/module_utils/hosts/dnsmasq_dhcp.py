@@ -73,11 +73,18 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
     def _lease_lines(self) -> list[list[str]]:
         return [line.split() for line in (files.read(self._lease_file) or "").splitlines()]
 
+    def _ipv6_holders(self) -> dict[str, str]:
+        """A DHCPv6 lease names no MAC, so it counts as held by the one that its address was last reserved for."""
+        stored = self.ledger.entry or {}
+        return {**_ipv6_macs(stored), **stored.get("former_macs", {})}
+
+    def while_changing(self, entry: Entry) -> Entry:
+        wanted = _ipv6_macs(entry)
+        former = {ip: mac for ip, mac in self._ipv6_holders().items() if wanted.get(ip, mac) != mac}
+        return {**entry, "former_macs": former} if former else entry
+
     def leases(self) -> Iterator[tuple[str, str]]:
-        # A DHCPv6 lease names no MAC. It is stale when the address was last reserved for another.
-        before = {
-            ip: host["mac"] for host in (self.ledger.entry or {}).get("reservations", ()) for ip in host["addresses"]
-        }
+        before = self._ipv6_holders()
         for fields in self._lease_lines():
             if len(fields) >= 5 and (family(fields[2]) == 4 or fields[2] in before):
                 yield fields[2], fields[1] if family(fields[2]) == 4 else before[fields[2]]
@@ -85,6 +92,10 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
     def release(self, addresses: set[str]) -> None:
         kept = (fields for fields in self._lease_lines() if not addresses.intersection(fields[2:3]))
         files.write(self._lease_file, "".join(" ".join(fields) + "\n" for fields in kept))
+
+
+def _ipv6_macs(entry: Entry) -> dict[str, str]:
+    return {ip: host["mac"] for host in entry.get("reservations", ()) for ip in of_family(host["addresses"], 6)}
 
 
 def _options(entry: Entry, tag: str, gateway: str | None) -> Iterator[str]:

@@ -86,6 +86,7 @@ class Include:
     path: str
     line: str
     after: str | None = None  # a pattern; without one, the line goes at the end
+    is_needed: bool = True  # if not, it is taken out where it is found
 
     def added_to(self, text: str) -> str:
         match = re.search(self.after, text, re.MULTILINE) if self.after else None

@@ -81,11 +81,15 @@ class Kea(DhcpServer):
         return (f"{OURS}/*", f"{UNITS}/kea-dhcp*.service.d/day0.conf")
 
     def includes(self) -> Sequence[Include]:
-        stored = subnets_of(filter(None, [self.ledger.entry]))
         return [
-            Include(_main(v), f'<?include "{OURS}/subnets{v}.json"?> // {SHARED}', rf'^[^#/\n]*"subnet{v}"\s*:\s*\[')
-            for v in sorted({*self.versions, *map(family, stored)})
-            if _foreign(v)
+            Include(
+                _main(version),
+                f'<?include "{OURS}/subnets{version}.json"?> // {SHARED}',
+                after=rf'^[^#/\n]*"subnet{version}"\s*:\s*\[',
+                is_needed=version in self.versions,
+            )
+            for version in (4, 6)
+            if _foreign(version)
         ]
 
     def request(self) -> Entry:

@@ -158,7 +158,8 @@ class HostProvider(Provider):
             yield Item(SERVICE, self.tool, IN_FORCE)
         if self.tenants:
             yield from (Item(FILE, path, text) for path, text in self.render().items())
-            yield from (Item(INCLUDE, include.path, include.line, include) for include in self.includes())
+            needed = (include for include in self.includes() if include.is_needed)
+            yield from (Item(INCLUDE, include.path, include.line, include) for include in needed)
 
     def review(self, changes: Changes) -> None:
         if changes.of(PACKAGE):
