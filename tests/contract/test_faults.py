@@ -95,6 +95,8 @@ def test_a_certificate_that_nobody_trusts_is_refused(bench, proxy):
         pytest.skip("TSIG, not TLS, protects this API")
     proxy.ca_path = None
     assert "is not trusted" in attempt(bench, proxy).faults[0]
+    proxy.ca_path = "/missing.pem"
+    assert "/missing.pem: this CA file is missing" in attempt(bench, proxy).faults[0]
     assert proxy.calls == []
 
 

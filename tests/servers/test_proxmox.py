@@ -7,6 +7,7 @@ import pytest
 
 from doubles import proxmox
 from doubles.server import Request
+from support import authority
 from support.clusters import cluster, dual_stack
 from support.proxmox import Api
 
@@ -189,6 +190,18 @@ def test_the_datacenter_switch(pve, driver):
 def test_each_missing_privilege_is_named_before_any_write(pve, driver, lacking):
     pve.grants["full"] = {"/": set(proxmox.ROLE) - {lacking}}
     assert lacking in driver.refused(on(pve, dhcp="proxmox"))
+
+
+def test_a_named_ca_vouches_only_for_its_own_certificates_and_their_names(driver, tmp_path):
+    server = proxmox.Proxmox(9).start(0, authority.issue(tmp_path / "ca.pem", "pve.home.example"))
+    driver.credentials, trust = {"proxmox": proxmox.TOKEN}, {"ca_path": str(tmp_path / "ca.pem")}
+    server.add_vm(110, "master0", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0")
+    try:
+        assert driver.provision(on(server, trust), check=True).changes
+        assert "not trusted (unable to get local issuer" in driver.refused(on(server))
+        assert "not trusted (Hostname mismatch" in driver.refused(on(server, trust | {"address": "localhost"}))
+    finally:
+        server.close()
 
 
 def test_bad_credentials_and_certificates(pve, driver, monkeypatch):
