@@ -6,7 +6,8 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import images, sandbox
@@ -128,6 +129,20 @@ class Host(Machine):
         if not (copy := self.root / home.relative_to("/")).exists():
             shutil.copytree(home, copy, symlinks=True, ignore=unused)
         return str(program)
+
+    @contextmanager
+    def administered(self, files: Mapping[str, str], unit: str | None = None) -> Iterator[None]:
+        """Someone else writes these files, and starts the packaged service."""
+        before = {path: self.run("cat", path, check=False) for path in files}
+        for path, text in files.items():
+            self.write(path, text)
+        self.sh(f"systemctl reset-failed; systemctl restart {unit}" if unit else "true")
+        try:
+            yield
+        finally:
+            self.sh(f"systemctl stop {unit}; systemctl reset-failed" if unit else "true")
+            for path, old in before.items():
+                self.write(path, old.stdout) if old.returncode == 0 else self.run("rm", path)
 
     def squat(self, protocol: str, port: int, address: str = "") -> None:
         """Have a service named `squatter` hold a port."""

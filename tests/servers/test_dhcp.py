@@ -163,21 +163,15 @@ def test_a_cluster_that_drops_ipv6_leaves_the_sites_kea_as_it_was(served, driver
     services, path, unit = hosts.Host("services"), "/etc/kea/kea-dhcp6.conf", "kea-dhcp6-server"
     driver.provision(dual_stack(served()))  # installs the package
     driver.teardown(served())
-    stock = services.sh(f"cat {path}")
     site = json.dumps({"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}})
-    services.write(path, site)
-    services.run("systemctl", "restart", unit)
-    try:
+    with services.administered({path: site}, unit):
         driver.provision(dual_stack(served()))
         assert "day0" in services.sh(f"cat {path}")
         assert driver.provision(served(), kill_at=kill_at).killed == bool(kill_at)
         driver.provision(served())
         assert services.sh(f"cat {path}").strip() == site
         services.sh(f"systemctl is-active {unit}")
-    finally:
         driver.teardown(served())
-        services.run("systemctl", "stop", unit)
-        services.write(path, stock)
 
 
 @pytest.mark.parametrize("key", ["ip", "mac"])

@@ -7,8 +7,10 @@ import pytest
 
 from doubles import proxmox
 from doubles.server import Request
+from lab.shell import CACHE
 from support import authority
 from support.clusters import cluster, dual_stack
+from support.playbooks import play
 from support.proxmox import Api
 
 pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's address
@@ -200,6 +202,23 @@ def test_a_named_ca_vouches_only_for_its_own_certificates_and_their_names(driver
         assert driver.provision(on(server, trust), check=True).changes
         assert "not trusted (unable to get local issuer" in driver.refused(on(server))
         assert "not trusted (Hostname mismatch" in driver.refused(on(server, trust | {"address": "localhost"}))
+    finally:
+        server.close()
+
+
+def test_python_3_13_takes_an_old_ca_with_a_token_and_says_so_to_a_password(tmp_path):
+    server = proxmox.Proxmox(9).start(0, authority.issue(tmp_path / "ca.pem", "pve.home.example"))
+    server.add_vm(110, "master0", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0")
+    description, program = on(server, {"ca_path": str(tmp_path / "ca.pem")}), CACHE / "core2.22/bin/ansible-playbook"
+
+    def preview(credentials, **keys):
+        options = ("--check", "-e", json.dumps({"day0_credentials": {"proxmox": credentials}}))
+        return play("provision", tmp_path, *options, description=description, program=program, **keys)
+
+    try:
+        assert preview(proxmox.TOKEN).report["changes"]
+        refused = preview({"user": "day0@pve", "password": proxmox.PASSWORD}, succeeds=False)
+        assert "use an API token: with a password, Python 3.13 refuses this CA" in " ".join(refused.output.split())
     finally:
         server.close()
 

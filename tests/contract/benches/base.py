@@ -153,15 +153,3 @@ class HostBench(Bench):
             self.client.add_address(f"{address}/24")
             self.host.run("ip", "neighbour", "flush", "all")
         return self.client
-
-    @undone_after
-    def administrator(self, files, unit=None):
-        """Someone else writes these files, and starts the packaged service."""
-        before = {path: self.host.run("cat", path, check=False) for path in files}
-        for path, text in files.items():
-            self.host.write(path, text)
-        self.host.sh(f"systemctl reset-failed; systemctl restart {unit}" if unit else "true")
-        yield
-        self.host.sh(f"systemctl stop {unit}; systemctl reset-failed" if unit else "true")
-        for path, old in before.items():
-            self.host.write(path, old.stdout) if old.returncode == 0 else self.host.run("rm", path)

@@ -52,7 +52,7 @@ class DnsmasqDhcp(DhcpBench):
 
     def serving(self, mac, address):
         config = f"dhcp-range=10.0.0.0,static\ndhcp-host={mac},{address}\n"
-        return self.administrator({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
+        return self.host.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
 
 
 class Isc(DhcpBench):
@@ -65,7 +65,7 @@ class Isc(DhcpBench):
         config = "subnet 10.0.0.0 netmask 255.255.255.0 { }\n"
         config += f"host a {{ hardware ethernet {mac}; fixed-address {address}; }}"
         files = {"/etc/dhcp/dhcpd.conf": config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
-        return self.administrator(files, "isc-dhcp-server")
+        return self.host.administered(files, "isc-dhcp-server")
 
 
 class Kea(DhcpBench):
@@ -79,7 +79,7 @@ class Kea(DhcpBench):
             {"subnet": cidr, "reservations": [{"hw-address": STRANGER, "ip-address": cidr.replace("0/24", "77")}]}
         ]
         config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": subnets}}
-        return self.administrator(
+        return self.host.administered(
             {"/etc/kea/kea-dhcp4.conf": "// the site's\n" + json.dumps(config, indent=1)}, "kea-dhcp4-server"
         )
 
@@ -140,7 +140,7 @@ class DnsmasqDns(DnsChecks, HostBench):
         self.host.sh("sed -i /apps/d /etc/dnsmasq.d/day0-*; systemctl restart dnsmasq")
 
     def serving(self, number, name):
-        return self.administrator(
+        return self.host.administered(
             {"/etc/dnsmasq.d/site.conf": f"ptr-record={number}.0.0.10.in-addr.arpa,{name}\n"}, "dnsmasq"
         )
 
@@ -161,7 +161,7 @@ class Bind(DnsChecks, HostBench):
             "/etc/bind/named.conf.local": 'zone "0.0.10.in-addr.arpa" { type master; file "/etc/bind/site.db"; };\n',
             "/etc/bind/site.db": f"{ZONE_HEAD}{number} PTR {name}.\n",
         }
-        return self.administrator(files, "named")
+        return self.host.administered(files, "named")
 
 
 class HAProxy(HostBench):
@@ -185,7 +185,7 @@ class HAProxy(HostBench):
 
     def _site_balancer(self, port):
         config = f"defaults\n mode tcp\n timeout connect 1s\nlisten site\n bind :{port}\n server a 10.0.0.20:80\n"
-        return self.administrator({"/etc/haproxy/haproxy.cfg": config}, "haproxy")
+        return self.host.administered({"/etc/haproxy/haproxy.cfg": config}, "haproxy")
 
     @undone_after
     def neighbour(self):

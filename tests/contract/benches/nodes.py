@@ -37,7 +37,7 @@ class FirewallBench(NodeBench):
 
     @undone_after
     def obstacle(self):
-        with self.administrator({self.in_the_way: "<zone/>\n"}):
+        with self.host.administered({self.in_the_way: "<zone/>\n"}):
             yield self.in_the_way
 
 
@@ -74,7 +74,7 @@ class Firewalld(FirewallBench):
     @undone_after
     def _site_zone(self, source):
         zone = f'<zone><source address="{source}"/><port port="8080" protocol="tcp"/></zone>\n'
-        with self.administrator({self.in_the_way: zone}):
+        with self.host.administered({self.in_the_way: zone}):
             self.host.sh("firewall-cmd --reload")
             yield self.in_the_way
         self.host.sh("firewall-cmd --reload")
@@ -109,7 +109,7 @@ class Sysctls(NodeBench):
 
     @undone_after
     def _site_setting(self, value):
-        with self.administrator({"/etc/sysctl.d/95-site.conf": f"net.core.somaxconn = {value}\n"}):
+        with self.host.administered({"/etc/sysctl.d/95-site.conf": f"net.core.somaxconn = {value}\n"}):
             before = self._live("net.core.somaxconn")
             self.host.sh(f"sysctl net.core.somaxconn={value}")
             yield "95-site.conf"
