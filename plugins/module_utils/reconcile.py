@@ -72,7 +72,7 @@ class Provider:
         self.facts: dict[str, Any] = {}
         self.waiting_for: Callable[[str], None] = lambda what: None  # shown if it takes long
 
-    def session(self, writing: bool) -> AbstractContextManager[object]:
+    def session(self) -> AbstractContextManager[object]:
         """Held from the first read to the last write."""
         return nullcontext()
 
@@ -131,7 +131,7 @@ def reconcile(provider: Provider, check_mode: bool) -> dict[str, Any]:
     for pause in (*RETRY_PAUSES, None):
         try:
             tls.require_readable(provider.params)
-            with provider.session(writing=not check_mode):
+            with provider.session():
                 _attempt(provider, check_mode, attempts)
         except Refusal as refusal:
             if isinstance(refusal, Transient) and pause:

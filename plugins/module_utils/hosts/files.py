@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -106,6 +107,8 @@ class Include:
 @contextmanager
 def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Iterator[str]:
     """A copy of these files and folders with the edits made, and paths among them redirected. Yields its prefix."""
+    for left_by_a_killed_run in Path(parent).glob(f"{STAGE_PREFIX}*") if parent else ():  # we hold the host's lock
+        shutil.rmtree(left_by_a_killed_run)
     texts = {str(path): read(path) for root in roots for path in _files_in(Path(root))} | dict(edits)
     references = re.compile("|".join(re.escape(root) for root in sorted(roots, key=len, reverse=True)))
     with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=parent) as stage:
@@ -120,4 +123,6 @@ def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Ite
 
 
 def _files_in(root: Path) -> list[Path]:
-    return [path for path in (root, *root.rglob("*")) if path.is_file() and STAGE_PREFIX not in str(path)]
+    """Unlike `rglob`, `walk` passes over a folder that someone removes meanwhile."""
+    below = (Path(folder, name) for folder, __, names in os.walk(root) for name in names)
+    return [path for path in (root, *below) if path.is_file()]

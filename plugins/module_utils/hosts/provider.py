@@ -10,7 +10,7 @@ import re
 import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from ..findings import Refusal
@@ -74,12 +74,11 @@ class HostProvider(Provider):
 
     # The frame.
 
-    def session(self, writing: bool) -> AbstractContextManager[object]:
-        return self._locked() if writing else nullcontext()
-
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        self._require_root()
+    def session(self) -> Iterator[None]:
+        """A preview takes the lock too, or it would read what another run has half done."""
+        if os.geteuid() != 0:
+            raise self.refusal("privileges", self.host, "this needs root", "connect as root, or as a user who may sudo")
         with open(LOCK, "w") as lock:
             deadline = time.monotonic() + LOCK_SECONDS
             while not _try_lock(lock.fileno()):
@@ -95,10 +94,6 @@ class HostProvider(Provider):
                     "write", error.filename or self.host, str(error.strerror), "correct that, then run again"
                 ) from None
 
-    def _require_root(self) -> None:
-        if os.geteuid() != 0:
-            raise self.refusal("privileges", self.host, "this needs root", "connect as root, or as a user who may sudo")
-
     @property
     def host(self) -> str:
         return socket.gethostname()
@@ -109,7 +104,6 @@ class HostProvider(Provider):
         return [entries[name] for name in sorted(entries)]
 
     def observe(self) -> Iterator[Item]:
-        self._require_root()
         self._require_plain_options(self.params, "")
         self.ledger = Ledger(self.tool, f"{self.mark.owner}.{self.section}")
         stored = self.ledger.entry

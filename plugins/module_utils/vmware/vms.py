@@ -37,7 +37,7 @@ class Vms(Provider):
         "optional": flag(),
     }
 
-    def session(self, writing: bool) -> AbstractContextManager[object]:
+    def session(self) -> AbstractContextManager[object]:
         self._open = ExitStack()
         return self._open
 

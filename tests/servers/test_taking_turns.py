@@ -1,0 +1,60 @@
+"""Runs that meet on one host. Kea's check is the hardest case: it reads, and rehearses in, a folder that runs share."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lab import hosts
+from lab.shell import wait_for
+from support.clusters import cluster
+
+KEA = {"provider": "kea", "host": "services"}
+FIRST, SECOND = cluster(dhcp=KEA), cluster(dhcp=KEA, second=True)
+
+
+@pytest.fixture(scope="module")
+def booted(lab):
+    yield hosts.start(["services"])[0]
+    hosts.stop_all()
+
+
+@pytest.fixture
+def services(booted, driver):
+    driver.provision(FIRST)
+    yield booted
+    for description in (FIRST, SECOND):
+        driver.teardown(description)
+
+
+def test_a_preview_waits_for_a_change_that_is_under_way(services, driver):
+    half_done = "mv /etc/kea/day0 /root/aside; sleep 3; mv /root/aside /etc/kea/day0"
+    services.detach("flock", "/run/day0.lock", "sh", "-c", half_done)
+    wait_for("the change to start", lambda: services.sh("find /root -name aside"))
+    assert driver.provision(FIRST, check=True).changes == []
+
+
+def test_previews_are_steady_while_a_neighbour_comes_and_goes(services, driver):
+    def come_and_go():
+        for _ in range(3):
+            driver.provision(SECOND)
+            driver.teardown(SECOND)
+
+    def preview():
+        return driver.provision(cluster(dhcp=KEA, workers=2), check=True).changes
+
+    def keep_previewing():
+        while not neighbour.done():
+            assert preview() == alone
+
+    alone = preview()
+    assert alone
+    with ThreadPoolExecutor() as pool:
+        neighbour = pool.submit(come_and_go)
+        for run in (neighbour, pool.submit(keep_previewing), pool.submit(keep_previewing)):
+            run.result()
+
+
+def test_a_killed_runs_rehearsal_is_cleared_away(services, driver):
+    services.write("/etc/kea/.day0-stage-killed/etc/kea/kea-dhcp4.conf", "{}")
+    driver.teardown(FIRST)
+    assert services.sh("find /etc/kea -name '*day0*'") == ""
