@@ -174,6 +174,37 @@ def test_a_cluster_that_drops_ipv6_leaves_the_sites_kea_as_it_was(served, driver
         driver.teardown(served())
 
 
+SITES = {
+    "isc": ("isc-dhcp-server", "/etc/dhcp/dhcpd.conf", "subnet 10.0.0.0 netmask 255.255.255.0 { }\n", "/^subnet/d"),
+    "kea": (
+        "kea-dhcp4-server",
+        "/etc/kea/kea-dhcp4.conf",
+        json.dumps({"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": []}}),
+        's/"[*]"//',
+    ),
+}
+
+
+@pytest.mark.parametrize("provider", SITES, indirect=True)
+@pytest.mark.parametrize("stays", [False, True], ids=["we leave", "we stay"])
+def test_a_site_that_retires_its_own_server_keeps_no_include_of_ours(provider, served, driver, plug, stays):
+    services, (unit, path, config, retiring) = hosts.Host("services"), SITES[provider]
+    driver.provision(served())  # installs the package
+    driver.teardown(served())
+    with services.administered({path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}, unit):
+        driver.provision(served())
+        services.run("systemctl", "stop", unit)
+        services.run("sed", "-i", retiring, path)
+        assert "day0" in services.sh(f"cat {path}")
+        if stays:
+            driver.provision(served())
+            assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+        driver.teardown(served())
+        assert "day0" not in services.sh(f"cat {path}")
+        assert services.run("systemctl", "is-failed", unit, check=False).stdout != "failed\n"
+        assert plug(mac=MASTER0).lease(tries=2) == {}
+
+
 @pytest.mark.parametrize("key", ["ip", "mac"])
 def test_two_clusters_cannot_have_one_address_or_mac(served, driver, key):
     first, second = served(), served(second=True)

@@ -54,6 +54,10 @@ class Daemon(HostProvider):
         """Whether someone else's configuration is in the packaged service."""
         return False
 
+    def runs_without_us(self) -> bool:
+        """Whether the packaged service can start once our files are gone."""
+        return True
+
     def while_stopped(self, changes: Changes) -> None:
         """Work that needs the daemon down, done only when `needs_stop`."""
 
@@ -170,7 +174,8 @@ class Daemon(HostProvider):
         found = self.found(unit)
         adopted = not found["active"] and self.has_other_users()
         system.attempt("systemctl", "reset-failed", unit)
-        system.run("systemctl", self.restart_verb if found["active"] or adopted else "stop", unit)
+        goes_on = (found["active"] or adopted) and self.runs_without_us()
+        system.run("systemctl", self.restart_verb if goes_on else "stop", unit)
         if not found["enabled"] and not adopted:
             system.run("systemctl", "disable", unit)
 

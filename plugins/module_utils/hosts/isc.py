@@ -51,6 +51,9 @@ class IscDhcp(DhcpServer):
     def has_other_users(self) -> bool:
         return bool(self.declared)
 
+    def runs_without_us(self) -> bool:
+        return bool(self.declared)  # dhcpd exits when it has no subnet
+
     def packages(self) -> Mapping[str, str]:
         return {"dhcpd": "isc-dhcp-server" if system.is_debian() else "dhcp-server"}
 
@@ -67,7 +70,7 @@ class IscDhcp(DhcpServer):
         return (SHARED_FILE, self._path(self.mark.owner), f"{UNITS}/{OWN_UNIT}.service")
 
     def includes(self) -> Sequence[Include]:
-        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}')] if self.declared else []
+        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}', is_needed=bool(self.declared))]
 
     def request(self) -> Entry:
         self.require_running_if_configured(self.packaged_units()[0])

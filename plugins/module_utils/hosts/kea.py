@@ -86,10 +86,9 @@ class Kea(DhcpServer):
                 _main(version),
                 f'<?include "{OURS}/subnets{version}.json"?> // {SHARED}',
                 after=rf'^[^#/\n]*"subnet{version}"\s*:\s*\[',
-                is_needed=version in self.versions,
+                is_needed=version in self.versions and bool(_foreign(version)),
             )
             for version in (4, 6)
-            if _foreign(version)
         ]
 
     def request(self) -> Entry:
