@@ -32,6 +32,12 @@ def site(folder, tasks, **keys):
     return "site.yml"
 
 
+def example_of(role):
+    spec = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
+    (example,) = yaml.safe_load(spec["argument_specs"]["main"]["examples"])
+    return example
+
+
 def single_node(host, **keys):
     description = cluster(**keys)
     node = hosts.Host(host)
@@ -50,11 +56,18 @@ def test_every_role_is_listed_here():
     assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")} - {"delegate"}  # that one is private
 
 
+def test_the_private_roles_example_uses_a_public_one(tmp_path):
+    (tmp_path / "cluster.yml").write_text(json.dumps(cluster()))
+    assert (
+        "plan of okd.example.com: "
+        in play(site(tmp_path, [example_of("delegate")], hosts="localhost"), tmp_path).output
+    )
+
+
 @pytest.mark.parametrize("role", SECTIONS)
 def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(three_hosts, tmp_path, role):
     """The play has `serial` and `become`, and its limit leaves out the hosts where most of the work is."""
-    spec = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    (example,) = yaml.safe_load(spec["argument_specs"]["main"]["examples"])
+    example = example_of(role)
     (tmp_path / "cluster.yml").write_text(json.dumps(single_node("master0", **SECTIONS[role])))
     second = example | {"vars": {"day0_cluster": single_node("worker0", second=True, **SECTIONS[role])}}
     tasks = [

@@ -8,6 +8,7 @@ from ansible_collections.day0.network.plugins.module_utils.dns.indexed import In
 from ansible_collections.day0.network.plugins.module_utils.dns.rrsets import Key
 from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
 from ansible_collections.day0.network.plugins.module_utils.hosts import files, ledger, nftables
+from ansible_collections.day0.network.plugins.module_utils.hosts.dnsmasq_dhcp import DnsmasqDhcp
 from ansible_collections.day0.network.plugins.module_utils.marks import Mark
 from ansible_collections.day0.network.plugins.module_utils.proxmox import notes, sdn
 from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
@@ -84,6 +85,20 @@ def stored(tmp_path, monkeypatch):
 def test_a_hosts_record(stored):
     entry = {"sysctls": {"net.ipv4.ip_forward": "1"}, "replaced": {"net.ipv4.ip_forward": "0"}}
     assert stored(json.dumps({"format": 1, **entry})) == entry
+
+
+@pytest.mark.parametrize(
+    ("interrupted", "holder"),
+    [({}, "52:54:00:00:00:10"), ({"former_macs": {"fd00:10::10": "02:00:00:00:00:77"}}, "02:00:00:00:00:77")],
+)
+def test_dnsmasqs_record_says_who_holds_an_ipv6_lease(stored, monkeypatch, interrupted, holder):
+    reservation = {"mac": "52:54:00:00:00:10", "addresses": ["10.0.0.10", "fd00:10::10"]}
+    provider = DnsmasqDhcp({"cluster": CLUSTER, "state": "present", "force": False})
+    provider.ledger = SimpleNamespace(
+        entry=stored(json.dumps({"format": 1, "reservations": [reservation], **interrupted}))
+    )
+    monkeypatch.setattr(provider, "_lease_lines", lambda: [["0", "16", "fd00:10::10", "master0", "00:03"]])
+    assert list(provider.leases()) == [("fd00:10::10", holder)]
 
 
 @pytest.mark.parametrize(("text", "said"), [('{"format": 2}', "a newer release"), ('{"form', "damaged")])
