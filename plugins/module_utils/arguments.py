@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 
 def text(**more: Any) -> dict[str, Any]:
@@ -76,3 +76,82 @@ DHCP = {
     "next_server": text(),
     "boot_file": text(),
 }
+
+
+# The same options as types, for the controller that builds them and the providers that read them.
+
+
+class CommonArguments(TypedDict):
+    cluster: str
+    state: Literal["present", "absent"]
+    force: bool
+    roles: dict[str, str]
+
+
+class VmArgument(TypedDict):
+    name: str
+    role: str | None
+    vm: str | None
+    nic: str | None
+    mac: str | None
+    addresses: list[str]
+
+
+class RuleArgument(TypedDict):
+    protocol: str
+    ports: list[int] | None
+    sources: list[str]
+    destinations: list[str]
+    reason: str
+
+
+class NodeFirewallArguments(TypedDict):
+    rules: list[RuleArgument]
+    role: str | None
+    members: dict[str, list[str]]
+    networks: list[str]
+    pod_networks: list[str]
+    admin_is_known: bool
+
+
+class RecordArgument(TypedDict):
+    name: str
+    type: str
+    value: str | None
+    optional: bool
+
+
+class RecordsArguments(TypedDict):
+    records: list[RecordArgument]
+    ttl: int
+
+
+class ResolverArguments(RecordsArguments):
+    networks: list[str]
+    clients: list[str]
+    addresses: list[str]
+    forwarders: list[str]
+
+
+class SubnetArgument(TypedDict):
+    cidr: str
+    gateway: str | None
+
+
+class ReservationArgument(TypedDict):
+    name: str
+    mac: str | None
+    addresses: list[str]
+
+
+class DhcpArguments(TypedDict):
+    subnets: list[SubnetArgument]
+    reservations: list[ReservationArgument]
+    interface: str | None
+    nameservers: list[str]
+    search: list[str]
+    ntp: list[str]
+    mtu: int | None
+    pool: list[str]
+    next_server: str | None
+    boot_file: str | None

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TypedDict
 
 from .protocols import protocol_name
-from .reconcile import Item
 
 EVERYONE = ("0.0.0.0/0", "::/0")
+
+
+class FilterRule(TypedDict):
+    where: str  # what holds the rule
+    peer: str  # whom it is about
+    ranges: list[str]
+    protocol: str
+    ports: list[Sequence[int]]
+    accepts: bool
+
+
+class NegatableRule(FilterRule, total=False):
+    negated: bool  # it is about everyone outside `ranges`
+
+
+NodeFilters = dict[str, list[NegatableRule]]  # by direction. The first rule that matches decides
 
 
 def entry(
@@ -19,8 +34,7 @@ def entry(
     ports: Sequence[Sequence[int]] = (),
     *,
     accepts: bool = True,
-) -> dict[str, Any]:
-    """`where` names what holds the rule and `peer` whom it is about. The first entry that matches decides."""
+) -> NegatableRule:
     return {
         "where": where,
         "peer": peer,
@@ -35,10 +49,3 @@ def spans(text: str, separator: str) -> list[list[int]]:
     """From `80,9000:9999`. A service's name cannot be judged here, and matches nothing."""
     ends = (part.split(separator) for part in text.split(",") if part)
     return [[int(part[0]), int(part[-1])] if all(map(str.isdigit, part)) else [0, 0] for part in ends]
-
-
-class ReadOnly:
-    """Mixed into a provider that only fills its facts."""
-
-    def want(self) -> Iterable[Item]:
-        return ()

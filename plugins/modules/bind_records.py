@@ -40,7 +40,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.bind import Bind
+from ..module_utils.hosts.dns.bind import Bind
 from ..module_utils.module import run_module
 
 PROVIDER = Bind

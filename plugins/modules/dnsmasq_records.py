@@ -40,7 +40,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dnsmasq_dns import DnsmasqDns
+from ..module_utils.hosts.dns.dnsmasq import DnsmasqDns
 from ..module_utils.module import run_module
 
 PROVIDER = DnsmasqDns

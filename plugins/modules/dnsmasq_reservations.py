@@ -39,7 +39,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dnsmasq_dhcp import DnsmasqDhcp
+from ..module_utils.hosts.dhcp.dnsmasq import DnsmasqDhcp
 from ..module_utils.module import run_module
 
 PROVIDER = DnsmasqDhcp

@@ -43,7 +43,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.firewalld import Firewalld
+from ..module_utils.hosts.firewall.firewalld import Firewalld
 from ..module_utils.module import run_module
 
 PROVIDER = Firewalld

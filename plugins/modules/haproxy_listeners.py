@@ -96,7 +96,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.haproxy import HAProxy
+from ..module_utils.hosts.balancer.haproxy import HAProxy
 from ..module_utils.module import run_module
 
 PROVIDER = HAProxy

@@ -50,7 +50,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.sysctls import Sysctls
+from ..module_utils.hosts.kernel.sysctls import Sysctls
 from ..module_utils.module import run_module
 
 PROVIDER = Sysctls

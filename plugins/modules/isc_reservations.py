@@ -39,7 +39,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.isc import IscDhcp
+from ..module_utils.hosts.dhcp.isc import IscDhcp
 from ..module_utils.module import run_module
 
 PROVIDER = IscDhcp

@@ -39,7 +39,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.kea import Kea
+from ..module_utils.hosts.dhcp.kea import Kea
 from ..module_utils.module import run_module
 
 PROVIDER = Kea

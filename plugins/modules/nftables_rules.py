@@ -43,7 +43,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.nftables import Nftables
+from ..module_utils.hosts.firewall.nftables import Nftables
 from ..module_utils.module import run_module
 
 PROVIDER = Nftables

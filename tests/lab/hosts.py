@@ -37,6 +37,7 @@ NUMBERS = {
     "worker1": 21,
     "worker2": 22,
 }
+CROWD = {f"node{index}": 30 + index for index in range(30)}  # for benchmarks, and not in INVENTORY
 
 
 def ensure_switch() -> None:
@@ -81,7 +82,7 @@ def plug(name: str, *addresses: str, mac: str = "") -> Bare:
 
 class Host(Machine):
     def __init__(self, name: str) -> None:
-        number = NUMBERS[name]
+        number = (NUMBERS | CROWD)[name]
         self.name = name
         self.ip, self.ip6, self.mac = f"10.0.0.{number}", f"fd00:10::{number}", f"52:54:00:00:00:{number:02}"
         self.root = STATE / "roots" / name / "root"
@@ -183,5 +184,5 @@ def start(names: Iterable[str]) -> list[Host]:
 
 
 def stop_all() -> None:
-    for name in NUMBERS:
+    for name in NUMBERS | CROWD:
         Host(name).stop()

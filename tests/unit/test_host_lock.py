@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
 from ansible_collections.day0.network.plugins.module_utils.hosts import provider
-from ansible_collections.day0.network.plugins.module_utils.hosts.kea import Kea
+from ansible_collections.day0.network.plugins.module_utils.hosts.dhcp.kea import Kea
 
 
 @pytest.fixture

@@ -4,14 +4,16 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils import files
 from ansible_collections.day0.network.plugins.module_utils.dns.indexed import IndexedZones, RRset
-from ansible_collections.day0.network.plugins.module_utils.dns.rrsets import Key
 from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.module_utils.hosts import files, ledger, nftables
-from ansible_collections.day0.network.plugins.module_utils.hosts.dnsmasq_dhcp import DnsmasqDhcp
+from ansible_collections.day0.network.plugins.module_utils.hosts import ledger
+from ansible_collections.day0.network.plugins.module_utils.hosts.dhcp.dnsmasq import DnsmasqDhcp
+from ansible_collections.day0.network.plugins.module_utils.hosts.firewall import nftables
 from ansible_collections.day0.network.plugins.module_utils.marks import Mark
 from ansible_collections.day0.network.plugins.module_utils.proxmox import notes, sdn
 from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
+from ansible_collections.day0.network.plugins.module_utils.rrsets import Key
 
 CLUSTER = "okd.example.com"
 

@@ -14,11 +14,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, Optional
 
+from .. import rrsets
+from ..changes import UNKNOWN, Changes, Item
 from ..findings import listed
 from ..marks import short_hash
-from ..reconcile import UNKNOWN, Changes, Item, Provider
-from . import rrsets
-from .rrsets import KIND, Key
+from ..provider import Provider
+from ..rrsets import KIND, Key
 
 ENTRY = "index entry"
 SHARD_SIZE = 50  # BIND refuses more than 100 values at one name

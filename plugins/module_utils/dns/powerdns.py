@@ -8,8 +8,8 @@ from typing import Any
 
 from ..arguments import COMMON, RECORDS, TLS, text
 from ..rest import Rest
+from ..rrsets import Key, closest_zone, plain_name, plain_value, zone_text
 from .indexed import IndexedZones, RRset, Writes
-from .rrsets import Key, closest_zone, plain_name, plain_value, zone_text
 
 
 class PowerDns(IndexedZones):

@@ -10,10 +10,10 @@ from typing import Any
 from ansible.module_utils.basic import missing_required_lib
 
 from ..arguments import COMMON, RECORDS, text
+from ..changes import Item
 from ..findings import Refusal
-from ..reconcile import Item
+from ..rrsets import Key, is_reverse, plain_name, plain_value, zone_text
 from .indexed import IndexedZones, RRset, Writes
-from .rrsets import Key, is_reverse, plain_name, plain_value, zone_text
 
 try:
     import dns.exception

@@ -8,10 +8,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
+from .. import system
+from ..changes import Changes, Item
+from ..files import Edits
 from ..findings import listed
-from ..reconcile import Changes, Item
-from . import openings, system
-from .files import Edits
+from . import openings
 from .provider import HostProvider
 
 UNITS = "/etc/systemd/system"

@@ -10,13 +10,13 @@ from functools import cached_property
 from ipaddress import ip_network
 from typing import NamedTuple
 
+from .. import files, system
 from ..addresses import as_address, family, of_family, within
+from ..files import Edits
 from ..marks import SHARED, short_hash
-from . import files, system
 from .daemon import UNITS, Daemon
-from .dhcp import POOL_LEASE_SECONDS, subnets_of
-from .files import Edits
 from .ledger import Entry
+from .subnets import POOL_LEASE_SECONDS, subnets_of
 
 MAIN, FOLDER = "/etc/dnsmasq.conf", "/etc/dnsmasq.d"
 SHARED_FILE = f"{FOLDER}/day0.conf"

@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..findings import Refusal
 from ..marks import FORMAT, newer_format
-from . import files
 
 FOLDER = Path("/var/lib/day0")
 Entry = dict[str, Any]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from . import system
+from .. import system
 
 Opening = Sequence[str]
 

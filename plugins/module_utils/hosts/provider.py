@@ -13,11 +13,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
+from .. import files, system
+from ..changes import Changes, Item
+from ..files import Edits, Include
 from ..findings import Refusal
 from ..marks import SHARED
-from ..reconcile import Changes, Item, Provider
-from . import files, system
-from .files import Edits, Include
+from ..provider import Provider
 from .ledger import Entry, Ledger
 
 PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
@@ -89,6 +90,8 @@ class HostProvider(Provider):
                 time.sleep(0.2)
             try:
                 yield
+            except system.CommandFailed as failure:
+                raise Refusal(failure.finding.check, self.host, str(failure), failure.finding.fix) from None
             except OSError as error:
                 raise self.refusal(
                     "write", error.filename or self.host, str(error.strerror), "correct that, then run again"
@@ -96,7 +99,8 @@ class HostProvider(Provider):
 
     @property
     def host(self) -> str:
-        return socket.gethostname()
+        """As the inventory names it, where the caller says."""
+        return str(self.params.get("inventory_name") or socket.gethostname())
 
     @property
     def tenants(self) -> list[Entry]:
@@ -116,7 +120,7 @@ class HostProvider(Provider):
                 "roles": self.params["roles"],
                 **self.request(),
             }
-        yield from (Item(PACKAGE, name, owned=False) for name in self.packages().values() if name not in self.missing())
+        yield from (Item(PACKAGE, name, stays=True) for name in self.packages().values() if name not in self.missing())
         if stored or self.ledger.is_unfinished:
             yield Item(LEDGER, str(self.ledger.path), stored, is_bookkeeping=True)
             state = "interrupted" if self.ledger.is_unfinished else self.present and self.shortfall()

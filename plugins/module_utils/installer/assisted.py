@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import quote, urlencode
 
+from .. import files
 from ..arguments import COMMON, TLS, text
-from ..hosts import files
-from ..reconcile import Changes, Item, Provider
+from ..changes import Changes, Item
+from ..provider import Provider
 from ..rest import Rest
 
 MANIFEST, NETWORK_TYPE = "manifest", "networkType"

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from .. import files
 from ..arguments import COMMON, text
-from ..hosts import files
-from ..reconcile import Changes, Item, Provider
+from ..changes import Changes, Item
+from ..provider import Provider
 
 MANIFEST = "manifest"
 BUILT = ("*.ign", "metadata.json", "agent.*.iso")

@@ -9,12 +9,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from .. import rrsets
 from ..arguments import COMMON, OPENSTACK, RECORDS
-from ..dns import rrsets
-from ..dns.rrsets import Key, closest_zone, plain_name
+from ..changes import UNKNOWN, Change, Changes, Item
 from ..findings import listed
 from ..marks import SHARED
-from ..reconcile import UNKNOWN, Change, Changes, Item, Provider
+from ..provider import Provider
+from ..rrsets import Key, closest_zone, plain_name
 from .client import Cloud
 from .neutron import Resource
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ..reconcile import Change, Changes, Item
+from ..changes import Change, Changes, Item
 from .neutron import NeutronProvider, Resource
 from .topology import Topology
 

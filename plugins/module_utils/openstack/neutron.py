@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..findings import listed
-from ..reconcile import Provider
+from ..provider import Provider
 from .client import Cloud
 
 Resource = dict[str, Any]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
+from ..changes import Change, Changes, Item
 from ..findings import listed
-from ..reconcile import Change, Changes, Item
 from .floating import FloatingAddresses
 from .neutron import NeutronProvider, Resource, addresses_of, groups_of, label
 from .topology import NETWORK, ROUTER, SUBNET, Topology

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from .. import filters
 from ..addresses import of_family
 from ..arguments import COMMON, OPENSTACK, entries, text, texts
-from ..reconcile import Item
+from ..changes import Item
+from ..provider import ReadOnly
 from .neutron import NeutronProvider, Resource, addresses_of
 from .rules import anywhere
 
 
-class RulesInfo(filters.ReadOnly, NeutronProvider):
+class RulesInfo(ReadOnly, NeutronProvider):
     section = "security_groups"
     arguments = {**COMMON, **OPENSTACK, "nodes": entries(name=text(required=True), addresses=texts(), port=text())}
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..arguments import COMMON, OPENSTACK, RULES, entries, text, texts
+from ..changes import Change, Changes, Item
 from ..findings import listed
-from ..reconcile import Change, Changes, Item
 from .neutron import ALL_NODES, NeutronProvider, Resource, addresses_of, groups_of, label
 from .rules import Rule, anywhere, compile_rules, read_rule
 

@@ -8,8 +8,8 @@ from ipaddress import ip_address, ip_network
 from typing import Any
 
 from ..addresses import free_range
+from ..changes import Changes, Item
 from ..findings import listed
-from ..reconcile import Changes, Item
 from .neutron import NeutronProvider, Resource, label
 
 NETWORK, SUBNET, ROUTER, INTERFACE = "network", "subnet", "router", "router interface"

@@ -6,9 +6,8 @@ import glob
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .. import files, sockets
 from ..findings import Finding, fault, listed, skipped
-from ..hosts import files
-from . import wire
 from .vantage import verdict
 
 CHECK = "load_balancer.pool"
@@ -47,7 +46,7 @@ def pools(cluster: Mapping[str, Any]) -> Iterator[Finding]:
             for words in lines
             if words[0] == "server" and len(words) > 2
         ]
-        pool = {*hosts, *(address for host in hosts for address in wire.addresses_of(host))}
+        pool = {*hosts, *(address for host in hosts for address in sockets.addresses_of(host))}
         if missing := [
             member["name"] for member in listener["members"] if not pool & {member["fqdn"], *member["addresses"]}
         ]:

@@ -8,8 +8,8 @@ from ipaddress import ip_address
 from typing import Any
 
 from ..addresses import as_address
+from ..concurrency import concurrently
 from ..findings import Finding, fault, fault_if, listed, skipped
-from . import wire
 from .lookup import Answer, resolve
 from .segment import Offer
 from .vantage import Vantage, verdict
@@ -23,13 +23,13 @@ def ask_resolvers(vantage: Vantage, offers: Sequence[Offer]) -> list[Finding]:
     search = [cluster["domain"], *cluster["search"], *(domain for offer in offers for domain in offer.search)]
     if not resolvers:
         return [skipped("dns.resolver", "DNS", "no resolver of the nodes is known", "set `networks.nameservers`")]
-    found = wire.concurrently(lambda server: list(_ask(vantage, server, search)), resolvers)
+    found = concurrently(lambda server: list(_ask(vantage, server, search)), resolvers)
     return [finding for findings in found.values() for finding in findings] + list(_forwarders(vantage))
 
 
 def _ask(vantage: Vantage, server: str, search: Iterable[str]) -> Iterator[Finding]:
     cluster = vantage.cluster
-    first = wire.concurrently(lambda tcp: resolve(server, f"api.{cluster['domain']}", "A", tcp=tcp), (False, True))
+    first = concurrently(lambda tcp: resolve(server, f"api.{cluster['domain']}", "A", tcp=tcp), (False, True))
     if not any(answer.answered for answer in first.values()):
         fix = "start it, open port 53 to the nodes, or correct the nodes' resolvers"
         yield vantage.no_answer(
@@ -46,7 +46,7 @@ def _ask(vantage: Vantage, server: str, search: Iterable[str]) -> Iterator[Findi
             )
     ways, label = [tcp for tcp, answer in first.items() if answer.answered], f"day0-{os.urandom(4).hex()}"
     questions = [(entry["name"].replace("*", label), entry["type"]) for entry in cluster["records"]]
-    answers = wire.concurrently(
+    answers = concurrently(
         lambda asked: resolve(server, *asked[0], tcp=asked[1]), ((q, tcp) for q in questions for tcp in ways)
     )
     wrong: dict[str, list[tuple[Expected, Answer]]] = {entry["check"]: [] for entry in cluster["records"]}
@@ -75,7 +75,7 @@ def _mismatch(check: str, server: str, wrong: list[tuple[Expected, Answer]]) -> 
 
 
 def _wildcards(server: str, label: str, domains: Iterable[str], tcp: bool) -> Iterator[Finding]:
-    answers = wire.concurrently(lambda domain: resolve(server, f"{label}.{domain}", "A", tcp=tcp), domains)
+    answers = concurrently(lambda domain: resolve(server, f"{label}.{domain}", "A", tcp=tcp), domains)
     problems = [
         fault(
             "dns.wildcard",
@@ -116,7 +116,7 @@ def _outside_names(cluster: Mapping[str, Any], server: str, tcp: bool) -> Iterat
 
 def _forwarders(vantage: Vantage) -> Iterator[Finding]:
     name = (*vantage.cluster["registries"], vantage.cluster["domain"])[0]
-    for server, answer in wire.concurrently(
+    for server, answer in concurrently(
         lambda server: resolve(server, name, "A"), vantage.cluster["forwarders"]
     ).items():
         if not answer.answered:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .. import sockets
+from ..concurrency import concurrently
 from ..findings import Finding, fault, listed, passed, skipped, warning
 from . import wire
 from .vantage import MOVE, Vantage, verdict
@@ -17,7 +19,7 @@ def front_ends(vantage: Vantage) -> Iterator[Finding]:
         for ip in entry["addresses"]
         if vantage.is_on_machine_network or not entry["inside_only"]
     ]
-    states = wire.concurrently(lambda target: wire.connect(*target), reachable)
+    states = concurrently(lambda target: wire.connect(*target), reachable)
     for address in dict.fromkeys(address for address, __ in states):
         ports = {port: state for (at, port), state in states.items() if at == address}
         if not (closed := [port for port, state in ports.items() if state != wire.OPEN]):
@@ -41,7 +43,7 @@ def ignition_exposure(vantage: Vantage) -> Iterator[Finding]:
     outside = [
         ip
         for ip in cluster["ignition_addresses"]
-        if (source := wire.source_address(ip)) and not vantage.is_inside(source)
+        if (source := sockets.source_address(ip)) and not vantage.is_inside(source)
     ]
     if cluster["ignition_addresses"] and not outside:
         yield skipped(
@@ -50,7 +52,7 @@ def ignition_exposure(vantage: Vantage) -> Iterator[Finding]:
             "the controller is no outsider, so its exposure was not tested",
             "verify from outside too",
         )
-    for address, state in wire.concurrently(lambda ip: wire.connect(ip, 22623), outside).items():
+    for address, state in concurrently(lambda ip: wire.connect(ip, 22623), outside).items():
         fix = "admit the machine network only"
         if state == wire.OPEN and wire.https_status(address, 22623):
             yield fault(
@@ -69,7 +71,7 @@ def ignition_exposure(vantage: Vantage) -> Iterator[Finding]:
 def readiness(vantage: Vantage) -> Iterator[Finding]:
     cluster = vantage.cluster
     asked = cluster["api"] if cluster["phase"] == "running" else ()
-    for address, status in wire.concurrently(
+    for address, status in concurrently(
         lambda ip: wire.https_status(ip, cluster["api_port"], "/readyz"), asked
     ).items():
         fix = "check the API servers, and the balancer's pool"

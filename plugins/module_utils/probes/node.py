@@ -11,8 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .. import files, sockets, system
 from ..addresses import family
-from ..hosts import files, system
+from ..concurrency import concurrently
 from . import wire
 
 LIFETIME = 180  # seconds, should the run die before it stops them
@@ -34,7 +35,7 @@ def describe(addresses: Sequence[str], sysctls: Sequence[str]) -> dict[str, Any]
         "time": time.time(),
         "mtu": min((int(Path(f"/sys/class/net/{name}/mtu").read_text()) for name in interfaces), default=None),
         "sysctls": {name: " ".join(value.split()) for name, value in live.items() if value is not None},
-        "own_name": [socket.gethostname(), wire.addresses_of(socket.gethostname())],
+        "own_name": [socket.gethostname(), sockets.addresses_of(socket.gethostname())],
         "offloads_tunnels": "tx-udp_tnl-segmentation: on" in offloads
         and "driver: vmxnet3" in system.attempt("ethtool", "-i", interfaces[0]).output,
     }
@@ -90,7 +91,7 @@ def stop(token: str) -> None:
 
 def dial(calls: Sequence[Mapping[str, Any]], mtu: int) -> dict[str, Any]:
     """The state of each call, and the path MTU to each address that answered by UDP."""
-    states = list(wire.concurrently(lambda index: _call(calls[index]), range(len(calls))).values())
+    states = list(concurrently(lambda index: _call(calls[index]), range(len(calls))).values())
     echoes = {
         call["address"]: call["port"]
         for call, state in zip(calls, states)
@@ -98,7 +99,7 @@ def dial(calls: Sequence[Mapping[str, Any]], mtu: int) -> dict[str, Any]:
     }
     return {
         "states": states,
-        "path_mtu": wire.concurrently(lambda address: _path_mtu(address, echoes[address], mtu), echoes),
+        "path_mtu": concurrently(lambda address: _path_mtu(address, echoes[address], mtu), echoes),
     }
 
 
@@ -116,7 +117,7 @@ def _path_mtu(address: str, port: int, mtu: int) -> int:
     """Only replies count: where packets vanish in silence, the kernel's own figure is wrong."""
 
     def passes(size: int) -> bool:
-        with wire.datagram_socket(address, port) as channel:
+        with sockets.datagram_socket(address, port) as channel:
             channel.setsockopt(*DO_NOT_FRAGMENT[family(address)], 2)
             channel.settimeout(0.15)
             for __ in range(2):

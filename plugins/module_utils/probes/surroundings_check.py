@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from .. import sockets
 from ..addresses import as_address, within
+from ..concurrency import concurrently
 from ..findings import Finding, fault, fault_if, listed, passed, skipped
 from . import wire
 from .lookup import resolve
@@ -19,7 +21,7 @@ def _locate(vantage: Vantage, host: str, as_node: bool) -> list[str]:
     if as_address(host):
         return [host]
     answers = (resolve(server, host, "A").values for server in vantage.cluster["nameservers"][:1] if as_node)
-    return list(next(answers, ()) or wire.addresses_of(host))
+    return list(next(answers, ()) or sockets.addresses_of(host))
 
 
 def _overlap(vantage: Vantage, what: str, addresses: Sequence[str]) -> Iterator[Finding]:
@@ -33,12 +35,12 @@ def own_addresses(vantage: Vantage) -> Iterator[Finding]:
     """Only the address that leads to the cluster counts: a laptop's container bridges are no matter."""
     targets = [*vantage.cluster["api"], *(ip for node in vantage.cluster["nodes"][:1] for ip in node["addresses"])]
     return _overlap(
-        vantage, "the controller", sorted({source for ip in targets if (source := wire.source_address(ip))})
+        vantage, "the controller", sorted({source for ip in targets if (source := sockets.source_address(ip))})
     )
 
 
 def services(vantage: Vantage, wanted: Sequence[Service], *, as_node: bool) -> list[Finding]:
-    found = wire.concurrently(lambda index: list(_service(vantage, wanted[index], as_node)), range(len(wanted)))
+    found = concurrently(lambda index: list(_service(vantage, wanted[index], as_node)), range(len(wanted)))
     return [finding for findings in found.values() for finding in findings]
 
 

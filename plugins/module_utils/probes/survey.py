@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
 from typing import Any
 
 from ..addresses import of_family
+from ..concurrency import concurrently
 from ..findings import Finding
 from . import balancer_check, dhcp_check, dns_check, endpoint_check, node, surroundings_check, wire
 from .vantage import Vantage
@@ -34,16 +34,16 @@ def run_job(job: str, given: Mapping[str, Any]) -> dict[str, Any]:
         "changes": [],
         "diff": [],
         "facts": facts,
-        "findings": [asdict(found) for found in findings],
+        "findings": [found.as_json() for found in findings],
     }
 
 
 def _side_by_side(*checks: Check) -> list[Finding]:
-    return [finding for found in wire.concurrently(lambda check: list(check()), checks).values() for finding in found]
+    return [finding for found in concurrently(lambda check: list(check()), checks).values() for finding in found]
 
 
 def _answering_ssh(vantage: Vantage) -> list[str]:
-    states = wire.concurrently(lambda address: wire.connect(address, 22), vantage.cluster["visitable"])
+    states = concurrently(lambda address: wire.connect(address, 22), vantage.cluster["visitable"])
     return [address for address, state in states.items() if state in (wire.OPEN, wire.REFUSED)]
 
 

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .. import system
 from ..addresses import within
+from ..concurrency import concurrently
 from ..findings import Finding, fault, listed, passed, skipped
-from ..hosts import system
 from . import wire
 from .segment import Segment
 
@@ -38,7 +39,7 @@ class Vantage:
         """A control for silence: the address answers something else, or lies on our own, unfiltered, segment."""
         if self.is_local(address) and self.holders and not self.cluster["filters_its_segment"]:
             return True
-        states = wire.concurrently(lambda port: wire.connect(address, port), (22, 53, 80, 443))
+        states = concurrently(lambda port: wire.connect(address, port), (22, 53, 80, 443))
         return address in self.holders or bool({wire.OPEN, wire.REFUSED} & set(states.values()))
 
     def no_answer(self, check: str, subject: str, address: str, state: str, message: str, fix: str) -> Finding:

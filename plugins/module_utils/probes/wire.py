@@ -7,23 +7,13 @@ import socket
 import ssl
 import struct
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from .. import tls
+from ..sockets import datagram_socket
 
 TIMEOUT = 1.5
 OPEN, REFUSED, SILENT, REJECTED = "open", "refused", "dropped", "rejected by a firewall, or has no route"
 NTP_EPOCH = 2_208_988_800
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
-
-
-def concurrently(ask: Callable[[Question], Answer], questions: Iterable[Question]) -> dict[Question, Answer]:
-    asked = list(dict.fromkeys(questions))
-    with ThreadPoolExecutor(max(1, min(len(asked), 200))) as pool:
-        return dict(zip(asked, pool.map(ask, asked)))
 
 
 def state_after(error: OSError) -> str:
@@ -40,18 +30,6 @@ def connect(host: str, port: int) -> str:
     return OPEN
 
 
-def datagram_socket(host: str, port: int) -> socket.socket:
-    family, kind, *__, target = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)[0]
-    channel = socket.socket(family, kind)
-    try:
-        channel.settimeout(TIMEOUT / 2)
-        channel.connect(target)
-    except OSError:
-        channel.close()
-        raise
-    return channel
-
-
 def exchange(host: str, port: int, message: bytes) -> bytes:
     """By UDP, sent a second time after silence."""
     with datagram_socket(host, port) as channel:
@@ -61,22 +39,6 @@ def exchange(host: str, port: int, message: bytes) -> bytes:
         except socket.timeout:
             channel.send(message)
             return channel.recv(65535)
-
-
-def source_address(host: str) -> str | None:
-    """The address that this host would use towards another. Sends nothing."""
-    try:
-        with datagram_socket(host, 9) as channel:
-            return str(channel.getsockname()[0])
-    except OSError:
-        return None
-
-
-def addresses_of(host: str) -> list[str]:
-    try:
-        return sorted({str(entry[4][0]) for entry in socket.getaddrinfo(host, None)})
-    except OSError:
-        return []
 
 
 def https_status(host: str, port: int, path: str = "/") -> int | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ipaddress import ip_network
 
+from .. import sockets
 from ..addresses import within
 from ..findings import listed
-from ..probes import wire
 from .guests import GuestProvider
 
 OPTIONS, IPSETS = "/cluster/firewall/options", "/cluster/firewall/ipset"
@@ -21,7 +21,7 @@ def ipset_entries(cidr: str) -> list[str]:
 
 def require_safe_to_enable(provider: GuestProvider) -> None:
     params = provider.params
-    with wire.datagram_socket(params["address"], 8006) as route:  # sends nothing
+    with sockets.datagram_socket(params["address"], 8006) as route:  # sends nothing
         own = route.getsockname()[0]
     # Behind NAT the controller cannot know how Proxmox sees it. The admin ranges are the user's word on that.
     if not any(within(own, cidr) for cidr in params["admin"]):

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..addresses import family
 from ..arguments import RULES, flag, text, texts
+from ..changes import Changes, Item
 from ..findings import listed
 from ..protocols import protocol_name, protocol_number
-from ..reconcile import Changes, Item
 from . import datacenter
 from .datacenter import IPSETS, ipset_entries
 from .guests import ARGUMENTS, NOTE, SETTING, GuestProvider, Vm

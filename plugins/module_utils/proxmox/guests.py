@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..arguments import COMMON, VMS
+from ..changes import Changes, Item
 from ..findings import Refusal, listed
-from ..reconcile import Changes, Item, Provider
+from ..provider import Provider
 from .client import CONNECTION, Proxmox
 from .notes import Note, Notes, object_name
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..arguments import flag, text
+from ..changes import Changes, Item
 from ..findings import listed
-from ..reconcile import Changes, Item
 from .client import can_connect
 from .guests import ARGUMENTS, SETTING, GuestProvider
 

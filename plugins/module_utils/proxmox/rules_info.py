@@ -9,7 +9,8 @@ from typing import Any
 
 from .. import filters
 from ..arguments import text
-from ..reconcile import Item
+from ..changes import Item
+from ..provider import ReadOnly
 from . import datacenter
 from .guests import ARGUMENTS, GuestProvider, Vm
 from .notes import GROUPS
@@ -23,7 +24,7 @@ MACROS = {
 }
 
 
-class RulesInfo(filters.ReadOnly, GuestProvider):
+class RulesInfo(ReadOnly, GuestProvider):
     section, notes_name = "security_groups", "notes"
     arguments = {**ARGUMENTS, "bridge": text()}
 

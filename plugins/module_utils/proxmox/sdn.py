@@ -11,9 +11,9 @@ from typing import Any
 
 from ..addresses import family, free_range, of_family, within
 from ..arguments import DHCP, text, texts
+from ..changes import UNKNOWN, Changes, Item
 from ..findings import Refusal, listed
 from ..marks import short_hash
-from ..reconcile import UNKNOWN, Changes, Item
 from .guests import ARGUMENTS, GuestProvider
 
 SDN = "/cluster/sdn"

@@ -10,8 +10,9 @@ from typing import Any, ClassVar
 
 from ..addresses import family, of_family, within
 from ..arguments import COMMON, DHCP, RECORDS, TLS, text
+from ..changes import Change, Changes, Item
 from ..findings import listed
-from ..reconcile import Change, Changes, Item, Provider
+from ..provider import Provider
 from ..rest import Rest, basic_auth
 from . import records, reservations
 from .records import OVERRIDE, full_name

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 
 from ..addresses import of_family, within
 from ..arguments import COMMON, DHCP, LEASE_SECONDS, RECORDS, TLS, text
-from ..dns.rrsets import plain_name, zone_text
+from ..changes import Change, Changes, Item
 from ..findings import listed
-from ..reconcile import Change, Changes, Item, Provider
+from ..provider import Provider
 from ..rest import Rest
+from ..rrsets import plain_name, zone_text
 from . import records, reservations
 from .records import OVERRIDE, Host, full_name
 from .reservations import RESERVATION, Lease

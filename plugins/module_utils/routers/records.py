@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from typing import Any, NamedTuple
 
-from ..dns.rrsets import is_under, plain_name
 from ..findings import listed
-from ..reconcile import Provider
+from ..provider import Provider
+from ..rrsets import is_under, plain_name
 
 OVERRIDE = "host override"
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..addresses import between, of_family
+from ..changes import Item
 from ..findings import listed
-from ..reconcile import Item, Provider
+from ..provider import Provider
 
 RESERVATION = "reservation"
 

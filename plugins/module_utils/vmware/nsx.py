@@ -9,7 +9,7 @@ from typing import Any
 
 from ..arguments import COMMON, TLS, text
 from ..marks import short_hash
-from ..reconcile import Provider
+from ..provider import Provider
 from ..rest import Rest, basic_auth
 
 CONNECTION = {

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ..addresses import family, within
 from ..arguments import DHCP, LEASE_SECONDS, text
+from ..changes import UNKNOWN, Changes, Item
 from ..findings import listed
 from ..marks import short_hash
-from ..reconcile import UNKNOWN, Changes, Item
 from .nsx import CONNECTION, NsxProvider, Resource
 
 BINDING = "binding"

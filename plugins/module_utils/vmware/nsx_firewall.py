@@ -8,10 +8,10 @@ from typing import Any
 
 from ..addresses import of_family
 from ..arguments import RULES, flag, texts
+from ..changes import Changes, Item
 from ..findings import listed
 from ..marks import short_hash
 from ..protocols import protocol_name, protocol_number
-from ..reconcile import Changes, Item
 from .nsx import CONNECTION, NsxProvider, Resource
 
 GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"

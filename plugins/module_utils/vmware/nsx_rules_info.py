@@ -10,14 +10,15 @@ from typing import Any
 from .. import filters
 from ..addresses import within
 from ..arguments import entries, text, texts
-from ..reconcile import Item
+from ..changes import Item
+from ..provider import ReadOnly
 from .nsx import CONNECTION, NsxProvider, Resource
 from .nsx_firewall import POLICIES
 
 CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")
 
 
-class NsxRulesInfo(filters.ReadOnly, NsxProvider):
+class NsxRulesInfo(ReadOnly, NsxProvider):
     section = "security_groups"
     arguments = {**CONNECTION, "nodes": entries(name=text(required=True), vm_id=text(required=True), addresses=texts())}
 

@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from ..arguments import COMMON, DHCP, VMS, flag, text
+from ..changes import Changes, Item
 from ..findings import listed
-from ..installer.static import kernel_arguments
-from ..reconcile import Changes, Item, Provider
+from ..kernel_arguments import kernel_arguments
+from ..provider import Provider
 from . import vcenter
 from .inventory import Inventory, Vm
 

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.addresses import of_family
-from ...module_utils.hosts import nftables
+from ...module_utils.hosts.firewall import nftables
 from ..catalog.distributions import ignition_version
 from ..description.model import Cluster
 from ..planning.model import Plan

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.hosts import files
+from ...module_utils import files
 from ...module_utils.marks import Mark
 from ..planning.document import plan_document
 from ..planning.model import Plan

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...module_utils.dns.rrsets import zone_text
+from ...module_utils.rrsets import zone_text
 from ..planning.model import Plan
 from ..verifying.filters import service_of
 

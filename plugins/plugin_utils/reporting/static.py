@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.installer.static import kernel_arguments
+from ...module_utils.kernel_arguments import kernel_arguments
 from ..description.model import Cluster, Node
 from ..planning.model import Plan
 

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
-from dataclasses import asdict
 from ipaddress import ip_address
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ...module_utils import sockets
 from ...module_utils.findings import Finding, fault, listed
-from ...module_utils.probes import wire
 from ...module_utils.probes.survey import run_job
 from ...module_utils.reconcile import reconcile
 from .arguments import Arguments
@@ -23,11 +22,11 @@ from .wiring import PROBE
 
 
 def failure(finding: Finding) -> dict[str, Any]:
-    return {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": [asdict(finding)]}
+    return {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": [finding.as_json()]}
 
 
 def has_address(name: str) -> bool:
-    return any(ip_address(ip).is_loopback or wire.source_address(ip) == ip for ip in wire.addresses_of(name))
+    return any(ip_address(ip).is_loopback or sockets.source_address(ip) == ip for ip in sockets.addresses_of(name))
 
 
 def call(module: str, arguments: Arguments, check_mode: bool, waiting_for: Callable[[str], None]) -> dict[str, Any]:

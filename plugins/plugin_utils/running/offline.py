@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...module_utils.findings import Finding, told
+from ...module_utils.findings import Finding, error_text
 from ..description.loading import read_cluster
 from ..description.readers.inventory import Inventory
 from ..planning.model import Plan
@@ -23,6 +23,6 @@ def read_plan(source: object, folder: Path, inventory: Inventory) -> tuple[Plan 
 
 def sound_plan(source: object, folder: Path, inventory: Inventory) -> Plan:
     plan, findings = read_plan(source, folder, inventory)
-    if (faults := told(findings)) or plan is None:
+    if (faults := error_text(findings)) or plan is None:
         raise Unsound(faults)
     return plan

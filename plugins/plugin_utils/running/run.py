@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -217,7 +217,7 @@ class Run:
             "plan": plan
             and {key: len(getattr(plan, key)) for key in ("flows", "records", "reservations", "listeners", "sysctls")},
             "findings": [
-                asdict(finding)
+                finding.as_json()
                 for finding in sorted(findings, key=lambda f: ("fail", "warn", "skipped", "pass").index(f.status))
             ],
             "changes": changes,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...module_utils.dns.rrsets import is_under
+from ...module_utils.rrsets import is_under
 from ..description.model import Cluster, Node
 from ..planning.flows import PLATFORM_PORTS
 from ..planning.model import Plan

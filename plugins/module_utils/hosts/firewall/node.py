@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 
-from ..arguments import COMMON, NODE_FIREWALL
-from ..findings import listed
-from ..protocols import protocol_name
-from . import system
-from .daemon import Daemon
-from .ledger import Entry
+from ... import system
+from ...arguments import COMMON, NODE_FIREWALL
+from ...findings import listed
+from ...protocols import protocol_name
+from ..daemon import Daemon
+from ..ledger import Entry
 
 
 class NodeFirewall(Daemon):

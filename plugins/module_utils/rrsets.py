@@ -7,7 +7,8 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any, NamedTuple
 
-from ..reconcile import UNKNOWN, Item, Provider
+from .changes import UNKNOWN, Item
+from .provider import Provider
 
 KIND = "record"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from ipaddress import ip_network
 from typing import Any
 
-from ..addresses import family, within
+from .addresses import family, within
 
 
 def subnet_of(address: str, subnets: Iterable[Mapping[str, Any]]) -> Mapping[str, Any] | None:

@@ -6,13 +6,13 @@ import glob
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from ..addresses import as_address
-from ..dns.rrsets import Key, is_under, plain_name
-from ..findings import listed
-from . import files
-from .dnsmasq import FOLDER, Dnsmasq, Option, options_in
-from .ledger import Entry
-from .resolver import DnsServer
+from ... import files
+from ...addresses import as_address
+from ...findings import listed
+from ...rrsets import Key, is_under, plain_name
+from ..dnsmasq import FOLDER, Dnsmasq, Option, options_in
+from ..ledger import Entry
+from .server import DnsServer
 
 
 class DnsmasqDns(Dnsmasq, DnsServer):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..addresses import of_family
-from ..findings import listed
-from ..marks import short_hash
-from ..protocols import protocol_number
-from . import files, system
-from .daemon import UNITS, unit_lines
-from .files import Edits
-from .firewall import NodeFirewall, span
-from .ledger import Entry
+from ... import files, system
+from ...addresses import of_family
+from ...files import Edits
+from ...findings import listed
+from ...marks import short_hash
+from ...protocols import protocol_number
+from ..daemon import UNITS, unit_lines
+from ..ledger import Entry
+from .node import NodeFirewall, span
 
 FAMILIES = {4: ("ip", "ipv4_addr"), 6: ("ip6", "ipv6_addr")}
 ALWAYS = (

@@ -15,14 +15,15 @@ from functools import cache
 from ipaddress import ip_network
 from typing import Any
 
-from ..addresses import family, of_family, within
-from ..arguments import LEASE_SECONDS
-from ..marks import SHARED, short_hash
-from . import files, system
-from .daemon import UNITS
-from .dhcp import DhcpServer, gateway_for, subnets_of
-from .files import Edits, Include
-from .ledger import Entry
+from ... import files, system
+from ...addresses import family, of_family, within
+from ...arguments import LEASE_SECONDS
+from ...files import Edits, Include
+from ...marks import SHARED, short_hash
+from ..daemon import UNITS
+from ..ledger import Entry
+from ..subnets import gateway_for, subnets_of
+from .server import DhcpServer
 
 FOLDER = "/etc/kea"
 OURS = f"{FOLDER}/day0"

@@ -11,16 +11,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from ..addresses import of_family
-from ..dns import rrsets
-from ..dns.rrsets import Key, closest_zone, is_under, plain_name
-from ..findings import listed
-from ..marks import SHARED
-from . import files, system
-from .daemon import UNITS, unit_lines
-from .files import Edits, Include
-from .ledger import Entry
-from .resolver import DnsServer
+from ... import files, rrsets, system
+from ...addresses import of_family
+from ...files import Edits, Include
+from ...findings import listed
+from ...marks import SHARED
+from ...rrsets import Key, closest_zone, is_under, plain_name
+from ..daemon import UNITS, unit_lines
+from ..ledger import Entry
+from .server import DnsServer
 
 OWN_UNIT = "day0-named"
 SERIAL = re.compile(r"(?<= SOA \S{10} \S{21} )\d+")

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..addresses import as_address, family, of_family
-from ..arguments import LEASE_SECONDS
-from ..marks import short_hash
-from . import files, system
-from .dhcp import DhcpServer, gateway_for, subnets_of
-from .dnsmasq import Dnsmasq, options_in, subnet_tag
-from .ledger import Entry
+from ... import files, system
+from ...addresses import as_address, family, of_family
+from ...arguments import LEASE_SECONDS
+from ...marks import short_hash
+from ..dnsmasq import Dnsmasq, options_in, subnet_tag
+from ..ledger import Entry
+from ..subnets import gateway_for, subnets_of
+from .server import DhcpServer
 
 MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from ..arguments import COMMON, RECORDS, RESOLVER
-from ..dns import rrsets
-from ..dns.rrsets import Key
-from ..findings import listed
-from ..reconcile import Changes
-from . import openings, system
-from .daemon import Daemon
-from .ledger import Entry
+from ... import rrsets, system
+from ...arguments import COMMON, RECORDS, RESOLVER
+from ...changes import Changes
+from ...findings import listed
+from ...rrsets import Key
+from .. import openings
+from ..daemon import Daemon
+from ..ledger import Entry
 
 
 class DnsServer(Daemon):

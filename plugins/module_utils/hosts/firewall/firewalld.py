@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import collapse_addresses, ip_network
 from xml.etree import ElementTree
 
-from ..addresses import of_family
-from ..findings import listed
-from ..marks import short_hash
-from ..protocols import protocol_number
-from ..reconcile import Changes
-from . import files, system
-from .files import Edits
-from .firewall import NodeFirewall, span
-from .ledger import Entry
+from ... import files, system
+from ...addresses import of_family
+from ...changes import Changes
+from ...files import Edits
+from ...findings import listed
+from ...marks import short_hash
+from ...protocols import protocol_number
+from ..ledger import Entry
+from .node import NodeFirewall, span
 
 FOLDER = "/etc/firewalld"
 SETTINGS = ("services:", "ports:", "protocols:", "sources:", "rule ", "masquerade:")

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..arguments import COMMON, texts
-from ..findings import listed
-from ..reconcile import Changes, Item
-from . import files, system
-from .files import Edits
-from .ledger import Entry
-from .provider import HostProvider
+from ... import files, system
+from ...arguments import COMMON, texts
+from ...changes import Changes, Item
+from ...files import Edits
+from ...findings import listed
+from ..ledger import Entry
+from ..provider import HostProvider
 
 SYSCTL = "sysctl"
 FOLDERS = ("/usr/lib/sysctl.d", "/usr/local/lib/sysctl.d", "/run/sysctl.d", "/etc/sysctl.d")  # a later one masks

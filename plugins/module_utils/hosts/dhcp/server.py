@@ -5,32 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_address, ip_network
 
-from ..addresses import between, family, within
-from ..arguments import COMMON, DHCP
-from ..findings import listed
-from ..reconcile import Changes, Item
-from . import openings, system
-from .daemon import Daemon
-from .ledger import Entry
+from ... import system
+from ...addresses import between, family
+from ...arguments import COMMON, DHCP
+from ...changes import Changes, Item
+from ...findings import listed
+from .. import openings
+from ..daemon import Daemon
+from ..ledger import Entry
+from ..subnets import subnets_of
 
 LEASE = "stale lease"
-POOL_LEASE_SECONDS = 12 * 3600
 SERVER_PORTS = {4: 67, 6: 547}
-
-
-def subnets_of(tenants: Iterable[Entry]) -> dict[str, list[str]]:
-    """Each subnet once, however many clusters use it, with its pool if it has one."""
-    pools: dict[str, list[str]] = {}
-    for tenant in tenants:
-        for cidr in (subnet["cidr"] for subnet in tenant["subnets"]):
-            pools[cidr] = pools.get(cidr) or (
-                tenant["pool"] if tenant["pool"] and within(tenant["pool"][0], cidr) else []
-            )
-    return pools
-
-
-def gateway_for(tenant: Entry, address: str) -> str | None:
-    return next((subnet["gateway"] for subnet in tenant["subnets"] if within(address, subnet["cidr"])), None)
 
 
 class DhcpServer(Daemon):

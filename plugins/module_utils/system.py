@@ -15,10 +15,14 @@ from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from pathlib import Path
 from typing import NamedTuple
 
-from ..findings import Refusal
+from .findings import Refusal
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"}
+
+
+class CommandFailed(Refusal):
+    """One of the host's tools ended with an error."""
 
 
 class Outcome(NamedTuple):
@@ -53,7 +57,7 @@ def run(*command: str, seconds: int = 120) -> str:
     outcome = attempt(*command, seconds=seconds)
     if not outcome.ok:
         message = f"`{' '.join(command)}` failed: {outcome.reason}"
-        raise Refusal("platform.command", socket.gethostname(), message, "remove the cause, then run again")
+        raise CommandFailed("platform.command", command[0], message, "remove the cause, then run again")
     return outcome.output
 
 

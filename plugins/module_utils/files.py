@@ -14,7 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Optional
 
-from ..marks import Mark
+from .marks import Mark
 
 Edits = Mapping[str, Optional[str]]  # by path; None removes the file
 NOTICE = "Written by the Ansible collection day0.network, which undoes edits."

@@ -10,15 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
-from ..addresses import between, of_family
-from ..arguments import LEASE_SECONDS
-from ..findings import listed
-from ..marks import SHARED
-from . import files, system
-from .daemon import UNITS, unit_lines
-from .dhcp import POOL_LEASE_SECONDS, DhcpServer, gateway_for, subnets_of
-from .files import Edits, Include
-from .ledger import Entry
+from ... import files, system
+from ...addresses import between, of_family
+from ...arguments import LEASE_SECONDS
+from ...files import Edits, Include
+from ...findings import listed
+from ...marks import SHARED
+from ..daemon import UNITS, unit_lines
+from ..ledger import Entry
+from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
+from .server import DhcpServer
 
 FOLDER = "/etc/dhcp"
 MAIN, OURS = f"{FOLDER}/dhcpd.conf", f"{FOLDER}/day0"

@@ -5,15 +5,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..addresses import family, of_family, within
-from ..arguments import COMMON, entries, flag, text, texts
-from ..findings import listed
-from ..marks import short_hash
-from ..reconcile import Changes
-from . import files, openings, system
-from .daemon import UNITS, Daemon, unit_lines
-from .files import Edits
-from .ledger import Entry
+from ... import files, system
+from ...addresses import family, of_family, within
+from ...arguments import COMMON, entries, flag, text, texts
+from ...changes import Changes
+from ...files import Edits
+from ...findings import listed
+from ...marks import short_hash
+from .. import openings
+from ..daemon import UNITS, Daemon, unit_lines
+from ..ledger import Entry
 
 # A member leaves or rejoins a pool within 30 s of its health changing, as OpenShift requires.
 PREAMBLE = """\

@@ -1,0 +1,100 @@
+"""What every provider is: a translation between the reconciler's items and one platform."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar
+
+from .changes import Changes, Item
+from .findings import Finding, Refusal, fault, listed, skipped, warning
+from .marks import Mark
+from .results import Facts
+
+
+class Provider:
+    """Serves one section of one cluster. `observe`, `want` and `review` must not write."""
+
+    section: ClassVar[str]
+    arguments: ClassVar[Mapping[str, Any]]
+    allows_twins: ClassVar[bool] = False  # the platform would store an object twice, if two runs made it at once
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.params = params
+        self.cluster: str = params["cluster"].lower().rstrip(".")
+        self.present: bool = params["state"] == "present"
+        self.force: bool = params["force"]
+        self.mark = Mark(self.cluster)
+        self.findings: list[Finding] = []
+        self.facts = Facts()
+        self.waiting_for: Callable[[str], None] = lambda what: None  # shown if it takes long
+
+    def afresh(self) -> Provider:
+        """The same task, with nothing read yet."""
+        again = type(self)(self.params)
+        again.waiting_for = self.waiting_for
+        return again
+
+    def session(self) -> AbstractContextManager[object]:
+        """Held from the first read to the last write."""
+        return nullcontext()
+
+    def observe(self) -> Iterable[Item]:
+        """Everything of ours, and whatever else may be in the way."""
+        raise NotImplementedError
+
+    def want(self) -> Iterable[Item]:
+        raise NotImplementedError
+
+    def review(self, changes: Changes) -> None:
+        """Add a fault for each reason why these changes must not start: quota, privileges, neighbours."""
+
+    def apply(self, changes: Changes) -> None:
+        """Write in an order that can be cut short at any point: marks first, new before old."""
+        raise NotImplementedError
+
+    def as_stored(self, changes: Changes) -> Changes:
+        """For --diff: the changes as the platform's own users will see them."""
+        return changes
+
+    def fault(self, topic: str, subject: object, message: str, fix: str) -> None:
+        self.findings.append(fault(f"{self.section}.{topic}", subject, message, fix))
+
+    def warn(self, topic: str, subject: object, message: str, fix: str) -> None:
+        self.findings.append(warning(f"{self.section}.{topic}", subject, message, fix))
+
+    def refusal(self, topic: str, subject: object, message: str, fix: str) -> Refusal:
+        return Refusal(f"{self.section}.{topic}", subject, message, fix)
+
+    def mark_for(self, node: str, note: str) -> str:
+        """Our mark with a note, and then the node's role if it is one that a running cluster must keep."""
+        roles = self.params["roles"]
+        return self.mark.noting(f"{note} {roles.get(node) or roles.get(f'{node}.{self.cluster}', '')}".strip())
+
+    def note_in(self, text: str | None, node: str | None = None) -> str | None:
+        """Reads what `mark_for` wrote, and remembers the role. Without `node`, the note starts with its name."""
+        if (note := self.mark.note_in(text)) is None:
+            return None
+        rest, __, last = note.rpartition(" ")
+        if last not in ("bootstrap", "control_plane") or not (rest or node):
+            return note
+        self.remember_role(last, [node or rest.split()[0]])
+        return rest
+
+    def remember_role(self, role: str, nodes: Iterable[str]) -> None:
+        """As the platform has it, by name or address, so that a dropped master is noticed."""
+        self.facts.setdefault("roles", {}).update(dict.fromkeys(nodes, role))
+
+    def pending_vms(self, names: Iterable[str]) -> Finding:
+        return warning("platform.vm", listed(names), "no such VM exists yet", "create it, and run again")
+
+    def not_looked_at(self, platform: str) -> Finding:
+        message = "there are no credentials for it, so the VMs were not looked at"
+        return skipped("platform.vm", platform, message, "give them in day0_credentials")
+
+
+class ReadOnly:
+    """Mixed into a provider that only fills its facts."""
+
+    def want(self) -> Iterable[Item]:
+        return ()
