@@ -3,16 +3,13 @@
   # Under --limit, `localhost` alone would match nothing, and the run would look green.
   hosts: "{{ 'all:localhost' if ansible_limit is defined else 'localhost' }}"
   gather_facts: false
-  vars:
-    day0_command: plan
-    day0_refused_limit: "{{ ansible_limit | default('') }}"
+  strategy: linear
   tasks:
     - name: Plan and report
-      run_once: true
+      ansible.builtin.import_role:
+        name: day0.network._run
+      vars:
+        __day0_command: plan
+        __day0_parts: []
+        __day0_is_playbook: true
       tags: always
-      block:
-        - name: Plan
-          ansible.builtin.import_tasks: tasks/plan.yml
-      always:
-        - name: Report
-          ansible.builtin.import_tasks: tasks/report.yml

@@ -1,21 +1,31 @@
 ---
-- name: Prove that the network is ready
+- name: Plan
   # Under --limit, `localhost` alone would match nothing, and the run would look green.
   hosts: "{{ 'all:localhost' if ansible_limit is defined else 'localhost' }}"
   gather_facts: false
-  vars:
-    day0_command: verify
-    day0_refused_limit: "{{ ansible_limit | default('') }}"
+  strategy: linear
   tasks:
-    - name: Plan, verify and report
-      run_once: true
+    - name: Begin
+      ansible.builtin.import_role:
+        name: day0.network._run
+        tasks_from: begin
+      vars:
+        __day0_command: verify
+        __day0_parts: [verify]
+        __day0_is_playbook: true
       tags: always
-      block:
-        - name: Plan
-          ansible.builtin.import_tasks: tasks/plan.yml
 
-        - name: Verify
-          ansible.builtin.import_tasks: tasks/verify.yml
-      always:
-        - name: Report
-          ansible.builtin.import_tasks: tasks/report.yml
+    - name: Choose the parts by their tags
+      ansible.builtin.meta: noop  # only so that --list-tags shows them
+      tags: [verify]
+
+- name: Prove that the network is ready
+  hosts: "{{ 'all:localhost' if ansible_limit is defined else ['localhost'] + hostvars.localhost.__day0_begun.hosts | default([]) }}"
+  gather_facts: false
+  strategy: linear
+  tasks:
+    - name: Carry out
+      ansible.builtin.import_role:
+        name: day0.network._run
+        tasks_from: carry_out
+      tags: always

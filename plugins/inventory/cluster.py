@@ -37,9 +37,10 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 
+from ..plugin_utils.description.files import vault_of
 from ..plugin_utils.description.readers.inventory import Inventory
+from ..plugin_utils.planning.offline import Unsound, sound_plan
 from ..plugin_utils.reporting.hosts import groups_of, variables_of
-from ..plugin_utils.running.offline import Unsound, sound_plan
 
 
 class InventoryModule(BaseInventoryPlugin):
@@ -52,7 +53,7 @@ class InventoryModule(BaseInventoryPlugin):
         super().parse(inventory, loader, path, cache)
         self._read_config_data(path)
         try:
-            cluster = sound_plan(self.get_option("cluster"), Path(path).parent, Inventory()).cluster
+            cluster = sound_plan(self.get_option("cluster"), Path(path).parent, Inventory(), vault_of(loader)).cluster
         except Unsound as error:
             raise AnsibleParserError(str(error)) from None
         for node in cluster.nodes:

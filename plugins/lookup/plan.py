@@ -38,15 +38,17 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils.description.files import NO_SECRETS, vault_of
 from ..plugin_utils.description.readers.inventory import Inventory
 from ..plugin_utils.planning.document import plan_document
-from ..plugin_utils.running.offline import Unsound, sound_plan
+from ..plugin_utils.planning.offline import Unsound, sound_plan
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         inventory = Inventory.of_play(variables or {})
+        vault = vault_of(self._loader) if self._loader else NO_SECRETS
         try:
-            return [plan_document(sound_plan(term, Path.cwd(), inventory)) for term in terms]
+            return [plan_document(sound_plan(term, Path.cwd(), inventory, vault)) for term in terms]
         except Unsound as error:
             raise AnsibleLookupError(str(error)) from None

@@ -29,8 +29,22 @@ class NodeFacts(TypedDict, total=False):
     vm_id: str
 
 
+class RunningNode(TypedDict):
+    time: float
+    mtu: int | None
+    sysctls: dict[str, str]
+    own_addresses: list[str]  # what its own name resolves to
+    offloads_tunnels: bool
+    taken: list[str]  # `protocol/port` of what something else listens on
+
+
+class Dialled(TypedDict):
+    states: list[str]  # of each call, in order
+    path_mtu: dict[str, int]  # to each address that answered by UDP
+
+
 class Facts(TypedDict, total=False):
-    """What a provider saw on its platform."""
+    """What a provider saw on its platform, or a probe from its host."""
 
     roles: dict[str, str]  # by a node's name or address, as stored with our marks
     nodes: dict[str, NodeFacts]
@@ -41,6 +55,10 @@ class Facts(TypedDict, total=False):
     missing: list[str]  # nodes that the platform does not have
     esxi_hosts: list[str]
     external_ranges: list[str]
+    up: list[str]  # nodes' addresses that are in use
+    reachable: list[str]  # nodes' addresses whose SSH port answers the controller
+    running_node: RunningNode
+    dialled: Dialled
 
 
 class Result(TypedDict):
@@ -51,6 +69,10 @@ class Result(TypedDict):
     diff: list[Diff]
     findings: list[FindingJson]
     facts: Facts
+
+
+def has_fault(result: Result) -> bool:
+    return any(finding["status"] == "fail" for finding in result["findings"])
 
 
 def unchanged(*findings: Finding) -> Result:

@@ -3,18 +3,17 @@
 from itertools import count
 
 import pytest
-from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
+from ansible_collections.day0.network.plugins.plugin_utils.providers import registry
 
 from contract.benches import BENCHES
+from contract.benches.base import Bench
+from contract.benches.nodes import NodeBench
 
 
 @pytest.mark.apis
 def test_every_provider_has_a_bench():
-    assert {bench.module for bench in BENCHES} == {
-        *(entry.module for entry in wiring.WIRING.values()),
-        wiring.IN_FOLDER,
-        wiring.ASSISTED,
-    }
+    readers = {entry.rules_reader.name for entry in registry.PROVIDERS if entry.rules_reader}
+    assert {bench.module for bench in BENCHES} == set(registry.MODULES) - readers
 
 
 def test_1_it_previews_exactly_then_writes_only_the_difference(bench):
@@ -91,7 +90,7 @@ def test_3_another_sections_fault_stops_this_one_too(bench):
     }
     outcome = bench.driver.attempt("provision", description)
     assert [fault for fault in outcome.faults if "nowhere" in fault]
-    assert outcome.calls
+    assert outcome.jobs
     assert (outcome.writes, bench.state()) == (0, bench.baseline)
 
 
@@ -133,14 +132,25 @@ def test_5_a_neighbour_keeps_working(bench):
         assert bench.state() == before
 
 
+def test_2_a_teardown_that_names_no_node_removes_everything_or_fails(bench):
+    bench.driver.provision(bench.description())
+    outcome = bench.driver.attempt("teardown", Bench.for_teardown(bench))
+    assert bool(outcome.faults) == bench.works() == isinstance(bench, NodeBench)
+
+
 def test_6_cost_does_not_multiply_by_nodes(bench):
+    """Each of Ansible's tasks is one wave, and a host is visited once in each."""
+
     def cost(workers):
         made = bench.driver.provision(bench.description(workers=workers))
         idle = bench.driver.provision(bench.description(workers=workers))
         bench.driver.teardown(bench.for_teardown())
-        ours = next(target for target, _ in made.calls if target.module == bench.module)
-        return [[checks for target, checks in run.calls if target == ours] for run in (made, idle)], made.writes
+        place = next(host for module, host, writes in made.jobs if module == bench.module and writes)
+        calls = [[writes for *job, writes in run.jobs if job == [bench.module, place]] for run in (made, idle)]
+        assert calls == [[False, True], [False]]
+        assert all(len(hosts) == len(set(hosts)) for _, hosts in made.waves)
+        return (len(made.waves), len(idle.waves)), made.writes
 
-    (few_calls, few_writes), (many_calls, many_writes) = cost(1), cost(30 if bench.has_bulk_writes else 4)
-    assert few_calls == many_calls == [[True, False], [True]]
+    (few_waves, few_writes), (many_waves, many_writes) = cost(1), cost(30 if bench.has_bulk_writes else 4)
+    assert few_waves == many_waves
     assert many_writes == few_writes or not bench.has_bulk_writes

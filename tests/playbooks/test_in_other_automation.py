@@ -24,7 +24,10 @@ SECTIONS = {
     "sysctls": {"sysctls": "host", "cni": "antrea"},
     "verify": {"phase": "install"},
 }
-NEW_VARIABLES = "hostvars[inventory_hostname] | list | difference(before) | reject('match', 'day0_|before') | list"
+NEW_VARIABLES = (
+    "hostvars[inventory_hostname] | list | difference(before)"
+    " | reject('match', 'day0_result|__day0_|day0_cluster|before') | list"
+)
 
 
 def site(folder, tasks, **keys):
@@ -53,15 +56,7 @@ def three_hosts(lab):
 
 
 def test_every_role_is_listed_here():
-    assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")} - {"delegate"}  # that one is private
-
-
-def test_the_private_roles_example_uses_a_public_one(tmp_path):
-    (tmp_path / "cluster.yml").write_text(json.dumps(cluster()))
-    assert (
-        "plan of okd.example.com: "
-        in play(site(tmp_path, [example_of("delegate")], hosts="localhost"), tmp_path).output
-    )
+    assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")} - {"_run"}  # that one is private
 
 
 @pytest.mark.parametrize("role", SECTIONS)
@@ -88,12 +83,54 @@ def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(th
         assert play("site.yml", tmp_path, *options, "-e", "day0_state=absent").changed == 2
 
 
-@pytest.mark.parametrize("keys", [{"connection": "local"}, {"vars": {"ansible_connection": "local"}}])
-def test_a_local_play_does_not_do_a_hosts_work_on_the_controller(three_hosts, tmp_path, keys):
+@pytest.mark.parametrize(
+    ("keys", "stated", "said"),
+    [
+        ({"connection": "local"}, False, "local connection would do this host's work on the controller"),
+        (
+            {"vars": {"ansible_connection": "local"}},
+            False,
+            "local connection would do this host's work on the controller",
+        ),
+        (
+            {"vars": {"ansible_connection": "local"}},
+            True,
+            "local connection would do this host's work on the controller",
+        ),
+        ({"vars": {"ansible_host": "10.0.0.10"}}, True, "`ansible_host` would do this host's work on another machine"),
+    ],
+)
+def test_a_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys, stated, said):
+    (tmp_path / "stated").write_text("services" + (" ansible_connection=ssh" if stated else ""))
     task = {"ansible.builtin.include_role": {"name": "day0.network.dns"}}
-    playbook, options = site(tmp_path, [task], hosts="localhost", **keys), ("-i", hosts.INVENTORY, "--check")
+    playbook, options = (
+        site(tmp_path, [task], hosts="localhost", **keys),
+        ("-i", hosts.INVENTORY, "-istated", "--check"),
+    )
     (fault,) = play(playbook, tmp_path, *options, description=cluster(dns=SERVED), succeeds=False).faults
-    assert fault.startswith("services: the play's local connection would do this host's work on the controller")
+    assert fault.startswith(f"services: the play's {said}")
+
+
+@pytest.mark.parametrize(
+    ("keys", "on_the_task"),
+    [
+        ({"serial": 1}, {}),
+        ({"strategy": "free"}, {}),
+        ({}, {"run_once": True}),
+        ({}, {"when": "'work' in inventory_hostname"}),
+    ],
+    ids=["serial", "free", "run_once", "when"],
+)
+def test_a_role_acts_once_on_every_node_and_each_host_gets_the_outcome(three_hosts, tmp_path, keys, on_the_task):
+    description = cluster(sysctls="host", cni="antrea")
+    description["nodes"] = description["nodes"][::3]
+    role = {"ansible.builtin.include_role": {"name": "day0.network.sysctls"}, **on_the_task}
+    show = {"ansible.builtin.debug": {"msg": "got {{ day0_result.outcome.changes }}"}}
+    playbook = site(tmp_path, [role, show], hosts="services,master0,worker0", **keys)
+    played = play(playbook, tmp_path, "-i", hosts.INVENTORY, "--check", description=description)
+    assert played.output.count("provision of okd.example.com: ") == 1
+    assert {change["host"] for change in played.report["changes"]} == {"master0", "worker0"}
+    assert played.output.count(f'"got {len(played.report["changes"])}"') == 3
 
 
 @pytest.mark.parametrize(
@@ -106,10 +143,11 @@ def test_a_host_may_be_the_controller(three_hosts, tmp_path, variable, connectio
     assert ("dns.resolver", "here") in [(found["check"], found["measured_from"]) for found in played.report["findings"]]
 
 
-def test_a_fault_in_a_role_stops_every_host_of_the_play(tmp_path):
+@pytest.mark.parametrize("keys", [{"serial": 2}, {"strategy": "free"}])
+def test_a_fault_in_a_role_stops_every_host_of_the_play(tmp_path, keys):
     role = {"ansible.builtin.include_role": {"name": "day0.network.plan"}, "vars": {"day0_cluster": cluster(cni=[1])}}
     tasks = [role, {"ansible.builtin.debug": {"msg": "went on"}}]
-    played = play(site(tmp_path, tasks, serial=2), tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", succeeds=False)
+    played = play(site(tmp_path, tasks, **keys), tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", succeeds=False)
     assert played.faults
     assert "went on" not in played.output
 

@@ -102,7 +102,7 @@ def test_ansible_runner_gets_the_result_as_awx_would(installed, tmp_path, is_sou
 
 
 def test_ansible_doc_has_every_module_and_role():
-    for kind, names in (("module", "plugins/modules/*.py"), ("role", "roles/*")):
+    for kind, names in (("module", "plugins/modules/[a-z]*.py"), ("role", "roles/[a-z]*")):
         wanted = [f"day0.network.{path.stem}" for path in CHECKOUT.glob(names)]
         shown = json.loads(run("ansible-doc", "--json", "--type", kind, *wanted).stdout)
         assert [

@@ -9,6 +9,7 @@ import time
 import jsonschema
 import pytest
 import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from lab import hosts
 from lab.shell import CACHE, CHECKOUT, STATE, run
@@ -44,7 +45,8 @@ def test_plan_writes_the_same_bytes_to_the_default_folder_and_a_summary(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("options", "said"), [((), "no cluster description"), (("-e", '{"day0_cluster": {"name": "{{ nope }}"}}'), "")]
+    ("options", "said"),
+    [((), "no cluster description"), (("-e", '{"day0_cluster": {"name": "{{ nope }}"}}'), "'nope' is undefined")],
 )
 def test_even_a_run_without_input_leaves_a_report(tmp_path, options, said):
     assert run("ansible-playbook", "day0.network.provision", *options, cwd=tmp_path, check=False).returncode
@@ -65,6 +67,9 @@ def test_tags_choose_sections(tmp_path):
     for options in (("--tags", "dns"), ("--skip-tags", "sysctls")):
         assert play("provision", tmp_path, *options, description=description).report["changes"] == []
     assert play("provision", tmp_path, "--tags", "sysctls", description=description).changed == 1
+    assert "[always, dhcp, dns, load_balancer, security_groups, sysctls, verify]" in (
+        play("provision", tmp_path, "--list-tags").output
+    )
     assert len(delivered(tmp_path)) == 2
 
 
@@ -76,6 +81,37 @@ def test_teardown_needs_only_the_name_and_the_providers(tmp_path):
     assert delivered(tmp_path)
     play("teardown", tmp_path, description=broken)
     assert delivered(tmp_path) == []
+
+
+def test_a_write_that_fails_stops_the_later_ones_and_the_report_says_how_far_it_got(tmp_path):
+    description = in_folder(tmp_path, security_groups={"provider": "nftables", "delivery": "machine_config"})
+    (tmp_path / "installer/openshift/.99-day0-worker-nftables.yaml.day0").mkdir(parents=True)  # in a draft's way
+    played = play("provision", tmp_path, description=description, succeeds=False)
+    assert [path.name for path in tmp_path.glob("installer/*/99-*")] == ["99-day0-master-nftables.yaml"]
+    written, left = (
+        [c["name"].rpartition("day0-")[2] for c in played.report[key]] for key in ("changes", "not_written")
+    )
+    assert written == ["master-nftables.yaml"]
+    assert left == ["worker-nftables.yaml", "master-sysctls.yaml", "worker-sysctls.yaml"]
+    assert "1 fault, 1 change, 3 not written" in played.output
+    assert played.changed == 1
+
+
+def test_files_encrypted_with_vault_are_read_with_the_runs_secret(tmp_path):
+    vault = VaultLib([("default", VaultSecret(b"open sesame"))])
+    (tmp_path / "password").write_text("open sesame")
+    (tmp_path / "config").write_bytes(vault.encrypt(INSTALL_CONFIG))
+    (tmp_path / "cluster.yml").write_bytes(vault.encrypt("install_config: config"))
+    (tmp_path / "hosts.day0.yml").write_text("{plugin: day0.network.cluster, cluster: cluster.yml}")
+    tasks = [{"debug": {"msg": "looked up {{ lookup('day0.network.plan', 'cluster.yml').cluster.name }}"}}]
+    site = [{"import_playbook": "day0.network.plan"}, {"hosts": "localhost", "gather_facts": False, "tasks": tasks}]
+    (tmp_path / "site.yml").write_text(json.dumps(site))
+    options = ("-eday0_cluster=cluster.yml", "-ihosts.day0.yml", "--vault-password-file=password", "-vvv")
+    output = play("site.yml", tmp_path, *options).output
+    assert all(
+        text in output for text in ("plan of okd.example.com: ", "looked up okd", "hosts.day0.yml inventory source")
+    )
+    assert "CANARY" not in output
 
 
 SECRETS = "\nhidden:\n  password: CANARY\n  token: \"{{ lookup('pipe', 'touch evaluated') }}\"\n"

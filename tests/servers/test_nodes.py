@@ -5,7 +5,6 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.manifests import manifests_for
 
 from doubles import assisted
 from lab import hosts
@@ -133,7 +132,7 @@ def test_a_bad_sysctl_changes_nothing(master, driver, extra, said):
 def coreos(**keys):
     settings = {"sysctls": "machine_config", "security_groups": {"provider": "nftables", "delivery": "machine_config"}}
     model = plan(cluster(cni="antrea", networks={"ntp": "time.example.com"}, **settings, **keys)).model
-    return {name: yaml.safe_load(text) for section in settings for name, text in manifests_for(model, section).items()}
+    return {name: yaml.safe_load(text) for section in settings for name, text in model.files_of(section).items()}
 
 
 def files_in(manifest):

@@ -1,55 +1,44 @@
-"""Drives a Run as the playbooks do, without Ansible's start-up cost. Molecule covers the playbooks themselves."""
+"""Runs the collection's actions in the order of the private role's tasks, without Ansible's start-up cost.
 
-import gc
-import importlib
+Each provider works in a child process, on the controller or inside a lab host, where its writes are counted and it can
+be killed before any of them.
+"""
+
 import json
 import multiprocessing
-import os
-import shutil
-import socket
-import time
-import traceback
+import tempfile
+import threading
+from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
-import dns.query
-import dns.update
-import proxmoxer.backends.https  # noqa: F401 (or each call would import it anew)
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.providers import PROVIDERS
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.running import controller
-from ansible_collections.day0.network.plugins.plugin_utils.running.run import Run
-from pyVmomi import SoapStubAdapter
+from ansible.errors import AnsibleConnectionFailure
+from ansible.parsing.dataloader import DataLoader
+from ansible_collections.day0.network.plugins.action import _step, _visit
+from ansible_collections.day0.network.plugins.module_utils.findings import UNEXPECTED
+from ansible_collections.day0.network.plugins.module_utils.results import unchanged
+from ansible_collections.day0.network.plugins.module_utils.visit import run_errands
+from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
+from ansible_collections.day0.network.plugins.plugin_utils.running.calls import provider_class
+from ansible_collections.day0.network.plugins.plugin_utils.running.controller import Controller
+from ansible_collections.day0.network.plugins.plugin_utils.running.ending import finish
+from ansible_collections.day0.network.plugins.plugin_utils.running.joining import Runs
 
 from lab import hosts
-from lab.shell import CHECKOUT
-from support import tripwire
-
-ON_HOST = """
-import importlib, json, sys
-sys.path.insert(0, "/opt/driver")
-from module_utils.reconcile import reconcile
-from tripwire import Tripwire
-job = json.load(sys.stdin)
-if job["module"] == "probe":
-    from module_utils.probes.survey import run_job
-    Tripwire(None, 1).finish(run_job(**job["params"]))
-provider = getattr(importlib.import_module(job["module"]), job["class"])
-wire = Tripwire(job["kill_at"], 1)
-wire.finish(reconcile(provider(job["params"]), job["check_mode"]))
-"""
-UNCHANGED = {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": []}
+from support import children
 
 
-class Killed(Exception):
+class Killed(BaseException):
     pass
 
 
 @dataclass
 class Outcome:
     report: dict = field(default_factory=dict)
-    calls: list = field(default_factory=list)  # (target, check mode)
+    jobs: list = field(default_factory=list)  # in order: the module, its host, and whether it may write
+    waves: list = field(default_factory=list)  # of those with hosts: the title, and the hosts
     diffs: list = field(default_factory=list)
     writes: int = 0
     killed: bool = False
@@ -100,106 +89,97 @@ class Driver:
         assert outcome.writes == 0
         return "\n".join(outcome.faults)
 
-    def attempt(self, command, description, *, check=False, force=False, kill_at=None, sections=PROVIDERS):
-        outcome = Outcome()
-
-        def execute(target, arguments, check_mode):
-            remaining = None if kill_at is None else kill_at - outcome.writes
-            call = _on_host if target.host else partial(_on_controller, self)
-            answer = call(target, arguments, check_mode, remaining)
-            outcome.writes += answer["writes"]
-            outcome.calls.append((target, check_mode))
-            if answer["result"] is None:
-                raise Killed
-            outcome.diffs += answer["result"]["diff"] if check_mode == check else []
-            return answer["result"]
-
-        names = [*hosts.NUMBERS, *(node["name"] for node in description.get("nodes") or ())]
-        known = {name: {"ansible_host": hosts.Host(name).ip} for name in hosts.NUMBERS}
-        run = Run(command, check, force, chosen=set(sections))
-        run.start(description, self.folder, Inventory({"all": names, **self.groups}, lambda name: known.get(name, {})))
+    def attempt(self, command, description, *, sections=SECTIONS, crashes=False, **options):
+        """See Play for the options. Unless a test says that it `crashes`, an unexpected exception fails it."""
+        play = Play(self, description, **options)
         try:
-            for target in run.select():
-                run.compare(target, execute, self.credentials)
-            for target in run.decide():
-                run.apply(target, execute, self.credentials)
-            for _ in range(3):
-                for target in run.next_probes():
-                    run.probe(target, execute, self.credentials)
-            outcome.report = run.finish()
+            with chdir(self.folder):
+                play.run(command, sections)
         except Killed:
-            outcome.killed = True
-        return outcome
+            play.outcome.killed = True
+        else:
+            assert crashes or UNEXPECTED not in json.dumps(play.outcome.report), play.outcome.report["findings"]
+        return play.outcome
 
 
-def _provider(target):
-    return importlib.import_module(f"ansible_collections.day0.network.plugins.modules.{target.module}").PROVIDER
+class Play:
+    """Stands in for Ansible. Nodes that the test did not boot count as already done, unless they are `off`."""
+
+    def __init__(self, driver, description, *, check=False, force=False, kill_at=None, inventory=None, off=()):
+        self.driver, self.check, self.kill_at, self.off = driver, check, kill_at, off
+        self.outcome, self.one_child_at_a_time = Outcome(), threading.Lock()
+        if inventory is None:
+            inventory = [*hosts.NUMBERS, *(node["name"] for node in description.get("nodes") or ())]
+        self.hostvars = {name: {} for name in (*inventory, "localhost")}
+        self.hostvars |= {name: {"ansible_host": hosts.Host(name).ip} for name in hosts.NUMBERS}
+        self.variables = {
+            "inventory_hostname": "localhost",
+            "ansible_play_batch": ["localhost"],
+            "groups": {"all": inventory, **driver.groups},
+            "hostvars": self.hostvars,
+            "day0_cluster": description,
+            "day0_force": force,
+            "day0_credentials": driver.credentials,
+        }
+
+    def run(self, command, sections):
+        with tempfile.TemporaryDirectory() as folder:
+            self.runs = Runs(Path(folder))
+            self._task(_step, step="begin", command=command, parts=sections)
+            while (wave := self._task(_step, step="advance"))["shares"]:
+                tickets = wave["shares"]["localhost"]
+                self.outcome.waves.append((wave["title"].split()[0], [ticket["host"] for ticket in tickets]))
+                for ticket in tickets:
+                    self._task(_visit, stop=ticket["file"])
+            # Two runs at once share the output folder, so report.json could be the other's.
+            self.outcome.report, _ = finish(self.runs.current("localhost").state())
+
+    def _task(self, plugin, **arguments):
+        play = self
+
+        class Action(plugin.ActionModule):
+            runs = play.runs
+
+            def controller(self):
+                return ForkingController(play, super().controller().credentials)
+
+            def _execute_module(self, name, given, task_vars):
+                return {"answers": play.on_host(**json.loads(json.dumps(given)))}
+
+        manager = SimpleNamespace(get_vars=lambda **_: {}, extra_vars={})
+        task = SimpleNamespace(args=arguments, check_mode=self.check, diff=True, async_val=0, environment=None)
+        task.get_play, task.get_variable_manager = lambda: SimpleNamespace(strategy="linear", _uuid=""), lambda: manager
+        connection = SimpleNamespace(transport="ssh", become=None, _shell=SimpleNamespace(tmpdir=None, env_prefix=str))
+        templar = SimpleNamespace(template=lambda value: value)
+        result = Action(task, connection, None, DataLoader(), templar, None).run(task_vars=self.variables)
+        self.outcome.diffs += result.get("diff", [])
+        return result
+
+    def in_child(self, work, host=None):
+        with self.one_child_at_a_time:
+            kill_at = None if self.kill_at is None else self.kill_at - self.outcome.writes
+            answer = children.call(work, kill_at, host, self.driver.hurried, self.driver.longest_wait)
+            self.outcome.writes += answer["writes"]
+        if answer["result"] is None:
+            raise Killed
+        return answer["result"]
+
+    def on_host(self, host, errands):
+        self.outcome.jobs += [(errand["name"], host, errand["writes"]) for errand in errands]
+        if host in self.off:
+            raise AnsibleConnectionFailure(f"ssh: connect to host {host} port 22: No route to host")
+        if host not in hosts.NUMBERS or not hosts.Host(host).root.exists():
+            return [unchanged() for _ in errands]
+        return self.in_child(lambda: run_errands(host, errands), hosts.Host(host))
 
 
-def _instrument(driver, wire):
-    """In the provider's process: count the writes that the audit hook cannot see, and bend time."""
-    send, invoke = dns.query.tcp, SoapStubAdapter.InvokeMethod
-    sleep, set_timeout, set_default = time.sleep, socket.socket.settimeout, socket.setdefaulttimeout
+class ForkingController(Controller):
+    def __init__(self, play, credentials):
+        super().__init__(credentials, lambda message: None)
+        vars(self)["play"] = play
 
-    def shortened(seconds):
-        return min(seconds, driver.longest_wait) if seconds and driver.longest_wait else seconds
-
-    def counted_update(message, where, timeout, **options):
-        if isinstance(message, dns.update.UpdateMessage) and message.update:
-            wire.trip()
-        return send(message, where, shortened(timeout), **options)
-
-    def counted_method(stub, subject, method, *more):
-        if method.wsdlName.startswith("Reconfig"):
-            wire.trip()
-        return invoke(stub, subject, method, *more)
-
-    dns.query.tcp, SoapStubAdapter.InvokeMethod = counted_update, counted_method
-    socket.socket.settimeout = lambda connection, seconds: set_timeout(connection, shortened(seconds))
-    socket.setdefaulttimeout = lambda seconds: set_default(shortened(seconds))
-    time.sleep = lambda seconds: sleep(min(seconds, 0.1) if driver.hurried else seconds)
-
-
-def _on_controller(driver, target, arguments, check_mode, kill_at):
-    if not target.job:
-        _provider(target)  # imported once, not in each child
-    reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            gc.disable()  # a collection would copy all of the parent's pages
-            _instrument(driver, wire := tripwire.Tripwire(kill_at, writer))
-            wire.finish(controller.call(target.module, arguments, check_mode, lambda message: None))
-        except BaseException:
-            os.write(writer, json.dumps({"crash": traceback.format_exc()}).encode())
-        finally:
-            os._exit(1)
-    os.close(writer)
-    with open(reader) as pipe:
-        answer = json.load(pipe)
-    os.waitpid(child, 0)
-    assert "crash" not in answer, answer["crash"]
-    return answer
-
-
-def _on_host(target, arguments, check_mode, kill_at):
-    """Nodes that the test did not boot count as already done."""
-    if target.host not in hosts.NUMBERS or not (host := hosts.Host(target.host)).root.exists():
-        return {"result": dict(UNCHANGED), "writes": 0}
-    if not (code := host.root / "opt/driver").exists():
-        shutil.copytree(CHECKOUT / "plugins/module_utils", code / "module_utils")
-        shutil.copy(tripwire.__file__, code)
-    if target.job:
-        return json.loads(
-            host.run("python3", "-c", ON_HOST, input=json.dumps({"module": "probe", "params": arguments})).stdout
-        )
-    provider = _provider(target)
-    checked = ArgumentSpecValidator(provider.arguments).validate({k: v for k, v in arguments.items() if v is not None})
-    assert not checked.error_messages
-    job = {
-        "module": provider.__module__.partition(".plugins.")[2],
-        "class": provider.__name__,
-        "params": checked.validated_parameters,
-        "check_mode": check_mode,
-        "kill_at": kill_at,
-    }
-    return json.loads(host.run("python3", "-c", ON_HOST, input=json.dumps(job)).stdout)
+    def call(self, job, state, waiting_for):
+        if job.step in ("look", "compare", "apply", "read"):
+            provider_class(job.name)  # imported once, not in each child
+            self.play.outcome.jobs.append((job.name, "", job.step == "apply"))
+        return self.play.in_child(partial(super().call, job, state, waiting_for))

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
 from ansible_collections.day0.network.plugins.plugin_utils.planning.document import plan_document
-from ansible_collections.day0.network.plugins.plugin_utils.running.offline import read_plan
+from ansible_collections.day0.network.plugins.plugin_utils.planning.offline import read_plan
 
 INSTALL_CONFIG = """\
 apiVersion: v1
@@ -69,8 +71,8 @@ class Planned:
         ]
 
 
-def plan(source, folder=Path("/nonexistent"), inventory=None):
-    return Planned(*read_plan(source, folder, inventory))
+def plan(source, folder=Path("/nonexistent"), inventory=None, vault=NO_SECRETS):
+    return Planned(*read_plan(source, folder, inventory or Inventory(), vault))
 
 
 def plan_text(folder, text, name="cluster.yml", **other_files):

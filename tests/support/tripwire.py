@@ -1,4 +1,4 @@
-"""Counts a provider's writes from outside it, and can end the process just before one. Also runs on lab hosts."""
+"""Counts a provider's writes from outside it, and can end the process just before one."""
 
 import json
 import os
@@ -32,7 +32,7 @@ class Tripwire:
         self.writes += 1
 
     def finish(self, result):
-        answer = json.dumps({"result": result, "writes": self.writes}).encode()
+        answer = json.dumps({"result": result, "writes": self.writes}).encode() + b"\n"
         while answer:
             answer = answer[os.write(self.report_to, answer) :]
         os._exit(0)

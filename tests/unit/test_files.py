@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
 
 from support.clusters import cluster
@@ -169,6 +170,25 @@ def test_anchors_and_merges_work(tmp_path):
         ("m0", "control_plane"),
         ("m1", "control_plane"),
     ]
+
+
+VAULT = VaultLib([("default", VaultSecret(b"open sesame"))])
+
+
+@pytest.mark.parametrize("way", sorted(SAVED.keys() - {"latin-1 comment"}))
+def test_an_encrypted_file_gives_the_same_plan_however_it_was_saved(tmp_path, way):
+    clear = plan_text(tmp_path, DESCRIPTION)
+    (tmp_path / "nodes.csv").write_bytes(VAULT.encrypt(CSV))
+    locked = plan_text(tmp_path, SAVED[way](VAULT.encrypt(HEAD + "nodes: nodes.csv").decode()))
+    assert ["no Vault secret of this run opens it" in fault for fault in locked.faults] == [True]
+    assert plan("cluster.yml", tmp_path, vault=VAULT).json == clear.json
+
+
+def test_a_single_encrypted_value_is_read(tmp_path):
+    value = "!vault |\n" + textwrap.indent(VAULT.encrypt("okd").decode(), "  ")
+    locked = plan_text(tmp_path, DESCRIPTION.replace("okd", value))
+    assert ["(name): this is encrypted" in fault for fault in locked.faults] == [True]
+    assert plan("cluster.yml", tmp_path, vault=VAULT).cluster["name"] == "okd"
 
 
 def test_nodes_from_inventory_groups():

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.manifests import manifests_for
 
 from doubles import assisted
 from support.clusters import cluster
@@ -12,7 +11,7 @@ from support.planning import plan
 
 
 def manifests(**keys):
-    texts = manifests_for(plan(cluster(sysctls=None, **keys)).model, "sysctls")
+    texts = plan(cluster(sysctls=None, **keys)).model.files_of("sysctls")
     return {name: yaml.safe_load(text) for name, text in texts.items()}
 
 

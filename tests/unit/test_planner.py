@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.day0.network.plugins.module_utils.openstack.rules import compile_rules
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.cnis import CNIS
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.running.arguments import openstack_groups
+from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
 
 from support.clusters import cluster, dual_stack, node
 from support.planning import plan
@@ -206,7 +206,7 @@ def test_what_the_cloud_assigns_stays_null():
 def test_dual_stack_fits_openstacks_default_quota(cni, endpoints):
     networks = {"admin": ["198.51.100.0/24", "2001:db8::/48"]}
     keys = {"cni": cni, "version": None, "features": "ipsec", "schedulable_masters": True, "endpoints": endpoints}
-    arguments = openstack_groups(plan(dual_stack(installing(networks=networks, **keys))).model, "")
+    arguments = openstack.groups(plan(dual_stack(installing(networks=networks, **keys))).model, "")
     rules = compile_rules(arguments["rules"], arguments["groups"], arguments["networks"])
     default_group, egress = 4, 2 * (len(arguments["groups"]) + 1)
     assert len(rules) + default_group + egress <= 100

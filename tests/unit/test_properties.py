@@ -10,7 +10,7 @@ from ansible_collections.day0.network.plugins.module_utils.openstack.rules impor
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.cnis import CNIS
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.flows import FEATURES
-from ansible_collections.day0.network.plugins.plugin_utils.running.arguments import openstack_groups
+from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -73,7 +73,7 @@ def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
 @settings(max_examples=60)
 @given(descriptions())
 def test_openstack_rules_admit_what_the_plan_does_and_no_more(description):
-    arguments = openstack_groups(plan(description).model, "")
+    arguments = openstack.groups(plan(description).model, "")
     roles, flows = arguments["groups"], arguments["rules"]
     rules = [rule for rule in compile_rules(flows, roles, arguments["networks"]) if rule.family == 4]
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from .. import files, sockets
 from ..findings import Finding, fault, listed, skipped
+from .questions import Expectations
 from .vantage import verdict
 
 CHECK = "load_balancer.pool"
 PATTERNS = ("/etc/haproxy/haproxy.cfg", "/etc/haproxy/conf.d/*.cfg", "/etc/haproxy/day0/*.cfg")
 
 
-def pools(cluster: Mapping[str, Any]) -> Iterator[Finding]:
+def pools(cluster: Expectations) -> Iterator[Finding]:
     sections = _sections(
         "\n".join(files.read(path) or "" for pattern in PATTERNS for path in sorted(glob.glob(pattern)))
     )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..addresses import of_family
 from ..findings import Finding, fault, listed, skipped
+from .questions import Expectations, ExpectedNode
 from .segment import Offer
 from .vantage import MOVE, Vantage, by_cause, verdict
 
@@ -24,7 +24,7 @@ def rehearse(vantage: Vantage) -> tuple[list[Finding], list[Offer]]:
     passed_over = [(node["name"], *why) for node in nodes if (why := _why_not(node, vantage))]
     findings = by_cause(CHECK, passed_over, skipped)
     nodes = [node for node in nodes if not _why_not(node, vantage)]
-    offers = vantage.segment.offers(node["mac"] for node in nodes) if nodes else {}
+    offers = vantage.segment.offers(node["mac"] for node in nodes if node["mac"]) if nodes else {}
     everything = [offer for found in offers.values() for offer in found]
     if nodes and not everything and (cluster["filters_its_segment"] or not vantage.holders):
         message = "no offer came, but nothing shows that this host's broadcasts get through"
@@ -36,7 +36,7 @@ def rehearse(vantage: Vantage) -> tuple[list[Finding], list[Offer]]:
     return findings, everything
 
 
-def _why_not(node: Mapping[str, Any], vantage: Vantage) -> tuple[str, str] | None:
+def _why_not(node: ExpectedNode, vantage: Vantage) -> tuple[str, str] | None:
     address = of_family(node["addresses"], 4)[0]
     if not node["mac"]:
         return "not rehearsed: its MAC is not known", "give its `mac`"
@@ -48,10 +48,11 @@ def _why_not(node: Mapping[str, Any], vantage: Vantage) -> tuple[str, str] | Non
 
 
 def _causes(
-    node: Mapping[str, Any], offers: Mapping[tuple[str, bool], set[Offer]], cluster: Mapping[str, Any]
+    node: ExpectedNode, offers: Mapping[tuple[str, bool], set[Offer]], cluster: Expectations
 ) -> Iterator[tuple[str, str]]:
     address = of_family(node["addresses"], 4)[0]
-    plain, identified = offers[node["mac"], False], offers[node["mac"], True]
+    mac = node["mac"] or ""
+    plain, identified = offers[mac, False], offers[mac, True]
     everything = sorted(plain | identified)
     right = [offer for offer in everything if offer.address == address]
     servers = sorted({offer.server for offer in everything})
@@ -67,11 +68,11 @@ def _causes(
             f"{servers[0]} gives the reserved address only for some client identifiers",
             "match reservations by MAC alone",
         )
-    for offer in right[:1]:
-        yield from _wrong_options(offer, node, cluster)
+    if right:
+        yield from _wrong_options(right[0], node, cluster)
 
 
-def _wrong_options(offer: Offer, node: Mapping[str, Any], cluster: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _wrong_options(offer: Offer, node: ExpectedNode, cluster: Expectations) -> Iterator[tuple[str, str]]:
     resolvers = of_family(cluster["nameservers"], 4)
     options = {
         "router": (

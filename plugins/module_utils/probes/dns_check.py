@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_address
-from typing import Any
 
 from ..addresses import as_address
 from ..concurrency import concurrently
-from ..findings import Finding, fault, fault_if, listed, skipped
+from ..findings import Finding, fault, fault_if, listed, skipped, warning
 from .lookup import Answer, resolve
+from .questions import Expectations, ExpectedRecord
 from .segment import Offer
 from .vantage import Vantage, verdict
-
-Expected = Mapping[str, Any]  # check, subject, name, type, accepted (each a whole right answer), serious
 
 
 def ask_resolvers(vantage: Vantage, offers: Sequence[Offer]) -> list[Finding]:
@@ -49,10 +47,11 @@ def _ask(vantage: Vantage, server: str, search: Iterable[str]) -> Iterator[Findi
     answers = concurrently(
         lambda asked: resolve(server, *asked[0], tcp=asked[1]), ((q, tcp) for q in questions for tcp in ways)
     )
-    wrong: dict[str, list[tuple[Expected, Answer]]] = {entry["check"]: [] for entry in cluster["records"]}
+    wrong: dict[str, list[tuple[ExpectedRecord, Answer]]] = {entry["check"]: [] for entry in cluster["records"]}
     for entry, question in zip(cluster["records"], questions):
         bad = [answers[question, tcp] for tcp in ways if list(answers[question, tcp].values) not in entry["accepted"]]
-        wrong[entry["check"]] += [(entry, answer) for answer in bad[:1]]
+        if bad:
+            wrong[entry["check"]].append((entry, bad[0]))
     for check, entries in wrong.items():
         yield from verdict(
             check, server, [_mismatch(check, server, entries)] if entries else [], "every answer is right"
@@ -61,15 +60,15 @@ def _ask(vantage: Vantage, server: str, search: Iterable[str]) -> Iterator[Findi
     yield from _outside_names(cluster, server, ways[0])
 
 
-def _mismatch(check: str, server: str, wrong: list[tuple[Expected, Answer]]) -> Finding:
-    told = listed((f"{entry['name']} with {answer}" for entry, answer in wrong), 3)
+def _mismatch(check: str, server: str, wrong: list[tuple[ExpectedRecord, Answer]]) -> Finding:
+    answers = listed((f"{entry['name']} with {answer}" for entry, answer in wrong), 3)
     fix = listed((f"{entry['name']} {entry['type']} {' and '.join(entry['accepted'][0])}" for entry, __ in wrong), 3)
     subject = listed(dict.fromkeys(entry["subject"] for entry, __ in wrong))
     return fault_if(
         any(entry["serious"] for entry, __ in wrong),
         check,
         subject,
-        f"{server} answers {told}",
+        f"{server} answers {answers}",
         f"publish exactly {fix}",
     )
 
@@ -91,14 +90,13 @@ def _wildcards(server: str, label: str, domains: Iterable[str], tcp: bool) -> It
 
 def _has_address(server: str, name: str, tcp: bool = False) -> Answer:
     answer = resolve(server, name, "A", tcp=tcp)
-    return (
-        answer
-        if answer.values or not answer.answered
-        else max(answer, resolve(server, name, "AAAA", tcp=tcp), key=lambda a: bool(a.values))
-    )
+    if answer.values or not answer.answered:
+        return answer
+    by_ipv6 = resolve(server, name, "AAAA", tcp=tcp)
+    return by_ipv6 if by_ipv6.values else answer
 
 
-def _outside_names(cluster: Mapping[str, Any], server: str, tcp: bool) -> Iterator[Finding]:
+def _outside_names(cluster: Expectations, server: str, tcp: bool) -> Iterator[Finding]:
     for name in (name for name in cluster["registries"] if not as_address(name)):
         answer = _has_address(server, name, tcp)
         problem = fault(
@@ -111,7 +109,7 @@ def _outside_names(cluster: Mapping[str, Any], server: str, tcp: bool) -> Iterat
     for address in cluster["unnamed_pool"]:
         if not resolve(server, ip_address(address).reverse_pointer, "PTR", tcp=tcp).values:
             message = f"{server} has no PTR for it, so a node that gets no host name there calls itself localhost"
-            yield fault_if(False, "dns.reverse", f"the pool's address {address}", message, "publish PTRs for the pool")
+            yield warning("dns.reverse", f"the pool's address {address}", message, "publish PTRs for the pool")
 
 
 def _forwarders(vantage: Vantage) -> Iterator[Finding]:

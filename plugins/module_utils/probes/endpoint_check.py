@@ -138,7 +138,7 @@ def router_ids(name: str) -> dict[str, int]:
         return high << 4 | low
 
     api, ingress = fletcher(f"{name}-api") + 1, fletcher(f"{name}-ingress") + 1
-    return {"API": api, "ingress": ingress + (api == ingress)}
+    return {"API": api, "ingress": ingress + 1 if ingress == api else ingress}
 
 
 def vrrp(vantage: Vantage) -> Iterator[Finding]:

@@ -6,15 +6,16 @@ import os
 import select
 import socket
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from .. import files, sockets, system
 from ..addresses import family
 from ..concurrency import concurrently
+from ..results import Dialled, RunningNode
 from . import wire
+from .questions import Call, Dial, Listen
 
 LIFETIME = 180  # seconds, should the run die before it stops them
 LARGEST_MTU = 9216
@@ -26,22 +27,26 @@ def _control_name(token: str) -> str:
     return f"\0day0-{token}"  # an abstract socket, which leaves no file
 
 
-def describe(addresses: Sequence[str], sysctls: Sequence[str]) -> dict[str, Any]:
-    interfaces = sorted(set(system.addresses_on(addresses).values()))
-    names = [*sysctls, *(f"net.ipv4.conf.{name.replace('.', '/')}.forwarding" for name in interfaces)]
+def describe_and_listen(asked: Listen) -> RunningNode:
+    interfaces = sorted(set(system.addresses_on(asked["addresses"]).values()))
+    names = [*asked["sysctls"], *(f"net.ipv4.conf.{name.replace('.', '/')}.forwarding" for name in interfaces)]
     live = {name: files.read("/proc/sys/" + name.translate(str.maketrans("./", "/."))) for name in names}
-    offloads = system.attempt("ethtool", "-k", interfaces[0]).output if interfaces else ""
-    return {
-        "time": time.time(),
-        "mtu": min((int(Path(f"/sys/class/net/{name}/mtu").read_text()) for name in interfaces), default=None),
-        "sysctls": {name: " ".join(value.split()) for name, value in live.items() if value is not None},
-        "own_name": [socket.gethostname(), sockets.addresses_of(socket.gethostname())],
-        "offloads_tunnels": "tx-udp_tnl-segmentation: on" in offloads
-        and "driver: vmxnet3" in system.attempt("ethtool", "-i", interfaces[0]).output,
-    }
+    return RunningNode(
+        time=time.time(),
+        mtu=min((int(Path(f"/sys/class/net/{name}/mtu").read_text()) for name in interfaces), default=None),
+        sysctls={name: " ".join(value.split()) for name, value in live.items() if value is not None},
+        own_addresses=sockets.addresses_of(socket.gethostname()),
+        offloads_tunnels=bool(interfaces) and _offloads_tunnels(interfaces[0]),
+        taken=_listen(asked["addresses"], asked["services"], asked["token"]),
+    )
 
 
-def listen(addresses: Sequence[str], services: Sequence[Sequence[Any]], token: str) -> list[str]:
+def _offloads_tunnels(interface: str) -> bool:
+    is_on = "tx-udp_tnl-segmentation: on" in system.attempt("ethtool", "-k", interface).output
+    return is_on and "driver: vmxnet3" in system.attempt("ethtool", "-i", interface).output
+
+
+def _listen(addresses: Sequence[str], services: Sequence[tuple[str, int]], token: str) -> list[str]:
     """Returns `protocol/port` for those that it could not take: something there is used as it is."""
     control, servers, taken = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM), [], []
     control.bind(_control_name(token))
@@ -89,8 +94,8 @@ def stop(token: str) -> None:
         control.recv(1)  # returns when the listener's process has gone
 
 
-def dial(calls: Sequence[Mapping[str, Any]], mtu: int) -> dict[str, Any]:
-    """The state of each call, and the path MTU to each address that answered by UDP."""
+def dial(asked: Dial) -> Dialled:
+    calls, mtu = asked["calls"], asked["mtu"]
     states = list(concurrently(lambda index: _call(calls[index]), range(len(calls))).values())
     echoes = {
         call["address"]: call["port"]
@@ -103,7 +108,7 @@ def dial(calls: Sequence[Mapping[str, Any]], mtu: int) -> dict[str, Any]:
     }
 
 
-def _call(call: Mapping[str, Any]) -> str:
+def _call(call: Call) -> str:
     if call["protocol"] == "tcp":
         return wire.connect(call["address"], call["port"])
     try:
@@ -116,10 +121,10 @@ def _call(call: Mapping[str, Any]) -> str:
 def _path_mtu(address: str, port: int, mtu: int) -> int:
     """Only replies count: where packets vanish in silence, the kernel's own figure is wrong."""
 
-    def passes(size: int) -> bool:
+    def passes(size: int, seconds: float = 0.15) -> bool:
         with sockets.datagram_socket(address, port) as channel:
             channel.setsockopt(*DO_NOT_FRAGMENT[family(address)], 2)
-            channel.settimeout(0.15)
+            channel.settimeout(seconds)
             for __ in range(2):
                 with suppress(OSError):
                     channel.send(bytes(size - HEADERS[family(address)]))
@@ -127,7 +132,7 @@ def _path_mtu(address: str, port: int, mtu: int) -> int:
             return False
 
     low, high = 576, min(mtu, LARGEST_MTU)
-    if passes(high):
+    if passes(high, seconds=0.5):  # this one decides the verdict, and every node is dialling at once
         return high
     while high - low > 1:
         middle = (low + high) // 2

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from .. import sockets
 from ..addresses import as_address, within
@@ -11,17 +10,19 @@ from ..concurrency import concurrently
 from ..findings import Finding, fault, fault_if, listed, passed, skipped
 from . import wire
 from .lookup import resolve
+from .questions import Service
 from .vantage import Vantage
 
 CLOCK_WARNING, CLOCK_FAULT = 5, 240  # seconds; the installers refuse clocks four minutes apart
-Service = Mapping[str, Any]  # check, what, host, port
 
 
 def _locate(vantage: Vantage, host: str, as_node: bool) -> list[str]:
     if as_address(host):
         return [host]
-    answers = (resolve(server, host, "A").values for server in vantage.cluster["nameservers"][:1] if as_node)
-    return list(next(answers, ()) or sockets.addresses_of(host))
+    resolvers = vantage.cluster["nameservers"]
+    if as_node and resolvers and (found := resolve(resolvers[0], host, "A").values):
+        return list(found)
+    return sockets.addresses_of(host)
 
 
 def _overlap(vantage: Vantage, what: str, addresses: Sequence[str]) -> Iterator[Finding]:

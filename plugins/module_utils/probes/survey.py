@@ -1,41 +1,37 @@
-"""The jobs that `verify` gives to a host. Each is read-only, and its checks run side by side."""
+"""The probes that `verify` gives to a host. Each is read-only, and its checks run side by side."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import cast
 
 from ..addresses import of_family
 from ..concurrency import concurrently
 from ..findings import Finding
+from ..results import Facts, Result, unchanged
 from . import balancer_check, dhcp_check, dns_check, endpoint_check, node, surroundings_check, wire
+from .questions import Dial, Expectations, Listen, Stop
 from .vantage import Vantage
 
 Check = Callable[[], Iterable[Finding]]
 
 
-def run_job(job: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    findings, facts = list[Finding](), dict[str, Any]()
-    if job == "network":
-        findings = _from_the_machine_network(Vantage(given), facts)
-    elif job == "controller":
-        findings = _from_the_controller(Vantage(given), facts)
-    elif job == "balancer":
-        findings = list(balancer_check.pools(given))
-    elif job == "listen":
-        facts = node.describe(given["addresses"], given["sysctls"])
-        facts["taken"] = node.listen(given["addresses"], given["services"], given["token"])
-    elif job == "dial":
-        facts = node.dial(given["calls"], given["mtu"])
+def run_probe(name: str, given: Mapping[str, object]) -> Result:
+    facts = Facts()
+    findings: Iterable[Finding] = ()
+    if name == "network":
+        findings = _from_the_machine_network(Vantage(cast(Expectations, given)), facts)
+    elif name == "controller":
+        findings = _from_the_controller(Vantage(cast(Expectations, given)), facts)
+    elif name == "balancer":
+        findings = balancer_check.pools(cast(Expectations, given))
+    elif name == "listen":
+        facts["running_node"] = node.describe_and_listen(cast(Listen, given))
+    elif name == "dial":
+        facts["dialled"] = node.dial(cast(Dial, given))
     else:
-        node.stop(given["token"])
-    return {
-        "changed": False,
-        "changes": [],
-        "diff": [],
-        "facts": facts,
-        "findings": [found.as_json() for found in findings],
-    }
+        node.stop(cast(Stop, given)["token"])
+    return {**unchanged(*findings), "facts": facts}
 
 
 def _side_by_side(*checks: Check) -> list[Finding]:
@@ -47,7 +43,7 @@ def _answering_ssh(vantage: Vantage) -> list[str]:
     return [address for address, state in states.items() if state in (wire.OPEN, wire.REFUSED)]
 
 
-def _from_the_machine_network(vantage: Vantage, facts: dict[str, Any]) -> list[Finding]:
+def _from_the_machine_network(vantage: Vantage, facts: Facts) -> list[Finding]:
     cluster = vantage.cluster
     nodes = [address for entry in cluster["nodes"] for address in entry["addresses"]]
     if vantage.segment:
@@ -73,7 +69,7 @@ def _from_the_machine_network(vantage: Vantage, facts: dict[str, Any]) -> list[F
     )
 
 
-def _from_the_controller(vantage: Vantage, facts: dict[str, Any]) -> list[Finding]:
+def _from_the_controller(vantage: Vantage, facts: Facts) -> list[Finding]:
     def find_reachable_nodes() -> list[Finding]:
         facts["reachable"] = _answering_ssh(vantage)
         return []

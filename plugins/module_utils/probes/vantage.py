@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from .. import system
 from ..addresses import within
 from ..concurrency import concurrently
 from ..findings import Finding, fault, listed, passed, skipped
 from . import wire
+from .questions import Expectations
 from .segment import Segment
 
 MOVE = "set `probe.host` to a host on the machine network"
-Cluster = Mapping[str, Any]  # plugin_utils/verifying/expectations.py says what is in it
 
 
 class Vantage:
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Expectations) -> None:
         self.cluster = cluster
         self.own = system.addresses_on() if system.has("ip") and sys.platform == "linux" else {}
         machine = [(own, name) for own, name in self.own.items() if self.is_inside(str(own.ip))]
@@ -53,7 +52,9 @@ def verdict(check: str, subject: str, problems: Iterable[Finding], message: str)
     return list(problems) or [passed(check, subject, message)]
 
 
-def by_cause(check: str, causes: Iterable[tuple[str, str, str]], make: Any = fault) -> list[Finding]:
+def by_cause(
+    check: str, causes: Iterable[tuple[str, str, str]], make: Callable[[str, object, str, str], Finding] = fault
+) -> list[Finding]:
     """One finding for each message and fix, naming all that it holds for. `causes` gives name, message and fix."""
     names: dict[tuple[str, str], list[str]] = {}
     for name, message, fix in causes:

@@ -30,8 +30,17 @@ DISTRIBUTIONS = {
     "talos": Distribution("flannel", "10.244.0.0/16", 24, "10.96.0.0/12", "talos"),
 }
 
+# The values of `delivery`.
+OVER_SSH, AS_MACHINE_CONFIG = "host", "machine_config"
+
+# By the platform that an install-config names.
+NAME_WITHOUT_DOTS_ON = ("openstack", "vsphere", "baremetal")
+IPV6_MAY_COME_FIRST_ON = ("baremetal", "vsphere", "openstack")
+VIPS_BY_DEFAULT_ON = ("openstack",)  # where the installer also makes the machines, unless the user lists them
+VIPS_MAY_STRAY_ON = ("vsphere",)  # from the machine network, until a proxy or the agent installer is involved
+NODES_CALL_PLATFORM_ON = ("vsphere",)  # at one address and port
+
 INSTALLER_MACHINE_NETWORK = "10.0.0.0/16"
-OPENSTACK_VIP_HOSTS = {"api": 5, "ingress": 7}
 OVN_DEFAULT_SINCE: Release = (4, 12)
 
 # The newest Ignition spec that each release's Machine Config Operator reads. Older 3.x specs stay accepted.

@@ -10,12 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.findings import Finding, fault_if, listed, passed, warning
+from ...module_utils.results import Facts
 from ..catalog.cnis import CNIS
-from ..catalog.distributions import DISTRIBUTIONS, OPENSTACK_VIP_HOSTS, OVN_DEFAULT_SINCE
-from ..catalog.providers import HANDS_OFF, PROVIDERS
-from .model import Cluster, Endpoints, Installer, MachineNetwork, Networks, Node, PodNetwork, Proxy, Section
+from ..catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVN_DEFAULT_SINCE, VIPS_BY_DEFAULT_ON
+from ..providers.descriptor import Descriptor
+from ..providers.registry import HANDS_OFF, PLATFORMS, SECTIONS, descriptor_of
+from .model import (
+    Cluster,
+    Endpoints,
+    ExtraFlow,
+    ExtraRecord,
+    Installer,
+    MachineNetwork,
+    Networks,
+    Node,
+    PlatformChoice,
+    PodNetwork,
+    Proxy,
+    Section,
+)
 from .readers.inventory import Inventory
 from .settings import Settings
+from .values import Address
 
 MAY_DEFAULT = ("cni", "networks.machine", "networks.pod", "networks.service", "endpoints.api", "endpoints.ingress")
 
@@ -24,9 +40,11 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     get = settings.get
     distribution, cni, networks = get("distribution", "openshift"), _cni(settings), _networks(settings)
     options = settings.under("cni_options")
-    features = {*get("features", ()), options.get("encryption", "none"), "bgp" if options.get("bgp") else "none"} - {
-        "none"
-    }
+    features = set(get("features", ()))
+    if options.get("encryption", "none") != "none":
+        features.add(options["encryption"])
+    if options.get("bgp"):
+        features.add("bgp")
     proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
     platform = _with_paths(settings.under("platform"), folder)
     nodes = _nodes(settings, findings)
@@ -47,14 +65,14 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         rendezvous_ip=get("rendezvous_ip"),
         proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
-        platform=Section(platform.pop("type", "none"), platform),
+        platform=PlatformChoice(platform.pop("type", "none"), platform),
         sections={},
         balancer_addresses=_balancer_addresses(get("load_balancer.host"), nodes, networks, inventory),
         probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
         assisted=_with_paths(settings.under("assisted"), folder),
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
-        extra_flows=get("extra_flows", ()),
-        extra_records=get("extra_records", ()),
+        extra_flows=tuple(ExtraFlow(entry.place, **entry) for entry in get("extra_flows", ())),
+        extra_records=tuple(ExtraRecord(entry.place, **entry) for entry in get("extra_records", ())),
         installer=Installer(
             platform=get("installer_platform"),
             machine=get("installer_machine", ()),
@@ -70,15 +88,14 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     return replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))
 
 
-def with_learned(cluster: Cluster, learned: Mapping[str, Any]) -> Cluster:
+def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
     """Complete the cluster with addresses and MACs that the platform assigned."""
 
     def complete(node: Node) -> Node:
         known = learned.get("nodes", {}).get(node.name, {})
         families = {address.version for address in node.ips}
         more = [address for address in map(ip_address, known.get("ip", ())) if address.version not in families]
-        found = {"mac": node.mac or known.get("mac"), "vm_id": known.get("vm_id")}
-        return replace(node, ips=(*node.ips, *more), **found) if known else node
+        return replace(node, ips=(*node.ips, *more), mac=node.mac or known.get("mac"), vm_id=known.get("vm_id"))
 
     cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
     public: dict[str, Any] = {f"{name}_public": ip_address(value) for name, value in learned.get("public", {}).items()}
@@ -112,11 +129,12 @@ def _networks(settings: Settings) -> Networks:
         default = 64 if entry["cidr"].version == 6 else usual.host_prefix
         return int(entry.get("host_prefix", default)) if needs_prefix or "host_prefix" in entry else None
 
-    def gateway(entry: Mapping[str, Any]) -> Any:
+    def gateway(entry: Mapping[str, Any]) -> Address | None:
         local = (
             ip for ip in gateways if ip in entry["cidr"] or (ip.is_link_local and ip.version == entry["cidr"].version)
         )
-        return entry.get("gateway", next(local, None))
+        stated: Address | None = entry.get("gateway")
+        return stated or next(local, None)
 
     return Networks(
         machine=tuple(MachineNetwork(e["cidr"], gateway(e), e.get("network"), e.get("vlan")) for e in machine),
@@ -135,8 +153,7 @@ def _networks(settings: Settings) -> Networks:
 def _install_method(settings: Settings, findings: list[Finding]) -> str:
     if "install_method" in settings.stated:
         return str(settings.get("install_method"))
-    # On OpenStack, only someone who makes the machines has a list of them.
-    by_installer = settings.get("installer_platform") == "openstack" and not settings.get("nodes")
+    by_installer = settings.get("installer_platform") in VIPS_BY_DEFAULT_ON and not settings.get("nodes")
     method = str(settings.get("install_method", "ipi" if by_installer else "upi"))
     if settings.get("installer_platform"):
         message = f"inferred `{method}` from the install-config; set `install_method` if that is wrong"
@@ -180,7 +197,7 @@ def _assume_roles(settings: Settings, findings: list[Finding]) -> dict[str, str]
         settings.get(f"{name}.provider", "none") not in HANDS_OFF for name in ("security_groups", "load_balancer")
     )
     written_by_user = any("static" not in entry for entry in undecided)
-    if not any(finding.check == "input.value" and "role" in finding.subject for finding in findings):
+    if not any(finding.check == "input.value" and finding.key.rpartition(".")[2] == "role" for finding in findings):
         message = (
             f"these nodes have no role; the plan assumes {listed(f'{name}: {role}' for name, role in roles.items())}"
         )
@@ -192,14 +209,16 @@ def _assume_roles(settings: Settings, findings: list[Finding]) -> dict[str, str]
 
 def _endpoints(settings: Settings, networks: Networks) -> Endpoints:
     get = settings.get
-    has_vips = get("installer_platform") == "openstack" and get("endpoints.api") is None
+    has_vips = get("installer_platform") in VIPS_BY_DEFAULT_ON and get("endpoints.api") is None
     managed_by = get("endpoints.managed_by", "cluster" if has_vips else "load_balancer")
 
-    def addresses(name: str) -> Any:
-        usual: tuple[Any, ...] = ()
-        if managed_by == "cluster" and get("platform.type") == "openstack":
+    vip_hosts = PLATFORMS[get("platform.type", "none")].vip_hosts
+
+    def addresses(name: str) -> tuple[Address, ...]:
+        usual: tuple[Address, ...] = ()
+        if managed_by == "cluster" and vip_hosts:
             first = {cidr.version: cidr for cidr in reversed(networks.machine_ranges) if cidr.num_addresses > 8}
-            usual = tuple(cidr[OPENSTACK_VIP_HOSTS[name]] for cidr in networks.machine_ranges if cidr in first.values())
+            usual = tuple(cidr[vip_hosts[name]] for cidr in networks.machine_ranges if cidr in first.values())
         return tuple(dict.fromkeys(get(f"endpoints.{name}", usual)))
 
     api = addresses("api")
@@ -227,7 +246,9 @@ def _at_lone_master(cluster: Cluster) -> Cluster:
     return replace(cluster, endpoints=replace(ends, api=ends.api or own, api_int=ends.api_int or own, ingress=ingress))
 
 
-def _balancer_addresses(group: str | None, nodes: tuple[Node, ...], networks: Networks, inventory: Inventory) -> Any:
+def _balancer_addresses(
+    group: str | None, nodes: tuple[Node, ...], networks: Networks, inventory: Inventory
+) -> tuple[Address, ...]:
     found = []
     for host in (inventory.hosts(group) or (group,)) if group else ():
         described = [address for node in nodes if node.host == host for address in node.ips]
@@ -239,29 +260,31 @@ def _balancer_addresses(group: str | None, nodes: tuple[Node, ...], networks: Ne
 def _sections(
     cluster: Cluster, settings: Settings, inventory: Inventory, folder: Path, findings: list[Finding]
 ) -> dict[str, Section]:
-    platform = cluster.platform.provider
-    has_ssh = cluster.facts.sysctls_provider == "host"
-    own_groups = {"openstack": "openstack", "proxmox": "proxmox", "vsphere": "nftables" if has_ssh else "external"}
     usual = {
-        "security_groups": own_groups.get(platform, "external"),
-        "dhcp": "openstack" if platform == "openstack" else "external",
-        "dns": "external",
+        **dict.fromkeys(SECTIONS, "external"),
         "load_balancer": "external" if cluster.endpoints.managed_by == "load_balancer" else "none",
         "sysctls": cluster.facts.sysctls_provider,
+        **cluster.platform_facts.usual(cluster),
     }
     sections = {}
-    for name in PROVIDERS:
+    for name in SECTIONS:
         options = _with_paths(settings.under(name), folder)
         provider = options.pop("provider", usual[name])
-        if provider in ("openstack", "proxmox") and cluster.install_method == "ipi":
+        if descriptor_of(name, provider).platform and cluster.install_method == "ipi":
             if settings.get(f"{name}.provider"):
                 message = "with `ipi` the installer makes the groups and ports, so this section is left out"
                 findings.append(
                     warning(f"{name}.provider", name, message, "set `install_method: upi` to have them made")
                 )
             provider = "none"
-        if provider == "nftables" and cluster.is_openshift and "delivery" not in options:
-            reachable = set(inventory.groups.get("all", ())).intersection(node.host for node in cluster.members)
-            options["delivery"] = "host" if reachable else "machine_config"
-        sections[name] = Section(provider, options, inventory.hosts(options.get("host", "")))
+        as_files = _comes_as_files(descriptor_of(name, provider), options.get("delivery"), cluster, inventory)
+        sections[name] = Section(name, provider, options, inventory.hosts(options.get("host", "")), as_files)
     return sections
+
+
+def _comes_as_files(provider: Descriptor, delivery: str | None, cluster: Cluster, inventory: Inventory) -> bool:
+    if provider.module is None or provider.files is None:
+        return provider.files is not None
+    if delivery:
+        return delivery == AS_MACHINE_CONFIG
+    return cluster.is_openshift and inventory.names.isdisjoint(node.host for node in cluster.members)

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 from pathlib import Path
+
+from ansible.errors import AnsibleError
+from ansible.parsing.dataloader import DataLoader
+from ansible.parsing.vault import VaultLib
 
 from ...module_utils.findings import Refusal
 from .tree import Place, too_big
 
+Vault = VaultLib
 LARGEST = 10 * 1024 * 1024
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+ENCRYPTED = "$ANSIBLE_VAULT"
+UNLOCK = "pass its password, with --ask-vault-pass, --vault-password-file or --vault-id"
+NO_SECRETS = Vault([])
 # What copying from a web page or a DOS tool leaves behind.
 INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 
 
-def read_text(path: Path) -> str:
+def vault_of(loader: DataLoader) -> Vault:
+    """With the secrets that this Ansible command was given."""
+    return loader._vault
+
+
+def read_text(path: Path, vault: Vault) -> str:
     try:
         if not path.is_file():
             raise Refusal("input.file", path, "there is no such file", "correct the path")
@@ -30,19 +37,26 @@ def read_text(path: Path) -> str:
         raise Refusal("input.file", path, f"it cannot be read: {reason}", "check its path and permissions") from None
     if len(data) > LARGEST:
         raise too_big(Place(str(path)), "is larger than 10 MB")
-    if data.startswith(b"$ANSIBLE_VAULT"):
-        raise Refusal("input.file", path, "it is encrypted with Ansible Vault", "point at a decrypted copy")
-    content = _decode(data)
+    content: str | None = _as_text(data)
+    if content and content.lstrip().startswith(ENCRYPTED):
+        content = decrypted(content, vault)
+    if content is None:
+        raise Refusal("input.file", path, "it is encrypted, and no Vault secret of this run opens it", UNLOCK)
     if "\0" in content:
         raise Refusal("input.file", path, "it is not a text file", "save it as YAML, or a node list as CSV")
-    return content.translate(INVISIBLE).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return content
 
 
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+def decrypted(encrypted: str, vault: Vault) -> str | None:
     try:
-        return data.decode(encoding)
+        return _as_text(vault.decrypt("\n".join(encrypted.split())))
+    except (AnsibleError, ValueError):
+        return None
+
+
+def _as_text(data: bytes) -> str:
+    try:
+        content = data.decode(json.detect_encoding(data))  # any of the UTF forms
     except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        content = data.decode("cp1252", errors="replace")
+    return content.translate(INVISIBLE).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -11,6 +11,8 @@ from typing import Any
 from ...module_utils.findings import Finding, Refusal, any_fault, fault
 from . import checks
 from .assembly import assemble
+from .checks.providers import unused_keys
+from .files import Vault
 from .model import Cluster
 from .readers import agent_config, helpernode, install_config, inventory, node_csv
 from .readers.foreign import Foreign, Imported
@@ -31,9 +33,9 @@ class Reading:
     findings: tuple[Finding, ...]
 
 
-def read_cluster(source: object, folder: Path, known: Inventory | None = None) -> Reading:
+def read_cluster(source: object, folder: Path, known: Inventory, vault: Vault) -> Reading:
     """`source` is a mapping, or a path relative to `folder`."""
-    loader = _Loader(folder, known or Inventory())
+    loader = _Loader(folder, known, vault)
     try:
         loader.load(source)
     except Refusal as refusal:
@@ -43,25 +45,28 @@ def read_cluster(source: object, folder: Path, known: Inventory | None = None) -
     missing = [key for key in ("name", "base_domain") if loader.settings.get(key) is None]
     if missing:
         if not any_fault(findings):
-            findings += [fault("input.missing", key, f"no input gives `{key}`", f"add `{key}`") for key in missing]
+            findings += [fault("input.missing", key, f"no input gives `{key}`", f"add `{key}`", key) for key in missing]
         return Reading(None, tuple(dict.fromkeys(findings)))
     cluster = assemble(loader.settings, loader.inventory, loader.folder, findings)
     findings += checks.run(cluster, complete=not unreadable)
+    if not unreadable:
+        findings += unused_keys(cluster, loader.written)
     return Reading(cluster, tuple(dict.fromkeys(findings)))
 
 
 class _Loader:
-    def __init__(self, folder: Path, known: Inventory) -> None:
-        self.folder, self.inventory = folder, known
+    def __init__(self, folder: Path, known: Inventory, vault: Vault) -> None:
+        self.folder, self.inventory, self.vault = folder, known, vault
         self.findings: list[Finding] = []
         self.settings = Settings(self.findings)
+        self.written = Fields(Place("day0_cluster"))  # the description's own keys, without what it imports
 
     def load(self, source: object) -> None:
         if isinstance(source, Mapping):
             tree = from_python(source, Place("day0_cluster"))
         elif isinstance(source, (str, Path)) and source:
             path = self._path(str(source))
-            tree, self.folder = load_mapping(path, self.findings), path.parent
+            tree, self.folder = load_mapping(path, self.vault, self.findings), path.parent
         else:
             fix = "pass `-e day0_cluster=cluster.yml`, or set it to a mapping"
             raise Refusal("input.missing", "day0_cluster", "no cluster description was given", fix)
@@ -83,6 +88,7 @@ class _Loader:
             self.findings.append(refusal.finding)
         fields = DESCRIPTION.read(tree, tree.place, self.findings) or Fields(tree.place)
         self.settings.state(fields)
+        self.written = fields
         for key in (key for key in reversed(READERS) if key in fields):
             try:
                 self._import(key, self._path(fields[key]), fields.get("manifests"))
@@ -93,7 +99,7 @@ class _Loader:
         place = place_of(value, top)
         if isinstance(value, str):
             name = LINE.read(value, place, self.findings)
-            return name and node_csv.read(self._path(name), self.findings)
+            return name and node_csv.read(self._path(name), self.vault, self.findings)
         if isinstance(value, dict) and "name" not in value:
             groups = (NODE_GROUPS.read(value, place, self.findings) or Fields(place)).get("groups", {})
             if inventory.masters_also_work(groups, self.inventory):
@@ -106,7 +112,7 @@ class _Loader:
         if manifests and os.path.realpath(path) == os.path.realpath(self._path(manifests) / consumed):
             message = f"the installer deletes the {consumed} in its folder, so later runs could not read it"
             self.findings.append(fault("platform.consumed_file", path, message, f"point `{key}` at a copy"))
-        tree = load_mapping(path, self.findings)
+        tree = load_mapping(path, self.vault, self.findings)
         file = Foreign(tree, tree.place, self.findings)
         if next((name for name, reader in READERS.items() if reader.recognises(file)), None) != key:
             raise Refusal("input.file", path, f"this is not the kind of file that `{key}` takes", "correct the path")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..catalog.cnis import CNIS, Cni, overhead
 from ..catalog.distributions import DISTRIBUTIONS, Distribution, Release
-from ..catalog.providers import HANDS_OFF
-from .shapes import Fields
+from ..providers.descriptor import Descriptor, Platform
+from ..providers.registry import HANDS_OFF, PLATFORMS, descriptor_of
+from .tree import Place
 from .values import Address, Network, Server
 
 CLUSTER_ROLES = ("bootstrap", "control_plane", "arbiter", "infra", "worker")
@@ -88,14 +89,53 @@ class Endpoints:
 
 
 @dataclass(frozen=True)
+class PlatformChoice:
+    provider: str  # its type
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Section:
+    name: str
     provider: str
-    options: Mapping[str, Any] = field(default_factory=dict)
-    hosts: tuple[str, ...] = ()  # what the inventory has for `host`
+    options: Mapping[str, Any]
+    hosts: tuple[str, ...]  # what the inventory has for `host`
+    as_files: bool  # the work is written down for an installer, and not done by the provider's own module
+
+    @property
+    def descriptor(self) -> Descriptor:
+        return descriptor_of(self.name, self.provider)
+
+    @property
+    def runs_on_nodes(self) -> bool:
+        return self.descriptor.runs_on_nodes and not self.as_files
+
+    @property
+    def delivery_is_inferred(self) -> bool:
+        """Whether the inventory decides between the module and the files."""
+        return bool(self.descriptor.module and self.descriptor.files) and "delivery" not in self.options
 
     @property
     def is_ours(self) -> bool:
         return self.provider not in HANDS_OFF
+
+
+@dataclass(frozen=True)
+class ExtraFlow:
+    place: Place
+    protocol: str
+    sources: tuple[str, ...]
+    destinations: tuple[str, ...]
+    ports: tuple[int, ...] = ()
+    reason: str = "added in extra_flows"
+
+
+@dataclass(frozen=True)
+class ExtraRecord:
+    place: Place
+    name: str
+    type: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -135,14 +175,14 @@ class Cluster:
     rendezvous_ip: Address | None
     proxy: Proxy | None
     mirrors: tuple[Server, ...]
-    platform: Section  # its `provider` is the platform's type
+    platform: PlatformChoice
     sections: Mapping[str, Section]
     balancer_addresses: tuple[Address, ...]  # of the hosts in load_balancer.host, where known
     probe_host: str | None
     assisted: Mapping[str, Any]
     manifests: Path | None
-    extra_flows: tuple[Fields, ...]
-    extra_records: tuple[Fields, ...]
+    extra_flows: tuple[ExtraFlow, ...]
+    extra_records: tuple[ExtraRecord, ...]
     installer: Installer
     defaulted: frozenset[str]  # keys that no input set
 
@@ -153,6 +193,10 @@ class Cluster:
     @property
     def facts(self) -> Distribution:
         return DISTRIBUTIONS[self.distribution]
+
+    @property
+    def platform_facts(self) -> Platform:
+        return PLATFORMS[self.platform.provider]
 
     @property
     def cni_facts(self) -> Cni | None:
@@ -225,7 +269,7 @@ class Cluster:
     @property
     def has_vms(self) -> bool:
         """Whether the nodes are VMs that the user makes, on a platform that can tell their MACs."""
-        return self.platform.provider in ("proxmox", "vsphere") and self.install_method != "ipi"
+        return self.platform_facts.nics is not None and self.install_method != "ipi"
 
     @property
     def pod_mtu(self) -> int | None:
@@ -244,7 +288,7 @@ class Cluster:
             "routed": self.tunnel == "none",
             "ingress": self.distribution.startswith("openshift") or bool(self.endpoints.ingress),
             "one-master": self.count("control_plane") == 1,
-            "dhcp": self.sections["dhcp"].provider not in ("none", "static"),
+            "dhcp": self.sections["dhcp"].descriptor.gives_leases,
             "direct-pulls": not self.proxy and not self.mirrors,
             "metallb": "metallb-bgp" in self.features,
         }

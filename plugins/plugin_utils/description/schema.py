@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..catalog.cnis import TUNNELS
-from ..catalog.distributions import DISTRIBUTIONS
+from ..catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVER_SSH
 from ..catalog.flows import FEATURES
-from ..catalog.providers import HANDS_OFF, PROVIDERS
+from ..providers.registry import HANDS_OFF, PLATFORMS, providers_of
 from . import values
 from .model import ROLES
 from .shapes import Key, ListOf, MappingOf, Record, Scalar
@@ -109,7 +109,7 @@ ENDPOINTS = Record(
         "api_int": Key(ADDRESSES, "Address of `api-int`; default: `api`."),
         "ingress": Key(ADDRESSES, "Address of `*.apps`."),
         "api_public": Key(PUBLIC, "Floating or NAT address for outside DNS, or `auto` on OpenStack."),
-        "ingress_public": Key(PUBLIC, "Likewise, for ingress."),
+        "ingress_public": Key(PUBLIC, "The same for ingress: the address of `*.apps` in outside DNS."),
         "managed_by": Key(choice(("load_balancer", "cluster")), "`cluster`: the nodes hold the addresses as VIPs."),
     }
 )
@@ -121,19 +121,19 @@ API_URL = {"url": Key(Scalar(values.url), "Base URL of the provider's API."), **
 SERVICES_HOST = {"host": Key(LINE, "Inventory host or group that runs the service.")}
 PLATFORM = Record(
     {
-        "type": Key(choice(("none", "openstack", "vsphere", "proxmox")), "Default: `none`."),
-        "cloud": Key(LINE, "OpenStack: entry in `clouds.yaml`; default: `OS_CLOUD` or the `OS_*` variables."),
+        "type": Key(choice(PLATFORMS), "Default: `none`."),
+        "cloud": Key(LINE, "Entry in `clouds.yaml`; default: `OS_CLOUD` or the `OS_*` variables."),
         "network": Key(LINE, "The nodes' network; on OpenStack, default: the one with the machine network's subnet."),
-        "subnet": Key(LINE, "OpenStack: name or id, where several subnets share the range."),
-        "external_network": Key(LINE, "OpenStack: where floating addresses and the router's uplink come from."),
-        "create_network": Key(BOOLEAN, "OpenStack: make the network, subnets and router; default: false."),
-        "address": Key(HOST, "vSphere, Proxmox: the API's host."),
-        "port": Key(PORT, "vSphere, Proxmox: the API's port."),
-        "datacenter": Key(LINE, "vSphere: the datacenter."),
-        "folder": Key(LINE, "vSphere: the VMs' folder."),
-        "offload_workaround": Key(BOOLEAN, "vSphere: write a manifest that turns off vmxnet3's tunnel offload."),
-        "bridge": Key(INTERFACE, "Proxmox: the NICs' bridge. With `dhcp: proxmox`, the name of the vnet to make."),
-        "vlan": Key(VLAN, "Proxmox: the VLAN tag."),
+        "subnet": Key(LINE, "Name or id, where several subnets share the range."),
+        "external_network": Key(LINE, "Where floating addresses and the router's uplink come from."),
+        "create_network": Key(BOOLEAN, "Make the network, subnets and router; default: false."),
+        "address": Key(HOST, "The API's host."),
+        "port": Key(PORT, "The API's port."),
+        "datacenter": Key(LINE, "The datacenter that holds the VMs."),
+        "folder": Key(LINE, "The VMs' folder."),
+        "offload_workaround": Key(BOOLEAN, "Write a manifest that turns off vmxnet3's tunnel offload."),
+        "bridge": Key(INTERFACE, "The NICs' bridge. With DHCP from Proxmox's SDN, the name of the vnet to make."),
+        "vlan": Key(VLAN, "The NICs' VLAN tag."),
         **TLS,
     },
     shorthand="type",
@@ -143,7 +143,7 @@ EXTRA_FLOW = Record(
         "protocol": Key(Scalar(values.protocol, {"type": ["string", "integer"]}), "A name, a number or `any`."),
         "ports": Key(ListOf(PORT, most=2, separator="[-:]"), "`[first, last]`, or one port."),
         "sources": Key(ListOf(LINE), "Roles, `nodes`, `admin`, `clients`, `load_balancer` or ranges."),
-        "destinations": Key(ListOf(LINE), "Likewise."),
+        "destinations": Key(ListOf(LINE), "Who receives the traffic, in the same words as `sources`."),
         "reason": Key(LINE, "Shown beside the rule."),
     },
     required=("protocol", "sources", "destinations"),
@@ -159,7 +159,8 @@ EXTRA_RECORD = Record(
 
 
 def section(name: str, meaning: str, **keys: Key) -> Key:
-    provider = Key(choice((*PROVIDERS[name], *HANDS_OFF)), "`external`: someone else does it. `none`: leave it out.")
+    names = [descriptor.name for descriptor in providers_of(name)]
+    provider = Key(choice((*names, *HANDS_OFF)), "`external`: someone else does it. `none`: leave it out.")
     return Key(Record({"provider": provider, **keys}, shorthand="provider"), meaning)
 
 
@@ -186,7 +187,7 @@ DESCRIPTION = Record(
             Record(
                 {
                     "http": Key(SERVER, "The proxy's URL, without its password."),
-                    "https": Key(SERVER, "Likewise."),
+                    "https": Key(SERVER, "The URL of the proxy for HTTPS, without its password."),
                     "no_proxy": Key(ListOf(Scalar(lambda value: value.lower())), "What bypasses it."),
                 }
             ),
@@ -198,19 +199,19 @@ DESCRIPTION = Record(
             "security_groups",
             "Who may reach the nodes. Default: the platform's own, else `external`.",
             delivery=Key(
-                choice(("host", "machine_config")),
-                "For nftables. Default: `machine_config` if the inventory has none of an OpenShift cluster's nodes.",
+                choice((OVER_SSH, AS_MACHINE_CONFIG)),
+                "Over SSH, or as a MachineConfig. Default on OpenShift: the latter, if no node is in the inventory.",
             ),
-            enable_datacenter=Key(BOOLEAN, "Proxmox: allow turning on the datacenter's firewall."),
+            enable_datacenter=Key(BOOLEAN, "Allow turning on the datacenter's firewall."),
             **API_URL,
         ),
         "dhcp": section(
             "dhcp",
-            "Address reservations. Default: `openstack` there, else `external`.",
+            "Address reservations. Default: the cloud's own on OpenStack, else `external`.",
             **SERVICES_HOST,
             interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
-            segment=Key(LINE, "nsx: the segment's name or id; default: `platform.network`."),
+            segment=Key(LINE, "The segment's name or id; default: `platform.network`."),
             next_server=Key(ADDRESS, "PXE: the boot server."),
             boot_file=Key(
                 Scalar(values.matching(r"[\w./:@+=~-]{1,127}", "a file name or URL without spaces")), "PXE: the file."
@@ -227,8 +228,8 @@ DESCRIPTION = Record(
                 choice(("internal", "external")),
                 "Which address to publish where there is a public one; default: `external` for Designate only.",
             ),
-            address=Key(HOST, "rfc2136: the primary server."),
-            port=Key(PORT, "rfc2136: its port."),
+            address=Key(HOST, "The primary name server."),
+            port=Key(PORT, "That server's port; default: 53."),
             **API_URL,
         ),
         "load_balancer": section(

@@ -65,7 +65,7 @@ class Settings:
 
     def _conflict(self, key: str, first: Any, first_place: Place, second: Any, second_place: Place) -> None:
         message = f"{first_place} says {_show(first)}, but {second_place} says {_show(second)}"
-        self.findings.append(fault("input.conflict", key, message, "make them agree, or set it in one place only"))
+        self.findings.append(fault("input.conflict", key, message, "make them agree, or set it in one place only", key))
 
 
 def _cidrs(entries: tuple[Fields, ...]) -> tuple[Any, ...]:

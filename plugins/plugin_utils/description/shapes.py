@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ...module_utils.findings import Finding, fault, fault_if
+from .files import ENCRYPTED, UNLOCK
 from .tree import Place, Text, is_showable, text
 from .values import Invalid, Odd, suggestion
 from .yaml_tree import RENDER
@@ -36,6 +37,10 @@ def _unfinished(value: Any, place: Place, findings: list[Finding]) -> bool:
         return False
     if re.search(r"\{[{%]|\$\{", value):
         findings.append(fault("input.template", place, "this is an unrendered template", RENDER))
+    elif value.startswith(ENCRYPTED):
+        findings.append(
+            fault("input.value", place, "this is encrypted, and no Vault secret of this run opens it", UNLOCK)
+        )
     elif re.search(r"<[A-Za-z][^<>]*>", value):
         findings.append(fault("input.placeholder", place, "this still holds a <placeholder>", "write the real value"))
     else:

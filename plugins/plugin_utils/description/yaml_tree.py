@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.findings import Finding, Refusal, fault, listed
-from .files import read_text
+from .files import Vault, decrypted, read_text
 from .tree import DEEPEST, MOST_VALUES, Items, Place, Table, Text, items, table, text, too_big
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -19,8 +19,8 @@ TEMPLATE = "{{ }}"  # stands for an unquoted expression, which YAML reads as nes
 RENDER = "render the template first, or write the value itself"
 
 
-def load_mapping(path: Path, findings: list[Finding]) -> Table:
-    documents = load_all(path, findings)
+def load_mapping(path: Path, vault: Vault, findings: list[Finding]) -> Table:
+    documents = load_all(path, vault, findings)
     if len(documents) > 1:
         raise Refusal("input.syntax", path, f"it holds {len(documents)} YAML documents", "keep one in each file")
     if not documents or not isinstance(documents[0], Table):
@@ -30,10 +30,11 @@ def load_mapping(path: Path, findings: list[Finding]) -> Table:
     return documents[0]
 
 
-def load_all(path: Path, findings: list[Finding]) -> list[Any]:
-    source = read_text(path)
+def load_all(path: Path, vault: Vault, findings: list[Finding]) -> list[Any]:
+    source = read_text(path, vault)
     try:
-        return [document for document in _Builder(source, str(path), findings).documents() if document is not None]
+        documents = _Builder(source, str(path), vault, findings).documents()
+        return [document for document in documents if document is not None]
     except yaml.YAMLError as error:
         raise _syntax_error(error, source, str(path)) from None
 
@@ -51,10 +52,10 @@ def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Refusal:
 
 
 class _Builder:
-    def __init__(self, source: str, file: str, findings: list[Finding]) -> None:
+    def __init__(self, source: str, file: str, vault: Vault, findings: list[Finding]) -> None:
         self.events: Iterator[Any] = yaml.parse(source, Loader=LOADER)
         self.top = Place(file)
-        self.findings = findings
+        self.vault, self.findings = vault, findings
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0  # with every alias counted in full
 
@@ -70,7 +71,7 @@ class _Builder:
         self.size += 1
         result: Any
         if isinstance(event, yaml.ScalarEvent):
-            result = None if not event.style and event.value in NULLS else text(event.value, place)
+            result = self.scalar(event, place)
         elif isinstance(event, yaml.SequenceStartEvent):
             result = self.sequence(place, depth)
         elif isinstance(event, yaml.MappingStartEvent):
@@ -85,6 +86,11 @@ class _Builder:
         if event.anchor:
             self.anchors[event.anchor] = (result, self.size - size_before)
         return result
+
+    def scalar(self, event: yaml.ScalarEvent, place: Place) -> Text | None:
+        if event.tag == "!vault":  # one that stays encrypted is a fault only if it is used
+            return text(decrypted(event.value, self.vault) or event.value, place)
+        return None if not event.style and event.value in NULLS else text(event.value, place)
 
     def sequence(self, place: Place, depth: int) -> Items:
         result = items((), place)

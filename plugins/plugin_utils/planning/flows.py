@@ -8,14 +8,11 @@ from ipaddress import ip_network
 from ...module_utils.findings import Finding, fault
 from ..catalog.flows import OVERLAY, TABLES, Need
 from ..description import values
-from ..description.model import CLUSTER_ROLES, Cluster
+from ..description.model import CLUSTER_ROLES, Cluster, ExtraFlow
 from ..description.schema import ROLE_ALIASES
-from ..description.shapes import Fields
 from ..description.tree import Place, text
 from ..description.values import Server
 from .model import Flow
-
-PLATFORM_PORTS = {"vsphere": 443, "proxmox": 8006}
 
 
 def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
@@ -114,31 +111,31 @@ def _outbound(cluster: Cluster) -> Iterator[Flow]:
     def to(party: str, servers: Iterable[Server | None], reason: str, *senders: str) -> Iterator[Flow]:
         return (Flow("tcp", (server.port, server.port), senders, (party,), reason) for server in servers if server)
 
-    platform = cluster.platform
+    platform = cluster.platform_facts
     yield from to("proxy", cluster.proxy.servers if cluster.proxy else (), "the cluster's proxy", *cluster.roles)
     yield from to("mirror", cluster.mirrors, "image downloads", *cluster.roles)
     yield from to("image_server", [cluster.installer.image_server], "the CoreOS image", "installer")
-    if platform.provider in PLATFORM_PORTS:
-        api = Server("", platform.options.get("port", PLATFORM_PORTS[platform.provider]))
-        integrated = cluster.roles if platform.provider == "vsphere" and cluster.installer.platform != "none" else ()
+    if platform.api_port:
+        api = Server("", cluster.platform.options.get("port", platform.api_port))
+        integrated = cluster.roles if platform.nodes_call_api and cluster.installer.platform != "none" else ()
         yield from to("platform_api", [api], "the platform's API", "installer", *integrated)
-    elif platform.provider == "openstack":
+    elif platform.nodes_call_api:
         reason = "the cloud's APIs, on the ports in its catalogue"
         yield Flow("tcp", None, ("installer", *cluster.roles), ("platform_api",), reason)
 
 
-def _extra(entry: Fields, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> Flow | None:
-    def ends(key: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(end for name in entry[key] for end in _end(name, entry.places[key], words)))
+def _extra(entry: ExtraFlow, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> Flow | None:
+    def ends(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(end for name in names for end in _end(name, entry.place, words)))
 
-    protocol, ports = entry["protocol"], entry.get("ports")
+    protocol, ports = entry.protocol, entry.ports
     try:
         if bool(ports) != (protocol in ("tcp", "udp", "sctp")):
             raise values.Invalid("tcp, udp and sctp need `ports`, and other protocols have none", "correct `ports`")
         if ports and ports[0] > ports[-1]:
             raise values.Invalid("the first port is above the last", "swap them")
         span = (ports[0], ports[-1]) if ports else None
-        return Flow(protocol, span, ends("sources"), ends("destinations"), entry.get("reason", "added in extra_flows"))
+        return Flow(protocol, span, ends(entry.sources), ends(entry.destinations), entry.reason)
     except values.Invalid as error:
         findings.append(fault(error.check, entry.place, error.message, error.fix))
         return None

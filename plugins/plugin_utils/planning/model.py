@@ -18,6 +18,14 @@ class Flow:
     destinations: tuple[str, ...]
     reason: str
 
+    @property
+    def service(self) -> str:
+        """As in `tcp/2379-2380`."""
+        if not self.ports:
+            return self.protocol
+        first, last = self.ports
+        return f"{self.protocol}/{first}" if first == last else f"{self.protocol}/{first}-{last}"
+
 
 @dataclass(frozen=True)
 class Record:
@@ -56,3 +64,8 @@ class Plan:
     sysctls: Mapping[str, str]
     kernel_modules: tuple[str, ...]
     findings: tuple[Finding, ...]
+
+    def files_of(self, name: str) -> dict[str, str]:
+        """What this section writes down for an installer, by path."""
+        section = self.cluster.sections[name]
+        return section.descriptor.files.render(self) if section.descriptor.files and section.as_files else {}

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils.findings import Finding
+from ...module_utils.results import Facts
 from ..catalog.sysctls import BRIDGE_FILTERING, FILTER_BRIDGES_ON, FORWARDING, MODULE_BY_PREFIX
+from ..description.assembly import with_learned
 from ..description.model import Cluster, Node
 from .flows import plan_flows, plan_parties
 from .model import Listener, Plan, Reservation
@@ -30,13 +32,18 @@ def make_plan(cluster: Cluster) -> Plan:
     )
 
 
+def replanned(plan: Plan, learned: Facts) -> Plan:
+    """With the addresses, MACs and ids that the platform assigned."""
+    return make_plan(with_learned(plan.cluster, learned)) if learned else plan
+
+
 def _reservations(cluster: Cluster) -> Iterator[Reservation]:
-    provider = cluster.sections["dhcp"].provider
+    assigns = cluster.sections["dhcp"].descriptor.assigns_addresses
     for node in cluster.nodes:
         # A services host is usually listed for its records alone.
-        if node.role != "other" or node.mac or provider == "openstack":
+        if node.role != "other" or node.mac or assigns:
             yield from (Reservation(node, ip) for ip in node.ips)
-            if not node.ips and provider == "openstack":
+            if not node.ips and assigns:
                 yield Reservation(node, None)
 
 

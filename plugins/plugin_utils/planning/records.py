@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 from ...module_utils.findings import Finding, fault
 from ..description import values
-from ..description.model import Cluster
-from ..description.shapes import Fields
+from ..description.model import Cluster, ExtraRecord
 from ..description.tree import text
 from ..description.values import Address
 from .model import Record
@@ -64,7 +63,7 @@ def _endpoints(cluster: Cluster) -> Iterator[Record]:
 
 
 def _unassigned(name: str, cluster: Cluster) -> Iterator[Record]:
-    if cluster.platform.provider == "openstack":
+    if cluster.platform_facts.assigns_addresses:
         yield from (Record(name, ADDRESS_TYPE[family], None) for family in cluster.families)
 
 
@@ -94,9 +93,9 @@ def _etcd(cluster: Cluster) -> Iterator[Record]:
             yield Record(f"_etcd-server-ssl._tcp.{cluster.domain}", "SRV", f"0 10 2380 {name}")
 
 
-def _extra(entry: Fields, cluster: Cluster) -> Record:
-    name = entry["name"] if "." in entry["name"] else f"{entry['name']}.{cluster.domain}"
-    kind, value = entry["type"], text(entry["value"], entry.place)
+def _extra(entry: ExtraRecord, cluster: Cluster) -> Record:
+    name = entry.name if "." in entry.name else f"{entry.name}.{cluster.domain}"
+    kind, value = entry.type, text(entry.value, entry.place)
     if len(name) > 253:
         raise values.Invalid("the full name has over 253 characters", "shorten it")
     if kind in ("A", "AAAA"):

@@ -11,7 +11,12 @@ def groups_of(node: Node, cluster: Cluster) -> Iterator[str]:
     yield node.role
     is_master = node.role == "control_plane"
     works = node.role in ("worker", "infra") or (is_master and cluster.schedulable_masters)
-    yield from ["kube_control_plane"] * is_master + ["kube_node"] * works + ["k8s_cluster"] * (is_master or works)
+    if is_master:
+        yield "kube_control_plane"
+    if works:
+        yield "kube_node"
+    if is_master or works:
+        yield "k8s_cluster"
     if is_master or node.role == "arbiter":
         yield "etcd"
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from .report import Report
 from .summary import printable
 
 
-def junit(report: Mapping[str, Any]) -> str:
+def junit(report: Report) -> str:
     """JUnit has no warnings, so those pass and leave their text as output."""
     statuses = Counter(finding["status"] for finding in report["findings"])
     counts = {"tests": str(statuses.total()), "failures": str(statuses["fail"]), "skipped": str(statuses["skipped"])}

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ...module_utils import files
+from ...module_utils.findings import Finding, fault
 from ...module_utils.marks import Mark
+from ..description.model import Cluster
 from ..planning.document import plan_document
 from ..planning.model import Plan
 from .junit import junit
-from .manifests import manifests_for
 from .page import page
+from .report import Report
 from .requests import requests_for
-from .static import static_files
+
+
+def unwritable(folder: Path, error: OSError) -> Finding:
+    return fault("input.output", folder, f"it cannot be written: {error.strerror}", "choose another day0_output")
 
 
 def write_json(path: Path, document: object) -> None:
@@ -32,13 +35,20 @@ def write_plan(folder: Path, plan: Plan) -> None:
     write_json(folder / "plan.json", plan_document(plan))
 
 
-def write_reports(folder: Path, report: Mapping[str, Any], plan: Plan | None) -> None:
+def write_reports(folder: Path, report: Report, plan: Plan | None) -> list[str]:
     write_json(folder / "report.json", report)
     write_text(folder / "report.html", page(report, plan))
     write_text(folder / "junit.xml", junit(report))
+    return [str(folder / "report.json"), str(folder / "report.html")]
 
 
-def write_requests(folder: Path, plan: Plan) -> bool:
+def write_deliverables(folder: Path, plan: Plan) -> list[str]:
+    """What is for an installer or another team. Returns the folders that hold any."""
+    has_any = {"manifests": _write_manifests(folder, plan), "requests": _write_requests(folder, plan)}
+    return [f"{folder}/{name}/" for name in has_any if has_any[name]]
+
+
+def _write_requests(folder: Path, plan: Plan) -> bool:
     """Whether there are any."""
     wanted = requests_for(plan)
     for name in (f"{section}.{ending}" for section in plan.cluster.sections for ending in ("md", "csv")):
@@ -49,21 +59,36 @@ def write_requests(folder: Path, plan: Plan) -> bool:
     return bool(wanted)
 
 
-def write_manifests(folder: Path, plan: Plan) -> bool:
+def _write_manifests(folder: Path, plan: Plan) -> bool:
     """Whether there are any. The marks are those of the installer's folder, so a copy made by hand counts as ours."""
     mark = Mark(plan.cluster.domain)
-    wanted = {
-        folder / "manifests" / name: files.marked(mark.noting(section), text.splitlines())
-        for section in plan.cluster.sections
-        for name, text in manifests_for(plan, section).items()
-    }
-    wanted |= {
-        folder / "manifests/static" / name: files.marked(mark, text.splitlines())
-        for name, text in static_files(plan).items()
-    }
+    wanted = {}
+    for name, section in plan.cluster.sections.items():
+        first_line = (
+            mark.noting(name) if section.descriptor.files and section.descriptor.files.mark_names_section else mark
+        )
+        for file, text in plan.files_of(name).items():
+            wanted[folder / "manifests" / file] = files.marked(first_line, text.splitlines())
     for path in folder.glob("manifests/**/*"):
         if path not in wanted and mark.owns(files.first_comment(files.read(path) or "")):
             path.unlink()
     for path, text in wanted.items():
         write_text(path, text)
     return bool(wanted)
+
+
+def has_manifests(folder: Path, cluster: Cluster, section: str) -> bool:
+    first_lines = (files.first_comment(files.read(path) or "") for path in folder.glob("manifests/*"))
+    return section in map(Mark(cluster.domain).note_in, first_lines)
+
+
+def note_on_nodes(folder: Path, section: str, *, is_there: bool) -> None:
+    """Unlike manifests/, which any run rewrites, this changes only when the nodes do."""
+    if is_there:
+        write_text(folder / f"{section}.on-nodes", "This was set up over SSH, so its teardown needs the inventory.\n")
+    else:
+        (folder / f"{section}.on-nodes").unlink(missing_ok=True)
+
+
+def is_on_nodes(folder: Path, section: str) -> bool:
+    return (folder / f"{section}.on-nodes").exists()

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, Template
 
 from ..planning.model import Plan
-from ..verifying.filters import service_of
+from .report import STATUSES, Report, with_status
 from .requests import tables
 from .summary import headline
 
@@ -22,24 +20,24 @@ def _template() -> Template:
     return Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(TEMPLATE.read_text())
 
 
-def page(report: Mapping[str, Any], plan: Plan | None) -> str:
-    statuses = ("fail", "warn", "skipped", "pass")
-    findings = {
-        status: [finding for finding in report["findings"] if finding["status"] == status] for status in statuses
-    }
+def page(report: Report, plan: Plan | None) -> str:
+    findings = {status: with_status(report, status) for status in STATUSES}
     about = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
     return _template().render(
-        report=report, findings=findings, verdict=_verdict(report, findings), headline=headline(report), **about
+        report=report, findings=findings, verdict=_verdict(report), headline=headline(report), **about
     )
 
 
-def _verdict(report: Mapping[str, Any], findings: Mapping[str, list[Any]]) -> str:
-    if findings["fail"]:
+def _verdict(report: Report) -> str:
+    if with_status(report, "fail"):
         return "Not ready"
     if report["command"] == "verify":
-        return "No fault found, and some checks were skipped" if findings["skipped"] else "Ready"
-    done = "Done, with warnings" if findings["warn"] else "Done"
-    return "Sound on paper" if report["command"] == "plan" else "Preview" if report["check_mode"] else done
+        return "No fault found, and some checks were skipped" if with_status(report, "skipped") else "Ready"
+    if report["command"] == "plan":
+        return "Sound on paper"
+    if report["check_mode"]:
+        return "Preview"
+    return "Done, with warnings" if with_status(report, "warn") else "Done"
 
 
 def _matrix(plan: Plan) -> dict[str, dict[str, list[tuple[str, str]]]]:
@@ -49,5 +47,5 @@ def _matrix(plan: Plan) -> dict[str, dict[str, list[tuple[str, str]]]]:
     for flow in plan.flows:
         for source in flow.sources:
             for role in (role for role in roles if role in flow.destinations):
-                matrix.setdefault(source, {}).setdefault(role, []).append((service_of(flow), flow.reason))
+                matrix.setdefault(source, {}).setdefault(role, []).append((flow.service, flow.reason))
     return matrix

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ...module_utils.rrsets import zone_text
 from ..planning.model import Plan
-from ..verifying.filters import service_of
 
 Row = Sequence[object]
 
@@ -41,7 +40,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         "resolvers": networks.nameservers,
         "search list": networks.search,
         "NTP": networks.ntp,
-        "MTU": [networks.mtu] * bool(networks.mtu),
+        "MTU": [networks.mtu] if networks.mtu else [],
     }
     options = "; ".join(["host name", *(f"{name} {_joined(values)}" for name, values in handed_out.items() if values)])
     return {
@@ -51,7 +50,7 @@ def tables(plan: Plan) -> dict[str, Table]:
             ("Service", "From", "From addresses", "To", "To addresses", "Reason"),
             [
                 (
-                    service_of(f),
+                    f.service,
                     _joined(f.sources),
                     _addresses(plan, f.sources, False),
                     _joined(f.destinations),

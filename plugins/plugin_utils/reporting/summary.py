@@ -4,55 +4,38 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-VERBS = {"create": "create", "update": "update", "delete": "remove"}
+from ...module_utils.findings import FindingJson
+from .report import Outcome, Report, ReportedChange, with_status
+
+TO_DO = {"create": "create", "update": "update", "delete": "remove"}
+DONE = {"create": "created", "update": "updated", "delete": "removed"}
 WIDTH = 110
+MOST_PORTS = 12
 
 
-def summary(report: Mapping[str, Any], files: Sequence[str]) -> str:
-    lines = [headline(report)]
-    for status, title in (("fail", "Faults"), ("warn", "Warnings")):
-        if found := [finding for finding in report["findings"] if finding["status"] == status]:
-            lines += ["", title, *(line for finding in found for line in _finding(finding))]
-    unchecked = dict.fromkeys(f["check"] for f in report["findings"] if f["status"] == "skipped")
-    if unchecked:
-        lines += ["", *textwrap.wrap(f"Not checked (the report says why): {', '.join(unchecked)}", WIDTH)]
-    waiting = [f["subject"] for f in report["findings"] if f["check"].endswith(".external")]
-    if (
-        waiting
-        and report["command"] == "provision"
-        and not report["check_mode"]
-        and not any(f["status"] == "fail" for f in report["findings"])
-    ):
-        lines += ["", f"Our part is done. Pending with others: {', '.join(waiting)}."]
-    if report["changes"]:
-        lines += [
-            "",
-            "Would change" if report["check_mode"] else "Changed",
-            *_changes(report["changes"], done=not report["check_mode"]),
-        ]
+def summary(report: Report, files: Sequence[str]) -> str:
+    paragraphs = [[headline(report)], *_findings(report), *_changes(report)]
     if ports := report["resources"].get("ports"):
-        shown = [f"  {name}: {identity}" for name, identity in list(ports.items())[:12]]
-        lines += ["", "Ports to boot the servers from" + (" (all in report.json)" if len(ports) > 12 else ""), *shown]
+        title = "Ports to boot the servers from" + (" (all in report.json)" if len(ports) > MOST_PORTS else "")
+        paragraphs.append([title, *(f"  {name}: {identity}" for name, identity in list(ports.items())[:MOST_PORTS])])
     if files:
-        lines += ["", "Files", *(f"  {path}" for path in files)]
-    return "\n".join(map(printable, lines))
+        paragraphs.append(["Files", *(f"  {path}" for path in files)])
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)
 
 
-def outcome(report: Mapping[str, Any], folder: object) -> dict[str, Any]:
-    """What later tasks and AWX get. These field names are public."""
-    faults = [finding for finding in report["findings"] if finding["status"] == "fail"]
-    return {
-        "command": report["command"],
-        "ok": not faults,
-        "summary": headline(report),
-        "faults": faults,
-        "changes": len(report["changes"]),
-        "resources": report["resources"],
-        "output": str(folder),
-    }
+def outcome(report: Report, folder: object) -> Outcome:
+    return Outcome(
+        command=report["command"],
+        ok=not with_status(report, "fail"),
+        summary=headline(report),
+        faults=with_status(report, "fail"),
+        changes=len(report["changes"]),
+        not_written=len(report["not_written"]),
+        resources=report["resources"],
+        output=str(folder),
+    )
 
 
 def printable(text: str) -> str:
@@ -61,26 +44,54 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def headline(report: Mapping[str, Any]) -> str:
+def headline(report: Report) -> str:
     statuses = Counter(finding["status"] for finding in report["findings"])
     parts = [counted(statuses["fail"], "fault")] if statuses["fail"] else []
     if report["plan"] and not parts and report["command"] == "plan":
-        parts += [counted(count, noun[:-1]) for noun, count in report["plan"].items()]
+        parts += [counted(count, plural.removesuffix("s")) for plural, count in report["plan"].items()]
     elif report["command"] == "verify":
         parts += [f"{statuses['pass']} passed", f"{statuses['skipped']} skipped"]
     elif report["command"] != "plan":
-        changes = counted(len(report["changes"]), "change")
-        parts.append(
-            "nothing changed" if not report["changes"] else f"{changes} to make" if report["check_mode"] else changes
-        )
-    parts += [counted(statuses["warn"], "warning")] if statuses["warn"] else []
+        parts += _counts_of_changes(report)
+    if statuses["warn"]:
+        parts.append(counted(statuses["warn"], "warning"))
     return f"{report['command']} of {report['cluster'] or 'the cluster'}: {', '.join(parts)}"
 
 
-def _finding(finding: Mapping[str, Any]) -> Iterator[str]:
+def _counts_of_changes(report: Report) -> Iterator[str]:
+    certain, unconfirmed = _by_certainty(report)
+    if not report["changes"]:
+        yield "nothing changed"
+    if certain:
+        yield counted(len(certain), "change") + (" to make" if report["check_mode"] else "")
+    if unconfirmed:
+        yield counted(len(unconfirmed), "unconfirmed change")
+    if report["not_written"]:
+        yield f"{len(report['not_written'])} not written"
+
+
+def _by_certainty(report: Report) -> tuple[list[ReportedChange], list[ReportedChange]]:
+    certain = [change for change in report["changes"] if not change.get("unconfirmed")]
+    return certain, [change for change in report["changes"] if change.get("unconfirmed")]
+
+
+def _findings(report: Report) -> Iterator[list[str]]:
+    for title, found in (("Faults", with_status(report, "fail")), ("Warnings", with_status(report, "warn"))):
+        if found:
+            yield [title, *(line for finding in found for line in _finding(finding))]
+    if unchecked := dict.fromkeys(finding["check"] for finding in with_status(report, "skipped")):
+        yield textwrap.wrap(f"Not checked (the report says why): {', '.join(unchecked)}", WIDTH)
+    waiting = [finding["subject"] for finding in report["findings"] if finding["check"].endswith(".external")]
+    is_done = report["command"] == "provision" and not report["check_mode"] and not with_status(report, "fail")
+    waits_for_nodes = any(finding["check"].endswith(".host") for finding in with_status(report, "warn"))
+    if waiting and is_done:
+        yield [f"{'' if waits_for_nodes else 'Our part is done. '}Pending with others: {', '.join(waiting)}."]
+
+
+def _finding(finding: FindingJson) -> Iterator[str]:
     def wrapped(text: str, indent: str) -> list[str]:
         return textwrap.wrap(
             text,
@@ -91,18 +102,30 @@ def _finding(finding: Mapping[str, Any]) -> Iterator[str]:
             break_on_hyphens=False,
         )
 
-    yield from wrapped(f"{finding['subject']} [{finding['check']}]", "  ")
+    head = f"{finding['subject']} [{finding['check']}]"
+    if finding["measured_from"] not in (None, finding["subject"]):
+        head += f", from {finding['measured_from']}"
+    yield from wrapped(head, "  ")
     yield from wrapped(finding["message"], "    ")
     yield from wrapped(f"Fix: {finding['fix']}", "    ")
 
 
-def _changes(changes: Sequence[Mapping[str, Any]], *, done: bool) -> Iterator[str]:
-    for section in dict.fromkeys(change["section"] for change in changes):
-        counts = Counter((change["action"], change["kind"]) for change in changes if change["section"] == section)
-        parts = []
-        for action, verb in VERBS.items():
-            if kinds := [
-                f"{kind} x{count}" if count > 1 else kind for (what, kind), count in counts.items() if what == action
-            ]:
-                parts.append(f"{verb}{'d' * done} {', '.join(kinds)}")
-        yield from textwrap.wrap(f"{section}: {'; '.join(parts)}", WIDTH, initial_indent="  ", subsequent_indent="    ")
+def _changes(report: Report) -> Iterator[list[str]]:
+    certain, unconfirmed = _by_certainty(report)
+    for title, changes, verbs in (
+        ("Would change", certain, TO_DO) if report["check_mode"] else ("Changed", certain, DONE),
+        ("Under way when contact was lost, so perhaps changed", unconfirmed, TO_DO),
+        ("Not written", report["not_written"], TO_DO),
+    ):
+        if changes:
+            sections = dict.fromkeys(change["section"] for change in changes)
+            yield [title, *(line for section in sections for line in _section(section, changes, verbs))]
+
+
+def _section(section: str, changes: Sequence[ReportedChange], verbs: dict[str, str]) -> list[str]:
+    own, parts = [change for change in changes if change["section"] == section], []
+    for action, verb in verbs.items():
+        if counts := Counter(change["kind"] for change in own if change["action"] == action):
+            kinds = (f"{kind} x{count}" if count > 1 else kind for kind, count in counts.items())
+            parts.append(f"{verb} {', '.join(kinds)}")
+    return textwrap.wrap(f"{section}: {'; '.join(parts)}", WIDTH, initial_indent="  ", subsequent_indent="    ")

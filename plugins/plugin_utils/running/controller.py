@@ -1,49 +1,67 @@
-"""Runs an API module inside Ansible's own process.
+"""Does the controller's jobs inside Ansible's own process.
 
-So its secrets reach no temporary file, a foreign play's `become` and interpreter cannot disturb it, and it can say
-what it is waiting for.
+So their secrets reach no temporary file, a foreign play's `become` and interpreter cannot disturb them, and they can
+say what they are waiting for.
 """
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Callable
-from ipaddress import ip_address
-from typing import Any
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-
-from ...module_utils import sockets
-from ...module_utils.findings import Finding, fault, listed
-from ...module_utils.probes.survey import run_job
+from ...module_utils.calls import make_provider
+from ...module_utils.concurrency import concurrently
+from ...module_utils.findings import Refusal, unexpected
+from ...module_utils.probes.survey import run_probe
 from ...module_utils.reconcile import reconcile
-from .arguments import Arguments
-from .wiring import PROBE
+from ...module_utils.results import Result, unchanged
+from ..jobs import Answer, Job, Wave
+from ..providers.registry import MODULES
+from . import guard
+from .calls import arguments_for, provider_class
+from .progress import announced
+from .state import GUARD, State
+
+Credentials = Mapping[str, Mapping[str, str]]
 
 
-def failure(finding: Finding) -> dict[str, Any]:
-    return {"changed": False, "changes": [], "diff": [], "facts": {}, "findings": [finding.as_json()]}
+@dataclass(frozen=True)
+class Controller:
+    credentials: Credentials
+    show: Callable[[str], None]
 
+    def answer(self, wave: Wave, state: State) -> dict[Job, Answer]:
+        """Side by side, except for jobs that use the same platform's library."""
+        lanes: dict[str, Wave] = {}
+        for job in wave:
+            platform = MODULES[job.name].credentials if job.name in MODULES else None
+            lanes.setdefault(platform or job.name, []).append(job)
+        answered = concurrently(lambda lane: {job: self._timed(job, state) for job in lanes[lane]}, lanes)
+        return {job: answer for lane in answered.values() for job, answer in lane.items()}
 
-def has_address(name: str) -> bool:
-    return any(ip_address(ip).is_loopback or sockets.source_address(ip) == ip for ip in sockets.addresses_of(name))
+    def _timed(self, job: Job, state: State) -> Answer:
+        started = time.time()
+        with announced(str(job), self.show) as waiting_for:
+            result = self.call(job, state, waiting_for)
+        return Answer(result=result, contact="made", started=started, ended=time.time())
 
+    def call(self, job: Job, state: State, waiting_for: Callable[[str], None]) -> Result:
+        try:
+            if job == GUARD:
+                return guard.refuse_if_running(state)
+            arguments = arguments_for(job, state)
+            if job.step == "probe":
+                return run_probe(job.name, arguments)
+            provider = make_provider(job.name, provider_class(job.name), {**arguments, **self._secrets(job)})
+            provider.waiting_for = waiting_for
+            return reconcile(provider, check_mode=job.step != "apply")
+        except Refusal as refusal:
+            return unchanged(refusal.finding)
+        except Exception as error:
+            return unchanged(unexpected(job, error))
 
-def call(module: str, arguments: Arguments, check_mode: bool, waiting_for: Callable[[str], None]) -> dict[str, Any]:
-    if module == PROBE:
-        return run_job(arguments["job"], arguments["given"])
-    provider_class = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
-    given = {key: value for key, value in arguments.items() if value is not None}
-    checked = ArgumentSpecValidator(provider_class.arguments).validate(given)
-    if checked.error_messages:  # the plan's values are valid, so the credentials are at fault; never quote those
-        missing = [
-            name for name, spec in provider_class.arguments.items() if spec.get("required") and name not in given
-        ]
-        message = (
-            f"it lacks {listed(missing)}" if missing else "it has a key or a value that this provider does not take"
-        )
-        fix = f"see `ansible-doc day0.network.{module}` for the keys"
-        return failure(fault("platform.credentials", f"day0_credentials for {module}", message, fix))
-    provider = provider_class(checked.validated_parameters)
-    provider.waiting_for = waiting_for
-    return reconcile(provider, check_mode)
+    def _secrets(self, job: Job) -> Mapping[str, object]:
+        module = MODULES[job.name]
+        secrets = self.credentials.get(module.credentials, {}) if module.credentials else {}
+        return {module.credentials_option: secrets} if module.credentials_option and secrets else secrets

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import ip_network
-from typing import Any
 
+from ...module_utils.filters import NegatableRule as Rule
+from ...module_utils.filters import NodeFilters
 from ...module_utils.findings import Finding, fault, listed, passed, warning
 from ..description.model import Node
 from ..description.values import Network
@@ -15,8 +16,7 @@ CHECK = "security_groups.flow"
 PRIVATE_PORTS = {2379: "etcd", 10250: "the kubelet", 22623: "Ignition"}
 THE_WORLD = (ip_network("1.2.3.4"), ip_network("2001:4::1"))  # stand for anyone, and are never contacted
 NO_RULE = "no rule admits it"
-Rule = Mapping[str, Any]
-Filters = Mapping[str, Mapping[str, Sequence[Rule]]]  # by node, then by direction
+Filters = Mapping[str, NodeFilters]  # by node
 
 
 def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
@@ -49,18 +49,14 @@ def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
     for flow in plan.flows:
         for source, sender, node in _calls(plan, flow, nodes):
             if reason := _why_blocked(flow, source, sender, node, filters):
-                cause = service_of(flow) if reason == NO_RULE else reason.replace(f"{source} ", "")
+                cause = flow.service if reason == NO_RULE else reason.replace(f"{source} ", "")
                 causes.setdefault(cause, []).append(
-                    (flow, f"{source} -> {node.name} {service_of(flow)} is blocked: {reason}")
+                    (flow, f"{source} -> {node.name} {flow.service} is blocked: {reason}")
                 )
     for (flow, case), *others in causes.values():
-        services = dict.fromkeys([service_of(flow), *(service_of(other) for other, __ in others)])
+        services = dict.fromkeys([flow.service, *(other.service for other, __ in others)])
         more = f" (and {len(others)} more like it)" if others else ""
         yield fault(CHECK, listed(services), case + more, f"admit it: {flow.reason}")
-
-
-def service_of(flow: Flow) -> str:
-    return flow.protocol + ("/" + "-".join(map(str, dict.fromkeys(flow.ports))) if flow.ports else "")
 
 
 def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str, Network, Node]]:
@@ -106,9 +102,8 @@ def _is_about(rule: Rule, protocol: str, port: int | None) -> bool:
 
 def _decide(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> tuple[bool, Rule | None]:
     for rule in (rule for rule in rules if _is_about(rule, protocol, port)):
-        ranges: list[Any] = [ip_network(cidr, strict=False) for cidr in rule["ranges"]]
-        if any(cidr.version == peer.version and cidr.supernet_of(peer) for cidr in ranges) != rule.get(
-            "negated", False
-        ):
+        ranges = (ip_network(cidr, strict=False) for cidr in rule["ranges"])
+        is_listed = any(peer[0] in cidr and peer[-1] in cidr for cidr in ranges)
+        if is_listed != rule.get("negated", False):
             return rule["accepts"], rule
     return False, None

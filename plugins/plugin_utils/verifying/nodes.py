@@ -2,32 +2,46 @@
 
 from __future__ import annotations
 
-import secrets
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from ipaddress import ip_address
-from typing import Any
 
 from ...module_utils.findings import Finding, fault, fault_if, listed, skipped, warning
 from ...module_utils.probes import wire
+from ...module_utils.probes.questions import Call, Dial, Listen, Stop
 from ...module_utils.probes.surroundings_check import CLOCK_FAULT, CLOCK_WARNING
 from ...module_utils.probes.vantage import by_cause, verdict
+from ...module_utils.results import Dialled, RunningNode
 from ..description.model import Node
+from ..jobs import Answer, Answers, Job, facts_of, probe
 from ..planning.model import Plan
+from ..providers.arguments import texts
 
 FORWARDING = "net.ipv4.ip_forward"
-Facts = Mapping[str, Any]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Visit:
     """Every node listens, then every node dials, then every listener stops."""
 
     plan: Plan
     nodes: Sequence[Node]
-    token: str = field(default_factory=lambda: secrets.token_hex(6))
-    described: dict[str, Facts] = field(default_factory=dict)
-    dialled: dict[str, Facts] = field(default_factory=dict)
+    answers: Answers
+
+    @cached_property
+    def _listened(self) -> dict[str, Answer]:
+        answers = {node.name: self.answers.get(probe("listen", node.host)) for node in self.nodes}
+        return {name: answer for name, answer in answers.items() if answer and answer["result"]["facts"]}
+
+    @cached_property
+    def described(self) -> dict[str, RunningNode]:
+        return {name: answer["result"]["facts"]["running_node"] for name, answer in self._listened.items()}
+
+    @cached_property
+    def dialled(self) -> dict[str, Dialled]:
+        facts = {node.name: facts_of(self.answers, probe("dial", node.host)) for node in self.nodes}
+        return {name: found["dialled"] for name, found in facts.items() if found}
 
     def _services(self, sender: Node | None, receiver: Node) -> list[tuple[str, int]]:
         """The first and last port of each flow."""
@@ -37,7 +51,7 @@ class Visit:
         )
         return list(dict.fromkeys((flow.protocol, port) for flow in from_nodes for port in flow.ports or ()))
 
-    def calls_from(self, sender: Node) -> list[dict[str, Any]]:
+    def calls_from(self, sender: Node) -> list[Call]:
         """A UDP port that something else holds would not answer us, so it is left out."""
         return [
             {"name": peer.name, "address": str(ip), "protocol": protocol, "port": port}
@@ -48,13 +62,14 @@ class Visit:
             for ip in peer.ips
         ]
 
-    def job(self, job: str, node: Node) -> dict[str, Any]:
-        if job == "listen":
-            given = {"addresses": list(map(str, node.ips)), "sysctls": list(self.plan.sysctls)}
-            return {**given, "services": [list(service) for service in self._services(None, node)], "token": self.token}
-        if job == "dial":
-            return {"calls": self.calls_from(node), "mtu": self.described[node.name]["mtu"] or 1500}
-        return {"token": self.token}
+    def question(self, job: Job, token: str) -> Listen | Dial | Stop:
+        node = next(node for node in self.nodes if node.host == job.host)
+        if job.name == "listen":
+            services = self._services(None, node)
+            return Listen(token=token, addresses=texts(node.ips), sysctls=list(self.plan.sysctls), services=services)
+        if job.name == "dial":
+            return Dial(calls=self.calls_from(node), mtu=self.described[node.name]["mtu"] or 1500)
+        return Stop(token=token)
 
     def findings(self) -> Iterator[Finding]:
         if self.described:
@@ -94,7 +109,7 @@ class Visit:
         in_use = [
             (name, f"{listed(udp)} is in use, and UDP cannot be tested then", "")
             for name, facts in self.described.items()
-            if (udp := [s for s in facts["taken"] if s[0] == "u"])
+            if (udp := [service for service in facts["taken"] if service.startswith("udp/")])
         ]
         yield from by_cause("security_groups.between_nodes", in_use, skipped)
 
@@ -153,10 +168,10 @@ class Visit:
 
     def _clocks(self) -> Iterator[Finding]:
         """A clock was read at some time during its call, so the call's length is allowed for."""
-        offsets = {
-            name: max(0, facts["asked"] - facts["time"], facts["time"] - facts["answered"])
-            for name, facts in self.described.items()
-        }
+        offsets = {}
+        for name, answer in self._listened.items():
+            clock = self.described[name]["time"]
+            offsets[name] = max(0, answer["started"] - clock, clock - answer["ended"])
         wrong = [f"{name} by {offset:.0f} s" for name, offset in offsets.items() if offset > CLOCK_WARNING]
         problem = fault_if(
             max(offsets.values()) > CLOCK_FAULT,
@@ -173,7 +188,7 @@ class Visit:
         causes = [
             (name, "its own name resolves to loopback, where its peers' services do not listen", "correct /etc/hosts")
             for name, facts in self.described.items()
-            if any(ip_address(address.partition("%")[0]).is_loopback for address in facts["own_name"][1])
+            if any(ip_address(address.partition("%")[0]).is_loopback for address in facts["own_addresses"])
         ]
         yield from verdict(
             "node.own_name", listed(self.described), by_cause("node.own_name", causes), "none maps its name to loopback"

@@ -1,205 +1,127 @@
-"""`verify`, in three rounds: read the platform, probe the network, then visit the nodes that are up."""
+"""`verify`, in waves: read the platform, probe the network, then visit the nodes that are up."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from ipaddress import ip_network
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ...module_utils.findings import Finding, fault, listed, skipped
-from ..description.assembly import with_learned
-from ..description.model import Cluster, Node
+from ..description.model import Node
+from ..jobs import CONTROLLER, Answers, Arguments, Job, Wave, facts_of, findings_in, probe
 from ..planning.model import Plan
-from ..planning.planner import make_plan
-from ..running import wiring
-from ..running.arguments import Arguments
-from ..running.wiring import PROBE, RULE_READERS, Target
-from . import filters
-from .expectations import expectations, sample
+from . import platforms
+from .expectations import MOST_PROBED, MOST_VISITED, expectations, sample
 from .nodes import Visit
 
-MOST_PROBED, MOST_VISITED = 60, 12
-UNFINISHED = ("platform.vm", "platform.nic", "platform.mac", "sysctls.forwarding_manifest")  # warnings elsewhere
-NO_ACCESS = ("platform.credentials", "platform.library", "platform.privileges", "platform.cloud")
 LOG_IN = "verify again once Ansible can log in there"
-Result = dict[str, Any]
 
 
-def promoted(finding: Finding) -> Finding:
-    return replace(finding, status="fail") if finding.status == "warn" and finding.check in UNFINISHED else finding
-
-
-def after_provision(finding: Finding, cluster: Cluster) -> Finding:
-    """A fault stays one only in what provision itself was to finish."""
-    section = cluster.sections.get(finding.check.partition(".")[0])
-    is_ours = section and section.is_ours and section.provider not in ("machine_config", "talos", "static")
-    beyond_us = finding.check in ("dns.registry", "dns.forwarder", "load_balancer.readyz", "security_groups.inert")
-    return replace(finding, status="warn") if finding.status == "fail" and (beyond_us or not is_ours) else finding
-
-
-@dataclass
+@dataclass(frozen=True)
 class Verification:
-    described: Plan
+    plan: Plan  # with all that has been learned
     hosts: frozenset[str]  # of the inventory
-    learned: dict[str, Any]
-    round: int = 0
-    outstanding: int = 0  # probes of this round that have not run
-    facts: dict[str, Any] = field(default_factory=dict)
-    found: list[Finding] = field(default_factory=list)
-    visit: Visit | None = None
-    has_no_detour: bool = False  # a login failed at a node whose SSH port does not answer the controller
-    untried: list[str] = field(default_factory=list)  # the other such nodes
+    answers: Answers
+
+    def waves(self) -> Iterator[Wave]:
+        """Each is made from the answers to those before it."""
+        yield platforms.address_readers(self.plan.cluster)
+        yield platforms.rule_readers(self.plan.cluster)
+        yield self._surveys()
+        # Ansible may know another way in, such as a jump host. Each try could cost a time-out, so one decides.
+        yield [probe("listen", node.host) for node in self._up if node not in self._hidden[1:]]
+        yield [probe("listen", node.host) for node in self._hidden if node not in self._untried]
+        for name in ("dial", "stop"):
+            yield [probe(name, node.host) for node in self._up if node.name in self._visit.described]
+
+    def question(self, job: Job, token: str) -> Arguments:
+        if job not in self._surveys():
+            return self._visit.question(job, token)
+        readers = platforms.address_readers(self.plan.cluster)
+        esxi_hosts = [host for reader in readers for host in facts_of(self.answers, reader).get("esxi_hosts", ())]
+        return expectations(self.plan, sample(self.plan.cluster.members, MOST_PROBED), self._visitable, esxi_hosts)
+
+    def _surveys(self) -> Wave:
+        cluster, jobs = self.plan.cluster, [probe("controller")]
+        if not self._lacks_probe_host:
+            jobs.append(probe("network", cluster.probe_host or CONTROLLER))
+        if cluster.sections["load_balancer"].provider != "none":
+            jobs += [probe("balancer", host) for host in cluster.sections["load_balancer"].hosts]
+        return jobs
 
     @property
-    def plan(self) -> Plan:
-        return make_plan(with_learned(self.described.cluster, self.learned)) if self.learned else self.described
+    def _lacks_probe_host(self) -> bool:
+        return self.plan.cluster.probe_host not in (None, *self.hosts)
 
-    def next_round(self) -> list[Target]:
-        self.round += 1
-        targets = [self._readers, self._probes, self._visits][self.round - 1]()
-        self.outstanding += len(targets)
-        return targets
+    @cached_property
+    def _visitable(self) -> list[Node]:
+        known = [node for node in self.plan.cluster.members if node.ips and node.host in self.hosts]
+        return sample(known, MOST_VISITED)
+
+    @cached_property
+    def _up(self) -> list[Node]:
+        surveys = [facts_of(self.answers, job) for job in self._surveys()]
+        seen = {address for facts in surveys for address in (*facts.get("up", ()), *facts.get("reachable", ()))}
+        return [node for node in self._visitable if str(node.ips[0]) in seen]
+
+    @cached_property
+    def _hidden(self) -> list[Node]:
+        """They are up, and their SSH port does not answer the controller."""
+        reachable = facts_of(self.answers, probe("controller")).get("reachable", ())
+        return [node for node in self._up if str(node.ips[0]) not in reachable]
 
     @property
-    def is_complete(self) -> bool:
-        return self.round == 3 and not self.outstanding
+    def _untried(self) -> list[Node]:
+        first_let_us_in = self._hidden and self._hidden[0].name in self._visit.described
+        return [] if first_let_us_in else self._hidden[1:]
 
-    def _readers(self) -> list[Target]:
-        cluster = self.described.cluster
-        platform, groups = cluster.platform.provider, cluster.sections["security_groups"].provider
-        modules = [wiring.WIRING["platform", platform].module] if ("platform", platform) in wiring.WIRING else []
-        modules += ["openstack_ports"] if cluster.sections["dhcp"].provider == "openstack" else []
-        holder = (
-            "nsx"
-            if groups == "nsx"
-            else platform
-            if groups in (platform, "external") or platform == "openstack"
-            else None
-        )
-        if holder in RULE_READERS and (groups != "none" or cluster.install_method == "ipi"):
-            modules.append(RULE_READERS[holder].module)
-        return [
-            Target("dhcp" if "rules" not in module else "security_groups", module, only_looks=True)
-            for module in modules
-        ]
+    @cached_property
+    def _visit(self) -> Visit:
+        return Visit(self.plan, self._up, self.answers)
 
-    def _visitable(self, cluster: Cluster) -> list[Node]:
-        return sample([node for node in cluster.members if node.ips and node.host in self.hosts], MOST_VISITED)
-
-    def _probes(self) -> list[Target]:
+    def findings(self) -> Iterator[Finding]:
+        """Once every wave is answered."""
         cluster = self.plan.cluster
-        targets = [Target("verify", PROBE, job="controller")]
-        if cluster.probe_host and cluster.probe_host not in self.hosts:
-            self.found.append(
-                fault(
-                    "input.inventory", "probe.host", "the inventory has no such host", "pass one that has it, with -i"
-                )
+        for job in (*platforms.address_readers(cluster), *platforms.rule_readers(cluster)):
+            yield from platforms.judge(self.plan, self.answers[job])
+        yield from self._not_surveyed()
+        for job in self._surveys():
+            for finding in findings_in(self.answers[job]):
+                yield replace(finding, measured_from=job.host or "controller")
+        yield from self._not_visited()
+        yield from (replace(finding, measured_from="the nodes") for finding in self._visit.findings())
+
+    def pending_on_nodes(self) -> Iterator[Finding]:
+        """What `provision` can only warn of, since it waits for a machine."""
+        down = [node.host for node in self._visitable if node not in self._up]
+        for section in self.plan.cluster.sections.values():
+            if down and section.runs_on_nodes:
+                message = "it does not answer, so nothing shows that this section is in force there"
+                yield fault(f"{section.name}.host", listed(down), message, "start it, and run provision again")
+
+    def _not_surveyed(self) -> Iterator[Finding]:
+        cluster, balancer = self.plan.cluster, self.plan.cluster.sections["load_balancer"]
+        if self._lacks_probe_host:
+            yield fault(
+                "input.inventory", "probe.host", "the inventory has no such host", "pass one that has it, with -i"
             )
-        else:
-            targets.append(Target("verify", PROBE, cluster.probe_host or "", job="network"))
-        balancer = cluster.sections["load_balancer"]
         if balancer.provider == "external" and not balancer.hosts:
             message = "a balancer's pools cannot be seen from the wire before the install"
-            self.found.append(
-                skipped(
-                    "load_balancer.pool", "pools", message, "if it is HAProxy, name its host in `load_balancer.host`"
-                )
+            yield skipped(
+                "load_balancer.pool", "pools", message, "if it is HAProxy, name its host in `load_balancer.host`"
             )
         if len(cluster.members) > MOST_VISITED:
             message = f"at most {MOST_PROBED} were looked up and {MOST_VISITED} visited, spread evenly by role"
-            self.found.append(skipped("node.sample", f"{len(cluster.members)} nodes", message))
-        return targets + [
-            Target("verify", PROBE, host, job="balancer") for host in balancer.hosts if balancer.provider != "none"
-        ]
+            yield skipped("node.sample", f"{len(cluster.members)} nodes", message)
 
-    def _visits(self) -> list[Target]:
-        plan = self.plan
-        seen = {*self.facts.get("up", ()), *self.facts.get("reachable", ())}
-        up = [node for node in self._visitable(plan.cluster) if str(node.ips[0]) in seen]
-        if absent := [node.name for node in sample(plan.cluster.members, MOST_VISITED) if node not in up]:
+    def _not_visited(self) -> Iterator[Finding]:
+        if absent := [node.name for node in sample(self.plan.cluster.members, MOST_VISITED) if node not in self._up]:
             message = "not running, or not in the inventory, so its ports, MTU, clock and sysctls were not measured"
-            self.found.append(skipped("node.visit", listed(absent), message, LOG_IN))
-        self.visit = Visit(plan, up)
-        return [Target("verify", PROBE, node.host, job=job) for job in ("listen", "dial", "stop") for node in up]
-
-    def probe(
-        self, target: Target, execute: Callable[[Target, Arguments, bool], Result], credentials: Mapping[str, Any]
-    ) -> None:
-        self.outstanding -= 1
-        if target.module != PROBE:
-            self._read_platform(target, execute(target, self._reader_arguments(target, credentials), True))
-        elif self.visit:
-            self._visit(self.visit, target, execute)
-        else:
-            plan = self.plan
-            nodes, visitable = sample(plan.cluster.members, MOST_PROBED), self._visitable(plan.cluster)
-            given = expectations(plan, nodes, visitable, self.facts.get("esxi_hosts", ()))
-            result = execute(target, {"job": target.job, "given": given}, True)
-            self.facts |= result["facts"]
-            self.found += [replace(Finding(**f), measured_from=target.host or "controller") for f in result["findings"]]
-
-    def _reader_arguments(self, target: Target, credentials: Mapping[str, Any]) -> Arguments:
-        plan = self.plan if "rules" in target.module else self.described
-        common = {"cluster": plan.cluster.domain, **wiring.wanted(target, plan)}
-        return common | wiring.connection(target, plan.cluster, credentials)
-
-    def _read_platform(self, target: Target, result: Result) -> None:
-        facts, plan = result["facts"], self.plan
-        for key in ("nodes", "public"):
-            for name, known in facts.get(key, {}).items():
-                before = self.learned.setdefault(key, {}).get(name)
-                self.learned[key][name] = before | known if isinstance(before, dict) else known
-        self.facts |= {key: facts[key] for key in ("esxi_hosts",) if key in facts}
-        for finding in (Finding(**finding) for finding in result["findings"]):
-            if finding.check in NO_ACCESS:
-                self.found.append(
-                    replace(finding, status="skipped", message=f"the platform was not read: {finding.message}")
-                )
-            elif finding.status != "fail" or finding.check.startswith("platform."):
-                self.found.append(promoted(finding))
-        if missing := facts.get("missing"):
-            self.found.append(
-                fault(
-                    "platform.vm", listed(missing), "no one port has its address", "run provision, or name its `port`"
-                )
-            )
-        for outside in map(ip_network, facts.get("external_ranges", ())):
-            networks = plan.cluster.networks
-            for cidr in (*networks.machine_ranges, *networks.pod_ranges, *networks.service):
-                if cidr.version == outside.version and cidr.overlaps(outside) and cidr != outside:
-                    self.found.append(
-                        fault("network.overlap", cidr, f"it overlaps the cloud's external subnet {outside}", "move it")
-                    )
-        if "filters" in facts:
-            evaluated = filters.evaluate(self.plan, sample(self.plan.cluster.members, MOST_PROBED), facts["filters"])
-            self.found += [replace(finding, measured_from="the platform's API") for finding in evaluated]
-
-    def _visit(self, visit: Visit, target: Target, execute: Callable[[Target, Arguments, bool], Result]) -> None:
-        node = next(node for node in visit.nodes if node.host == target.host)
-        if target.job != "listen" and node.name not in visit.described:
-            return
-        # Ansible may know another way in, such as a jump host. Each try could cost a time-out, so one failure decides.
-        needs_detour = str(node.ips[0]) not in self.facts.get("reachable", ())
-        if target.job == "listen" and needs_detour and self.has_no_detour:
-            self.untried.append(node.name)
-            return
-        asked = time.time()
-        result = execute(target, {"job": target.job, "given": visit.job(target.job, node)}, True)
-        self.found += [
-            replace(Finding(**finding), check="node.visit", status="skipped") for finding in result["findings"]
-        ]
-        self.has_no_detour |= needs_detour and not result["facts"] and target.job == "listen"
-        if result["facts"] and target.job == "listen":
-            visit.described[node.name] = {**result["facts"], "asked": asked, "answered": time.time()}
-        elif result["facts"]:
-            visit.dialled[node.name] = result["facts"]
-
-    def findings(self) -> list[Finding]:
-        between = (
-            replace(finding, measured_from="the nodes") for finding in (self.visit.findings() if self.visit else ())
-        )
-        message = "SSH does not answer the controller there, as at the node where logging in failed"
-        untried = [skipped("node.visit", listed(self.untried), message, LOG_IN)] if self.untried else []
-        return [*self.found, *untried, *between]
+            yield skipped("node.visit", listed(absent), message, LOG_IN)
+        for job in (probe(name, node.host) for name in ("listen", "dial", "stop") for node in self._up):
+            if job in self.answers:
+                for finding in findings_in(self.answers[job]):
+                    yield replace(finding, check="node.visit", status="skipped", subject=job.host)
+        if self._untried:
+            message = "SSH does not answer the controller there, as at the node where logging in failed"
+            yield skipped("node.visit", listed(node.name for node in self._untried), message, LOG_IN)

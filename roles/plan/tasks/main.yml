@@ -1,5 +1,7 @@
 ---
 - name: Check a cluster description and write its plan
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/one_section.yml
+  ansible.builtin.import_role:
+    name: day0.network._run
   vars:
-    day0_command: plan
+    __day0_command: plan
+    __day0_parts: []

@@ -1,6 +1,7 @@
 ---
 - name: Let only the cluster's traffic reach its nodes
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/one_section.yml
+  ansible.builtin.import_role:
+    name: day0.network._run
   vars:
-    day0_section: security_groups
-    day0_command: "{{ 'teardown' if day0_state | default('present') == 'absent' else 'provision' }}"
+    __day0_command: "{{ 'teardown' if day0_state | default('present') == 'absent' else 'provision' }}"
+    __day0_parts: [security_groups]

@@ -1,5 +1,7 @@
 ---
 - name: Prove that the network is ready for the cluster
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/one_section.yml
+  ansible.builtin.import_role:
+    name: day0.network._run
   vars:
-    day0_command: verify
+    __day0_command: verify
+    __day0_parts: [verify]

@@ -2,7 +2,6 @@ import re
 from contextlib import contextmanager, nullcontext
 
 import pytest
-from ansible_collections.day0.network.plugins.plugin_utils.running import wiring
 
 from lab import hosts
 from support.clusters import cluster
@@ -53,10 +52,8 @@ class Bench:
         return cluster(second=second, workers=workers + extra, **{self.section: self.settings})
 
     def for_teardown(self, *, second=False):
-        """Without nodes and networks, unless the nodes are where the work is."""
+        """Without nodes and networks."""
         description = self.description(second=second)
-        if self.module in wiring.BY_MODULE and wiring.BY_MODULE[self.module].runs_on == wiring.NODES:
-            return description
         return {key: value for key, value in description.items() if key not in ("nodes", "networks")}
 
     def example_settings(self):

@@ -10,6 +10,12 @@ from .base import HostBench, undone_after
 class NodeBench(HostBench):
     host_names, marks = ("master0", "services2"), pytest.mark.nodes
 
+    def for_teardown(self, *, second=False):
+        """The nodes are where the work is, so their names stay. A test shows that teardown fails without them."""
+        nodes = self.description(second=second, workers=2)["nodes"]
+        named = [{key: node[key] for key in ("name", "role", "host") if key in node} for node in nodes]
+        return super().for_teardown(second=second) | {"nodes": named}
+
 
 class FirewallBench(NodeBench):
     section = "security_groups"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....module_utils.findings import Finding
 from ..model import Cluster
-from . import addresses, choices, manifests, nodes, overlaps, proxy, ranges
+from . import addresses, choices, manifests, nodes, overlaps, providers, proxy, ranges
 
 CHECKS = (
     overlaps.among_ranges,
@@ -35,7 +35,9 @@ COMPLETENESS_CHECKS = (
     addresses.endpoints_are_known,
     nodes.are_complete,
     nodes.control_plane,
-    choices.providers,
+    providers.fit_their_sections,
+    providers.have_something_to_serve,
+    providers.assisted_installer,
     choices.time_source,
     manifests.forwarding,
     manifests.schedulable_masters,

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
+from ...catalog.distributions import VIPS_MAY_STRAY_ON
+from ...providers.registry import providers_of
 from ..model import Cluster
 from ..values import Address
 
@@ -35,8 +37,9 @@ def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
     networks = cluster.networks
     if not networks.machine or "networks.machine" in cluster.defaulted:
         return
-    # The installer lets vSphere's VIPs lie elsewhere, which works until a proxy or the agent installer is involved.
-    vips_may_stray = cluster.installer.platform == "vsphere" and cluster.install_method == "ipi" and not cluster.proxy
+    vips_may_stray = (
+        cluster.installer.platform in VIPS_MAY_STRAY_ON and cluster.install_method == "ipi" and not cluster.proxy
+    )
     groups: list[tuple[str, bool, list[tuple[str, Address]]]] = [
         ("node.address", True, [(node.name, ip) for node in cluster.members for ip in node.ips]),
         (
@@ -93,8 +96,9 @@ def endpoints(cluster: Cluster) -> Iterator[Finding]:
             elif vips and vips[0].version != cluster.families[0]:
                 message = f"the first VIP must be IPv{cluster.families[0]}, as the first machine network is"
                 yield fault("vip.address", f"endpoints.{name}", message, "add one, or change the order")
-    if "auto" in (ends.api_public, ends.ingress_public) and cluster.sections["dhcp"].provider != "openstack":
-        message = "a public address is `auto`, which only the `openstack` provider of `dhcp` can allocate"
+    if "auto" in (ends.api_public, ends.ingress_public) and not cluster.sections["dhcp"].descriptor.assigns_addresses:
+        able = listed(f"`{entry.name}`" for entry in providers_of("dhcp") if entry.assigns_addresses)
+        message = f"a public address is `auto`, which only the {able} provider of `dhcp` can allocate"
         yield fault("vip.public", "endpoints", message, "write the address itself")
     if ends.api_public and not ends.ingress_public and "ingress" in cluster.traits:
         message = "the API has a public address and ingress has none, so outside DNS has no target for `*.apps`"

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils.findings import Finding, fault, fault_if, warning
+from ....module_utils.findings import Finding, fault, warning
 from ...catalog.cnis import CNIS
-from ...catalog.providers import ON_A_HOST, PLATFORM_OF
+from ...catalog.distributions import NAME_WITHOUT_DOTS_ON
 from ...catalog.ranges import WILDCARD_DNS_SERVICES
 from ...catalog.sysctls import FORWARDING
 from ..model import Cluster
 from ..values import suggestion
 
 LONGEST_CLUSTER_NAME = 54
-NEEDED_OPTION = {
-    **dict.fromkeys(ON_A_HOST, "host"),
-    **dict.fromkeys(("nsx", "powerdns", "pfsense", "opnsense"), "url"),
-    "rfc2136": "address",
-}
 
 
 def cluster_name(cluster: Cluster) -> Iterator[Finding]:
@@ -25,7 +20,7 @@ def cluster_name(cluster: Cluster) -> Iterator[Finding]:
         yield fault("network.name", "name", f"the installer allows {LONGEST_CLUSTER_NAME} characters", "shorten it")
     if len(f"console-openshift-console.apps.{cluster.domain}") > 253:
         yield fault("network.name", "base_domain", "names under this domain pass DNS's 253 characters", "shorten it")
-    if "." in cluster.name and cluster.installer.platform in ("openstack", "vsphere", "baremetal"):
+    if "." in cluster.name and cluster.installer.platform in NAME_WITHOUT_DOTS_ON:
         yield fault("network.name", "name", "on this platform the name has no dots", "move the rest to `base_domain`")
 
 
@@ -87,45 +82,6 @@ def exposure(cluster: Cluster) -> Iterator[Finding]:
     if cluster.networks.admin is None and cluster.sections["security_groups"].provider != "none":
         message = "it is unset, so the whole machine network, and nothing else, may use SSH, the API and ingress"
         yield warning("network.admin", "networks.admin", message, "list the ranges that administrators connect from")
-
-
-def providers(cluster: Cluster) -> Iterator[Finding]:
-    for name, section in cluster.sections.items():
-        provider, check = section.provider, f"{name}.provider"
-        if (option := NEEDED_OPTION.get(provider)) and option not in section.options:
-            yield fault(check, name, f"the provider `{provider}` needs `{name}.{option}`", f"set `{name}.{option}`")
-        if PLATFORM_OF.get(provider, cluster.platform.provider) != cluster.platform.provider:
-            yield fault(
-                check, name, f"the provider `{provider}` needs that platform", f"set `platform.type: {provider}`"
-            )
-        if "machine_config" in (provider, section.options.get("delivery")) and not cluster.is_openshift:
-            yield fault(check, name, "a MachineConfig is for OpenShift 4 only", "use `host`")
-        if section.options.get("delivery") == "machine_config" and provider != "nftables":
-            yield fault(check, name, "only `nftables` can come as a MachineConfig", f"remove `{name}.delivery`")
-    if cluster.assisted and not {"url", "cluster_id"} <= set(cluster.assisted):
-        yield fault("sysctls.provider", "assisted", "it needs both `url` and `cluster_id`", "set both")
-    if cluster.assisted and cluster.install_method != "assisted":
-        yield warning("sysctls.provider", "assisted", "this section is not used", "set `install_method: assisted`")
-    if cluster.sections["load_balancer"].is_ours and cluster.endpoints.managed_by != "load_balancer":
-        message = "the nodes hold the endpoints' addresses, so a balancer cannot"
-        yield fault("load_balancer.provider", "load_balancer", message, "remove it, or give it addresses of its own")
-    for name in ("dhcp", "load_balancer"):
-        if cluster.sections[name].is_ours and not cluster.members and "pool" not in cluster.sections[name].options:
-            message = "no nodes are listed, so there is nothing to serve"
-            yield fault_if(name == "load_balancer", f"{name}.provider", name, message, "list `nodes`")
-    if cluster.sections["security_groups"].provider == "nsx" and not cluster.has_vms:
-        message = "the provider `nsx` needs vSphere VMs that you make yourself, to apply its policy to"
-        yield fault(
-            "security_groups.provider", "security_groups", message, "set `platform.type: vsphere` and `install_method`"
-        )
-    if cluster.sections["dhcp"].provider == "static" and cluster.members and not cluster.networks.nameservers:
-        message = "the nodes have static addresses and no nameserver, so they resolve nothing"
-        yield fault("dns.static_resolver", "networks.nameservers", message, "set it")
-    if cluster.sections["dhcp"].provider in (*ON_A_HOST, "static"):
-        if not cluster.networks.gateways and 4 in cluster.families:
-            yield warning("network.gateway", "networks.gateway", "the nodes will get no router", "set it")
-        if not cluster.networks.nameservers:
-            yield warning("dhcp.nameservers", "networks.nameservers", "the nodes will get no resolver", "set it")
 
 
 def time_source(cluster: Cluster) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from urllib.parse import unquote_to_bytes
 from ....module_utils.findings import Finding, Refusal, fault, fault_if, listed, warning
 from ...catalog.sysctls import FORWARDING
 from .. import values
-from ..files import LARGEST
+from ..files import LARGEST, NO_SECRETS
 from ..model import Cluster
 from ..readers.foreign import Foreign
 from ..schema import POD_NETWORK, RANGE
@@ -28,7 +28,7 @@ POOLS = ("master", "worker")
 def _documents(folder: Path, pattern: str, findings: list[Finding]) -> Iterator[Foreign]:
     for path in sorted(path for inner in ("manifests", "openshift", ".") for path in (folder / inner).glob(pattern)):
         try:
-            documents = load_all(path, findings)
+            documents = load_all(path, NO_SECRETS, findings)  # the installer could not open it either
         except Refusal as refusal:
             findings.append(refusal.finding)
             continue
@@ -84,19 +84,19 @@ def _disagreements(cluster: Cluster, spec: Foreign) -> Iterator[Finding]:
 
 
 def forwarding(cluster: Cluster) -> Iterator[Finding]:
-    provider = cluster.sections["sysctls"].provider
-    if not cluster.has_third_party_cni or not cluster.may_run((4, 14), None) or provider == "host":
+    section, usual = cluster.sections["sysctls"], cluster.facts.sysctls_provider
+    if not cluster.has_third_party_cni or not cluster.may_run((4, 14), None) or section.runs_on_nodes:
         return
+    ours = section.provider == usual
     need = f"{cluster.cni} needs {FORWARDING[cluster.families[0]]}=1, or pods have no egress and the install stalls"
     if cluster.manifests is None:
         fix = "copy the output's manifests/ to the installer's openshift/ folder, or set `manifests`"
-        if provider != "machine_config":
-            fix = "set `sysctls.provider: machine_config`"
+        if not ours:
+            fix = f"set `sysctls.provider: {usual}`"
         if cluster.phase == "install" and not cluster.assisted:
             yield warning("sysctls.forwarding", cluster.cni, need, fix)
     elif missing := sorted(set(POOLS) - _pools_that_forward(cluster.manifests, cluster.families[0])):
-        ours = provider == "machine_config"
-        fix = "`provision` adds one" if ours else "set `sysctls.provider: machine_config`, or add your own"
+        fix = "`provision` adds one" if ours else f"set `sysctls.provider: {usual}`, or add your own"
         message = f"{need}; no MachineConfig here sets it for {' and '.join(missing)}"
         yield fault_if(not ours, "sysctls.forwarding_manifest", cluster.manifests, message, fix)
 

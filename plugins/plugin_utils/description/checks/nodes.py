@@ -65,10 +65,10 @@ def macs(cluster: Cluster) -> Iterator[Finding]:
 
 def are_complete(cluster: Cluster) -> Iterator[Finding]:
     sections = cluster.sections
-    if sections["dhcp"].provider == "openstack":
+    if sections["dhcp"].descriptor.assigns_addresses:
         return
     acts = any(sections[name].is_ours for name in ("dhcp", "dns", "load_balancer"))
-    acts = acts or sections["security_groups"].provider in ("nftables", "firewalld")
+    acts = acts or sections["security_groups"].descriptor.runs_on_nodes
     if unknown := [node.name for node in cluster.nodes if not node.ips and not node.port]:
         fix = "give each an `ip`" + (f"; one master must get {cluster.rendezvous_ip}" if cluster.rendezvous_ip else "")
         yield fault_if(acts, "node.address", listed(unknown), "no address is given, so no reservation or record", fix)
@@ -81,7 +81,7 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
         if lacking := [n.name for n in cluster.members if n.ips and family not in {ip.version for ip in n.ips}]:
             message = f"the cluster uses IPv{family}, and no IPv{family} address is given"
             yield warning("node.address", listed(lacking), message, "list one address of each family in `ip`")
-    if sections["dhcp"].is_ours and sections["dhcp"].provider != "static" and not cluster.has_vms:
+    if sections["dhcp"].is_ours and sections["dhcp"].descriptor.gives_leases and not cluster.has_vms:
         no_mac = [node.name for node in cluster.members if not node.mac and not node.static]
         if no_mac:
             message = "no MAC is given, so no reservation is made and any earlier one is kept"

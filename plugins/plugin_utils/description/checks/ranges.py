@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
 from ...catalog.cnis import SMALLEST_POD_MTU
+from ...catalog.distributions import IPV6_MAY_COME_FIRST_ON
 from ...catalog.ranges import LARGEST_SERVICE_PREFIX, SMALLEST_SERVICE_PREFIX
 from ..model import Cluster
-
-IPV6_FIRST_PLATFORMS = ("baremetal", "vsphere", "openstack")
 
 
 def pod_capacity(cluster: Cluster) -> Iterator[Finding]:
@@ -74,7 +73,7 @@ def dual_stack(cluster: Cluster) -> Iterator[Finding]:
         yield fault(
             "network.dual_stack", "networks", f"the order differs: {order}", "put the same family first in each"
         )
-    elif 6 in dual.values() and cluster.is_openshift and platform not in IPV6_FIRST_PLATFORMS:
+    elif 6 in dual.values() and cluster.is_openshift and platform not in IPV6_MAY_COME_FIRST_ON:
         yield fault(
             "network.dual_stack", "networks", "on this platform IPv4 must come first", "swap the ranges in each list"
         )

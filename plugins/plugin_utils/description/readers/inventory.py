@@ -20,6 +20,10 @@ class Inventory:
     def of_play(cls, variables: Mapping[str, Any]) -> Inventory:
         return cls(variables.get("groups", {}), variables.get("hostvars", {}).__getitem__)
 
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(map(str, self.groups.get("all", ())))
+
     def hosts(self, name: str) -> tuple[str, ...]:
         """The hosts of a group, or the one host of that name. Empty if the inventory has neither."""
         if name in self.groups:

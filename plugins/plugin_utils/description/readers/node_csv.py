@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ....module_utils.findings import Finding, Refusal, fault, warning
-from ..files import read_text
+from ..files import Vault, read_text
 from ..schema import MOST_NODES
 from ..tree import Items, Place, Table, is_showable, items, table, text, too_big
 from ..values import suggestion
@@ -31,8 +31,8 @@ TITLE_ROWS = 30
 Row = tuple[int, list[str]]
 
 
-def read(path: Path, findings: list[Finding]) -> Items:
-    source, top = read_text(path), Place(str(path))
+def read(path: Path, vault: Vault, findings: list[Finding]) -> Items:
+    source, top = read_text(path, vault), Place(str(path))
     rows, (line, header) = _rows_after_header(source, top)
     keys = _columns(header, Place(top.file, line), findings)
     nodes = items((), top)

@@ -1,0 +1,126 @@
+"""A run's steps on the controller: begin, advance to the next wave with hosts, and report."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.utils.display import Display
+
+from ..module_utils.findings import Finding, fault
+from ..module_utils.marks import short_hash
+from ..plugin_utils.description.files import vault_of
+from ..plugin_utils.description.readers.inventory import Inventory
+from ..plugin_utils.reporting.summary import outcome, summary
+from ..plugin_utils.running.dispatch import Shown, Workers, advance
+from ..plugin_utils.running.ending import finish
+from ..plugin_utils.running.run import Request, Run, begin, hosts_to_visit, refused
+from ..plugin_utils.running.task import RunTask, TaskResult
+
+OUT_OF_STEP = ("free", "host_pinned")  # strategies under which `run_once` has no effect
+
+
+class ActionModule(RunTask):
+    def act(self) -> TaskResult:
+        steps = {"begin": self._begin, "advance": self._advance, "report": self._report}
+        return steps[self._task.args["step"]]()
+
+    @property
+    def _caller(self) -> str:
+        return str(self.variables["inventory_hostname"])
+
+    @property
+    def _play(self) -> Any:
+        return self._task.get_play()
+
+    @property
+    def _in_step(self) -> bool:
+        return not str(self._play.strategy).endswith(OUT_OF_STEP)
+
+    @property
+    def _batch(self) -> list[str]:
+        """The hosts that this task speaks for."""
+        return list(map(str, self.variables["ansible_play_batch"])) if self._in_step else [self._caller]
+
+    def _begin(self) -> TaskResult:
+        arguments, problems = self._task.args, list[Finding]()
+        source, output, force = (self._evaluated(f"day0_{name}", problems) for name in ("cluster", "output", "force"))
+        request = Request(
+            command=arguments["command"],
+            parts=tuple(str(part) for part in arguments["parts"] if self._is_chosen(part)),
+            check_mode=bool(self._task.check_mode),
+            force=boolean(force or False, strict=False),
+            output=str(output) if output else None,
+        )
+        if request.command != "plan":
+            problems += self._unusable_credentials()
+        if arguments.get("is_playbook") and self.variables.get("ansible_limit"):
+            message = "this playbook acts on the hosts that the description names, so a limit would be ignored"
+            problems.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
+
+        def new_run() -> Run:
+            if source is None and problems:
+                return refused(request, Path.cwd(), *problems)
+            try:
+                inventory, vault = Inventory.of_play(self.variables), vault_of(self._loader)
+                return begin(request, source, Path.cwd(), inventory, vault, problems)
+            except AnsibleError as error:
+                return refused(request, Path.cwd(), _not_evaluated("the inventory", error))
+
+        purpose = [self._play._uuid, request.command, request.parts, request.check_mode, source]
+        journal = self.runs.join(short_hash(json.dumps(purpose, default=str), 32), self._caller, self._batch, new_run)
+        return {"in_step": self._in_step, "hosts": hosts_to_visit(journal.run)}
+
+    def _evaluated(self, name: str, problems: list[Finding]) -> object:
+        try:
+            return self.variable(name)
+        except AnsibleError as error:
+            problems.append(_not_evaluated(name, error))
+            return None
+
+    def _unusable_credentials(self) -> list[Finding]:
+        problems: list[Finding] = []
+        given = self._evaluated("day0_credentials", problems) or {}
+        if not isinstance(given, dict) or not all(isinstance(entry, dict) for entry in given.values()):
+            message = "it must map each provider's name to a mapping of its keys and values"
+            problems.append(
+                fault("platform.credentials", "day0_credentials", message, "see docs/running.md for its form")
+            )
+        return problems
+
+    def _is_chosen(self, part: str) -> bool:
+        """In a playbook, as if a task had the part's name for its tag."""
+        if not self._task.args.get("is_playbook") or self._task.args["command"] == "verify":
+            return True
+        tags = {part, "all", "tagged", *self._play.tags}
+        is_asked_for = "always" in tags or not tags.isdisjoint(self.variables["ansible_run_tags"])
+        return is_asked_for and tags.isdisjoint(self.variables["ansible_skip_tags"])
+
+    def _advance(self) -> TaskResult:
+        journal, shown, hostvars = self.runs.current(self._caller), Shown(), self.variables["hostvars"]
+        workers = Workers(self._caller, self._batch, lambda host: "ansible_connection" in hostvars[host])
+        with journal.alone():
+            title, shares = ("", {}) if journal.outcome else advance(journal, self.controller, workers, shown)
+        return {**self.task_result(shown), "title": title, "shares": shares}
+
+    def _report(self) -> TaskResult:
+        """Hosts that come later get the same outcome."""
+        journal = self.runs.current(self._caller)
+        with journal.alone():
+            if journal.outcome is None:
+                report, files = finish(journal.state())
+                Display().display(f"\n{summary(report, files)}\n")
+                journal.close(outcome(report, journal.run.folder))
+        cluster = journal.run.cluster
+        return {"cluster": cluster.domain if cluster else "_unnamed", "outcome": journal.outcome}
+
+
+def _not_evaluated(subject: str, error: AnsibleError) -> Finding:
+    """Ansible's own message may quote the value, and with it a secret."""
+    undefined = re.search(r"'\w+' is undefined", str(error))
+    message = "Ansible cannot evaluate a Jinja expression in it" + (f": {undefined[0]}" if undefined else "")
+    return fault("input.template", subject, message, "define what the expression uses, or write the value itself")

@@ -1,0 +1,67 @@
+"""Makes one stop: all of one wave's jobs for one host."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.utils.display import Display
+
+from ..module_utils.results import Result
+from ..plugin_utils.jobs import Answer, Contact, Job
+from ..plugin_utils.running.contact import NotReached, did_not_run, require_right_machine
+from ..plugin_utils.running.dispatch import Shown
+from ..plugin_utils.running.journal import Journal, Stop, locked
+from ..plugin_utils.running.progress import announced
+from ..plugin_utils.running.task import RunTask, TaskResult
+
+
+class ActionModule(RunTask):
+    def act(self) -> TaskResult:
+        path = Path(self._task.args["stop"])
+        journal, shown = Journal(path.parent), Shown()
+        self.discovered: TaskResult = {}  # the host's Python, for Ansible to remember
+        with journal.visiting(), locked(path):
+            stop = journal.read_stop(path)
+            if journal.is_answered(stop["jobs"][0]) or journal.is_halted:
+                return {"skipped": True, "msg": "it is done already, or an earlier write has failed"}
+            answers = (
+                self._on_host(stop) if stop["errands"] else self.controller().answer(stop["jobs"], journal.state())
+            )
+            journal.record(answers)
+        shown.add(answers.items(), bool(self._task.check_mode))
+        return {**self.task_result(shown), **self.discovered}
+
+    def _on_host(self, stop: Stop) -> dict[Job, Answer]:
+        jobs, started = stop["jobs"], time.time()
+        contact: Contact = "made"
+        try:
+            self._require_right_machine(jobs[0].host)
+            with announced(", ".join(map(str, jobs)), Display().display):
+                results = self._run_errands(jobs[0].host, stop)
+        except NotReached as failure:
+            contact, results = failure.contact, [failure.result_for(job) for job in jobs]
+        answers = (Answer(result=result, contact=contact, started=started, ended=time.time()) for result in results)
+        return dict(zip(jobs, answers, strict=False))
+
+    def _require_right_machine(self, host: str) -> None:
+        manager = self._task.get_variable_manager()
+        of_the_play = manager.get_vars(play=self._task.get_play(), task=self._task)
+        own = self.variables["hostvars"][host]
+        require_right_machine(host, self._connection.transport, of_the_play, own, manager.extra_vars)
+
+    def _run_errands(self, host: str, stop: Stop) -> list[Result]:
+        is_unreachable = False
+        try:
+            arguments = {"host": host, "errands": stop["errands"]}
+            answer = self._execute_module("day0.network._visit", arguments, task_vars=self.variables)
+        except AnsibleError as error:
+            answer, is_unreachable = {"msg": str(error)}, isinstance(error, AnsibleConnectionFailure)
+        if "answers" in answer:
+            self.discovered = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
+            return list(answer["answers"])
+        if stop["jobs"][0].step == "probe" and self._connection.become and not is_unreachable:
+            self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
+            return self._run_errands(host, stop)
+        raise did_not_run(str(answer.get("module_stderr") or answer.get("msg")), is_unreachable=is_unreachable)

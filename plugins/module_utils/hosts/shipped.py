@@ -1,0 +1,15 @@
+"""Names every host provider, so that Ansible sends it with a visit. Nothing runs this file."""
+
+from __future__ import annotations
+
+from .balancer.haproxy import HAProxy
+from .dhcp.dnsmasq import DnsmasqDhcp
+from .dhcp.isc import IscDhcp
+from .dhcp.kea import Kea
+from .dns.bind import Bind
+from .dns.dnsmasq import DnsmasqDns
+from .firewall.firewalld import Firewalld
+from .firewall.nftables import Nftables
+from .kernel.sysctls import Sysctls
+
+SHIPPED = (HAProxy, DnsmasqDhcp, IscDhcp, Kea, Bind, DnsmasqDns, Firewalld, Nftables, Sysctls)

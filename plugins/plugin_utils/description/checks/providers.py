@@ -1,0 +1,73 @@
+"""Whether each section's provider has what it needs, and uses what it was given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils.findings import Finding, fault, fault_if, listed, warning
+from ...catalog.distributions import AS_MACHINE_CONFIG
+from ...providers.registry import PLATFORMS, providers_of
+from ..model import Cluster
+from ..shapes import Fields
+
+
+def fit_their_sections(cluster: Cluster) -> Iterator[Finding]:
+    for name, section in cluster.sections.items():
+        provider, check = section.descriptor, f"{name}.provider"
+        for key in (f"{name}.{key}" for key in provider.needs if key not in section.options):
+            yield fault(check, name, f"the provider `{provider.name}` needs `{key}`", f"set `{key}`", key)
+        if provider.platform not in (None, cluster.platform.provider):
+            message, fix = (
+                f"the provider `{provider.name}` needs that platform",
+                f"set `platform.type: {provider.platform}`",
+            )
+            yield fault(check, name, message, fix, "platform.type")
+        if section.options.get("delivery") == AS_MACHINE_CONFIG and not provider.files:
+            able = listed(f"`{other.name}`" for other in providers_of(name) if other.files)
+            yield fault(check, name, f"only {able} can come as a MachineConfig", f"remove `{name}.delivery`")
+        yield from provider.checks(cluster)
+
+
+def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
+    if cluster.sections["load_balancer"].is_ours and cluster.endpoints.managed_by != "load_balancer":
+        message = "the nodes hold the endpoints' addresses, so a balancer cannot"
+        yield fault("load_balancer.provider", "load_balancer", message, "remove it, or give it addresses of its own")
+    for name in ("dhcp", "load_balancer"):
+        if cluster.sections[name].is_ours and not cluster.members and "pool" not in cluster.sections[name].options:
+            message = "no nodes are listed, so there is nothing to serve"
+            yield fault_if(name == "load_balancer", f"{name}.provider", name, message, "list `nodes`")
+    if cluster.sections["dhcp"].descriptor.hands_out_router:
+        if not cluster.networks.gateways and 4 in cluster.families:
+            yield warning("network.gateway", "networks.gateway", "the nodes will get no router", "set it")
+        if not cluster.networks.nameservers:
+            yield warning("dhcp.nameservers", "networks.nameservers", "the nodes will get no resolver", "set it")
+
+
+def assisted_installer(cluster: Cluster) -> Iterator[Finding]:
+    if cluster.assisted and not {"url", "cluster_id"} <= set(cluster.assisted):
+        yield fault("sysctls.provider", "assisted", "it needs both `url` and `cluster_id`", "set both", "assisted")
+    if cluster.assisted and cluster.install_method != "assisted":
+        yield warning("sysctls.provider", "assisted", "this section is not used", "set `install_method: assisted`")
+
+
+def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
+    """Of those in the description itself. An imported file has many that are not meant for us."""
+    for name, section in cluster.sections.items():
+        fields = written.get(name, {})
+        chosen = f"the provider `{section.provider}`"
+        if "provider" not in fields:
+            chosen = f"`{name}.provider` is not set, so it is `{section.provider}`, which"
+        for key in (key for key in fields if key not in ("provider", *section.descriptor.takes)):
+            takers = [other.name for other in providers_of(name) if key in other.takes]
+            yield _unused(fields, key, chosen, f"{name}.provider", takers)
+    fields = written.get("platform", {})
+    taken = {"type", *cluster.platform_facts.takes}
+    taken.update(key for section in cluster.sections.values() for key in section.descriptor.platform_takes)
+    for key in (key for key in fields if key not in taken):
+        takers = [other.name for other in PLATFORMS.values() if key in other.takes]
+        yield _unused(fields, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
+
+
+def _unused(fields: Fields, key: str, chosen: str, choosing_key: str, takers: list[str]) -> Finding:
+    fix = f"remove it, or set `{choosing_key}` to one that uses it: {listed(takers, len(takers))}"
+    return warning("input.unused_key", fields.places[key], f"{chosen} does not use `{key}`", fix)

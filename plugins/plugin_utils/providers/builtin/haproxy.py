@@ -1,0 +1,44 @@
+"""HAProxy on one services host, or on several with keepalived."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...jobs import Arguments, Job
+from .. import arguments
+from ..arguments import texts
+from ..descriptor import Descriptor, Module
+
+if TYPE_CHECKING:
+    from ...description.model import Node
+    from ...planning.model import Plan
+
+
+def listeners(plan: Plan, job: Job) -> Arguments:
+    cluster = plan.cluster
+
+    def reached_at(node: Node) -> str:
+        """Its address of the cluster's first family, if it has one."""
+        return str(next((ip for ip in node.ips if ip.version == cluster.families[0]), node.ips[0]))
+
+    is_a_pair = len(cluster.sections["load_balancer"].hosts) > 1
+    return {
+        "listeners": [
+            {
+                "name": listener.name,
+                "port": listener.port,
+                "addresses": texts(listener.addresses),
+                "members": [{"name": node.name, "address": reached_at(node)} for node in listener.members if node.ips],
+                "health_path": listener.health_path,
+                "sticky": listener.sticky,
+                "inside_only": listener.inside_only,
+            }
+            for listener in plan.listeners
+        ],
+        "networks": arguments.machine_ranges(cluster),
+        "peers": texts(cluster.balancer_addresses) if is_a_pair else [],
+    }
+
+
+LISTENERS = Module("haproxy_listeners", listeners, runs_on="service hosts")
+PROVIDERS = (Descriptor("load_balancer", "haproxy", LISTENERS, takes=("host", "sources"), needs=("host",)),)

@@ -1,0 +1,63 @@
+"""The two ways to hand manifests to an OpenShift installer: its folder, and the Assisted Installer's API."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import yaml
+
+from ....module_utils.findings import Finding, listed, passed, warning
+from ...jobs import Arguments, Job
+from ..descriptor import Module
+
+if TYPE_CHECKING:
+    from ...description.model import Cluster
+    from ...planning.model import Plan
+
+
+def as_yaml(document: object) -> str:
+    return yaml.safe_dump(document, sort_keys=False, width=1_000_000)
+
+
+def manifests(plan: Plan, job: Job) -> Arguments:
+    return {"manifests": plan.files_of(job.section)}
+
+
+def manifests_and_cni(plan: Plan, job: Job) -> Arguments:
+    cluster, network_type = plan.cluster, None
+    if job.section == "sysctls" and cluster.has_third_party_cni:
+        network_type = cluster.cni_facts.network_type if cluster.cni_facts else cluster.cni
+    return {"manifests": plan.files_of(job.section), "network_type": network_type}
+
+
+IN_FOLDER = Module(
+    "installer_manifests", manifests, lambda cluster, job: {"path": str(cluster.manifests), "purpose": job.section}
+)
+ASSISTED = Module(
+    "assisted_cluster",
+    manifests_and_cni,
+    lambda cluster, job: {**cluster.assisted, "purpose": job.section},
+    credentials="assisted",
+)
+OTHER_MODULES = (IN_FOLDER, ASSISTED)
+
+
+def carrier(cluster: Cluster) -> Module | None:
+    if not cluster.is_openshift:
+        return None
+    if cluster.install_method == "assisted" and cluster.assisted:
+        return ASSISTED
+    return IN_FOLDER if cluster.manifests else None
+
+
+def undelivered(plan: Plan, section: str) -> Iterator[Finding]:
+    names = list(plan.files_of(section))
+    if not names:
+        yield passed(f"{section}.manifests", section, "this cluster needs no kernel setting")
+        return
+    fix = "copy them to the installer's openshift/ folder, or set `manifests`"
+    if not plan.cluster.is_openshift:
+        fix = "pass it to `talosctl gen config --config-patch`"
+    message = "written to manifests/ in the output, and not yet delivered"
+    yield warning(f"{section}.manifests", listed(names), message, fix)

@@ -1,0 +1,23 @@
+"""Kea on a services host."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .. import arguments
+from ..arguments import DHCP_SERVER_KEYS
+from ..descriptor import Descriptor, Module
+
+if TYPE_CHECKING:
+    pass
+
+PROVIDERS = (
+    Descriptor(
+        "dhcp",
+        "kea",
+        Module("kea_reservations", arguments.dhcp, runs_on="service hosts"),
+        takes=DHCP_SERVER_KEYS,
+        needs=("host",),
+        hands_out_router=True,
+    ),
+)

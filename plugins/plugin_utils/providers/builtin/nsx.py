@@ -1,0 +1,75 @@
+"""NSX: its distributed firewall, and static bindings on a segment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ....module_utils.findings import Finding, fault
+from ...jobs import Arguments, Job
+from .. import arguments
+from ..arguments import section_keys, texts
+from ..descriptor import API, Descriptor, Module
+
+if TYPE_CHECKING:
+    from ...description.model import Cluster
+    from ...planning.model import Plan
+
+
+def firewall(plan: Plan, job: Job) -> Arguments:
+    cluster, members = plan.cluster, arguments.addresses_by_role(plan.cluster)
+    if cluster.vips:  # NSX does not discover them
+        members["control_plane"] += texts(dict.fromkeys(cluster.endpoints.api + cluster.endpoints.api_int))
+        for role in cluster.router_roles:
+            members[role] += texts(cluster.endpoints.ingress)
+    return {
+        "rules": arguments.rules(plan),
+        "members": members,
+        "vm_ids": [node.vm_id for node in cluster.members if node.vm_id],
+        "admin_is_known": cluster.networks.admin is not None,
+    }
+
+
+def bindings(plan: Plan, job: Job) -> Arguments:
+    usual = arguments.dhcp(plan, job)
+    return {"reservations": usual["reservations"], "nameservers": usual["nameservers"]}
+
+
+def nodes(plan: Plan, job: Job) -> Arguments:
+    found = [node for node in plan.cluster.members if node.vm_id]
+    return {"nodes": [{"name": node.name, "vm_id": node.vm_id, "addresses": texts(node.ips)} for node in found]}
+
+
+def _segment(cluster: Cluster, job: Job) -> Arguments:
+    segment = cluster.sections["dhcp"].options.get("segment", cluster.platform.options.get("network"))
+    return {**section_keys(*API)(cluster, job), "segment": segment}
+
+
+def _needs_vms(cluster: Cluster) -> Iterator[Finding]:
+    if not cluster.has_vms:
+        message = "the provider `nsx` needs vSphere VMs that you make yourself, to apply its policy to"
+        fix = "set `platform.type: vsphere` and `install_method`"
+        yield fault("security_groups.provider", "security_groups", message, fix, key="platform.type")
+
+
+PROVIDERS = (
+    Descriptor(
+        "security_groups",
+        "nsx",
+        Module("nsx_firewall", firewall, section_keys(*API), credentials="nsx"),
+        takes=API,
+        needs=("url",),
+        rules_reader=Module("nsx_rules_info", nodes, section_keys(*API), credentials="nsx"),
+        checks=_needs_vms,
+        needs_vms=True,
+    ),
+    Descriptor(
+        "dhcp",
+        "nsx",
+        Module("nsx_reservations", bindings, _segment, credentials="nsx"),
+        takes=(*API, "segment"),
+        needs=("url",),
+        platform_takes=("network",),
+        filters_its_segment=True,
+    ),
+)

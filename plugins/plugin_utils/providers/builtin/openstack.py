@@ -1,0 +1,106 @@
+"""OpenStack: Neutron's groups and ports, and Designate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...jobs import Arguments, Job
+from .. import arguments
+from ..arguments import platform_keys, texts
+from ..descriptor import TLS, Descriptor, Module, Platform
+
+if TYPE_CHECKING:
+    from ...description.model import Cluster
+    from ...planning.model import Plan
+
+CLOUD_KEYS = ("cloud", *TLS)
+
+
+def groups(plan: Plan, job: Job) -> Arguments:
+    cluster = plan.cluster
+    return {
+        "groups": list(cluster.roles),
+        "networks": arguments.machine_ranges(cluster),
+        "rules": arguments.rules(plan),
+        "nodes": [{"name": node.name, "role": node.role, "port": node.port} for node in cluster.members],
+    }
+
+
+def ports(plan: Plan, job: Job) -> Arguments:
+    cluster, networks, options = plan.cluster, plan.cluster.networks, plan.cluster.platform.options
+    node_ports = [
+        {"name": node.name, "role": node.role, "addresses": texts(node.ips), "mac": node.mac, "port": node.port}
+        for node in cluster.nodes
+    ]
+    return {
+        "network": options.get("network"),
+        "subnet": options.get("subnet"),
+        "external_network": options.get("external_network"),
+        "create_network": options.get("create_network", False),
+        "ports": [*node_ports, *_vip_ports(cluster)],
+        "subnets": [
+            {"cidr": str(entry.cidr), "gateway": arguments.text_or_none(entry.gateway), "network": entry.network}
+            for entry in networks.machine
+        ],
+        "public": list(_public_addresses(cluster)),
+        "join_groups": cluster.sections["security_groups"].provider == "openstack",
+        "pod_networks": texts(networks.pod_ranges),
+        "pods_are_routed": "routed" in cluster.traits and cluster.cni != "kuryr",
+        "nameservers": texts(networks.nameservers),
+        "keep_free": texts(cluster.endpoints.addresses),
+        "ntp": [server for server in arguments.ntp_addresses(cluster) if ":" not in server],
+        "mtu": networks.mtu,
+    }
+
+
+def _vip_ports(cluster: Cluster) -> Iterator[Arguments]:
+    ends, unheld = cluster.endpoints, set(cluster.vips)
+    for name, addresses in (("api", ends.api), ("api-int", ends.api_int), ("apps", ends.ingress)):
+        if held := [address for address in addresses if address in unheld]:
+            yield {"name": name, "role": "vip", "addresses": texts(held), "mac": None, "port": None}
+            unheld -= set(held)
+
+
+def _public_addresses(cluster: Cluster) -> Iterator[Arguments]:
+    ends = cluster.endpoints
+    master = next((node.name for node in cluster.members if node.role == "control_plane"), "")
+    for name, outside, inside in (("api", ends.api_public, ends.api), ("ingress", ends.ingress_public, ends.ingress)):
+        if outside:
+            target = next((str(ip) for ip in inside if ip.version == 4), master)
+            yield {"name": name, "address": str(outside), "target": target}
+
+
+def nodes(plan: Plan, job: Job) -> Arguments:
+    members = plan.cluster.members
+    return {"nodes": [{"name": node.name, "addresses": texts(node.ips), "port": node.port} for node in members]}
+
+
+def _cloud(cluster: Cluster, job: Job) -> Arguments:
+    """Designate may serve a cluster on another platform, and then the certificate settings are that platform's."""
+    keys = CLOUD_KEYS if cluster.platform.provider in ("openstack", "none") else ("cloud",)
+    return platform_keys(*keys)(cluster, job)
+
+
+_module = partial(Module, connection=_cloud, credentials="openstack", credentials_option="auth")
+GROUPS = _module("openstack_security_groups", groups, learns=True)
+PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True)
+RULES_INFO = _module("openstack_rules_info", nodes)
+RECORDS = _module("designate_records", partial(arguments.records, usual_view="external"))
+
+PROVIDERS = (
+    Descriptor("security_groups", "openstack", GROUPS, platform="openstack", rules_reader=RULES_INFO),
+    Descriptor("dhcp", "openstack", PORTS, platform="openstack"),
+    Descriptor("dns", "designate", RECORDS, takes=("ttl", "view"), platform_takes=CLOUD_KEYS),
+)
+PLATFORM = Platform(
+    "openstack",
+    takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network"),
+    usual=lambda cluster: {"security_groups": "openstack", "dhcp": "openstack"},
+    rules_reader=RULES_INFO,
+    nodes_call_api=True,
+    always_filters=True,
+    assigns_addresses=True,
+    vip_hosts={"api": 5, "ingress": 7},  # as the OpenShift installer chooses them
+)

@@ -1,0 +1,19 @@
+"""A pfSense router's DHCP server and resolver."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .. import arguments
+from ..arguments import section_keys
+from ..descriptor import API, Descriptor, Module
+
+if TYPE_CHECKING:
+    pass
+
+RESERVATIONS = Module("pfsense_reservations", arguments.dhcp, section_keys(*API), credentials="pfsense")
+RECORDS = Module("pfsense_records", arguments.records, section_keys(*API), credentials="pfsense")
+PROVIDERS = (
+    Descriptor("dhcp", "pfsense", RESERVATIONS, takes=(*API, "interface"), needs=("url",)),
+    Descriptor("dns", "pfsense", RECORDS, takes=(*API, "ttl", "view"), needs=("url",)),
+)

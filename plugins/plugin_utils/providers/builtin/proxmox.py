@@ -1,0 +1,88 @@
+"""Proxmox VE: the VMs' NICs, its firewall, and DHCP from its SDN."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....module_utils.proxmox.sdn import vnet_name
+from ...jobs import Arguments, Job
+from .. import arguments
+from ..arguments import platform_keys, texts
+from ..descriptor import TLS, Descriptor, Module, Platform
+
+if TYPE_CHECKING:
+    from ...description.model import Cluster
+    from ...planning.model import Plan
+
+
+def _bridge(cluster: Cluster) -> str | None:
+    if "bridge" in cluster.platform.options:
+        return str(cluster.platform.options["bridge"])
+    return vnet_name(cluster.domain) if cluster.sections["dhcp"].provider == "proxmox" else None
+
+
+def nics(plan: Plan, job: Job) -> Arguments:
+    cluster = plan.cluster
+    vlan = cluster.platform.options.get("vlan", next((entry.vlan for entry in cluster.networks.machine), None))
+    return {"nodes": arguments.served_vms(cluster), "bridge": _bridge(cluster), "vlan": vlan}
+
+
+def firewall(plan: Plan, job: Job) -> Arguments:
+    cluster = plan.cluster
+    pods = cluster.networks.pod_ranges if "routed" in cluster.traits else ()
+    return {
+        "nodes": arguments.vms(cluster.members),
+        "rules": arguments.rules(plan),
+        "members": arguments.addresses_by_role(cluster),
+        "shared_addresses": texts((*cluster.vips, *pods)),
+        "admin": texts(cluster.networks.admin or ()),
+        "bridge": _bridge(cluster),
+        "enable_datacenter": cluster.sections["security_groups"].options.get("enable_datacenter", False),
+    }
+
+
+def sdn(plan: Plan, job: Job) -> Arguments:
+    cluster, networks = plan.cluster, plan.cluster.networks
+    return {
+        "subnets": arguments.subnets(cluster),
+        "nameservers": texts(networks.nameservers),
+        "mtu": networks.mtu,
+        "pool": texts(cluster.sections["dhcp"].options.get("pool", ())),
+        "nodes": arguments.served_vms(cluster),
+        "bridge": _bridge(cluster),
+        "keep_free": texts((*cluster.endpoints.addresses, *networks.nameservers)),
+    }
+
+
+def nodes(plan: Plan, job: Job) -> Arguments:
+    return {"nodes": arguments.vms(plan.cluster.members), "bridge": _bridge(plan.cluster)}
+
+
+_CONNECTION = platform_keys("address", "port", *TLS)
+SDN = Module("proxmox_sdn", sdn, _CONNECTION, credentials="proxmox")
+FIREWALL = Module("proxmox_firewall", firewall, _CONNECTION, credentials="proxmox")
+RULES_INFO = Module("proxmox_rules_info", nodes, _CONNECTION, credentials="proxmox")
+# A NIC that joins a vnet gets a mapping of Proxmox's choosing.
+NICS = Module(
+    "proxmox_nics", nics, arguments.vm_connection, credentials="proxmox", learns=True, makes_stale=(SDN.name,)
+)
+
+PROVIDERS = (
+    Descriptor(
+        "security_groups",
+        "proxmox",
+        FIREWALL,
+        takes=("enable_datacenter",),
+        platform="proxmox",
+        rules_reader=RULES_INFO,
+    ),
+    Descriptor("dhcp", "proxmox", SDN, takes=("pool",), platform="proxmox", needs_vms=True, filters_its_segment=True),
+)
+PLATFORM = Platform(
+    "proxmox",
+    takes=("address", "port", "bridge", "vlan", *TLS),
+    usual=lambda cluster: {"security_groups": "proxmox"},
+    nics=NICS,
+    rules_reader=RULES_INFO,
+    api_port=8006,
+)

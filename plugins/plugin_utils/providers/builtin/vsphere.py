@@ -1,0 +1,50 @@
+"""vSphere: the VMs' MACs, and their kernel arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from ...catalog.flows import OVERLAY
+from ...jobs import Arguments, Job
+from .. import arguments
+from ..arguments import texts
+from ..descriptor import TLS, Module, Platform
+
+if TYPE_CHECKING:
+    from ...description.model import Cluster
+    from ...planning.model import Plan
+
+
+def vms(plan: Plan, job: Job) -> Arguments:
+    cluster, options = plan.cluster, plan.cluster.platform.options
+    # The reports are of VXLAN overlays. OpenShift works round the fault by itself from 4.7.
+    offload_can_corrupt = cluster.tunnel == "vxlan" and cluster.may_run(None, (4, 6))
+    return {
+        "datacenter": options.get("datacenter"),
+        "folder": options.get("folder"),
+        "network": options.get("network"),
+        "subnets": arguments.subnets(cluster),
+        "nameservers": texts(cluster.networks.nameservers),
+        "mtu": cluster.networks.mtu,
+        "nodes": arguments.served_vms(cluster) if cluster.has_vms else [],
+        "static": cluster.sections["dhcp"].provider == "static",
+        "tunnel_port": next((flow.ports[0] for flow in plan.flows if flow.reason == OVERLAY and flow.ports), None),
+        "offload_is_suspect": offload_can_corrupt and not options.get("offload_workaround"),
+    }
+
+
+def _usual(cluster: Cluster) -> Mapping[str, str]:
+    """vSphere has no firewall of its own, so nodes that Ansible can log in to filter for themselves."""
+    return {"security_groups": "nftables"} if cluster.facts.sysctls_provider == "host" else {}
+
+
+PLATFORM = Platform(
+    "vsphere",
+    takes=("address", "port", "datacenter", "folder", "network", "offload_workaround", *TLS),
+    usual=_usual,
+    nics=Module("vsphere_vms", vms, arguments.vm_connection, credentials="vsphere", learns=True),
+    api_port=443,
+    nodes_call_api=True,
+    boots_fixed_addresses=True,
+)

@@ -1,0 +1,96 @@
+"""How a provider or a platform describes itself. Generic code knows them through these fields alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from ...module_utils.findings import Finding
+from ..jobs import Arguments, Job
+
+if TYPE_CHECKING:
+    from ..description.model import Cluster
+    from ..planning.model import Plan
+
+TLS = ("validate_certs", "ca_path")
+API = ("url", *TLS)
+
+
+def _nothing(*_: object) -> dict[str, str]:
+    return {}
+
+
+def _no_findings(*_: object) -> Iterable[Finding]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Module:
+    """One of the collection's modules, and how a run calls it."""
+
+    name: str
+    arguments: Callable[[Plan, Job], Arguments]  # what should exist
+    connection: Callable[[Cluster, Job], Arguments] = _nothing  # what it needs even to tear down
+    runs_on: Literal["controller", "service hosts", "nodes"] = "controller"
+    credentials: str | None = None  # its key in day0_credentials
+    credentials_option: str | None = None  # the one option that takes them all; default: an option for each
+    learns: bool = False  # addresses, MACs or ids that others need, so it goes first
+    assigns_addresses: bool = False  # so a comparison that was made before it wrote may no longer hold
+    makes_stale: tuple[str, ...] = ()  # modules whose comparison no longer holds once it has written
+
+
+@dataclass(frozen=True)
+class Files:
+    """Settings for nodes that do not exist yet. They are always written to manifests/ in the output."""
+
+    render: Callable[[Plan], dict[str, str]]  # by path below that folder
+    undelivered: Callable[[Plan, str], Iterable[Finding]]  # what to say of a section when no module takes them on
+    carrier: Callable[[Cluster], Module | None] = lambda cluster: None
+    mark_names_section: bool = True
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """One provider of one section. With both a module and files, the key `delivery` chooses."""
+
+    section: str
+    name: str
+    module: Module | None = None
+    files: Files | None = None
+    takes: tuple[str, ...] = ()  # the section's keys that it acts on
+    needs: tuple[str, ...] = ()  # those that it cannot do without
+    platform_takes: tuple[str, ...] = ()  # keys of `platform` that it acts on, whatever the platform
+    platform: str | None = None  # the one that it is part of. An installer that makes the machines takes its place
+    rules_reader: Module | None = None
+    checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
+    needs_vms: bool = False  # their ids or MACs, from the platform
+    # For dhcp:
+    gives_leases: bool = True
+    hands_out_router: bool = False  # and resolvers, as the description has them
+    filters_its_segment: bool = False  # so a probe's broadcasts may go nowhere
+
+    @property
+    def runs_on_nodes(self) -> bool:
+        return self.module is not None and self.module.runs_on == "nodes"
+
+    @property
+    def assigns_addresses(self) -> bool:
+        return self.module is not None and self.module.assigns_addresses
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Where the machines run."""
+
+    name: str
+    takes: tuple[str, ...] = ()  # the keys of `platform` that it acts on
+    usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
+    nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
+    rules_reader: Module | None = None
+    api_port: int | None = None
+    nodes_call_api: bool = False  # once the installer has integrated the cluster with it
+    always_filters: bool = False  # each port, whoever made the rules
+    assigns_addresses: bool = False
+    vip_hosts: Mapping[str, int] = field(default_factory=dict)  # default VIPs, as places in the machine network
+    boots_fixed_addresses: bool = False  # its `nics` module hands a VM its kernel arguments

@@ -1,0 +1,84 @@
+"""report.json, and what later tasks get. These field names are public: add to them, and never change one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypedDict
+
+from ...module_utils.findings import Finding, FindingJson, Status
+from ...module_utils.results import ChangeJson, Facts
+from ..planning.model import Plan
+
+SCHEMA = 1
+STATUSES: tuple[Status, ...] = ("fail", "warn", "skipped", "pass")
+Command = Literal["plan", "provision", "verify", "teardown"]
+Resources = dict[str, dict[str, object]]
+
+
+class _PlacedChange(ChangeJson):
+    section: str
+    host: str | None
+
+
+class ReportedChange(_PlacedChange, total=False):
+    unconfirmed: bool  # it was under way when contact was lost
+
+
+class Report(TypedDict):
+    schema: int
+    command: Command
+    cluster: str | None
+    check_mode: bool
+    plan: dict[str, int] | None
+    findings: list[FindingJson]
+    changes: list[ReportedChange]
+    not_written: list[ReportedChange]
+    resources: Resources
+
+
+class Outcome(TypedDict):
+    command: Command
+    ok: bool
+    summary: str
+    faults: list[FindingJson]
+    changes: int
+    not_written: int
+    resources: Resources
+    output: str
+
+
+def make_report(
+    command: Command,
+    check_mode: bool,
+    plan: Plan | None,
+    findings: Iterable[Finding],
+    changes: list[ReportedChange],
+    not_written: list[ReportedChange],
+    facts: Sequence[Facts],
+) -> Report:
+    ordered = sorted(dict.fromkeys(findings), key=lambda finding: STATUSES.index(finding.status))
+    counted = ("flows", "records", "reservations", "listeners", "sysctls")
+    return Report(
+        schema=SCHEMA,
+        command=command,
+        cluster=plan.cluster.domain if plan else None,
+        check_mode=check_mode,
+        plan={name: len(getattr(plan, name)) for name in counted} if plan else None,
+        findings=[finding.as_json() for finding in ordered],
+        changes=changes,
+        not_written=not_written,
+        resources=_resources(facts),
+    )
+
+
+def with_status(report: Report, status: Status) -> list[FindingJson]:
+    return [finding for finding in report["findings"] if finding["status"] == status]
+
+
+def _resources(facts: Sequence[Facts]) -> Resources:
+    resources: Resources = {}
+    for key in ("ports", "security_groups", "nodes", "public"):
+        for found in facts:
+            if found.get(key):
+                resources.setdefault(key, {}).update(found[key])
+    return resources

@@ -1,0 +1,41 @@
+"""What each job is called with."""
+
+from __future__ import annotations
+
+import importlib
+
+from ...module_utils import visit
+from ...module_utils.provider import Provider
+from ..jobs import Arguments, Job
+from ..providers.registry import MODULES
+from .state import State
+
+
+def arguments_for(job: Job, state: State) -> Arguments:
+    """Without credentials, so they may be stored."""
+    if job.step == "probe":
+        return state.verification.question(job, state.run.token)
+    module = MODULES[job.name]
+    # What the platform assigned must not come back to it as a demand.
+    plan = state.described if module.learns else state.plan
+    cluster = plan.cluster
+    always = {"cluster": cluster.domain, "force": state.run.request.force, **module.connection(cluster, job)}
+    if not state.run.present:
+        return {**always, "state": "absent"}
+    roles = {node.fqdn: node.role for node in cluster.nodes if node.role in ("bootstrap", "control_plane")}
+    return {**always, "state": "present", "roles": roles, **module.arguments(plan, job)}
+
+
+def provider_class(module: str) -> type[Provider]:
+    found: type[Provider] = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
+    return found
+
+
+def errand_for(job: Job, state: State) -> visit.Errand:
+    provider = None
+    if job.step != "probe":
+        kind = provider_class(job.name)
+        provider = f"{kind.__module__.rpartition('module_utils')[2]}:{kind.__name__}"
+    return visit.Errand(
+        name=job.name, provider=provider, arguments=arguments_for(job, state), writes=job.step == "apply"
+    )

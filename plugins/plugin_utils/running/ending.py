@@ -1,0 +1,148 @@
+"""Turns a run's last state into its report, and writes the output."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...module_utils.findings import Finding, fault, listed, passed, skipped, warning
+from ...module_utils.results import ChangeJson, has_fault
+from ..jobs import Job
+from ..reporting import output
+from ..reporting.report import Report, ReportedChange, make_report
+from ..reporting.summary import counted
+from ..verifying.severity import after_provision, as_verified
+from .selection import MOST_NAMED
+from .state import State
+from .waves import is_verified, next_wave
+
+
+def finish(state: State) -> tuple[Report, list[str]]:
+    """The report, and the files that were written."""
+    run, plan = state.run, state.plan if state.run.cluster else None
+    findings = list(_findings(state))
+    files = [str(run.folder / "plan.json")] if plan else []
+    try:
+        if plan and run.present and run.input_is_sound:
+            files += output.write_deliverables(run.folder, plan)
+        if plan and not run.request.check_mode:
+            _remember_deliveries(state)
+        report = _report(state, findings)
+        return report, files + output.write_reports(run.folder, report, plan)
+    except OSError as error:
+        return _report(state, [*findings, output.unwritable(run.folder, error)]), []
+
+
+def _report(state: State, findings: list[Finding]) -> Report:
+    run = state.run
+    return make_report(
+        run.request.command,
+        run.request.check_mode,
+        state.described if run.cluster else None,
+        findings,
+        list(_changes(state)),
+        list(_not_written(state)),
+        [state.answers[job]["result"]["facts"] for job in state.latest] if run.present else [],
+    )
+
+
+def _findings(state: State) -> Iterator[Finding]:
+    run, request = state.run, state.run.request
+    yield from map(as_verified, state.findings) if request.command == "verify" else state.findings
+    yield from (*run.left_behind, *state.put_off_nodes())
+    if next_wave(state):
+        yield fault("platform.ansible", "the run", "a task failed before the end", "see its error above")
+    elif is_verified(state) and request.command == "verify":
+        yield from (*state.verification.findings(), *state.verification.pending_on_nodes())
+    elif is_verified(state):
+        yield from (after_provision(finding, state.plan.cluster) for finding in state.verification.findings())
+    elif "verify" in request.parts and not state.is_stopped:
+        yield skipped("platform.verify", "verify", "a preview is not verified")
+    if not run.present and run.input_is_sound:
+        yield from _perhaps_on_nodes(state)
+    yield from _passes(state)
+
+
+def _passes(state: State) -> Iterator[Finding]:
+    run = state.run
+    on_paper = map(as_verified, run.findings) if run.request.command == "verify" else run.findings
+    if run.cluster and run.present and not any(finding.status == "fail" for finding in on_paper):
+        yield passed("input.description", run.cluster.domain, "no mistake can be seen on paper")
+    for job in state.latest:
+        result = state.answers[job]["result"]
+        if _is_settled(job, state):
+            message = f"{counted(len(result['changes']), 'change')} made" if result["changed"] else "nothing differs"
+            yield passed(f"{job.section}.reconciled", job.host or job.name, message)
+
+
+def _is_settled(job: Job, state: State) -> bool:
+    result = state.answers[job]["result"]
+    return (job.step == "apply" or (job.step == "compare" and not result["changed"])) and not has_fault(result)
+
+
+def _reported(job: Job, changes: list[ChangeJson], *, confirmed: bool = True) -> Iterator[ReportedChange]:
+    for change in changes:
+        reported = ReportedChange(
+            section=job.section,
+            host=job.host or None,
+            action=change["action"],
+            kind=change["kind"],
+            name=change["name"],
+        )
+        if not confirmed:
+            reported["unconfirmed"] = True
+        yield reported
+
+
+def _changes(state: State) -> Iterator[ReportedChange]:
+    if state.run.request.check_mode and not state.is_stopped:
+        for job in state.differing:
+            yield from _reported(job, state.answers[job]["result"]["changes"])
+    for job in (job for job in state.latest if job.step == "apply"):
+        result = state.answers[job]["result"]
+        if result["confirmed"]:
+            yield from _reported(job, result["changes"])
+        else:  # a host that was lost said nothing at all, so its comparison stands in
+            changes = result["changes"] or state.answers[job._replace(step="compare")]["result"]["changes"]
+            yield from _reported(job, changes, confirmed=False)
+
+
+def _not_written(state: State) -> Iterator[ReportedChange]:
+    """What a run that began to write has left undone."""
+    if not any(job.step == "apply" for job in state.latest):
+        return
+    for job in state.differing:
+        planned, written = state.answers[job]["result"]["changes"], state.answers.get(job.applied())
+        if written is None or (has_fault(written["result"]) and not written["result"]["changed"]):
+            yield from _reported(job, planned)
+        else:
+            yield from _reported(job, written["result"]["not_written"])
+
+
+def _remember_deliveries(state: State) -> None:
+    """For `_perhaps_on_nodes`, in a later run."""
+    run = state.run
+    for name, section in state.described.cluster.sections.items():
+        jobs = [job for job in state.latest if job.section == name and job.host]
+        if not section.delivery_is_inferred or not jobs:
+            continue
+        if run.present and any(job.step == "apply" or _is_settled(job, state) for job in jobs):
+            output.note_on_nodes(run.folder, name, is_there=True)
+        elif not run.present and not run.left_behind and all(_is_settled(job, state) for job in jobs):
+            output.note_on_nodes(run.folder, name, is_there=False)
+
+
+def _perhaps_on_nodes(state: State) -> Iterator[Finding]:
+    """Without the nodes in the inventory, a section counts as manifests. Provision may have had them, though."""
+    cluster, folder = state.described.cluster, state.run.folder
+    for name, section in cluster.sections.items():
+        if name not in state.run.request.parts or not (section.as_files and section.delivery_is_inferred):
+            continue
+        has_manifests = any(job.section == name for job in state.differing) or output.has_manifests(
+            folder, cluster, name
+        )
+        subject = listed((node.host for node in cluster.members), MOST_NAMED) or name
+        message = f"no node is in the inventory, so any {name} settings that were made over SSH stay in force"
+        fix = f"pass the nodes' inventory with -i; if only manifests were made, set `{name}.delivery` to say so"
+        finding = warning(f"{name}.host", subject, message, fix)
+        yield finding if has_manifests and not output.is_on_nodes(folder, name) else replace(finding, status="fail")

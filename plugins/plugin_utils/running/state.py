@@ -1,0 +1,127 @@
+"""What follows from a run and the answers so far. Nothing here reads or writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...module_utils.findings import Finding, any_fault, fault, listed, warning
+from ..jobs import Answers, Job, findings_in, learned_from
+from ..planning.model import Plan
+from ..planning.planner import make_plan, replanned
+from ..providers.registry import MODULES
+from ..verifying import platforms
+from ..verifying.verification import Verification
+from .run import Run
+from .selection import MOST_NAMED
+
+GUARD = Job("guard", "platform", "running")
+
+
+@dataclass(frozen=True)
+class State:
+    run: Run
+    answers: Answers
+
+    @cached_property
+    def described(self) -> Plan:
+        if self.run.cluster is None:
+            raise ValueError("there is no cluster to plan")
+        return make_plan(self.run.cluster)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """With the addresses, MACs and ids that platforms have assigned."""
+        cluster = self.described.cluster
+        jobs = [*self.latest, *platforms.address_readers(cluster), *platforms.rule_readers(cluster)]
+        return replanned(self.described, learned_from(self.answers[job] for job in jobs if job in self.answers))
+
+    @cached_property
+    def latest(self) -> list[Job]:
+        """For each comparison that has an answer: its write, if that has one too, or else itself."""
+        answered = [job for job in self.run.comparisons if job in self.answers]
+        return [job.applied() if job.step == "compare" and job.applied() in self.answers else job for job in answered]
+
+    @cached_property
+    def differing(self) -> list[Job]:
+        compared = [job for job in self.run.comparisons if job.step == "compare" and job in self.answers]
+        return [job for job in compared if self.answers[job]["result"]["changed"]]
+
+    @cached_property
+    def to_write(self) -> list[Job]:
+        """What differs, and what may differ once that is written."""
+        modules = [MODULES[job.name] for job in self.differing]
+        stale = {name for module in modules for name in module.makes_stale}
+        if self.run.present and self._will_assign and any(record.value is None for record in self.described.records):
+            stale |= {name for name, module in MODULES.items() if not module.learns}
+        differing = set(self.differing)
+        compared = [job for job in self.run.comparisons if job.step == "compare" and not self.is_put_off(job)]
+        return [job.applied() for job in compared if job in differing or job.name in stale]
+
+    @property
+    def _will_assign(self) -> bool:
+        return any(MODULES[job.name].assigns_addresses for job in self.differing)
+
+    def is_put_off(self, job: Job) -> bool:
+        """A node that cannot be compared now, and must not hold up the rest: DHCP may be all that it waits for."""
+        if job.step != "compare" or job not in self.answers or MODULES[job.name].runs_on != "nodes":
+            return False
+        contact = self.answers[job]["contact"]
+        return contact == "silent" or (contact == "refused" and not self.run.present)
+
+    @cached_property
+    def verification(self) -> Verification:
+        return Verification(self.plan, self.run.hosts, self.answers)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Of planning, comparing and writing. A fault among them stops the run."""
+        found = [*self.run.findings, *self._reported()]
+        if GUARD in self.answers:
+            found += findings_in(self.answers[GUARD])
+        if not any_fault(found):
+            found += self._unassigned()
+        return found
+
+    @property
+    def is_stopped(self) -> bool:
+        return any_fault(self.findings)
+
+    def _reported(self) -> Iterator[Finding]:
+        """What several hosts say alike is said once."""
+        hosts_by_finding: dict[Finding, dict[str, None]] = {}
+        for job in (job for job in self.latest if not self.is_put_off(job)):
+            for finding in findings_in(self.answers[job]):
+                if job.step != "look" or finding.check.startswith("platform."):
+                    hosts = hosts_by_finding.setdefault(finding, {})
+                    if job.host:
+                        hosts[job.host] = None
+        for finding, hosts in hosts_by_finding.items():
+            yield replace(finding, measured_from=listed(hosts) or None)
+
+    def _unassigned(self) -> Iterator[Finding]:
+        needs_addresses = self.run.present and any(job.section != "security_groups" for job in self.differing)
+        if not needs_addresses or self._will_assign:
+            return
+        if names := dict.fromkeys(record.name for record in self.plan.records if record.value is None):
+            message = "the cloud has not assigned these addresses yet"
+            yield fault("dns.address", listed(names), message, "run the dhcp role first")
+
+    def put_off_nodes(self) -> Iterator[Finding]:
+        groups: dict[tuple[str, str], list[Job]] = {}
+        for job in filter(self.is_put_off, self.run.comparisons):
+            groups.setdefault((job.section, self.answers[job]["contact"]), []).append(job)
+        for (section, contact), jobs in groups.items():
+            check, names = f"{section}.host", listed(sorted(job.host for job in jobs), MOST_NAMED)
+            cause = findings_in(self.answers[jobs[0]])[0]
+            if self.run.present:
+                message = f"it does not answer, so its {section} settings are pending ({cause.message})"
+                yield warning(check, names, message, "run provision again once it is up")
+            elif contact == "silent":
+                message = f"it does not answer, so our {section} settings stay on it ({cause.message})"
+                yield fault(
+                    check, names, message, "start it and run teardown again; if it is gone, take it out of `nodes`"
+                )
+            else:
+                yield fault(check, names, f"our {section} settings stay on it ({cause.message})", cause.fix)

@@ -1,0 +1,53 @@
+"""What the two private actions have in common."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from .controller import Controller, Credentials
+from .dispatch import Shown
+from .joining import Runs
+
+TaskResult = dict[str, object]
+
+
+class RunTask(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> TaskResult:
+        super().run(tmp, task_vars)
+        self.variables = task_vars or {}
+        try:
+            return {"changed": False, **self.act()}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def act(self) -> TaskResult:
+        raise NotImplementedError
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(Path(constants.DEFAULT_LOCAL_TMP, "day0"))  # type: ignore[attr-defined]
+
+    def variable(self, name: str) -> Any:
+        return self._templar.template(self.variables[name]) if self.variables.get(name) is not None else None
+
+    def credentials(self) -> Credentials:
+        """Read here, and never passed as a task's argument, so that no verbosity shows them."""
+        given = self.variable("day0_credentials") or {}
+        return {str(name): {str(key): str(value) for key, value in entry.items()} for name, entry in given.items()}
+
+    def controller(self) -> Controller:
+        environment: dict[str, object] = {}
+        self._compute_environment_string(environment)
+        os.environ.update({str(name): str(value) for name, value in environment.items()})
+        return Controller(self.credentials(), Display().display)
+
+    def task_result(self, shown: Shown) -> TaskResult:
+        return {"changed": shown.changed, "diff": shown.diff} if self._task.diff else {"changed": shown.changed}

@@ -1,0 +1,23 @@
+"""Work that is not finished is a warning in `provision`, and a fault in `verify`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils.findings import UNEXPECTED, Finding
+from ..description.model import Cluster
+
+UNFINISHED = ("platform.vm", "platform.nic", "platform.mac", "sysctls.forwarding_manifest")
+BEYOND_US = ("dns.registry", "dns.forwarder", "load_balancer.readyz", "security_groups.inert")
+
+
+def as_verified(finding: Finding) -> Finding:
+    return replace(finding, status="fail") if finding.status == "warn" and finding.check in UNFINISHED else finding
+
+
+def after_provision(finding: Finding, cluster: Cluster) -> Finding:
+    """A fault stays one only in what provision itself was to finish."""
+    section = cluster.sections.get(finding.check.partition(".")[0])
+    was_ours = section and section.is_ours and not section.as_files and finding.check not in BEYOND_US
+    stays = was_ours or finding.check == UNEXPECTED
+    return replace(finding, status="warn") if finding.status == "fail" and not stays else finding

@@ -1,0 +1,26 @@
+---
+- name: Go through the waves, and report whatever happens
+  vars:
+    __day0_once: "{{ __day0_begun.in_step | default(true) }}"
+  block:
+    - name: Advance
+      ansible.builtin.import_tasks: advance.yml
+  always:
+    - name: Report
+      day0.network._step:
+        step: report
+      run_once: "{{ __day0_once }}"
+      register: day0_result
+
+    - name: Publish the result
+      ansible.builtin.set_stats:
+        data:
+          day0_results: "{{ {day0_result.cluster: day0_result.outcome} }}"
+      run_once: "{{ __day0_once }}"
+      when: day0_result.outcome is defined
+
+    - name: Fail on a fault
+      ansible.builtin.fail:
+        msg: "{{ day0_result.outcome.summary }}. See above."
+      run_once: "{{ __day0_once }}"
+      when: not day0_result.outcome.ok | default(true)

@@ -1,0 +1,81 @@
+"""Does a provider's work in a child process, under a tripwire."""
+
+import concurrent.futures.thread  # noqa: F401 (a child inside a host cannot import anything)
+import ctypes
+import encodings.idna  # noqa: F401
+import gc
+import json
+import os
+import socket
+import time
+import traceback
+
+import dns.query
+import dns.update
+import proxmoxer.backends.https  # noqa: F401 (or each child would import it anew)
+from ansible_collections.day0.network.plugins.module_utils.hosts import shipped  # noqa: F401
+from pyVmomi import SoapStubAdapter
+
+from support.tripwire import Tripwire
+
+NAMESPACES = ("cgroup", "ipc", "uts", "net", "pid", "mnt")
+
+
+def call(work, kill_at, host, hurried, longest_wait):
+    """Returns the count of `writes`, and the `result`, which is None if the child was killed."""
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            gc.disable()  # a collection would copy all of the parent's pages
+            if host:
+                _enter(host)
+            wire = Tripwire(kill_at, writer)
+            if not host:
+                _instrument(wire, hurried, longest_wait)
+            wire.finish(work())
+        except BaseException:
+            os.write(writer, json.dumps({"crash": traceback.format_exc()}).encode() + b"\n")
+        finally:
+            os._exit(1)
+    os.close(writer)
+    with open(reader) as pipe:
+        answer = json.loads(pipe.readline())  # a probe's listener keeps the pipe open
+    os.waitpid(child, 0)
+    assert "crash" not in answer, answer["crash"]
+    return answer
+
+
+def _enter(host):
+    """As nsenter does. Only a further child is in the host's process namespace, and that one returns."""
+    pid, setns = host.pid, ctypes.CDLL(None).setns
+    for descriptor in [os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for name in NAMESPACES]:
+        assert setns(descriptor, 0) == 0
+        os.close(descriptor)
+    os.environ.clear()
+    if inner := os.fork():
+        os.waitpid(inner, 0)
+        os._exit(0)
+
+
+def _instrument(wire, hurried, longest_wait):
+    """Count the writes that the audit hook cannot see, and bend time."""
+    send, invoke = dns.query.tcp, SoapStubAdapter.InvokeMethod
+    sleep, set_timeout, set_default = time.sleep, socket.socket.settimeout, socket.setdefaulttimeout
+
+    def shortened(seconds):
+        return min(seconds, longest_wait) if seconds and longest_wait else seconds
+
+    def counted_update(message, where, timeout, **options):
+        if isinstance(message, dns.update.UpdateMessage) and message.update:
+            wire.trip()
+        return send(message, where, shortened(timeout), **options)
+
+    def counted_method(stub, subject, method, *more):
+        if method.wsdlName.startswith("Reconfig"):
+            wire.trip()
+        return invoke(stub, subject, method, *more)
+
+    dns.query.tcp, SoapStubAdapter.InvokeMethod = counted_update, counted_method
+    socket.socket.settimeout = lambda connection, seconds: set_timeout(connection, shortened(seconds))
+    socket.setdefaulttimeout = lambda seconds: set_default(shortened(seconds))
+    time.sleep = lambda seconds: sleep(min(seconds, 0.1) if hurried else seconds)
