@@ -26,6 +26,7 @@ class Item:
     optional: bool = False  # wanted, but gives way to a foreign object
     stays: bool = False  # never removed, even when nothing wants it
     is_bookkeeping: bool = False  # repeats the rest, so it counts as a change only when nothing else does
+    shown_as: str = field(default="", compare=False)  # its line in --diff, where the platform stores it differently
 
     @property
     def key(self) -> tuple[str, str]:
@@ -96,6 +97,8 @@ def _lines(items: Iterable[Item | None]) -> str:
 
 
 def _line(item: Item) -> str:
+    if item.shown_as:
+        return item.shown_as
     if item.is_bookkeeping and isinstance(item.value, Mapping):
         value = f"checksum {short_hash(json.dumps(item.value, sort_keys=True))}"  # it repeats the files above it
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from ipaddress import ip_address, summarize_address_range
 from typing import TypedDict
 
 from .protocols import protocol_name
@@ -47,5 +48,19 @@ def entry(
 
 def spans(text: str, separator: str) -> list[list[int]]:
     """From `80,9000:9999`. A service's name cannot be judged here, and matches nothing."""
-    ends = (part.split(separator) for part in text.split(",") if part)
-    return [[int(part[0]), int(part[-1])] if all(map(str.isdigit, part)) else [0, 0] for part in ends]
+    found = []
+    for part in filter(None, text.split(",")):
+        ends = part.split(separator)
+        if all(end.isdigit() for end in ends):
+            found.append([int(ends[0]), int(ends[-1])])
+        else:
+            found.append([0, 0])
+    return found
+
+
+def as_ranges(text: str) -> list[str]:
+    """From an address, a CIDR, or `first-last`."""
+    first, __, last = text.partition("-")
+    if not last:
+        return [first]
+    return [str(cidr) for cidr in summarize_address_range(ip_address(first), ip_address(last))]

@@ -2,36 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from ipaddress import ip_network
-from typing import Any
+from typing import TypedDict
 
 from .addresses import family, within
+from .arguments import SubnetArgument
+
+LONGEST_HOST_NAME = 63
 
 
-def subnet_of(address: str, subnets: Iterable[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+class StaticNetwork(TypedDict):
+    subnets: list[SubnetArgument]
+    nameservers: list[str]
+    mtu: int | None
+
+
+def subnet_of(address: str, subnets: Iterable[SubnetArgument]) -> SubnetArgument | None:
     return next((subnet for subnet in subnets if within(address, subnet["cidr"])), None)
 
 
-def kernel_arguments(name: str, addresses: Iterable[str], mac: str | None, network: Mapping[str, Any]) -> str:
-    """`network` has `subnets`, `nameservers` and `mtu`. The NIC is given by its MAC, so no name is guessed."""
-
-    def bracketed(address: str | None) -> str:
-        return f"[{address}]" if address and family(address) == 6 else address or ""
-
-    words, name = [], name if len(name) <= 63 else name.partition(".")[0]
+def kernel_arguments(name: str, addresses: Iterable[str], mac: str | None, network: StaticNetwork) -> str:
+    """The NIC is given by its MAC, so no name is guessed."""
+    if len(name) > LONGEST_HOST_NAME:
+        name = name.partition(".")[0]
+    interface = (mac or "").replace(":", "-")
+    words = []
     for address in addresses:
-        if subnet := subnet_of(address, network["subnets"]):
-            cidr = ip_network(subnet["cidr"])
-            size = cidr.netmask if cidr.version == 4 else cidr.prefixlen
-            fields = [
-                bracketed(address),
-                "",
-                bracketed(subnet["gateway"]),
-                size,
-                name,
-                (mac or "").replace(":", "-"),
-                "none",
-            ]
-            words.append("ip=" + ":".join(map(str, fields + ([network["mtu"]] if network["mtu"] else []))))
-    return " ".join([*words, *(f"nameserver={bracketed(server)}" for server in network["nameservers"])])
+        subnet = subnet_of(address, network["subnets"])
+        if subnet is None:
+            continue
+        cidr = ip_network(subnet["cidr"])
+        size = cidr.netmask if cidr.version == 4 else cidr.prefixlen
+        word = f"ip={_bracketed(address)}::{_bracketed(subnet['gateway'] or '')}:{size}:{name}:{interface}:none"
+        if network["mtu"]:
+            word += f":{network['mtu']}"
+        words.append(word)
+    words += [f"nameserver={_bracketed(server)}" for server in network["nameservers"]]
+    return " ".join(words)
+
+
+def _bracketed(address: str) -> str:
+    return f"[{address}]" if family(address) == 6 else address

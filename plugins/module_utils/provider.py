@@ -53,10 +53,6 @@ class Provider:
         """Write in an order that can be cut short at any point: marks first, new before old."""
         raise NotImplementedError
 
-    def as_stored(self, changes: Changes) -> Changes:
-        """For --diff: the changes as the platform's own users will see them."""
-        return changes
-
     def fault(self, topic: str, subject: object, message: str, fix: str) -> None:
         self.findings.append(fault(f"{self.section}.{topic}", subject, message, fix))
 

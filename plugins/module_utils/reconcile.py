@@ -6,51 +6,16 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from . import tls
 from .changes import UNKNOWN, Change, Changes, Item, on_one_line
 from .findings import Refusal, Transient, any_fault, fault_if, listed, unexpected
+from .progress import Comparison, Progress
 from .provider import Provider
 from .results import Result
 
 RETRY_PAUSES = (0.5, 1, 2, 4)
-
-
-@dataclass
-class Comparison:
-    found: dict[tuple[str, str], Item]
-    changes: Changes
-
-
-class Progress:
-    """What has been written. After a failure, only reading again tells."""
-
-    def __init__(self) -> None:
-        self.written = Changes()
-        self.under_way = Changes()
-        self.left = Changes()
-
-    def begin(self, changes: Changes) -> None:
-        self.under_way = changes
-
-    def finish(self) -> None:
-        self.written += self.under_way
-        self.under_way, self.left = Changes(), Changes()
-
-    def judge_by(self, now: Comparison) -> None:
-        """Sorts the changes that were under way into those that took effect and those that did not."""
-        if not self.under_way:
-            return
-        remaining = {change.item.key: change for change in now.changes}
-        self.left = Changes(now.changes)
-        for change in self.under_way:
-            rest, found = remaining.get(change.item.key), now.found.get(change.item.key)
-            if rest is None and (found is None or found.owned):
-                self.written.append(change)
-            elif rest is not None and rest.before != change.before:
-                self.written.append(Change(change.before, rest.before))  # it got half-way
-        self.under_way = Changes()
 
 
 def reconcile(provider: Provider, check_mode: bool) -> Result:
@@ -72,13 +37,13 @@ def reconcile(provider: Provider, check_mode: bool) -> Result:
             again = provider.afresh()
             with again.session():
                 progress.judge_by(_compare(again))
-    changes = Changes(progress.written + progress.under_way)
+    changes = progress.reported()
     return Result(
         changed=bool(changes),
         changes=changes.as_json(),
         not_written=progress.left.as_json(),
         confirmed=not progress.under_way,
-        diff=provider.as_stored(changes).as_diff() if changes else [],
+        diff=changes.as_diff(),
         findings=[finding.as_json() for finding in dict.fromkeys(provider.findings)],
         facts=provider.facts,
     )
@@ -93,7 +58,7 @@ def _attempt(provider: Provider, check_mode: bool, progress: Progress) -> None:
             provider.review(comparison.changes)
         if any_fault(provider.findings):
             return
-        progress.begin(comparison.changes)
+        progress.begin(comparison)
         writes = bool(comparison.changes) and not check_mode
         if writes:
             provider.apply(comparison.changes)
@@ -111,7 +76,9 @@ def _require_settled(provider: Provider) -> None:
 
 
 def _compare(provider: Provider) -> Comparison:
-    observed = list(_told_apart(provider.observe()) if provider.allows_twins else provider.observe())
+    observed = list(provider.observe())
+    if provider.allows_twins:
+        observed = list(_told_apart(observed))
     # Where ours and a foreign object share a name, ours counts.
     found = {item.key: item for item in sorted(observed, key=lambda item: item.owned)}
     wanted = {item.key: item for item in provider.want()}
@@ -134,10 +101,14 @@ def _told_apart(observed: Iterable[Item]) -> Iterator[Item]:
     """A twin gets a name that nothing wants, so it is removed."""
     copies = Counter[tuple[str, str]]()
     for item in observed:
-        if item.owned:
-            copies[item.key] += 1
-        is_twin = item.owned and copies[item.key] > 1
-        yield replace(item, name=f"{item.name} (copy {copies[item.key]})") if is_twin else item
+        if not item.owned:
+            yield item
+            continue
+        copies[item.key] += 1
+        if copies[item.key] == 1:
+            yield item
+        else:
+            yield replace(item, name=f"{item.name} (copy {copies[item.key]})")
 
 
 def _report_conflict(provider: Provider, existing: Item, wanted: Item) -> None:

@@ -10,14 +10,16 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlencode
+from urllib.request import getproxies
 
-from ansible.module_utils.urls import Request
+from ansible.module_utils.urls import Request, make_context
 
 from . import tls
 from .findings import Refusal, Transient
 
 TIMEOUT = 60
 PAUSES = (0.5, 1, 2, 4)
+Json = Any  # as an API sends it
 
 
 def worth_retrying(method: str, status: int) -> bool:
@@ -30,8 +32,10 @@ def basic_auth(user: str, password: str) -> dict[str, str]:
 
 
 class Rest:
+    """Threads may share one. Two must not be used at once: Ansible installs its opener for the whole process."""
+
     def __init__(
-        self, name: str, url: str, params: Mapping[str, Any], headers: Mapping[str, str], secrets: Iterable[str] = ()
+        self, name: str, url: str, params: tls.TlsOptions, headers: Mapping[str, str], secrets: Iterable[str] = ()
     ) -> None:
         self.name, self.url = name, url.rstrip("/")
         self._secrets = [*secrets, *(value.rpartition(" ")[2] for value in headers.values())]
@@ -42,13 +46,20 @@ class Rest:
             ca_path=params["ca_path"],
             follow_redirects="none",  # a redirect would carry the credentials elsewhere
             use_netrc=False,
+            use_proxy=bool(getproxies()),  # or each request would search the environment again
         )
 
-    def json(self, method: str, path: str, body: object = None, **query: object) -> Any:
+    def _load_trust_once(self) -> None:
+        """Otherwise each request reads every CA file. Before 2.17, Ansible cannot be given a context."""
+        session = self._session
+        if hasattr(session, "context") and session.context is None:
+            session.context = make_context(cafile=session.ca_path, validate_certs=session.validate_certs)
+
+    def json(self, method: str, path: str, body: object = None, **query: object) -> Json:
         data = None if body is None else json.dumps(body)
         return self.parse(self.send(method, path, data, "application/json", **query))
 
-    def parse(self, answer: str) -> Any:
+    def parse(self, answer: str) -> Json:
         try:
             return json.loads(answer or "null")
         except ValueError:
@@ -57,13 +68,15 @@ class Rest:
             ) from None
 
     def send(self, method: str, path: str, data: str | None = None, kind: str = "text/plain", **query: object) -> str:
-        url = self.url + path + ("?" + urlencode(query) if query else "")
+        url = self.url + path
+        if query:
+            url += "?" + urlencode(query)
+        headers = {"Content-Type": kind} if data else {}
         pauses = list(PAUSES)
         while True:
             try:
-                with self._session.open(
-                    method, url, data=data, headers={"Content-Type": kind} if data else {}
-                ) as answer:
+                self._load_trust_once()
+                with self._session.open(method, url, data=data, headers=headers) as answer:
                     return str(answer.read().decode(errors="replace"))
             except HTTPError as error:
                 if not pauses or not worth_retrying(method, error.code):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from .arguments import RecordArgument
 from .changes import UNKNOWN, Item
-from .provider import Provider
 
 KIND = "record"
+Record = TypeVar("Record", bound=Mapping[str, Any])
 
 
 class Key(NamedTuple):
@@ -56,38 +57,48 @@ def is_reverse(name: str) -> bool:
 def natural_zone(name: str, cluster: str) -> str:
     """The zone to make for a name: the cluster's, a /24 or /64 in reverse, else one that holds nothing more."""
     if is_reverse(name):
-        return ".".join(name.split(".")[-5 if name.endswith(".in-addr.arpa") else -18 :])
+        labels = 5 if name.endswith(".in-addr.arpa") else 18
+        return ".".join(name.split(".")[-labels:])
     return cluster if is_under(name, cluster) else name.removeprefix("*.")
 
 
-def grouped(records: Iterable[Mapping[str, Any]]) -> dict[Key, list[Mapping[str, Any]]]:
-    groups: dict[Key, list[Mapping[str, Any]]] = {}
+def grouped(records: Iterable[Record]) -> dict[Key, list[Record]]:
+    groups: dict[Key, list[Record]] = {}
     for record in records:
         groups.setdefault(Key(plain_name(record["name"]), record["type"]), []).append(record)
     return groups
 
 
-def record_item(key: Key, values: Iterable[str], ttl: int | None, **more: Any) -> Item:
-    return Item(KIND, str(key), {"to": sorted({plain_value(key.type, value) for value in values}), "ttl": ttl}, **more)
+def record_item(
+    key: Key,
+    values: Iterable[str],
+    ttl: int | None,
+    *,
+    handle: object = None,
+    owned: bool = True,
+    optional: bool = False,
+) -> Item:
+    value = {"to": sorted({plain_value(key.type, value) for value in values}), "ttl": ttl}
+    return Item(KIND, str(key), value, handle, owned, optional)
 
 
-def wanted_records(provider: Provider) -> Iterator[Item]:
+def wanted_records(records: Iterable[RecordArgument], ttl: int) -> Iterator[Item]:
     """Each item's handle is its Key."""
-    for key, records in grouped(provider.params["records"] if provider.present else ()).items():
-        if any(record["value"] is None for record in records):
+    for key, group in grouped(records).items():
+        values = [record["value"] for record in group if record["value"] is not None]
+        if len(values) < len(group):
             yield Item(KIND, str(key), UNKNOWN, key)
         else:
-            values, optional = (record["value"] for record in records), records[0]["optional"]
-            yield record_item(key, values, provider.params["ttl"], handle=key, optional=optional)
+            yield record_item(key, values, ttl, handle=key, optional=group[0]["optional"])
 
 
-def foreign_records(found: Mapping[Key, Iterable[str]], provider: Provider) -> Iterator[Item]:
+def foreign_records(found: Mapping[Key, Iterable[str]], wanted: Iterable[RecordArgument], ttl: int) -> Iterator[Item]:
     """Others' records that bear on the wanted ones. Their TTL is their own affair; a CNAME excludes all else."""
     types_at: dict[str, list[str]] = {}
     for key in found:
         types_at.setdefault(key.name, []).append(key.type)
-    for key in grouped(provider.params["records"]):
+    for key in grouped(wanted):
         if key in found:
-            yield record_item(key, found[key], provider.params["ttl"], owned=False)
+            yield record_item(key, found[key], ttl, owned=False)
         elif others := [kind for kind in types_at.get(key.name, ()) if "CNAME" in (kind, key.type)]:
             yield Item(KIND, str(key), f"a {others[0]} record", owned=False)

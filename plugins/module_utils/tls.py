@@ -6,9 +6,14 @@ import os
 import re
 import ssl
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from .findings import Refusal
+
+
+class TlsOptions(TypedDict):
+    validate_certs: bool
+    ca_path: str | None
 
 
 def require_readable(params: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ from .server import Double, Failure
 CREDENTIALS = {"username": "admin", "password": "nsx-canary-password"}
 GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
 BINDINGS = "/infra/segments/seg1/dhcp-static-binding-configs"
-PAGE = 3
+REAL_PAGE_SIZE = 1000
 
 
 class Nsx(Double):
@@ -23,8 +23,9 @@ class Nsx(Double):
         f"(GET|PUT|DELETE) /policy/api/v1((?:{GROUPS}|{POLICIES}|{BINDINGS})/[\\w-]+)": "_object",
     }
 
-    def __init__(self):
+    def __init__(self, page_size=3):
         super().__init__()
+        self.page_size = page_size
         subnet = {"gateway_address": "10.0.0.1/24", "dhcp_config": {"dns_servers": ["10.0.0.2"]}}
         subnet6 = {"gateway_address": "fd00:10::1/64", "dhcp_config": {}}
         self.objects = {"/infra/segments/seg1": {"id": "seg1", "display_name": "cluster", "subnets": [subnet, subnet6]}}
@@ -84,11 +85,11 @@ class Nsx(Double):
         }
 
     def _list(self, request, parent):
-        start, found = int(request.values.get("cursor", 0)), self.under(parent)
+        start, size, found = int(request.values.get("cursor", 0)), self.page_size, self.under(parent)
         results = [
-            {key: value for key, value in entry.items() if key != "rules"} for entry in found[start : start + PAGE]
+            {key: value for key, value in entry.items() if key != "rules"} for entry in found[start : start + size]
         ]
-        return {"results": results, **({"cursor": str(start + PAGE)} if start + PAGE < len(found) else {})}
+        return {"results": results, **({"cursor": str(start + size)} if start + size < len(found) else {})}
 
     def _object(self, request, method, path):
         existing = self.objects.get(path)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socketserver
 import ssl
 import tempfile
 import threading
@@ -12,6 +13,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from fakepve.certs import make_cert
+
+# For every server in the tests. Providers open many connections at once, and one that finds the queue full waits 1 s.
+socketserver.TCPServer.request_queue_size = 128
 
 
 @cache

@@ -11,17 +11,17 @@ Every later release must read this format.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple, Optional
 
 from .. import rrsets
+from ..arguments import CommonArguments, RecordArgument, RecordsArguments
 from ..changes import UNKNOWN, Changes, Item
 from ..findings import listed
 from ..marks import short_hash
 from ..provider import Provider
 from ..rrsets import KIND, Key
 
-ENTRY = "index entry"
+ROOT, ENTRY = "index", "index entry"
 SHARD_SIZE = 50  # BIND refuses more than 100 values at one name
 
 
@@ -42,8 +42,28 @@ def _key_of(entry: str) -> Key:
     return Key(name, kind)
 
 
+def _with_entries(shards: list[list[str]], added: Iterable[str]) -> list[list[str]]:
+    """Each new entry goes into the first shard that has room."""
+    grown = [list(shard) for shard in shards]
+    for entry in added:
+        if all(len(shard) >= SHARD_SIZE for shard in grown):
+            grown.append([])
+        next(shard for shard in grown if len(shard) < SHARD_SIZE).append(entry)
+    return grown
+
+
+def _as_stored(key: Key, text: str) -> str:
+    """A line for each value, so that --diff shows only the entries that come or go."""
+    return f'{KIND} {key}: "{text}"'
+
+
+class ZoneOptions(CommonArguments, RecordsArguments):
+    pass
+
+
 class IndexedZones(Provider):
     section = "dns"
+    params: ZoneOptions
 
     def zone_of(self, name: str) -> str | None:
         """The zone on this server that holds the name."""
@@ -52,6 +72,9 @@ class IndexedZones(Provider):
     def read(self, key: Key) -> Mapping[Key, RRset]:
         """What is at this key, and a CNAME that stands in its place."""
         raise NotImplementedError
+
+    def read_ahead(self, keys: list[Key]) -> None:
+        """Fetch at once what `zone_of` and `read` will need for these keys."""
 
     def write(self, zone: str, writes: Writes) -> None:
         """In order, and in one transaction where the size allows."""
@@ -66,73 +89,117 @@ class IndexedZones(Provider):
     def _texts(self, key: Key) -> list[str]:
         return self.read(key).get(key, RRset([], 0)).values
 
+    @property
+    def _records(self) -> list[RecordArgument]:
+        return self.params["records"] if self.present else []
+
+    def _root_text(self, shard_count: int) -> str:
+        return self.mark.noting(f"shards={shard_count}")
+
+    def _index_items(self, shards: list[list[str]]) -> dict[str, Item]:
+        """By entry."""
+        items = {}
+        for number, shard in enumerate(shards):
+            for entry in shard:
+                shown_as = _as_stored(self._shard(number), entry)
+                items[entry] = Item(ENTRY, entry, is_bookkeeping=True, shown_as=shown_as)
+        return items
+
+    def _root_item(self, shard_count: int) -> Item:
+        text = self._root_text(shard_count)
+        return Item(ROOT, self.root.name, text, is_bookkeeping=True, shown_as=_as_stored(self.root, text))
+
+    def _read_shards(self) -> list[list[str]]:
+        notes = [note for text in self._texts(self.root) if (note := self.mark.note_in(text))]
+        count = int(notes[0].removeprefix("shards=")) if notes else 0
+        keys = [self._shard(number) for number in range(count)]
+        self.read_ahead(keys)
+        return [[text for text in self._texts(key) if len(text.split()) >= 3] for key in keys]
+
     def observe(self) -> Iterator[Item]:
         self.root = Key(f"_day0.{self.cluster}", "TXT")
         self.shards: list[list[str]] = []
+        self.in_the_way: list[Item] = []
         if not self.zone_of(self.root.name):
             return
-        notes = [note for text in self._texts(self.root) if (note := self.mark.note_in(text))]
-        count = int(notes[0].removeprefix("shards=")) if notes else 0
-        self.shards = [[text for text in self._texts(self._shard(n)) if len(text.split()) >= 3] for n in range(count)]
-        entries = [entry for shard in self.shards for entry in shard]
+        self.shards = self._read_shards()
+        if self.shards:
+            yield self._root_item(len(self.shards))
+        entries = self._index_items(self.shards)
+        yield from entries.values()
         self.facts["roles"] = {words[1]: words[3] for words in map(str.split, entries) if len(words) > 3}
-        yield from (Item(ENTRY, entry, is_bookkeeping=True) for entry in entries)
+        yield from self._observe_records(list(entries))
+
+    def _observe_records(self, entries: list[str]) -> Iterator[Item]:
         written = {" ".join(entry.split()[:3]) for entry in entries}
-        self.indexed = dict.fromkeys(map(_key_of, entries))
-        wanted = rrsets.grouped(self.params["records"] if self.present else ())
-        found = {
-            key: rrset
-            for asked in self.indexed | wanted
-            if self.zone_of(asked.name)
-            for key, rrset in self.read(asked).items()
-        }
-        self.foreign = {key: rrset.values for key, rrset in found.items() if key not in self.indexed}
-        for key in (key for key in self.indexed if key in found):
+        indexed = dict.fromkeys(map(_key_of, entries))
+        wanted = rrsets.grouped(self._records)
+        keys = list(indexed | wanted)
+        self.read_ahead(keys)
+        found: dict[Key, RRset] = {}
+        for key in keys:
+            if self.zone_of(key.name):
+                found.update(self.read(key))
+        for key in indexed:
+            if key not in found:
+                continue
             # Drift in a wanted record is repaired. One that we no longer want, and someone has changed, is theirs now.
             if key in wanted or f"{key.type} {key.name} {_digest(found[key].values)}" in written:
-                yield rrsets.record_item(key, *found[key], handle=key)
-        self.in_the_way = list(rrsets.foreign_records(self.foreign, self)) if self.present else []
+                yield rrsets.record_item(key, found[key].values, found[key].ttl, handle=key)
+        foreign = {key: rrset.values for key, rrset in found.items() if key not in indexed}
+        self.in_the_way = list(rrsets.foreign_records(foreign, self._records, self.params["ttl"]))
         yield from self.in_the_way
 
     def want(self) -> Iterator[Item]:
-        records = list(rrsets.wanted_records(self))
-        names = [self.root.name, *(item.handle.name for item in records)] if records else []
-        missing: dict[str, list[Item]] = {}
-        for name, item in zip(names, [records[0], *records] if records else []):
-            if not self.zone_of(name):
-                missing.setdefault(rrsets.natural_zone(name, self.cluster), []).append(item)
-        for zone, items in missing.items():
-            report = self.warn if all(item.optional for item in items) and zone != self.cluster else self.fault
-            report(
-                "zone",
-                zone,
-                f"the server has no zone for {listed(dict.fromkeys(i.handle.name for i in items))}",
-                f"create the zone {zone}",
-            )
-        if self.cluster in missing:
+        records = list(rrsets.wanted_records(self._records, self.params["ttl"]))
+        if not records:
             return
-        theirs = {item.name for item in self.in_the_way} if records else set()
-        for item in (item for item in records if self.zone_of(item.handle.name)):
-            yield item
+        self.read_ahead([item.handle for item in records])
+        missing_zones = self._report_missing_zones(records)
+        if self.cluster in missing_zones:
+            return
+        records = [item for item in records if self.zone_of(item.handle.name)]
+        yield from records
+        entries = list(self._entries_for(records))
+        if not entries:
+            return
+        stored = self._index_items(self.shards)
+        shards = _with_entries(self.shards, [entry for entry in entries if entry not in stored])
+        yield self._root_item(len(shards))
+        items = self._index_items(shards)
+        yield from (items[entry] for entry in entries)
+
+    def _report_missing_zones(self, records: list[Item]) -> list[str]:
+        homeless: dict[str, list[Item]] = {}
+        if not self.zone_of(self.root.name):
+            homeless[self.cluster] = [records[0]]
+        for item in records:
+            if not self.zone_of(item.handle.name):
+                homeless.setdefault(rrsets.natural_zone(item.handle.name, self.cluster), []).append(item)
+        for zone, items in homeless.items():
+            message = f"the server has no zone for {listed(dict.fromkeys(item.handle.name for item in items))}"
+            is_needed = zone == self.cluster or not all(item.optional for item in items)
+            report = self.fault if is_needed else self.warn
+            report("zone", zone, message, f"create the zone {zone}")
+        return list(homeless)
+
+    def _entries_for(self, records: list[Item]) -> Iterator[str]:
+        theirs = {item.name for item in self.in_the_way}
+        for item in records:
+            key = item.handle
             if item.value == UNKNOWN:
-                yield from (
-                    Item(ENTRY, entry) for shard in self.shards for entry in shard if _key_of(entry) == item.handle
-                )
+                yield from (entry for shard in self.shards for entry in shard if _key_of(entry) == key)
             elif item.name not in theirs:
-                key, role = item.handle, self.params["roles"].get(item.handle.name, "")
-                yield replace(
-                    item,
-                    kind=ENTRY,
-                    name=f"{key.type} {key.name} {_digest(item.value['to'])} {role}".strip(),
-                    value="",
-                    is_bookkeeping=True,
-                )
+                role = self.params["roles"].get(key.name, "")
+                yield f"{key.type} {key.name} {_digest(item.value['to'])} {role}".strip()
 
     def _zone(self, key: Key) -> str:
         return self.zone_of(key.name) or ""
 
     def review(self, changes: Changes) -> None:
-        keys = [change.item.handle for change in changes.of(KIND)] + ([self.root] if changes else [])
+        if not changes:
+            return
+        keys = [self.root, *(change.item.handle for change in changes.of(KIND))]
         for zone in sorted(set(map(self._zone, keys))):
             self.require_writable(zone)
 
@@ -144,32 +211,30 @@ class IndexedZones(Provider):
                 by_zone.setdefault(self._zone(change.item.handle), {})[change.item.handle] = rrset
         home = self._zone(self.root)
         at_home = by_zone.pop(home, {})
-        added, removed = ([change.item.name for change in changes.of(ENTRY, action)] for action in ("create", "delete"))
+        added = [change.item.name for change in changes.of(ENTRY, "create")]
+        removed = {change.item.name for change in changes.of(ENTRY, "delete")}
+        growth = self._reindex(_with_entries(self.shards, added))
+        shrinkage = self._reindex([[entry for entry in shard if entry not in removed] for shard in self.shards])
+        if changes.of(ROOT, "delete"):
+            shrinkage[self.root] = None
         # An entry is written before its record and removed after it, however the writes are split.
         if any(self._zone(_key_of(entry)) != home for entry in added):
-            self.write(home, self._reindex(added, []) | at_home)
-            at_home, added = {}, []
+            self.write(home, growth | at_home)
+            growth, at_home = {}, {}
         for zone, writes in by_zone.items():
             self.write(zone, writes)
-        growth, shrinkage = self._reindex(added, []), self._reindex([], removed)
         last = {key: rrset for key, rrset in growth.items() if key not in shrinkage} | at_home | shrinkage
         if last:
             self.write(home, last)
 
-    def _reindex(self, added: list[str], removed: list[str]) -> Writes:
-        """Entries stay in their shards, so each write stands on its own."""
-        before, gone = self.shards, set(removed)
-        shards = [[entry for entry in shard if entry not in gone] for shard in before]
-        for entry in added:
-            if all(len(shard) >= SHARD_SIZE for shard in shards):
-                shards.append([])
-            next(shard for shard in shards if len(shard) < SHARD_SIZE).append(entry)
-        ttl = self.params["ttl"]
-        changed = [number for number, shard in enumerate(shards) if number >= len(before) or shard != before[number]]
-        writes: Writes = {
-            self._shard(number): RRset(shards[number], ttl) if shards[number] else None for number in changed
-        }
-        self.shards = shards
+    def _reindex(self, shards: list[list[str]]) -> Writes:
+        """The writes that lead to these shards. Entries never move, so each write stands on its own."""
+        before, ttl = self.shards, self.params["ttl"]
+        writes: Writes = {}
         if len(shards) > len(before):
-            return {self.root: RRset([self.mark.noting(f"shards={len(shards)}")], ttl), **writes}
-        return writes | {self.root: None} if removed and not any(shards) else writes
+            writes[self.root] = RRset([self._root_text(len(shards))], ttl)
+        for number, shard in enumerate(shards):
+            if number >= len(before) or shard != before[number]:
+                writes[self._shard(number)] = RRset(shard, ttl) if shard else None
+        self.shards = shards
+        return writes

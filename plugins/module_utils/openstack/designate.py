@@ -57,7 +57,7 @@ class Designate(Provider):
             if role:
                 self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
-        for item in rrsets.foreign_records(foreign, self):
+        for item in rrsets.foreign_records(foreign, self.params["records"], self.params["ttl"]):
             yield self._with_role(item, self._role_of(item))
         self.our_zones = {plain_name(found["zone_name"]) for found in self.ours.values()}
         yield from (Item(ZONE, name, "", zone) for name, zone in self.zones.items() if self._may_delete(name))
@@ -77,7 +77,8 @@ class Designate(Provider):
         return closest_zone(key.name, self.zones) or rrsets.natural_zone(key.name, self.cluster)
 
     def want(self) -> Iterator[Item]:
-        records = [self._with_role(item, self._role_of(item)) for item in rrsets.wanted_records(self)]
+        wanted = rrsets.wanted_records(self.params["records"] if self.present else [], self.params["ttl"])
+        records = [self._with_role(item, self._role_of(item)) for item in wanted]
         needed = {self._zone_for(item.handle) for item in records}
         for name in sorted(needed | set(self.zones)):
             zone = self.zones.get(name)

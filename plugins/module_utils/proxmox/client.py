@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
+from urllib.parse import parse_qsl
+from urllib.request import getproxies
 
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.common.parameters import env_fallback
 
 from .. import tls
 from ..arguments import TLS, text
+from ..concurrency import READS_AT_ONCE, concurrently
 from ..findings import Refusal, Transient
+from ..rest import Json
 
 TIMEOUT = 45  # longer than Proxmox waits for its own locks and for another node
 TASK_SECONDS = 300
+CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 # A lock that timed out, a list that changed, or a node that was slow: read again, then go on.
 PASSING = re.compile("lock request timeout|can't lock file|detected modified|checksum mismatch")
 
@@ -36,13 +42,22 @@ CONNECTION = {
 }
 
 
-def can_connect(params: Mapping[str, Any]) -> bool:
+class ConnectionOptions(tls.TlsOptions):
+    address: str | None
+    port: int | None
+    user: str | None
+    password: str | None
+    token_id: str | None
+    token_secret: str | None
+
+
+def can_connect(params: ConnectionOptions) -> bool:
     secret = params["password"] or (params["token_id"] and params["token_secret"])
     return bool(params["address"] and params["user"] and secret)
 
 
 class Proxmox:
-    def __init__(self, params: Mapping[str, Any]) -> None:
+    def __init__(self, params: ConnectionOptions) -> None:
         self.name = f"Proxmox at {params['address']}" if params["address"] else "Proxmox"
         if not can_connect(params):
             fix = "set `platform.address`, and day0_credentials.proxmox or the PROXMOX_* variables"
@@ -64,23 +79,41 @@ class Proxmox:
             self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
         except (*self._errors, OSError) as error:
             raise self._explained("signing in", error) from None
+        session = self._api._store["session"]
+        adapter = requests.adapters.HTTPAdapter(pool_maxsize=READS_AT_ONCE)
         if params["validate_certs"] and params["ca_path"]:
-            pools = self._api._store["session"].get_adapter("https://").poolmanager
-            pools.connection_pool_kw["ssl_context"] = tls.trust_as_named(create_urllib3_context())
+            adapter.poolmanager.connection_pool_kw["ssl_context"] = tls.trust_as_named(create_urllib3_context())
+        session.mount("https://", adapter)
+        # Searching the environment for each request costs as much as sending it.
+        session.trust_env = bool(getproxies()) or any(name in os.environ for name in CA_VARIABLES)
+        self._read_ahead: dict[str, Json] = {}
 
     def _refusal(self, topic: str, message: str, fix: str) -> Refusal:
         return Refusal(f"platform.{topic}", self.name, message, fix)
 
-    def call(self, method: str, path: str, **values: Any) -> Any:
+    def call(self, method: str, path: str, **values: object) -> Json:
         """Proxmox takes a flag as 0 or 1 only."""
-        given = {key: int(v) if isinstance(v, bool) else v for key, v in values.items() if v is not None}
+        given = {key: value for key, value in values.items() if value is not None}
+        given |= {key: int(value) for key, value in given.items() if isinstance(value, bool)}
         try:
             return getattr(self._api(path.lstrip("/")), method.lower())(**given)
         except (*self._errors, OSError) as error:
             raise self._explained(f"{method} {path}", error) from None
 
-    def get(self, path: str, **query: Any) -> Any:
-        return self.call("GET", path, **query)
+    def get(self, path: str) -> Json:
+        """The path may end in a query."""
+        if path in self._read_ahead:
+            return self._read_ahead[path]
+        path, __, query = path.partition("?")
+        return self.call("GET", path, **dict(parse_qsl(query)))
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """Proxmox has no bulk reads. This fetches many paths at once, and `get` gives those answers until `forget`."""
+        unread = [path for path in paths if path not in self._read_ahead]
+        self._read_ahead |= concurrently(self.get, unread, READS_AT_ONCE)
+
+    def forget(self) -> None:
+        self._read_ahead = {}
 
     def _explained(self, what: str, error: Exception) -> Refusal:
         status = getattr(error, "status_code", None)

@@ -2,79 +2,48 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple, TypedDict
 
-from ..arguments import COMMON, VMS
+from ..arguments import COMMON, VMS, CommonArguments, VmArgument
 from ..changes import Changes, Item
 from ..findings import Refusal, listed
 from ..provider import Provider
-from .client import CONNECTION, Proxmox
-from .notes import Note, Notes, object_name
+from .client import CONNECTION, ConnectionOptions, Proxmox
+from .notes import GROUPS, Note, Notes, object_name
+from .vm import Vm
 
 SETTING, NOTE = "VM setting", "note"
 ARGUMENTS = {**COMMON, **CONNECTION, **VMS}
-MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
+RESOURCES = "/cluster/resources?type=vm"
 
 
-class Vm:
-    """A setting is `options.<name>` of its firewall, or `net<n>.<key>`."""
+class GuestArguments(TypedDict):
+    nodes: list[VmArgument]
+    bridge: str | None
 
-    def __init__(self, api: Proxmox, resource: Mapping[str, Any]) -> None:
-        self.api, self.id, self.name, self.host = api, int(resource["vmid"]), resource.get("name", ""), resource["node"]
-        self.is_running = resource["status"] != "stopped"
-        self.path = f"/nodes/{self.host}/qemu/{self.id}"
 
-    def __str__(self) -> str:
-        return f"{self.name} ({self.id})"
+class SessionOptions(CommonArguments, ConnectionOptions):
+    pass
 
-    @cached_property
-    def config(self) -> dict[str, Any]:
-        return dict(self.api.get(f"{self.path}/config"))
 
-    @cached_property
-    def options(self) -> dict[str, Any]:
-        return dict(self.api.get(f"{self.path}/firewall/options"))
+class GuestOptions(SessionOptions, GuestArguments):
+    pass
 
-    @cached_property
-    def nics(self) -> dict[str, dict[str, str]]:
-        """Every part is kept as it was written: a MAC that changes even its case makes Proxmox re-plug the NIC."""
-        lines = {key: line for key, line in sorted(self.config.items()) if re.fullmatch(r"net\d+", key)}
-        return {key: dict(part.partition("=")[::2] for part in line.split(",")) for key, line in lines.items()}
 
-    def mac_key(self, nic: str) -> str:
-        """The MAC is the value of the model's key."""
-        return next((key for key, value in self.nics[nic].items() if MAC.fullmatch(value)), "macaddr")
+class Placement(NamedTuple):
+    node: VmArgument
+    vm: Vm
+    nic: str
 
-    def read(self, setting: str) -> str:
-        place, __, key = setting.partition(".")
-        if place == "options":
-            return str(self.options.get(key, ""))
-        return self.nics[place].get(self.mac_key(place) if key == "mac" else key, "") if place in self.nics else ""
 
-    def write(self, settings: Mapping[str, str]) -> None:
-        options, nics = {}, {}
-        for setting, value in settings.items():
-            place, __, key = setting.partition(".")
-            if place == "options":
-                options[key] = value
-            else:
-                nics[place] = self.nics[place]
-                nics[place][self.mac_key(place) if key == "mac" else key] = value
-        if options:
-            unset = ",".join(key for key, value in options.items() if not value) or None
-            given = {key: value for key, value in options.items() if value}
-            self.api.call("PUT", f"{self.path}/firewall/options", **given, delete=unset)
-        if nics:
-            lines = {
-                nic: ",".join(f"{key}={value}" for key, value in parts.items() if value) for nic, parts in nics.items()
-            }
-            self.api.call("PUT", f"{self.path}/config", **lines, digest=self.config["digest"])
+def note_item(note: Note) -> Item:
+    return Item(NOTE, str(note), "", note, is_bookkeeping=True)
 
 
 class GuestProvider(Provider):
+    params: GuestOptions
     notes_name: ClassVar[str]
     allows_twins = True
 
@@ -82,47 +51,69 @@ class GuestProvider(Provider):
     def api(self) -> Proxmox:
         return Proxmox(self.params)
 
+    def cluster_paths(self) -> list[str]:
+        """What the provider will read of the cluster, if the credentials allow it."""
+        return []
+
+    def further_paths(self, vms: list[Vm]) -> list[str]:
+        """What it will read next, given the answers to `cluster_paths` and the nodes' VMs."""
+        return []
+
     def look_around(self) -> None:
+        """Finds the nodes' VMs. The first request goes alone, so a server that fails is not sent many."""
         if not any("VM.Audit" in granted for granted in self.api.privileges.values()):
             message = "these credentials hold VM.Audit nowhere, so Proxmox shows them no VM at all"
             fix = "grant it on /vms; a token with privilege separation needs a grant of its own"
             raise Refusal("platform.privileges", self.api.name, message, fix)
+        paths = [RESOURCES, *self.cluster_paths()]
+        if self.api.may("Sys.Audit", "/"):
+            paths.append(GROUPS)
+        self.api.read_ahead(paths)
         self.notes = Notes(self.api, self.mark, object_name(self.cluster, self.notes_name))
         nodes = self.params["nodes"] if self.present else []
         self.vms = self._list_vms({node["vm"] or node["name"] for node in nodes})
-        self.placed: list[tuple[Mapping[str, Any], Vm, str]] = []  # each node with its VM and NIC
-        missing = []
+        matches = self._match(nodes)
+        vms = [vm for __, vm in matches]
+        self.api.read_ahead([*(vm.config_path for vm in vms), *self.further_paths(vms)])
+        self.placed = [Placement(node, vm, nic) for node, vm in matches if (nic := self._nic(node, vm))]
+
+    def _match(self, nodes: list[VmArgument]) -> list[tuple[VmArgument, Vm]]:
+        by_name_or_id: dict[str, list[Vm]] = {}
+        for vm in self.vms.values():
+            for word in {vm.name, str(vm.id)}:
+                by_name_or_id.setdefault(word, []).append(vm)
+        matches, missing = [], []
         for node in nodes:
-            wanted = node["vm"] or node["name"]
-            found = [vm for vm in self.vms.values() if wanted in (vm.name, str(vm.id))]
+            found = by_name_or_id.get(node["vm"] or node["name"], [])
             if len(found) > 1:
-                self.fault(
-                    "vm", node["name"], f"several VMs have this name: {listed(found)}", "give the id in the node's `vm`"
-                )
-            elif not found:
+                message = f"several VMs have this name: {listed(found)}"
+                self.fault("vm", node["name"], message, "give the id in the node's `vm`")
+            elif found:
+                matches.append((node, found[0]))
+            else:
                 missing.append(node["name"])
-            elif nic := self._nic(node, found[0]):
-                self.placed.append((node, found[0], nic))
         if missing:
             self.findings.append(self.pending_vms(missing))
+        return matches
 
     def _list_vms(self, wanted: set[str]) -> dict[int, Vm]:
         """The cluster's list has no name for a VM without statistics: a new one, or any on a host that reports none."""
-        found = {vm["vmid"]: vm for vm in self.api.get("/cluster/resources", type="vm") if vm["type"] == "qemu"}
+        found = {vm["vmid"]: vm for vm in self.api.get(RESOURCES) if vm["type"] == "qemu"}
         unnamed = {vmid: vm["node"] for vmid, vm in found.items() if vm["status"] == "unknown"}
         known = {word for vmid in found.keys() - unnamed for word in (found[vmid].get("name"), str(vmid))}
-        for host in sorted(set(unnamed.values())) if wanted - known else ():
-            try:
-                found |= {int(vm["vmid"]): vm | {"node": host} for vm in self.api.get(f"/nodes/{host}/qemu")}
-            except Refusal:
-                # A VM of ours must not look gone, or it would lose its rules. A neighbour's host may be down.
-                if any(unnamed.get(note.vmid) == host for note in self.notes.all):
-                    raise
+        if wanted - known:
+            for host in sorted(set(unnamed.values())):
+                try:
+                    found |= {int(vm["vmid"]): vm | {"node": host} for vm in self.api.get(f"/nodes/{host}/qemu")}
+                except Refusal:
+                    # A VM of ours must not look gone, or it would lose its rules. A neighbour's host may be down.
+                    if any(unnamed.get(note.vmid) == host for note in self.notes.all):
+                        raise
         return {vmid: Vm(self.api, vm) for vmid, vm in found.items() if not vm.get("template")}
 
-    def _nic(self, node: Mapping[str, Any], vm: Vm) -> str | None:
+    def _nic(self, node: VmArgument, vm: Vm) -> str | None:
         by_mac = [nic for nic in vm.nics if vm.read(f"{nic}.mac").lower() == node["mac"]]
-        by_bridge = [nic for nic in vm.nics if vm.read(f"{nic}.bridge") == self.params.get("bridge")]
+        by_bridge = [nic for nic in vm.nics if vm.read(f"{nic}.bridge") == self.params["bridge"]]
         named = [nic for nic in vm.nics if node["nic"] in (nic, nic.removeprefix("net"))]
         candidates = named if node["nic"] else by_mac or by_bridge or list(vm.nics)
         if len(candidates) != 1:
@@ -132,12 +123,10 @@ class GuestProvider(Provider):
         return candidates[0]
 
     def require(self, needs: Iterable[tuple[str, str]]) -> None:
-        if lacking := sorted(
-            {f"{privilege} on {path}" for privilege, path in needs if not self.api.may(privilege, path)}
-        ):
-            raise self.refusal(
-                "privileges", self.api.name, f"the credentials lack {listed(lacking)}", "grant that, to the token too"
-            )
+        lacking = {f"{privilege} on {path}" for privilege, path in needs if not self.api.may(privilege, path)}
+        if lacking:
+            message = f"the credentials lack {listed(sorted(lacking))}"
+            raise self.refusal("privileges", self.api.name, message, "grant that, to the token too")
 
     def bridge_path(self, bridge: str) -> str:
         vnets = self.api.get("/cluster/sdn/vnets")
@@ -147,26 +136,22 @@ class GuestProvider(Provider):
     def settings(self, wanted: Mapping[tuple[int, str], str]) -> tuple[list[Item], list[Item]]:
         """What is there and what should be, for these settings and for those that we set earlier and no longer want."""
         noted = {(note.vmid, note.setting): note for note in self.notes.all}
-        found = [Item(NOTE, str(note), "", note, is_bookkeeping=True) for note in self.notes.all]
-        found += (
-            [Item(NOTE, self.notes.group, "", None, is_bookkeeping=True)] if self.notes.exists and not found else []
-        )
+        found = [note_item(note) for note in self.notes.all]
+        if self.notes.exists and not found:
+            found.append(Item(NOTE, self.notes.group, is_bookkeeping=True))
         needed = []
         for (vmid, setting), value in wanted.items():
             vm, note = self.vms[vmid], noted.get((vmid, setting))
-            found.append(Item(SETTING, f"{vm} {setting}", vm.read(setting)))
+            actual = vm.read(setting)
+            found.append(Item(SETTING, f"{vm} {setting}", actual))
             needed.append(Item(SETTING, f"{vm} {setting}", value, (vm, setting, value)))
-            if (note or vm.read(setting) != value) and not setting.endswith(".mac"):
-                note = Note(vmid, setting, note.old if note else vm.read(setting), value)
-                needed.append(Item(NOTE, str(note), "", note, is_bookkeeping=True))
-        for key, note in noted.items():
-            if (
-                key not in wanted
-                and note.vmid in self.vms
-                and note.new
-                and self.vms[note.vmid].read(note.setting) == note.new
-            ):
-                vm = self.vms[note.vmid]
+            if (note or actual != value) and not setting.endswith(".mac"):
+                needed.append(note_item(Note(vmid, setting, note.old if note else actual, value)))
+        unwanted = [note for key, note in noted.items() if key not in wanted and note.new and note.vmid in self.vms]
+        self.api.read_ahead(self.vms[note.vmid].path_of(note.setting) for note in unwanted)
+        for note in unwanted:
+            vm = self.vms[note.vmid]
+            if vm.read(note.setting) == note.new:
                 found.append(Item(SETTING, f"{vm} {note.setting}", note.new, (vm, note.setting, note.old)))
         return found, needed
 
@@ -180,6 +165,13 @@ class GuestProvider(Provider):
             if nic != "options":
                 bridges.add(value if key == "bridge" else vm.read(f"{nic}.bridge"))
         yield from (("SDN.Use", self.bridge_path(bridge)) for bridge in bridges if bridge)
+
+    def apply(self, changes: Changes) -> None:
+        self.api.forget()  # rules are deleted by position, so what is read from here on must be fresh
+        self.write(changes)
+
+    def write(self, changes: Changes) -> None:
+        raise NotImplementedError
 
     def write_settings(self, changes: Changes) -> None:
         by_vm: dict[Vm, dict[str, str]] = {}

@@ -8,17 +8,27 @@ from ..arguments import flag, text
 from ..changes import Changes, Item
 from ..findings import listed
 from .client import can_connect
-from .guests import ARGUMENTS, SETTING, GuestProvider
+from .guests import ARGUMENTS, SETTING, GuestArguments, GuestProvider, SessionOptions
+
+
+class NicsArguments(GuestArguments):
+    vlan: int | None
+
+
+class NicsOptions(SessionOptions, NicsArguments):
+    optional: bool
 
 
 class Nics(GuestProvider):
+    params: NicsOptions
     section, notes_name = "platform", "nics"
     arguments = {**ARGUMENTS, "bridge": text(), "vlan": {"type": "int"}, "optional": flag()}
 
     def observe(self) -> Iterable[Item]:
         self.needed: list[Item] = []
         if self.params["optional"] and not can_connect(self.params):
-            self.findings += [self.not_looked_at("Proxmox")] if self.present else []
+            if self.present:
+                self.findings.append(self.not_looked_at("Proxmox"))
             return []
         self.look_around()
         wanted: dict[tuple[int, str], str] = {}
@@ -30,14 +40,18 @@ class Nics(GuestProvider):
                 "tag": self.params["vlan"],
             }
             differing = []
-            for setting, value in ((f"{nic}.{key}", str(value)) for key, value in stated.items() if value):
+            for key, stated_value in stated.items():
+                if not stated_value:
+                    continue
+                setting, value = f"{nic}.{key}", str(stated_value)
                 actual = vm.read(setting)
-                if actual.lower() != value.lower() and vm.is_running:
+                differs = actual.lower() != value.lower()
+                if differs and vm.is_running:
                     differing.append(f"{setting} {actual or 'unset'}, not {value}")
-                if actual.lower() == value.lower() or vm.is_running:
-                    wanted |= {(vm.id, setting): actual} if (vm.id, setting) in noted else {}
-                else:
+                if differs and not vm.is_running:
                     wanted[vm.id, setting] = value
+                elif (vm.id, setting) in noted:
+                    wanted[vm.id, setting] = actual  # still wanted, so that it is not put back
             if differing:
                 self.warn("nic", node["name"], f"the running VM {vm} has {listed(differing)}", "stop it, and run again")
             self.facts.setdefault("nodes", {})[node["name"]] = {"mac": vm.read(f"{nic}.mac").lower()}
@@ -50,6 +64,7 @@ class Nics(GuestProvider):
     def review(self, changes: Changes) -> None:
         settings = [change.item.handle for change in changes.of(SETTING)]
         if macs := {value for __, setting, value in settings if setting.endswith(".mac")}:
+            self.api.read_ahead(vm.config_path for vm in self.vms.values())
             for vm in self.vms.values():
                 for mac in macs.intersection(vm.read(f"{nic}.mac").upper() for nic in vm.nics):
                     self.fault("conflict", mac.lower(), f"the VM {vm} already has this MAC", "choose another")
@@ -59,7 +74,7 @@ class Nics(GuestProvider):
         if changes:
             self.require(self.setting_privileges(changes))
 
-    def apply(self, changes: Changes) -> None:
+    def write(self, changes: Changes) -> None:
         self.add_notes(changes)
         self.write_settings(changes)
         self.remove_notes(changes)

@@ -38,7 +38,9 @@ class Notes:
         self.all = [note for __, note in self._stored()]
 
     def _stored(self) -> Iterator[tuple[int, Note]]:
-        for rule in self.api.get(self.path) if self.exists else ():
+        if not self.exists:
+            return
+        for rule in self.api.get(self.path):
             if match := re.fullmatch(r"vm=(\d+) (\S+)=(\S*)>(\S*)", self.mark.note_in(rule.get("comment")) or ""):
                 yield rule["pos"], Note(int(match[1]), match[2], match[3], match[4])
 
@@ -52,7 +54,8 @@ class Notes:
 
     def remove(self, notes: Iterable[Note]) -> None:
         gone = list(notes)
-        for position, note in sorted(self._stored(), reverse=True) if gone else ():
+        stored = list(self._stored()) if gone else []
+        for position, note in sorted(stored, reverse=True):
             if note in gone:
                 self.api.call("DELETE", f"{self.path}/{position}")
                 gone.remove(note)

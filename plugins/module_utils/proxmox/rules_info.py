@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from ipaddress import ip_address, summarize_address_range
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
 from .. import filters
 from ..arguments import text
 from ..changes import Item
+from ..filters import NegatableRule, NodeFilters
 from ..provider import ReadOnly
+from ..rest import Json
 from . import datacenter
-from .guests import ARGUMENTS, GuestProvider, Vm
+from .guests import ARGUMENTS, GuestArguments, GuestProvider
 from .notes import GROUPS
+from .vm import Vm
 
 MACROS = {
     "SSH": ("tcp", "22"),
@@ -22,68 +22,79 @@ MACROS = {
     "Web": ("tcp", "80,443"),
     "BGP": ("tcp", "179"),
 }
+MISLEADING_NAMES = {"ipencap": 4, "ipip": 94}  # as /etc/protocols has them
+
+
+class RulesInfoArguments(GuestArguments):
+    pass
 
 
 class RulesInfo(ReadOnly, GuestProvider):
     section, notes_name = "security_groups", "notes"
     arguments = {**ARGUMENTS, "bridge": text()}
 
+    def cluster_paths(self) -> list[str]:
+        self.require([("Sys.Audit", "/")])
+        return [datacenter.OPTIONS]
+
+    def further_paths(self, vms: list[Vm]) -> list[str]:
+        return [vm.options_path for vm in vms]
+
     def observe(self) -> Iterable[Item]:
         self.look_around()
-        self.require([("Sys.Audit", "/")])
-        self.read = cache(self.api.get)
-        is_on = str(self.read(datacenter.OPTIONS).get("enable", 0)) != "0"
-        self.facts["filters"] = {}
-        for node, vm, nic in self.placed:
-            filtered = is_on and vm.read("options.enable") == vm.read(f"{nic}.firewall") == "1"
-            rules = list(self._rules(vm, nic, f"{vm.path}/firewall/rules", f"VM {vm}")) if filtered else []
-            if vm.read("options.policy_in") == "ACCEPT":
-                rules.append(filters.entry(f"VM {vm}'s input policy", "anywhere", filters.EVERYONE))
-            self.facts["filters"][node["name"]] = {"ingress": rules} if filtered else {}
+        self.api.read_ahead(vm.rules_path for __, vm, nic in self.placed if self._is_filtered(vm, nic))
+        self.facts["filters"] = {node["name"]: self._filters(vm, nic) for node, vm, nic in self.placed}
         return ()
 
-    def _rules(self, vm: Vm, nic: str, path: str, where: str) -> Iterator[dict[str, Any]]:
-        for rule in self.read(path):
+    def _read(self, path: str) -> Json:
+        """Many VMs share a group or an ipset, so it is fetched once."""
+        self.api.read_ahead([path])
+        return self.api.get(path)
+
+    def _is_filtered(self, vm: Vm, nic: str) -> bool:
+        return datacenter.is_on(self.api) and vm.read("options.enable") == vm.read(f"{nic}.firewall") == "1"
+
+    def _filters(self, vm: Vm, nic: str) -> NodeFilters:
+        if not self._is_filtered(vm, nic):
+            return {}
+        rules = list(self._rules(vm, nic, vm.rules_path, f"VM {vm}"))
+        if vm.read("options.policy_in") == "ACCEPT":
+            rules.append(filters.entry(f"VM {vm}'s input policy", "anywhere", filters.EVERYONE))
+        return {"ingress": rules}
+
+    def _rules(self, vm: Vm, nic: str, path: str, where: str) -> Iterator[NegatableRule]:
+        for rule in self._read(path):
             if str(rule.get("enable")) != "1" or rule.get("errors") or rule.get("iface", nic) != nic:
                 continue
-            if rule["type"] == "group" and rule["action"] in [group["group"] for group in self.read(GROUPS)]:
+            if rule["type"] == "group" and rule["action"] in [group["group"] for group in self._read(GROUPS)]:
                 yield from self._rules(vm, nic, f"{GROUPS}/{rule['action']}", f"group {rule['action']}")
             elif rule["type"] == "in":
-                protocol, ports = (
-                    MACROS.get(rule["macro"], ("tcp", "0"))
-                    if "macro" in rule
-                    else (rule.get("proto"), rule.get("dport", ""))
-                )
-                source = rule.get("source", "")
-                ranges = (
-                    [cidr for part in source.split(",") for cidr in self._ranges(vm, part)]
-                    if source
-                    else filters.EVERYONE
-                )
-                protocol = {"ipencap": 4, "ipip": 94}.get(protocol or "", protocol)
-                yield filters.entry(
-                    where,
-                    source or "anywhere",
-                    ranges,
-                    protocol,
-                    filters.spans(str(ports), ":"),
-                    accepts=rule["action"] == "ACCEPT",
-                )
+                yield self._entry(vm, rule, where)
+
+    def _entry(self, vm: Vm, rule: Mapping[str, Json], where: str) -> NegatableRule:
+        protocol, ports = rule.get("proto"), rule.get("dport", "")
+        if "macro" in rule:
+            protocol, ports = MACROS.get(rule["macro"], ("tcp", "0"))
+        peer, ranges = "anywhere", list(filters.EVERYONE)
+        if source := rule.get("source"):
+            peer, ranges = source, [cidr for part in source.split(",") for cidr in self._ranges(vm, part)]
+        protocol = MISLEADING_NAMES.get(protocol or "", protocol)
+        spans = filters.spans(str(ports), ":")
+        return filters.entry(where, peer, ranges, protocol, spans, accepts=rule["action"] == "ACCEPT")
 
     def _ranges(self, vm: Vm, source: str) -> list[str]:
+        """A source is an address or a range, `+` and an ipset, or an alias."""
         if source[0].isdigit() or ":" in source:
-            first, __, last = source.partition("-")
-            return (
-                [str(cidr) for cidr in summarize_address_range(ip_address(first), ip_address(last))]
-                if last
-                else [source]
-            )
+            return filters.as_ranges(source)
+        is_ipset = source.startswith("+")
         scope, __, name = source.lstrip("+").rpartition("/")
-        tops = {"dc": ["/cluster"], "guest": [vm.path]}.get(scope, [vm.path, "/cluster"])
-        for path in (f"{top}/firewall/{'ipset' if source[0] == '+' else 'aliases'}" for top in tops):
-            for found in (found for found in self.read(path) if found["name"].lower() == name.lower()):
-                entries = self.read(f"{path}/{found['name']}") if source[0] == "+" else [found]
-                return [
-                    cidr for entry in entries if not entry.get("nomatch") for cidr in self._ranges(vm, entry["cidr"])
-                ]
+        for top in {"dc": ["/cluster"], "guest": [vm.path]}.get(scope, [vm.path, "/cluster"]):
+            listing = "firewall/ipset" if is_ipset else "firewall/aliases"
+            if top == vm.path:  # rules are shared, so the other VMs will be asked the same
+                self.api.read_ahead(f"{placement.vm.path}/{listing}" for placement in self.placed)
+            for found in self._read(f"{top}/{listing}"):
+                if found["name"].lower() == name.lower():
+                    entries = self._read(f"{top}/{listing}/{found['name']}") if is_ipset else [found]
+                    included = [entry["cidr"] for entry in entries if not entry.get("nomatch")]
+                    return [cidr for member in included for cidr in self._ranges(vm, member)]
         return []

@@ -7,18 +7,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..addresses import family, free_range, of_family, within
-from ..arguments import DHCP, text, texts
+from ..arguments import DHCP, SubnetArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
 from ..findings import Refusal, listed
 from ..marks import short_hash
-from .guests import ARGUMENTS, GuestProvider
+from ..rest import Json
+from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
+from .vm import Vm
 
 SDN = "/cluster/sdn"
+LISTINGS = {name: f"{SDN}/{name}?pending=1" for name in ("zones", "vnets", "controllers")}
+FABRICS, IPAM = f"{SDN}/fabrics/all?pending=1", f"{SDN}/ipams/pve/status"
 ZONE, VNET, SUBNET, MAPPING, APPLY = "zone", "vnet", "subnet", "mapping", "SDN configuration"
-Entry = dict[str, Any]
+Entry = dict[str, Json]
 
 
 def vnet_name(cluster: str) -> str:
@@ -34,7 +37,20 @@ def _edited(entry: Entry) -> Entry:
     }
 
 
+class SdnArguments(GuestArguments):
+    subnets: list[SubnetArgument]
+    nameservers: list[str]
+    mtu: int | None
+    pool: list[str]
+    keep_free: list[str]
+
+
+class SdnOptions(SessionOptions, SdnArguments):
+    pass
+
+
 class Sdn(GuestProvider):
+    params: SdnOptions
     section, notes_name, allows_twins = "dhcp", "nics", False
     arguments = {
         **ARGUMENTS,
@@ -43,25 +59,34 @@ class Sdn(GuestProvider):
         "keep_free": texts(),
     }
 
+    def cluster_paths(self) -> list[str]:
+        self.require([("SDN.Allocate", "/sdn"), ("SDN.Audit", "/sdn")])
+        return ["/version", *LISTINGS.values()]
+
+    def further_paths(self, vms: list[Vm]) -> list[str]:
+        paths = [_subnets_path(vnet) for vnet in self._live_vnets()]
+        if self.api.major_version >= 9:
+            paths.append(FABRICS)
+        if any(zone["zone"] == self.zone for zone in self._listing(LISTINGS["zones"])):
+            paths.append(IPAM)
+        return paths
+
     def observe(self) -> Iterator[Item]:
         self.zone, self.vnet = "z" + short_hash(self.cluster, 7), self.params["bridge"] or vnet_name(self.cluster)
         self.look_around()
-        self.require([("SDN.Allocate", "/sdn"), ("SDN.Audit", "/sdn")])
         self.objects = self._survey()
         for kind, name, entry in self.objects:
-            ours = entry.get("zone") == self.zone
-            if entry.get("state") != "deleted" and (ours or kind == VNET):
-                yield Item(
-                    kind, name, _settings(kind, entry) if ours else f"in the zone {entry.get('zone')}", entry, ours
-                )
+            if entry.get("state") == "deleted":
+                continue
+            if entry.get("zone") == self.zone:
+                yield Item(kind, name, _settings(kind, entry), entry)
+            elif kind == VNET:
+                yield Item(kind, name, f"in the zone {entry.get('zone')}", entry, owned=False)
         if self._pending(ours=True):
             yield Item(APPLY, "changes of ours that are not applied yet")
-        has_zone = any(entry.get("zone") == self.zone for __, __, entry in self.objects)
-        entries = [
-            entry
-            for entry in (self.api.get(f"{SDN}/ipams/pve/status") if has_zone else ())
-            if entry["zone"] == self.zone
-        ]
+        entries = []
+        if any(entry.get("zone") == self.zone for __, __, entry in self.objects):
+            entries = [entry for entry in self.api.get(IPAM) if entry["zone"] == self.zone]
         self.mappings = {entry["ip"]: entry for entry in entries if not entry.get("gateway")}
         # Proxmox makes a mapping of its own, with the VM's id, whenever a NIC joins the vnet.
         ours_by_mac = {vm.read(f"{nic}.mac").lower() for __, vm, nic in self.placed}
@@ -70,26 +95,25 @@ class Sdn(GuestProvider):
             owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
             yield Item(MAPPING, address, entry["mac"], entry, owned)
 
-    def _survey(self) -> list[tuple[str, str, Entry]]:
-        def listing(path: str) -> list[Entry]:
-            return [_edited(entry) for entry in self.api.get(f"{SDN}/{path}", pending=1)]
+    def _listing(self, path: str) -> list[Entry]:
+        return [_edited(entry) for entry in self.api.get(path)]
 
-        vnets = listing("vnets")
-        found = [(ZONE, zone["zone"], zone) for zone in listing("zones")] + [
-            (VNET, vnet["vnet"], vnet) for vnet in vnets
-        ]
-        for vnet in (vnet for vnet in vnets if vnet.get("state") != "deleted"):
-            subnets = listing(f"vnets/{vnet['vnet']}/subnets")
-            found += [
-                (SUBNET, _cidr(subnet["subnet"]), {**subnet, "zone": vnet["zone"], "vnet": vnet["vnet"]})
-                for subnet in subnets
-            ]
-        found += [("controller", entry["controller"], entry) for entry in listing("controllers")]
+    def _live_vnets(self) -> list[Entry]:
+        return [vnet for vnet in self._listing(LISTINGS["vnets"]) if vnet.get("state") != "deleted"]
+
+    def _survey(self) -> list[tuple[str, str, Entry]]:
+        """The kind, name and settings of every SDN object."""
+        self.api.read_ahead(LISTINGS.values())
+        self.api.read_ahead(map(_subnets_path, self._live_vnets()))
+        found = [(ZONE, zone["zone"], zone) for zone in self._listing(LISTINGS["zones"])]
+        found += [(VNET, vnet["vnet"], vnet) for vnet in self._listing(LISTINGS["vnets"])]
+        for vnet in self._live_vnets():
+            for subnet in self._listing(_subnets_path(vnet)):
+                found.append((SUBNET, _cidr(subnet["subnet"]), {**subnet, "zone": vnet["zone"], "vnet": vnet["vnet"]}))
+        found += [("controller", entry["controller"], entry) for entry in self._listing(LISTINGS["controllers"])]
         if self.api.major_version >= 9:
-            fabrics = self.api.get(f"{SDN}/fabrics/all", pending=1)
-            found += [
-                ("fabric", entry.get("id") or entry["node_id"], entry) for part in fabrics.values() for entry in part
-            ]
+            for part in self.api.get(FABRICS).values():
+                found += [("fabric", entry.get("id") or entry["node_id"], entry) for entry in part]
         return found
 
     def _pending(self, *, ours: bool) -> list[str]:
@@ -113,18 +137,18 @@ class Sdn(GuestProvider):
                     "gateway", cidr, "Proxmox serves DHCP from the subnet's gateway", "set `networks.gateway`"
                 )
             # Without a range Proxmox serves nothing, although only mapped MACs are ever answered.
-            pool = (
-                params["pool"]
-                if params["pool"] and within(params["pool"][0], cidr)
-                else free_range(cidr, [*fixed, gateway])
-            )
+            pool = params["pool"]
+            if not pool or not within(pool[0], cidr):
+                pool = list(free_range(cidr, [*fixed, gateway]))
             resolver = next(iter(of_family(params["nameservers"], family(cidr))), None)
             yield Item(SUBNET, cidr, {"gateway": gateway, "dhcp-dns-server": resolver, "dhcp-range": list(pool)})
         # A mapping matches only in the letter case that the VM's own line has.
         real = {node["name"]: vm.read(f"{nic}.mac") for node, vm, nic in self.placed}
         for node in params["nodes"]:
             actual = real.get(node["name"], "")
-            mac = actual if node["mac"] in (None, actual.lower()) else node["mac"].upper()
+            mac = actual
+            if node["mac"] is not None and node["mac"] != actual.lower():
+                mac = node["mac"].upper()
             for address in node["addresses"]:
                 if mac or address in self.mappings:
                     yield Item(MAPPING, address, mac or UNKNOWN)
@@ -147,25 +171,18 @@ class Sdn(GuestProvider):
         returning = {note.vmid for note in self.notes.all if note.setting.endswith(".bridge")}
         ours = returning | {vm.id for node, vm, nic in self.placed}
         for change in changes.of(VNET, "delete"):
-            users = [
-                vm
-                for vm in self.vms.values()
-                if vm.id not in ours and any(n.get("bridge") == change.item.name for n in vm.nics.values())
-            ]
-            if users:
-                self.fault(
-                    "in_use",
-                    f"vnet {change.item.name}",
-                    f"VMs still use it: {listed(users)}",
-                    "delete or move them first",
-                )
+            others = [vm for vm in self.vms.values() if vm.id not in ours]
+            self.api.read_ahead(vm.config_path for vm in others)
+            vnet = change.item.name
+            if users := [vm for vm in others if any(nic.get("bridge") == vnet for nic in vm.nics.values())]:
+                self.fault("in_use", f"vnet {vnet}", f"VMs still use it: {listed(users)}", "delete or move them first")
 
     def _require_no_foreign_changes(self) -> None:
         if theirs := self._pending(ours=False):
             message = f"applying SDN would also apply someone else's pending changes: {listed(theirs)}"
             raise self.refusal("pending", self.api.name, message, "have them applied or rolled back first")
 
-    def apply(self, changes: Changes) -> None:
+    def write(self, changes: Changes) -> None:
         if self.api.major_version >= 9 and changes.of(APPLY):
             # Nobody else locks over pending changes, so a lock that is held now is from an interrupted run of ours.
             self.api.call("DELETE", f"{SDN}/lock", force=1)
@@ -179,7 +196,7 @@ class Sdn(GuestProvider):
             self._activate()
         # Deleting one of a MAC's two mappings unmaps the other too, so that one is made again.
         unmapped = {change.found["mac"] for change in changes.of(MAPPING, "delete")}
-        kept = {c.item.name: c.item.value for c in changes.of(MAPPING, "create", "update")}
+        kept = {change.item.name: change.item.value for change in changes.of(MAPPING, "create", "update")}
         for address, entry in self.mappings.items():
             if entry["mac"] in unmapped and address not in [change.item.name for change in changes.of(MAPPING)]:
                 self.api.call("DELETE", f"{SDN}/vnets/{self.vnet}/ips", zone=self.zone, mac=entry["mac"], ip=address)
@@ -210,10 +227,11 @@ class Sdn(GuestProvider):
         lock = {}
         if self.api.major_version >= 9:
             lock = {"lock-token": self.api.call("POST", f"{SDN}/lock", **{"allow-pending": 1})}
+        release = {**lock, "release-lock": 1} if lock else {}
         try:
             self.objects = self._survey()
             self._require_no_foreign_changes()
-            task = self.api.call("PUT", SDN, **lock, **({"release-lock": 1} if lock else {}))
+            task = self.api.call("PUT", SDN, **release)
         except Refusal:
             if lock:
                 self.api.call("DELETE", f"{SDN}/lock", **lock)
@@ -226,15 +244,19 @@ def _cidr(subnet_id: str) -> str:
     return "/".join(subnet_id.split("-")[1:])
 
 
+def _subnets_path(vnet: Entry) -> str:
+    return f"{SDN}/vnets/{vnet['vnet']}/subnets?pending=1"
+
+
 def _list_path(kind: str, vnet: str | None) -> str:
     return f"{SDN}/vnets/{vnet}/subnets" if kind == SUBNET else f"{SDN}/{kind}s"
 
 
-def _path(kind: str, entry: Mapping[str, Any]) -> str:
+def _path(kind: str, entry: Mapping[str, Json]) -> str:
     return f"{_list_path(kind, entry.get('vnet'))}/{entry[kind]}"
 
 
-def _settings(kind: str, entry: Mapping[str, Any]) -> Entry:
+def _settings(kind: str, entry: Mapping[str, Json]) -> Entry:
     if kind == ZONE:
         return {
             "dhcp": entry.get("dhcp"),
