@@ -6,20 +6,38 @@ import base64
 import json
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TypedDict
 from urllib.parse import quote, urlencode
 
 from .. import files
-from ..arguments import COMMON, TLS, text
+from ..arguments import COMMON, TLS, CommonArguments, text
 from ..changes import Changes, Item
+from ..concurrency import READS_AT_ONCE, concurrently
 from ..provider import Provider
 from ..rest import Rest
+from ..tls import TlsOptions
 
 MANIFEST, NETWORK_TYPE = "manifest", "networkType"
 BEFORE_INSTALL = ("pending-for-input", "insufficient", "ready")
 RED_HAT_SSO = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token"
 
 
+class AssistedArguments(TypedDict):
+    manifests: dict[str, str]  # the text, by file name
+    network_type: str | None
+
+
+class AssistedOptions(CommonArguments, TlsOptions, AssistedArguments):
+    url: str
+    cluster_id: str
+    token: str | None
+    offline_token: str | None
+    token_url: str
+    purpose: str
+
+
 class Assisted(Provider):
+    params: AssistedOptions
     section = "sysctls"
     arguments = {
         **COMMON,
@@ -44,9 +62,8 @@ class Assisted(Provider):
                 "refresh_token": params["offline_token"],
             }
             sso = Rest("single sign-on", params["token_url"], params, {}, secrets=[params["offline_token"]])
-            token = sso.parse(sso.send("POST", "", urlencode(grant), "application/x-www-form-urlencoded"))[
-                "access_token"
-            ]
+            answer = sso.send("POST", "", urlencode(grant), "application/x-www-form-urlencoded")
+            token = sso.parse(answer)["access_token"]
         base = params["url"].partition("/api/assisted-install")[0].rstrip("/")
         url = f"{base}/api/assisted-install/v2/clusters/{quote(params['cluster_id'], safe='')}"
         return Rest("the Assisted Installer", url, params, {"Authorization": f"Bearer {token}"} if token else {})
@@ -60,19 +77,32 @@ class Assisted(Provider):
             )
         self.overrides = json.loads(self.state.get("install_config_overrides") or "{}")
         # An override cannot carry a mark, so our manifests' marks say which one we set.
-        claimed = set()
-        for found in self.api.json("GET", "/manifests"):
-            where = {"folder": found["folder"], "file_name": found["file_name"].rpartition("/")[2]}
-            if "day0" in where["file_name"] or where["file_name"].startswith("cluster-network"):
-                content = self.api.send("GET", "/manifests/files", **where)
-                purpose, *claims = (self.mark.note_in(files.first_comment(content)) or "foreign").split()
-                ours = purpose == self.params["purpose"]
-                claimed |= set(claims) if ours else set()
-                yield Item(MANIFEST, where["file_name"], content if ours else "\n", where, owned=ours)
+        claimed: list[str] = []
+        for (folder, name), content in self._manifests().items():
+            where = {"folder": folder, "file_name": name}
+            purpose, *claims = (self.mark.note_in(files.first_comment(content)) or "foreign").split()
+            if purpose == self.params["purpose"]:
+                claimed += claims
+                yield Item(MANIFEST, name, content, where)
+            else:
+                yield Item(MANIFEST, name, "\n", where, owned=False)
         current = self.overrides.get("networking", {}).get(NETWORK_TYPE)
         self.is_set_by_others = bool(current) and f"{NETWORK_TYPE}={current}" not in claimed
         if current:
             yield Item(NETWORK_TYPE, "override", current, owned=not self.is_set_by_others)
+
+    def _manifests(self) -> dict[tuple[str, str], str]:
+        """The text of each that could be ours, by folder and name."""
+
+        def download(place: tuple[str, str]) -> str:
+            return self.api.send("GET", "/manifests/files", folder=place[0], file_name=place[1])
+
+        places = []
+        for found in self.api.json("GET", "/manifests"):
+            name = found["file_name"].rpartition("/")[2]
+            if "day0" in name or name.startswith("cluster-network"):
+                places.append((found["folder"], name))
+        return concurrently(download, places, READS_AT_ONCE)
 
     def want(self) -> Iterator[Item]:
         if not self.present:
@@ -80,7 +110,8 @@ class Assisted(Provider):
         note, network_type = self.params["purpose"], self.params["network_type"]
         if network_type:
             yield Item(NETWORK_TYPE, "override", network_type)
-            note += "" if self.is_set_by_others else f" {NETWORK_TYPE}={network_type}"
+            if not self.is_set_by_others:
+                note += f" {NETWORK_TYPE}={network_type}"
         for name, content in self.params["manifests"].items():
             yield Item(MANIFEST, name, files.marked(self.mark.noting(note), content.splitlines()))
 
@@ -110,6 +141,8 @@ class Assisted(Provider):
 
     def _override(self, network_type: str | None) -> None:
         networking = {key: value for key, value in self.overrides.pop("networking", {}).items() if key != NETWORK_TYPE}
-        if networking := networking | ({NETWORK_TYPE: network_type} if network_type else {}):
+        if network_type:
+            networking[NETWORK_TYPE] = network_type
+        if networking:
             self.overrides["networking"] = networking
         self.api.json("PATCH", "/install-config", json.dumps(self.overrides))

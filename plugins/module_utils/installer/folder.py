@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypedDict
 
 from .. import files
-from ..arguments import COMMON, text
+from ..arguments import COMMON, CommonArguments, text
 from ..changes import Changes, Item
 from ..provider import Provider
 
@@ -15,7 +16,17 @@ MANIFEST = "manifest"
 BUILT = ("*.ign", "metadata.json", "agent.*.iso")
 
 
+class InstallerFolderArguments(TypedDict):
+    manifests: dict[str, str]  # the text, by file name
+
+
+class InstallerFolderOptions(CommonArguments, InstallerFolderArguments):
+    path: str
+    purpose: str
+
+
 class InstallerFolder(Provider):
+    params: InstallerFolderOptions
     section = "sysctls"
     arguments = {
         **COMMON,
@@ -26,9 +37,7 @@ class InstallerFolder(Provider):
 
     def observe(self) -> Iterator[Item]:
         self.folder = Path(self.params["path"])
-        for path in sorted(
-            path for inner in ("manifests", "openshift") for path in self.folder.glob(f"{inner}/*.y*ml")
-        ):
+        for path in sorted([*self.folder.glob("manifests/*.y*ml"), *self.folder.glob("openshift/*.y*ml")]):
             content = files.read(path) or ""
             ours = self.mark.note_in(files.first_comment(content)) == self.params["purpose"]
             yield Item(MANIFEST, str(path), content if ours else self._as_ours(content), owned=ours)
@@ -54,11 +63,9 @@ class InstallerFolder(Provider):
             if Path(name).name != name:
                 raise self.refusal("manifests", name, "a manifest's name cannot hold a folder", "correct it")
             # The agent installer reads openshift/ alone. The others keep the network's manifests in manifests/.
-            inner = (
-                "manifests"
-                if name.startswith("cluster-network") and (self.folder / "manifests").is_dir()
-                else "openshift"
-            )
+            inner = "openshift"
+            if name.startswith("cluster-network") and (self.folder / "manifests").is_dir():
+                inner = "manifests"
             yield Item(MANIFEST, str(self.folder / inner / name), self._as_ours(content))
 
     def apply(self, changes: Changes) -> None:

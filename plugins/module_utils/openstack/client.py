@@ -5,18 +5,24 @@ from __future__ import annotations
 import re
 import time
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from ansible.module_utils.basic import missing_required_lib
 
 from .. import tls
 from ..findings import Refusal, listed
-from ..rest import PAUSES, worth_retrying
+from ..rest import PAUSES, Json, worth_retrying
 
 TIMEOUT = 120
 CONNECT_TIMEOUT = 15
 API_VERSIONS = {"network": "v2.0", "dns": "v2"}
+
+
+class CloudOptions(TypedDict):
+    cloud: str | None
+    auth: dict[str, object] | None
+    validate_certs: bool | None
+    ca_path: str | None
 
 
 def _refusal(topic: str, subject: object, message: str, fix: str) -> Refusal:
@@ -24,7 +30,7 @@ def _refusal(topic: str, subject: object, message: str, fix: str) -> Refusal:
 
 
 class Cloud:
-    def __init__(self, params: Mapping[str, Any]) -> None:
+    def __init__(self, params: CloudOptions) -> None:
         try:
             from keystoneauth1 import exceptions
             from openstack.config import OpenStackConfig
@@ -41,7 +47,7 @@ class Cloud:
         if not self.project:
             raise _refusal("credentials", self.name, "the credentials name no project", "add `project_name`")
 
-    def _configuration(self, loader: Any, params: Mapping[str, Any]) -> Any:
+    def _configuration(self, loader: Any, params: CloudOptions) -> Any:
         given = {"auth": params["auth"], "verify": params["validate_certs"], "cacert": params["ca_path"]}
         try:
             with warnings.catch_warnings():
@@ -54,7 +60,9 @@ class Cloud:
                     raise _refusal(
                         "cloud", self.name, message, "correct `platform.cloud`, or set OS_CLIENT_CONFIG_FILE"
                     )
-                return clouds.get_one(params["cloud"], **{key: v for key, v in given.items() if v is not None})
+                return clouds.get_one(
+                    params["cloud"], **{key: value for key, value in given.items() if value is not None}
+                )
         except Refusal:
             raise
         except Exception as error:  # the SDK raises many kinds, and a YAML error's text would quote the password
@@ -92,7 +100,7 @@ class Cloud:
             raise _refusal("service", self.name, message, "check the region, or choose another provider") from None
         return re.sub(r"(/v2(\.0)?)?/*$", "", base) + "/" + API_VERSIONS[service]
 
-    def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Any:
+    def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Json:
         base = self.endpoint(service)
         options = {
             "json": body,
@@ -124,9 +132,9 @@ class Cloud:
             raise _refusal("api", self.name, f"{method} {path} was answered with {status}: {reason}", fix)
         return answer
 
-    def list(self, service: str, path: str, **query: object) -> list[dict[str, Any]]:
+    def list(self, service: str, path: str, **query: object) -> list[dict[str, Json]]:
         """Every page. The next one is asked for by marker, since a link may name a host that only a proxy knows."""
-        key, found = path.rpartition("/")[2].replace("-", "_"), list[dict[str, Any]]()
+        key, found = path.rpartition("/")[2].replace("-", "_"), list[dict[str, Json]]()
         while True:
             page = self.request(service, "GET", path, **query)
             found += page[key]

@@ -7,24 +7,29 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from .. import rrsets
-from ..arguments import COMMON, OPENSTACK, RECORDS
+from ..arguments import COMMON, OPENSTACK, RECORDS, RecordsArguments
 from ..changes import UNKNOWN, Change, Changes, Item
 from ..findings import listed
 from ..marks import SHARED
 from ..provider import Provider
+from ..rest import Json
 from ..rrsets import Key, closest_zone, plain_name
 from .client import Cloud
-from .neutron import Resource
+from .neutron import Resource, SessionOptions
 
 ZONE = "zone"
 HANDED_OVER = "kept for other people's records"
 SERVE_TIMEOUT = 300
 
 
+class DesignateOptions(SessionOptions, RecordsArguments):
+    pass
+
+
 class Designate(Provider):
+    params: DesignateOptions
     section = "dns"
     arguments = {**COMMON, **OPENSTACK, **RECORDS}
 
@@ -34,13 +39,16 @@ class Designate(Provider):
 
     def observe(self) -> Iterator[Item]:
         zones = self._list("zones")
-        self.zones = {plain_name(z["name"]): z for z in zones if z["action"] != "DELETE" and z["type"] == "PRIMARY"}
+        self.zones = {
+            plain_name(zone["name"]): zone for zone in zones if zone["action"] != "DELETE" and zone["type"] == "PRIMARY"
+        }
         self.deleting = [plain_name(zone["name"]) for zone in zones if zone["action"] == "DELETE"]
         self.ours: dict[Key, Resource] = {}
         self.with_foreign_records: set[str] = set()
         self.sizes: Counter[str] = Counter()
         foreign: dict[Key, list[str]] = {}
-        for found in self._list("recordsets") if self.zones else ():
+        recordsets = self._list("recordsets") if self.zones else []
+        for found in recordsets:
             zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
             self.sizes[zone] += 1
             if (
@@ -146,7 +154,7 @@ class Designate(Provider):
             self._send("DELETE", f"zones/{change.found['id']}")
         self._wait(touched | set(gone))
 
-    def _send(self, method: str, path: str, body: object = None) -> Any:
+    def _send(self, method: str, path: str, body: object = None) -> Json:
         return self.cloud.request("dns", method, path, body)
 
     def _write(self, path: str, change: Change) -> None:
@@ -170,7 +178,8 @@ class Designate(Provider):
             waiting = sorted(name for name in names if states.get(name, "ACTIVE") != "ACTIVE")
             if not waiting:
                 pending = self.cloud.list("dns", "recordsets", status="PENDING", limit="max")
-                waiting = sorted({plain_name(r["zone_name"]) for r in pending if self.mark.owns(r["description"])})
+                ours = [found for found in pending if self.mark.owns(found["description"])]
+                waiting = sorted({plain_name(found["zone_name"]) for found in ours})
             if not waiting:
                 return
             if time.monotonic() > deadline:
@@ -180,4 +189,7 @@ class Designate(Provider):
 
 
 def _turn(change: Change, renewed: set[str]) -> int:
-    return 1 if change.after else 0 if change.item.name.partition(" ")[0] in renewed else 2
+    """First the deletions that make way, then what is written, then the other deletions."""
+    if change.after:
+        return 1
+    return 0 if change.item.name.partition(" ")[0] in renewed else 2

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 
 from ..changes import Change, Changes, Item
 from .neutron import NeutronProvider, Resource
+from .port_options import PublicArgument
 from .topology import Topology
 
 FLOATING = "floating address"
 
 
 class FloatingAddresses:
-    def __init__(self, provider: NeutronProvider, topology: Topology) -> None:
-        self.provider, self.topology = provider, topology
+    def __init__(self, provider: NeutronProvider, topology: Topology, wanted: list[PublicArgument]) -> None:
+        self.provider, self.topology, self.wanted = provider, topology, wanted
         self.all = provider.mine("floatingips")
         self.ours: dict[str, Resource] = {}
         self.aliases: dict[str, str] = {}  # Neutron gives a fixed address one floating address, so endpoints may share
@@ -21,14 +22,15 @@ class FloatingAddresses:
     def observe(self) -> Iterator[Item]:
         for address in self.all:
             allocated = self.provider.mark.note_in(address["description"])
-            for name in [allocated] if allocated else self.provider.tags_on(address, "endpoint="):
+            names = [allocated] if allocated else self.provider.tags_on(address, "endpoint=")
+            for name in names:
                 self.ours[name] = address
                 yield Item(FLOATING, name, _value(address["floating_ip_address"], address["fixed_ip_address"]), address)
 
     def want(self, target_of: Callable[[str], str], replaced: set[str]) -> Iterator[Item]:
         """`replaced` holds the targets whose port is made anew, which detaches their floating address."""
-        first_for: dict[str, Resource] = {}
-        for entry in self.provider.params["public"]:
+        first_for: dict[str, PublicArgument] = {}
+        for entry in self.wanted:
             name, first = entry["name"], first_for.setdefault(entry["target"], entry)
             self.aliases[name] = first["name"]
             if first is not entry:
@@ -92,7 +94,7 @@ class FloatingAddresses:
         self._learn()
 
     def _learn(self) -> None:
-        automatic = (entry["name"] for entry in self.provider.params["public"] if entry["address"] == "auto")
+        automatic = (entry["name"] for entry in self.wanted if entry["address"] == "auto")
         known = {name: self.ours.get(self.aliases.get(name, name)) for name in automatic}
         self.provider.facts["public"] = {name: found["floating_ip_address"] for name, found in known.items() if found}
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 from urllib.parse import quote
 
+from ..arguments import CommonArguments
 from ..findings import listed
 from ..provider import Provider
-from .client import Cloud
+from ..rest import Json
+from .client import Cloud, CloudOptions
 
-Resource = dict[str, Any]
+Resource = dict[str, Json]
 ALL_NODES = "nodes"  # the group that every node is in, beside its role's
 
 
@@ -28,7 +29,12 @@ def label(resource: Resource) -> str:
     return f"{resource['name']} ({resource['id']})" if resource.get("name") else str(resource["id"])
 
 
+class SessionOptions(CommonArguments, CloudOptions):
+    pass
+
+
 class NeutronProvider(Provider):
+    params: SessionOptions
     allows_twins = True
 
     @cached_property
@@ -39,7 +45,7 @@ class NeutronProvider(Provider):
     def ports(self) -> list[Resource]:
         return self.mine("ports")
 
-    def send(self, method: str, path: str, body: object = None) -> Any:
+    def send(self, method: str, path: str, body: object = None) -> Json:
         return self.cloud.request("network", method, path, body)
 
     def visible(self, path: str, **query: object) -> list[Resource]:
@@ -52,13 +58,11 @@ class NeutronProvider(Provider):
     def only(self, kind: str, wanted: str, candidates: list[Resource]) -> Resource:
         """The one with this name or id."""
         found = [resource for resource in candidates if wanted in (resource["id"], resource["name"])]
-        if len(found) != 1:
-            message = (
-                f"{len(found)} {kind}s have this name: {listed(map(label, found))}"
-                if found
-                else f"there is no such {kind}"
-            )
-            raise self.refusal(kind, wanted, message, "give its id" if found else "correct the name")
+        if not found:
+            raise self.refusal(kind, wanted, f"there is no such {kind}", "correct the name")
+        if len(found) > 1:
+            message = f"{len(found)} {kind}s have this name: {listed(map(label, found))}"
+            raise self.refusal(kind, wanted, message, "give its id")
         return found[0]
 
     def tags_on(self, resource: Resource, prefix: str) -> list[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from ..addresses import family, of_family
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import Change, Changes, Item
 from ..findings import listed
 from .floating import FloatingAddresses
 from .neutron import NeutronProvider, Resource, addresses_of, groups_of, label
+from .port_options import PortArgument, PortsOptions
 from .topology import NETWORK, ROUTER, SUBNET, Topology
 
 PORT, PAIR = "port", "address pair"
@@ -19,6 +20,7 @@ BULK = 50
 
 
 class Ports(NeutronProvider):
+    params: PortsOptions
     section = "dhcp"
     arguments = {
         **COMMON,
@@ -42,16 +44,20 @@ class Ports(NeutronProvider):
     }
 
     def observe(self) -> Iterator[Item]:
-        self.topology = Topology(self)
-        self.floating = FloatingAddresses(self, self.topology)
-        notes = [(note.partition(" "), port) for port in self.ports if (note := self.mark.note_in(port["description"]))]
-        self.made = {name: port for (__, __, name), port in notes}
-        self.facts["roles"] = {name: role for (role, __, name), port in notes}
+        self.topology = Topology(self, self.params)
+        self.floating = FloatingAddresses(self, self.topology, self.params["public"])
+        ours = []  # the role, name and port
+        for port in self.ports:
+            if note := self.mark.note_in(port["description"]):
+                role, __, name = note.partition(" ")
+                ours.append((role, name, port))
+        self.made = {name: port for __, name, port in ours}
+        self.facts["roles"] = {name: role for role, name, __ in ours}
         # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
-        old_vips = [ip for (role, __, __), port in notes if role == "vip" for ip in addresses_of(port)]
+        old_vips = [ip for role, __, port in ours if role == "vip" for ip in addresses_of(port)]
         self.managed_pairs = {*old_vips, *self._pairs("control_plane"), *self.params["pod_networks"]}
         self.held = dict(self.made)
-        for (__, __, name), port in notes:
+        for __, name, port in ours:
             yield Item(PORT, name if self.made[name] is port else label(port), self._read(port), port)
         for port in self.ports:
             if not self.mark.owns(port["description"]):
@@ -61,7 +67,7 @@ class Ports(NeutronProvider):
         yield from self.topology.observe()
         yield from self.floating.observe()
 
-    def _read(self, port: Resource) -> dict[str, Any]:
+    def _read(self, port: Resource) -> Resource:
         options = {option["opt_name"]: option["opt_value"] for option in port.get("extra_dhcp_opts", ())}
         return {
             "role": (self.mark.note_in(port["description"]) or "").partition(" ")[0],
@@ -85,7 +91,7 @@ class Ports(NeutronProvider):
         for entry in self.params["ports"]:
             name = entry["name"]
             if entry["port"]:
-                self.held[name] = self._borrowed(entry)
+                self.held[name] = self._borrowed(entry, entry["port"])
                 yield from (_pair(self.held[name], pair) for pair in self._pairs(entry["role"]))
             elif not self._left_to_another(entry):
                 item = self._wanted(entry)
@@ -95,18 +101,19 @@ class Ports(NeutronProvider):
             self._learn(entry)
         yield from self.floating.want(self._target_address, replaced)
 
-    def _learn(self, entry: Resource) -> None:
+    def _learn(self, entry: PortArgument) -> None:
         port = self.held.get(entry["name"])
         if port and entry["role"] != "vip" and (entry["port"] or all(map(self.topology.cidr_of, addresses_of(port)))):
             self.learn(entry["name"], port)
 
-    def _wanted(self, entry: Resource) -> Item:
+    def _wanted(self, entry: PortArgument) -> Item:
         existing, addresses = self.made.get(entry["name"]), list(entry["addresses"])
         kept = [ip for ip in addresses_of(existing) if self.topology.cidr_of(ip)] if existing else []
-        for subnet in self.params["subnets"] if entry["role"] not in NOT_NODES or not addresses else ():
-            family = ":" in subnet["cidr"]
-            if not any((":" in ip) == family for ip in addresses):
-                addresses.append(next((ip for ip in kept if (":" in ip) == family), AUTOMATIC + subnet["cidr"]))
+        if entry["role"] not in NOT_NODES or not addresses:
+            for subnet in self.params["subnets"]:
+                version = family(subnet["cidr"])
+                if not of_family(addresses, version):
+                    addresses.append(next(iter(of_family(kept, version)), AUTOMATIC + subnet["cidr"]))
         value = {
             "role": entry["role"],
             "addresses": sorted(addresses),
@@ -124,13 +131,15 @@ class Ports(NeutronProvider):
         foreign = (port for port in ports if not self.mark.owns(port["description"]))
         return {key: port for port in foreign for key in (*addresses_of(port), port["mac_address"].lower())}
 
-    def _left_to_another(self, entry: Resource) -> bool:
+    def _left_to_another(self, entry: PortArgument) -> bool:
         """Whether this entry gets no port of ours: it is off our subnets, or someone else's port has its place."""
         if not all(map(self.topology.cidr_of, entry["addresses"])):
             if entry["role"] != "other":
                 self.fault("subnet", entry["name"], "its address is in none of the subnets", "correct the address")
             return True
-        claims = [*entry["addresses"], *filter(None, [entry["mac"]])]
+        claims = list(entry["addresses"])
+        if entry["mac"]:
+            claims.append(entry["mac"])
         taken = [claim for claim in claims if claim in self.holders]
         if not taken:
             return False
@@ -145,8 +154,8 @@ class Ports(NeutronProvider):
             self.fault("conflict", entry["name"], f"someone else's port {label(port)} has {listed(taken)}", fix)
         return True
 
-    def _borrowed(self, entry: Resource) -> Resource:
-        port = self.only("port", entry["port"], self.ports)
+    def _borrowed(self, entry: PortArgument, name_or_id: str) -> Resource:
+        port = self.only("port", name_or_id, self.ports)
         if self.mark.owns(port["description"]):
             self.fault("port", entry["name"], f"we made {label(port)} ourselves", "remove the node's `port`")
         elif wrong := {*entry["addresses"], entry["mac"]} - {*addresses_of(port), port["mac_address"].lower(), None}:
@@ -184,15 +193,19 @@ class Ports(NeutronProvider):
         return bool(value["mac"] != port["mac_address"].lower() or network != port["network_id"])
 
     def _doomed(self, changes: Changes) -> list[Change]:
-        replaced = [c for c in changes.of(PORT, "update") if self._needs_new_port(c.found, c.item.value)]
+        updates = changes.of(PORT, "update")
+        replaced = [change for change in updates if self._needs_new_port(change.found, change.item.value)]
         return changes.of(PORT, "delete") + replaced
 
     def review(self, changes: Changes) -> None:
         readdressed = [
-            c for c in changes.of(PORT, "update") if set(addresses_of(c.found)) - set(c.item.value["addresses"])
+            change
+            for change in changes.of(PORT, "update")
+            if set(addresses_of(change.found)) - set(change.item.value["addresses"])
         ]
         disturbed = {change.found["id"]: change for change in self._doomed(changes) + readdressed}
-        if (attached := [c.item.name for c in disturbed.values() if c.found["device_id"]]) and not self.force:
+        attached = [change.item.name for change in disturbed.values() if change.found["device_id"]]
+        if attached and not self.force:
             message = "a server is still attached to the port, which would lose its address"
             self.fault("in_use", listed(attached), message, "delete the server first, or set day0_force")
         self.topology.review(changes, set(disturbed))
@@ -218,7 +231,7 @@ class Ports(NeutronProvider):
         self._create([change.item for change in changes.of(PORT, "create") + doomed if change.after])
         for change in changes.of(PAIR):
             self._change_pair(change)
-        self.facts.update(nodes={}, ports={})
+        self.facts["nodes"], self.facts["ports"] = {}, {}
         for entry in self.params["ports"]:
             self._learn(entry)
         self.floating.attach(changes, self._port_at)
@@ -234,10 +247,11 @@ class Ports(NeutronProvider):
 
     def _settings(self, item: Item, port: Resource | None = None) -> Resource:
         value = item.value
-        fixed = [
-            {"subnet_id": self._subnet(ip)["id"], **({} if ip.startswith(AUTOMATIC) else {"ip_address": ip})}
-            for ip in value["addresses"]
-        ]
+        fixed = []
+        for ip in value["addresses"]:
+            fixed.append({"subnet_id": self._subnet(ip)["id"]})
+            if not ip.startswith(AUTOMATIC):
+                fixed[-1]["ip_address"] = ip
         others = port["allowed_address_pairs"] if port else []
         new = [{"ip_address": pair} for pair in value["pairs"] if not port or pair not in _pairs_on(port)]
         settings: Resource = {"description": self.mark.noting(f"{value['role']} {item.name}"), "fixed_ips": fixed}
@@ -279,9 +293,8 @@ class Ports(NeutronProvider):
         if value["mac"]:
             body["mac_address"] = value["mac"]
         if self.params["join_groups"] and value["role"] != "other":
-            body["security_groups"] = [
-                groups[name] for name in groups_of(value["role"]) if name in groups and value["role"] != "vip"
-            ]
+            roles = [] if value["role"] == "vip" else groups_of(value["role"])
+            body["security_groups"] = [groups[role] for role in roles if role in groups]
         return body
 
     def _change_pair(self, change: Change) -> None:

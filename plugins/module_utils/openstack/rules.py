@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import ip_network
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..arguments import RuleArgument
 from ..protocols import protocol_name, protocol_number
 from .neutron import ALL_NODES, Resource, groups_of
 
@@ -58,7 +59,7 @@ def read_rule(rule: Resource, group_names: Mapping[str, str]) -> Rule:
     return Rule(group, family, protocol_name(rule["protocol"]), ports, remote, rule["direction"])
 
 
-def compile_rules(flows: Iterable[Mapping[str, Any]], roles: Sequence[str], networks: Sequence[str]) -> dict[Rule, str]:
+def compile_rules(flows: Iterable[RuleArgument], roles: Sequence[str], networks: Sequence[str]) -> dict[Rule, str]:
     """Each rule with its reason."""
     families = sorted({ip_network(cidr).version for cidr in networks})
     rules: dict[Rule, str] = {}
@@ -71,12 +72,13 @@ def compile_rules(flows: Iterable[Mapping[str, Any]], roles: Sequence[str], netw
         for group in _groups(flow["destinations"], roles):
             for family, remote in remotes:
                 rules.setdefault(Rule(group, family, protocol_name(flow["protocol"]), ports, remote), flow["reason"])
-    return {
-        rule: reason
-        for rule, reason in rules.items()
-        if (rule.ports == KUBELET and rule.remote == "control_plane")
-        or not any(_covers(wider, rule) for wider in rules if wider != rule)
-    }
+    return {rule: reason for rule, reason in rules.items() if not _is_redundant(rule, rules)}
+
+
+def _is_redundant(rule: Rule, rules: Iterable[Rule]) -> bool:
+    if rule.ports == KUBELET and rule.remote == "control_plane":
+        return False
+    return any(_covers(wider, rule) for wider in rules if wider != rule)
 
 
 def _groups(ends: Sequence[str], roles: Sequence[str]) -> list[str]:

@@ -3,24 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TypedDict
 
 from .. import filters
 from ..addresses import of_family
 from ..arguments import COMMON, OPENSTACK, entries, text, texts
 from ..changes import Item
+from ..filters import NegatableRule
 from ..provider import ReadOnly
-from .neutron import NeutronProvider, Resource, addresses_of
+from .neutron import NeutronProvider, Resource, SessionOptions, addresses_of
 from .rules import anywhere
 
 
+class NodeArgument(TypedDict):
+    name: str
+    addresses: list[str]
+    port: str | None
+
+
+class RulesInfoArguments(TypedDict):
+    nodes: list[NodeArgument]
+
+
+class RulesInfoOptions(SessionOptions, RulesInfoArguments):
+    pass
+
+
 class RulesInfo(ReadOnly, NeutronProvider):
+    params: RulesInfoOptions
     section = "security_groups"
     arguments = {**COMMON, **OPENSTACK, "nodes": entries(name=text(required=True), addresses=texts(), port=text())}
 
     def observe(self) -> Iterable[Item]:
         self.groups = {group["id"]: group for group in self.visible("security-groups")}
         outside = [network["id"] for network in self.visible("networks") if network.get("router:external")]
-        self.facts["external_ranges"] = [s["cidr"] for s in self.visible("subnets") if s["network_id"] in outside]
+        subnets = self.visible("subnets")
+        self.facts["external_ranges"] = [subnet["cidr"] for subnet in subnets if subnet["network_id"] in outside]
+        self.address_groups: dict[str, Resource] = {}
         self.facts["filters"], self.facts["missing"] = {}, []
         for node in self.params["nodes"]:
             named = [port for port in self.ports if node["port"] in (port["id"], port["name"])] if node["port"] else []
@@ -36,7 +55,7 @@ class RulesInfo(ReadOnly, NeutronProvider):
                 self.facts["filters"][node["name"]] = {}
         return ()
 
-    def _rules(self, port: Resource, direction: str) -> list[Resource]:
+    def _rules(self, port: Resource, direction: str) -> list[NegatableRule]:
         found = []
         for group in (self.groups[identity] for identity in port["security_groups"] if identity in self.groups):
             for rule in (rule for rule in group["security_group_rules"] if rule["direction"] == direction):
@@ -53,7 +72,9 @@ class RulesInfo(ReadOnly, NeutronProvider):
             members = [ip for port in self.ports if remote in port["security_groups"] for ip in addresses_of(port)]
             return f"group {self.groups.get(remote, {'name': remote})['name']}", members
         if remote := rule.get("remote_address_group_id"):
-            found = self.send("GET", f"address-groups/{remote}")["address_group"]
+            if remote not in self.address_groups:
+                self.address_groups[remote] = self.send("GET", f"address-groups/{remote}")["address_group"]
+            found = self.address_groups[remote]
             return f"address group {found['name']}", found["addresses"]
         cidr = rule["remote_ip_prefix"] or anywhere(version)
         return cidr, [cidr]

@@ -3,18 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TypedDict
 
-from ..arguments import COMMON, OPENSTACK, RULES, entries, text, texts
+from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, text, texts
 from ..changes import Change, Changes, Item
 from ..findings import listed
-from .neutron import ALL_NODES, NeutronProvider, Resource, addresses_of, groups_of, label
+from .neutron import ALL_NODES, NeutronProvider, Resource, SessionOptions, addresses_of, groups_of, label
 from .rules import Rule, anywhere, compile_rules, read_rule
 
 GROUP, RULE, MEMBER = "security group", "rule", "membership"
 EGRESS_RULES = 2  # Neutron gives each new group one for each family
 
 
+class MemberArgument(TypedDict):
+    name: str
+    role: str
+    port: str | None
+
+
+class SecurityGroupsArguments(TypedDict):
+    groups: list[str]
+    networks: list[str]
+    rules: list[RuleArgument]
+    nodes: list[MemberArgument]
+
+
+class SecurityGroupsOptions(SessionOptions, SecurityGroupsArguments):
+    pass
+
+
 class SecurityGroups(NeutronProvider):
+    params: SecurityGroupsOptions
     section = "security_groups"
     arguments = {
         **COMMON,
@@ -74,11 +93,12 @@ class SecurityGroups(NeutronProvider):
         yield from (Item(RULE, str(rule), "", (rule, reason)) for rule, reason in rules.items())
         made = {note.partition(" ")[2]: port for port in self.ports if (note := self.mark.note_in(port["description"]))}
         for node in self.params["nodes"]:
-            if port := self._named_port(node) if node["port"] else made.get(node["name"]):
+            port = self._named_port(node, node["port"]) if node["port"] else made.get(node["name"])
+            if port:
                 yield from (self._membership(port, role) for role in groups_of(node["role"]))
 
-    def _named_port(self, node: Resource) -> Resource:
-        port = self.only("port", node["port"], self.ports)
+    def _named_port(self, node: MemberArgument, name_or_id: str) -> Resource:
+        port = self.only("port", name_or_id, self.ports)
         self.learn(node["name"], port)
         if not port.get("port_security_enabled", True):
             self.fault("port", label(port), "port security is off, so it cannot have groups", "turn it on")
@@ -92,7 +112,8 @@ class SecurityGroups(NeutronProvider):
         for change in changes.of(GROUP, "delete"):
             identity = change.found["id"]
             role = self.roles_by_id[identity]
-            if users := [p for p in self.ports if identity in p["security_groups"] and (p["id"], role) not in leaving]:
+            members = [port for port in self.ports if identity in port["security_groups"]]
+            if users := [port for port in members if (port["id"], role) not in leaving]:
                 message = f"ports that are not ours still use it: {listed(map(label, users))}"
                 self.fault("in_use", change.item.name, message, "delete them, or take the group off them")
             if (dependants := self._foreign_groups_naming(identity)) and not self.force:
@@ -101,14 +122,17 @@ class SecurityGroups(NeutronProvider):
 
     def _foreign_groups_naming(self, identity: str) -> list[str]:
         foreign = (group for group in self.all_groups if group["id"] not in self.roles_by_id)
-        return [label(g) for g in foreign if any(r["remote_group_id"] == identity for r in g["security_group_rules"])]
+        return [
+            label(group)
+            for group in foreign
+            if any(rule["remote_group_id"] == identity for rule in group["security_group_rules"])
+        ]
 
     def apply(self, changes: Changes) -> None:
         for change in changes.of(GROUP, "create"):
             body = {"name": change.item.name, "description": self.mark.noting(change.item.handle)}
-            self.ids[change.item.handle] = self.send("POST", "security-groups", {"security_group": body})[
-                "security_group"
-            ]["id"]
+            answer = self.send("POST", "security-groups", {"security_group": body})
+            self.ids[change.item.handle] = answer["security_group"]["id"]
         self._create_rules([change.item.handle for change in changes.of(RULE, "create")])
         self._move_ports(changes.of(MEMBER))
         gone = [self.roles_by_id[change.found["id"]] for change in changes.of(GROUP, "delete")]
@@ -137,9 +161,11 @@ class SecurityGroups(NeutronProvider):
             joining = [move.item.handle[1] for move in moves if move.after]
             leaving = [move.item.handle[1] for move in moves if not move.after]
             borrowed = not self.mark.owns(port["description"])
-            for role in joining if borrowed else ():
-                self.tag("PUT", f"ports/{identity}", f"group={role}")
+            if borrowed:
+                for role in joining:
+                    self.tag("PUT", f"ports/{identity}", f"group={role}")
             kept = [group for group in port["security_groups"] if self.roles_by_id.get(group) not in leaving]
             self.update_port(port, security_groups=kept + [self.ids[role] for role in joining])
-            for role in leaving if borrowed else ():
-                self.tag("DELETE", f"ports/{identity}", f"group={role}")
+            if borrowed:
+                for role in leaving:
+                    self.tag("DELETE", f"ports/{identity}", f"group={role}")

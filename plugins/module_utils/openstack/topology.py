@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from ipaddress import ip_address, ip_network
-from typing import Any
+from ipaddress import ip_network
 
-from ..addresses import free_range
+from ..addresses import family, free_range, of_family, within
 from ..changes import Changes, Item
 from ..findings import listed
 from .neutron import NeutronProvider, Resource, label
+from .port_options import NetworkSubnetArgument, PortsOptions
 
 NETWORK, SUBNET, ROUTER, INTERFACE = "network", "subnet", "router", "router interface"
+IPV6_MODES = {"ipv6_address_mode": "dhcpv6-stateful", "ipv6_ra_mode": "dhcpv6-stateful"}
 
 
 class Topology:
-    def __init__(self, provider: NeutronProvider) -> None:
-        self.provider, self.params, self.mark = provider, provider.params, provider.mark
+    def __init__(self, provider: NeutronProvider, params: PortsOptions) -> None:
+        self.provider, self.params, self.mark = provider, params, provider.mark
         self.networks = provider.visible("networks")
         self.network = self._ours(self.networks)
         self.subnets: dict[str, Resource] = {}  # by CIDR; one that is still to be made is missing
@@ -27,7 +28,8 @@ class Topology:
 
     def _ours(self, resources: list[Resource]) -> Resource | None:
         project = self.provider.cloud.project
-        return next((r for r in resources if r["project_id"] == project and self.mark.owns(r["description"])), None)
+        in_project = (resource for resource in resources if resource["project_id"] == project)
+        return next((resource for resource in in_project if self.mark.owns(resource["description"])), None)
 
     @cached_property
     def external(self) -> Resource:
@@ -38,7 +40,7 @@ class Topology:
         raise self.provider.refusal("network", "platform.external_network", message, "name the one to use")
 
     def cidr_of(self, address: str) -> str | None:
-        return next((e["cidr"] for e in self.params["subnets"] if ip_address(address) in ip_network(e["cidr"])), None)
+        return next((entry["cidr"] for entry in self.params["subnets"] if within(address, entry["cidr"])), None)
 
     def observe(self) -> Iterator[Item]:
         if not self.network:
@@ -64,11 +66,11 @@ class Topology:
         if not self.network:
             for entry in self.params["subnets"]:
                 self._find(entry)
-            self.builds = self.params["create_network"] and not self.subnets
-            for cidr in (entry["cidr"] for entry in self.params["subnets"] if entry["cidr"] not in self.subnets):
-                if not self.builds:
-                    fix = "correct `networks.machine` or `platform.network`, or set `platform.create_network: true`"
-                    raise self.provider.refusal("subnet", cidr, "the cloud has no subnet with this range there", fix)
+            self.builds = bool(self.params["create_network"]) and not self.subnets
+            missing = [entry["cidr"] for entry in self.params["subnets"] if entry["cidr"] not in self.subnets]
+            if missing and not self.builds:
+                fix = "correct `networks.machine` or `platform.network`, or set `platform.create_network: true`"
+                raise self.provider.refusal("subnet", missing[0], "the cloud has no subnet with this range there", fix)
         if not self.builds:
             return
         yield Item(NETWORK, self.mark.owner)
@@ -80,19 +82,22 @@ class Topology:
             yield Item(INTERFACE, entry["cidr"])
 
     def _nameservers(self, cidr: str) -> list[str]:
-        return [server for server in self.params["nameservers"] if (":" in server) == (":" in cidr)]
+        return of_family(self.params["nameservers"], family(cidr))
 
-    def _find(self, entry: Resource) -> None:
+    def _find(self, entry: NetworkSubnetArgument) -> None:
         provider, cidr, name = self.provider, entry["cidr"], entry["network"] or self.params["network"]
-        usable = [n for n in self.networks if n["project_id"] == provider.cloud.project or n["shared"] or name]
-        if self.params["create_network"] and not any(name in (n["id"], n["name"]) for n in usable if name):
+        is_known = any(name in (network["id"], network["name"]) for network in self.networks)
+        if self.params["create_network"] and not (name and is_known):
             return
-        ids = [provider.only("network", name, usable)["id"]] if name else [network["id"] for network in usable]
-        found = [subnet for subnet in self.all_subnets if subnet["network_id"] in ids and subnet["cidr"] == cidr]
+        if name:
+            ids = [provider.only("network", name, self.networks)["id"]]
+        else:
+            project = provider.cloud.project
+            ids = [network["id"] for network in self.networks if network["project_id"] == project or network["shared"]]
+        candidates = [subnet for subnet in self.all_subnets if subnet["network_id"] in ids]
+        found = [subnet for subnet in candidates if subnet["cidr"] == cidr]
         if self.params["subnet"] and entry is self.params["subnets"][0]:
-            chosen = provider.only(
-                "subnet", self.params["subnet"], [s for s in self.all_subnets if s["network_id"] in ids]
-            )
+            chosen = provider.only("subnet", self.params["subnet"], candidates)
             found = [chosen] if chosen["cidr"] == cidr else []
         if len(found) > 1:
             message = f"several subnets have this range: {listed(map(label, found))}"
@@ -104,7 +109,7 @@ class Topology:
             self.subnets[cidr] = found[0]
             self._compare_foreign(found[0], entry)
 
-    def _compare_foreign(self, subnet: Resource, entry: Resource) -> None:
+    def _compare_foreign(self, subnet: Resource, entry: NetworkSubnetArgument) -> None:
         provider, wanted, given = self.provider, self._nameservers(subnet["cidr"]), subnet["dns_nameservers"]
         network = next(network for network in self.networks if network["id"] == subnet["network_id"])
         if wanted and set(wanted) != set(given):
@@ -148,23 +153,21 @@ class Topology:
     def build(self, changes: Changes, fixed: Iterable[str]) -> None:
         name = self.params["network"] or self.mark.owner
         if changes.of(NETWORK, "create"):
-            self.network = self._create(
-                "network", name=name, **({"mtu": self.params["mtu"]} if self.params["mtu"] else {})
-            )
+            mtu = {"mtu": self.params["mtu"]} if self.params["mtu"] else {}
+            self.network = self._create("network", name=name, **mtu)
         for change in changes.of(SUBNET, "create", "update"):
             cidr, settings = change.item.name, change.item.value
             if change.before:
                 self.provider.send("PUT", f"subnets/{change.found['id']}", {"subnet": settings})
             elif self.network:
-                family = ip_network(cidr).version
-                modes = dict.fromkeys(("ipv6_address_mode", "ipv6_ra_mode") if family == 6 else (), "dhcpv6-stateful")
+                modes = IPV6_MODES if family(cidr) == 6 else {}
                 # Clear of every fixed address, so that Neutron's own DHCP port cannot take a node's.
                 first, last = free_range(cidr, [*fixed, settings["gateway_ip"], *settings["dns_nameservers"]])
                 pools = [{"start": first, "end": last}]
                 where = {
                     "network_id": self.network["id"],
                     "cidr": cidr,
-                    "ip_version": family,
+                    "ip_version": family(cidr),
                     "allocation_pools": pools,
                 }
                 self.subnets[cidr] = self._create("subnet", name=f"{name}-{cidr}", **where, **settings, **modes)
@@ -196,7 +199,7 @@ class Topology:
             )
 
 
-def _settings(gateway: str, nameservers: list[str]) -> dict[str, Any]:
+def _settings(gateway: str, nameservers: list[str]) -> Resource:
     return {"gateway_ip": gateway, "dns_nameservers": nameservers}
 
 

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from ipaddress import ip_network
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..addresses import family, of_family, within
-from ..arguments import COMMON, DHCP, RECORDS, TLS, text
+from ..arguments import COMMON, DHCP, RECORDS, TLS, CommonArguments, DhcpArguments, RecordsArguments, text
 from ..changes import Change, Changes, Item
 from ..findings import listed
 from ..provider import Provider
-from ..rest import Rest, basic_auth
+from ..rest import Json, Rest, basic_auth
+from ..tls import TlsOptions
 from . import records, reservations
 from .records import OVERRIDE, full_name
 from .reservations import RESERVATION, Lease
@@ -27,12 +28,27 @@ CONNECTION = {
 }
 OVERRIDES = "/unbound/settings/{}_host_override"
 UNAPPLIED = "unapplied changes"
-Entry = dict[str, Any]
+Entry = dict[str, Json]
+
+
+class SessionOptions(CommonArguments, TlsOptions):
+    url: str
+    api_key: str
+    api_secret: str
+
+
+class DhcpOptions(SessionOptions, DhcpArguments):
+    pass
+
+
+class DnsOptions(SessionOptions, RecordsArguments):
+    pass
 
 
 class OpnSense(Provider):
     """OPNsense does not say whether its settings are in force. So while ours are not, a disabled override says it."""
 
+    params: SessionOptions
     service: ClassVar[str]
     rows: ClassVar[str]  # the path of this provider's rows, with a place for the verb
     key: ClassVar[str]
@@ -46,7 +62,7 @@ class OpnSense(Provider):
     def search(self, path: str) -> list[Entry]:
         return list(self.api.json("GET", path.format("search"), rowCount=-1)["rows"])
 
-    def post(self, path: str, body: object) -> Any:
+    def post(self, path: str, body: object) -> Json:
         """A failure comes with status 200."""
         answer = self.api.json("POST", path, body)
         if answer.get("result", answer.get("status", "")).lower() not in ("saved", "deleted", "not found", "ok"):
@@ -71,9 +87,8 @@ class OpnSense(Provider):
         if not reminders:
             row = {"enabled": "0", "hostname": "day0", "domain": "invalid", "rr": "A", "server": "127.0.0.1"}
             reminders = [self.post(OVERRIDES.format("add"), {"host": {**row, "description": self._reminder}})["uuid"]]
-        for change in sorted(
-            (c for c in changes if c.item.kind != UNAPPLIED), key=lambda change: change.after is not None
-        ):
+        rows = [change for change in changes if change.item.kind != UNAPPLIED]
+        for change in sorted(rows, key=lambda change: change.action != "delete"):
             self._write(change)
         self.post(f"/{self.service}/service/reconfigure", {})
         for reminder in reminders:
@@ -81,11 +96,14 @@ class OpnSense(Provider):
 
     def _write(self, change: Change) -> None:
         verb = {"create": "add", "update": "set", "delete": "del"}[change.action]
-        path = self.rows.format(verb) + (f"/{change.found}" if change.before else "")
+        path = self.rows.format(verb)
+        if change.before:
+            path += f"/{change.found}"
         self.post(path, {self.key: self.row_for(change.after)} if change.after else {})
 
 
 class OpnSenseDhcp(OpnSense):
+    params: DhcpOptions
     section, service, rows, key = "dhcp", "kea", "/kea/dhcpv4/{}_reservation", "reservation"
     arguments = {**CONNECTION, **DHCP}
 
@@ -95,7 +113,7 @@ class OpnSenseDhcp(OpnSense):
             Lease(row["hw_address"], row["ip_address"], row["description"], {"hostname": row["hostname"]}, row["uuid"])
             for row in self.search(self.rows)
         ]
-        yield from reservations.observed(self, self.leases)
+        yield from reservations.observed(self, self.params["reservations"], self.leases)
         yield from self.reminders(self.search(OVERRIDES))
 
     def want(self) -> Iterator[Item]:
@@ -103,7 +121,7 @@ class OpnSenseDhcp(OpnSense):
             self.fault(
                 "service", self.params["url"], "its Kea DHCPv4 server is off", "turn it on, or use another provider"
             )
-        for name, mac, address in reservations.wanted(self, self.leases, self._pools()):
+        for name, mac, address in reservations.wanted(self, self.params["reservations"], self.leases, self._pools()):
             subnet = next((row for row in self.subnets if within(address, row["subnet"])), None)
             if subnet is None:
                 raise self.refusal("subnet", address, "the router's Kea has no subnet for it", "add one there")
@@ -115,11 +133,16 @@ class OpnSenseDhcp(OpnSense):
             )
 
     def _pools(self) -> Iterator[tuple[str, str]]:
-        for pool in (
-            pool for row in self.subnets for pool in re.split(r"[\n,]", row.get("pools") or "") if pool.strip()
-        ):
-            first, __, last = pool.replace(" ", "").partition("-")
-            yield (first, last) if last else (str(ip_network(first, False)[0]), str(ip_network(first, False)[-1]))
+        for subnet in self.subnets:
+            for pool in re.split(r"[\n,]", subnet.get("pools") or ""):
+                if not pool.strip():
+                    continue
+                first, __, last = pool.replace(" ", "").partition("-")
+                if last:
+                    yield first, last
+                else:
+                    network = ip_network(first, strict=False)
+                    yield str(network[0]), str(network[-1])
 
     def row_for(self, item: Item) -> Entry:
         name, subnet = item.handle
@@ -128,6 +151,7 @@ class OpnSenseDhcp(OpnSense):
 
 
 class OpnSenseDns(OpnSense):
+    params: DnsOptions
     section, service, rows, key = "dns", "unbound", OVERRIDES, "host"
     arguments = {**CONNECTION, **RECORDS}
 
@@ -148,13 +172,13 @@ class OpnSenseDns(OpnSense):
         theirs = [
             (full_name(row["hostname"], row["domain"]), row["server"], row.get("addptr", "1")) for row in self.foreign
         ]
-        hosts = records.hosts_in(
-            self, ((name, ip) for name, ip, pointer in theirs if pointer == "1" and name[0] != "*")
-        )
+        wanted = self.params["records"] if self.present else []
+        in_reverse = [(name, ip) for name, ip, adds_ptr in theirs if adds_ptr == "1" and not name.startswith("*")]
+        hosts = records.hosts_in(self, wanted, in_reverse)
         records.require_nothing_below_wildcards(
             self, hosts, [*(name for name, __, __ in theirs), *(host.name for host in hosts)]
         )
-        if others := records.other_types(self):
+        if others := records.other_types(wanted):
             subject = listed(f"{record['name']} {record['type']}" for record in others)
             self.fault(
                 "type", subject, "OPNsense's overrides here take addresses only", "remove it, or use another provider"
@@ -172,10 +196,10 @@ class OpnSenseDns(OpnSense):
         name, address = item.name.split()
         host, __, domain = name.partition(".")
         row = {"enabled": "1", "hostname": host, "domain": domain, "rr": "AAAA" if family(address) == 6 else "A"}
-        pointer = item.value["ptr"]
+        has_pointer = item.value["ptr"]
         return {
             **row,
             "server": address,
-            "addptr": str(int(pointer)),
-            "description": self.mark_for(name, "ptr" * pointer),
+            "addptr": "1" if has_pointer else "0",
+            "description": self.mark_for(name, "ptr" if has_pointer else ""),
         }

@@ -6,15 +6,27 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..addresses import of_family, within
-from ..arguments import COMMON, DHCP, LEASE_SECONDS, RECORDS, TLS, text
+from ..arguments import (
+    COMMON,
+    DHCP,
+    LEASE_SECONDS,
+    RECORDS,
+    TLS,
+    CommonArguments,
+    DhcpArguments,
+    RecordArgument,
+    RecordsArguments,
+    text,
+)
 from ..changes import Change, Changes, Item
 from ..findings import listed
 from ..provider import Provider
-from ..rest import Rest
+from ..rest import Json, Rest
 from ..rrsets import plain_name, zone_text
+from ..tls import TlsOptions
 from . import records, reservations
 from .records import OVERRIDE, Host, full_name
 from .reservations import RESERVATION, Lease
@@ -23,10 +35,24 @@ CONNECTION = {**COMMON, **TLS, "url": text(required=True), "api_key": text(requi
 BLOCK = "resolver options"
 APPLY_SECONDS = 120
 METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
-Entry = dict[str, Any]
+Entry = dict[str, Json]
+
+
+class SessionOptions(CommonArguments, TlsOptions):
+    url: str
+    api_key: str
+
+
+class DhcpOptions(SessionOptions, DhcpArguments):
+    pass
+
+
+class DnsOptions(SessionOptions, RecordsArguments):
+    pass
 
 
 class PfSense(Provider):
+    params: SessionOptions
     service: ClassVar[str]
 
     @cached_property
@@ -34,7 +60,7 @@ class PfSense(Provider):
         url = self.params["url"].rstrip("/").removesuffix("/api/v2") + "/api/v2/services"
         return Rest("pfSense", url, self.params, {"X-API-Key": self.params["api_key"]})
 
-    def get(self, path: str) -> Any:
+    def get(self, path: str) -> Json:
         return self.api.json("GET", path)["data"]
 
     def request_for(self, change: Change) -> tuple[str, str, Entry]:
@@ -43,12 +69,14 @@ class PfSense(Provider):
 
     def apply(self, changes: Changes) -> None:
         # The last write carries `apply`, so no kill can leave the changes stored and not in force.
-        for index, change in enumerate(sorted(changes, key=lambda change: change.after is not None), 1):
+        deletions_first = sorted(changes, key=lambda change: change.action != "delete")
+        for change in deletions_first:
+            is_last = change is deletions_first[-1]
             method, path, values = self.request_for(change)
             if method == "DELETE":
-                self.api.json(method, path, **values, apply=str(index == len(changes)).lower())
+                self.api.json(method, path, **values, apply=str(is_last).lower())
             else:
-                self.api.json(method, path, {**values, "apply": index == len(changes)})
+                self.api.json(method, path, {**values, "apply": is_last})
         self.waiting_for("pfSense to apply the changes")
         deadline = time.monotonic() + APPLY_SECONDS
         while not self.get(f"/{self.service}/apply")["applied"]:
@@ -58,6 +86,7 @@ class PfSense(Provider):
 
 
 class PfSenseDhcp(PfSense):
+    params: DhcpOptions
     section, service = "dhcp", "dhcp_server"
     arguments = {**CONNECTION, **DHCP}
     SETTINGS = (
@@ -85,18 +114,18 @@ class PfSenseDhcp(PfSense):
             for entry in server["staticmap"] or ()
         ]
 
-    def _read(self, entry: Mapping[str, Any]) -> Entry:
+    def _read(self, entry: Mapping[str, Json]) -> Entry:
         return {key: entry.get(key) or None for key in self.SETTINGS}
 
     def observe(self) -> Iterator[Item]:
         self.leases = self._leases()
-        return reservations.observed(self, self.leases)
+        return reservations.observed(self, self.params["reservations"], self.leases)
 
     def want(self) -> Iterator[Item]:
         params = self.params
         ranges = (entry for server in self.servers for entry in (server, *(server.get("pool") or ())))
         pools = [(entry["range_from"], entry["range_to"]) for entry in ranges if entry["range_from"]]
-        for name, mac, address in reservations.wanted(self, self.leases, pools):
+        for name, mac, address in reservations.wanted(self, self.params["reservations"], self.leases, pools):
             subnet = next((subnet for subnet in params["subnets"] if within(address, subnet["cidr"])), None)
             if subnet is None:
                 raise self.refusal("subnet", address, "it lies in none of the subnets", "correct the address")
@@ -148,6 +177,7 @@ class PfSenseDns(PfSense):
     """An override always claims its address's PTR, and cannot be a wildcard. So names that are not to answer in
     reverse go into a marked block of the resolver's custom options."""
 
+    params: DnsOptions
     section, service = "dns", "dns_resolver"
     arguments = {**CONNECTION, **RECORDS}
 
@@ -166,15 +196,18 @@ class PfSenseDns(PfSense):
             name = full_name(entry["host"], entry["domain"])
             yield Item(OVERRIDE, name, sorted(entry["ip"]), owned=self.note_in(entry["descr"], name) is not None)
         if block := self._block_in(self.options):
-            yield Item(
-                BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n"
-            )  # the web form trims, and adds returns
+            # The web form trims, and adds returns.
+            yield Item(BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n")
 
     def want(self) -> Iterator[Item]:
-        foreign = {full_name(e["host"], e["domain"]): e["ip"] for e in self.overrides if not self.mark.owns(e["descr"])}
-        hosts = records.hosts_in(
-            self, ((name, address) for name, addresses in foreign.items() for address in addresses)
-        )
+        wanted = self.params["records"] if self.present else []
+        foreign = {
+            full_name(entry["host"], entry["domain"]): entry["ip"]
+            for entry in self.overrides
+            if not self.mark.owns(entry["descr"])
+        }
+        in_reverse = [(name, address) for name, addresses in foreign.items() for address in addresses]
+        hosts = records.hosts_in(self, wanted, in_reverse)
         records.require_nothing_below_wildcards(self, hosts, [*foreign, *(host.name for host in hosts)])
         as_overrides = {host.name for host in hosts if host.has_pointer} | set(foreign)
         for name in dict.fromkeys(host.name for host in hosts if host.name in as_overrides):
@@ -184,21 +217,19 @@ class PfSenseDns(PfSense):
         for name in {host.name.removeprefix("*.") for host in rest}:
             if re.search(rf"""^\s*local-(zone|data):\s*["']?{re.escape(name)}\.?["'\s]""", theirs, re.MULTILINE):
                 self.fault("conflict", name, "the resolver's custom options already define it", "remove those lines")
-        if lines := list(self._lines(rest)):
+        if lines := list(self._lines(rest, records.other_types(wanted))):
             yield Item(
                 BLOCK,
                 "custom_options",
                 "\n".join(["", f"# {self.mark} begin", "server:", *lines, f"# {self.mark} end", ""]),
             )
 
-    def _lines(self, hosts: list[Host]) -> Iterator[str]:
+    def _lines(self, hosts: list[Host], others: list[RecordArgument]) -> Iterator[str]:
         data = [(host.name, "AAAA" if ":" in host.address else "A", host.address) for host in hosts]
-        data += [(plain_name(record["name"]), record["type"], record["value"]) for record in records.other_types(self)]
-        yield from (
-            f'local-zone: "{name[2:]}." redirect'
-            for name in dict.fromkeys(name for name, __, __ in data)
-            if name[0] == "*"
-        )
+        data += [(plain_name(record["name"]), record["type"], record["value"] or "") for record in others]
+        for name in dict.fromkeys(name for name, __, __ in data):
+            if name.startswith("*"):
+                yield f'local-zone: "{name[2:]}." redirect'
         for name, kind, value in data:
             if not re.fullmatch(r"[\w.*-]+", name) or not re.fullmatch(r"[ !#-&(-\[\]-~]+", value):
                 raise self.refusal(
@@ -211,16 +242,17 @@ class PfSenseDns(PfSense):
             options = self.get("/dns_resolver/settings")["custom_options"] or ""
             old, new = self._block_in(options), change.after.value if change.after else ""
             before, __, after = options.partition(old) if old else (options, "", "")
-            joint = "\n" * bool(
-                before and after and not new and not before.endswith("\n") and not after.startswith("\n")
-            )
-            return "PATCH", "/dns_resolver/settings", {"custom_options": before + new + joint + after}
+            if before and after and not new and not before.endswith("\n") and not after.startswith("\n"):
+                new = "\n"  # the block held the only line break between two of their lines
+            return "PATCH", "/dns_resolver/settings", {"custom_options": before + new + after}
         host, __, domain = change.item.name.partition(".")
         mark = self.mark_for(change.item.name, "")
-        values: Entry = (
-            {"host": host, "domain": domain, "ip": change.after.value, "descr": mark} if change.after else {}
-        )
+        values: Entry = {}
+        if change.after:
+            values = {"host": host, "domain": domain, "ip": change.after.value, "descr": mark}
         if change.before:
             ours = (entry for entry in self.get("/dns_resolver/host_overrides") if self.mark.owns(entry["descr"]))
-            values["id"] = next(e["id"] for e in ours if full_name(e["host"], e["domain"]) == change.item.name)
+            values["id"] = next(
+                entry["id"] for entry in ours if full_name(entry["host"], entry["domain"]) == change.item.name
+            )
         return METHODS[change.action], "/dns_resolver/host_override", values

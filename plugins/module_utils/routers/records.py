@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from ipaddress import ip_address
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..arguments import RecordArgument
 from ..findings import listed
 from ..provider import Provider
 from ..rrsets import is_under, plain_name
@@ -19,20 +20,23 @@ class Host(NamedTuple):
     has_pointer: bool
 
 
-def hosts_in(provider: Provider, foreign: Iterable[tuple[str, str]]) -> list[Host]:
+def hosts_in(provider: Provider, records: list[RecordArgument], foreign: Iterable[tuple[str, str]]) -> list[Host]:
     """The address records to make. `foreign` gives the name and address of others' overrides that answer in reverse."""
-    records = provider.params["records"] if provider.present else []
     pointers = {record["name"]: record for record in records if record["type"] == "PTR"}
     taken = {str(ip_address(address)): name for name, address in reversed(list(foreign))}
     found = []
-    for record in (record for record in records if record["type"] in ("A", "AAAA") and record["value"]):
+    for record in records:
+        if record["type"] not in ("A", "AAAA") or not record["value"]:
+            continue
         name, address = plain_name(record["name"]), ip_address(record["value"])
-        pointer = pointers.get(address.reverse_pointer, {})
-        owns_pointer, holder = plain_name(pointer.get("value") or "") == name, taken.get(str(address), name)
-        if owns_pointer and holder != name and not pointer["optional"]:
+        pointer, holder = pointers.get(address.reverse_pointer), taken.get(str(address), name)
+        if pointer is None or plain_name(pointer["value"] or "") != name:
+            found.append(Host(name, str(address), has_pointer=False))
+            continue
+        if holder != name and not pointer["optional"]:
             message = f"the override {holder} has {address} too, and may take its PTR"
             provider.fault("conflict", name, message, "remove that override, or change the node")
-        found.append(Host(name, str(address), owns_pointer and holder == name))
+        found.append(Host(name, str(address), has_pointer=holder == name))
     return found
 
 
@@ -49,6 +53,5 @@ def full_name(host: str, domain: str) -> str:
     return plain_name(f"{host}.{domain}".lstrip("."))
 
 
-def other_types(provider: Provider) -> list[Mapping[str, Any]]:
-    records = provider.params["records"] if provider.present else []
+def other_types(records: list[RecordArgument]) -> list[RecordArgument]:
     return [record for record in records if record["type"] not in ("A", "AAAA", "PTR")]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..addresses import between, of_family
+from ..arguments import ReservationArgument
 from ..changes import Item
 from ..findings import listed
 from ..provider import Provider
+from ..rest import Json
 
 RESERVATION = "reservation"
 
@@ -19,14 +21,14 @@ class Lease(NamedTuple):
     mac: str
     address: str
     description: str
-    settings: Mapping[str, Any]  # what we compare beside the address
-    handle: Any
+    settings: Mapping[str, Json]  # what we compare beside the address
+    handle: Json
 
 
-def observed(provider: Provider, leases: Iterable[Lease]) -> Iterator[Item]:
+def observed(provider: Provider, reservations: list[ReservationArgument], leases: Iterable[Lease]) -> Iterator[Item]:
     """A foreign one is equal when its MAC and address are, whatever its other settings."""
-    wanted = {entry["mac"]: entry for entry in provider.params["reservations"] if entry["mac"]}
-    by_address = {address: entry for entry in provider.params["reservations"] for address in entry["addresses"]}
+    wanted = {entry["mac"]: entry for entry in reservations if entry["mac"]}
+    by_address = {address: entry for entry in reservations for address in entry["addresses"]}
     for lease in leases:
         mac = lease.mac.lower()
         entry = wanted.get(mac) or by_address.get(lease.address)
@@ -38,20 +40,26 @@ def observed(provider: Provider, leases: Iterable[Lease]) -> Iterator[Item]:
 
 
 def wanted(
-    provider: Provider, leases: Iterable[Lease], pools: Iterable[tuple[str, str]]
+    provider: Provider,
+    reservations: list[ReservationArgument],
+    leases: Iterable[Lease],
+    pools: Iterable[tuple[str, str]],
 ) -> Iterator[tuple[str, str, str]]:
     """Name, MAC and address of each reservation to keep. An unknown MAC never removes one."""
     leases, pools = list(leases), list(pools)
     before = {provider.note_in(lease.description): lease.mac.lower() for lease in leases}
     theirs = {lease.mac.lower() for lease in leases if not provider.mark.owns(lease.description)}
-    reservations = provider.params["reservations"] if provider.present else []
+    if not provider.present:
+        return
     if any(of_family(entry["addresses"], 6) for entry in reservations):
         provider.warn(
             "ipv6", provider.params["url"], "only IPv4 is reserved on this router", "use dnsmasq or kea for DHCPv6"
         )
     for entry in reservations:
         mac = entry["mac"] or before.get(entry["name"])
-        for address in of_family(entry["addresses"], 4) if mac and mac not in theirs else ():
+        if not mac or mac in theirs:
+            continue
+        for address in of_family(entry["addresses"], 4):
             if inside := [f"{first}-{last}" for first, last in pools if between(address, first, last)]:
                 provider.fault(
                     "pool",
@@ -59,4 +67,4 @@ def wanted(
                     f"{address} lies in the router's pool {listed(inside)}",
                     "move one of the two",
                 )
-            yield entry["name"], str(mac), address
+            yield entry["name"], mac, address

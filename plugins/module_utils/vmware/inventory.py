@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
 from urllib.parse import unquote
 
-from .vcenter import Properties, VCenter
+from .vcenter import Managed, Properties, VCenter
 
 WANTED = {
     "VirtualMachine": (
@@ -23,7 +22,7 @@ WANTED = {
 
 
 class Vm:
-    def __init__(self, reference: Any, properties: Properties, path: str) -> None:
+    def __init__(self, reference: Managed, properties: Properties, path: str) -> None:
         self.reference, self.properties, self.path = reference, properties, path
         self.name = unquote(properties["name"])
         self.is_on = properties["runtime.powerState"] != "poweredOff"
@@ -44,13 +43,15 @@ class Inventory:
         self.objects = vcenter.inventory(WANTED)
         self.vms = [Vm(found, known, self.path(found)) for found, known in self._all("VirtualMachine")]
 
-    def _all(self, *kinds: str) -> list[tuple[Any, Properties]]:
+    def _all(self, *kinds: str) -> list[tuple[Managed, Properties]]:
         return [(found, known) for found, known in self.objects.items() if found._wsdlName in kinds]
 
-    def path(self, found: Any) -> str:
+    def path(self, found: Managed) -> str:
         """As the installer writes it: /datacenter/vm/folder/name."""
         known = self.objects.get(found)
-        return f"{self.path(known.get('parent'))}/{unquote(known['name'])}" if known and known.get("parent") else ""
+        if not known or not known.get("parent"):
+            return ""
+        return f"{self.path(known['parent'])}/{unquote(known['name'])}"
 
     def datacenters(self, name: str) -> list[str]:
         return [
@@ -63,7 +64,7 @@ class Inventory:
     def has_folder(self, path: str) -> bool:
         return any(self.path(found) == path for found, __ in self._all("Folder"))
 
-    def networks(self, name: str, below: str) -> list[Any]:
+    def networks(self, name: str, below: str) -> list[Managed]:
         candidates = self._all("Network", "DistributedVirtualPortgroup", "OpaqueNetwork")
         return [
             found
@@ -71,20 +72,20 @@ class Inventory:
             if self.path(found).startswith(below) and self.path(found).endswith("/" + name.strip("/"))
         ]
 
-    def network_of(self, nic: Any) -> Any:
+    def network_of(self, nic: Managed) -> Managed:
         """None when it cannot be told, as on an opaque network."""
         key = getattr(getattr(nic.backing, "port", None), "portgroupKey", None)
         named = (found for found, __ in self._all("DistributedVirtualPortgroup") if found._moId == key)
         return next(named, getattr(nic.backing, "network", None))
 
-    def switch_of(self, network: Any) -> Properties:
+    def switch_of(self, network: Managed) -> Properties:
         return self.objects.get(getattr(self._config(network), "distributedVirtualSwitch", None), {})
 
-    def is_on_nsx(self, nic: Any) -> bool:
+    def is_on_nsx(self, nic: Managed) -> bool:
         return (
             hasattr(nic.backing, "opaqueNetworkId")
             or getattr(self._config(self.network_of(nic)), "backingType", "") == "nsx"
         )
 
-    def _config(self, network: Any) -> Any:
+    def _config(self, network: Managed) -> Managed:
         return self.objects.get(network, {}).get("config")

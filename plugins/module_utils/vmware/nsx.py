@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
 
-from ..arguments import COMMON, TLS, text
+from ..arguments import COMMON, TLS, CommonArguments, text
+from ..concurrency import concurrently
 from ..marks import short_hash
 from ..provider import Provider
-from ..rest import Rest, basic_auth
+from ..rest import Json, Rest, basic_auth
+from ..tls import TlsOptions
 
 CONNECTION = {
     **COMMON,
@@ -20,10 +21,19 @@ CONNECTION = {
     "password": text(required=True, no_log=True),
 }
 REALISE_SECONDS = 300
-Resource = dict[str, Any]
+READS_AT_ONCE = 8  # NSX refuses a client that sends more than 100 requests a second
+Resource = dict[str, Json]
+
+
+class SessionOptions(CommonArguments, TlsOptions):
+    url: str
+    username: str
+    password: str
 
 
 class NsxProvider(Provider):
+    params: SessionOptions
+
     @cached_property
     def api(self) -> Rest:
         url = self.params["url"].rstrip("/").removesuffix("/policy/api/v1") + "/policy/api/v1"
@@ -41,20 +51,25 @@ class NsxProvider(Provider):
                 return found
             query["cursor"] = page["cursor"]
 
-    def put(self, path: str, body: Mapping[str, Any], existing: Resource | None) -> None:
+    def put(self, path: str, body: Mapping[str, Json], existing: Resource | None) -> None:
         """PUT replaces the whole object, and the revision makes NSX refuse if someone changed it meanwhile."""
-        self.api.json("PUT", path, {**body, **({"_revision": existing["_revision"]} if existing else {})})
+        if existing:
+            body = {**body, "_revision": existing["_revision"]}
+        self.api.json("PUT", path, body)
 
     def await_realisation(self, paths: Iterable[str]) -> None:
         """An accepted write only records the intent."""
         self.waiting_for("NSX to realise the change")
         deadline = time.monotonic() + REALISE_SECONDS
-        for path in paths:
-            while (status := self._status(path)) != "SUCCESS":
-                if status == "ERROR" or time.monotonic() > deadline:
-                    raise self.refusal(
-                        "not_realised", path, f"NSX stored it, but its status is {status}", "see its alarms in NSX"
-                    )
+        waiting = list(paths)
+        while waiting:
+            statuses = concurrently(self._status, waiting, READS_AT_ONCE)
+            waiting = [path for path in waiting if statuses[path] != "SUCCESS"]
+            for path in waiting:
+                if statuses[path] == "ERROR" or time.monotonic() > deadline:
+                    message = f"NSX stored it, but its status is {statuses[path]}"
+                    raise self.refusal("not_realised", path, message, "see its alarms in NSX")
+            if waiting:
                 time.sleep(0.5)
 
     def _status(self, path: str) -> str:

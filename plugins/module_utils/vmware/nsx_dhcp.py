@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TypedDict
 
-from ..addresses import family, within
-from ..arguments import DHCP, LEASE_SECONDS, text
+from ..addresses import family, of_family, within
+from ..arguments import DHCP, LEASE_SECONDS, ReservationArgument, text
 from ..changes import UNKNOWN, Changes, Item
 from ..findings import listed
 from ..marks import short_hash
-from .nsx import CONNECTION, NsxProvider, Resource
+from .nsx import CONNECTION, NsxProvider, Resource, SessionOptions
 
 BINDING = "binding"
 COMPARED = ("mac_address", "ip_address", "ip_addresses", "host_name", "gateway_address", "lease_time")
 
 
+class NsxDhcpArguments(TypedDict):
+    reservations: list[ReservationArgument]
+    nameservers: list[str]
+
+
+class NsxDhcpOptions(SessionOptions, NsxDhcpArguments):
+    segment: str
+
+
 class NsxDhcp(NsxProvider):
+    params: NsxDhcpOptions
     section = "dhcp"
     arguments = {
         **CONNECTION,
@@ -45,21 +56,16 @@ class NsxDhcp(NsxProvider):
                 yield Item(BINDING, note, {key: binding[key] for key in COMPARED if key in binding}, binding)
 
     def want(self) -> Iterator[Item]:
-        for entry in self.params["reservations"] if self.present else ():
+        if not self.present:
+            return
+        for entry in self.params["reservations"]:
             for address in entry["addresses"]:
                 name, subnet = f"{entry['name']} IPv{family(address)}", self._subnet(address)
                 if not entry["mac"]:
-                    yield from [Item(BINDING, name, UNKNOWN)] if name in self.made else []
+                    if name in self.made:
+                        yield Item(BINDING, name, UNKNOWN)
                 elif not self._is_left_to_another(entry, address):
-                    value = {"mac_address": entry["mac"], "lease_time": LEASE_SECONDS}
-                    if family(address) == 4:
-                        gateway = subnet["gateway_address"].partition("/")[0]
-                        value |= {
-                            "ip_address": address,
-                            "host_name": entry["name"].partition(".")[0],
-                            "gateway_address": gateway,
-                        }
-                    yield Item(BINDING, name, value if family(address) == 4 else {**value, "ip_addresses": [address]})
+                    yield Item(BINDING, name, _settings(entry, address, subnet))
 
     def _subnet(self, address: str) -> Resource:
         label = self.params["segment"]
@@ -70,21 +76,17 @@ class NsxDhcp(NsxProvider):
             raise self.refusal(
                 "segment", label, f"it has no subnet with NSX's DHCP for {address}", "set that up on the segment"
             )
-        given, wanted = (
-            subnet["dhcp_config"].get("dns_servers", []),
-            [ip for ip in self.params["nameservers"] if family(ip) == family(address)],
-        )
+        given = subnet["dhcp_config"].get("dns_servers", [])
+        wanted = of_family(self.params["nameservers"], family(address))
         if wanted and set(given) != set(wanted):
             message = f"it hands out the nameservers {listed(given) or 'none'}, not {listed(wanted)}"
             self.warn("nameservers", f"segment {label}", message, "correct the segment, or `networks.nameservers`")
         return dict(subnet)
 
-    def _is_left_to_another(self, entry: Resource, address: str) -> bool:
+    def _is_left_to_another(self, entry: ReservationArgument, address: str) -> bool:
         for binding in self.foreign:
-            mac, addresses = (
-                binding["mac_address"].lower(),
-                binding.get("ip_addresses") or [binding.get("ip_address", "")],
-            )
+            mac = binding["mac_address"].lower()
+            addresses = binding.get("ip_addresses") or [binding.get("ip_address", "")]
             if address in addresses or (mac == entry["mac"] and family(addresses[0]) == family(address)):
                 if address not in addresses or mac != entry["mac"]:
                     message = f"someone else's binding {binding['id']} gives {listed(addresses)} to {mac}"
@@ -111,3 +113,11 @@ class NsxDhcp(NsxProvider):
                 None,
             )
         self.await_realisation(paths)
+
+
+def _settings(entry: ReservationArgument, address: str, subnet: Resource) -> Resource:
+    shared = {"mac_address": entry["mac"], "lease_time": LEASE_SECONDS}
+    if family(address) == 6:
+        return {**shared, "ip_addresses": [address]}
+    host_name, gateway = entry["name"].partition(".")[0], subnet["gateway_address"].partition("/")[0]
+    return {**shared, "ip_address": address, "host_name": host_name, "gateway_address": gateway}

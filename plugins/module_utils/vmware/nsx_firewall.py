@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from ipaddress import ip_network
-from typing import Any
+from typing import TypedDict
 
 from ..addresses import of_family
-from ..arguments import RULES, flag, texts
+from ..arguments import RULES, RuleArgument, flag, texts
 from ..changes import Changes, Item
 from ..findings import listed
 from ..marks import short_hash
 from ..protocols import protocol_name, protocol_number
-from .nsx import CONNECTION, NsxProvider, Resource
+from .nsx import CONNECTION, NsxProvider, Resource, SessionOptions
 
 GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
 GROUP, POLICY, RULE = "group", "policy", "rule"
@@ -26,7 +26,19 @@ PLUMBING = (
 )
 
 
+class NsxFirewallArguments(TypedDict):
+    rules: list[RuleArgument]
+    members: dict[str, list[str]]
+    vm_ids: list[str]
+    admin_is_known: bool
+
+
+class NsxFirewallOptions(SessionOptions, NsxFirewallArguments):
+    pass
+
+
 class NsxFirewall(NsxProvider):
+    params: NsxFirewallOptions
     section = "security_groups"
     arguments = {
         **CONNECTION,
@@ -42,14 +54,13 @@ class NsxFirewall(NsxProvider):
     def observe(self) -> Iterator[Item]:
         self.path = f"{POLICIES}/{self.identity('nodes')}"
         for group in self.listing(GROUPS):
-            members = [
-                v
-                for part in group.get("expression", ())
-                for v in part.get("ip_addresses", part.get("external_ids", ()))
-            ]
+            members = []
+            for part in group.get("expression", ()):
+                members += part.get("ip_addresses", part.get("external_ids", ()))
             ours = self.mark.owns(group.get("description"))
             for role in ("bootstrap", "control_plane"):
-                self.remember_role(role, members if ours and group["id"] == self.identity(role) else ())
+                if ours and group["id"] == self.identity(role):
+                    self.remember_role(role, members)
             yield Item(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
         exists = any(policy["id"] == self.identity("nodes") for policy in self.listing(POLICIES))
         self.policy = self.api.json("GET", self.path) if exists else None
@@ -72,11 +83,9 @@ class NsxFirewall(NsxProvider):
         for flow in self.params["rules"]:
             sources = [self._group(end) if end in members else str(ip_network(end)) for end in flow["sources"]]
             # The policy's scope already means every node, and VRRP goes to a multicast address.
-            receivers = (
-                ANY
-                if set(members) <= set(flow["destinations"])
-                else [self._group(role) for role in flow["destinations"]]
-            )
+            receivers = ANY
+            if not set(members) <= set(flow["destinations"]):
+                receivers = [self._group(role) for role in flow["destinations"]]
             self._add(
                 "ALLOW", sources, receivers, _services(protocol_name(flow["protocol"]), flow["ports"]), flow["reason"]
             )
@@ -139,9 +148,9 @@ class NsxFirewall(NsxProvider):
         before = {rule["id"]: rule for rule in (self.policy or {}).get("rules", ())}
         theirs = self._foreign_rules()
         ours = [rule for name, rule in self.rules.items() if name not in map(_describe, theirs)]
-        revised = [
-            rule | ({"_revision": before[rule["id"]]["_revision"]} if rule["id"] in before else {}) for rule in ours
-        ]
+        for rule in ours:
+            if rule["id"] in before:
+                rule["_revision"] = before[rule["id"]]["_revision"]
         body = {
             "resource_type": "SecurityPolicy",
             "display_name": self.mark.owner,
@@ -150,7 +159,7 @@ class NsxFirewall(NsxProvider):
             "sequence_number": (self.policy or {}).get("sequence_number", 100),
             "stateful": True,
             "scope": [self._group("vms")],
-            "rules": [*theirs, *revised],
+            "rules": [*theirs, *ours],
         }
         self.put(self.path, body, self.policy)
 
@@ -160,11 +169,13 @@ def _expression(members: list[str], are_vms: bool) -> list[Resource]:
         listing = {"resource_type": "ExternalIDExpression", "member_type": "VirtualMachine", "external_ids": members}
         return [listing] if members else []
     # One expression cannot mix families.
-    parts = [
-        {"resource_type": "IPAddressExpression", "ip_addresses": own} for v in (4, 6) if (own := of_family(members, v))
-    ]
-    either: Resource = {"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"}
-    return [parts[0], either, parts[1]] if len(parts) == 2 else [*parts]
+    parts: list[Resource] = []
+    for version in (4, 6):
+        if addresses := of_family(members, version):
+            if parts:
+                parts.append({"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"})
+            parts.append({"resource_type": "IPAddressExpression", "ip_addresses": addresses})
+    return parts
 
 
 def _services(protocol: str, ports: Sequence[int] | None) -> list[Resource]:
@@ -175,34 +186,24 @@ def _services(protocol: str, ports: Sequence[int] | None) -> list[Resource]:
         return [{"resource_type": "ICMPTypeServiceEntry", "protocol": "ICMPv6", "icmp_type": ports[0]}]
     if protocol == "icmp":
         return [{"resource_type": "ICMPTypeServiceEntry", "protocol": name} for name in ("ICMPv4", "ICMPv6")]
-    return (
-        []
-        if protocol == "any"
-        else [{"resource_type": "IPProtocolServiceEntry", "protocol_number": protocol_number(protocol)}]
-    )
+    if protocol == "any":
+        return []
+    return [{"resource_type": "IPProtocolServiceEntry", "protocol_number": protocol_number(protocol)}]
 
 
-def _describe(rule: Mapping[str, Any]) -> str:
+def _describe(rule: Resource) -> str:
     def ends(key: str) -> str:
         return ",".join(sorted(end.removeprefix(GROUPS + "/") for end in rule[key]))
 
-    def service(entry: Mapping[str, Any]) -> str:
+    def service(entry: Resource) -> str:
         keys = ("l4_protocol", "protocol", "protocol_number", "icmp_type")
         return "/".join([*(str(entry[key]) for key in keys if key in entry), *entry.get("destination_ports", ())])
 
-    services = (
-        ",".join(sorted([*map(service, rule.get("service_entries", ())), *set(rule["services"]) - {"ANY"}])) or "any"
+    services = [service(entry) for entry in rule.get("service_entries", ())]
+    services += set(rule["services"]) - {"ANY"}
+    traffic = ",".join(sorted(services)) or "any"
+    text = (
+        f"{rule['action']} {rule['direction']} {traffic} from {ends('source_groups')} to {ends('destination_groups')}"
     )
     oddities = [key for key in ("disabled", "sources_excluded", "destinations_excluded") if rule.get(key)]
-    return " ".join(
-        [
-            rule["action"],
-            rule["direction"],
-            services,
-            "from",
-            ends("source_groups"),
-            "to",
-            ends("destination_groups"),
-            *oddities,
-        ]
-    )
+    return " ".join([text, *oddities])

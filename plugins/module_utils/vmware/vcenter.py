@@ -35,15 +35,23 @@ CONNECTION = {
     "username": text(fallback=(env_fallback, ["VMWARE_USER"])),
     "password": text(fallback=(env_fallback, ["VMWARE_PASSWORD"]), no_log=True),
 }
-Properties = dict[str, Any]
+Managed = Any  # one of pyvmomi's objects, whose classes are made at run time
+Properties = dict[str, Managed]
 
 
-def can_connect(params: Mapping[str, Any]) -> bool:
-    return all(params[key] for key in ("address", "username", "password"))
+class ConnectionOptions(tls.TlsOptions):
+    address: str | None
+    port: int | None
+    username: str | None
+    password: str | None
+
+
+def can_connect(params: ConnectionOptions) -> bool:
+    return bool(params["address"] and params["username"] and params["password"])
 
 
 @contextmanager
-def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
+def session(params: ConnectionOptions) -> Iterator[VCenter]:
     """Logs out whatever happens, and turns the SDK's errors into refusals."""
     name = f"vCenter at {params['address']}" if params["address"] else "vCenter"
     if not can_connect(params):
@@ -89,16 +97,16 @@ def session(params: Mapping[str, Any]) -> Iterator[VCenter]:
                 Disconnect(instance)
 
 
-def explain(fault: Any) -> str:
+def explain(fault: Managed) -> str:
     privilege = getattr(fault, "privilegeId", None)
     return f"{privilege} is missing" if privilege else str(fault.msg or type(fault).__name__)
 
 
 class VCenter:
-    def __init__(self, content: Any, name: str) -> None:
+    def __init__(self, content: Managed, name: str) -> None:
         self.content, self.name = content, name
 
-    def inventory(self, wanted: Mapping[str, Sequence[str]]) -> dict[Any, Properties]:
+    def inventory(self, wanted: Mapping[str, Sequence[str]]) -> dict[Managed, Properties]:
         """These properties of every object of these types."""
         collector = vmodl.query.PropertyCollector
         types = {getattr(vim, kind): paths for kind, paths in wanted.items()}
@@ -106,28 +114,28 @@ class VCenter:
         through = collector.TraversalSpec(type=vim.view.ContainerView, path="view")
         return self._fetch([collector.ObjectSpec(obj=view, skip=True, selectSet=[through])], types)
 
-    def _fetch(self, objects: list[Any], types: Mapping[Any, Sequence[str]]) -> dict[Any, Properties]:
+    def _fetch(self, objects: list[Managed], types: Mapping[Managed, Sequence[str]]) -> dict[Managed, Properties]:
         collector, service = vmodl.query.PropertyCollector, self.content.propertyCollector
         properties = [collector.PropertySpec(type=kind, pathSet=list(paths)) for kind, paths in types.items()]
         spec = collector.FilterSpec(objectSet=objects, propSet=properties)
-        found: dict[Any, Properties] = {}
+        found: dict[Managed, Properties] = {}
         page = service.RetrievePropertiesEx([spec], collector.RetrieveOptions(maxObjects=PAGE))
         while page:
             found |= {entry.obj: {value.name: value.val for value in entry.propSet} for entry in page.objects}
             page = page.token and service.ContinueRetrievePropertiesEx(page.token)
         return found
 
-    def lacking(self, needs: Mapping[Any, Sequence[str]]) -> dict[str, list[Any]]:
+    def lacking(self, needs: Mapping[Managed, Sequence[str]]) -> dict[str, list[Managed]]:
         """Each missing privilege, with the objects that it is missing on."""
         asked = sorted({privilege for privileges in needs.values() for privilege in privileges})
-        key, missing = self.content.sessionManager.currentSession.key, dict[str, list[Any]]()
+        key, missing = self.content.sessionManager.currentSession.key, dict[str, list[Managed]]()
         for entry in self.content.authorizationManager.HasPrivilegeOnEntities(list(needs), key, asked):
             for answer in entry.privAvailability:
                 if not answer.isGranted and answer.privId in needs[entry.entity]:
                     missing.setdefault(answer.privId, []).append(entry.entity)
         return missing
 
-    def wait_for(self, tasks: Mapping[Any, str]) -> dict[str, str]:
+    def wait_for(self, tasks: Mapping[Managed, str]) -> dict[str, str]:
         """What went wrong, by each task's label."""
         objects = [vmodl.query.PropertyCollector.ObjectSpec(obj=task) for task in tasks]
         deadline = time.monotonic() + TASK_SECONDS

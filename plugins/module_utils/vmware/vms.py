@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, suppress
 
-from ..arguments import COMMON, DHCP, VMS, flag, text
+from ..arguments import COMMON, DHCP, VMS, CommonArguments, VmArgument, flag, text
 from ..changes import Changes, Item
 from ..findings import listed
-from ..kernel_arguments import kernel_arguments
+from ..kernel_arguments import StaticNetwork, kernel_arguments
 from ..provider import Provider
 from . import vcenter
 from .inventory import Inventory, Vm
+from .vcenter import Managed
 
 MAC, SETTING = "MAC of", "setting"
 MARK, KARGS, UUID = "day0.cluster", "guestinfo.afterburn.initrd.network-kargs", "disk.EnableUUID"
@@ -22,7 +22,22 @@ OLDEST_HARDWARE = 15
 NSX_TUNNEL_PORTS = (4789, 8472)
 
 
+class VmsArguments(StaticNetwork):
+    nodes: list[VmArgument]
+    datacenter: str | None
+    folder: str | None
+    network: str | None
+    static: bool
+    tunnel_port: int | None
+    offload_is_suspect: bool
+
+
+class VmsOptions(CommonArguments, vcenter.ConnectionOptions, VmsArguments):
+    optional: bool
+
+
 class Vms(Provider):
+    params: VmsOptions
     section = "platform"
     arguments = {
         **COMMON,
@@ -43,18 +58,21 @@ class Vms(Provider):
         return self._open
 
     def observe(self) -> Iterator[Item]:
-        self.placed: list[tuple[Mapping[str, Any], Vm, Any]] = []  # each node with its VM and NIC
+        self.placed: list[tuple[VmArgument, Vm, Managed]] = []  # each node with its VM and NIC
         if self.params["optional"] and not vcenter.can_connect(self.params):
-            self.findings += [self.not_looked_at("vCenter")] if self.present else []
+            if self.present:
+                self.findings.append(self.not_looked_at("vCenter"))
             return
         self.vcenter = self._open.enter_context(vcenter.session(self.params))
         self.inventory = Inventory(self.vcenter)
         if self.present:
             self._place()
-        placed = [vm for node, vm, nic in self.placed]
+        placed = {vm for node, vm, nic in self.placed}
         for vm in self.inventory.vms:
             ours = self.mark.owns(vm.extra.get(MARK))
-            for key in (KARGS, MARK) if ours or vm in placed else ():
+            if not ours and vm not in placed:
+                continue
+            for key in (KARGS, MARK):
                 if key in vm.extra:
                     yield Item(SETTING, f"{vm.path} {key}", vm.extra[key], (vm, key), ours, is_bookkeeping=key == MARK)
         for __, vm, nic in self.placed:
@@ -98,12 +116,13 @@ class Vms(Provider):
                 missing.append(node["name"])
             elif (nic := self._nic(node, found[0], networks[0])) is not None:
                 self.placed.append((node, found[0], nic))
-                known = {"mac": nic.macAddress.lower(), "vm_id": found[0].properties["config.instanceUuid"]}
-                self.facts.setdefault("nodes", {})[node["name"]] = known
-        self.findings += [self.pending_vms(missing)] if missing else []
+                vm_id = found[0].properties["config.instanceUuid"]
+                self.facts.setdefault("nodes", {})[node["name"]] = {"mac": nic.macAddress.lower(), "vm_id": vm_id}
+        if missing:
+            self.findings.append(self.pending_vms(missing))
         self._report(networks[0])
 
-    def _nic(self, node: Mapping[str, Any], vm: Vm, network: Any) -> Any:
+    def _nic(self, node: VmArgument, vm: Vm, network: Managed) -> Managed:
         by_mac = [nic for nic in vm.nics if nic.macAddress.lower() == node["mac"]]
         by_network = [nic for nic in vm.nics if network is not None and self.inventory.network_of(nic) == network]
         named = [
@@ -119,16 +138,17 @@ class Vms(Provider):
             return None
         return candidates[0]
 
-    def _report(self, network: Any) -> None:
+    def _report(self, network: Managed) -> None:
         """What is not ours to change."""
         inventory, params = self.inventory, self.params
-        on = {node["name"]: inventory.network_of(nic) for node, __, nic in self.placed}
-        if network is not None and (strays := [name for name, found in on.items() if found not in (None, network)]):
-            message = f"the NIC is on {inventory.path(on[strays[0]])}, not on {params['network']}"
+        actual = {node["name"]: inventory.network_of(nic) for node, __, nic in self.placed}
+        if network is not None and (strays := [name for name, found in actual.items() if found not in (None, network)]):
+            message = f"the NIC is on {inventory.path(actual[strays[0]])}, not on {params['network']}"
             self.warn("port_group", listed(strays), message, "move it, or correct `platform.network`")
-        for switch in (inventory.switch_of(found) for found in dict.fromkeys(on.values())):
-            if 0 < (mtu := getattr(switch.get("config"), "maxMtu", 0) or 0) < (params["mtu"] or 1500):
-                message = f"its MTU is {mtu}, below the plan's {params['mtu'] or 1500}"
+        for switch in (inventory.switch_of(found) for found in dict.fromkeys(actual.values())):
+            mtu, planned = getattr(switch.get("config"), "maxMtu", None), params["mtu"] or 1500
+            if mtu and mtu < planned:
+                message = f"its MTU is {mtu}, below the plan's {planned}"
                 self.warn("mtu", f"switch {switch['name']}", message, "have it raised, or lower `networks.mtu`")
         versions = {
             node["name"]: int(vm.properties["config.version"].removeprefix("vmx-")) for node, vm, __ in self.placed
@@ -190,17 +210,30 @@ class Vms(Provider):
         if booted := [vm.name for vm, key in readdressed if key == KARGS and vm.has_booted]:
             message = "the VM has booted already, and CoreOS reads kernel arguments at its first boot only"
             self.warn("booted", listed(booted), message, "deploy it afresh, or set its address inside it")
-        needs: dict[Any, list[str]] = {}
+        needs: dict[Managed, list[str]] = {}
         for change in changes:
             needs.setdefault(change.item.handle[0].reference, []).append(PRIVILEGES[change.item.kind])
         for privilege, where in self.vcenter.lacking(needs).items():
             message = f"the user lacks {privilege} on {listed(map(self.inventory.path, where))}"
             self.fault("privileges", self.vcenter.name, message, "grant it on the VMs' folder")
 
+    def _start(self, specs: Mapping[Vm, Managed]) -> dict[Managed, str]:
+        """Each task, with its VM's path."""
+        tasks = {}
+        try:
+            for vm, spec in specs.items():
+                tasks[vm.reference.ReconfigVM_Task(spec)] = vm.path
+        except Exception:
+            if tasks:
+                with suppress(Exception):  # only once they have ended can a read tell what they wrote
+                    self.vcenter.wait_for(tasks)
+            raise
+        return tasks
+
     def apply(self, changes: Changes) -> None:
         from pyVmomi import vim
 
-        specs: dict[Vm, Any] = {}
+        specs: dict[Vm, Managed] = {}
         for change in changes:
             vm, what = change.item.handle
             spec = specs.setdefault(vm, vim.vm.ConfigSpec(changeVersion=vm.properties.get("config.changeVersion")))
@@ -211,7 +244,7 @@ class Vms(Provider):
                 spec.extraConfig.append(
                     vim.option.OptionValue(key=what, value=change.after.value if change.after else "")
                 )
-        tasks = {vm.reference.ReconfigVM_Task(spec): vm.path for vm, spec in specs.items()}
+        tasks = self._start(specs)
         self.waiting_for("vCenter to reconfigure the VMs")
         for path, problem in self.vcenter.wait_for(tasks).items():
             self.fault(
