@@ -1,0 +1,34 @@
+"""Every API refuses a run's second write, and all that follow."""
+
+from contextlib import closing
+
+import pytest
+
+from support.driver import Driver
+from support.faults import Proxy
+
+
+@pytest.fixture
+def proxy(bench):
+    with closing(Proxy(bench.upstream)) as found:
+        yield found
+
+
+def named(outcome):
+    return {(change["action"], change["kind"], change["name"]) for change in outcome.changes}
+
+
+def test_the_report_says_exactly_what_was_written(bench, proxy):
+    driver = Driver(bench.folder, bench.driver.credentials, hurried=True)
+    description = bench.behind(proxy, bench.description())
+    planned = named(driver.provision(description, check=True))
+
+    proxy.choose = lambda call: 403 if call.writes and sum(earlier.writes for earlier in proxy.calls) > 1 else None
+    failed = driver.attempt("provision", description)
+    assert failed.faults
+    assert bench.state() != bench.baseline
+    assert failed.changes
+
+    proxy.choose = lambda call: None
+    left = named(driver.provision(description, check=True))
+    assert planned - left == planned & named(failed)
