@@ -1,0 +1,71 @@
+"""The clients look at the environment once, and still obey it."""
+
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from ansible_collections.day0.network.plugins.module_utils.concurrency import concurrently
+from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
+from ansible_collections.day0.network.plugins.module_utils.proxmox.client import Proxmox
+from ansible_collections.day0.network.plugins.module_utils.rest import Rest
+
+TRUST = {"validate_certs": True, "ca_path": None}
+
+
+@pytest.fixture
+def web_proxy(monkeypatch):
+    """It refuses everything. Yields its port, and the request lines that it got."""
+    lines = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+        def do_GET(self):
+            lines.append(f"{self.command} {self.path}")
+            self.send_error(400)
+
+        do_CONNECT = do_GET
+
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server.server_port, lines
+        server.shutdown()
+
+
+@pytest.mark.parametrize("route", ["proxy", "exempt", "no proxy"])
+def test_rest_obeys_the_proxy_variables(web_proxy, monkeypatch, route):
+    port, lines = web_proxy
+    url = f"http://127.0.0.1:{port}"
+    if route != "no proxy":
+        monkeypatch.setenv("http_proxy", url)
+    if route == "exempt":
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with pytest.raises(Refusal):
+        Rest("an API", url, TRUST, {}).json("GET", "/zones")
+    assert lines == [f"GET {url}/zones" if route == "proxy" else "GET /zones"]
+
+
+def test_proxmox_obeys_the_proxy_variables(web_proxy, monkeypatch):
+    pytest.importorskip("proxmoxer")
+    port, lines = web_proxy
+    monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
+    login = {"user": "day0@pve", "password": None, "token_id": "id", "token_secret": "secret"}
+    with pytest.raises(Refusal):
+        Proxmox({"address": "127.0.0.1", "port": port, **login, **TRUST}).get("/version")
+    assert lines == [f"CONNECT 127.0.0.1:{port}"]
+
+
+def test_no_question_is_started_after_an_error():
+    asked = []
+
+    def fail(question):
+        asked.append(question)
+        raise Refusal("platform.api", "an API", "it broke", "repair it")
+
+    with pytest.raises(Refusal):
+        concurrently(fail, range(500), 4)
+    assert len(asked) <= 4
