@@ -36,8 +36,9 @@ def free_range(cidr: str, fixed: Iterable[str]) -> tuple[str, str]:
     """The longest run of addresses that is clear of every fixed one."""
     network = ip_network(cidr)
     base = int(network[0])
-    taken = sorted(int(ip) - base for ip in map(ip_address, fixed) if ip in network)
+    taken = sorted(int(ip) - base for ip in map(ip_address, fixed) if ip in network)  # as offsets into the network
     start = FIRST_DYNAMIC_HOST - 1 if network.num_addresses > 32 else 0
     edges = [start, *(offset for offset in taken if offset > start), network.num_addresses - 1]
-    below, above = max(zip(edges, edges[1:]), key=lambda gap: gap[1] - gap[0])
+    gaps = zip(edges, edges[1:])
+    below, above = max(gaps, key=lambda gap: gap[1] - gap[0])
     return str(network[below + 1]), str(network[above - 1])

@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Optional
 
@@ -36,15 +35,12 @@ def write(path: str | Path, text: str | None) -> None:
     if text is None:
         draft.unlink(missing_ok=True)
         target.unlink(missing_ok=True)
-        with suppress(OSError):
-            for folder in takewhile(
-                lambda folder: "day0" in folder.parts or folder.name.endswith(".service.d"), target.parents
-            ):
-                folder.rmdir()
+        _remove_our_empty_folders(target)
         return
-    for folder in reversed([folder for folder in target.parents if not folder.exists()]):
-        folder.mkdir(exist_ok=True)
-        folder.chmod(0o755)
+    for folder in reversed(target.parents):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
     lock = os.open(target.parent, os.O_RDONLY)
     try:
         with suppress(OSError):  # NFS does not lock folders
@@ -52,6 +48,16 @@ def write(path: str | Path, text: str | None) -> None:
         _replace(target, draft, text)
     finally:
         os.close(lock)
+
+
+def _remove_our_empty_folders(removed: Path) -> None:
+    for folder in removed.parents:
+        if "day0" not in folder.parts and not folder.name.endswith(".service.d"):
+            return
+        try:
+            folder.rmdir()
+        except OSError:
+            return
 
 
 def _replace(target: Path, draft: Path, text: str) -> None:
@@ -96,7 +102,8 @@ class Include:
 
     def removed_from(self, text: str) -> str:
         whole = f"\n{self.line}\n"
-        return text.replace(whole, "\n" * self._was_moved(text, whole)).replace(self.line, "")
+        remainder = "\n" if self._was_moved(text, whole) else ""
+        return text.replace(whole, remainder).replace(self.line, "")
 
     def _was_moved(self, text: str, whole: str) -> bool:
         """Whether taking both line ends would join two lines that were apart."""
@@ -107,13 +114,16 @@ class Include:
 @contextmanager
 def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Iterator[str]:
     """A copy of these files and folders with the edits made, and paths among them redirected. Yields its prefix."""
-    for left_by_a_killed_run in Path(parent).glob(f"{STAGE_PREFIX}*") if parent else ():  # we hold the host's lock
-        shutil.rmtree(left_by_a_killed_run)
-    texts = {str(path): read(path) for root in roots for path in _files_in(Path(root))} | dict(edits)
+    if parent:
+        for left_by_a_killed_run in Path(parent).glob(f"{STAGE_PREFIX}*"):  # we hold the host's lock
+            shutil.rmtree(left_by_a_killed_run)
+    texts = {str(path): read(path) for root in roots for path in _files_in(Path(root))}
+    texts.update(edits)
     references = re.compile("|".join(re.escape(root) for root in sorted(roots, key=len, reverse=True)))
     with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=parent) as stage:
-        for root in (root for root in roots if os.path.isdir(root)):
-            Path(stage + root).mkdir(parents=True, exist_ok=True)
+        for root in roots:
+            if os.path.isdir(root):
+                Path(stage + root).mkdir(parents=True, exist_ok=True)
         for path, text in texts.items():
             if text is not None:
                 Path(stage + path).parent.mkdir(parents=True, exist_ok=True)

@@ -26,8 +26,10 @@ def newer_format(subject: object) -> Refusal:
 
 class Mark:
     def __init__(self, cluster: str) -> None:
-        fits = len(cluster) <= LONGEST_OWNER
-        self.owner = cluster if fits else f"{cluster[: LONGEST_OWNER - 17]}-{short_hash(cluster, 16)}"
+        self.owner = cluster
+        if len(cluster) > LONGEST_OWNER:
+            suffix = f"-{short_hash(cluster, 16)}"
+            self.owner = cluster[: LONGEST_OWNER - len(suffix)] + suffix
 
     def __str__(self) -> str:
         return f"day0:{FORMAT}:{self.owner}"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 NUMBERS = {"icmp": 1, "ipip": 4, "tcp": 6, "udp": 17, "gre": 47, "esp": 50, "ah": 51, "vrrp": 112, "sctp": 132}
 ICMPV6 = 58
-NAMES = {str(number): name for name, number in NUMBERS.items()} | dict.fromkeys(("58", "ipv6-icmp", "icmpv6"), "icmp")
+NAMES = {str(number): name for name, number in NUMBERS.items()}
+NAMES.update({str(ICMPV6): "icmp", "ipv6-icmp": "icmp", "icmpv6": "icmp"})
 
 
 def protocol_name(spelling: object) -> str:
@@ -14,4 +15,8 @@ def protocol_name(spelling: object) -> str:
 
 
 def protocol_number(name: str, family: int = 4) -> int:
-    return ICMPV6 if (name, family) == ("icmp", 6) else NUMBERS.get(name) or int(name)
+    if name == "icmp" and family == 6:
+        return ICMPV6
+    if name in NUMBERS:
+        return NUMBERS[name]
+    return int(name)

@@ -13,12 +13,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 from .findings import Refusal
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"}
+
+Addresses = dict[Union[IPv4Interface, IPv6Interface], str]  # each with the name of its interface
 
 
 class CommandFailed(Refusal):
@@ -88,20 +90,19 @@ def enablement(unit: str) -> str:
     return attempt("systemctl", "is-enabled", unit).output.strip()
 
 
-def addresses_on(networks: Iterable[str] | None = None) -> dict[IPv4Interface | IPv6Interface, str]:
-    """The host's lasting addresses, or those within these networks, each with its interface."""
-    ranges = None if networks is None else [ip_network(cidr) for cidr in networks]
-    found = {
-        ip_interface(f"{entry['local']}/{entry['prefixlen']}"): link["ifname"]
-        for link in json.loads(run("ip", "-json", "address"))
-        for entry in link.get("addr_info", ())
-        if not entry.get("temporary")
-    }
-    return {own: name for own, name in found.items() if ranges is None or any(own.ip in cidr for cidr in ranges)}
+def addresses_on(networks: Iterable[str] | None = None) -> Addresses:
+    """The host's lasting addresses, or those within these networks."""
+    found: Addresses = {}
+    for link in json.loads(run("ip", "-json", "address")):
+        for entry in link.get("addr_info", ()):
+            if not entry.get("temporary"):
+                found[ip_interface(f"{entry['local']}/{entry['prefixlen']}")] = link["ifname"]
+    return found if networks is None else only_on(networks, found)
 
 
-def own_addresses() -> set[str]:
-    return {str(own.ip) for own in addresses_on()}
+def only_on(networks: Iterable[str], addresses: Addresses) -> Addresses:
+    ranges = [ip_network(cidr) for cidr in networks]
+    return {own: interface for own, interface in addresses.items() if any(own.ip in cidr for cidr in ranges)}
 
 
 class Socket(NamedTuple):
@@ -116,9 +117,13 @@ def sockets(protocol: str, port: int) -> list[Socket]:
     for line in run("ss", "-Hlnp", f"--{protocol}", f"sport = :{port}").splitlines():
         address, __, device = line.split()[3].rpartition(":")[0].partition("%")
         address = address.strip("[]")
+        if address in ("*", "0.0.0.0", "::"):
+            address = ""
         owner = re.search(r'"([^"]*)",pid=(\d+)', line)
-        program, unit = (owner[1], _unit_of(owner[2])) if owner else ("a program", "")
-        found.append(Socket("" if address in ("*", "0.0.0.0", "::") else address, device, program, unit))
+        if owner:
+            found.append(Socket(address, device, program=owner[1], unit=_unit_of(owner[2])))
+        else:
+            found.append(Socket(address, device, program="a program", unit=""))
     return found
 
 
@@ -137,17 +142,20 @@ def controller_session() -> tuple[str, int] | None:
             environment = Path(f"/proc/{pid}/environ").read_bytes().decode(errors="replace")
             if match := re.search(r"(?:^|\0)SSH_CONNECTION=([\da-f.:]+)\S* \d+ \S+ (\d+)", environment):
                 return match[1].removeprefix("::ffff:"), int(match[2])
-        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+        pid = _parent_of(pid)
     return None
+
+
+def _parent_of(pid: int) -> int:
+    after_the_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2]
+    return int(after_the_name.split()[1])
 
 
 def answers_as(address: str, mac: str) -> bool:
     """Whether the machine with this MAC is using this address right now."""
     attempt("ip", "neighbour", "flush", "to", address)
-    with (
-        suppress(OSError),
-        socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as probe,
-    ):
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as probe:
         probe.sendto(b"", (address, 9))
     time.sleep(0.2)
     return f"{mac} " in attempt("ip", "neighbour", "show", "to", address, "nud", "reachable").output

@@ -13,6 +13,7 @@ from ..changes import Changes, Item
 from ..files import Edits
 from ..findings import listed
 from . import openings
+from .entries import EntryT, UnitState
 from .provider import HostProvider
 
 UNITS = "/etc/systemd/system"
@@ -36,7 +37,7 @@ def unit_lines(
     ]
 
 
-class Daemon(HostProvider):
+class Daemon(HostProvider[EntryT]):
     restart_verb: ClassVar[str] = "restart"
 
     def packaged_units(self) -> Sequence[str]:
@@ -44,7 +45,7 @@ class Daemon(HostProvider):
         return ()
 
     def units(self) -> Sequence[str]:
-        """The services that must run for `tenants`: packaged ones, or ours from `render`."""
+        """The services that must run for `all_tenants`: packaged ones, or ours from `render`."""
         raise NotImplementedError
 
     def listening(self) -> Iterable[tuple[str, int]]:
@@ -65,47 +66,45 @@ class Daemon(HostProvider):
     def needs_stop(self, changes: Changes) -> bool:
         return False
 
-    def found(self, unit: str) -> dict[str, bool]:
+    def found(self, unit: str) -> UnitState:
         """A packaged service as it was before we first touched it."""
         known = self.ledger.host.setdefault("units", {})
         if unit not in known:
             known[unit] = {"active": system.is_active(unit), "enabled": system.enablement(unit) == "enabled"}
-        return dict(known[unit])
+        return known[unit]
 
     def require_running_if_configured(self, unit: str) -> None:
-        if (
-            not self.found(unit)["active"]
-            and not self.ledger.entry
-            and not self.ledger.others
-            and self.has_other_users()
-        ):
+        is_first_use = not self.ledger.entry and not self.ledger.others
+        if not self.found(unit)["active"] and is_first_use and self.has_other_users():
             message = f"{unit} is stopped and holds someone else's configuration, which starting it would put in force"
             raise self.refusal("conflict", self.host, message, f"start {unit} yourself, or remove that configuration")
 
     def require_free(self, protocol: str, port: int, addresses: Sequence[str], devices: Sequence[str] = ()) -> None:
         for found in system.sockets(protocol, port):
-            elsewhere = found.address not in ("", *addresses) or (found.device and found.device not in devices)
-            if found.unit not in self.units() and not elsewhere:
-                where = f"{protocol}/{port} on {found.address or 'every address'}"
-                holder = f"{found.program} ({found.unit}.service)" if found.unit else found.program
-                self.fault(
-                    "conflict", self.host, f"{holder} already holds {where}", "move or stop it, or use another host"
-                )
+            on_another_address = found.address and found.address not in addresses
+            on_another_device = found.device and found.device not in devices
+            if found.unit in self.units() or on_another_address or on_another_device:
+                continue
+            holder = f"{found.program} ({found.unit}.service)" if found.unit else found.program
+            message = f"{holder} already holds {protocol}/{port} on {found.address or 'every address'}"
+            self.fault("conflict", self.host, message, "move or stop it, or use another host")
 
     def missing(self) -> list[str]:
-        half_installed = self.ledger.is_unfinished and "masked-runtime" in map(system.enablement, self.packaged_units())
-        return list(self.packages().values()) if half_installed else super().missing()
+        if self.ledger.is_unfinished and "masked-runtime" in map(system.enablement, self.packaged_units()):
+            return list(self.packages().values())  # a run was killed within `install`
+        return super().missing()
 
     def observe(self) -> Iterator[Item]:
         yield from super().observe()
-        opened = self.ledger.host.get("opened", [])
-        for opening in opened + [opening for opening in self._openings() if opening not in opened]:
-            is_open = openings.is_open(opening)
-            if is_open or opening in opened:
-                yield Item(OPENING, " ".join(opening), "" if is_open else "closed", opening, owned=opening in opened)
+        opened_by_us = self.ledger.host.get("opened", [])
+        for opening in opened_by_us:
+            yield Item(OPENING, " ".join(opening), "" if openings.is_open(opening) else "closed", opening)
+        for opening in self._openings():
+            if opening not in opened_by_us and openings.is_open(opening):
+                yield Item(OPENING, " ".join(opening), "", opening, owned=False)
 
     def _openings(self) -> list[list[str]]:
-        return [opening for tenant in self.tenants for opening in tenant.get("openings", ())]
+        return [opening for tenant in self.all_tenants for opening in tenant.get("openings", ())]
 
     def want(self) -> Iterator[Item]:
         yield from super().want()
@@ -114,8 +113,9 @@ class Daemon(HostProvider):
     def shortfall(self) -> str | None:
         if stopped := [unit for unit in self.units() if not system.is_active(unit)]:
             return f"{listed(stopped)} stopped"
-        disabled = [unit for unit in self.units() if system.enablement(unit) == "disabled"]
-        return f"{listed(disabled)} not enabled" if disabled else None
+        if disabled := [unit for unit in self.units() if system.enablement(unit) == "disabled"]:
+            return f"{listed(disabled)} not enabled"
+        return None
 
     def review(self, changes: Changes) -> None:
         if changes and not os.path.isdir("/run/systemd/system"):
@@ -148,7 +148,7 @@ class Daemon(HostProvider):
         super().switch(edits, changes)
         if self.ledger.is_unfinished or any(path.startswith(UNITS) for path in edits):
             system.run("systemctl", "daemon-reload")
-        wanted = self.units() if self.tenants else ()
+        wanted = self.units() if self.all_tenants else ()
         if wanted and self.needs_stop(changes):
             system.run("systemctl", "stop", *wanted)
             self.while_stopped(changes)
@@ -181,19 +181,22 @@ class Daemon(HostProvider):
             system.run("systemctl", "disable", unit)
 
     def _await_sockets(self, units: Sequence[str]) -> None:
+        if not units:
+            return
         deadline = time.monotonic() + START_SECONDS
-        for protocol, port in self.listening() if units else ():
+        for protocol, port in self.listening():
             while not any(found.unit in units for found in system.sockets(protocol, port)):
                 if time.monotonic() > deadline or not all(map(system.is_active, units)):
                     raise self._did_not_start(units)
                 time.sleep(0.05)
 
     def _did_not_start(self, units: Sequence[str]) -> Exception:
+        message = f"{listed(units)} did not come up with the new files"
         log = system.attempt("journalctl", "--unit", units[0], "--since=-20s", "--lines=30", "--output=cat").output
-        causes = [
-            line.strip() for line in log.splitlines() if re.search("(?i)error|alert|fatal|cannot|denied|in use", line)
-        ]
-        message = f"{listed(units)} did not come up with the new files" + (f" ({causes[0][:200]})" if causes else "")
+        for line in log.splitlines():
+            if re.search("(?i)error|alert|fatal|cannot|denied|in use", line):
+                message += f" ({line.strip()[:200]})"
+                break
         return self.refusal("start", self.host, message, f"see `journalctl -u {units[0]}` on that host")
 
     def _set_openings(self, changes: Changes) -> None:

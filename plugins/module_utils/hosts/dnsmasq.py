@@ -15,7 +15,7 @@ from ..addresses import as_address, family, of_family, within
 from ..files import Edits
 from ..marks import SHARED, short_hash
 from .daemon import UNITS, Daemon
-from .ledger import Entry
+from .entries import EntryT, dhcp_entries, dns_entries
 from .subnets import POOL_LEASE_SECONDS, subnets_of
 
 MAIN, FOLDER = "/etc/dnsmasq.conf", "/etc/dnsmasq.d"
@@ -39,14 +39,26 @@ def options_in(path: str) -> Iterator[Option]:
             yield Option(name.strip(), [field.strip() for field in value.split(",")], path)
 
 
+def _files_named_by(option: Option) -> list[str]:
+    if option.name == "conf-file":
+        return [option.fields[0]]
+    if option.name == "conf-dir":
+        return glob.glob(f"{option.fields[0]}/*")
+    return []
+
+
+def _is_stock(option: Option) -> bool:
+    return option.name in STOCK or (option.name == "interface" and option.fields == ["lo"])
+
+
 def subnet_tag(cidr: str) -> str:
     return f"day0-{short_hash(cidr)}"
 
 
-class Dnsmasq(Daemon):
+class Dnsmasq(Daemon[EntryT]):
     tool = "dnsmasq"
 
-    def lines(self, entry: Entry) -> list[str]:
+    def lines(self, entry: EntryT) -> list[str]:
         """This section's own drop-in."""
         raise NotImplementedError
 
@@ -57,20 +69,21 @@ class Dnsmasq(Daemon):
     @cached_property
     def foreign(self) -> list[Option]:
         """Every option that the administrator or a package set."""
-        paths, found = [MAIN, *glob.glob(f"{FOLDER}/*")], []
-        for path in paths:
-            if not path.endswith(NOT_READ) and not files.first_comment(files.read(path) or "").startswith("day0:"):
-                for option in options_in(path):
-                    found.append(option)
-                    more = {"conf-file": [option.fields[0]], "conf-dir": glob.glob(f"{option.fields[0]}/*")}
-                    paths += [other for other in more.get(option.name, ()) if other not in paths]
+        found = []
+        paths = [MAIN, *glob.glob(f"{FOLDER}/*")]
+        for path in paths:  # it grows as files name others
+            if path.endswith(NOT_READ) or files.first_comment(files.read(path) or "").startswith("day0:"):
+                continue
+            for option in options_in(path):
+                found.append(option)
+                paths += [other for other in _files_named_by(option) if other not in paths]
         return found
 
     def named(self, *names: str) -> list[Option]:
         return [option for option in self.foreign if option.name in names]
 
     def has_other_users(self) -> bool:
-        return any(option.name not in STOCK and option[:2] != ("interface", ["lo"]) for option in self.foreign)
+        return not all(_is_stock(option) for option in self.foreign)
 
     @property
     def is_borrowed(self) -> bool:
@@ -79,9 +92,8 @@ class Dnsmasq(Daemon):
 
     def require_usable(self) -> None:
         self.require_running_if_configured("dnsmasq")
-        reads_folder = system.is_debian() or any(
-            option.fields[0].rstrip("/") == FOLDER for option in self.named("conf-dir")
-        )
+        folders = [option.fields[0].rstrip("/") for option in self.named("conf-dir")]
+        reads_folder = system.is_debian() or FOLDER in folders
         if os.path.exists(MAIN) and not reads_folder:
             raise self.refusal("drop_in", self.host, f"{MAIN} does not read {FOLDER}", f"add `conf-dir={FOLDER}` to it")
 
@@ -110,46 +122,54 @@ class Dnsmasq(Daemon):
             rendered[self.path] = files.marked(self.mark, self.lines(self.entry))
         return rendered
 
-    def _of(self, section: str) -> list[Entry]:
-        return [tenant for tenant in self.tenants if tenant["section"] == section]
-
     def _listening(self) -> Iterator[str]:
-        addresses = sorted({address for tenant in self._of("dns") for address in tenant["addresses"]})
-        interfaces = sorted({name for tenant in self._of("dhcp") for name in tenant["interfaces"]})
+        addresses = sorted({address for tenant in dns_entries(self.all_tenants) for address in tenant["addresses"]})
+        interfaces = sorted({name for tenant in dhcp_entries(self.all_tenants) for name in tenant["interfaces"]})
         restricted = bool(self.named("interface", "listen-address"))
         if not self.is_borrowed:
-            yield from [] if addresses else ["port=0"]
-            yield from [] if self.named("bind-interfaces") else ["bind-dynamic"]
+            if not addresses:
+                yield "port=0"
+            if not self.named("bind-interfaces"):
+                yield "bind-dynamic"
         # Naming an address would turn off local-service, which is all that keeps a public one from being open.
         if not restricted and (self.is_borrowed or self._is_public(interfaces, addresses)):
-            yield from [] if self.is_borrowed else ["local-service"]
+            if not self.is_borrowed:
+                yield "local-service"
             return
         yield from (f"listen-address={address}" for address in addresses)
         yield from (f"interface={name}" for name in interfaces)
 
     def _is_public(self, interfaces: list[str], addresses: list[str]) -> bool:
-        served = [
-            own.ip for own, name in system.addresses_on().items() if name in interfaces or str(own.ip) in addresses
-        ]
-        return bool(addresses) and any(address.is_global for address in served)
+        if not addresses:
+            return False
+        served = [own.ip for own, name in self.addresses.items() if name in interfaces or str(own.ip) in addresses]
+        return any(address.is_global for address in served)
 
     @property
     def has_own_upstream(self) -> bool:
-        return bool(self.named("no-resolv", "resolv-file")) or any(o.fields[0][:1] != "/" for o in self.named("server"))
+        if self.named("no-resolv", "resolv-file"):
+            return True
+        # `server=/domain/address` forwards that domain alone.
+        return any(not option.fields[0].startswith("/") for option in self.named("server"))
 
     def _forwarding(self) -> list[str]:
-        forwarders = dict.fromkeys(address for tenant in self._of("dns") for address in tenant["forwarders"])
+        forwarders = dict.fromkeys(
+            address for tenant in dns_entries(self.all_tenants) for address in tenant["forwarders"]
+        )
         if not forwarders or self.has_own_upstream:
             return []
         return ["no-resolv", *(f"server={address}" for address in forwarders)]
 
     def is_declared(self, cidr: str) -> bool:
         """Whether the administrator has a range in this subnet, which then serves our reservations too."""
-        ranges = (option.fields for option in self.named("dhcp-range") if "proxy" not in option.fields)
-        return any(within(address, cidr) for fields in ranges for address in filter(None, map(as_address, fields)))
+        for option in self.named("dhcp-range"):
+            addresses = filter(None, map(as_address, option.fields))
+            if "proxy" not in option.fields and any(within(address, cidr) for address in addresses):
+                return True
+        return False
 
     def _ranges(self) -> Iterator[str]:
-        for cidr, pool in subnets_of(self._of("dhcp")).items():
+        for cidr, pool in subnets_of(dhcp_entries(self.all_tenants)).items():
             if self.is_declared(cidr):
                 continue
             network, tag = ip_network(cidr), subnet_tag(cidr)

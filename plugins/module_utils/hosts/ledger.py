@@ -8,23 +8,25 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, cast
 
 from .. import files
 from ..findings import Refusal
 from ..marks import FORMAT, newer_format
+from .entries import Entry, EntryT, HostEntry
 
 FOLDER = Path("/var/lib/day0")
-Entry = dict[str, Any]
 
 
-class Ledger:
+class Ledger(Generic[EntryT]):
     def __init__(self, tool: str, tenant: str) -> None:
-        self.folder, self.tenant = FOLDER / tool, tenant
+        self.folder = FOLDER / tool
+        self.tenant = tenant
         self.path = self.folder / f"{tenant}.json"
-        self.others = {path.stem: _load(path) for path in sorted(self.folder.glob("*.json"))}
-        self.host: Entry = self.others.pop("host", {})
-        self.entry: Entry | None = self.others.pop(tenant, None)
+        stored = {path.stem: _load(path) for path in sorted(self.folder.glob("*.json"))}
+        self.host = cast(HostEntry, stored.pop("host", {}))
+        self.entry = cast("EntryT | None", stored.pop(tenant, None))
+        self.others = cast("dict[str, Entry]", stored)  # of any section, since one tool may serve several
         self._marker = self.folder / f"{tenant}.unfinished"
         self.is_unfinished = self._marker.exists()
 
@@ -35,7 +37,7 @@ class Ledger:
     def save_host(self) -> None:
         files.write(self.folder / "host.json", _dump(self.host))
 
-    def save(self, entry: Entry | None) -> None:
+    def save(self, entry: EntryT | None) -> None:
         files.write(self.path, None if entry is None else _dump(entry))
 
     def finish(self) -> None:
@@ -44,13 +46,13 @@ class Ledger:
         files.write(self._marker, None)
 
 
-def _dump(entry: Entry) -> str:
+def _dump(entry: Entry | HostEntry) -> str:
     return json.dumps({"format": FORMAT, **entry}, indent=1, sort_keys=True) + "\n"
 
 
-def _load(path: Path) -> Entry:
+def _load(path: Path) -> dict[str, Any]:
     try:
-        entry: Entry = json.loads(path.read_text())
+        entry: dict[str, Any] = json.loads(path.read_text())
         version = entry.pop("format")
     except (ValueError, KeyError, TypeError, AttributeError):
         raise Refusal("platform.format", path, "this record of ours is damaged", "restore it from a backup") from None

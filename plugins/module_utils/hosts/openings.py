@@ -12,27 +12,33 @@ from .. import system
 Opening = Sequence[str]
 
 
-def needed(ports: Iterable[str], networks: Sequence[str], booleans: Iterable[str] = ()) -> list[list[str]]:
+def needed(ports: Iterable[str], networks: Sequence[str], booleans: Sequence[str] = ()) -> list[list[str]]:
     """A port is `53/udp`, or a protocol alone."""
     openings = []
     if system.is_active("firewalld"):
-        kinds = [("port" if "/" in port else "protocol", port) for port in dict.fromkeys(ports)]
-        openings += [[kind, zone, port] for zone in _zones(networks) for kind, port in kinds]
-    if system.attempt("selinuxenabled").ok:
+        distinct_ports = list(dict.fromkeys(ports))
+        for zone in _zones(networks):
+            for port in distinct_ports:
+                kind = "port" if "/" in port else "protocol"
+                openings.append([kind, zone, port])
+    if booleans and system.attempt("selinuxenabled").ok:
         openings += [["boolean", name] for name in booleans]
     return openings
 
 
 def _zones(networks: Sequence[str]) -> list[str]:
     """Those that traffic from the machine network lands in."""
+    zones = set()
+    for interface in sorted(set(system.addresses_on(networks).values())):
+        zones.add(_ask_for_zone(f"--get-zone-of-interface={interface}") or _ask_for_zone("--get-default-zone"))
+    for cidr in networks:
+        zones.add(_ask_for_zone(f"--get-zone-of-source={cidr}"))
+    return sorted(zones - {""})
 
-    def zone(question: str) -> str:
-        answer = system.attempt("firewall-cmd", question)
-        return answer.output.strip() if answer.ok else ""
 
-    interfaces = sorted(set(system.addresses_on(networks).values()))
-    zones = [zone(f"--get-zone-of-interface={name}") or zone("--get-default-zone") for name in interfaces]
-    return sorted({*zones, *(zone(f"--get-zone-of-source={cidr}") for cidr in networks)} - {""})
+def _ask_for_zone(option: str) -> str:
+    answer = system.attempt("firewall-cmd", option)
+    return answer.output.strip() if answer.ok else ""
 
 
 def is_open(opening: Opening) -> bool:
@@ -47,7 +53,8 @@ def set_open(opening: Opening, wanted: bool) -> None:
         system.run("setsebool", "-P", opening[1], "on" if wanted else "off")
         return
     kind, zone, port = opening
-    options = (f"--zone={zone}", f"--{'add' if wanted else 'remove'}-{kind}={port}")
+    verb = "add" if wanted else "remove"
+    options = (f"--zone={zone}", f"--{verb}-{kind}={port}")
     if system.is_active("firewalld"):
         system.run("firewall-cmd", "--permanent", *options)
         system.run("firewall-cmd", *options)

@@ -9,17 +9,20 @@ import os
 import re
 import socket
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import ClassVar, Generic, cast
 
 from .. import files, system
+from ..arguments import CommonArguments
 from ..changes import Changes, Item
 from ..files import Edits, Include
 from ..findings import Refusal
 from ..marks import SHARED
 from ..provider import Provider
-from .ledger import Entry, Ledger
+from .entries import Entry, EntryT
+from .ledger import Ledger
 
 PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
 IN_FORCE = "in force"
@@ -27,20 +30,28 @@ LOCK, LOCK_SECONDS = "/run/day0.lock", 300
 # Options go into daemons' files as they are, so they are held to characters that none of those gives a meaning.
 PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
 PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
+UNCHECKED_OPTIONS = ("reason", "inventory_name")  # the first is cleaned where it is written, the other never written
 
 
-class HostProvider(Provider):
+class HostOptions(CommonArguments, total=False):
+    inventory_name: str  # not an option of the modules: only the collection's own runs pass it
+
+
+class HostProvider(Provider, Generic[EntryT]):
+    params: HostOptions
+    ledger: Ledger[EntryT]
+    entry: EntryT | None  # what this cluster asks for in this run; None when it is leaving
     tool: ClassVar[str]
     free_text: ClassVar[tuple[str, ...]] = ()  # options that are quoted where they are written
 
     # What a provider says about itself.
 
-    def request(self) -> Entry:
+    def request(self) -> EntryT:
         """What this cluster asks of the host. It is stored, and the files are made from it."""
         raise NotImplementedError
 
     def render(self) -> Mapping[str, str]:
-        """This cluster's files when it is present, and the files that all of `tenants` share."""
+        """This cluster's files when it is present, and the files that `all_tenants` share."""
         raise NotImplementedError
 
     def patterns(self) -> Sequence[str]:
@@ -61,7 +72,7 @@ class HostProvider(Provider):
         """How the running system differs from the files, if it does."""
         return None
 
-    def while_changing(self, entry: Entry) -> Entry:
+    def while_changing(self, entry: EntryT) -> EntryT:
         """What is stored until the change is complete, for a run that has to take over."""
         return entry
 
@@ -69,7 +80,7 @@ class HostProvider(Provider):
         system.install(packages)
 
     def switch(self, edits: Edits, changes: Changes) -> None:
-        """Make the edits and put them in force, for `tenants`. Raise a Refusal if that fails."""
+        """Make the edits and put them in force, for `all_tenants`. Raise a Refusal if that fails."""
         for path, text in edits.items():
             files.write(path, text)
 
@@ -84,59 +95,94 @@ class HostProvider(Provider):
             deadline = time.monotonic() + LOCK_SECONDS
             while not _try_lock(lock.fileno()):
                 if time.monotonic() > deadline:
-                    raise self.refusal(
-                        "busy", self.host, "another run is still changing this host", "run again after it"
-                    )
+                    message = "another run is still changing this host"
+                    raise self.refusal("busy", self.host, message, "run again after it")
                 time.sleep(0.2)
             try:
                 yield
             except system.CommandFailed as failure:
                 raise Refusal(failure.finding.check, self.host, str(failure), failure.finding.fix) from None
             except OSError as error:
-                raise self.refusal(
-                    "write", error.filename or self.host, str(error.strerror), "correct that, then run again"
-                ) from None
+                subject = error.filename or self.host
+                raise self.refusal("write", subject, str(error.strerror), "correct that, then run again") from None
 
     @property
     def host(self) -> str:
         """As the inventory names it, where the caller says."""
-        return str(self.params.get("inventory_name") or socket.gethostname())
+        return self.params.get("inventory_name") or socket.gethostname()
+
+    @cached_property
+    def addresses(self) -> system.Addresses:
+        """The host's own, as they were before any write. Only comparing and reviewing may rely on them."""
+        return system.addresses_on()
+
+    def addresses_on(self, networks: Iterable[str]) -> system.Addresses:
+        return system.only_on(networks, self.addresses)
+
+    def has_address(self, address: str) -> bool:
+        return any(str(own.ip) == address for own in self.addresses)
 
     @property
-    def tenants(self) -> list[Entry]:
-        entries = {**self.ledger.others, **({self.ledger.tenant: self.entry} if self.entry else {})}
+    def all_tenants(self) -> list[Entry]:
+        """The entries that this tool must serve after this run, of every cluster and section."""
+        entries = dict(self.ledger.others)
+        if self.entry:
+            entries[self.ledger.tenant] = self.entry
         return [entries[name] for name in sorted(entries)]
+
+    @property
+    def tenants(self) -> list[EntryT]:
+        """Those of this section."""
+        return self._of_this_section(self.all_tenants)
+
+    @property
+    def other_tenants(self) -> list[EntryT]:
+        """The other clusters' entries of this section."""
+        return self._of_this_section(self.ledger.others.values())
+
+    def _of_this_section(self, entries: Iterable[Entry]) -> list[EntryT]:
+        return [cast(EntryT, entry) for entry in entries if entry["section"] == self.section]
 
     def observe(self) -> Iterator[Item]:
         self._require_plain_options(self.params, "")
         self.ledger = Ledger(self.tool, f"{self.mark.owner}.{self.section}")
         stored = self.ledger.entry
         self.facts["roles"] = stored["roles"] if stored else {}
-        self.entry: Entry | None = None
+        self.entry = None  # `request` may already ask for the tenants
         if self.present:
-            self.entry = {
-                "cluster": self.cluster,
-                "section": self.section,
-                "roles": self.params["roles"],
-                **self.request(),
-            }
-        yield from (Item(PACKAGE, name, stays=True) for name in self.packages().values() if name not in self.missing())
+            self.entry = self.request()
+        if packages := self.packages():
+            missing = self.missing()
+            yield from (Item(PACKAGE, name, stays=True) for name in packages.values() if name not in missing)
         if stored or self.ledger.is_unfinished:
             yield Item(LEDGER, str(self.ledger.path), stored, is_bookkeeping=True)
-            state = "interrupted" if self.ledger.is_unfinished else self.present and self.shortfall()
-            yield Item(SERVICE, self.tool, state or IN_FORCE)
-        for path in sorted({path for pattern in self.patterns() for path in glob.glob(pattern)}):
-            text = files.read(path) or ""
-            ours = self.mark.owns(files.first_comment(text)) or SHARED.owns(files.first_comment(text))
-            yield Item(FILE, path, text if ours else "\n", owned=ours)
+            yield Item(SERVICE, self.tool, self._service_state())
+        yield from self._files_found()
         for include in self.includes():
             if include.line in (files.read(include.path) or ""):
                 yield Item(INCLUDE, include.path, include.line, include)
 
+    def _service_state(self) -> str:
+        if self.ledger.is_unfinished:
+            return "interrupted"
+        if self.present and (shortfall := self.shortfall()):
+            return shortfall
+        return IN_FORCE
+
+    def _files_found(self) -> Iterator[Item]:
+        paths = {path for pattern in self.patterns() for path in glob.glob(pattern)}
+        for path in sorted(paths):
+            text = files.read(path) or ""
+            heading = files.first_comment(text)
+            if self.mark.owns(heading) or SHARED.owns(heading):
+                yield Item(FILE, path, text)
+            else:
+                yield Item(FILE, path, "\n", owned=False)  # someone else's text is never shown
+
     def missing(self) -> list[str]:
         return [package for program, package in self.packages().items() if not system.has(program)]
 
-    def _require_plain_options(self, value: Any, key: str) -> None:
+    def _require_plain_options(self, value: object, key: str) -> None:
         if isinstance(value, Mapping):
             for name, inner in value.items():
                 self._require_plain_options(name, "")
@@ -144,7 +190,7 @@ class HostProvider(Provider):
         elif isinstance(value, list):
             for inner in value:
                 self._require_plain_options(inner, key)
-        elif isinstance(value, str) and key != "reason":
+        elif isinstance(value, str) and key not in UNCHECKED_OPTIONS:
             allowed = PLAIN_TEXT if key in self.free_text else PLAIN_WORD
             if not allowed.fullmatch(value):
                 raise Refusal("input.value", key, "it holds characters that a config file cannot take", "remove them")
@@ -154,7 +200,7 @@ class HostProvider(Provider):
             yield from (Item(PACKAGE, name) for name in self.packages().values())
             yield Item(LEDGER, str(self.ledger.path), self.entry, is_bookkeeping=True)
             yield Item(SERVICE, self.tool, IN_FORCE)
-        if self.tenants:
+        if self.all_tenants:
             yield from (Item(FILE, path, text) for path, text in self.render().items())
             needed = (include for include in self.includes() if include.is_needed)
             yield from (Item(INCLUDE, include.path, include.line, include) for include in needed)
@@ -162,28 +208,33 @@ class HostProvider(Provider):
     def review(self, changes: Changes) -> None:
         if changes.of(PACKAGE):
             if not system.has("apt-get" if system.is_debian() else "dnf"):
-                names = ", ".join(self.missing())
-                self.fault(
-                    "package", self.host, f"it lacks {names}, and has neither apt-get nor dnf", "install that first"
-                )
+                message = f"it lacks {', '.join(self.missing())}, and has neither apt-get nor dnf"
+                self.fault("package", self.host, message, "install that first")
         elif (edits := self._edits(changes)) and not self.missing():
             self.check(edits)
 
     def _edits(self, changes: Changes) -> Edits:
         """New files first and old ones last, so that no include ever names a file that is not there."""
-        edits: dict[str, str | None] = {c.item.name: c.item.value for c in changes.of(FILE, "create", "update")}
+        edits: dict[str, str | None] = {}
+        for change in changes.of(FILE, "create", "update"):
+            edits[change.item.name] = change.item.value
         for change in changes.of(INCLUDE):
-            include, text = change.item.handle, files.read(change.item.name) or ""
+            include: Include = change.item.handle
+            text = files.read(include.path) or ""
             edits[include.path] = include.added_to(text) if change.after else include.removed_from(text)
-        return edits | {change.item.name: None for change in changes.of(FILE, "delete")}
+        for change in changes.of(FILE, "delete"):
+            edits[change.item.name] = None
+        return edits
 
     def apply(self, changes: Changes) -> None:
         ledger, edits = self.ledger, self._edits(changes)
         ledger.begin()
         if changes.of(PACKAGE):
             self._install_and_check(edits)
+        interim = None
         if self.entry:
-            ledger.save(interim := self.while_changing(self.entry))
+            interim = self.while_changing(self.entry)
+            ledger.save(interim)
         if any(change.item.kind != LEDGER for change in changes):
             self._switch_or_undo(edits, changes)
         if not self.entry or self.entry != interim:
@@ -205,7 +256,8 @@ class HostProvider(Provider):
         try:
             self.switch(edits, changes)
         except Refusal as failure:
-            self.entry, outcome = self.ledger.entry, "the old files are back"
+            self.entry = self.ledger.entry
+            outcome = "the old files are back"
             try:
                 self.switch(before, Changes())
                 self.ledger.save(self.entry)
@@ -218,8 +270,9 @@ class HostProvider(Provider):
         if not outcome.ok:
             # Lines that name a file say what is wrong. The others may quote someone's key.
             lines = (outcome.errors + outcome.output).splitlines()
-            told = [line for line in lines if stage in line] or lines[-1:]
-            reason = " ".join(" ".join(told[:3]).replace(stage, "").split())[:400]
+            causes = [line for line in lines if stage in line] or lines[-1:]
+            with_real_paths = " ".join(causes[:3]).replace(stage, "")
+            reason = " ".join(with_real_paths.split())[:400]
             fix = "correct that file, or the description; no file was changed"
             raise self.refusal("rejected", self.host, f"{self.tool}'s own checker rejects the result: {reason}", fix)
 

@@ -5,21 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..addresses import within
-from .ledger import Entry
+from .entries import DhcpEntry
 
 POOL_LEASE_SECONDS = 12 * 3600
 
 
-def subnets_of(tenants: Iterable[Entry]) -> dict[str, list[str]]:
+def subnets_of(tenants: Iterable[DhcpEntry]) -> dict[str, list[str]]:
     """Each subnet once, however many clusters use it, with its pool if it has one."""
     pools: dict[str, list[str]] = {}
     for tenant in tenants:
-        for cidr in (subnet["cidr"] for subnet in tenant["subnets"]):
-            pools[cidr] = pools.get(cidr) or (
-                tenant["pool"] if tenant["pool"] and within(tenant["pool"][0], cidr) else []
-            )
+        pool = tenant["pool"]
+        for subnet in tenant["subnets"]:
+            cidr = subnet["cidr"]
+            pools.setdefault(cidr, [])
+            if pool and not pools[cidr] and within(pool[0], cidr):
+                pools[cidr] = pool
     return pools
 
 
-def gateway_for(tenant: Entry, address: str) -> str | None:
-    return next((subnet["gateway"] for subnet in tenant["subnets"] if within(address, subnet["cidr"])), None)
+def gateway_for(tenant: DhcpEntry, address: str) -> str | None:
+    for subnet in tenant["subnets"]:
+        if within(address, subnet["cidr"]):
+            return subnet["gateway"]
+    return None

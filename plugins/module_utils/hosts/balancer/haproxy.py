@@ -4,6 +4,7 @@ more hosts share the address."""
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypedDict
 
 from ... import files, system
 from ...addresses import family, of_family, within
@@ -14,7 +15,8 @@ from ...findings import listed
 from ...marks import short_hash
 from .. import openings
 from ..daemon import UNITS, Daemon, unit_lines
-from ..ledger import Entry
+from ..entries import BalancerEntry, Election, Listener
+from ..provider import HostOptions
 
 # A member leaves or rejoins a pool within 30 s of its health changing, as OpenShift requires.
 PREAMBLE = """\
@@ -35,7 +37,18 @@ defaults
   default-server inter 5s fall 3 rise 2""".splitlines()
 
 
-class HAProxy(Daemon):
+class HaproxyArguments(TypedDict):
+    listeners: list[Listener]
+    networks: list[str]
+    peers: list[str]
+
+
+class HaproxyOptions(HostOptions, HaproxyArguments):
+    pass
+
+
+class HAProxy(Daemon[BalancerEntry]):
+    params: HaproxyOptions
     section = "load_balancer"
     tool = "haproxy"
     restart_verb = "reload-or-restart"
@@ -58,11 +71,14 @@ class HAProxy(Daemon):
         return f"day0-{program}-{self.mark.owner}"
 
     def _config(self, program: str) -> str:
-        return f"/etc/{program}/day0/{self.mark.owner}.{'cfg' if program == 'haproxy' else 'conf'}"
+        extension = "cfg" if program == "haproxy" else "conf"
+        return f"/etc/{program}/day0/{self.mark.owner}.{extension}"
 
     @property
     def programs(self) -> list[str]:
-        return [] if not self.entry else ["haproxy", "keepalived"] if self.entry["vrrp"] else ["haproxy"]
+        if not self.entry:
+            return []
+        return ["haproxy", "keepalived"] if self.entry["vrrp"] else ["haproxy"]
 
     def packages(self) -> Mapping[str, str]:
         return {program: program for program in self.programs}
@@ -74,71 +90,74 @@ class HAProxy(Daemon):
         return [self._unit(program) for program in self.programs]
 
     def patterns(self) -> Sequence[str]:
-        return [
-            path
-            for name in self.packaged_units()
-            for path in (self._config(name), f"{UNITS}/{self._unit(name)}.service")
-        ]
+        paths = []
+        for program in self.packaged_units():
+            paths += [self._config(program), f"{UNITS}/{self._unit(program)}.service"]
+        return paths
 
-    def request(self) -> Entry:
-        params = self.params
-        addresses = list(
-            dict.fromkeys(address for listener in params["listeners"] for address in listener["addresses"])
-        )
-        vrrp = list(self._vrrp(addresses)) if params["peers"] else []
-        if not vrrp and (absent := [address for address in addresses if address not in system.own_addresses()]):
+    def request(self) -> BalancerEntry:
+        listeners, networks = self.params["listeners"], self.params["networks"]
+        addresses = list(dict.fromkeys(address for listener in listeners for address in listener["addresses"]))
+        ports = [f"{listener['port']}/tcp" for listener in listeners]
+        elections = []
+        if self.params["peers"]:
+            versions = sorted({family(address) for address in addresses})
+            elections = [self._election(version, of_family(addresses, version)) for version in versions]
+        if elections:
+            ports.append("vrrp")
+        elif absent := [address for address in addresses if not self.has_address(address)]:
             fix = "give the host that address, or name a group of two hosts so that keepalived holds it"
             self.fault("address", self.host, f"it does not have the endpoint's address {listed(absent)}", fix)
-        ports = [f"{listener['port']}/tcp" for listener in params["listeners"]] + ["vrrp"] * bool(vrrp)
         return {
-            "listeners": params["listeners"],
-            "networks": params["networks"],
-            "vrrp": vrrp,
-            "openings": openings.needed(ports, params["networks"] + addresses, ["haproxy_connect_any"]),
+            "cluster": self.cluster,
+            "section": self.section,
+            "roles": self.params["roles"],
+            "listeners": listeners,
+            "networks": networks,
+            "vrrp": elections,
+            "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"]),
         }
 
-    def _vrrp(self, addresses: list[str]) -> Iterator[Entry]:
-        """One election for each family, by unicast, so that it cannot collide with a neighbour's on the segment."""
-        for version in sorted(set(map(family, addresses))):
-            peers, held = of_family(self.params["peers"], version), of_family(addresses, version)
-            own = {str(address.ip): (name, address.network) for address, name in system.addresses_on(peers).items()}
-            if len(own) != 1 or len(peers) < 2 or set(held) & set(peers):
-                message = f"keepalived needs an IPv{version} address for each host, apart from {listed(held)}"
-                raise self.refusal("address", self.host, message, "list each host in `nodes`, with role `other`")
-            ((source, (interface, network)),) = own.items()
-            if strays := [address for address in held if not within(address, str(network))]:
-                raise self.refusal(
-                    "address", self.host, f"{listed(strays)} is not on its network {network}", "choose one that is"
-                )
-            others = [peer for peer in peers if peer != source]
-            yield {
-                "interface": interface,
-                "source": source,
-                "peers": others,
-                "addresses": held,
-                "priority": 200 - peers.index(source),
-            }
+    def _election(self, version: int, shared: list[str]) -> Election:
+        """It is by unicast, so that it cannot collide with a neighbour's on the segment."""
+        peers = of_family(self.params["peers"], version)
+        own = {str(address.ip): address for address in self.addresses_on(peers)}
+        if len(own) != 1 or len(peers) < 2 or set(shared) & set(peers):
+            message = f"keepalived needs an IPv{version} address for each host, apart from {listed(shared)}"
+            raise self.refusal("address", self.host, message, "list each host in `nodes`, with role `other`")
+        source, own_address = own.popitem()
+        if strays := [address for address in shared if not within(address, str(own_address.network))]:
+            message = f"{listed(strays)} is not on its network {own_address.network}"
+            raise self.refusal("address", self.host, message, "choose one that is")
+        return {
+            "interface": self.addresses[own_address],
+            "source": source,
+            "peers": [peer for peer in peers if peer != source],
+            "addresses": shared,
+            "priority": 200 - peers.index(source),
+        }
 
     def review(self, changes: Changes) -> None:
-        """HAProxy shares a port with another HAProxy without complaint, so look first."""
-        for listener in self.entry["listeners"] if self.entry and changes else ():
-            taken = [
-                other["cluster"]
-                for other in self.ledger.others.values()
-                for theirs in other["listeners"]
-                if theirs["port"] == listener["port"] and set(theirs["addresses"]) & set(listener["addresses"])
-            ]
-            if taken:
-                message = (
-                    f"the cluster {taken[0]} already has tcp/{listener['port']} on {listed(listener['addresses'])}"
-                )
-                self.fault("conflict", self.host, message, "give each cluster an address of its own")
-            else:
-                self.require_free("tcp", listener["port"], listener["addresses"])
+        if self.entry and changes:
+            for listener in self.entry["listeners"]:
+                self._require_room_for(listener)
         super().review(changes)
 
+    def _require_room_for(self, listener: Listener) -> None:
+        """HAProxy shares a port with another HAProxy without complaint, so look first."""
+        port, addresses = listener["port"], listener["addresses"]
+        for other in self.other_tenants:
+            for theirs in other["listeners"]:
+                if theirs["port"] == port and set(theirs["addresses"]) & set(addresses):
+                    message = f"the cluster {other['cluster']} already has tcp/{port} on {listed(addresses)}"
+                    self.fault("conflict", self.host, message, "give each cluster an address of its own")
+                    return
+        self.require_free("tcp", port, addresses)
+
     def listening(self) -> Iterable[tuple[str, int]]:
-        return [("tcp", listener["port"]) for listener in (self.entry["listeners"] if self.entry else ())]
+        if not self.entry:
+            return []
+        return [("tcp", listener["port"]) for listener in self.entry["listeners"]]
 
     def render(self) -> Mapping[str, str]:
         if not (entry := self.entry):
@@ -169,7 +188,7 @@ class HAProxy(Daemon):
             )
         return {path: files.marked(self.mark, lines) for path, lines in rendered.items()}
 
-    def _keepalived(self, entry: Entry) -> Iterator[str]:
+    def _keepalived(self, entry: BalancerEntry) -> Iterator[str]:
         yield from ("global_defs {", "  vrrp_version 3", "  enable_script_security", "  script_user root", "}")
         check = f"/usr/bin/systemctl is-active --quiet {self._unit('haproxy')}"
         yield from ("vrrp_script haproxy {", f'  script "{check}"', "  interval 1", "}")
@@ -194,11 +213,13 @@ class HAProxy(Daemon):
                 self.require_accepted(system.attempt(program, option, "-f", stage + self._config(program)), stage)
 
 
-def _listen(listener: Entry, entry: Entry) -> Iterator[str]:
+def _listen(listener: Listener, entry: BalancerEntry) -> Iterator[str]:
     port = listener["port"]
     yield f"listen {listener['name']}-{port}"
     # `transparent` lets the standby bind an address that it does not hold yet.
-    yield from (f"  bind {address}:{port}" + " transparent" * bool(entry["vrrp"]) for address in listener["addresses"])
+    bind_options = " transparent" if entry["vrrp"] else ""
+    for address in listener["addresses"]:
+        yield f"  bind {address}:{port}{bind_options}"
     yield f"  balance {'source' if listener['sticky'] else 'roundrobin'}"
     if listener["inside_only"]:
         yield f"  tcp-request connection reject unless {{ src {' '.join(entry['networks'])} }}"

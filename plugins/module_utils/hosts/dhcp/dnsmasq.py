@@ -10,15 +10,15 @@ from ...addresses import as_address, family, of_family
 from ...arguments import LEASE_SECONDS
 from ...marks import short_hash
 from ..dnsmasq import Dnsmasq, options_in, subnet_tag
-from ..ledger import Entry
+from ..entries import DhcpEntry
 from ..subnets import gateway_for, subnets_of
-from .server import DhcpServer
+from .server import DhcpServer, ForeignReservation
 
 MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
 
 
-class DnsmasqDhcp(Dnsmasq, DhcpServer):
-    def request(self) -> Entry:
+class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
+    def request(self) -> DhcpEntry:
         self.require_usable()
         entry = self.leave_to_others(super().request(), self._foreign_reservations())
         for cidr, pool in subnets_of([entry]).items():
@@ -29,42 +29,38 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
             self.warn("authoritative", self.host, message, "remove that if another DHCP server shares the network")
         return entry
 
-    def _foreign_reservations(self) -> Iterator[tuple[str, str, str]]:
+    def _foreign_reservations(self) -> Iterator[ForeignReservation]:
         entries = [(option.fields, option.path) for option in self.named("dhcp-host")]
         for listing in self.named("dhcp-hostsfile"):
             entries += [(option.name.split(","), option.path) for option in options_in(listing.fields[0])]
         for fields, path in entries:
             macs = [field.lower() for field in fields if MAC.fullmatch(field.lower())]
             addresses = list(filter(None, map(as_address, fields)))
-            yield from ((mac, address, path) for mac in macs or [""] for address in addresses or [""])
+            for mac in macs or [""]:
+                for address in addresses or [""]:
+                    yield ForeignReservation(mac, address, path)
 
-    def lines(self, entry: Entry) -> list[str]:
-        def tag(gateway: str | None) -> str:
-            return f"day0-{short_hash(f'{self.cluster} {gateway}')}"
-
+    def lines(self, entry: DhcpEntry) -> list[str]:
         lines: list[str] = []
-        gateways = dict.fromkeys(
-            subnet["gateway"] if family(subnet["cidr"]) == 4 else None for subnet in entry["subnets"]
-        )
-        for gateway in gateways:
-            lines += _options(entry, tag(gateway), gateway)
+        gateways = [subnet["gateway"] if family(subnet["cidr"]) == 4 else None for subnet in entry["subnets"]]
+        for gateway in dict.fromkeys(gateways):
+            lines += _options(entry, self._tag(gateway), gateway)
+        pools = subnets_of([entry])
         for subnet in entry["subnets"]:
-            if subnets_of([entry])[subnet["cidr"]]:
+            if pools[subnet["cidr"]]:
                 lines += _options(entry, f"{subnet_tag(subnet['cidr'])},tag:!known", subnet["gateway"])
         for host in entry["reservations"]:
-            ipv4, ipv6 = of_family(host["addresses"], 4), [f"[{ip}]" for ip in of_family(host["addresses"], 6)]
-            own_tag = tag(gateway_for(entry, ipv4[0]) if ipv4 else None)
-            fields = [
-                host["mac"],
-                "id:*",
-                f"set:{own_tag}",
-                *ipv4,
-                *ipv6,
-                host["name"].partition(".")[0],
-                str(LEASE_SECONDS),
-            ]
+            ipv4 = of_family(host["addresses"], 4)
+            ipv6 = [f"[{ip}]" for ip in of_family(host["addresses"], 6)]
+            tag = self._tag(gateway_for(entry, ipv4[0]) if ipv4 else None)
+            short_name = host["name"].partition(".")[0]
+            fields = [host["mac"], "id:*", f"set:{tag}", *ipv4, *ipv6, short_name, str(LEASE_SECONDS)]
             lines.append("dhcp-host=" + ",".join(fields))
         return lines
+
+    def _tag(self, gateway: str | None) -> str:
+        """For this cluster's machines behind one gateway, which all get the same options."""
+        return "day0-" + short_hash(f"{self.cluster} {gateway}")
 
     @property
     def _lease_file(self) -> str:
@@ -76,30 +72,38 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
 
     def _ipv6_holders(self) -> dict[str, str]:
         """A DHCPv6 lease names no MAC, so it counts as held by the one that its address was last reserved for."""
-        stored = self.ledger.entry or {}
+        if not (stored := self.ledger.entry):
+            return {}
         return {**_ipv6_macs(stored), **stored.get("former_macs", {})}
 
-    def while_changing(self, entry: Entry) -> Entry:
+    def while_changing(self, entry: DhcpEntry) -> DhcpEntry:
         wanted = _ipv6_macs(entry)
-        former = {ip: mac for ip, mac in self._ipv6_holders().items() if wanted.get(ip, mac) != mac}
-        return {**entry, "former_macs": former} if former else entry
+        former = {ip: mac for ip, mac in self._ipv6_holders().items() if ip in wanted and wanted[ip] != mac}
+        if former:
+            return {**entry, "former_macs": former}
+        return entry
 
     def leases(self) -> Iterator[tuple[str, str]]:
-        before = self._ipv6_holders()
+        ipv6_holders = self._ipv6_holders()
         for fields in self._lease_lines():
-            if len(fields) >= 5 and (family(fields[2]) == 4 or fields[2] in before):
-                yield fields[2], fields[1] if family(fields[2]) == 4 else before[fields[2]]
+            if len(fields) < 5:
+                continue
+            mac, address = fields[1:3]
+            if family(address) == 4:
+                yield address, mac
+            elif address in ipv6_holders:
+                yield address, ipv6_holders[address]
 
     def release(self, addresses: set[str]) -> None:
-        kept = (fields for fields in self._lease_lines() if not addresses.intersection(fields[2:3]))
+        kept = (fields for fields in self._lease_lines() if len(fields) < 3 or fields[2] not in addresses)
         files.write(self._lease_file, "".join(" ".join(fields) + "\n" for fields in kept))
 
 
-def _ipv6_macs(entry: Entry) -> dict[str, str]:
-    return {ip: host["mac"] for host in entry.get("reservations", ()) for ip in of_family(host["addresses"], 6)}
+def _ipv6_macs(entry: DhcpEntry) -> dict[str, str]:
+    return {ip: host["mac"] for host in entry["reservations"] for ip in of_family(host["addresses"], 6)}
 
 
-def _options(entry: Entry, tag: str, gateway: str | None) -> Iterator[str]:
+def _options(entry: DhcpEntry, tag: str, gateway: str | None) -> Iterator[str]:
     """An option without a value is withheld: dnsmasq would otherwise offer itself as router and resolver."""
     always = {
         "option:router": of_family([gateway] if gateway else [], 4),
@@ -115,9 +119,11 @@ def _options(entry: Entry, tag: str, gateway: str | None) -> Iterator[str]:
         always["option6:dns-server"] = [f"[{ip}]" for ip in of_family(entry["nameservers"], 6)]
         optional["option6:domain-search"] = entry["search"]
         optional["option6:ntp-server"] = [f"[{ip}]" for ip in of_family(entry["ntp"], 6)]
-    for name, values in (always | {name: values for name, values in optional.items() if values}).items():
+    given = {name: values for name, values in optional.items() if values}
+    for name, values in (always | given).items():
         yield ",".join([f"dhcp-option=tag:{tag}", name, *values])
     if entry["boot_file"]:
-        yield f"dhcp-boot=tag:{tag},{entry['boot_file']}" + (
-            f",,{entry['next_server']}" if entry["next_server"] else ""
-        )
+        boot = f"dhcp-boot=tag:{tag},{entry['boot_file']}"
+        if entry["next_server"]:
+            boot += f",,{entry['next_server']}"
+        yield boot

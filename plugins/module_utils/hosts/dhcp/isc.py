@@ -6,7 +6,7 @@ A dhcpd that serves others gains one include. Otherwise the program runs under a
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
@@ -17,9 +17,9 @@ from ...files import Edits, Include
 from ...findings import listed
 from ...marks import SHARED
 from ..daemon import UNITS, unit_lines
-from ..ledger import Entry
+from ..entries import DhcpEntry
 from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
-from .server import DhcpServer
+from .server import DhcpServer, ForeignReservation
 
 FOLDER = "/etc/dhcp"
 MAIN, OURS = f"{FOLDER}/dhcpd.conf", f"{FOLDER}/day0"
@@ -28,12 +28,19 @@ OWN_UNIT = "day0-dhcpd"
 
 
 def _expanded(path: str, depth: int = 0) -> str:
+    """A file without comments, and with every include but ours read in."""
+
+    def included(match: re.Match[str]) -> str:
+        if match[1].startswith(OURS) or depth > 9:
+            return ""
+        return _expanded(match[1], depth + 1)
+
     text = re.sub(r'("[^"\n]*")|#.*', lambda match: match[1] or "", files.read(path) or "")
-    return re.sub(
-        r'include\s+"([^"]+)"\s*;',
-        lambda match: "" if match[1].startswith(OURS) or depth > 9 else _expanded(match[1], depth + 1),
-        text,
-    )
+    return re.sub(r'include\s+"([^"]+)"\s*;', included, text)
+
+
+def _overlaps(cidr: str, others: Iterable[str]) -> bool:
+    return any(ip_network(cidr).overlaps(ip_network(other)) for other in others)
 
 
 class IscDhcp(DhcpServer):
@@ -73,40 +80,40 @@ class IscDhcp(DhcpServer):
     def includes(self) -> Sequence[Include]:
         return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}', is_needed=bool(self.declared))]
 
-    def request(self) -> Entry:
+    def request(self) -> DhcpEntry:
         self.require_running_if_configured(self.packaged_units()[0])
-        entry = {
-            **self.leave_to_others(super().request(), self._foreign_reservations()),
-            "file": self._path(self.mark.owner),
-        }
-        # dhcpd hands a reserved address that lies in a range to anyone.
-        for first, last in re.findall(r"\brange\s+(?:dynamic-bootp\s+)?([\d.]+)\s*([\d.]*)\s*;", self.foreign):
-            if inside := [
-                host["name"] for host in entry["reservations"] if between(host["addresses"][0], first, last or first)
-            ]:
-                message = f"{MAIN} gives out {first}-{last} to anyone, reserved or not"
-                self.fault("pool", listed(inside), message, "move that range clear of the nodes")
+        entry = self.leave_to_others(super().request(), self._foreign_reservations())
+        entry["file"] = self._path(self.mark.owner)
+        self._require_clear_of_ranges(entry)
         for cidr, pool in subnets_of([entry]).items():
-            if pool and self._is_declared(cidr):
+            if pool and _overlaps(cidr, self.declared):
                 self.fault("conflict", cidr, f"{MAIN} already declares this subnet", "remove `dhcp.pool`")
-        chosen = re.findall(
-            r'^INTERFACES(?:v4)?="([^"]+)"', files.read("/etc/default/isc-dhcp-server") or "", re.MULTILINE
-        )
-        for interface in sorted(set(entry["interfaces"]) - set(chosen[-1].split())) if chosen and self.declared else ():
-            fix = "add it to INTERFACESv4 in /etc/default/isc-dhcp-server"
-            self.fault("interface", self.host, f"dhcpd does not listen on {interface}", fix)
+        if self.declared:
+            self._require_listening_on(entry["interfaces"])
         return entry
 
-    def _foreign_reservations(self) -> Iterator[tuple[str, str, str]]:
-        for body in re.findall(r"\bhost\s+\S+\s*\{([^}]*)\}", self.foreign):
-            mac, address = (
-                re.search(r"hardware\s+ethernet\s+([\w:]+)", body),
-                re.search(r"fixed-address\s+([\d.]+)", body),
-            )
-            yield mac[1].lower() if mac else "", address[1] if address else "", MAIN
+    def _require_clear_of_ranges(self, entry: DhcpEntry) -> None:
+        """dhcpd hands a reserved address that lies in a range to anyone."""
+        addresses = [(host["name"], host["addresses"][0]) for host in entry["reservations"]]
+        for first, last in re.findall(r"\brange\s+(?:dynamic-bootp\s+)?([\d.]+)\s*([\d.]*)\s*;", self.foreign):
+            if inside := [name for name, address in addresses if between(address, first, last or first)]:
+                message = f"{MAIN} gives out {first}-{last} to anyone, reserved or not"
+                self.fault("pool", listed(inside), message, "move that range clear of the nodes")
 
-    def _is_declared(self, cidr: str) -> bool:
-        return any(ip_network(cidr).overlaps(ip_network(other)) for other in self.declared)
+    def _require_listening_on(self, interfaces: list[str]) -> None:
+        path = "/etc/default/isc-dhcp-server"
+        settings = re.findall(r'^INTERFACES(?:v4)?="([^"]+)"', files.read(path) or "", re.MULTILINE)
+        if not settings:
+            return
+        for interface in sorted(set(interfaces) - set(settings[-1].split())):
+            fix = f"add it to INTERFACESv4 in {path}"
+            self.fault("interface", self.host, f"dhcpd does not listen on {interface}", fix)
+
+    def _foreign_reservations(self) -> Iterator[ForeignReservation]:
+        for body in re.findall(r"\bhost\s+\S+\s*\{([^}]*)\}", self.foreign):
+            mac = re.search(r"hardware\s+ethernet\s+([\w:]+)", body)
+            address = re.search(r"fixed-address\s+([\d.]+)", body)
+            yield ForeignReservation(mac[1].lower() if mac else "", address[1] if address else "", MAIN)
 
     def render(self) -> Mapping[str, str]:
         includes = [f'include "{tenant["file"]}";' for tenant in self.tenants]
@@ -122,20 +129,21 @@ class IscDhcp(DhcpServer):
         pools = subnets_of(self.tenants)
         interfaces = {name for tenant in self.tenants for name in tenant["interfaces"]}
         # dhcpd ignores an interface that no subnet covers, even when only a relay speaks to it.
-        local = [str(own.network) for own, name in system.addresses_on(["0.0.0.0/0"]).items() if name in interfaces]
-        relayed = [cidr for cidr in local if not any(ip_network(cidr).overlaps(ip_network(other)) for other in pools)]
-        for cidr, pool in (pools | {cidr: list[str]() for cidr in relayed}).items():
-            if not self._is_declared(cidr):
+        local = [str(own.network) for own, name in self.addresses.items() if own.version == 4 and name in interfaces]
+        uncovered = [cidr for cidr in local if not _overlaps(cidr, pools)]
+        for cidr in uncovered:
+            pools[cidr] = []
+        for cidr, pool in pools.items():
+            if not _overlaps(cidr, self.declared):
                 network = ip_network(cidr)
-                lines = ["ignore unknown-clients;"]
-                if owner := next((tenant for tenant in self.tenants if pool and tenant["pool"] == pool), None):
-                    lines = [
-                        f"range {' '.join(pool)};",
-                        *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS),
-                    ]
-                yield from _block(
-                    f"subnet {network.network_address} netmask {network.netmask}", ["not authoritative;", *lines]
-                )
+                head = f"subnet {network.network_address} netmask {network.netmask}"
+                yield from _block(head, ["not authoritative;", *self._for_strangers(pool)])
+
+    def _for_strangers(self, pool: list[str]) -> list[str]:
+        if not pool:
+            return ["ignore unknown-clients;"]
+        owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
+        return [f"range {' '.join(pool)};", *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)]
 
     def _own_unit(self) -> list[str]:
         interfaces = " ".join(sorted({name for tenant in self.tenants for name in tenant["interfaces"]}))
@@ -159,20 +167,18 @@ def _block(head: str, lines: list[str]) -> list[str]:
     return [head + " {", *("  " + line for line in lines), "}"]
 
 
-def _hosts(entry: Entry) -> Iterator[str]:
+def _hosts(entry: DhcpEntry) -> Iterator[str]:
     lines = []
     for host in entry["reservations"]:
-        address, gateway = host["addresses"][0], gateway_for(entry, host["addresses"][0])
-        settings = [f"hardware ethernet {host['mac']};", f"fixed-address {address};"]
-        settings += [
-            f'option host-name "{host["name"].partition(".")[0]}";',
-            *([f"option routers {gateway};"] if gateway else []),
-        ]
-        lines.append(f"host day0-{host['mac'].replace(':', '')} {{ {' '.join(settings)} }}")
+        mac, address, short_name = host["mac"], host["addresses"][0], host["name"].partition(".")[0]
+        settings = [f"hardware ethernet {mac};", f"fixed-address {address};", f'option host-name "{short_name}";']
+        if gateway := gateway_for(entry, address):
+            settings.append(f"option routers {gateway};")
+        lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
     yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *lines])
 
 
-def _options(entry: Entry, gateway: str | None, seconds: int) -> Iterator[str]:
+def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[str]:
     settings = {
         "default-lease-time": seconds,
         "max-lease-time": seconds,
@@ -183,6 +189,6 @@ def _options(entry: Entry, gateway: str | None, seconds: int) -> Iterator[str]:
         "option interface-mtu": entry["mtu"],
         "option ntp-servers": ", ".join(of_family(entry["ntp"], 4)),
         "next-server": entry["next_server"],
-        "filename": entry["boot_file"] and f'"{entry["boot_file"]}"',
+        "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
     }
     return (f"{name} {value};" for name, value in settings.items() if value)

@@ -21,9 +21,9 @@ from ...arguments import LEASE_SECONDS
 from ...files import Edits, Include
 from ...marks import SHARED, short_hash
 from ..daemon import UNITS
-from ..ledger import Entry
+from ..entries import DhcpEntry, Reservation
 from ..subnets import gateway_for, subnets_of
-from .server import DhcpServer
+from .server import DhcpServer, ForeignReservation
 
 FOLDER = "/etc/kea"
 OURS = f"{FOLDER}/day0"
@@ -38,14 +38,19 @@ def _unit(version: int) -> str:
     return f"kea-dhcp{version}-server" if system.is_debian() else f"kea-dhcp{version}"
 
 
+def _without_comments(path: str) -> str:
+    return STRING_OR_COMMENT.sub(lambda match: match[1] or "", files.read(path) or "")
+
+
 def _expanded(path: str, depth: int = 0) -> str:
     """A file without comments, and with every include but ours read in."""
-    text = STRING_OR_COMMENT.sub(lambda match: match[1] or "", files.read(path) or "")
-    return re.sub(
-        r'<\?include\s+"([^"]+)"\s*\?>',
-        lambda match: "" if match[1].startswith(OURS) or depth > 9 else _expanded(match[1], depth + 1),
-        text,
-    )
+
+    def included(match: re.Match[str]) -> str:
+        if match[1].startswith(OURS) or depth > 9:
+            return ""
+        return _expanded(match[1], depth + 1)
+
+    return re.sub(r'<\?include\s+"([^"]+)"\s*\?>', included, _without_comments(path))
 
 
 @cache
@@ -92,37 +97,35 @@ class Kea(DhcpServer):
             for version in (4, 6)
         ]
 
-    def request(self) -> Entry:
-        entry, reserved = super().request(), []
+    def request(self) -> DhcpEntry:
+        entry = super().request()
+        foreign = []
         for version in sorted({family(subnet["cidr"]) for subnet in entry["subnets"]}):
             if config := _foreign(version):
                 self._require_joinable(version, config, entry)
-                reserved += [
-                    (host.get("hw-address", "").lower(), host.get("ip-address", ""), _main(version))
-                    for host in config.get("reservations", ())
-                ]
-        return self.leave_to_others(entry, reserved)
+                for host in config.get("reservations", ()):
+                    mac, address = host.get("hw-address", "").lower(), host.get("ip-address", "")
+                    foreign.append(ForeignReservation(mac, address, _main(version)))
+        return self.leave_to_others(entry, foreign)
 
-    def _require_joinable(self, version: int, config: dict[str, Any], entry: Entry) -> None:
+    def _require_joinable(self, version: int, config: dict[str, Any], entry: DhcpEntry) -> None:
         path, key = _main(version), f"subnet{version}"
         self.require_running_if_configured(_unit(version))
-        own_text = STRING_OR_COMMENT.sub(lambda match: match[1] or "", files.read(path) or "")
-        if key not in config or own_text.count(f'"{key}"') != 1:
+        if key not in config or _without_comments(path).count(f'"{key}"') != 1:
             message = f"{path} does not hold exactly one `{key}` list that can be read, so there is nowhere to add ours"
             raise self.refusal("conflict", self.host, message, "give it one, or use `external`")
-        declared = [
-            *config[key],
-            *(subnet for shared in config.get("shared-networks", ()) for subnet in shared.get(key, ())),
-        ]
+        declared = list(config[key])
+        for shared_network in config.get("shared-networks", ()):
+            declared += shared_network.get(key, ())
         for cidr in of_family(subnets_of([entry]), version):
             if any(ip_network(subnet["subnet"], strict=False).overlaps(ip_network(cidr)) for subnet in declared):
                 fix = "remove it there, or add the reservations yourself and use `external`"
                 self.fault("conflict", cidr, f"{path} already declares this subnet", fix)
         served = {name.partition("/")[0] for name in config["interfaces-config"]["interfaces"]}
-        for interface in () if "*" in served else sorted(set(entry["interfaces"]) - served):
-            self.fault(
-                "interface", self.host, f"Kea does not listen on {interface}", f"add it to `interfaces` in {path}"
-            )
+        if "*" not in served:
+            for interface in sorted(set(entry["interfaces"]) - served):
+                fix = f"add it to `interfaces` in {path}"
+                self.fault("interface", self.host, f"Kea does not listen on {interface}", fix)
 
     def render(self) -> Mapping[str, str]:
         rendered = {}
@@ -130,10 +133,10 @@ class Kea(DhcpServer):
             pools = {cidr: pool for cidr, pool in subnets_of(self.tenants).items() if family(cidr) == version}
             subnets = [self._subnet(cidr, pool) for cidr, pool in pools.items()]
             if _foreign(version):
-                comma = "," if _foreign(version).get(f"subnet{version}") else ""
-                rendered[f"{OURS}/subnets{version}.json"] = files.marked(
-                    SHARED, [",\n".join(map(_json, subnets)) + comma], "//"
-                )
+                text = ",\n".join(_json(subnet) for subnet in subnets)
+                if _foreign(version).get(f"subnet{version}"):
+                    text += ","  # their subnets follow ours
+                rendered[f"{OURS}/subnets{version}.json"] = files.marked(SHARED, [text], "//")
                 continue
             # The same base name as the package's file, because AppArmor knows the pid file by it.
             path = f"{OURS}/kea-dhcp{version}.conf"
@@ -162,19 +165,19 @@ class Kea(DhcpServer):
             subnet |= {"match-client-id": False, "authoritative": False}
         else:
             subnet["preferred-lifetime"] = LEASE_SECONDS
-            if local := list(system.addresses_on([cidr]).values()):
+            if local := list(self.addresses_on([cidr]).values()):
                 subnet["interface"] = local[0]
         if pool:
             owner = next(tenant for tenant in tenants if tenant["pool"] == pool)
             subnet["pools"] = [{"pool": " - ".join(pool), "option-data": _options(owner, pool[0])}]
-            subnet |= _boot(owner) if family(cidr) == 4 else {}
-        subnet["reservations"] = [
-            _reservation(tenant, host, address)
-            for tenant in tenants
-            for host in tenant["reservations"]
-            for address in host["addresses"]
-            if within(address, cidr)
-        ]
+            if family(cidr) == 4:
+                subnet |= _boot(owner)
+        subnet["reservations"] = []
+        for tenant in tenants:
+            for host in tenant["reservations"]:
+                for address in host["addresses"]:
+                    if within(address, cidr):
+                        subnet["reservations"].append(_reservation(tenant, host, address))
         return subnet
 
     def check(self, edits: Edits) -> None:
@@ -190,41 +193,42 @@ class Kea(DhcpServer):
 
     def leases(self) -> Iterator[tuple[str, str]]:
         for version in self.versions:
-            texts = (files.read(path) or "" for path in self._lease_files(version))
-            latest = {row["address"]: row for text in texts for row in csv.DictReader(text.splitlines())}
+            latest = {}
+            for path in self._lease_files(version):
+                for row in csv.DictReader((files.read(path) or "").splitlines()):
+                    latest[row["address"]] = row
             for address, row in latest.items():
                 if row["hwaddr"] and row["valid_lifetime"] != "0" and int(row["expire"] or 0) > time.time():
                     yield address, row["hwaddr"]
 
     def release(self, addresses: set[str]) -> None:
-        for path in (path for version in self.versions for path in self._lease_files(version)):
-            if lines := (files.read(path) or "").splitlines(keepends=True):
-                files.write(path, "".join(line for line in lines if line.partition(",")[0] not in addresses))
+        for version in self.versions:
+            for path in self._lease_files(version):
+                if lines := (files.read(path) or "").splitlines(keepends=True):
+                    files.write(path, "".join(line for line in lines if line.partition(",")[0] not in addresses))
 
 
 def _json(value: object) -> str:
     return json.dumps(value, indent=1)
 
 
-def _reservation(tenant: Entry, host: Entry, address: str) -> dict[str, Any]:
+def _reservation(tenant: DhcpEntry, host: Reservation, address: str) -> dict[str, Any]:
     where = {"ip-address": address, **_boot(tenant)} if family(address) == 4 else {"ip-addresses": [address]}
     name = host["name"].partition(".")[0]
     return {"hw-address": host["mac"], **where, "hostname": name, "option-data": _options(tenant, address)}
 
 
-def _boot(tenant: Entry) -> dict[str, str]:
-    return {
-        key: tenant[name]
-        for key, name in (("next-server", "next_server"), ("boot-file-name", "boot_file"))
-        if tenant[name]
-    }
+def _boot(tenant: DhcpEntry) -> dict[str, str]:
+    settings = {"next-server": tenant["next_server"], "boot-file-name": tenant["boot_file"]}
+    return {name: value for name, value in settings.items() if value}
 
 
-def _options(tenant: Entry, address: str) -> list[dict[str, str]]:
+def _options(tenant: DhcpEntry, address: str) -> list[dict[str, str]]:
     version = family(address)
     nameservers, ntp = of_family(tenant["nameservers"], version), of_family(tenant["ntp"], version)
-    options = {"dns-servers": nameservers, "sntp-servers": ntp}
-    if version == 4:
+    if version == 6:
+        options = {"dns-servers": nameservers, "sntp-servers": ntp}
+    else:
         options = {
             "routers": [gateway_for(tenant, address) or ""],
             "domain-name-servers": nameservers,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ... import files, rrsets, system
@@ -18,8 +18,8 @@ from ...findings import listed
 from ...marks import SHARED
 from ...rrsets import Key, closest_zone, is_under, plain_name
 from ..daemon import UNITS, unit_lines
-from ..ledger import Entry
-from .server import DnsServer
+from ..entries import DnsEntry
+from .server import DnsServer, ForeignAnswer
 
 OWN_UNIT = "day0-named"
 SERIAL = re.compile(r"(?<= SOA \S{10} \S{21} )\d+")
@@ -62,67 +62,77 @@ class Bind(DnsServer):
     @cached_property
     def foreign_zones(self) -> dict[str, str | None]:
         """Each with its file, if this server is its primary."""
-        directory = re.search(r'^\tdirectory "(.*)";', self._config, re.MULTILINE)
-        zones = {}
+        match = re.search(r'^\tdirectory "(.*)";', self._config, re.MULTILINE)
+        directory = match[1] if match else ""
+        zones: dict[str, str | None] = {}
         for name, body in re.findall(r'^zone "(.*?)".*?\{(.*?)^\};', self._config, re.MULTILINE | re.DOTALL):
-            file = re.search(r'file "(.*)";', body) if re.search(r"type (master|primary);", body) else None
-            if name != "." and not (file and file[1].startswith(self.zone_folder)):
-                zones[plain_name(name)] = os.path.join(directory[1] if directory else "", file[1]) if file else None
+            if name == ".":
+                continue
+            is_primary = re.search(r"type (master|primary);", body)
+            file = re.search(r'file "(.*)";', body)
+            if not is_primary or not file:
+                zones[plain_name(name)] = None
+            elif not file[1].startswith(self.zone_folder):
+                zones[plain_name(name)] = os.path.join(directory, file[1])
         return zones
 
-    def request(self) -> Entry:
+    def request(self) -> DnsEntry:
         entry = super().request()
-        if re.search(r"^view ", self._config, re.MULTILINE):
-            raise self.refusal(
-                "views", self.host, "this BIND has views, and one include cannot reach into them", "use rfc2136"
-            )
-        if self.cluster in self.foreign_zones:
-            raise self.refusal(
-                "conflict", self.cluster, "this BIND already has the zone", "use rfc2136, or remove the zone"
-            )
-        if self.is_borrowed and entry["forwarders"]:
-            message = f"this BIND has options of its own, so {listed(entry['forwarders'])} is not used"
-            self.warn("forwarders", self.host, message, "set them there, and remove `dns.forwarders`")
-        if self.is_borrowed and not {found.address for found in system.sockets("udp", 53)} & {"", *entry["addresses"]}:
-            self.fault(
-                "address", self.host, f"BIND does not listen on {listed(entry['addresses'])}", "add that to `listen-on`"
-            )
-        names = {record[0] for record in entry["records"]}
-        foreign = self._foreign_records({closest_zone(name, self.foreign_zones) for name in (*names, self.cluster)})
+        if self.is_borrowed:
+            self._require_joinable(entry)
+        names = {name for name, __, __ in entry["records"]}
+        foreign = self._foreign_answers({closest_zone(name, self.foreign_zones) for name in (*names, self.cluster)})
         entry = self.leave_to_others(entry, foreign)
         # Our zone answers for every name in it, so it must carry whatever equal records it takes over.
-        entry["records"] += [
-            [*key, value]
-            for key, (values, __) in foreign.items()
-            if is_under(key.name, self.cluster) and key.name in names
-            for value in sorted(values)
-        ]
-        if hidden := sorted({key.name for key in foreign if is_under(key.name, self.cluster)} - names):
-            self.fault("conflict", self.cluster, f"a zone of this name would hide {listed(hidden)}", "use rfc2136")
+        hidden = set()
+        for key, answer in foreign.items():
+            if not is_under(key.name, self.cluster):
+                continue
+            if key.name in names:
+                entry["records"] += [[key.name, key.type, value] for value in sorted(answer.values)]
+            else:
+                hidden.add(key.name)
+        if hidden:
+            message = f"a zone of this name would hide {listed(sorted(hidden))}"
+            self.fault("conflict", self.cluster, message, "use rfc2136")
         return entry
 
-    def _foreign_records(self, zones: set[str | None]) -> dict[Key, tuple[set[str], str]]:
-        found: dict[Key, tuple[set[str], str]] = {}
-        for other in self.ledger.others.values():
+    def _require_joinable(self, entry: DnsEntry) -> None:
+        if re.search(r"^view ", self._config, re.MULTILINE):
+            message = "this BIND has views, and one include cannot reach into them"
+            raise self.refusal("views", self.host, message, "use rfc2136")
+        if self.cluster in self.foreign_zones:
+            message = "this BIND already has the zone"
+            raise self.refusal("conflict", self.cluster, message, "use rfc2136, or remove the zone")
+        if entry["forwarders"]:
+            message = f"this BIND has options of its own, so {listed(entry['forwarders'])} is not used"
+            self.warn("forwarders", self.host, message, "set them there, and remove `dns.forwarders`")
+        listening_on = {found.address for found in system.sockets("udp", 53)}
+        if listening_on.isdisjoint(["", *entry["addresses"]]):
+            message = f"BIND does not listen on {listed(entry['addresses'])}"
+            self.fault("address", self.host, message, "add that to `listen-on`")
+
+    def _foreign_answers(self, zones: set[str | None]) -> dict[Key, ForeignAnswer]:
+        answers: dict[Key, ForeignAnswer] = {}
+
+        def add(key: Key, value: str, source: str) -> None:
+            answers.setdefault(key, ForeignAnswer(set(), source)).values.add(value)
+
+        for other in self.other_tenants:
             for name, kind, value in other["records"]:
                 if not is_under(name, self.cluster):
-                    found.setdefault(Key(name, kind), (set(), f"the cluster {other['cluster']}"))[0].add(value)
+                    add(Key(name, kind), value, f"the cluster {other['cluster']}")
         for zone in sorted(filter(None, zones)):
             if path := self.foreign_zones[zone]:
-                for line in system.attempt("named-checkzone", "-qjD", "-i", "none", zone, path).output.splitlines():
-                    fields = line.split(None, 4)
-                    if len(fields) == 5 and fields[2] == "IN" and fields[3] not in ("NS", "RRSIG", "NSEC"):
-                        key = Key(plain_name(fields[0]), fields[3])
-                        found.setdefault(key, (set(), f"the zone {zone}"))[0].add(
-                            rrsets.plain_value(key.type, fields[4])
-                        )
-        return found
+                for key, value in _records_in(zone, path):
+                    add(key, value, f"the zone {zone}")
+        return answers
 
     def _zone_for(self, name: str, cluster: str) -> str:
         """Where someone else's zone covers an address, a zone for that address alone hides none of its neighbours."""
-        zone = rrsets.natural_zone(name, cluster)
-        covered = rrsets.is_reverse(name) and closest_zone(name, self.foreign_zones)
-        return name if covered else zone
+        if rrsets.is_reverse(name) and closest_zone(name, self.foreign_zones):
+            return name
+        return rrsets.natural_zone(name, cluster)
 
     def render(self) -> Mapping[str, str]:
         zones: dict[str, list[str]] = {tenant["cluster"]: [] for tenant in self.tenants}
@@ -143,23 +153,20 @@ class Bind(DnsServer):
         return rendered
 
     def _own_config(self) -> Iterator[str]:
-        def gathered(key: str) -> list[str]:
-            return list(dict.fromkeys(value for tenant in self.tenants for value in tenant[key]))
-
-        def braces(values: list[str]) -> str:
-            return "{ " + "".join(f"{value}; " for value in values or ["none"]) + "};"
-
-        addresses = gathered("addresses")
-        of_host = re.findall(r"^nameserver\s+([\da-f.:]+)\s*$", files.read("/etc/resolv.conf") or "", re.MULTILINE)
-        forwarders = gathered("forwarders") or [address for address in of_host if address not in addresses]
+        addresses = _merged(tenant["addresses"] for tenant in self.tenants)
+        clients = _merged(tenant["clients"] for tenant in self.tenants)
+        forwarders = _merged(tenant["forwarders"] for tenant in self.tenants)
+        if not forwarders:
+            forwarders = [address for address in _resolvers_of_host() if address not in addresses]
+        directory = "/var/cache/bind" if self.debian else "/var/named"
         yield "options {"
-        yield f'  directory "{"/var/cache/bind" if self.debian else "/var/named"}";'
+        yield f'  directory "{directory}";'
         yield "  pid-file none; session-keyfile none; dnssec-validation no; empty-zones-enable no;"
-        yield f"  listen-on {braces(of_family(addresses, 4))}"
-        yield f"  listen-on-v6 {braces(of_family(addresses, 6))}"
+        yield f"  listen-on {_address_list(of_family(addresses, 4))}"
+        yield f"  listen-on-v6 {_address_list(of_family(addresses, 6))}"
         if forwarders:
-            yield f"  allow-query {{ any; }}; allow-recursion {braces([*gathered('clients'), 'localhost'])}"
-            yield f"  forward only; forwarders {braces(forwarders)}"
+            yield f"  allow-query {{ any; }}; allow-recursion {_address_list([*clients, 'localhost'])}"
+            yield f"  forward only; forwarders {_address_list(forwarders)}"
         else:
             yield "  recursion no;"
         yield from ("};", "controls { };", f'include "{self.ours}/zones.conf";')
@@ -183,6 +190,28 @@ class Bind(DnsServer):
                 self.require_accepted(system.attempt("named-checkconf", "-z", own), stage)
 
 
+def _records_in(zone: str, path: str) -> Iterator[tuple[Key, str]]:
+    for line in system.attempt("named-checkzone", "-qjD", "-i", "none", zone, path).output.splitlines():
+        fields = line.split(None, 4)
+        if len(fields) < 5:
+            continue
+        name, __, record_class, kind, value = fields
+        if record_class == "IN" and kind not in ("NS", "RRSIG", "NSEC"):
+            yield Key(plain_name(name), kind), rrsets.plain_value(kind, value)
+
+
+def _resolvers_of_host() -> list[str]:
+    return re.findall(r"^nameserver\s+([\da-f.:]+)\s*$", files.read("/etc/resolv.conf") or "", re.MULTILINE)
+
+
+def _merged(lists: Iterable[list[str]]) -> list[str]:
+    return list(dict.fromkeys(value for values in lists for value in values))
+
+
+def _address_list(values: list[str]) -> str:
+    return "{ " + "".join(f"{value}; " for value in values or ["none"]) + "};"
+
+
 def _zone_file(path: str, records: list[str]) -> str:
     """The serial rises when the records change, and only then."""
 
@@ -191,5 +220,8 @@ def _zone_file(path: str, records: list[str]) -> str:
         return files.marked(SHARED, [*head, *dict.fromkeys(records)], ";")
 
     before = files.read(path) or ""
-    serial = int(match[0]) if (match := SERIAL.search(before)) else 0
-    return before if before == with_serial(serial) else with_serial(serial + 1)
+    match = SERIAL.search(before)
+    serial = int(match[0]) if match else 0
+    if before == with_serial(serial):
+        return before
+    return with_serial(serial + 1)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Iterator, Mapping, Sequence
-from ipaddress import collapse_addresses, ip_network
+from collections.abc import Mapping, Sequence
+from ipaddress import IPv4Network, IPv6Network, collapse_addresses
 from xml.etree import ElementTree
 
 from ... import files, system
@@ -14,7 +14,7 @@ from ...files import Edits
 from ...findings import listed
 from ...marks import short_hash
 from ...protocols import protocol_number
-from ..ledger import Entry
+from ..entries import FirewallEntry, FirewallRule
 from .node import NodeFirewall, span
 
 FOLDER = "/etc/firewalld"
@@ -41,88 +41,77 @@ class Firewalld(NodeFirewall):
     def patterns(self) -> Sequence[str]:
         return [f"{FOLDER}/{kind}/{self.zone}*.xml" for kind in ("ipsets", "zones", "policies")]
 
-    def request(self) -> Entry:
+    def request(self) -> FirewallEntry:
         entry = super().request()
         ours = {*self._peers(entry), *entry["pod_networks"]}
         for path in glob.glob(f"{FOLDER}/zones/*.xml"):
             if self.zone not in path and (taken := ours & _sources_in(path)):
-                self.fault(
-                    "conflict",
-                    self.host,
-                    f"the zone in {path} already has the source {listed(taken)}",
-                    "remove it there",
-                )
+                message = f"the zone in {path} already has the source {listed(taken)}"
+                self.fault("conflict", self.host, message, "remove it there")
         return entry
 
-    def _peers(self, entry: Entry) -> list[str]:
+    def _peers(self, entry: FirewallEntry) -> list[str]:
         """Whoever a rule names, and the rest of the machine network, whom no rule lets in."""
         named = [source for rule in entry["rules"] for source in rule["sources"] if source not in entry["members"]]
         ranges = [cidr for cidr in entry["networks"] + named if cidr not in entry["pod_networks"]]
-        merged = (collapse_addresses(map(ip_network, of_family(ranges, version))) for version in (4, 6))  # type: ignore[type-var]
-        return [str(cidr) for cidrs in merged for cidr in cidrs]
+        ipv4 = collapse_addresses(IPv4Network(cidr) for cidr in of_family(ranges, 4))
+        ipv6 = collapse_addresses(IPv6Network(cidr) for cidr in of_family(ranges, 6))
+        return [str(cidr) for cidr in (*ipv4, *ipv6)]
 
     def render(self) -> Mapping[str, str]:
         if not (entry := self.entry):
             return {}
         pods = f"{self.zone}-pods"
         peers = [f'<source address="{cidr}"/>' for cidr in self._peers(entry)]
-        documents = {f"zones/{self.zone}": ("<zone>", [*peers, *self._rules(entry)])}
+        documents = {f"zones/{self.zone}": _element("zone", [*peers, *self._rules(entry)])}
         for role, addresses in entry["members"].items():
             for version, family in ((4, "inet"), (6, "inet6")):
                 if own := of_family(addresses, version):
                     lines = [f'<option name="family" value="{family}"/>', *(f"<entry>{ip}</entry>" for ip in own)]
-                    documents[f"ipsets/{self.zone}-{role}{version}"] = ('<ipset type="hash:ip">', lines)
+                    documents[f"ipsets/{self.zone}-{role}{version}"] = _element("ipset", lines, ' type="hash:ip"')
         if entry["pod_networks"]:
             sources = [f'<source address="{cidr}"/>' for cidr in entry["pod_networks"]]
-            documents[f"zones/{pods}"] = ('<zone target="ACCEPT">', sources)
+            documents[f"zones/{pods}"] = _element("zone", sources, ' target="ACCEPT"')
             zones = ['<ingress-zone name="ANY"/>', f'<egress-zone name="{pods}"/>']
-            documents[f"policies/{self.zone}-in"] = ('<policy target="ACCEPT">', zones)
+            documents[f"policies/{self.zone}-in"] = _element("policy", zones, ' target="ACCEPT"')
         return {
-            f"{FOLDER}/{name}.xml": files.marked(
-                self.mark, [tag, *("  " + line for line in lines), f"</{tag[1:-1].split()[0]}>"], "<!--", " -->"
-            )
-            for name, (tag, lines) in documents.items()
+            f"{FOLDER}/{name}.xml": files.marked(self.mark, lines, "<!--", " -->") for name, lines in documents.items()
         }
 
-    def _rules(self, entry: Entry) -> Iterator[str]:
+    def _rules(self, entry: FirewallEntry) -> list[str]:
         rules = []
         for rule in entry["rules"]:
             for version in (4, 6):
-                if rule["ports"]:
-                    traffic = f'<port port="{span(rule["ports"])}" protocol="{rule["protocol"]}"/>'
-                else:
-                    traffic = (
-                        ""
-                        if rule["protocol"] == "any"
-                        else f'<protocol value="{protocol_number(rule["protocol"], version)}"/>'
-                    )
+                traffic = _traffic(rule, version)
                 for source in rule["sources"]:
-                    if of_family(entry["members"].get(source, [source]), version):
-                        who = (
-                            f'ipset="{self.zone}-{source}{version}"'
-                            if source in entry["members"]
-                            else f'address="{source}"'
-                        )
+                    if source in entry["members"]:
+                        addresses, who = entry["members"][source], f'ipset="{self.zone}-{source}{version}"'
+                    else:
+                        addresses, who = [source], f'address="{source}"'
+                    if of_family(addresses, version):
                         rules.append(f'<rule family="ipv{version}"><source {who}/>{traffic}<accept/></rule>')
-        yield from dict.fromkeys(rules)
+        return list(dict.fromkeys(rules))
 
     def review(self, changes: Changes) -> None:
         if changes and system.is_active("firewalld") and (fleeting := self._runtime_only()):
             message = f"reloading firewalld would lose settings that are not permanent: {listed(fleeting)}"
-            self.fault(
-                "runtime", self.host, message, "run `firewall-cmd --runtime-to-permanent`, or reload it yourself"
-            )
+            fix = "run `firewall-cmd --runtime-to-permanent`, or reload it yourself"
+            self.fault("runtime", self.host, message, fix)
         super().review(changes)
 
     def _settings(self, *options: str) -> set[tuple[str, str]]:
-        found, zone = set(), ""
+        """Each setting with its zone."""
+        found = set()
+        zone = ""
         for line in system.run("firewall-cmd", *options, "--list-all-zones").splitlines():
-            if line[:1].strip():
-                zone = line.split()[0]
-            elif line.strip().startswith("rule "):
-                found.add((zone, line.strip()))
-            elif line.strip().startswith(SETTINGS):
-                found |= {(zone, f"{line.split()[0]} {word}") for word in line.split()[1:]}
+            setting = line.strip()
+            if setting and not line[0].isspace():
+                zone = setting.split()[0]
+            elif setting.startswith("rule "):
+                found.add((zone, setting))
+            elif setting.startswith(SETTINGS):
+                label, *values = setting.split()
+                found.update((zone, f"{label} {value}") for value in values)
         return found
 
     def _runtime_only(self) -> list[str]:
@@ -134,11 +123,15 @@ class Firewalld(NodeFirewall):
     def shortfall(self) -> str | None:
         if problem := super().shortfall():
             return problem
-        live, permanent = (
-            sorted(system.attempt("firewall-cmd", *options, f"--info-zone={self.zone}").output.splitlines()[1:])
-            for options in ((), ("--permanent",))
-        )
-        return None if live and live == permanent else "the live zone differs from its file"
+        live = self._zone_listing()
+        if not live or live != self._zone_listing("--permanent"):
+            return "the live zone differs from its file"
+        return None
+
+    def _zone_listing(self, *options: str) -> list[str]:
+        """Without the heading, which says whether the zone is active."""
+        lines = system.attempt("firewall-cmd", *options, f"--info-zone={self.zone}").output.splitlines()
+        return sorted(lines[1:])
 
     def check(self, edits: Edits) -> None:
         with files.staged((FOLDER,), edits) as stage:
@@ -150,6 +143,18 @@ class Firewalld(NodeFirewall):
         super().switch(edits, changes)
         if system.is_active("firewalld"):
             system.run("firewall-cmd", "--reload")  # the service's own reload returns before the rules are in force
+
+
+def _element(tag: str, children: list[str], attributes: str = "") -> list[str]:
+    return [f"<{tag}{attributes}>", *("  " + child for child in children), f"</{tag}>"]
+
+
+def _traffic(rule: FirewallRule, version: int) -> str:
+    if rule["ports"]:
+        return f'<port port="{span(rule["ports"])}" protocol="{rule["protocol"]}"/>'
+    if rule["protocol"] == "any":
+        return ""
+    return f'<protocol value="{protocol_number(rule["protocol"], version)}"/>'
 
 
 def _sources_in(path: str) -> set[str]:

@@ -12,10 +12,10 @@ from ...findings import listed
 from ...marks import short_hash
 from ...protocols import protocol_number
 from ..daemon import UNITS, unit_lines
-from ..ledger import Entry
+from ..entries import FirewallEntry, FirewallRule
 from .node import NodeFirewall, span
 
-FAMILIES = {4: ("ip", "ipv4_addr"), 6: ("ip6", "ipv6_addr")}
+FAMILIES = {4: "ip", 6: "ip6"}
 ALWAYS = (
     "ct state established,related accept",
     "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-advert, packet-too-big } accept",
@@ -36,12 +36,10 @@ def ruleset(cluster: str, networks: Sequence[str], sets: Iterable[str], rules: I
     OVN moves the address to a bridge.
     """
     table = f"table inet {table_name(cluster)}"
-    jumps = [
-        f"{word} daddr {{ {', '.join(cidrs)} }} fib daddr . iif type local jump machine_network"
-        for version, (word, __) in FAMILIES.items()
-        if (cidrs := of_family(networks, version))
-    ]
-    hook = ["type filter hook input priority filter; policy accept;", 'iif "lo" accept', *jumps]
+    hook = ["type filter hook input priority filter; policy accept;", 'iif "lo" accept']
+    for version, family in FAMILIES.items():
+        if cidrs := of_family(networks, version):
+            hook.append(f"{family} daddr {{ {', '.join(cidrs)} }} fib daddr . iif type local jump machine_network")
     body = [*sets, *_block("chain input", hook), *_block("chain machine_network", rules)]
     return [table, f"delete {table}", *_block(table, body)]
 
@@ -64,28 +62,49 @@ def _block(head: str, lines: Iterable[str]) -> list[str]:
 
 def _sets(members: Mapping[str, list[str]]) -> Iterator[str]:
     for role, addresses in members.items():
-        for version, (__, kind) in FAMILIES.items():
+        for version in FAMILIES:
             if own := of_family(addresses, version):
-                yield from _block(
-                    f"set {role}_{version}", [f"type {kind}", *_block("elements =", (f"{ip}," for ip in own))]
-                )
+                elements = _block("elements =", [f"{ip}," for ip in own])
+                yield from _block(f"set {role}_{version}", [f"type ipv{version}_addr", *elements])
 
 
-def _rules(entry: Entry) -> Iterator[str]:
+def _rules(entry: FirewallEntry) -> Iterator[str]:
     yield from ALWAYS
     for rule in entry["rules"]:
-        for version, (word, __) in FAMILIES.items():
-            roles = [source for source in rule["sources"] if of_family(entry["members"].get(source, ()), version)]
-            ranges = of_family((source for source in rule["sources"] if source not in entry["members"]), version)
-            if rule["ports"]:
-                traffic = f"{rule['protocol']} dport {span(rule['ports'])} "
-            else:
-                traffic = (
-                    "" if rule["protocol"] == "any" else f"meta l4proto {protocol_number(rule['protocol'], version)} "
-                )
-            for source in (*(f"@{role}_{version}" for role in roles), *ranges):
-                yield f'{word} saddr {source} {traffic}accept comment "{files.as_comment(rule["reason"])}"'
+        comment = files.as_comment(rule["reason"])
+        for version, family in FAMILIES.items():
+            traffic = _traffic(rule, version)
+            for source in _sources(rule, entry["members"], version):
+                yield f'{family} saddr {source} {traffic}accept comment "{comment}"'
     yield "drop"
+
+
+def _sources(rule: FirewallRule, members: Mapping[str, list[str]], version: int) -> list[str]:
+    """The sets of the roles that have addresses of this family, and then the ranges."""
+    roles = [source for source in rule["sources"] if source in members]
+    ranges = [source for source in rule["sources"] if source not in members]
+    sets = [f"@{role}_{version}" for role in roles if of_family(members[role], version)]
+    return sets + of_family(ranges, version)
+
+
+def _traffic(rule: FirewallRule, version: int) -> str:
+    if rule["ports"]:
+        return f"{rule['protocol']} dport {span(rule['ports'])} "
+    if rule["protocol"] == "any":
+        return ""
+    return f"meta l4proto {protocol_number(rule['protocol'], version)} "
+
+
+def _other_filtering_tables() -> set[str]:
+    listing = system.attempt("nft", "--json", "list", "chains")
+    if not listing.ok:
+        return set()
+    tables = set()
+    for listed_object in json.loads(listing.output)["nftables"]:
+        chain = listed_object.get("chain", {})
+        if chain.get("hook") == "input" and (chain["policy"] == "drop" or chain["table"] == "firewalld"):
+            tables.add(chain["table"])
+    return tables
 
 
 class Nftables(NodeFirewall):
@@ -94,7 +113,9 @@ class Nftables(NodeFirewall):
 
     @property
     def path(self) -> str:
-        return f"/etc/day0/{self.mark.owner}.nft" if system.is_debian() else f"/etc/nftables/day0-{self.mark.owner}.nft"
+        if system.is_debian():
+            return f"/etc/day0/{self.mark.owner}.nft"
+        return f"/etc/nftables/day0-{self.mark.owner}.nft"
 
     def units(self) -> Sequence[str]:
         return (f"day0-nftables-{self.mark.owner}",)
@@ -109,24 +130,13 @@ class Nftables(NodeFirewall):
             f"{UNITS}/nftables.service.d/day0-{self.mark.owner}.conf",
         )
 
-    def request(self) -> Entry:
-        listing = system.attempt("nft", "--json", "list", "chains")
-        chains = (
-            [entry["chain"] for entry in json.loads(listing.output)["nftables"] if "chain" in entry]
-            if listing.ok
-            else []
-        )
-        strict = {
-            c["table"]
-            for c in chains
-            if c.get("hook") == "input" and (c["policy"] == "drop" or c["table"] == "firewalld")
-        }
-        if strict:
-            message = f"another firewall (table {listed(sorted(strict))}) filters too, and can drop what ours accepts"
+    def request(self) -> FirewallEntry:
+        if tables := _other_filtering_tables():
+            message = f"another firewall (table {listed(sorted(tables))}) filters too, and can drop what ours accepts"
             self.warn("other_firewall", self.host, message, "open the ports there, or use the firewalld provider")
         return super().request()
 
-    def _ruleset(self, entry: Entry) -> str:
+    def _ruleset(self, entry: FirewallEntry) -> str:
         return files.marked(self.mark, ruleset(self.cluster, entry["networks"], _sets(entry["members"]), _rules(entry)))
 
     def render(self) -> Mapping[str, str]:
@@ -146,11 +156,16 @@ class Nftables(NodeFirewall):
             self.require_accepted(system.attempt("nft", "--check", "--file", "-", feed=text))
 
     def shortfall(self) -> str | None:
+        if not self._live_table_matches_file():
+            return "the live table differs from its file"
+        return super().shortfall()
+
+    def _live_table_matches_file(self) -> bool:
         """Compares the live table with how nft lists the file, loaded into a namespace made for the purpose."""
-        listing = f"nft list table inet {table_name(self.cluster)}"
-        live = system.attempt(*listing.split())
-        expected = system.attempt(
-            "unshare", "--net", "sh", "-c", f"nft -f - && {listing}", feed=files.read(self.path) or ""
-        )
-        differs = not live.ok or (expected.ok and live.output != expected.output)
-        return "the live table differs from its file" if differs else super().shortfall()
+        list_table = f"nft list table inet {table_name(self.cluster)}"
+        live = system.attempt(*list_table.split())
+        if not live.ok:
+            return False
+        stored = files.read(self.path) or ""
+        expected = system.attempt("unshare", "--net", "sh", "-c", f"nft -f - && exec {list_table}", feed=stored)
+        return not expected.ok or live.output == expected.output

@@ -1,0 +1,127 @@
+"""What the ledger's files hold. These are stored formats: every later release must read each key as it is here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypedDict, TypeVar, cast
+
+from ..arguments import SubnetArgument
+
+
+class UnitState(TypedDict):
+    active: bool
+    enabled: bool
+
+
+class HostEntry(TypedDict, total=False):
+    """`host.json`: how we found the host, and what the last cluster to leave must give back."""
+
+    units: dict[str, UnitState]  # each packaged service, before we first touched it
+    used: list[str]  # the packaged services that we have started
+    opened: list[list[str]]  # the openings that we made
+
+
+class _RequiredOfEveryEntry(TypedDict):
+    cluster: str
+    section: str
+    roles: dict[str, str]
+
+
+class Entry(_RequiredOfEveryEntry, total=False):
+    """What one cluster asks of one tool. Each section adds its own keys."""
+
+    openings: list[list[str]]
+
+
+EntryT = TypeVar("EntryT", bound=Entry)
+
+
+class Reservation(TypedDict):
+    name: str
+    mac: str
+    addresses: list[str]
+
+
+class _DhcpServerNotes(TypedDict, total=False):
+    file: str  # where the reservations are, for a shared file that includes each cluster's
+    former_macs: dict[str, str]  # by IPv6 address, until the lease of the machine that had it is released
+
+
+class DhcpEntry(Entry, _DhcpServerNotes):
+    subnets: list[SubnetArgument]
+    interfaces: list[str]
+    reservations: list[Reservation]
+    nameservers: list[str]
+    search: list[str]
+    ntp: list[str]
+    mtu: int | None
+    pool: list[str]  # the first and last address, or nothing
+    next_server: str | None
+    boot_file: str | None
+
+
+class DnsEntry(Entry):
+    addresses: list[str]  # to listen on
+    clients: list[str]
+    forwarders: list[str]
+    ttl: int
+    records: list[list[str]]  # each a name, a type and a value
+
+
+class Member(TypedDict):
+    name: str
+    address: str
+
+
+class Listener(TypedDict):
+    name: str
+    port: int
+    addresses: list[str]
+    members: list[Member]
+    health_path: str | None
+    sticky: bool
+    inside_only: bool
+
+
+class Election(TypedDict):
+    """This host's part in VRRP, for one address family."""
+
+    interface: str
+    source: str
+    peers: list[str]
+    addresses: list[str]
+    priority: int
+
+
+class BalancerEntry(Entry):
+    listeners: list[Listener]
+    networks: list[str]
+    vrrp: list[Election]
+
+
+class FirewallRule(TypedDict):
+    protocol: str
+    ports: list[int] | None  # the first and the last
+    sources: list[str]  # roles and ranges
+    reason: str
+
+
+class FirewallEntry(Entry):
+    rules: list[FirewallRule]
+    members: dict[str, list[str]]  # addresses, by role
+    networks: list[str]
+    pod_networks: list[str]
+
+
+class SysctlsEntry(Entry):
+    sysctls: dict[str, str]
+    modules: list[str]
+    replaced: dict[str, str | None]  # the values that we found; None where the kernel lacked the setting
+
+
+def dhcp_entries(entries: Iterable[Entry]) -> list[DhcpEntry]:
+    return [cast(DhcpEntry, entry) for entry in entries if entry["section"] == "dhcp"]
+
+
+def dns_entries(entries: Iterable[Entry]) -> list[DnsEntry]:
+    return [cast(DnsEntry, entry) for entry in entries if entry["section"] == "dns"]
