@@ -10,55 +10,77 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   cluster:
-    description: The cluster's full name, C(<name>.<base_domain>). It marks what the module owns.
+    description: >-
+      The cluster's full name, C(<name>.<base_domain>), such as V(okd.example.com). A module marks what it makes with
+      this name and later changes only what carries the mark, so use the same name in every run.
     type: str
     required: true
   state:
-    description: V(present) makes this cluster's objects match the options exactly. V(absent) removes them all.
+    description:
+      - V(present) makes this cluster's objects match the options exactly, so what an earlier run made and the options
+        no longer list is removed. V(absent) removes everything that the module made for this cluster.
+      - A module whose name ends in C(_info) writes nothing in either state.
     type: str
     choices: [present, absent]
     default: present
   force:
-    description: Also change or delete what a server or a foreign rule still depends on.
+    description:
+      - Whether to go ahead with a change that is refused because something else depends on the object, such as deleting
+        a port that a server is attached to, or a group that someone else's rule names.
+      - Only the modules for OpenStack, Proxmox and NSX have such refusals.
     type: bool
     default: false
   roles:
-    description: The role of each master and bootstrap node, by full name. Stored, to notice a dropped master.
+    description:
+      - >-
+        The role of each control plane and bootstrap node by its full name, such as
+        C({master0.okd.example.com: control_plane}). Most modules store it with their marks, so that the collection's
+        playbooks can refuse to drop a master from a running cluster.
+      - You can leave it out when you call a module yourself.
     type: dict
     default: {}
 attributes:
   check_mode:
-    description: Reads and compares, and writes nothing.
+    description: The module reads and compares as in a real run, reports what it would change, and writes nothing.
     support: full
   diff_mode:
-    description: Shows each object or file that differs.
+    description: The module shows each object or file that differs, before and after.
     support: full
 """
 
     TLS = r"""
 options:
   validate_certs:
-    description: Check the server's certificate.
+    description: Whether to check the server's TLS certificate. For a private CA, set O(ca_path) and leave this on.
     type: bool
     default: true
   ca_path:
-    description: A CA bundle to check it against.
+    description: >-
+      The path of a PEM file with the CA certificates to trust, such as V(/etc/pki/site-ca.pem). The file must be on the
+      machine that runs the module.
     type: path
 """
 
     OPENSTACK = r"""
 options:
   cloud:
-    description: An entry of C(clouds.yaml). Without it, the C(OS_*) variables are used.
+    description: >-
+      The name of the entry in C(clouds.yaml) to log in with, such as V(production). Without it, the C(OS_*) environment
+      variables are used.
     type: str
   auth:
-    description: The C(auth) mapping of C(clouds.yaml), given directly.
+    description: >-
+      The credentials, in the form of the C(auth) mapping of C(clouds.yaml), with keys such as C(auth_url), C(username),
+      C(password) and C(project_name). Use it to keep them in Ansible Vault.
     type: dict
   validate_certs:
-    description: Check the cloud's certificates. The default is that of C(clouds.yaml), else V(true).
+    description: >-
+      Whether to check the TLS certificates of the cloud's APIs. The default is the setting in C(clouds.yaml), or else
+      V(true).
     type: bool
   ca_path:
-    description: A CA bundle to check them against.
+    description: >-
+      The path of a PEM file with the CA certificates to trust for the cloud's APIs, such as V(/etc/pki/site-ca.pem).
     type: path
 requirements:
   - openstacksdk
@@ -67,31 +89,38 @@ requirements:
     RULES = r"""
 options:
   rules:
-    description: The traffic to let in. Everything may go out.
+    description: The traffic to let in to the nodes. Outgoing traffic is not restricted.
     type: list
     elements: dict
     default: []
     suboptions:
       protocol:
-        description: A name such as V(tcp), V(icmp) or V(vrrp), a number, or V(any).
+        description: >-
+          The IP protocol, as a name such as V(tcp), V(udp), V(icmp) or V(vrrp), or as a number. V(any) matches every
+          protocol, and V(icmp) stands for ICMPv6 too.
         type: str
         required: true
       ports:
-        description: The first and last port.
+        description: >-
+          The destination port, such as V([22]), or the first and last port of a range, such as V([30000, 32767]).
+          Without it, the rule admits the whole protocol.
         type: list
         elements: int
       sources:
-        description: Roles and address ranges.
+        description: >-
+          Who may send this traffic. Each entry is a role, such as V(control_plane), or an address range, such as
+          V(192.0.2.0/24).
         type: list
         elements: str
         required: true
       destinations:
-        description: Roles.
+        description: The roles of the nodes that accept this traffic, such as V([control_plane, worker]).
         type: list
         elements: str
         required: true
       reason:
-        description: Stored beside the rule.
+        description: >-
+          Why the rule exists, such as V(kubelet API). It is shown beside the rule where the firewall has comments.
         type: str
         default: ""
 """
@@ -99,24 +128,34 @@ options:
     NODE_FIREWALL = r"""
 options:
   role:
-    description: This node's role.
+    description: >-
+      The role of the node that the module runs on, such as V(worker). The node gets only the rules that have this role
+      among their destinations.
     type: str
   members:
-    description: The nodes' addresses, by role.
+    description: >-
+      The nodes' addresses by role, such as C({control_plane: [192.0.2.10], worker: [192.0.2.20]}). A role among a
+      rule's sources stands for these addresses.
     type: dict
     default: {}
   networks:
-    description: The machine networks. Only that side of the node is filtered.
+    description: >-
+      The machine networks, which are the ranges that the nodes' own addresses are in, such as V([192.0.2.0/24]). The
+      node must have an address in one of them, and only that side of the node is filtered.
     type: list
     elements: str
     default: []
   pod_networks:
-    description: The pod networks.
+    description: >-
+      The ranges that pods get their addresses from, such as V([10.128.0.0/14]). With firewalld they get a zone that
+      accepts everything. The nftables table lets the node's own pods pass without this option.
     type: list
     elements: str
     default: []
   admin_is_known:
-    description: Confirms that the rules admit the administrators. Needed to filter a machine for the first time.
+    description: >-
+      Set this to V(true) to confirm that O(rules) admits the people who administer the node. Without it, the module
+      refuses to filter a node for the first time, because that could lock them out.
     type: bool
     default: false
 """
@@ -124,29 +163,36 @@ options:
     RECORDS = r"""
 options:
   records:
-    description: The records. Those with one name and type form a set.
+    description: All the DNS records of this cluster. To give a name several values, list it once for each value.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The full name.
+        description: >-
+          The record's full name, such as V(api.okd.example.com) or V(*.apps.okd.example.com). A PTR record takes the
+          reverse name, such as V(10.2.0.192.in-addr.arpa).
         type: str
         required: true
       type:
-        description: The type.
+        description: The type of the DNS record, such as V(A) for an IPv4 address or V(PTR) for a reverse lookup.
         type: str
         choices: [A, AAAA, CNAME, PTR, SRV, TXT]
         required: true
       value:
-        description: The value. Without one, whatever is there is kept.
+        description: >-
+          The record's data as in a zone file, without quotes, such as V(192.0.2.2) for an A record or
+          V(0 10 2380 etcd-0.okd.example.com) for an SRV record. Leave it out while the value is not known, and the
+          record that is there is kept.
         type: str
       optional:
-        description: Give way to someone else's record, with a warning.
+        description: >-
+          Whether this record gives way when someone else's record has the same name and another value. If V(true),
+          theirs stays and the module warns. If V(false), the module fails before it writes.
         type: bool
         default: false
   ttl:
-    description: Seconds.
+    description: How many seconds a resolver may cache the records.
     type: int
     default: 300
 """
@@ -154,22 +200,30 @@ options:
     RESOLVER = r"""
 options:
   networks:
-    description: The machine networks. The server listens on the host's addresses there.
+    description: >-
+      The machine networks, which are the ranges that the nodes' own addresses are in, such as V([192.0.2.0/24]). The
+      server listens on the host's addresses in these ranges, and resolves other names for machines there.
     type: list
     elements: str
     default: []
   clients:
-    description: More ranges that may use it as a resolver.
+    description: >-
+      More address ranges that may use the server as their resolver, such as V([198.51.100.0/24]). Only a BIND that the
+      module starts itself has such a list. On a private address, dnsmasq answers whoever can reach it.
     type: list
     elements: str
     default: []
   addresses:
-    description: Listen on these instead, if the host has any of them.
+    description: >-
+      The resolver addresses that the nodes will use, such as V([192.0.2.2]). If the host has any of them, the server
+      listens on those instead of on its addresses in O(networks).
     type: list
     elements: str
     default: []
   forwarders:
-    description: Resolvers for other names. The default is the host's own.
+    description:
+      - The addresses of the resolvers to ask for all other names. The default is the host's own resolvers.
+      - A server that already has its own settings for this keeps them, and the module warns.
     type: list
     elements: str
     default: []
@@ -178,78 +232,88 @@ options:
     DHCP = r"""
 options:
   subnets:
-    description: The machine networks.
+    description: The networks on which the machines ask for their addresses.
     type: list
     elements: dict
     default: []
     suboptions:
       cidr:
-        description: The range.
+        description: The subnet's address range, such as V(192.0.2.0/24).
         type: str
         required: true
       gateway:
-        description: Its router.
+        description: The address of the subnet's default router, such as V(192.0.2.1).
         type: str
   reservations:
-    description: The machines to answer.
+    description: The machines that always get the same address.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The host name.
+        description: The machine's host name, such as V(master0).
         type: str
         required: true
       mac:
-        description: The MAC. Without one, the last known one is kept.
+        description: >-
+          The MAC address of the machine's NIC, such as V(52:54:00:00:00:10). If you leave it out, an existing
+          reservation keeps its MAC, and no new one is made.
         type: str
       addresses:
-        description: One address for each family.
+        description: The addresses to reserve, at most one for IPv4 and one for IPv6, such as V([192.0.2.10]).
         type: list
         elements: str
         required: true
   interface:
-    description: The default is the host's interface on the subnets.
+    description: >-
+      The name of the server's interface to serve on, such as V(eth1). The default is its interface in O(subnets), so
+      set this when requests arrive through a DHCP relay.
     type: str
   nameservers:
-    description: Resolvers to hand out.
+    description: The addresses of the DNS resolvers that the machines are told to use, such as V([192.0.2.2]).
     type: list
     elements: str
     default: []
   search:
-    description: The search list to hand out.
+    description: The DNS search domains that the machines are told to use, such as V([okd.example.com]).
     type: list
     elements: str
     default: []
   ntp:
-    description: Addresses of time servers to hand out.
+    description: The addresses of the time servers that the machines are told to use. DHCP cannot carry host names here.
     type: list
     elements: str
     default: []
   mtu:
-    description: The MTU to hand out.
+    description: The MTU that the machines are told to use, such as V(9000). Without it, none is sent.
     type: int
   pool:
-    description: The first and last address for unknown machines. Without it they get no answer.
+    description: >-
+      The first and last address of a range for machines that have no reservation, such as
+      V([192.0.2.200, 192.0.2.250]). Without it, the module gives such machines no address.
     type: list
     elements: str
     default: []
   next_server:
-    description: The PXE boot server.
+    description: The address of the server that the machines load O(boot_file) from when they boot by PXE.
     type: str
   boot_file:
-    description: The PXE boot file.
+    description: The file that the machines load when they boot by PXE, such as V(pxelinux.0).
     type: str
 """
 
     MANIFESTS = r"""
 options:
   manifests:
-    description: YAML text by file name.
+    description: >-
+      The manifests to deliver. Each key is a file name, such as C(99-day0-example.yaml), and each value is that file's
+      YAML as text.
     type: dict
     default: {}
   purpose:
-    description: One word that tells this set of manifests from other sets of the same cluster.
+    description: >-
+      One word that names this set of manifests, such as V(firewall). A run changes and removes only the manifests that
+      have the same purpose, so that several tasks can each keep a set for one cluster.
     type: str
     default: sysctls
 """
@@ -257,29 +321,31 @@ options:
     VMS = r"""
 options:
   nodes:
-    description: The nodes.
+    description: The cluster's nodes, each of which is a VM. The module does not create VMs.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The node's name.
+        description: The node's host name, such as V(master0).
         type: str
         required: true
       role:
-        description: Its role.
+        description: The node's role in the cluster, such as V(control_plane) or V(worker).
         type: str
       vm:
-        description: The VM's name or id. The default is the node's name.
+        description: The name or id of the node's VM. The default is the node's name.
         type: str
       nic:
-        description: Which NIC, where there are several and no MAC says.
+        description: >-
+          The NIC that is on the machine network, such as V(net1) on Proxmox or V(ethernet1) on vSphere. It is needed
+          only if the VM has several, and neither the MAC nor the network picks one.
         type: str
       mac:
-        description: The MAC that it should have, in lower case.
+        description: The MAC address that this NIC has or should have, in lower case, such as V(52:54:00:00:00:10).
         type: str
       addresses:
-        description: Its addresses.
+        description: The node's IP addresses, without prefix lengths, such as V([192.0.2.10]).
         type: list
         elements: str
         default: []
@@ -288,22 +354,23 @@ options:
     PROXMOX = r"""
 options:
   address:
-    description: The API's host. The default is E(PROXMOX_HOST).
+    description: >-
+      The host name or address of the Proxmox VE API, such as V(pve.example.com). The default is E(PROXMOX_HOST).
     type: str
   port:
-    description: The API's port. The default is E(PROXMOX_PORT), else 8006.
+    description: The TCP port of the API. The default is E(PROXMOX_PORT), or else 8006.
     type: int
   user:
-    description: The user, with its realm. The default is E(PROXMOX_USER).
+    description: The user to log in as, with its realm, such as V(day0@pve). The default is E(PROXMOX_USER).
     type: str
   password:
-    description: Its password. The default is E(PROXMOX_PASSWORD).
+    description: The password of O(user), if you do not use an API token. The default is E(PROXMOX_PASSWORD).
     type: str
   token_id:
-    description: An API token's name. The default is E(PROXMOX_TOKEN_ID).
+    description: The name of an API token of O(user), such as V(ansible). The default is E(PROXMOX_TOKEN_ID).
     type: str
   token_secret:
-    description: Its secret. The default is E(PROXMOX_TOKEN_SECRET).
+    description: The secret of the API token that O(token_id) names. The default is E(PROXMOX_TOKEN_SECRET).
     type: str
 requirements:
   - proxmoxer
@@ -313,15 +380,15 @@ requirements:
     NSX = r"""
 options:
   url:
-    description: NSX Manager's base URL.
+    description: The base URL of NSX Manager, such as V(https://nsx.example.com).
     type: str
     required: true
   username:
-    description: The user.
+    description: The user to log in to NSX Manager as.
     type: str
     required: true
   password:
-    description: Its password.
+    description: The password of the user that O(username) names.
     type: str
     required: true
 """
@@ -329,11 +396,11 @@ options:
     PFSENSE = r"""
 options:
   url:
-    description: The router's base URL.
+    description: The base URL of the router's web interface, such as V(https://router.example.com).
     type: str
     required: true
   api_key:
-    description: A key of its REST API package.
+    description: A key of pfSense's REST API package, which must be installed in version 2.
     type: str
     required: true
 """
@@ -341,15 +408,15 @@ options:
     OPNSENSE = r"""
 options:
   url:
-    description: The router's base URL.
+    description: The base URL of the router's web interface, such as V(https://router.example.com).
     type: str
     required: true
   api_key:
-    description: An API key.
+    description: The API key of an OPNsense user who may change the service.
     type: str
     required: true
   api_secret:
-    description: Its secret.
+    description: The secret that OPNsense issued together with O(api_key).
     type: str
     required: true
 """

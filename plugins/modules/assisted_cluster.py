@@ -8,7 +8,9 @@ DOCUMENTATION = r"""
 module: assisted_cluster
 short_description: Keep manifests and the network type in the Assisted Installer
 description:
-  - Uploads manifests to an existing cluster, and overrides its C(networkType). Other overrides are kept.
+  - Uploads manifests to a cluster that exists in the Assisted Installer, and overrides the C(networkType) of its
+    install-config. Other manifests and overrides are kept.
+  - Run it before the installation starts.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -17,25 +19,25 @@ extends_documentation_fragment:
   - day0.network._options.tls
 options:
   url:
-    description: The service's base URL.
+    description: The base URL of the Assisted Installer's service, such as V(https://assisted.example.com).
     type: str
     required: true
   cluster_id:
-    description: The cluster's id there.
+    description: The UUID that the Assisted Installer gave the cluster.
     type: str
     required: true
   token:
-    description: An access token.
+    description: An access token for the service. If it is given, O(offline_token) is not used.
     type: str
   offline_token:
-    description: An offline token, to exchange for one.
+    description: A long-lived offline token, which the module exchanges for an access token at O(token_url).
     type: str
   token_url:
-    description: Where to exchange it.
+    description: The URL of the single sign-on endpoint that exchanges O(offline_token) for an access token.
     type: str
     default: https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token
   network_type:
-    description: The C(networkType) to set.
+    description: The C(networkType) to put into the cluster's install-config, such as V(antrea).
     type: str
 """
 
@@ -54,12 +56,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

@@ -8,63 +8,75 @@ DOCUMENTATION = r"""
 module: haproxy_listeners
 short_description: Keep a cluster's load balancer in HAProxy
 description:
-  - Runs an HAProxy for this cluster alone, and keepalived when several hosts share the addresses.
+  - Runs an HAProxy for this cluster alone on the managed host, beside any other HAProxy. When several hosts share the
+    addresses, keepalived moves them to a host that works. Missing packages are installed.
+  - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
+    does not come back gets its old files again.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
 options:
   listeners:
-    description: The front ends, all at layer 4.
+    description: The ports to balance. Each passes TCP through, without ending TLS.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: A label.
+        description: A label for the listener in HAProxy's configuration and logs, such as V(api).
         type: str
         required: true
       port:
-        description: The port, on both sides.
+        description: The TCP port to listen on, such as V(6443). The members are reached on the same port.
         type: int
         required: true
       addresses:
-        description: Where to listen.
+        description: >-
+          The addresses to listen on, such as V([192.0.2.2]). The host must already have them, unless O(peers) is given.
         type: list
         elements: str
         required: true
       members:
-        description: The pool.
+        description: The nodes that connections are passed to.
         type: list
         elements: dict
         default: []
         suboptions:
           name:
-            description: The node's name.
+            description: The node's name in HAProxy's configuration and logs, such as V(master0).
             type: str
             required: true
           address:
-            description: Its address.
+            description: The address at which HAProxy reaches the node, such as V(192.0.2.10).
             type: str
             required: true
       health_path:
-        description: Ask for this over TLS. Without it the check is a TCP connect.
+        description: >-
+          The path to ask each member for over HTTPS to see whether it is healthy, such as V(/readyz). Without it, a
+          member is healthy when it accepts a TCP connection.
         type: str
       sticky:
-        description: Keep each client on one member.
+        description: Whether each client address stays with one member. If V(false), the members take turns.
         type: bool
         default: false
       inside_only:
-        description: Serve O(networks) only.
+        description: >-
+          Whether to reject clients outside O(networks), as port 22623 needs because it serves Ignition configs.
         type: bool
         default: false
   networks:
-    description: The machine networks.
+    description: >-
+      The machine networks, which are the ranges that the nodes' own addresses are in, such as V([192.0.2.0/24]). Only
+      these may reach a listener that has O(listeners[].inside_only).
     type: list
     elements: str
     default: []
   peers:
-    description: Every balancer host's own addresses, this one's included, if there are several.
+    description:
+      - The own addresses of all the balancer hosts, this one included, such as V([192.0.2.3, 192.0.2.4]). With them,
+        keepalived holds the listeners' addresses on one host at a time.
+      - Give every host the same list in the same order. Leave it out for a single host.
     type: list
     elements: str
     default: []
@@ -85,12 +97,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

@@ -8,23 +8,32 @@ DOCUMENTATION = r"""
 module: host_sysctls
 short_description: Keep a node's kernel settings
 description:
-  - Sets them live and for the next boot, and refuses if another file would undo them. Removal restores them.
+  - Sets kernel settings on the managed node, both live and in C(/etc/sysctl.d) for the next boot. It refuses if another
+    file would undo one of them at boot.
+  - When a setting is removed it gets its earlier value back, unless someone else has changed it since or relies on it.
+  - The module needs root.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
 options:
   sysctls:
-    description: Values by name.
+    description: >-
+      The values to set, by the name of each setting, such as C({net.ipv4.ip_forward: "1"}). An empty mapping removes
+      what earlier runs set.
     type: dict
     default: {}
   modules:
-    description: Kernel modules that provide them.
+    description: >-
+      The kernel modules that provide these settings, such as V([br_netfilter]). They are loaded at each boot, and at
+      once if the kernel lacks one of the settings.
     type: list
     elements: str
     default: []
   networks:
-    description: The machine networks, whose interface's own forwarding switch is checked too.
+    description: >-
+      The machine networks, such as V([192.0.2.0/24]). When O(sysctls) turns forwarding on, the module refuses if the
+      node's interface in these ranges has its own forwarding turned off.
     type: list
     elements: str
     default: []
@@ -39,12 +48,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

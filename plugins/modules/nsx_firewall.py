@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: nsx_firewall
 short_description: Keep a cluster's rules in NSX's distributed firewall
 description:
-  - Makes a group for each role, and one stateful policy with a final drop, applied to this cluster's VMs only.
+  - Makes an NSX group for each role, and one stateful policy that ends by dropping what no rule admits. The policy
+    applies to this cluster's VMs only.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,16 +19,20 @@ extends_documentation_fragment:
   - day0.network._options.rules
 options:
   members:
-    description: The nodes' addresses, by role.
+    description: >-
+      The nodes' addresses by role, such as C({control_plane: [192.0.2.10], worker: [192.0.2.20]}). A role among a
+      rule's sources stands for these addresses.
     type: dict
     default: {}
   vm_ids:
-    description: The VMs' instance UUIDs.
+    description: The instance UUIDs of the VMs that the policy applies to. M(day0.network.vsphere_vms) returns them.
     type: list
     elements: str
     default: []
   admin_is_known:
-    description: Confirms that the rules admit the administrators. Needed to make the policy.
+    description: >-
+      Set this to V(true) to confirm that O(rules) admits the people who administer the nodes. Without it, the module
+      refuses to create the policy, because that could lock them out.
     type: bool
     default: false
 """
@@ -48,12 +53,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nsx_reservations
 short_description: Keep a cluster's DHCP reservations in NSX
 description:
-  - Makes static bindings on a segment that already has NSX's DHCP.
+  - Makes static DHCP bindings for the machines on an NSX segment. The segment must already have NSX's DHCP.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -17,29 +17,33 @@ extends_documentation_fragment:
   - day0.network._options.tls
 options:
   segment:
-    description: Its name or id.
+    description: The name or id of the NSX segment that the machines are on.
     type: str
     required: true
   reservations:
-    description: The machines to answer.
+    description: The machines that always get the same address.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The host name.
+        description: The machine's host name, such as V(master0).
         type: str
         required: true
       mac:
-        description: The MAC. Without one, the last known one is kept.
+        description: >-
+          The MAC address of the machine's NIC, such as V(52:54:00:00:00:10). If you leave it out, an existing
+          reservation keeps its MAC, and no new one is made.
         type: str
       addresses:
-        description: One address for each family.
+        description: The addresses to reserve, at most one for IPv4 and one for IPv6, such as V([192.0.2.10]).
         type: list
         elements: str
         required: true
   nameservers:
-    description: What the segment should hand out.
+    description: >-
+      The addresses of the DNS resolvers that the machines need, such as V([192.0.2.2]). The module warns if the segment
+      hands out others, and does not change the segment.
     type: list
     elements: str
     default: []
@@ -60,12 +64,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nsx_rules_info
 short_description: Read the NSX rules in force on a cluster's VMs
 description:
-  - Reads them whoever made them, and changes nothing.
+  - Reads the rules of NSX's distributed firewall that apply to each node, whoever made them. It changes nothing.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -17,21 +17,21 @@ extends_documentation_fragment:
   - day0.network._options.tls
 options:
   nodes:
-    description: The nodes.
+    description: The nodes whose rules are read.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The node's name.
+        description: The name under which the node's rules are returned, such as V(master0).
         type: str
         required: true
       vm_id:
-        description: Its VM's instance UUID.
+        description: The instance UUID of the node's VM. M(day0.network.vsphere_vms) returns it.
         type: str
         required: true
       addresses:
-        description: Its addresses.
+        description: The node's IP addresses, such as V([192.0.2.10]).
         type: list
         elements: str
         default: []
@@ -48,15 +48,27 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-facts:
-  description: Under C(filters), each node's rules in the order that they apply.
-  returned: always
-  type: dict
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict
+facts:
+  description: What the module read from the platform.
+  returned: always
+  type: dict
+  contains:
+    filters:
+      description:
+        - The rules in force by the name of each node, and then by direction, C(ingress) or C(egress). The first rule
+          that matches decides, and a direction that is left out is not filtered.
+        - Each rule has C(where) it is kept, the C(peer) that it is about, that peer's address C(ranges), a C(protocol),
+          C(ports) as pairs of first and last, and whether it C(accepts). With C(negated), it is about everyone outside
+          the ranges.
+      returned: success
+      type: dict
 """
 
 from ..module_utils.module import run_module

@@ -8,7 +8,9 @@ DOCUMENTATION = r"""
 module: openstack_ports
 short_description: Keep a cluster's ports in OpenStack
 description:
-  - Makes a port for each node and VIP, floating addresses, and on request the network, subnets and router.
+  - Makes a Neutron port for each node and each virtual address (VIP), and attaches floating addresses. On request it
+    also makes the network, its subnets and a router.
+  - It does not create servers. Boot them from the ports whose ids it returns.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -16,107 +18,117 @@ extends_documentation_fragment:
   - day0.network._options.openstack
 options:
   ports:
-    description: The ports.
+    description: The ports of the cluster, one for each node and one for each VIP.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The node's name.
+        description: The name of the node or the VIP, such as V(master0) or V(api).
         type: str
         required: true
       role:
-        description: The node's role, or V(vip) for an address that the nodes share.
+        description: >-
+          The node's role, such as V(control_plane) or V(worker). Use V(vip) for an address that the nodes share.
         type: str
         required: true
       addresses:
-        description: Neutron assigns those left out.
+        description: The port's fixed addresses, such as V([192.0.2.10]). Neutron assigns those that you leave out.
         type: list
         elements: str
         default: []
       mac:
-        description: Neutron assigns one if it is left out.
+        description: The port's MAC address. Neutron assigns one if you leave it out.
         type: str
       port:
-        description: The name or id of an existing port to use instead. It is never deleted.
+        description: The name or id of an existing port to use instead of a new one. That port is never deleted.
         type: str
   subnets:
-    description: The machine networks.
+    description: The subnets that the ports get their addresses from. They are found by their ranges.
     type: list
     elements: dict
     default: []
     suboptions:
       cidr:
-        description: The range.
+        description: The subnet's address range, such as V(192.0.2.0/24).
         type: str
         required: true
       gateway:
-        description: Its router.
+        description: The address of the subnet's default router, such as V(192.0.2.1).
         type: str
       network:
-        description: Its network, if not O(network).
+        description: The name or id of the Neutron network that this subnet is on. The default is O(network).
         type: str
   public:
-    description: Floating addresses.
+    description: The floating addresses through which the cluster is reached from outside.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: What it is for, such as V(api).
+        description: >-
+          What the address is for, such as V(api) or V(ingress). An allocated address is returned under this name.
         type: str
         required: true
       address:
-        description: One that the project has, or V(auto) to allocate one.
+        description: A floating address that the project already has, or V(auto) to allocate one.
         type: str
         default: auto
       target:
-        description: A fixed address, or a node's name.
+        description: Where the address leads, as the fixed address or the name of one of O(ports).
         type: str
         required: true
   network:
-    description: Name or id. The default is the network that has the subnets.
+    description: The name or id of the Neutron network for the ports. The default is the network that has O(subnets).
     type: str
   subnet:
-    description: Name or id of the first subnet, where several share its range.
+    description: The name or id of the first of O(subnets). It is needed only where several subnets have that range.
     type: str
   external_network:
-    description: Where floating addresses and the router's uplink come from.
+    description: >-
+      The name or id of the network that floating addresses and a new router's uplink come from. Floating addresses need
+      it only if the cloud has several external networks.
     type: str
   create_network:
-    description: Make the network, subnets and router.
+    description: Whether to make the network, its subnets and a router if they do not exist.
     type: bool
     default: false
   join_groups:
-    description: Put new ports in the groups of M(day0.network.openstack_security_groups).
+    description: >-
+      Whether to put new ports in the groups of M(day0.network.openstack_security_groups), which must run first.
     type: bool
     default: false
   pod_networks:
-    description: The pod networks.
+    description: >-
+      The ranges that pods get their addresses from, such as V([10.128.0.0/14]). O(pods_are_routed) says whether the
+      nodes may send from them.
     type: list
     elements: str
     default: []
   pods_are_routed:
-    description: Let the nodes send from the pod networks.
+    description: >-
+      Whether to allow O(pod_networks) as address pairs on the nodes' ports. A CNI that routes pod traffic without a
+      tunnel needs this.
     type: bool
     default: false
   nameservers:
-    description: What the subnets should hand out.
+    description: The addresses of the DNS resolvers that the subnets should hand out, such as V([192.0.2.2]).
     type: list
     elements: str
     default: []
   keep_free:
-    description: More addresses to keep out of a new subnet's allocation pool.
+    description: Addresses to keep out of a new subnet's allocation pool, in addition to those of O(ports).
     type: list
     elements: str
     default: []
   ntp:
-    description: IPv4 addresses of time servers. A port hands out the first.
+    description: The IPv4 addresses of time servers. Each node's port hands out the first one by DHCP.
     type: list
     elements: str
     default: []
   mtu:
-    description: The network's MTU.
+    description: >-
+      The MTU that the nodes need, such as V(1450). A new network gets it, and an existing one is checked against it.
     type: int
 """
 
@@ -133,19 +145,52 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict
 facts:
-  description: The ids and addresses that the cloud assigned, shaped as C(resources) in C(report.json).
+  description: The ids and addresses that the cloud assigned. In check mode, what does not exist yet is left out.
   returned: always
   type: dict
+  contains:
+    ports:
+      description: The id of each port by its name, to boot the servers from.
+      returned: when O(state=present)
+      type: dict
+      sample: {master0: 6f1c9a52-0d3e-4b7a-8c21-5e9f3a7b1d04}
+    nodes:
+      description: The addresses and the MAC of each port, by its name.
+      returned: when O(state=present)
+      type: dict
+      sample: {master0: {ip: [192.0.2.10], mac: "fa:16:3e:00:00:10"}}
+    public:
+      description: The floating addresses that were allocated for V(auto), by their name in O(public).
+      returned: when O(state=present)
+      type: dict
+      sample: {api: 198.51.100.7}
 """
 
 from ..module_utils.module import run_module

@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: openstack_security_groups
 short_description: Keep a cluster's security groups in OpenStack
 description:
-  - Makes a group for each role and one for all nodes, with rules by remote group, and puts the ports in them.
+  - Makes a security group for each role and one for all nodes, and puts the nodes' ports in them.
+  - A rule whose source is a role names that role's group, so the rules stay the same when nodes join or leave.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -17,31 +18,33 @@ extends_documentation_fragment:
   - day0.network._options.rules
 options:
   groups:
-    description: The roles.
+    description: The roles that each get a security group, such as V([control_plane, worker]).
     type: list
     elements: str
     default: []
   networks:
-    description: The machine networks. Rules are made for their families.
+    description: >-
+      The machine networks, such as V([192.0.2.0/24]). They decide whether rules are made for IPv4, IPv6 or both.
     type: list
     elements: str
     default: []
   nodes:
-    description: Nodes whose ports join the groups.
+    description: The nodes whose ports are put in the groups.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The name that M(day0.network.openstack_ports) has for it.
+        description: The node's name, as it was given to M(day0.network.openstack_ports).
         type: str
         required: true
       role:
-        description: Its role.
+        description: The node's role, which is one of O(groups).
         type: str
         required: true
       port:
-        description: The name or id of an existing port, which keeps its own groups.
+        description: >-
+          The name or id of a port that someone else made for the node. It keeps the groups that it already has.
         type: str
 """
 
@@ -59,19 +62,42 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict
 facts:
-  description: The ids and addresses that the cloud assigned, shaped as C(resources) in C(report.json).
+  description: The ids that the cloud assigned. In check mode, what does not exist yet is left out.
   returned: always
   type: dict
+  contains:
+    security_groups:
+      description: The id of each security group, by its role.
+      returned: when O(state=present)
+      type: dict
+      sample: {worker: 6f1c9a52-0d3e-4b7a-8c21-5e9f3a7b1d04}
 """
 
 from ..module_utils.module import run_module

@@ -8,7 +8,9 @@ DOCUMENTATION = r"""
 module: pfsense_records
 short_description: Keep a cluster's DNS records in pfSense
 description:
-  - Makes host overrides, and one marked block in the resolver's custom options.
+  - Keeps the cluster's records in pfSense's DNS Resolver, and applies them once in a run.
+  - Nodes become host overrides. Wildcards, and names that must have no PTR, go into one marked block of the resolver's
+    custom options.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -31,12 +33,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

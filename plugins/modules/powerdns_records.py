@@ -8,7 +8,10 @@ DOCUMENTATION = r"""
 module: powerdns_records
 short_description: Keep a cluster's DNS records in PowerDNS
 description:
-  - Puts records into existing zones through the API. A TXT index under the cluster's domain lists them.
+  - Puts the cluster's records into zones that already exist on the server. It finds the zone for each name by itself,
+    and fails if there is none.
+  - It also writes TXT records at C(_day0.<cluster>) and C(_day0-<n>.<cluster>), which list the records that it owns.
+    The key must be allowed to write those too.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -17,11 +20,11 @@ extends_documentation_fragment:
   - day0.network._options.tls
 options:
   url:
-    description: The API's base URL.
+    description: The base URL of the PowerDNS API, such as V(http://192.0.2.2:8081).
     type: str
     required: true
   api_key:
-    description: Its key.
+    description: The key that the server has as C(api-key) in its configuration.
     type: str
     required: true
 """
@@ -39,12 +42,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

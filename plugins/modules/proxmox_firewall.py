@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: proxmox_firewall
 short_description: Keep a cluster's security groups in Proxmox
 description:
-  - Makes an ipset and a group for each role, and turns on each VM's firewall.
+  - Makes an ipset and a security group for each role in Proxmox VE, and turns on the firewall of each node's VM.
+  - The rules take effect only while the datacenter's firewall is on. See O(enable_datacenter).
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -19,24 +20,33 @@ extends_documentation_fragment:
   - day0.network._options.rules
 options:
   members:
-    description: The nodes' addresses, by role.
+    description: >-
+      The nodes' addresses by role, such as C({control_plane: [192.0.2.10], worker: [192.0.2.20]}). A role among a
+      rule's sources stands for these addresses.
     type: dict
     default: {}
   shared_addresses:
-    description: VIPs and ranges that any node may send from, for VMs with an IP filter.
+    description: >-
+      The virtual addresses and ranges that any node may send from, such as the API's VIP. They matter only for VMs that
+      have an IP filter.
     type: list
     elements: str
     default: []
   admin:
-    description: Where administrators connect from.
+    description: >-
+      The ranges that administrators connect from, such as V([198.51.100.0/24]). The module needs them before it starts
+      to filter a running VM, or turns on the datacenter's firewall.
     type: list
     elements: str
     default: []
   bridge:
-    description: Picks the NIC, where a VM has several.
+    description: The bridge or vnet of the machine network, such as V(vmbr0). It picks the NIC of a VM that has several.
     type: str
   enable_datacenter:
-    description: Turn on the datacenter's firewall, once the controller is sure to keep its access.
+    description:
+      - Whether to turn on the datacenter's firewall, which filters the Proxmox hosts too. O(admin) must hold the
+        address of the machine that runs the module, and is added to the C(management) ipset.
+      - Neither change is undone by O(state=absent).
     type: bool
     default: false
 """
@@ -58,12 +68,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: proxmox_nics
 short_description: Read and correct the NICs of a cluster's Proxmox VMs
 description:
-  - Reads each MAC. A MAC, bridge or VLAN that differs is set on a stopped VM, and reported on a running one.
+  - Reads the MAC address of each node's NIC in Proxmox VE. A MAC, bridge or VLAN tag that differs from the options is
+    set on a stopped VM, and reported as a warning on a running one.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,13 +19,15 @@ extends_documentation_fragment:
   - day0.network._options.vms
 options:
   bridge:
-    description: The bridge.
+    description: The bridge or vnet that the NICs should be on, such as V(vmbr0).
     type: str
   vlan:
-    description: The VLAN tag.
+    description: The VLAN tag that the NICs should have, such as V(10).
     type: int
   optional:
-    description: Without credentials, skip the work and say so.
+    description: >-
+      Whether missing credentials are acceptable. If V(true), the module then does nothing, and returns a finding with
+      the status C(skipped).
     type: bool
     default: false
 """
@@ -44,15 +47,42 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict
+facts:
+  description: What the module read from the platform.
+  returned: always
+  type: dict
+  contains:
+    nodes:
+      description: The MAC that each node's NIC had before this run, by the node's name.
+      returned: when a VM was found
+      type: dict
+      sample: {master0: {mac: "52:54:00:00:00:10"}}
 """
 
 from ..module_utils.module import run_module

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: proxmox_rules_info
 short_description: Read the rules in force on a cluster's Proxmox VMs
 description:
-  - Reads them whoever made them, and changes nothing.
+  - Reads the Proxmox VE firewall rules that apply to each node's NIC, whoever made them. It changes nothing.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,7 +18,7 @@ extends_documentation_fragment:
   - day0.network._options.vms
 options:
   bridge:
-    description: Picks the NIC, where a VM has several.
+    description: The bridge or vnet of the machine network, such as V(vmbr0). It picks the NIC of a VM that has several.
     type: str
 """
 
@@ -34,15 +34,27 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-facts:
-  description: Under C(filters), each node's rules in the order that they apply.
-  returned: always
-  type: dict
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict
+facts:
+  description: What the module read from the platform.
+  returned: always
+  type: dict
+  contains:
+    filters:
+      description:
+        - The rules in force by the name of each node, and then by direction, C(ingress) or C(egress). The first rule
+          that matches decides, and a direction that is left out is not filtered.
+        - Each rule has C(where) it is kept, the C(peer) that it is about, that peer's address C(ranges), a C(protocol),
+          C(ports) as pairs of first and last, and whether it C(accepts). With C(negated), it is about everyone outside
+          the ranges.
+      returned: success
+      type: dict
 """
 
 from ..module_utils.module import run_module

@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: proxmox_sdn
 short_description: Keep a cluster's DHCP reservations in Proxmox SDN
 description:
-  - Makes a simple zone, a vnet, its subnets and a mapping for each node. Never applies others' pending changes.
+  - Makes a simple zone with DHCP in Proxmox VE's SDN, with a vnet, its subnets and an address mapping for each node.
+  - It never applies SDN changes that someone else has left pending.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,36 +19,38 @@ extends_documentation_fragment:
   - day0.network._options.vms
 options:
   subnets:
-    description: The machine networks.
+    description: The subnets to make in the vnet.
     type: list
     elements: dict
     default: []
     suboptions:
       cidr:
-        description: The range.
+        description: The subnet's address range, such as V(192.0.2.0/24).
         type: str
         required: true
       gateway:
-        description: Its router.
+        description: The address of the subnet's default router, such as V(192.0.2.1).
         type: str
   nameservers:
-    description: The resolvers.
+    description: The addresses of DNS resolvers, such as V([192.0.2.2]). Each subnet hands out the first of its family.
     type: list
     elements: str
     default: []
   mtu:
-    description: The MTU.
+    description: The MTU of the zone, such as V(1450).
     type: int
   pool:
-    description: The first and last address of Proxmox's own range. The default is the longest free run.
+    description: >-
+      The first and last address of the range from which Proxmox assigns addresses itself, such as
+      V([192.0.2.200, 192.0.2.250]). The default is the longest run of addresses that no node has.
     type: list
     elements: str
     default: []
   bridge:
-    description: The vnet's name. The default comes from the cluster's name.
+    description: The name of the vnet to make. The default is derived from the cluster's name.
     type: str
   keep_free:
-    description: More addresses to keep out of that range.
+    description: Addresses to keep out of the default for O(pool), in addition to those of the nodes.
     type: list
     elements: str
     default: []
@@ -67,12 +70,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

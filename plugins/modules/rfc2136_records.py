@@ -8,7 +8,10 @@ DOCUMENTATION = r"""
 module: rfc2136_records
 short_description: Keep a cluster's DNS records by dynamic update
 description:
-  - Puts records into existing zones, found by SOA. A TXT index under the cluster's domain lists them.
+  - Puts the cluster's records into zones that already exist on the server. It finds the zone for each name by itself,
+    and fails if there is none.
+  - It also writes TXT records at C(_day0.<cluster>) and C(_day0-<n>.<cluster>), which list the records that it owns.
+    The key must be allowed to write those too.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -16,23 +19,23 @@ extends_documentation_fragment:
   - day0.network._options.records
 options:
   address:
-    description: The primary server.
+    description: The address of the zones' primary name server, which takes the updates.
     type: str
     required: true
   port:
-    description: Its port.
+    description: The TCP port on which that server takes queries and updates.
     type: int
     default: 53
   key_name:
-    description: The TSIG key's name.
+    description: The name of the TSIG key that signs the updates, as the server knows it.
     type: str
     required: true
   key_secret:
-    description: Its secret, in base64.
+    description: The secret of the TSIG key, in base64.
     type: str
     required: true
   key_algorithm:
-    description: Its algorithm.
+    description: The algorithm of the TSIG key. It must be the one that the server has for this key.
     type: str
     default: hmac-sha256
     choices: [hmac-md5, hmac-sha1, hmac-sha224, hmac-sha256, hmac-sha384, hmac-sha512]
@@ -54,12 +57,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The C(action), C(kind) and C(name) of each change that was made, or would be.
+  description: >-
+    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
+    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
   returned: always
   type: list
   elements: dict
+not_written:
+  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 0.2.0
+confirmed:
+  description: >-
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
+    then lists all that was attempted.
+  returned: always
+  type: bool
+  version_added: 0.2.0
 findings:
-  description: Faults and warnings, shaped as in C(report.json).
+  description: >-
+    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
+    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
   returned: always
   type: list
   elements: dict

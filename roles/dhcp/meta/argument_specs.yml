@@ -3,27 +3,50 @@ argument_specs:
   main:
     short_description: Reserve the nodes' addresses
     description:
-      - Makes a DHCP reservation or a Neutron port for each node.
-      - Acts once in a play, on the hosts that the description names.
+      - >-
+        Gives each node of the cluster its fixed address: a DHCP reservation, a Neutron port, or kernel arguments where
+        there is no DHCP. With the address come the gateway, resolvers, time servers and MTU that the description names
+        under C(networks), as far as the provider can hand them out.
+      - The key C(dhcp.provider) of the description chooses who does the work. It takes C(dnsmasq), C(kea), C(isc),
+        C(openstack), C(proxmox), C(nsx), C(pfsense), C(opnsense), C(static), C(external) to leave it to another team,
+        or C(none). The default is C(openstack) on that platform, and C(external) elsewhere.
+      - >-
+        C(dhcp.pool: [first, last]) also serves machines that have no reservation. C(dhcp.next_server) and
+        C(dhcp.boot_file) add PXE, and C(dhcp.interface) is for a server behind a relay.
+      - The role acts once in a play, whatever the play's hosts. It compares first, refuses before it writes if
+        something is in the way, and writes only what differs. C(--check --diff) shows what it would do.
+      - Any fault fails the role. Afterwards C(day0_result.outcome) holds C(command), C(ok), C(summary), C(faults), the
+        number of C(changes), C(resources) and the C(output) folder.
     author: The day0.network authors
     options:
       day0_cluster:
-        description: The cluster's description, as a mapping or as a path relative to where the command was typed.
+        description: >-
+          The cluster's description, as a mapping or as the path of a YAML file such as C(cluster.yml). A relative path
+          starts from the folder where the command was typed.
         type: raw
         required: true
       day0_output:
-        description: Folder for C(plan.json) and C(report.json). The default is C(day0-out/<name>.<base_domain>).
+        description: >-
+          The folder on the controller for C(plan.json), C(report.json) and the other results. The default is
+          C(day0-out/<name>.<base_domain>).
         type: str
       day0_state:
-        description: V(absent) removes what this role made, and nothing else.
+        description: >-
+          With V(present), the role makes what the description asks for, and removes what it made earlier and is no
+          longer asked for. With V(absent), it removes all that it made for this cluster, and nothing else.
         type: str
         choices: [present, absent]
         default: present
       day0_credentials:
-        description: Secrets by provider, fit for Vault. OpenStack also reads C(clouds.yaml) and the C(OS_*) variables.
+        description: >-
+          The secrets for each API, as a mapping such as
+          C({proxmox: {user: day0@pve, token_id: ansible, token_secret: ...}}). Keep them in Ansible Vault. OpenStack
+          also reads C(clouds.yaml) and the C(OS_*) variables.
         type: raw
       day0_force:
-        description: Tear down, drop a master or bring bootstrap back although the API answers, or take a port from a server.
+        description: >-
+          While the cluster's API answers, the role refuses to tear down, to drop a master or to bring the bootstrap
+          node back. Set this to V(true) to do so anyway. It also allows taking a port from a server.
         type: bool
         default: false
     examples: |

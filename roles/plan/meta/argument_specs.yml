@@ -3,16 +3,24 @@ argument_specs:
   main:
     short_description: Check a cluster description and write its plan
     description:
-      - Reads the description offline, reports every mistake that can be seen on paper, and writes plan.json.
-      - Acts once in a play, on the hosts that the description names.
+      - Reads the cluster's description, reports every mistake that can be seen on paper, and writes C(plan.json) with
+        the flows, DNS records, reservations, listeners and sysctls that the cluster needs. It works offline, so it
+        needs no credentials and changes no host.
+      - The role acts once in a play, whatever the play's hosts.
+      - Any fault fails the role. Afterwards C(day0_result.outcome) holds C(command), C(ok), C(summary), C(faults), the
+        number of C(changes), C(resources) and the C(output) folder.
     author: The day0.network authors
     options:
       day0_cluster:
-        description: The cluster's description, as a mapping or as a path relative to where the command was typed.
+        description: >-
+          The cluster's description, as a mapping or as the path of a YAML file such as C(cluster.yml). A relative path
+          starts from the folder where the command was typed.
         type: raw
         required: true
       day0_output:
-        description: Folder for C(plan.json) and C(report.json). The default is C(day0-out/<name>.<base_domain>).
+        description: >-
+          The folder on the controller for C(plan.json), C(report.json) and the other results. The default is
+          C(day0-out/<name>.<base_domain>).
         type: str
     examples: |
       - name: Check a cluster description and write its plan

@@ -3,27 +3,45 @@ argument_specs:
   main:
     short_description: Give the nodes the kernel settings that their CNI needs
     description:
-      - Sets them on running nodes, or delivers manifests for nodes that do not exist yet.
-      - Acts once in a play, on the hosts that the description names.
+      - Gives the nodes the kernel settings and kernel modules that their CNI needs, such as C(net.ipv4.ip_forward).
+        Running nodes get them directly. For nodes that do not exist before the install, they become manifests.
+      - The key C(sysctls.provider) of the description chooses who does the work. It takes C(host), C(machine_config),
+        C(talos), C(external) to leave it to another team, or C(none). The default is C(machine_config) for OpenShift 4
+        and OKD, C(talos) for Talos, and otherwise C(host).
+      - C(sysctls.extra) adds settings of your own, by name.
+      - The role acts once in a play, whatever the play's hosts. It compares first, refuses before it writes if
+        something is in the way, and writes only what differs. C(--check --diff) shows what it would do.
+      - Any fault fails the role. Afterwards C(day0_result.outcome) holds C(command), C(ok), C(summary), C(faults), the
+        number of C(changes), C(resources) and the C(output) folder.
     author: The day0.network authors
     options:
       day0_cluster:
-        description: The cluster's description, as a mapping or as a path relative to where the command was typed.
+        description: >-
+          The cluster's description, as a mapping or as the path of a YAML file such as C(cluster.yml). A relative path
+          starts from the folder where the command was typed.
         type: raw
         required: true
       day0_output:
-        description: Folder for C(plan.json) and C(report.json). The default is C(day0-out/<name>.<base_domain>).
+        description: >-
+          The folder on the controller for C(plan.json), C(report.json) and the other results. The default is
+          C(day0-out/<name>.<base_domain>).
         type: str
       day0_state:
-        description: V(absent) removes what this role made, and nothing else.
+        description: >-
+          With V(present), the role makes what the description asks for, and removes what it made earlier and is no
+          longer asked for. With V(absent), it removes all that it made for this cluster, and nothing else.
         type: str
         choices: [present, absent]
         default: present
       day0_credentials:
-        description: Secrets by provider, fit for Vault. OpenStack also reads C(clouds.yaml) and the C(OS_*) variables.
+        description: >-
+          The secrets for each API, as a mapping such as C({assisted: {offline_token: ...}}). Keep them in Ansible
+          Vault.
         type: raw
       day0_force:
-        description: Tear down, drop a master or bring bootstrap back although the API answers, or take a port from a server.
+        description: >-
+          While the cluster's API answers, the role refuses to tear down, to drop a master or to bring the bootstrap
+          node back. Set this to V(true) to do so anyway.
         type: bool
         default: false
     examples: |
