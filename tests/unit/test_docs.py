@@ -1,11 +1,16 @@
 """The docs agree with the code."""
 
+import importlib
 import json
 import re
+import shutil
+import subprocess
+import sys
 
 import jsonschema
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils.results import Facts, Result
 
 import generated
 from lab.shell import CHECKOUT
@@ -15,10 +20,15 @@ from support.planning import plan_text
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")), *sorted(CHECKOUT.glob("roles/*/README.md"))]
 SCHEMA = json.loads(generated.pages()["docs/description.schema.json"])
 DESCRIPTIONS = {
-    f"{page.name}-{index}": block
+    f"{page.relative_to(CHECKOUT)}-{index}": block
     for page in PAGES
     for index, block in enumerate(re.findall(r"(?s)```yaml\n(# cluster\.yml\n.*?)```", page.read_text()))
 }
+MODULES = [
+    importlib.import_module(f"ansible_collections.day0.network.plugins.modules.{path.stem}")
+    for path in sorted(CHECKOUT.glob("plugins/modules/*.py"))
+    if "\nPROVIDER = " in path.read_text()
+]
 
 
 def test_generated_pages_are_current():
@@ -57,3 +67,38 @@ def test_each_check_that_the_symptoms_name_exists():
     assert [
         check for check in named if f'"{check}"' not in source and f'"{check.partition(".")[2]}"' not in source
     ] == []
+
+
+def test_modules_document_what_they_return_in_the_same_words():
+    documented = {module.__name__: yaml.safe_load(module.RETURN) for module in MODULES}
+    shared = Result.__annotations__.keys() - {"changed", "diff", "facts"}  # Ansible documents the first two
+    wording = {}
+    assert documented
+    for module, returned in documented.items():
+        facts = returned.pop("facts", {"contains": {}})
+        assert facts["contains"].keys() <= Facts.__annotations__.keys(), module
+        assert returned.keys() == ({"findings"} if module.endswith("_info") else shared), module
+        for key, text in returned.items():
+            assert text == wording.setdefault(key, text), module
+
+
+@pytest.mark.parametrize("role", ["dhcp", "dns", "load_balancer", "plan", "security_groups", "sysctls", "verify"])
+def test_a_roles_readme_names_each_of_its_variables(role):
+    folder = CHECKOUT / "roles" / role
+    spec = yaml.safe_load((folder / "meta/argument_specs.yml").read_text())
+    readme = (folder / "README.md").read_text()
+    assert re.findall(r"(?m)^\| `(day0_\w+)` ", readme) == list(spec["argument_specs"]["main"]["options"])
+
+
+def test_the_changelog_has_this_version():
+    version = yaml.safe_load((CHECKOUT / "galaxy.yml").read_text())["version"]
+    assert version in yaml.safe_load((CHECKOUT / "changelogs/changelog.yaml").read_text())["releases"]
+
+
+def test_the_changelog_page_is_current(tmp_path):
+    pytest.importorskip("antsibull_changelog", reason="only the environment with the linters has it")
+    shutil.copytree(CHECKOUT / "changelogs", tmp_path / "changelogs")
+    shutil.copy(CHECKOUT / "galaxy.yml", tmp_path)
+    subprocess.run([sys.executable, "-m", "antsibull_changelog", "generate"], cwd=tmp_path, check=True)
+    current = (tmp_path / "CHANGELOG.md").read_text()
+    assert (CHECKOUT / "CHANGELOG.md").read_text() == current, "run `antsibull-changelog generate`"

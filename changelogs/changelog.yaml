@@ -1,0 +1,32 @@
+---
+ancestor: null
+releases:
+  0.1.0:
+    release_date: "2026-12-25"
+    changes:
+      release_summary: The first release. Its stored formats are all at version 1.
+  0.1.1:
+    release_date: "2026-12-25"
+    changes:
+      bugfixes:
+        - >-
+          On ansible-core 2.21 and later, a host's work could run on the controller. If you provisioned with one of
+          those, look for ``/var/lib/day0`` on the controller. A play's ``connection: local`` is refused for a host
+          that is not the controller.
+        - Our include stayed in a site's Kea or ISC configuration, without its file, when the site retired that server
+          or the last cluster with IPv6 left it. The next run removes it. An ISC teardown no longer fails after the
+          site's subnets are gone.
+        - A run that compared a host while another worked there could crash, or preview the wrong changes.
+        - dnsmasq releases a replaced machine's DHCPv6 lease after a killed run too.
+        - Proxmox VMs that have no statistics yet are found.
+        - "``ca_path`` works on Python 3.13 with a CA that lacks some extensions. A refused certificate comes with the
+          reason."
+        - "``load_balancer.routers`` reports masters that the installer made schedulable and the description did not."
+  0.2.0:
+    release_date: "2026-12-26"
+    changes:
+      release_summary: Playbooks, roles, module options and stored formats are the same as in 0.1.1.
+      minor_changes:
+        - Modules return ``not_written``, the changes that a failure left undone, and ``confirmed``, which says whether
+          ``changes`` is certain.
+        - Every module option has a full description, and each role's README is enough to use that role alone.
