@@ -2,5 +2,7 @@
 export ANSIBLE_COLLECTIONS_PATH="$checkout/.cache/collections"
 export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests"
 export PYTHONPYCACHEPREFIX="$checkout/.cache/bytecode/$(id -u)"
+# The prefix hides all installed bytecode. If none may be written, each process compiles all that it imports.
+unset PYTHONDONTWRITEBYTECODE
 export PATH="$checkout/.cache/venv/bin:$PATH:/usr/sbin:/sbin"
 export LC_ALL=C.UTF-8
