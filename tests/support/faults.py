@@ -8,7 +8,7 @@ import socketserver
 import ssl
 import threading
 from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -34,20 +34,32 @@ class Call(NamedTuple):
     writes: bool
 
 
+class _Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 128  # a client that finds the queue full waits a second
+
+    def handle_error(self, request, client_address):
+        """Clients hang up at any moment."""
+
+
 class Proxy:
-    """`choose` gets each Call and returns its fault: a status, one of the names above, or None."""
+    """`choose` gets each Call and returns its fault: a status, one of the names above, or None.
+
+    Each connection calls it from a thread of its own, and under no lock, so it may sleep.
+    """
 
     def __init__(self, upstream):
         self.upstream, self.choose, self.page_size = urlsplit(upstream), lambda call: None, None
         self.calls, self.abandoned = [], []  # the latter: for each hung call, whether the client gave up
+        self._lock = threading.Lock()
         if self.upstream.scheme == "dns":
-            self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Dns)
+            self._server = _Server(("127.0.0.1", 0), _Dns)
         else:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate())
-            self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Http)
+            self._server = _Server(("127.0.0.1", 0), _Http)
             self._server.socket = context.wrap_socket(self._server.socket, True, do_handshake_on_connect=False)
-        self._server.proxy, self._server.daemon_threads, self._server.handle_error = self, True, lambda *_: None
+        self._server.proxy = self
         self.port, self.ca_path = self._server.server_address[1], certificate()[0]
         self.url = f"https://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -62,12 +74,14 @@ class Proxy:
 
     def hang(self, client):
         client.settimeout(LONGEST_HANG)
-        self.abandoned.append(True)
+        with self._lock:
+            position = len(self.abandoned)
+            self.abandoned.append(True)
         with suppress(ConnectionError, ssl.SSLError):
             try:
                 client.recv(1)
             except TimeoutError:
-                self.abandoned[-1] = False
+                self.abandoned[position] = False
 
 
 class OncePerKind:
@@ -75,12 +89,14 @@ class OncePerKind:
 
     def __init__(self, fault, fits=lambda call: True):
         self.fault, self.fits, self.hit, self.armed = fault, fits, set(), True
+        self._lock = threading.Lock()
 
     def __call__(self, call):
-        if self.armed and self.fits(call) and call.kind not in self.hit:
-            self.hit.add(call.kind)
-            self.armed = False
-            return self.fault
+        with self._lock:
+            if self.armed and self.fits(call) and call.kind not in self.hit:
+                self.hit.add(call.kind)
+                self.armed = False
+                return self.fault
         return None
 
 
