@@ -17,6 +17,24 @@ SUITE = "bookworm"
 OPENSTACK_REQUIREMENTS = Path(__file__).with_name("openstack") / "requirements.txt"
 SIMULATOR_SOURCE = Path(__file__).with_name("vcenter.go")
 APT_NETWORK_SETTING = re.compile(r"Acquire::(Check-Valid-Until|Check-Date|https?::Proxy\S*) ")
+# Each boot and each daemon-reload pays for every unit and generator, so a host starts only these, and sshd.
+STARTED_ON_A_HOST = (
+    *("dbus.service", "systemd-journald.service", "systemd-modules-load.service", "systemd-sysctl.service"),
+    *("systemd-tmpfiles-setup.service", "systemd-user-sessions.service", "systemd-sysv-generator"),
+)
+# Installs the libraries among the offered packages, and stores the others uncompressed. A test then pays only for
+# the package that it is about. PAM and Python modules are left, since they would change how a host behaves.
+LIGHTEN_PACKAGES = """
+cd /srv/packages
+libraries=$(ls lib*.deb gir*.deb sgml-base_*.deb xml-core_*.deb | grep -v ^libpam | cut -d_ -f1)
+DEBIAN_FRONTEND=noninteractive apt-get install -qy $libraries
+for name in $libraries; do rm "$name"_*.deb; done
+for package in *.deb; do
+    dpkg-deb --raw-extract "$package" unpacked
+    dpkg-deb --build -Znone unpacked "$package"
+    rm -r unpacked
+done
+"""
 
 
 @dataclass(frozen=True)
@@ -26,11 +44,13 @@ class Image:
     finish: Callable[[Path], None]
     offered: str = ""  # in the tree's own package folder, for the roles to install
     inputs: tuple[Path, ...] = ()
+    revision: str = ""  # change it with `finish`, so that trees which are already built are replaced
 
     @property
     def path(self) -> Path:
         recipe = SUITE + self.installed + self.offered + "".join(path.read_text() for path in self.inputs)
-        return CACHE / "images" / f"{self.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
+        digest = hashlib.sha256((recipe + self.revision).encode()).hexdigest()
+        return CACHE / "images" / f"{self.name}-{digest[:10]}"
 
     def require(self) -> Path:
         if not self.path.exists():
@@ -45,7 +65,7 @@ class Image:
             shutil.rmtree(outdated)
         tree = self.path.with_suffix(".partial")
         tree.mkdir(parents=True)
-        run("unshare", "--mount", "mmdebstrap", *self._options(), SUITE, tree)
+        run("unshare", "--mount", "mmdebstrap", *self._options(), SUITE, tree, env=_without_python_settings())
         self.finish(tree)
         tree.rename(self.path)
 
@@ -60,17 +80,36 @@ class Image:
         return options
 
 
+def _without_python_settings() -> dict[str, str]:
+    """With the checkout's PYTHONPYCACHEPREFIX, a tree's bytecode would go where its own Python never looks."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+
+
+def _run_in(tree: Path, *command: str, check: bool = True) -> None:
+    run("chroot", tree, *command, check=check, env=_without_python_settings())
+
+
 def _finish_host(tree: Path) -> None:
-    run("chroot", tree, "sh", "-c", "cd /srv/packages && apt-ftparchive packages . > Packages")
+    index = "cd /srv/packages && apt-ftparchive packages . > Packages && apt-get update"
     (tree / "etc/apt/sources.list").write_text("deb [trusted=yes] file:/srv/packages ./\n")
-    run("chroot", tree, "apt-get", "update")
+    for script in (index, LIGHTEN_PACKAGES, index):
+        _run_in(tree, "sh", "-ec", script)
+    started = (
+        "system-generators/*",
+        *(f"system/{name}.target.wants/*" for name in ("sysinit", "multi-user", "timers")),
+    )
+    for path in (path for pattern in started for path in tree.glob(f"usr/lib/systemd/{pattern}")):
+        if path.name not in STARTED_ON_A_HOST:
+            path.unlink()
+    for target in ("getty", "sysinit", "timers"):
+        shutil.rmtree(tree / f"etc/systemd/system/{target}.target.wants")
     for name in ("machine-id", "resolv.conf", "hostname"):
         (tree / "etc" / name).unlink(missing_ok=True)
         (tree / "etc" / name).touch()
 
 
 def _finish_cloud(tree: Path) -> None:
-    run("chroot", tree, "/usr/bin/python3", "-m", "venv", "--without-pip", "/opt/openstack")
+    _run_in(tree, "/usr/bin/python3", "-m", "venv", "--without-pip", "/opt/openstack")
     version = next((tree / "opt/openstack/lib").iterdir()).name.removeprefix("python")
     target = tree / f"opt/openstack/lib/python{version}/site-packages"
     uv = CACHE / "uv/bin/uv"
@@ -78,13 +117,13 @@ def _finish_cloud(tree: Path) -> None:
     options = ("--python-version", version, "--python-platform", f"{os.uname().machine}-manylinux_2_36")
     run(uv, "pip", "install", *options, "--target", target, "-r", OPENSTACK_REQUIREMENTS, env=environment)
     compile_all = ("/opt/openstack/bin/python", "-m", "compileall", "-q", "-j0", "-x", "/tests/", "/opt/openstack")
-    run("chroot", tree, *compile_all, check=False)
+    _run_in(tree, *compile_all, check=False)
 
 
 def _finish_vcenter(tree: Path) -> None:
     shutil.copy(SIMULATOR_SOURCE, tree / "simulator.go")
     settings = ("GO111MODULE=off", "GOPATH=/usr/share/gocode", "GOROOT=/usr/lib/go", "GOCACHE=/tmp/go", "CGO_ENABLED=0")
-    run("chroot", tree, "env", *settings, "go", "build", "-o", "/simulator", "/simulator.go")
+    _run_in(tree, "env", *settings, "go", "build", "-o", "/simulator", "/simulator.go")
 
 
 HOST = Image(
@@ -94,12 +133,14 @@ HOST = Image(
     offered="dnsmasq nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
     "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition unbound network-manager",
     finish=_finish_host,
+    revision="2",
 )
 CLOUD = Image(
     "cloud",
     installed="ovn-central ovn-host openvswitch-switch mariadb-server bind9 bind9-utils python3-venv iproute2",
     finish=_finish_cloud,
     inputs=(OPENSTACK_REQUIREMENTS,),
+    revision="2",
 )
 VCENTER = Image(
     "vcenter",
