@@ -1,6 +1,7 @@
 """Real Keystone, Neutron with OVN, and Designate, as an ordinary project member."""
 
 import json
+from datetime import datetime
 
 import pytest
 import yaml
@@ -274,3 +275,21 @@ def test_the_dns_role_alone_looks_up_what_the_cloud_assigned(site, run):
     address = run.provision(description, sections=["security_groups", "dhcp"]).report["resources"]["nodes"]["sno"]["ip"]
     assert {change["section"] for change in run.provision(description, sections=["dns"]).changes} == {"dns"}
     assert cloud.dig("api.okd.example.com") == cloud.dig("sno.okd.example.com") == address
+
+
+def test_a_run_ends_only_once_designate_serves_its_changes(run):
+    description = on_cloud(dns="designate", dhcp="none", security_groups="none")
+    run.provision(description)
+    assert cloud.dig("worker0.okd.example.com") == ["10.0.0.20"]
+
+    # Outside the lab, a record that is written in its zone's first second can share its serial, and is never served.
+    dns = cloud.connect().dns
+    for zone in dns.zones():
+        written = [entry.created_at for entry in dns.recordsets(zone) if entry.type not in ("SOA", "NS")]
+        assert (datetime.fromisoformat(min(written)) - datetime.fromisoformat(zone.created_at)).total_seconds() >= 1
+
+    description["nodes"][3]["ip"] = "10.0.0.40"
+    run.provision(description)
+    assert cloud.dig("worker0.okd.example.com") == ["10.0.0.40"]
+    run.provision(description | {"nodes": description["nodes"][:3]})
+    assert cloud.dig("worker0.okd.example.com") == []

@@ -53,6 +53,12 @@ def dig(*question):
     return Controller().dig("127.0.0.1", *question)
 
 
+def wait_until_served(user="member"):
+    """Until the name server has every write that Designate has accepted, whatever it was."""
+    dns = connect(user).dns
+    wait_for("Designate to serve what it holds", lambda: all(zone.status == "ACTIVE" for zone in dns.zones()))
+
+
 def make_zone(name, user="member"):
     dns = connect(user).dns
     zone = dns.create_zone(name=name + ".", email="admin@example.org")

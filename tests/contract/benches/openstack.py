@@ -1,6 +1,5 @@
 import json
 import re
-import time
 
 import pytest
 
@@ -13,7 +12,7 @@ from .daemons import DnsChecks
 
 
 class CloudBench(ApiBench):
-    needs, marks = "openstack_cloud", pytest.mark.cloud
+    needs, marks, client = "openstack_cloud", pytest.mark.cloud, "OpenStack"
     service, upstream = "network", f"http://127.0.0.1:{servers.PORTS['neutron']}"
 
     def behind(self, proxy, description):
@@ -141,12 +140,13 @@ class Designate(DnsChecks, CloudBench):
     service, upstream = "dns", f"http://127.0.0.1:{servers.PORTS['designate']}"
 
     def works(self, *, second=False):
-        """Under load, Designate can call a record ACTIVE a moment before it is served."""
-        for _ in range(8):
-            if super().works(second=second):
-                return True
-            time.sleep(0.5)
-        return False
+        """A write takes a moment to reach the name server. Asked before that, it would not show the harm."""
+        cloud.wait_until_served()
+        return super().works(second=second)
+
+    def has_extra(self):
+        cloud.wait_until_served()
+        return super().has_extra()
 
     def drift(self):
         dns = cloud.connect().dns

@@ -2,19 +2,40 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import importlib
 import sys
+import threading
+import time
 from importlib.metadata import entry_points
+from types import SimpleNamespace
 from typing import Any
+
+POLL_SECONDS = 0.15  # for Designate's worker, whose own settings take whole seconds only
+CHANGE_A_ZONE = (
+    *("create_recordset", "update_recordset", "delete_recordset"),
+    *("update_zone", "increment_zone_serial", "update_status"),
+)
 
 
 def application(service: str) -> Any:
     del sys.argv[1:]  # oslo.config would read the web server's arguments
-    if service != "designate":
-        return importlib.import_module(f"{service}.wsgi.api").application
-    # Designate's daemons share this process and an in-memory message bus, which saves running RabbitMQ.
+    gc.disable()
+    api = _designate() if service == "designate" else importlib.import_module(f"{service}.wsgi.api").application
+    gc.freeze()  # what is loaded stays, so collections need not visit it
+    gc.set_threshold(50_000)
+    gc.enable()
+    return api
+
+
+def _designate() -> Any:
+    """Its daemons share this process and an in-memory message bus, which saves running RabbitMQ."""
     importlib.import_module("designate.cmd")
     api = importlib.import_module("designate.api.wsgi").init_application()
+    _make_active_mean_served()
+    worker = importlib.import_module("designate.worker.tasks.base").TaskConfig
+    worker.delay = worker.retry_interval = POLL_SECONDS
     importlib.import_module("designate.central.service").Service().start()
     pools = importlib.import_module("designate.manage.pool").PoolCommands()
     pools.update("/etc/lab/pools.yaml", False, False, True)
@@ -23,6 +44,51 @@ def application(service: str) -> Any:
     return api
 
 
+def _make_active_mean_served() -> None:
+    """Designate can call a change ACTIVE too early, and a test could not tell that from a provider that did not wait.
+
+    Its serial is the time in seconds, so two changes can share one. Its worker polls for the serial before a change.
+    And the poll for one change can end just after the next was written. So give each change a serial of its own, poll
+    for that one, and drop a result that is out of date.
+    """
+    central = importlib.import_module("designate.central.service")
+    storage = importlib.import_module("designate.storage.sqlalchemy")
+    caller = importlib.import_module("designate.central.rpcapi").CentralAPI
+    update_status, increment = central.Service.update_status, caller.increment_zone_serial
+    lock, latest = threading.RLock(), 0
+
+    def next_serial() -> int:
+        nonlocal latest
+        latest = max(latest, int(time.time())) + 1  # a new zone has the time itself
+        return latest
+
+    def increment_and_remember(api: Any, context: Any, zone: Any) -> int:
+        zone.serial = increment(api, context, zone)
+        return zone.serial
+
+    @functools.wraps(update_status)
+    def update_unless_outdated(service: Any, context: Any, zone_id: str, **result: Any) -> Any:
+        zone = service.storage.get_zone(context, zone_id)
+        if zone.increment_serial and zone.action != "DELETE":
+            return zone
+        return update_status(service, context, zone_id, **result)
+
+    def in_turn(method: Any) -> Any:
+        @functools.wraps(method)
+        def locked(*arguments: Any, **keywords: Any) -> Any:
+            with lock:
+                return method(*arguments, **keywords)
+
+        return locked
+
+    central.timeutils = storage.timeutils = SimpleNamespace(**vars(central.timeutils) | {"utcnow_ts": next_serial})
+    caller.increment_zone_serial = increment_and_remember
+    central.Service.update_status = update_unless_outdated
+    for name in CHANGE_A_ZONE:
+        setattr(central.Service, name, in_turn(getattr(central.Service, name)))
+
+
 if __name__ == "__main__":
+    gc.disable()  # these commands are short
     del sys.argv[0]
     sys.exit(entry_points(group="console_scripts")[sys.argv[0]].load()())
