@@ -4,19 +4,18 @@ WITH_TOOLS := checkout="$(CURDIR)"; . tests/lab/env.sh;
 PYTEST := tests/lab/run pytest -q
 SCENARIOS := $(addprefix molecule-,$(notdir $(wildcard molecule/*)))
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-apis contract-cloud servers-hosts contract-daemons contract-nodes playbooks servers-cloud \
-	gates $(SCENARIOS)
+PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract-nodes playbooks contract-apis \
+	servers-incidents servers-cloud $(SCENARIOS) gates
 JOBS ?= 4
-SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target
 
 .PHONY: demo test check lint types unit bench lab tools format docs clean $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
 
+# What needs no lab runs while the lab is being built.
 test: tools
-	$(SIDE_BY_SIDE) check lab
-	$(SIDE_BY_SIDE) --keep-going $(PARTS)
+	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going lab check $(PARTS)
 
 check: lint types unit
 
@@ -34,14 +33,17 @@ gates: tools .cache/core2.16/ready .cache/core2.22/ready
 	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
 	tests/gates/run
 
-contract-cloud contract-daemons contract-nodes contract-apis: contract-%: lab
+contract-cloud contract-daemons contract-nodes contract-proxmox contract-apis: contract-%: lab
 	$(PYTEST) tests/contract -m $*
 
 servers-cloud: lab
 	$(PYTEST) tests/servers -m cloud
 
 servers-hosts: lab
-	$(PYTEST) tests/servers -m "not cloud"
+	$(PYTEST) tests/servers -m "not cloud" --ignore=tests/servers/test_incidents.py
+
+servers-incidents: lab
+	$(PYTEST) tests/servers/test_incidents.py -m "not cloud"
 
 playbooks: lab
 	$(PYTEST) tests/playbooks

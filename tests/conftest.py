@@ -12,6 +12,19 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    """The lab has no proxy and no public server. Looking for the one, and trusting the others, slows each request."""
+    if sandbox.inside():
+        os.environ |= {"no_proxy": "127.0.0.1", "SSL_CERT_FILE": os.devnull}
+
+
+def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        return all(mark.kwargs["where"](**item.callspec.params) for mark in item.iter_markers("only"))
+
+    items[:] = filter(is_wanted, items)
+
+
 @pytest.fixture(scope="session")
 def reference():
     if not (folder := os.environ.get("DAY0_REFERENCE")):

@@ -1,13 +1,45 @@
-"""Every API behind a proxy that misbehaves. test_promises.py has the kill after each write."""
+"""Every API behind a proxy that misbehaves. test_promises.py has the kill after each write.
+
+A fault that a provider can see goes to every provider, since what follows depends on the order of its writes. One that
+ends inside a client goes to one of the providers that share that client.
+"""
 
 import json
+from typing import NamedTuple
 
 import pytest
 
+from contract.benches.openstack import Ports
+from contract.benches.proxmox import Nics
+from contract.benches.routers import PfSenseDhcp
 from support import faults
 from support.driver import Driver
 from support.faults import EMPTY, EXPIRED, HUNG, LOST, OncePerKind
 from support.playbooks import play
+
+
+class SharedClient(NamedTuple):
+    tested_on: type
+    refusals: tuple  # for every provider: one for each way in which the client passes a refusal on
+
+
+# By a bench's `client`. A bench that names none meets every fault.
+SHARED_CLIENTS = {
+    "Rest": SharedClient(PfSenseDhcp, (500, EXPIRED)),  # 500 ends a POST, and an expired login any write
+    "proxmoxer": SharedClient(Nics, (500, 503)),  # 500 ends the run, and 503 makes the provider read again
+    "OpenStack": SharedClient(Ports, (500,)),  # it signs in again by itself
+}
+
+
+def stands_for_its_client(started, **parameters):
+    return not hasattr(started, "client") or issubclass(started, SHARED_CLIENTS[started.client].tested_on)
+
+
+def can_tell_the_refusal_apart(started, fault):
+    return stands_for_its_client(started) or fault in SHARED_CLIENTS[started.client].refusals
+
+
+once_for_each_client = pytest.mark.only(where=stands_for_its_client)
 
 
 @pytest.fixture
@@ -50,12 +82,14 @@ def test_a_response_is_lost_after_the_write_took_effect(bench, proxy, finished):
     converges_despite(bench, proxy, finished, LOST, lambda call: call.writes)
 
 
+@pytest.mark.only(where=can_tell_the_refusal_apart)
 @pytest.mark.parametrize("fault", [429, 500, 503, EXPIRED])
 def test_a_call_is_refused(bench, proxy, finished, fault):
     """Reads are many, and take one path in each client whatever the status. So only 500 goes to each of them."""
     converges_despite(bench, proxy, finished, fault, lambda call: call.writes or fault == 500)
 
 
+@once_for_each_client
 @pytest.mark.parametrize("fault", [429, 503, EXPIRED])
 def test_retries_are_bounded(bench, proxy, fault):
     proxy.choose = lambda call: fault
@@ -64,9 +98,10 @@ def test_retries_are_bounded(bench, proxy, fault):
     assert bench.state() == bench.baseline
 
 
+@once_for_each_client
 @pytest.mark.parametrize("writes", [False, True], ids=["read", "write"])
 def test_a_hung_call_times_out(bench, proxy, finished, writes):
-    proxy.choose = lambda call: HUNG if call.writes == writes and not proxy.abandoned else None
+    proxy.choose = OncePerKind(HUNG, lambda call: call.writes == writes)
     attempt(bench, proxy, hurried=True, longest_wait=2)
     assert proxy.abandoned == [True]
     assert (attempt(bench, proxy).faults, bench.shape()) == ([], finished)

@@ -70,9 +70,7 @@ def assert_served():
     assert_resolves(partial(NODES[0].dig, "10.0.0.2"), "okd.example.com", "10.0.0.2", "10.0.0.2", addresses)
     for node in NODES:
         assert node.lease()["ip"] == node.ip
-        inspected = testinfra.get_host(
-            f"ansible://{node.name}?force_ansible=True", ansible_inventory=str(hosts.INVENTORY)
-        )
+        inspected = testinfra.get_host(f"ansible://{node.name}", ansible_inventory=str(hosts.INVENTORY))
         assert inspected.sysctl("net.ipv4.ip_forward") == 1
 
 

@@ -18,7 +18,7 @@ CLUSTER = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]) / "cluster.yml"
 
 
 def inspect(name):
-    return testinfra.get_host(f"ansible://{name}?force_ansible=True", ansible_inventory=str(hosts.INVENTORY))
+    return testinfra.get_host(f"ansible://{name}", ansible_inventory=str(hosts.INVENTORY))
 
 
 @pytest.fixture(scope="module")

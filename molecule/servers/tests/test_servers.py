@@ -16,7 +16,7 @@ MASTER, WORKER = hosts.Host("master0"), hosts.Host("worker0")
 
 
 def inspect(name):
-    return testinfra.get_host(f"ansible://{name}?force_ansible=True", ansible_inventory=str(hosts.INVENTORY))
+    return testinfra.get_host(f"ansible://{name}", ansible_inventory=str(hosts.INVENTORY))
 
 
 @pytest.fixture(scope="module", autouse=True)

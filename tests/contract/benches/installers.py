@@ -79,7 +79,7 @@ class InstallerFolder(ManifestBench):
 
 
 class AssistedInstaller(ManifestBench, ApiBench):
-    api_section = "assisted"
+    api_section, client = "assisted", "Rest"
     module, credentials = "assisted_cluster", {"assisted": {"token": assisted.TOKEN}}
 
     def start(self):

@@ -1,5 +1,7 @@
 import copy
 
+import pytest
+
 from doubles import proxmox
 from support.proxmox import Api, Fake
 
@@ -10,7 +12,8 @@ NAMES = {"bootstrap": 9, "master0": 10, "master1": 11, "master2": 12, "worker0":
 
 
 class ProxmoxBench(ApiBench):
-    version, api_section = 9, "platform"
+    version, api_section, client = 9, "platform", "proxmoxer"
+    marks = pytest.mark.proxmox
     credentials = {"proxmox": proxmox.TOKEN}
 
     def start(self):

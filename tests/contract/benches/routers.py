@@ -19,7 +19,7 @@ def run_unbound(host, router):
 
 
 class RouterBench(ApiBench):
-    has_bulk_writes = False
+    client, has_bulk_writes = "Rest", False
 
     def start(self):
         self.router = self.double().start()

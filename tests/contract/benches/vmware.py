@@ -79,6 +79,8 @@ class Vms(VCenterBench):
 
 
 class NsxBench(ApiBench):
+    client = "Rest"
+
     def start(self):
         super().start()
         self.nsx = nsx.Nsx().start()

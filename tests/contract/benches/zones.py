@@ -52,6 +52,7 @@ class Rfc2136(ZoneBench):
 class PowerDns(ZoneBench):
     module, settings = "powerdns_records", {"provider": "powerdns", "url": "http://10.0.0.2:8081"}
     credentials = {"powerdns": {"api_key": name_servers.API_KEY}}
+    client = "Rest"
 
     def start(self):
         (self.host,) = hosts.start(["services"])
