@@ -20,7 +20,7 @@ test: tools
 check: lint types unit
 
 lint: tools
-	$(WITH_TOOLS) ruff check . && ruff format --check . && ansible-lint --offline
+	$(WITH_TOOLS) ruff check . && ruff format --check . && lint-imports --no-cache && ansible-lint --offline
 
 types: tools
 	$(WITH_TOOLS) cd .cache/collections && mypy --config-file ../../pyproject.toml --cache-dir ../mypy \

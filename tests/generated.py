@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.flows import TABLES, Need
 from ansible_collections.day0.network.plugins.plugin_utils.description import schema
 from ansible_collections.day0.network.plugins.plugin_utils.description.shapes import ListOf, MappingOf, Record, Shape
+from ansible_collections.day0.network.plugins.plugin_utils.providers import registry
 
 from lab.shell import CHECKOUT
 
@@ -31,12 +32,30 @@ def _form(shape: Shape) -> str:
     return choices or ("boolean" if described["type"] == "boolean" else "text")
 
 
+def _takers(table: str, key: str) -> str:
+    """Which providers or platforms act on a key of a section or of `platform`."""
+    if table == "platform":
+        takes = {name: platform.takes for name, platform in registry.PLATFORMS.items()}
+        takes |= {f"{p.section}: {p.name}": p.platform_takes for p in registry.PROVIDERS if p.platform_takes}
+    elif table in registry.SECTIONS:
+        names = [*(provider.name for provider in registry.providers_of(table)), *registry.HANDS_OFF]
+        takes = {name: registry.descriptor_of(table, name).takes for name in names}
+    else:
+        return ""
+    takers = ", ".join(f"`{name}`" for name, keys in takes.items() if key in keys)
+    return f" For {takers}." if takers else ""
+
+
 def _keys(record: Record, path: str = "") -> Iterator[str]:
     yield from ("", f"### `{path.rstrip('.')}`" if path else "### Top level", "")
     if record.shorthand:
         yield from (f"A single value stands for `{record.shorthand}`.", "")
     rows = (
-        (f"`{name}`" + " (required)" * (name in record.required), _form(key.shape), key.meaning)
+        (
+            f"`{name}` (required)" if name in record.required else f"`{name}`",
+            _form(key.shape),
+            key.meaning + _takers(path.rstrip("."), name),
+        )
         for name, key in record.keys.items()
     )
     yield from _table("Key | Form | Meaning", rows)

@@ -12,4 +12,6 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # a test provisions with the released commit
       - run: .ci/run

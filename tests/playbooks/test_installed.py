@@ -54,7 +54,7 @@ def test_the_tarball_holds_only_what_users_need(tarball):
         names = archive.getnames()
     assert {name.partition("/")[0] for name in names} == {
         *("FILES.json", "MANIFEST.json", "CHANGELOG.md", "LICENSE", "README.md", "bindep.txt", "requirements.txt"),
-        *("docs", "examples", "meta", "playbooks", "plugins", "roles"),
+        *("changelogs", "docs", "examples", "meta", "playbooks", "plugins", "roles"),
     }
     assert not [name for name in names if "__pycache__" in name]
 

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .. import arguments
 from ..arguments import DHCP_SERVER_KEYS, RESOLVER_KEYS
 from ..descriptor import Descriptor, Module
-
-if TYPE_CHECKING:
-    pass
 
 PROVIDERS = (
     Descriptor(

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...jobs import Arguments, Job
+from ...jobs import Job
 from .. import arguments
 from ..arguments import texts
 from ..descriptor import Descriptor, Module
 
 if TYPE_CHECKING:
+    from ....module_utils.hosts.balancer.haproxy import HaproxyArguments
     from ...description.model import Node
     from ...planning.model import Plan
 
 
-def listeners(plan: Plan, job: Job) -> Arguments:
+def listeners(plan: Plan, job: Job) -> HaproxyArguments:
     cluster = plan.cluster
 
     def reached_at(node: Node) -> str:

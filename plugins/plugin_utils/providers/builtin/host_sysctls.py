@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...jobs import Arguments, Job
+from ...jobs import Job
 from .. import arguments
 from ..descriptor import Descriptor, Module
 
 if TYPE_CHECKING:
+    from ....module_utils.hosts.kernel.sysctls import SysctlsArguments
     from ...planning.model import Plan
 
 
-def sysctls(plan: Plan, job: Job) -> Arguments:
+def sysctls(plan: Plan, job: Job) -> SysctlsArguments:
     networks = arguments.machine_ranges(plan.cluster)
     return {"sysctls": dict(plan.sysctls), "modules": list(plan.kernel_modules), "networks": networks}
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import yaml
 
 from ....module_utils.findings import Finding, listed, passed, warning
-from ...jobs import Arguments, Job
+from ...jobs import Job
 from ..descriptor import Module
 
 if TYPE_CHECKING:
+    from ....module_utils.installer.assisted import AssistedArguments
+    from ....module_utils.installer.folder import InstallerFolderArguments
     from ...description.model import Cluster
     from ...planning.model import Plan
 
@@ -20,11 +22,11 @@ def as_yaml(document: object) -> str:
     return yaml.safe_dump(document, sort_keys=False, width=1_000_000)
 
 
-def manifests(plan: Plan, job: Job) -> Arguments:
+def manifests(plan: Plan, job: Job) -> InstallerFolderArguments:
     return {"manifests": plan.files_of(job.section)}
 
 
-def manifests_and_cni(plan: Plan, job: Job) -> Arguments:
+def manifests_and_cni(plan: Plan, job: Job) -> AssistedArguments:
     cluster, network_type = plan.cluster, None
     if job.section == "sysctls" and cluster.has_third_party_cni:
         network_type = cluster.cni_facts.network_type if cluster.cni_facts else cluster.cni

@@ -42,7 +42,7 @@ def manifests(plan: Plan) -> dict[str, str]:
 
 
 def _admit_only(sources: list[str], ports: str) -> Iterator[str]:
-    for version, (word, __) in nftables.FAMILIES.items():
+    for version, word in nftables.FAMILIES.items():
         for source in of_family(dict.fromkeys(sources), version):
             yield f"{word} saddr {source} tcp dport {ports} accept"
     yield f"tcp dport {ports} ct state new drop"

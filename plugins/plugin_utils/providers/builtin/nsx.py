@@ -12,11 +12,14 @@ from ..arguments import section_keys, texts
 from ..descriptor import API, Descriptor, Module
 
 if TYPE_CHECKING:
+    from ....module_utils.vmware.nsx_dhcp import NsxDhcpArguments
+    from ....module_utils.vmware.nsx_firewall import NsxFirewallArguments
+    from ....module_utils.vmware.nsx_rules_info import NsxRulesInfoArguments
     from ...description.model import Cluster
     from ...planning.model import Plan
 
 
-def firewall(plan: Plan, job: Job) -> Arguments:
+def firewall(plan: Plan, job: Job) -> NsxFirewallArguments:
     cluster, members = plan.cluster, arguments.addresses_by_role(plan.cluster)
     if cluster.vips:  # NSX does not discover them
         members["control_plane"] += texts(dict.fromkeys(cluster.endpoints.api + cluster.endpoints.api_int))
@@ -30,14 +33,18 @@ def firewall(plan: Plan, job: Job) -> Arguments:
     }
 
 
-def bindings(plan: Plan, job: Job) -> Arguments:
+def bindings(plan: Plan, job: Job) -> NsxDhcpArguments:
     usual = arguments.dhcp(plan, job)
     return {"reservations": usual["reservations"], "nameservers": usual["nameservers"]}
 
 
-def nodes(plan: Plan, job: Job) -> Arguments:
-    found = [node for node in plan.cluster.members if node.vm_id]
-    return {"nodes": [{"name": node.name, "vm_id": node.vm_id, "addresses": texts(node.ips)} for node in found]}
+def nodes(plan: Plan, job: Job) -> NsxRulesInfoArguments:
+    members = plan.cluster.members
+    return {
+        "nodes": [
+            {"name": node.name, "vm_id": node.vm_id, "addresses": texts(node.ips)} for node in members if node.vm_id
+        ]
+    }
 
 
 def _segment(cluster: Cluster, job: Job) -> Arguments:

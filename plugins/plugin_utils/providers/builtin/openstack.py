@@ -12,13 +12,16 @@ from ..arguments import platform_keys, texts
 from ..descriptor import TLS, Descriptor, Module, Platform
 
 if TYPE_CHECKING:
+    from ....module_utils.openstack.port_options import PortArgument, PortsArguments, PublicArgument
+    from ....module_utils.openstack.rules_info import RulesInfoArguments
+    from ....module_utils.openstack.security_groups import SecurityGroupsArguments
     from ...description.model import Cluster
     from ...planning.model import Plan
 
 CLOUD_KEYS = ("cloud", *TLS)
 
 
-def groups(plan: Plan, job: Job) -> Arguments:
+def groups(plan: Plan, job: Job) -> SecurityGroupsArguments:
     cluster = plan.cluster
     return {
         "groups": list(cluster.roles),
@@ -28,9 +31,9 @@ def groups(plan: Plan, job: Job) -> Arguments:
     }
 
 
-def ports(plan: Plan, job: Job) -> Arguments:
+def ports(plan: Plan, job: Job) -> PortsArguments:
     cluster, networks, options = plan.cluster, plan.cluster.networks, plan.cluster.platform.options
-    node_ports = [
+    node_ports: list[PortArgument] = [
         {"name": node.name, "role": node.role, "addresses": texts(node.ips), "mac": node.mac, "port": node.port}
         for node in cluster.nodes
     ]
@@ -55,7 +58,7 @@ def ports(plan: Plan, job: Job) -> Arguments:
     }
 
 
-def _vip_ports(cluster: Cluster) -> Iterator[Arguments]:
+def _vip_ports(cluster: Cluster) -> Iterator[PortArgument]:
     ends, unheld = cluster.endpoints, set(cluster.vips)
     for name, addresses in (("api", ends.api), ("api-int", ends.api_int), ("apps", ends.ingress)):
         if held := [address for address in addresses if address in unheld]:
@@ -63,7 +66,7 @@ def _vip_ports(cluster: Cluster) -> Iterator[Arguments]:
             unheld -= set(held)
 
 
-def _public_addresses(cluster: Cluster) -> Iterator[Arguments]:
+def _public_addresses(cluster: Cluster) -> Iterator[PublicArgument]:
     ends = cluster.endpoints
     master = next((node.name for node in cluster.members if node.role == "control_plane"), "")
     for name, outside, inside in (("api", ends.api_public, ends.api), ("ingress", ends.ingress_public, ends.ingress)):
@@ -72,7 +75,7 @@ def _public_addresses(cluster: Cluster) -> Iterator[Arguments]:
             yield {"name": name, "address": str(outside), "target": target}
 
 
-def nodes(plan: Plan, job: Job) -> Arguments:
+def nodes(plan: Plan, job: Job) -> RulesInfoArguments:
     members = plan.cluster.members
     return {"nodes": [{"name": node.name, "addresses": texts(node.ips), "port": node.port} for node in members]}
 

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .. import arguments
 from ..arguments import section_keys
 from ..descriptor import API, Descriptor, Module
-
-if TYPE_CHECKING:
-    pass
 
 RESERVATIONS = Module("pfsense_reservations", arguments.dhcp, section_keys(*API), credentials="pfsense")
 RECORDS = Module("pfsense_records", arguments.records, section_keys(*API), credentials="pfsense")

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .. import arguments
 from ..arguments import section_keys
 from ..descriptor import API, Descriptor, Module
-
-if TYPE_CHECKING:
-    pass
 
 RECORDS = Module("powerdns_records", arguments.records, section_keys(*API), credentials="powerdns")
 PROVIDERS = (Descriptor("dns", "powerdns", RECORDS, takes=(*API, "ttl", "view"), needs=("url",)),)

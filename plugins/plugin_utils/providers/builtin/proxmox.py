@@ -5,12 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....module_utils.proxmox.sdn import vnet_name
-from ...jobs import Arguments, Job
+from ...jobs import Job
 from .. import arguments
 from ..arguments import platform_keys, texts
 from ..descriptor import TLS, Descriptor, Module, Platform
 
 if TYPE_CHECKING:
+    from ....module_utils.proxmox.firewall import FirewallArguments
+    from ....module_utils.proxmox.nics import NicsArguments
+    from ....module_utils.proxmox.rules_info import RulesInfoArguments
+    from ....module_utils.proxmox.sdn import SdnArguments
     from ...description.model import Cluster
     from ...planning.model import Plan
 
@@ -21,13 +25,13 @@ def _bridge(cluster: Cluster) -> str | None:
     return vnet_name(cluster.domain) if cluster.sections["dhcp"].provider == "proxmox" else None
 
 
-def nics(plan: Plan, job: Job) -> Arguments:
+def nics(plan: Plan, job: Job) -> NicsArguments:
     cluster = plan.cluster
     vlan = cluster.platform.options.get("vlan", next((entry.vlan for entry in cluster.networks.machine), None))
     return {"nodes": arguments.served_vms(cluster), "bridge": _bridge(cluster), "vlan": vlan}
 
 
-def firewall(plan: Plan, job: Job) -> Arguments:
+def firewall(plan: Plan, job: Job) -> FirewallArguments:
     cluster = plan.cluster
     pods = cluster.networks.pod_ranges if "routed" in cluster.traits else ()
     return {
@@ -41,7 +45,7 @@ def firewall(plan: Plan, job: Job) -> Arguments:
     }
 
 
-def sdn(plan: Plan, job: Job) -> Arguments:
+def sdn(plan: Plan, job: Job) -> SdnArguments:
     cluster, networks = plan.cluster, plan.cluster.networks
     return {
         "subnets": arguments.subnets(cluster),
@@ -54,7 +58,7 @@ def sdn(plan: Plan, job: Job) -> Arguments:
     }
 
 
-def nodes(plan: Plan, job: Job) -> Arguments:
+def nodes(plan: Plan, job: Job) -> RulesInfoArguments:
     return {"nodes": arguments.vms(plan.cluster.members), "bridge": _bridge(plan.cluster)}
 
 

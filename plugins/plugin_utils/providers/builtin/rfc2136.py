@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .. import arguments
 from ..arguments import section_keys
 from ..descriptor import Descriptor, Module
-
-if TYPE_CHECKING:
-    pass
 
 RECORDS = Module("rfc2136_records", arguments.records, section_keys("address", "port"), credentials="rfc2136")
 PROVIDERS = (Descriptor("dns", "rfc2136", RECORDS, takes=("address", "port", "ttl", "view"), needs=("address",)),)

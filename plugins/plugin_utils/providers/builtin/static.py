@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from ....module_utils.findings import Finding, fault, warning
-from ....module_utils.kernel_arguments import kernel_arguments
+from ....module_utils.kernel_arguments import StaticNetwork, kernel_arguments
 from .. import arguments
 from ..arguments import texts
 from ..descriptor import Descriptor, Files
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def files(plan: Plan) -> dict[str, str]:
     cluster, networks = plan.cluster, plan.cluster.networks
-    network = {"subnets": arguments.subnets(cluster), "nameservers": texts(networks.nameservers), "mtu": networks.mtu}
+    network = StaticNetwork(
+        subnets=arguments.subnets(cluster), nameservers=texts(networks.nameservers), mtu=networks.mtu
+    )
     lines = [
         f"{node.name}: {kernel_arguments(node.fqdn, texts(node.ips), node.mac, network)}" for node in cluster.members
     ]

@@ -6,17 +6,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ...catalog.flows import OVERLAY
-from ...jobs import Arguments, Job
+from ...jobs import Job
 from .. import arguments
 from ..arguments import texts
 from ..descriptor import TLS, Module, Platform
 
 if TYPE_CHECKING:
+    from ....module_utils.vmware.vms import VmsArguments
     from ...description.model import Cluster
     from ...planning.model import Plan
 
 
-def vms(plan: Plan, job: Job) -> Arguments:
+def vms(plan: Plan, job: Job) -> VmsArguments:
     cluster, options = plan.cluster, plan.cluster.platform.options
     # The reports are of VXLAN overlays. OpenShift works round the fault by itself from 4.7.
     offload_can_corrupt = cluster.tunnel == "vxlan" and cluster.may_run(None, (4, 6))
