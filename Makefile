@@ -81,7 +81,7 @@ format: tools
 	$(WITH_TOOLS) ruff format . && ruff check --fix .
 
 docs: tools
-	$(WITH_TOOLS) python -m generated
+	$(WITH_TOOLS) python -m generated && antsibull-changelog generate
 
 clean:
 	rm -rf .cache 2>/dev/null || sudo rm -rf .cache

@@ -25,8 +25,27 @@ releases:
   0.2.0:
     release_date: "2026-12-26"
     changes:
-      release_summary: Playbooks, roles, module options and stored formats are the same as in 0.1.1.
+      release_summary: >-
+        Hosts are worked on side by side, and a failed run reports what it wrote. Playbooks, roles, module options and
+        stored formats are the same as in 0.1.1.
       minor_changes:
+        - Work on hosts goes through Ansible's forks, and providers for an API read concurrently.
+        - Descriptions, and the files that they import, may be encrypted with Ansible Vault.
         - Modules return ``not_written``, the changes that a failure left undone, and ``confirmed``, which says whether
-          ``changes`` is certain.
+          ``changes`` is certain. The reports have the same.
         - Every module option has a full description, and each role's README is enough to use that role alone.
+      bugfixes:
+        - A run that failed half-way reported no change.
+        - An unexpected error in one provider did not stop later ones from writing.
+        - >-
+          With ``ansible_connection: local`` in a play's variables, a host's work was done on the controller. It is
+          refused. If you ran such a play, look for ``/var/lib/day0`` on the controller.
+        - >-
+          A teardown without the nodes or their inventory succeeded, and left their firewalls and sysctls in force. It
+          names them and fails. If the nodes are gone, add ``--skip-tags security_groups,sysctls``.
+        - A node that was switched off blocked the whole run. ``provision`` warns of it, and ``verify`` fails.
+        - Keys that the chosen provider does not use were dropped in silence. They get a warning.
+        - Findings name a host as the inventory does.
+        - "With ``serial`` or ``strategy: free``, a role acts once, and every host gets ``day0_result``."
+        - "``--diff`` shows the ``_day0`` TXT records."
+        - After a conflict, PowerDNS reads the zone again before it retries.

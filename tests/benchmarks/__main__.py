@@ -7,12 +7,14 @@ import sys
 from lab import hosts
 from lab.openstack import servers
 
-from . import against_peers, scale
+from . import against_peers, latency, on_nodes, scale
 
 JOBS = {
     "plan": scale.planning,
     "hosts": scale.provisioning,
     "verify": scale.verifying,
+    "nodes": on_nodes.side_by_side,
+    "latency": latency.api_latency,
     "dns": against_peers.dynamic_updates,
     "proxmox": against_peers.proxmox,
     "vsphere": against_peers.vsphere,

@@ -8,12 +8,12 @@ import json
 import multiprocessing
 import tempfile
 import threading
-from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from ansible.errors import AnsibleConnectionFailure
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.day0.network.plugins.action import _step, _visit
@@ -93,7 +93,8 @@ class Driver:
         """See Play for the options. Unless a test says that it `crashes`, an unexpected exception fails it."""
         play = Play(self, description, **options)
         try:
-            with chdir(self.folder):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.chdir(self.folder)
                 play.run(command, sections)
         except Killed:
             play.outcome.killed = True

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 import dns.zone
 import pytest
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.junit import junit
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.page import page
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.report import make_report
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.summary import summary
 
@@ -62,6 +64,17 @@ def test_junit_has_a_case_for_each_finding():
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["4", "1", "1"]
     assert [case[0].tag for case in suite] == ["failure", "system-out", "skipped", "system-out"]
     assert (suite[0].get("name"), suite[0][0].get("message")) == ("a<b?", 'says "x" & y. Fix: add it')
+
+
+def test_the_page_tells_what_was_written_from_what_was_not():
+    made, unsure, left = (
+        {"section": "dns", "host": "services", "action": "create", "kind": "record", "name": name}
+        for name in ("<first>", "second", "third")
+    )
+    report = make_report("provision", False, None, [], [made, unsure | {"unconfirmed": True}], [left], [])
+    tables = page(report, None).split("<summary>")[1:]
+    assert [table.partition("</summary>")[0].split()[0] for table in tables] == ["Changed:", "Under", "Not"]
+    assert all(name in table for name, table in zip(("&lt;first&gt;", "second", "third"), tables, strict=True))
 
 
 def test_provision_says_what_is_pending_with_others(driver):

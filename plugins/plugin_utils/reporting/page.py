@@ -10,7 +10,7 @@ from jinja2 import Environment, Template
 from ..planning.model import Plan
 from .report import STATUSES, Report, with_status
 from .requests import tables
-from .summary import headline
+from .summary import changes_by_fate, headline
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
 
@@ -24,7 +24,12 @@ def page(report: Report, plan: Plan | None) -> str:
     findings = {status: with_status(report, status) for status in STATUSES}
     about = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
     return _template().render(
-        report=report, findings=findings, verdict=_verdict(report), headline=headline(report), **about
+        report=report,
+        findings=findings,
+        changes=changes_by_fate(report),
+        verdict=_verdict(report),
+        headline=headline(report),
+        **about,
     )
 
 

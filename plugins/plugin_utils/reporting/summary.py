@@ -11,6 +11,7 @@ from .report import Outcome, Report, ReportedChange, with_status
 
 TO_DO = {"create": "create", "update": "update", "delete": "remove"}
 DONE = {"create": "created", "update": "updated", "delete": "removed"}
+CHANGED = "Changed"
 WIDTH = 110
 MOST_PORTS = 12
 
@@ -110,16 +111,22 @@ def _finding(finding: FindingJson) -> Iterator[str]:
     yield from wrapped(f"Fix: {finding['fix']}", "    ")
 
 
-def _changes(report: Report) -> Iterator[list[str]]:
+def changes_by_fate(report: Report) -> dict[str, list[ReportedChange]]:
+    """By heading. Those with no change are left out."""
     certain, unconfirmed = _by_certainty(report)
-    for title, changes, verbs in (
-        ("Would change", certain, TO_DO) if report["check_mode"] else ("Changed", certain, DONE),
-        ("Under way when contact was lost, so perhaps changed", unconfirmed, TO_DO),
-        ("Not written", report["not_written"], TO_DO),
-    ):
-        if changes:
-            sections = dict.fromkeys(change["section"] for change in changes)
-            yield [title, *(line for section in sections for line in _section(section, changes, verbs))]
+    groups = {
+        "Would change" if report["check_mode"] else CHANGED: certain,
+        "Under way when contact was lost, so perhaps changed": unconfirmed,
+        "Not written": report["not_written"],
+    }
+    return {title: changes for title, changes in groups.items() if changes}
+
+
+def _changes(report: Report) -> Iterator[list[str]]:
+    for title, changes in changes_by_fate(report).items():
+        verbs = DONE if title == CHANGED else TO_DO
+        sections = dict.fromkeys(change["section"] for change in changes)
+        yield [title, *(line for section in sections for line in _section(section, changes, verbs))]
 
 
 def _section(section: str, changes: Sequence[ReportedChange], verbs: dict[str, str]) -> list[str]:
