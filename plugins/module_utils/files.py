@@ -33,8 +33,9 @@ def write(path: str | Path, text: str | None) -> None:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name}.day0")
     if text is None:
-        draft.unlink(missing_ok=True)
-        target.unlink(missing_ok=True)
+        for file in (draft, target):
+            if file.exists():  # a read-only folder refuses even to remove what it does not have
+                file.unlink(missing_ok=True)
         _remove_our_empty_folders(target)
         return
     for folder in reversed(target.parents):
@@ -46,6 +47,10 @@ def write(path: str | Path, text: str | None) -> None:
         with suppress(OSError):  # NFS does not lock folders
             fcntl.flock(lock, fcntl.LOCK_EX)  # two runs at once would share the draft
         _replace(target, draft, text)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         os.close(lock)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
@@ -28,6 +28,8 @@ class Provider:
         self.findings: list[Finding] = []
         self.facts = Facts()
         self.waiting_for: Callable[[str], None] = lambda what: None  # shown if it takes long
+        self.planned = Changes()  # what the reconciler found to do, once nothing refused it
+        self.previewed: Sequence[Provider] = ()  # earlier in the same visit to a host, so they will write first
 
     def afresh(self) -> Provider:
         """The same task, with nothing read yet."""
@@ -42,6 +44,10 @@ class Provider:
     def observe(self) -> Iterable[Item]:
         """Everything of ours, and whatever else may be in the way."""
         raise NotImplementedError
+
+    def foreseen(self) -> Changes:
+        """What the `previewed` providers will have changed, among the objects that they share with this one."""
+        return Changes()
 
     def want(self) -> Iterable[Item]:
         raise NotImplementedError

@@ -58,6 +58,7 @@ def _attempt(provider: Provider, check_mode: bool, progress: Progress) -> None:
             provider.review(comparison.changes)
         if any_fault(provider.findings):
             return
+        provider.planned = comparison.changes
         progress.begin(comparison)
         writes = bool(comparison.changes) and not check_mode
         if writes:
@@ -81,6 +82,10 @@ def _compare(provider: Provider) -> Comparison:
         observed = list(_told_apart(observed))
     # Where ours and a foreign object share a name, ours counts.
     found = {item.key: item for item in sorted(observed, key=lambda item: item.owned)}
+    for change in provider.foreseen():
+        found.pop(change.item.key, None)
+        if change.after:
+            found[change.item.key] = change.after
     wanted = {item.key: item for item in provider.want()}
     changes = Changes()
     for key, item in wanted.items():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from .calls import make_provider
 from .findings import unexpected
+from .provider import Provider
 from .reconcile import reconcile
 from .results import Result, has_fault, unchanged
 
@@ -26,9 +27,10 @@ class Errand(TypedDict):
 def run_errands(host: str, errands: Sequence[Errand]) -> list[Result]:
     """After a write that failed, the rest are left out."""
     results = []
+    previewed: list[Provider] = []
     for errand in errands:
         try:
-            results.append(_run(host, errand))
+            results.append(_run(host, errand, previewed))
         except Exception as error:
             results.append(unchanged(unexpected(errand["name"], error)))
         if errand["writes"] and has_fault(results[-1]):
@@ -36,7 +38,7 @@ def run_errands(host: str, errands: Sequence[Errand]) -> list[Result]:
     return results
 
 
-def _run(host: str, errand: Errand) -> Result:
+def _run(host: str, errand: Errand, previewed: list[Provider]) -> Result:
     if errand["provider"] is None:
         from .probes.survey import run_probe
 
@@ -44,4 +46,8 @@ def _run(host: str, errand: Errand) -> Result:
     file, __, name = errand["provider"].partition(":")
     kind = getattr(importlib.import_module(file, __package__), name)
     provider = make_provider(errand["name"], kind, errand["arguments"], inventory_name=host)
-    return reconcile(provider, check_mode=not errand["writes"])
+    provider.previewed = tuple(previewed)
+    result = reconcile(provider, check_mode=not errand["writes"])
+    if not errand["writes"] and not has_fault(result):
+        previewed.append(provider)
+    return result

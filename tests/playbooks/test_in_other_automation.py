@@ -118,13 +118,15 @@ def test_a_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys
         ({"strategy": "free"}, {}),
         ({}, {"run_once": True}),
         ({}, {"when": "'work' in inventory_hostname"}),
+        ({}, {"when": "'work' in inventory_hostname", "how": "import"}),
     ],
-    ids=["serial", "free", "run_once", "when"],
+    ids=["serial", "free", "run_once", "when", "imported-when"],
 )
 def test_a_role_acts_once_on_every_node_and_each_host_gets_the_outcome(three_hosts, tmp_path, keys, on_the_task):
     description = cluster(sysctls="host", cni="antrea")
     description["nodes"] = description["nodes"][::3]
-    role = {"ansible.builtin.include_role": {"name": "day0.network.sysctls"}, **on_the_task}
+    role = dict(on_the_task)
+    role[f"ansible.builtin.{role.pop('how', 'include')}_role"] = {"name": "day0.network.sysctls"}
     show = {"ansible.builtin.debug": {"msg": "got {{ day0_result.outcome.changes }}"}}
     playbook = site(tmp_path, [role, show], hosts="services,master0,worker0", **keys)
     played = play(playbook, tmp_path, "-i", hosts.INVENTORY, "--check", description=description)

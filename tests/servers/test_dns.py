@@ -175,3 +175,23 @@ def test_other_peoples_records_in_a_shared_zone(served, driver):
 def test_a_key_without_the_right_is_refused_before_any_write(served, driver):
     name_servers.run_bind(hosts.Host("services"), updates="none;")
     assert "does not let this key update the zone" in driver.refused(served())
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"])
+def test_the_preview_is_exact_when_two_sections_share_a_daemon(served, driver):
+    description = served(dhcp={"provider": "dnsmasq", "host": "services"})
+    for run in (driver.provision, driver.teardown):
+        preview, real = run(description, check=True), run(description)
+        assert (preview.changes, preview.diffs) == (real.changes, real.diffs)
+        assert {change["section"] for change in real.changes} == {"dhcp", "dns"}
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"])
+def test_a_full_disk_is_named_and_no_draft_stays(served, driver):
+    services = hosts.Host("services")
+    driver.provision(served())
+    services.sh("mount -t tmpfs -o size=4k full /mnt; mv /var/lib/day0/dnsmasq /srv/; ln -s /mnt /var/lib/day0/dnsmasq")
+    services.sh("head -c4096 /dev/zero >/mnt/filler")
+    outcome = driver.attempt("provision", served(workers=2))
+    assert "/var/lib/day0/dnsmasq/host.json: No space left on device" in str(outcome.faults)
+    assert (outcome.changes, services.sh("ls -A /mnt")) == ([], "filler\n")

@@ -30,6 +30,12 @@ class Ledger(Generic[EntryT]):
         self._marker = self.folder / f"{tenant}.unfinished"
         self.is_unfinished = self._marker.exists()
 
+    def foresee(self, tenant: str, entry: Entry | None) -> None:
+        """Another section's entry, as it will be when its turn to write is over."""
+        self.others.pop(tenant, None)
+        if entry:
+            self.others[tenant] = entry
+
     def begin(self) -> None:
         self.save_host()
         files.write(self._marker, "")

@@ -25,7 +25,7 @@ from .entries import Entry, EntryT
 from .ledger import Ledger
 
 PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
-IN_FORCE = "in force"
+IN_FORCE, INTERRUPTED = "in force", "interrupted"
 LOCK, LOCK_SECONDS = "/run/day0.lock", 300
 # Options go into daemons' files as they are, so they are held to characters that none of those gives a meaning.
 PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
@@ -146,6 +146,8 @@ class HostProvider(Provider, Generic[EntryT]):
     def observe(self) -> Iterator[Item]:
         self._require_plain_options(self.params, "")
         self.ledger = Ledger(self.tool, f"{self.mark.owner}.{self.section}")
+        for other in self._previewed_on_this_tool:
+            self.ledger.foresee(other.ledger.tenant, other.entry)
         stored = self.ledger.entry
         self.facts["roles"] = stored["roles"] if stored else {}
         self.entry = None  # `request` may already ask for the tenants
@@ -156,15 +158,24 @@ class HostProvider(Provider, Generic[EntryT]):
             yield from (Item(PACKAGE, name, stays=True) for name in packages.values() if name not in missing)
         if stored or self.ledger.is_unfinished:
             yield Item(LEDGER, str(self.ledger.path), stored, is_bookkeeping=True)
-            yield Item(SERVICE, self.tool, self._service_state())
+            state = self._service_state()
+            yield Item(SERVICE, self.tool, state, is_bookkeeping=state == INTERRUPTED)
         yield from self._files_found()
         for include in self.includes():
             if include.line in (files.read(include.path) or ""):
                 yield Item(INCLUDE, include.path, include.line, include)
 
+    @property
+    def _previewed_on_this_tool(self) -> list[HostProvider[Entry]]:
+        return [other for other in self.previewed if isinstance(other, HostProvider) and other.tool == self.tool]
+
+    def foreseen(self) -> Changes:
+        planned = (change for other in self._previewed_on_this_tool for change in other.planned)
+        return Changes(change for change in planned if change.item.kind != SERVICE)  # each section has its own
+
     def _service_state(self) -> str:
         if self.ledger.is_unfinished:
-            return "interrupted"
+            return INTERRUPTED
         if self.present and (shortfall := self.shortfall()):
             return shortfall
         return IN_FORCE
@@ -197,7 +208,7 @@ class HostProvider(Provider, Generic[EntryT]):
 
     def want(self) -> Iterator[Item]:
         if self.entry:
-            yield from (Item(PACKAGE, name) for name in self.packages().values())
+            yield from (Item(PACKAGE, name, stays=True) for name in self.packages().values())
             yield Item(LEDGER, str(self.ledger.path), self.entry, is_bookkeeping=True)
             yield Item(SERVICE, self.tool, IN_FORCE)
         if self.all_tenants:
@@ -211,7 +222,7 @@ class HostProvider(Provider, Generic[EntryT]):
                 message = f"it lacks {', '.join(self.missing())}, and has neither apt-get nor dnf"
                 self.fault("package", self.host, message, "install that first")
         elif (edits := self._edits(changes)) and not self.missing():
-            self.check(edits)
+            self.check({**self._edits(self.foreseen()), **edits})
 
     def _edits(self, changes: Changes) -> Edits:
         """New files first and old ones last, so that no include ever names a file that is not there."""

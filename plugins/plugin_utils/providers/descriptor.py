@@ -85,6 +85,7 @@ class Platform:
 
     name: str
     takes: tuple[str, ...] = ()  # the keys of `platform` that it acts on
+    node_takes: tuple[str, ...] = ()  # those of a node that only some platforms do
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
     rules_reader: Module | None = None

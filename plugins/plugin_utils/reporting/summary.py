@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.findings import FindingJson
+from ...module_utils.findings import FindingJson, listed
 from .report import Outcome, Report, ReportedChange, with_status
 
 TO_DO = {"create": "create", "update": "update", "delete": "remove"}
@@ -135,4 +135,6 @@ def _section(section: str, changes: Sequence[ReportedChange], verbs: dict[str, s
         if counts := Counter(change["kind"] for change in own if change["action"] == action):
             kinds = (f"{kind} x{count}" if count > 1 else kind for kind, count in counts.items())
             parts.append(f"{verb} {', '.join(kinds)}")
+    if hosts := dict.fromkeys(change["host"] for change in own if change["host"]):
+        section += f" on {listed(hosts)}"
     return textwrap.wrap(f"{section}: {'; '.join(parts)}", WIDTH, initial_indent="  ", subsequent_indent="    ")

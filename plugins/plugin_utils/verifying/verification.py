@@ -96,7 +96,7 @@ class Verification:
         down = [node.host for node in self._visitable if node not in self._up]
         for section in self.plan.cluster.sections.values():
             if down and section.runs_on_nodes:
-                message = "it does not answer, so nothing shows that this section is in force there"
+                message = "it does not answer, so this section may still be pending there"
                 yield fault(f"{section.name}.host", listed(down), message, "start it, and run provision again")
 
     def _not_surveyed(self) -> Iterator[Finding]:

@@ -1,6 +1,4 @@
 ---
-- name: Begin
-  ansible.builtin.import_tasks: begin.yml
-
-- name: Carry out
-  ansible.builtin.import_tasks: carry_out.yml
+# Ansible tries a `run_once` task on the first host alone. An include finds the first host that the caller's `when` lets in.
+- name: Join the run
+  ansible.builtin.include_tasks: steps.yml

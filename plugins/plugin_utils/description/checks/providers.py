@@ -44,10 +44,10 @@ def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
 
 
 def assisted_installer(cluster: Cluster) -> Iterator[Finding]:
-    if cluster.assisted and not {"url", "cluster_id"} <= set(cluster.assisted):
-        yield fault("sysctls.provider", "assisted", "it needs both `url` and `cluster_id`", "set both", "assisted")
     if cluster.assisted and cluster.install_method != "assisted":
         yield warning("sysctls.provider", "assisted", "this section is not used", "set `install_method: assisted`")
+    elif cluster.assisted and not {"url", "cluster_id"} <= set(cluster.assisted):
+        yield fault("sysctls.provider", "assisted", "it needs both `url` and `cluster_id`", "set both", "assisted")
 
 
 def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
@@ -66,6 +66,18 @@ def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
     for key in (key for key in fields if key not in taken):
         takers = [other.name for other in PLATFORMS.values() if key in other.takes]
         yield _unused(fields, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
+    yield from _unused_node_keys(cluster, written)
+    if "manifests" in written and not cluster.is_openshift:
+        yield _unused(written, "manifests", f"`{cluster.distribution}`", "distribution", ["openshift"])
+
+
+def _unused_node_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
+    """Each is reported once, at the first node that has it."""
+    for key in sorted({key for platform in PLATFORMS.values() for key in platform.node_takes}):
+        node = next((node for node in written.get("nodes") or () if key in node), None)
+        if node and key not in cluster.platform_facts.node_takes:
+            takers = [other.name for other in PLATFORMS.values() if key in other.node_takes]
+            yield _unused(node, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
 
 
 def _unused(fields: Fields, key: str, chosen: str, choosing_key: str, takers: list[str]) -> Finding:

@@ -100,6 +100,7 @@ PROVIDERS = (
 PLATFORM = Platform(
     "openstack",
     takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network"),
+    node_takes=("port",),
     usual=lambda cluster: {"security_groups": "openstack", "dhcp": "openstack"},
     rules_reader=RULES_INFO,
     nodes_call_api=True,

@@ -85,6 +85,7 @@ PROVIDERS = (
 PLATFORM = Platform(
     "proxmox",
     takes=("address", "port", "bridge", "vlan", *TLS),
+    node_takes=("vm",),
     usual=lambda cluster: {"security_groups": "proxmox"},
     nics=NICS,
     rules_reader=RULES_INFO,

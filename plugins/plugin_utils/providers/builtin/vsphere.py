@@ -43,6 +43,7 @@ def _usual(cluster: Cluster) -> Mapping[str, str]:
 PLATFORM = Platform(
     "vsphere",
     takes=("address", "port", "datacenter", "folder", "network", "offload_workaround", *TLS),
+    node_takes=("vm",),
     usual=_usual,
     nics=Module("vsphere_vms", vms, arguments.vm_connection, credentials="vsphere", learns=True),
     api_port=443,
