@@ -51,6 +51,7 @@ class Double:
     def start(self, port=0, own_certificate=()):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*own_certificate or certificate())
+        context.num_tickets = 0  # no client here resumes a session
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self._server.double, self._server.handle_error = self, lambda *_: None

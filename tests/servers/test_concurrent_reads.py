@@ -45,7 +45,7 @@ def assert_overlapping(gate, bound):
 
 
 def test_proxmox(tmp_path):
-    driver = Driver(tmp_path, {"proxmox": proxmox.TOKEN})
+    driver = Driver(tmp_path, {"proxmox": proxmox.TOKEN}, most_threads=None)
     with closing(proxmox.Proxmox(9).start()) as pve, closing(Proxy(pve.url)) as proxy:
         platform = pve.platform | {"port": proxy.port}
         description = cluster(workers=WORKERS, platform=platform, security_groups="proxmox", dhcp="proxmox")
@@ -64,7 +64,7 @@ def test_proxmox(tmp_path):
 def test_dynamic_updates(boot, tmp_path):
     (host,) = boot("services")
     name_servers.run_bind(host)
-    driver = Driver(tmp_path, {"rfc2136": name_servers.TSIG})
+    driver = Driver(tmp_path, {"rfc2136": name_servers.TSIG}, most_threads=None)
     with closing(Proxy("dns://10.0.0.2")) as proxy:
         description = cluster(workers=WORKERS, dns={"provider": "rfc2136", "address": "127.0.0.1", "port": proxy.port})
         driver.provision(description)

@@ -239,7 +239,7 @@ def test_bad_credentials_and_certificates(pve, driver, monkeypatch):
 
 
 def test_vms_without_statistics_are_found_and_never_taken_for_gone(pve, driver):
-    driver.hurried = True
+    driver.pace = driver.pace._replace(hurried=True)
     pve.add_vm(200, "neighbour", node="pve2")
     pve.without_statistics = {"pve1", "pve2"}
     pve.faults = [("GET /nodes/pve2/", 595, "No route to host", False)] * 99

@@ -1,18 +1,20 @@
 """Does a provider's work in a child process, under a tripwire."""
 
-import concurrent.futures.thread  # noqa: F401 (a child inside a host cannot import anything)
 import ctypes
-import encodings.idna  # noqa: F401
+import encodings.idna  # noqa: F401 (a child inside a host cannot import anything)
 import gc
 import json
 import os
 import socket
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import dns.query
 import dns.update
 import proxmoxer.backends.https  # noqa: F401 (or each child would import it anew)
+from ansible_collections.day0.network.plugins.module_utils import concurrency
 from ansible_collections.day0.network.plugins.module_utils.hosts import shipped  # noqa: F401
 from pyVmomi import SoapStubAdapter
 
@@ -21,7 +23,13 @@ from support.tripwire import Tripwire
 NAMESPACES = ("cgroup", "ipc", "uts", "net", "pid", "mnt")
 
 
-def call(work, kill_at, host, hurried, longest_wait):
+class Pace(NamedTuple):
+    hurried: bool = False  # shortens a provider's pauses
+    longest_wait: float | None = None  # shortens the time-outs that it sets
+    most_threads: int | None = 2  # each opens a TLS connection of its own, and those are most of a test's cost
+
+
+def call(work, kill_at, host, pace):
     """Returns the count of `writes`, and the `result`, which is None if the child was killed."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
@@ -31,7 +39,7 @@ def call(work, kill_at, host, hurried, longest_wait):
                 _enter(host)
             wire = Tripwire(kill_at, writer)
             if not host:
-                _instrument(wire, hurried, longest_wait)
+                _instrument(wire, *pace)
             wire.finish(work())
         except BaseException:
             os.write(writer, json.dumps({"crash": traceback.format_exc()}).encode() + b"\n")
@@ -57,7 +65,7 @@ def _enter(host):
         os._exit(0)
 
 
-def _instrument(wire, hurried, longest_wait):
+def _instrument(wire, hurried, longest_wait, most_threads):
     """Count the writes that the audit hook cannot see, and bend time."""
     send, invoke = dns.query.tcp, SoapStubAdapter.InvokeMethod
     sleep, set_timeout, set_default = time.sleep, socket.socket.settimeout, socket.setdefaulttimeout
@@ -78,4 +86,5 @@ def _instrument(wire, hurried, longest_wait):
     dns.query.tcp, SoapStubAdapter.InvokeMethod = counted_update, counted_method
     socket.socket.settimeout = lambda connection, seconds: set_timeout(connection, shortened(seconds))
     socket.setdefaulttimeout = lambda seconds: set_default(shortened(seconds))
+    concurrency.ThreadPoolExecutor = lambda count: ThreadPoolExecutor(min(count, most_threads or count))
     time.sleep = lambda seconds: sleep(min(seconds, 0.1) if hurried else seconds)

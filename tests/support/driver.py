@@ -57,11 +57,9 @@ class Outcome:
 
 
 class Driver:
-    """`hurried` shortens a provider's pauses, and `longest_wait` the time-outs that it sets."""
-
-    def __init__(self, folder, credentials=None, groups=None, *, hurried=False, longest_wait=None):
+    def __init__(self, folder, credentials=None, groups=None, **pace):
         self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
-        self.hurried, self.longest_wait = hurried, longest_wait
+        self.pace = children.Pace(**pace)
 
     def at_once(self, *descriptions):
         with multiprocessing.get_context("fork").Pool(len(descriptions)) as pool:
@@ -156,10 +154,10 @@ class Play:
         self.outcome.diffs += result.get("diff", [])
         return result
 
-    def in_child(self, work, host=None):
+    def in_child(self, work, host=None, **pace):
         with self.one_child_at_a_time:
             kill_at = None if self.kill_at is None else self.kill_at - self.outcome.writes
-            answer = children.call(work, kill_at, host, self.driver.hurried, self.driver.longest_wait)
+            answer = children.call(work, kill_at, host, self.driver.pace._replace(**pace))
             self.outcome.writes += answer["writes"]
         if answer["result"] is None:
             raise Killed
@@ -183,4 +181,5 @@ class ForkingController(Controller):
         if job.step in ("look", "compare", "apply", "read"):
             provider_class(job.name)  # imported once, not in each child
             self.play.outcome.jobs.append((job.name, "", job.step == "apply"))
-        return self.play.in_child(partial(super().call, job, state, waiting_for))
+        work = partial(super().call, job, state, waiting_for)
+        return self.play.in_child(work, most_threads=None) if job.step == "probe" else self.play.in_child(work)

@@ -57,6 +57,7 @@ class Proxy:
         else:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate())
+            context.num_tickets = 0  # no client here resumes a session
             self._server = _Server(("127.0.0.1", 0), _Http)
             self._server.socket = context.wrap_socket(self._server.socket, True, do_handshake_on_connect=False)
         self._server.proxy = self
