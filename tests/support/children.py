@@ -36,6 +36,8 @@ def call(work, kill_at, host, pace):
         try:
             gc.disable()  # a collection would copy all of the parent's pages
             if host:
+                os.closerange(3, writer)  # a probe's listener would keep the run's locks
+                os.closerange(writer + 1, 1024)
                 _enter(host)
             wire = Tripwire(kill_at, writer)
             if not host:
