@@ -130,7 +130,7 @@ HOST = Image(
     "host",
     installed="systemd systemd-sysv dbus openssh-server sudo python3 apt-utils iproute2 procps busybox ethtool "
     "bind9-dnsutils isc-dhcp-client netbase openssl",
-    offered="dnsmasq nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
+    offered="dnsmasq iptables nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived "
     "firewalld pdns-server pdns-backend-sqlite3 sqlite3 chrony ignition unbound network-manager",
     finish=_finish_host,
     revision="2",
