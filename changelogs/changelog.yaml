@@ -23,16 +23,21 @@ releases:
           reason."
         - "``load_balancer.routers`` reports masters that the installer made schedulable and the description did not."
   0.2.0:
-    release_date: "2026-12-26"
+    release_date: "2026-12-27"
     changes:
       release_summary: >-
-        Hosts are worked on side by side, and a failed run reports what it wrote. Playbooks, roles, module options and
-        stored formats are the same as in 0.1.1.
+        Hosts are worked on side by side, a failed run reports what it wrote, and what worked for others before a run
+        works after it. Playbooks, descriptions and stored formats of 0.1.1 work unchanged. The first run after the
+        upgrade rewrites node firewalls and some of BIND's reverse zones, so preview it with ``--check``.
       minor_changes:
         - Work on hosts goes through Ansible's forks, and providers for an API read concurrently.
         - Descriptions, and the files that they import, may be encrypted with Ansible Vault.
         - Modules return ``not_written``, the changes that a failure left undone, and ``confirmed``, which says whether
           ``changes`` is certain. The reports have the same.
+        - A name server or a router that loses an answer or a daemon through a change gets its old configuration back.
+        - A run names the listeners or VMs that a firewall will close, before it writes.
+        - "``security_groups.filter_forwarded`` holds NodePorts and hostPorts to the plan."
+        - "``networks.ssh_port`` plans SSH on other ports. It defaults to the nodes' ``ansible_port``."
         - Every module option has a full description, and each role's README is enough to use that role alone.
       bugfixes:
         - A run that failed half-way reported no change.
@@ -49,3 +54,20 @@ releases:
         - "With ``serial`` or ``strategy: free``, a role acts once, and every host gets ``day0_result``."
         - "``--diff`` shows the ``_day0`` TXT records."
         - After a conflict, PowerDNS reads the zone again before it retries.
+        - dnsmasq and BIND hid upstream names and PTRs, and ``dns.forwarders`` replaced a site's upstream.
+        - A name below any wildcard stopped Unbound on pfSense and OPNsense. It is refused.
+        - A partial ``update-policy``, a read-only folder or a full disk is found before any write.
+        - A lost or damaged ``/var/lib/day0`` removed another cluster's zones and reservations, or blocked every run.
+        - An empty list or inventory group of nodes removed what was made for them. That needs ``day0_force``.
+        - The guard for a running cluster asks from the probe and service hosts too.
+        - A run converges after a kill during a package's installation.
+        - A MAC in a short spelling is recognised in a site's own reservations.
+        - A sysctl that the kernel spells differently settles, and an empty one is restored. So is each interface's own
+          forwarding, which restoring ``ip_forward`` reset. ``true`` and ``false`` become 1 and 0.
+        - >-
+          ``nftables`` left IPv6 and link-local addresses open. The MachineConfig has the same fix, so applying the new
+          one to a running cluster reboots its nodes.
+        - Node firewalls dropped our own services on a node, SSH on other ports, and an earlier controller's SSH.
+        - Starting firewalld closed a node's other NICs, and reloading it wiped rules in iptables. Our zone ended a
+          site's masquerading and forwarded ports.
+        - The Proxmox and NSX firewalls cut off a node whose address was not known. It is refused.

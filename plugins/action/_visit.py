@@ -61,7 +61,7 @@ class ActionModule(RunTask):
         if "answers" in answer:
             self.discovered = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
             return list(answer["answers"])
-        if stop["jobs"][0].step == "probe" and self._connection.become and not is_unreachable:
+        if stop["jobs"][0].is_probe and self._connection.become and not is_unreachable:
             self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
             return self._run_errands(host, stop)
         raise did_not_run(str(answer.get("module_stderr") or answer.get("msg")), is_unreachable=is_unreachable)

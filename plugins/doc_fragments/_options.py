@@ -27,7 +27,8 @@ options:
     description:
       - Whether to go ahead with a change that is refused because something else depends on the object, such as deleting
         a port that a server is attached to, or a group that someone else's rule names.
-      - Only the modules for OpenStack, Proxmox and NSX have such refusals.
+      - With a name server, it lets a record hide names that resolve upstream. With a node's firewall, it removes the
+        rules that keep earlier controllers' SSH open.
     type: bool
     default: false
   roles:
@@ -158,6 +159,25 @@ options:
       refuses to filter a node for the first time, because that could lock them out.
     type: bool
     default: false
+  filter_forwarded:
+    description: >-
+      Whether O(rules) also applies to ports that the node forwards, such as NodePorts, hostPorts and a container's
+      published ports. Otherwise they are open to anyone who can reach the node.
+    type: bool
+    default: false
+    version_added: 0.2.0
+"""
+
+    ROUTER_RESOLVER = r"""
+options:
+  addresses:
+    description: >-
+      Where the router's resolver answers, beside the host in O(url). The module asks there before and after a change,
+      and undoes a change after which other people's names no longer resolve.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.2.0
 """
 
     RECORDS = r"""

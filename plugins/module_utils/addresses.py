@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
@@ -20,6 +21,16 @@ def of_family(addresses: Iterable[str], version: int) -> list[str]:
 def as_address(text: str) -> str | None:
     with suppress(ValueError):
         return str(ip_address(text.strip("[]")))
+    return None
+
+
+def as_mac(text: str) -> str | None:
+    """In one spelling. DHCP servers also take `52:54:0:0:0:A`, dashes, spaces, or no separator at all."""
+    parts = re.split("[-: ]", text.strip().lower().removeprefix("0x"))
+    if len(parts) == 1:
+        parts = re.findall("..?", parts[0])
+    if len(parts) == 6 and all(re.fullmatch("[0-9a-f]{1,2}", part) for part in parts):
+        return ":".join(part.zfill(2) for part in parts)
     return None
 
 

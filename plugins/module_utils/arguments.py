@@ -53,6 +53,7 @@ NODE_FIREWALL = {
     "networks": texts(),
     "pod_networks": texts(),
     "admin_is_known": flag(),
+    "filter_forwarded": flag(),
 }
 RECORDS = {
     "records": entries(
@@ -112,6 +113,7 @@ class NodeFirewallArguments(TypedDict):
     networks: list[str]
     pod_networks: list[str]
     admin_is_known: bool
+    filter_forwarded: bool
 
 
 class RecordArgument(TypedDict):

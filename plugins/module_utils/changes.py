@@ -25,6 +25,7 @@ class Item:
     owned: bool = True
     optional: bool = False  # wanted, but gives way to a foreign object
     stays: bool = False  # never removed, even when nothing wants it
+    is_twin: bool = False  # a second copy, which two runs at once have made
     is_bookkeeping: bool = False  # repeats the rest, so it counts as a change only when nothing else does
     shown_as: str = field(default="", compare=False)  # its line in --diff, where the platform stores it differently
 

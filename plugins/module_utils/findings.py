@@ -10,6 +10,7 @@ from typing import Literal, TypedDict
 
 Status = Literal["fail", "warn", "skipped", "pass"]
 UNEXPECTED = "platform.unexpected"
+CLOSES = "security_groups.closes"
 
 
 class FindingJson(TypedDict):

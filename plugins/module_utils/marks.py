@@ -24,6 +24,12 @@ def newer_format(subject: object) -> Refusal:
     return Refusal("platform.format", subject, message, "upgrade the collection")
 
 
+def owner_in(text: str) -> str | None:
+    """The cluster whose mark this text starts with."""
+    match = MARK.match(text)
+    return match[2] if match else None
+
+
 class Mark:
     def __init__(self, cluster: str) -> None:
         self.owner = cluster

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 from .changes import Changes, Item
-from .findings import Finding, Refusal, fault, listed, skipped, warning
+from .findings import CLOSES, Finding, Refusal, fault, listed, skipped, warning
 from .marks import Mark
 from .results import Facts
 
@@ -86,6 +86,14 @@ class Provider:
     def remember_role(self, role: str, nodes: Iterable[str]) -> None:
         """As the platform has it, by name or address, so that a dropped master is noticed."""
         self.facts.setdefault("roles", {}).update(dict.fromkeys(nodes, role))
+
+    def remember_served(self, nodes: Iterable[str]) -> None:
+        """Those that have something of ours, so that it is noticed when an empty list would take it away."""
+        self.facts.setdefault("served", []).extend(nodes)
+
+    def announce_closing(self, subject: object, message: str, fix: str) -> None:
+        """A run shows this before its first write."""
+        self.findings.append(warning(CLOSES, subject, message, fix))
 
     def pending_vms(self, names: Iterable[str]) -> Finding:
         return warning("platform.vm", listed(names), "no such VM exists yet", "create it, and run again")

@@ -83,9 +83,10 @@ def _compare(provider: Provider) -> Comparison:
     # Where ours and a foreign object share a name, ours counts.
     found = {item.key: item for item in sorted(observed, key=lambda item: item.owned)}
     for change in provider.foreseen():
-        found.pop(change.item.key, None)
         if change.after:
             found[change.item.key] = change.after
+        else:
+            found.pop(change.item.key, None)
     wanted = {item.key: item for item in provider.want()}
     changes = Changes()
     for key, item in wanted.items():
@@ -113,7 +114,7 @@ def _told_apart(observed: Iterable[Item]) -> Iterator[Item]:
         if copies[item.key] == 1:
             yield item
         else:
-            yield replace(item, name=f"{item.name} (copy {copies[item.key]})")
+            yield replace(item, name=f"{item.name} (copy {copies[item.key]})", is_twin=True)
 
 
 def _report_conflict(provider: Provider, existing: Item, wanted: Item) -> None:

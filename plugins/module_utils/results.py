@@ -47,6 +47,7 @@ class Facts(TypedDict, total=False):
     """What a provider saw on its platform, or a probe from its host."""
 
     roles: dict[str, str]  # by a node's name or address, as stored with our marks
+    served: list[str]  # the nodes that have something of ours, each by a name or an address
     nodes: dict[str, NodeFacts]
     public: dict[str, str]  # the outside address of `api` and of `ingress`
     ports: dict[str, str]  # ids, by node
@@ -57,6 +58,7 @@ class Facts(TypedDict, total=False):
     external_ranges: list[str]
     up: list[str]  # nodes' addresses that are in use
     reachable: list[str]  # nodes' addresses whose SSH port answers the controller
+    api_answers_at: str
     running_node: RunningNode
     dialled: Dialled
 

@@ -15,6 +15,7 @@ from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from pathlib import Path
 from typing import NamedTuple, Union
 
+from . import files
 from .findings import Refusal
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -63,6 +64,14 @@ def run(*command: str, seconds: int = 120) -> str:
     return outcome.output
 
 
+def run_whole(script: str, *arguments: str, seconds: int = 120) -> None:
+    """Runs a shell script that goes on to its end if this process is killed, or loses its SSH session."""
+    outcome = attempt("setsid", "--wait", "sh", "-c", f'trap "" PIPE; {script}', "sh", *arguments, seconds=seconds)
+    if not outcome.ok:
+        message = f"work on {' '.join(arguments)} failed: {outcome.reason}"
+        raise CommandFailed("platform.command", arguments[0], message, "remove the cause, then run again")
+
+
 def has(program: str) -> bool:
     return shutil.which(program, path=PATH) is not None
 
@@ -71,11 +80,21 @@ def is_debian() -> bool:
     return Path("/etc/debian_version").exists()
 
 
+def is_install_interrupted() -> bool:
+    """Whether dpkg has left a package half-way. dnf needs no help after that."""
+    return is_debian() and (
+        any(Path("/var/lib/dpkg/updates").glob("[0-9]*")) or bool(attempt("dpkg", "--audit").output)
+    )
+
+
 def install(packages: Sequence[str]) -> None:
     if not is_debian():
         run("dnf", "install", "-y", *packages, seconds=900)
         return
-    options = ("-o", "DPkg::Lock::Timeout=120", "-o", "Dpkg::Options::=--force-confold", "--no-install-recommends")
+    options = ["-o", "DPkg::Lock::Timeout=120", "-o", "Dpkg::Options::=--force-confold", "--no-install-recommends"]
+    if is_install_interrupted():
+        attempt("dpkg", "--configure", "--pending", "--force-confold", seconds=900)
+        options.append("--fix-broken")
     command = ("apt-get", "install", "-qy", "--no-remove", *options, *packages)
     if not attempt(*command, seconds=900).ok:
         attempt("apt-get", "update", "-q", seconds=600)
@@ -110,20 +129,23 @@ class Socket(NamedTuple):
     device: str
     program: str
     unit: str
+    port: int
 
 
-def sockets(protocol: str, port: int) -> list[Socket]:
+def sockets(protocol: str, port: int | None = None) -> list[Socket]:
+    """Those that listen, on this port or on any."""
     found = []
-    for line in run("ss", "-Hlnp", f"--{protocol}", f"sport = :{port}").splitlines():
-        address, __, device = line.split()[3].rpartition(":")[0].partition("%")
+    for line in run("ss", "-Hlnp", f"--{protocol}", f"sport = :{port}" if port else "").splitlines():
+        place, __, number = line.split()[3].rpartition(":")
+        address, __, device = place.partition("%")
         address = address.strip("[]")
         if address in ("*", "0.0.0.0", "::"):
             address = ""
         owner = re.search(r'"([^"]*)",pid=(\d+)', line)
         if owner:
-            found.append(Socket(address, device, program=owner[1], unit=_unit_of(owner[2])))
+            found.append(Socket(address, device, program=owner[1], unit=_unit_of(owner[2]), port=int(number)))
         else:
-            found.append(Socket(address, device, program="a program", unit=""))
+            found.append(Socket(address, device, program="a program", unit="", port=int(number)))
     return found
 
 
@@ -149,6 +171,15 @@ def controller_session() -> tuple[str, int] | None:
 def _parent_of(pid: int) -> int:
     after_the_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2]
     return int(after_the_name.split()[1])
+
+
+def neighbours() -> list[str]:
+    """The addresses on its own networks that this host has lately talked to."""
+    return [entry["dst"] for entry in json.loads(run("ip", "-json", "neighbour")) if "lladdr" in entry]
+
+
+def resolvers() -> list[str]:
+    return re.findall(r"^nameserver\s+([\da-f.:]+)\s*$", files.read("/etc/resolv.conf") or "", re.MULTILINE)
 
 
 def answers_as(address: str, mac: str) -> bool:

@@ -9,7 +9,8 @@ module: firewalld_rules
 short_description: Keep a node's firewall in firewalld
 description:
   - Filters the managed node with one firewalld zone for the cluster's peers and one for its pods. It refuses to reload
-    firewalld while that has settings which are not permanent.
+    firewalld while that has settings which are not permanent. If it starts firewalld, other interfaces stay open.
+  - Listening ports that it closes are named in a warning, in check mode too.
   - The SSH session that runs the module is always admitted. The module needs root and systemd.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)

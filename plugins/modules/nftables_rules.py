@@ -9,7 +9,8 @@ module: nftables_rules
 short_description: Keep a node's firewall in nftables
 description:
   - Filters the managed node with an nftables table of its own, which a systemd service loads now and at each boot. What
-    arrives from the machine network's side and matches no rule is dropped. Forwarded traffic passes.
+    arrives on the machine network's interface and matches no rule is dropped. Forwarded traffic passes, unless
+    O(filter_forwarded) is set. Listening ports that it closes are named in a warning, in check mode too.
   - The SSH session that runs the module is always admitted. The module needs root and systemd.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)

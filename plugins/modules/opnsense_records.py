@@ -17,6 +17,7 @@ extends_documentation_fragment:
   - day0.network._options.opnsense
   - day0.network._options.tls
   - day0.network._options.records
+  - day0.network._options.router_resolver
 """
 
 EXAMPLES = r"""

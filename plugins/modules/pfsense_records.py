@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - day0.network._options.pfsense
   - day0.network._options.tls
   - day0.network._options.records
+  - day0.network._options.router_resolver
 """
 
 EXAMPLES = r"""

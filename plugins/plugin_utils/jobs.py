@@ -30,6 +30,10 @@ class Job(NamedTuple):
     def __str__(self) -> str:
         return f"{self.section}: {self.name}" + (f" on {self.host}" if self.host else "")
 
+    @property
+    def is_probe(self) -> bool:
+        return self.step in ("probe", "guard")
+
     def applied(self) -> Job:
         return self._replace(step="apply")
 

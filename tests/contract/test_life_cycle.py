@@ -5,9 +5,10 @@ import json
 import re
 from itertools import count
 
-from ansible_collections.day0.network.plugins.plugin_utils.running import guard
+from ansible_collections.day0.network.plugins.module_utils import wire
 
 from support.clusters import node
+from support.driver import Driver
 
 NEW_MAC = "00:50:56:00:00:99"
 
@@ -64,7 +65,7 @@ def test_nothing_is_torn_from_under_a_cluster_whose_api_answers(bench, monkeypat
     description, driver = bench.description(), bench.driver
     driver.provision(description)
     with monkeypatch.context() as patched:
-        patched.setattr(guard, "answering_api", lambda cluster: "10.0.0.2")
+        patched.setattr(wire, "speaks_tls", lambda *_: True)
         assert "would tear down" in driver.refused(description, "teardown")
         assert driver.teardown(description, check=True).changes
         if bench.stores_roles:
@@ -99,3 +100,30 @@ def test_two_runs_at_once_end_converged_or_say_so(bench):
         assert all("run again" in fault for fault in faults), faults
         bench.driver.provision(description)
     assert bench.shape() == finished
+
+
+def test_a_list_of_nodes_that_comes_back_empty_takes_nothing_away(bench):
+    description = bench.description(extra=True)
+    bench.driver.provision(description)
+    provisioned = bench.state()
+    if bench.serves_nodes:
+        assert bench.driver.refused(description | {"nodes": []})
+    else:
+        bench.driver.attempt("provision", description | {"nodes": []})
+        assert bench.works()
+
+    masters, workers = description["nodes"][:3], description["nodes"][3:]
+    variables = {entry["name"]: {"ip": entry["ip"], "mac": entry["mac"]} for entry in masters + workers}
+    by_group = description | {"nodes": {"groups": {"master": "masters", "worker": "workers", "bootstrap": "first"}}}
+    groups = {"masters": [entry["name"] for entry in masters], "first": []}
+    driver = Driver(bench.folder, bench.driver.credentials, groups | {"workers": []}, variables)
+    if bench.serves_nodes or bench.section == "security_groups":
+        assert "the inventory group workers is empty" in driver.refused(by_group)
+        assert bench.state() == provisioned
+        assert driver.provision(by_group, force=True).changes
+    assert not driver.attempt("provision", by_group).faults
+
+    driver.groups["workers"] = ["worker0", "worker1"]
+    driver.provision(by_group)
+    driver.groups["workers"] = ["worker0"]
+    driver.provision(by_group)  # one node less is no accident

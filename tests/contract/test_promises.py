@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.day0.network.plugins.plugin_utils.providers import registry
 
 from contract.benches import BENCHES
-from contract.benches.base import Bench
+from contract.benches.base import Bench, HostBench
 from contract.benches.nodes import NodeBench
 
 
@@ -94,29 +94,59 @@ def test_3_another_sections_fault_stops_this_one_too(bench):
     assert (outcome.writes, bench.state()) == (0, bench.baseline)
 
 
-def test_4_it_converges_after_a_kill_before_each_write(bench):
-    description, driver = bench.description(), bench.driver
+def kill_before_each_write(bench, look):
+    """Of a provision and of a teardown. `look` is called after each kill, and the next runs must finish the job."""
+    description, driver, before = bench.description(), bench.driver, bench.state()
     driver.provision(description)
+    look("after the run")
+    assert bench.works()
     finished = bench.shape()
     driver.teardown(description)
 
     def interrupt(run, kill_at):
-        """Whether the run was killed. Either way, the runs after it must finish the job."""
-        killed = run(description, kill_at=kill_at).killed
-        for _ in range(100 if killed and bench.resumes else 0):
-            if not run(description, kill_at=kill_at).killed:
-                break
+        """Whether the run was killed."""
+        kills = 0
+        while (bench.resumes or not kills) and run(description, kill_at=kill_at).killed:
+            kills += 1
+            look(f"{run.__name__}, killed after {kill_at * kills} writes")
+            assert kills < 200
         run(description)
-        return killed
+        return kills > 0
 
     for kill_at in count(1):
         killed = interrupt(driver.provision, kill_at)
         assert bench.shape() == finished, f"provision, killed after {kill_at} writes"
         killed |= interrupt(driver.teardown, kill_at)
-        assert bench.state() == bench.baseline, f"teardown, killed after {kill_at} writes"
+        assert bench.state() == before, f"teardown, killed after {kill_at} writes"
         assert killed or kill_at > 1
         if bench.resumes or not killed:
             break
+
+
+@pytest.mark.only(where=lambda started: issubclass(started, HostBench))
+def test_4_it_converges_after_a_kill_on_a_host_of_its_own(bench):
+    """There it installs and starts a daemon. For an API, the next test covers all of this."""
+    kill_before_each_write(bench, lambda moment: None)
+
+
+def test_4_and_5_it_converges_and_bystanders_get_the_same_answers_throughout(bench):
+    with bench.lived_in() as ask:
+        before, open_before = ask(), bench.may_close()
+        assert all(before.values()), before
+        assert all(all(answers) for answers in open_before.values())
+        preview = bench.driver.provision(bench.description(), check=True)
+        named = str([warning for warning in preview.findings("warn") if warning.startswith("security_groups.closes")])
+        assert [name for name in open_before if name not in named] == []
+
+        def look(moment):
+            assert ask() == before, moment
+            assert bench.works(second=True), moment
+
+        bench.driver.provision(bench.description(second=True))
+        kill_before_each_write(bench, look)
+        look("after the teardown")
+        bench.driver.teardown(bench.for_teardown(second=True))
+        assert (ask(), bench.may_close()) == (before, open_before)
 
 
 def test_5_a_neighbour_keeps_working(bench):

@@ -37,6 +37,9 @@ def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_befor
     old = play("provision", tmp_path, *options, description=description, environment=released)
     assert "not_written" not in old.report  # so it was the release that ran
     assert old.report["changes"]
+    if bench.changed_since_release:
+        assert bench.driver.provision(description).changes
+    assert bench.works()
     provisioned = bench.state()
 
     again = bench.driver.provision(description)

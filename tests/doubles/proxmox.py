@@ -109,6 +109,8 @@ class Proxmox(FirewallCalls, SdnCalls, Double):
             return {**config, "digest": digest_of(config)}
         if values.pop("digest", digest_of(config)) != digest_of(config):
             raise Failure(500, "checksum mismatch (file change by other user?)")
+        for key in filter(None, values.pop("delete", "").split(",")):
+            del config[key]
         for key, line in values.items():
             self._set_nic(int(vmid), key, dict(part.partition("=")[::2] for part in line.split(",")))
         return None

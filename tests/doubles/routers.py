@@ -5,6 +5,7 @@ Each keeps what is stored apart from what is in force, and writes the Unbound te
 
 import base64
 import copy
+import re
 import uuid
 
 from .server import Double, Failure
@@ -22,15 +23,27 @@ class Router(Double):
     def __init__(self, stored):
         super().__init__()
         self.stored, self.live, self.applies = stored, copy.deepcopy(stored), 0
+        self.chokes_on = None  # any text in force that holds this stops both daemons, for a reason that nobody foresaw
+        self.after_apply = lambda: None
 
     def apply(self, *parts):
         self.applies += 1
         self.live |= copy.deepcopy({part: self.stored[part] for part in parts or self.stored})
+        self.after_apply()
+
+    def is_running(self, daemon):
+        if self.chokes_on and self.chokes_on in str(self.live):
+            return False
+        text = self.unbound() if daemon == "unbound" else ""
+        zones = re.findall(r'local-zone: "(\S+?)\.?" redirect', text)
+        names = [name for name in re.findall(r"local-data: .(\S+?)\.? ", text) if name not in zones]
+        return not any(name.endswith(f".{zone}") for name in names for zone in zones)
 
 
 class PfSense(Router):
     credentials = {"pfsense": {"api_key": KEY}}
     routes = {
+        "GET /api/v2/status/services": "_services",
         "GET /api/v2/services/dhcp_servers": "_servers",
         "GET /api/v2/services/dns_resolver/host_overrides": "_overrides",
         r"GET /api/v2/services/\w+/apply": "_applied",
@@ -40,6 +53,7 @@ class PfSense(Router):
 
     def __init__(self):
         super().__init__({"mappings": [], "overrides": [], "options": ""})
+        self.registers_mappings = False
 
     def admit(self, request):
         if request.headers["X-API-Key"] != KEY:
@@ -50,6 +64,9 @@ class PfSense(Router):
 
     def _numbered(self, part):
         return [{**entry, "id": index} for index, entry in enumerate(self.stored[part])]
+
+    def _services(self, request):
+        return [{"name": name, "enabled": True, "status": self.is_running(name)} for name in ("dhcpd", "unbound")]
 
     def _servers(self, request):
         pool = {"range_from": "10.0.0.200", "range_to": "10.0.0.250", "pool": []}
@@ -65,8 +82,9 @@ class PfSense(Router):
     def _settings(self, request, method):
         if method == "PATCH":
             self.stored["options"] = request.body["custom_options"]
+            assert request.body["async"] is False  # or the real one would answer before it has restarted anything
             self._finish(request.body["apply"], "overrides", "options")
-        return {"enable": True, "custom_options": self.stored["options"]}
+        return {"enable": True, "regdhcpstatic": self.registers_mappings, "custom_options": self.stored["options"]}
 
     def _finish(self, wanted, *parts):
         if wanted in (True, "true"):
@@ -75,10 +93,10 @@ class PfSense(Router):
     def _write(self, request, method, path):
         values, is_dhcp = dict(request.body or request.values), path.startswith("dhcp")
         entries, apply = self.stored["mappings" if is_dhcp else "overrides"], values.pop("apply", False)
+        assert values.pop("async") in (False, "false")
         assert values.pop("parent_id", None) == ("lan" if is_dhcp else None)
-        blank, identity = (
-            (MAPPING, ("mac",)) if is_dhcp else (dict.fromkeys(("host", "domain", "ip", "descr")), ("host", "domain"))
-        )
+        override = dict.fromkeys(("host", "domain", "ip", "descr", "aliases"))
+        blank, identity = (MAPPING, ("mac",)) if is_dhcp else (override, ("host", "domain"))
         entry = (blank if method == "POST" else entries.pop(int(values.pop("id")))) | values
         if method != "DELETE":
             taken = any(all(other[key] == entry[key] for key in identity) for other in entries)
@@ -96,7 +114,15 @@ class PfSense(Router):
 
     def add_host(self, name, address):
         host, _, domain = name.partition(".")
-        self.stored["overrides"].append({"host": host, "domain": domain, "ip": [address], "descr": ""})
+        self.stored["overrides"].append({"host": host, "domain": domain, "ip": [address], "descr": "", "aliases": None})
+
+    def add_alias(self, name, of):
+        host, _, domain = name.partition(".")
+        (entry,) = (entry for entry in self.stored["overrides"] if f"{entry['host']}.{entry['domain']}" == of)
+        entry["aliases"] = [{"host": host, "domain": domain, "descr": ""}]
+
+    def add_wildcard(self, zone, address):
+        self.stored["options"] += f'\nserver:\nlocal-zone: "{zone}" redirect\nlocal-data: "{zone} A {address}"'
 
     def unbound(self):
         lines, seen = [], set()
@@ -104,19 +130,22 @@ class PfSense(Router):
             for address in entry["ip"]:
                 name = f"{entry['host']}.{entry['domain']}"
                 lines += [] if address in seen else [f'local-data-ptr: "{address} {name}"']
-                lines.append(f'local-data: "{name}. {_kind(address)} {address}"')
+                for each in (entry, *(entry["aliases"] or ())):
+                    lines.append(f'local-data: "{each["host"]}.{each["domain"]}. {_kind(address)} {address}"')
                 seen.add(address)
+        for entry in self.live["mappings"] if self.registers_mappings else ():
+            lines.append(f'local-data: "{entry["hostname"]}.{entry["domain"]}. A {entry["ipaddr"]}"')
         return "\n".join([*lines, self.live["options"], ""])
 
 
 class OpnSense(Router):
     credentials = {"opnsense": {"api_key": KEY, "api_secret": SECRET}}
     routes = {
-        "GET /api/kea/service/status": "_status",
+        "GET /api/(kea|unbound)/service/status": "_status",
         "GET /api/kea/dhcpv4/search_subnet": "_subnets",
         "POST /api/(kea|unbound)/service/reconfigure": "_reconfigure",
         r"\w+ /api/kea/dhcpv4/(search|add|set|del)_(reservation)(?:/([\w-]+))?": "_rows",
-        r"\w+ /api/unbound/settings/(search|add|set|del)_(host_override)(?:/([\w-]+))?": "_rows",
+        r"\w+ /api/unbound/settings/(search|add|set|del)_(host_override|host_alias)(?:/([\w-]+))?": "_rows",
     }
     BLANK = {
         "reservation": dict.fromkeys(("subnet", "ip_address", "hw_address", "hostname", "description"), ""),
@@ -125,14 +154,14 @@ class OpnSense(Router):
     }
 
     def __init__(self):
-        super().__init__({"reservation": {}, "host_override": {}})
+        super().__init__({"reservation": {}, "host_override": {}, "host_alias": {}})
 
     def admit(self, request):
         if request.headers["Authorization"] != "Basic " + base64.b64encode(f"{KEY}:{SECRET}".encode()).decode():
             raise Failure(401)
 
-    def _status(self, request):
-        return {"status": "running"}
+    def _status(self, request, service):
+        return {"status": "running" if self.is_running(service) else "stopped"}
 
     def _subnets(self, request):
         return {
@@ -142,7 +171,7 @@ class OpnSense(Router):
         }
 
     def _reconfigure(self, request, service):
-        self.apply("reservation" if service == "kea" else "host_override")
+        self.apply(*(["reservation"] if service == "kea" else ["host_override", "host_alias"]))
         return {"status": "ok"}
 
     def _rows(self, request, verb, part, identity):
@@ -174,6 +203,14 @@ class OpnSense(Router):
             "server": address,
         }
 
+    def add_alias(self, name, of):
+        host, _, domain = name.partition(".")
+        inherited = "" if domain == of.partition(".")[2] else domain
+        self.stored["host_alias"][name] = {"enabled": "1", "host": of, "hostname": host, "domain": inherited}
+
+    def add_wildcard(self, zone, address):
+        self.add_host(f"*.{zone}", address)
+
     def unbound(self):
         lines, seen = [], set()
         for row in (row for row in self.live["host_override"].values() if row["enabled"] == "1"):
@@ -184,4 +221,7 @@ class OpnSense(Router):
                 lines.append(f'local-data-ptr: "{address} {name}"')
                 seen.add(address)
             lines.append(f'local-data: "{name} IN {row["rr"]} {address}"')
+        for alias in self.live["host_alias"].values():
+            row = self.live["host_override"][alias["host"]]
+            lines.append(f'local-data: "{alias["hostname"]}.{alias["domain"] or row["domain"]} IN A {row["server"]}"')
         return "\n".join([*lines, ""])

@@ -193,5 +193,5 @@ def test_a_full_disk_is_named_and_no_draft_stays(served, driver):
     services.sh("mount -t tmpfs -o size=4k full /mnt; mv /var/lib/day0/dnsmasq /srv/; ln -s /mnt /var/lib/day0/dnsmasq")
     services.sh("head -c4096 /dev/zero >/mnt/filler")
     outcome = driver.attempt("provision", served(workers=2))
-    assert "/var/lib/day0/dnsmasq/host.json: No space left on device" in str(outcome.faults)
+    assert "the disk that holds /mnt is full" in str(outcome.faults)
     assert (outcome.changes, services.sh("ls -A /mnt")) == ([], "filler\n")

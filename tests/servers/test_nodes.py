@@ -9,7 +9,7 @@ import yaml
 from doubles import assisted
 from lab import hosts
 from lab.machine import Controller
-from support import acceptance
+from support import acceptance, sites
 from support.clusters import cluster, dual_stack
 from support.planning import plan
 from support.playbooks import play
@@ -176,6 +176,7 @@ def test_the_coreos_firewall_guards_three_services_and_ignores_new_workers(maste
     assert reached(plug("10.0.0.11/24")) == [8080, 2379, 10250, 22623]
     assert reached(plug("10.0.0.25/24")) == [8080, 10250, 22623]
     assert reached(Controller(), hosts.OUTSIDE) == [8080]
+    assert [port for port in (8080, *acceptance.PORTS) if Controller().reaches(master.ip6, port)] == [8080]
 
 
 def test_the_assisted_installer(driver):
@@ -201,3 +202,36 @@ def test_the_assisted_installer(driver):
     driver.provision(description | {"cni": "cilium"})
     assert theirs["overrides"]["networking"]["networkType"] == "Cilium"
     service.close()
+
+
+def test_the_sites_firewalld_is_reloaded_without_losing_iptables_rules(master, driver):
+    master.install("iptables")
+    master.install("firewalld")
+    master.sh("firewall-cmd --reload; iptables -t nat -N KUBE-SERVICES; iptables -t nat -A PREROUTING -j KUBE-SERVICES")
+    for run in (driver.provision, driver.teardown):
+        assert run(cluster(security_groups="firewalld")).changes
+        assert "-A PREROUTING -j KUBE-SERVICES" in master.sh("iptables-save")
+    master.sh("firewall-cmd --reload")
+    assert "KUBE" not in master.sh("iptables-save")  # so this release does wipe them
+
+
+def test_the_sites_firewalld_goes_on_masquerading_and_forwarding_ports(master, driver, plug):
+    master.install("firewalld")
+    container, client = sites.attach(master, "published", sites.CONTAINER), plug("10.0.0.99/24")
+    container.listen(80)
+    client.listen(80)
+    master.listen(10250)
+    forward = f"--add-forward-port=port=8082:proto=tcp:toport=80:toaddr={sites.CONTAINER}.2"
+    master.sh("firewall-cmd --reload")
+    for setting in ("--zone=trusted --add-interface=v-published", "--add-masquerade", "--add-port=10250/tcp", forward):
+        master.sh(f"firewall-cmd --permanent {setting}")
+    master.sh("firewall-cmd --reload")
+
+    def passing():
+        return container.reaches("10.0.0.99", 80), client.reaches(master.ip, 8082), client.reaches(master.ip, 10250)
+
+    assert passing() == (True, True, True)
+    driver.provision(cluster(security_groups="firewalld"))
+    assert passing() == (True, True, False)
+    assert driver.provision(cluster(security_groups="firewalld")).changes == []
+    container.remove()

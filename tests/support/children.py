@@ -16,8 +16,10 @@ import dns.update
 import proxmoxer.backends.https  # noqa: F401 (or each child would import it anew)
 from ansible_collections.day0.network.plugins.module_utils import concurrency
 from ansible_collections.day0.network.plugins.module_utils.hosts import shipped  # noqa: F401
+from ansible_collections.day0.network.plugins.module_utils.probes import survey  # noqa: F401
 from pyVmomi import SoapStubAdapter
 
+from support.faults import is_a_write
 from support.tripwire import Tripwire
 
 NAMESPACES = ("cgroup", "ipc", "uts", "net", "pid", "mnt")
@@ -76,7 +78,7 @@ def _instrument(wire, hurried, longest_wait, most_threads):
         return min(seconds, longest_wait) if seconds and longest_wait else seconds
 
     def counted_update(message, where, timeout, **options):
-        if isinstance(message, dns.update.UpdateMessage) and message.update:
+        if isinstance(message, dns.update.UpdateMessage) and is_a_write(message):
             wire.trip()
         return send(message, where, shortened(timeout), **options)
 

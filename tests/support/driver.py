@@ -57,8 +57,9 @@ class Outcome:
 
 
 class Driver:
-    def __init__(self, folder, credentials=None, groups=None, **pace):
+    def __init__(self, folder, credentials=None, groups=None, hostvars=None, **pace):
         self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
+        self.hostvars = hostvars or {}
         self.pace = children.Pace(**pace)
 
     def at_once(self, *descriptions):
@@ -108,9 +109,11 @@ class Play:
         self.driver, self.check, self.kill_at, self.off = driver, check, kill_at, off
         self.outcome, self.one_child_at_a_time = Outcome(), threading.Lock()
         if inventory is None:
-            inventory = [*hosts.NUMBERS, *(node["name"] for node in description.get("nodes") or ())]
+            listed = description["nodes"] if isinstance(description.get("nodes"), list) else ()
+            inventory = [*hosts.NUMBERS, *(node["name"] for node in listed)]
         self.hostvars = {name: {} for name in (*inventory, "localhost")}
         self.hostvars |= {name: {"ansible_host": hosts.Host(name).ip} for name in hosts.NUMBERS}
+        self.hostvars |= {name: self.hostvars.get(name, {}) | more for name, more in driver.hostvars.items()}
         self.variables = {
             "inventory_hostname": "localhost",
             "ansible_play_batch": ["localhost"],
@@ -182,4 +185,4 @@ class ForkingController(Controller):
             provider_class(job.name)  # imported once, not in each child
             self.play.outcome.jobs.append((job.name, "", job.step == "apply"))
         work = partial(super().call, job, state, waiting_for)
-        return self.play.in_child(work, most_threads=None) if job.step == "probe" else self.play.in_child(work)
+        return self.play.in_child(work, most_threads=None) if job.is_probe else self.play.in_child(work)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import dns.message
 import dns.opcode
 import dns.rcode
+import dns.rdataclass
 
 from doubles.server import certificate
 
@@ -178,7 +179,7 @@ class _Dns(socketserver.StreamRequestHandler):
             while wire := _framed(self.rfile):
                 message = dns.message.from_wire(wire[2:], question_only=True)
                 is_update = message.opcode() == dns.opcode.UPDATE
-                writes = is_update and wire[10:12] != bytes(2)
+                writes = is_update and is_a_write(dns.message.from_wire(wire[2:], keyring=False))
                 fault = proxy.fault_for(Call(f"{is_update} {writes} {message.sections[0][0].rdtype}", writes))
                 if fault == HUNG:
                     return proxy.hang(self.connection)
@@ -193,6 +194,11 @@ class _Dns(socketserver.StreamRequestHandler):
                     break
                 self.wfile.write(answer)
         return None
+
+
+def is_a_write(update):
+    """Not an update that only deletes single values, as a rehearsal does. The tests of promise 1 hold it to that."""
+    return any(rrset.deleting != dns.rdataclass.NONE for rrset in update.update)
 
 
 def _framed(stream):

@@ -18,7 +18,7 @@ READING = (
     "--list",
 )
 NOT_WRITES = (b"/token", b"/auth/tokens", b"/ticket", b"/sdk")  # signing in; the driver counts SOAP writes itself
-WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe")
+WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe", "setsid")
 
 
 class Tripwire:

@@ -244,3 +244,30 @@ def test_every_required_flow_of_the_reference_is_planned(reference):
                 ports = [int(port) for port in row["ports"].split("-")] if row["ports"] else [None]
                 missing += [(row["id"], *ends) for port in ports if not planned.admits(*ends, row["protocol"], port)]
     assert missing == []
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"platform": "proxmox", "security_groups": "proxmox"},
+        {"platform": "vsphere", "security_groups": {"provider": "nsx", "url": "https://nsx.example.com"}},
+        {"security_groups": "firewalld"},
+    ],
+    ids=["proxmox", "nsx", "firewalld"],
+)
+def test_a_firewall_that_would_cut_off_a_node_without_an_address_is_refused(keys):
+    assert plan(cluster(**keys)).faults == plan(dual_stack(cluster(**keys))).faults == []
+    for description, addresses in ((cluster(**keys), None), (dual_stack(cluster(**keys)), "10.0.0.20")):
+        description["nodes"][3]["ip"] = addresses
+        assert ["node.address worker0" in fault for fault in plan(description).faults] == [True]
+
+
+def test_ssh_is_planned_on_the_port_that_the_nodes_use(driver):
+    def ports(**keys):
+        driver.attempt("plan", cluster(security_groups="external", **keys))
+        flows = json.loads((driver.folder / "day0-out/okd.example.com/plan.json").read_text())["flows"]
+        return [flow["ports"][0] for flow in flows if flow["reason"] == "SSH for administrators"]
+
+    assert ports() == [22]
+    driver.hostvars = {"worker0": {"ansible_port": "2222"}}
+    assert (ports(), ports(networks={"ssh_port": 2200})) == ([22, 2222], [22, 2200])

@@ -9,7 +9,7 @@ from ansible_collections.day0.network.plugins.module_utils.dns.indexed import In
 from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
 from ansible_collections.day0.network.plugins.module_utils.hosts import ledger
 from ansible_collections.day0.network.plugins.module_utils.hosts.dhcp.dnsmasq import DnsmasqDhcp
-from ansible_collections.day0.network.plugins.module_utils.hosts.firewall import nftables
+from ansible_collections.day0.network.plugins.module_utils.hosts.firewall import table
 from ansible_collections.day0.network.plugins.module_utils.marks import Mark
 from ansible_collections.day0.network.plugins.module_utils.proxmox import notes, sdn
 from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
@@ -33,7 +33,7 @@ def test_a_newer_mark_is_refused_unless_it_is_another_clusters():
 
 
 def test_names_made_from_the_clusters():
-    made = (notes.object_name(CLUSTER, "notes"), sdn.vnet_name(CLUSTER), nftables.table_name(CLUSTER))
+    made = (notes.object_name(CLUSTER, "notes"), sdn.vnet_name(CLUSTER), table.table_name(CLUSTER))
     assert made == ("d0-e1539938-notes", "ne153993", "day0_e1539938")
 
 
@@ -103,7 +103,11 @@ def test_dnsmasqs_record_says_who_holds_an_ipv6_lease(stored, monkeypatch, inter
     assert list(provider.leases()) == [("fd00:10::10", holder)]
 
 
-@pytest.mark.parametrize(("text", "said"), [('{"format": 2}', "a newer release"), ('{"form', "damaged")])
-def test_a_hosts_record_that_cannot_be_trusted_is_refused(stored, text, said):
-    with pytest.raises(Refusal, match=said):
-        stored(text)
+def test_a_hosts_record_of_a_newer_format_is_refused(stored):
+    with pytest.raises(Refusal, match="a newer release"):
+        stored('{"format": 2}')
+
+
+@pytest.mark.parametrize("text", ["", '{"form', "[]", "\0\0\0", '{"format": "one"}'])
+def test_a_damaged_record_counts_as_lost(stored, text):
+    assert stored(text) is None

@@ -80,8 +80,8 @@ class IndexedZones(Provider):
         """In order, and in one transaction where the size allows."""
         raise NotImplementedError
 
-    def require_writable(self, zone: str) -> None:
-        """Add a fault if it is not."""
+    def require_writable(self, zone: str, keys: list[Key]) -> None:
+        """Add a fault unless each of these can be written there."""
 
     def _shard(self, number: int) -> Key:
         return Key(f"_day0-{number}.{self.cluster}", "TXT")
@@ -145,6 +145,7 @@ class IndexedZones(Provider):
                 continue
             # Drift in a wanted record is repaired. One that we no longer want, and someone has changed, is theirs now.
             if key in wanted or f"{key.type} {key.name} {_digest(found[key].values)}" in written:
+                self.remember_served(found[key].values if key.type == "PTR" else ())
                 yield rrsets.record_item(key, found[key].values, found[key].ttl, handle=key)
         foreign = {key: rrset.values for key, rrset in found.items() if key not in indexed}
         self.in_the_way = list(rrsets.foreign_records(foreign, self._records, self.params["ttl"]))
@@ -199,9 +200,13 @@ class IndexedZones(Provider):
     def review(self, changes: Changes) -> None:
         if not changes:
             return
-        keys = [self.root, *(change.item.handle for change in changes.of(KIND))]
-        for zone in sorted(set(map(self._zone, keys))):
-            self.require_writable(zone)
+        added = [change.item.name for change in changes.of(ENTRY, "create")]
+        shards = map(self._shard, range(len(_with_entries(self.shards, added))))
+        keys_by_zone = {self._zone(self.root): [self.root, *shards]}
+        for key in (change.item.handle for change in changes.of(KIND) if change.item.value != UNKNOWN):
+            keys_by_zone.setdefault(self._zone(key), []).append(key)
+        for zone, keys in sorted(keys_by_zone.items()):
+            self.require_writable(zone, keys)
 
     def apply(self, changes: Changes) -> None:
         by_zone: dict[str, Writes] = {}

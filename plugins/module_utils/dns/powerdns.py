@@ -57,7 +57,7 @@ class PowerDns(IndexedZones):
         contents = self._contents[zone]
         return {at: contents[at] for at in (key, Key(key.name, "CNAME")) if at in contents}
 
-    def require_writable(self, zone: str) -> None:
+    def require_writable(self, zone: str, keys: list[Key]) -> None:
         if self.zones[zone]["kind"] in ("Slave", "Consumer"):
             self.fault(
                 "privileges", zone, "this server holds only a copy of the zone", "point `dns.url` at its primary"

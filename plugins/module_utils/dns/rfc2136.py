@@ -12,7 +12,7 @@ from ansible.module_utils.basic import missing_required_lib
 from ..arguments import COMMON, RECORDS, text
 from ..changes import Item
 from ..concurrency import concurrently
-from ..findings import Refusal
+from ..findings import Refusal, listed
 from ..rrsets import Key, is_reverse, plain_name, plain_value, zone_text
 from .indexed import IndexedZones, RRset, Writes, ZoneOptions
 
@@ -33,6 +33,8 @@ except ImportError:
 TIMEOUT = 15
 CONNECTIONS = 16  # PowerDNS serves 20 at a time, and makes the rest wait
 MESSAGE_BYTES = 60_000
+REHEARSED_AT_ONCE = 200  # of the longest names, they fit in one message
+NO_SUCH_VALUE = {"A": "240.0.0.0", "AAAA": "100::", "SRV": "0 0 0 day0-absent.invalid."}
 ALGORITHMS = ["hmac-md5", "hmac-sha1", "hmac-sha224", "hmac-sha256", "hmac-sha384", "hmac-sha512"]
 
 
@@ -159,12 +161,24 @@ class Rfc2136(IndexedZones):
         with self._connection() as connection:
             return self._exchange(update, connection).rcode()
 
-    def require_writable(self, zone: str) -> None:
+    def _rehearse(self, zone: str, keys: list[Key]) -> dns.rcode.Rcode:
+        """A policy judges each name and type in an update. Deleting a value that is not there changes nothing."""
         rehearsal = dns.update.UpdateMessage(zone)
-        rehearsal.present(zone + ".", "SOA")  # a condition alone changes nothing
-        if (code := self._answer_to(rehearsal)) != dns.rcode.NOERROR:
-            message = f"the server does not let this key update the zone ({dns.rcode.to_text(code)})"
+        for key in keys:
+            rehearsal.delete(key.name + ".", key.type, NO_SUCH_VALUE.get(key.type, "day0-absent.invalid."))
+        return self._answer_to(rehearsal)
+
+    def require_writable(self, zone: str, keys: list[Key]) -> None:
+        for start in range(0, len(keys), REHEARSED_AT_ONCE):
+            batch = keys[start : start + REHEARSED_AT_ONCE]
+            if (code := self._rehearse(zone, batch)) == dns.rcode.NOERROR:
+                continue
+            codes = concurrently(lambda key: self._rehearse(zone, [key]), batch, CONNECTIONS)
+            refused = [key for key in batch if codes[key] != dns.rcode.NOERROR]
+            what = listed(refused) if 0 < len(refused) < len(batch) else "the zone"
+            message = f"the server does not let this key update {what} ({dns.rcode.to_text(code)})"
             self.fault("privileges", zone, message, "allow the key in the zone's `allow-update` or `update-policy`")
+            return
 
     def write(self, zone: str, writes: Writes) -> None:
         update, size = dns.update.UpdateMessage(zone), 0

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from .. import system
@@ -13,7 +14,7 @@ from ..changes import Changes, Item
 from ..files import Edits
 from ..findings import listed
 from . import openings
-from .entries import EntryT, UnitState
+from .entries import Entry, EntryT, UnitState
 from .provider import HostProvider
 
 UNITS = "/etc/systemd/system"
@@ -60,11 +61,28 @@ class Daemon(HostProvider[EntryT]):
         """Whether the packaged service can start once our files are gone."""
         return True
 
-    def while_stopped(self, changes: Changes) -> None:
-        """Work that needs the daemon down, done only when `needs_stop`."""
+    def while_stopped(self, changes: Changes) -> list[str]:
+        """A command that needs the daemon down, if there is such work."""
+        return []
 
-    def needs_stop(self, changes: Changes) -> bool:
-        return False
+    def units_in_files(self) -> Mapping[str, bool]:
+        """The packaged services that our files show us to use, each with whether it ran before we came."""
+        return {}
+
+    def entries_in_files(self) -> Iterable[Entry]:
+        """Enough of each cluster's entry to write the shared files as they are."""
+        return ()
+
+    def recover(self) -> None:
+        if not self.ledger.host and (units := self.units_in_files()):
+            self.ledger.host["used"] = list(units)
+            self.ledger.host["units"] = {unit: {"active": ran, "enabled": ran} for unit, ran in units.items()}
+        for entry in self.entries_in_files():
+            self.ledger.recover(entry)
+
+    def control(self, verb: str, unit: str) -> None:
+        """Starts, reloads or stops a service."""
+        system.run("systemctl", verb, unit)
 
     def found(self, unit: str) -> UnitState:
         """A packaged service as it was before we first touched it."""
@@ -104,7 +122,8 @@ class Daemon(HostProvider[EntryT]):
                 yield Item(OPENING, " ".join(opening), "", opening, owned=False)
 
     def _openings(self) -> list[list[str]]:
-        return [opening for tenant in self.all_tenants for opening in tenant.get("openings", ())]
+        perhaps_needed = self.ledger.host.get("opened", []) if self.ledger.lost_others else []
+        return [*perhaps_needed, *(opening for tenant in self.all_tenants for opening in tenant.get("openings", ()))]
 
     def want(self) -> Iterator[Item]:
         yield from super().want()
@@ -149,9 +168,9 @@ class Daemon(HostProvider[EntryT]):
         if self.ledger.is_unfinished or any(path.startswith(UNITS) for path in edits):
             system.run("systemctl", "daemon-reload")
         wanted = self.units() if self.all_tenants else ()
-        if wanted and self.needs_stop(changes):
-            system.run("systemctl", "stop", *wanted)
-            self.while_stopped(changes)
+        if wanted and (command := self.while_stopped(changes)):
+            script = f'systemctl stop "$@" && {shlex.join(command)}; done=$?; systemctl start "$@"; exit $done'
+            system.run_whole(script, *wanted)
         for unit in wanted:
             self._start(unit)
         for unit in self.packaged_units():
@@ -166,8 +185,10 @@ class Daemon(HostProvider[EntryT]):
             used.append(unit)
             self.ledger.save_host()
         system.attempt("systemctl", "reset-failed", unit)
-        if not system.attempt("systemctl", self.restart_verb, unit).ok:
-            raise self._did_not_start([unit])
+        try:
+            self.control(self.restart_verb, unit)
+        except system.CommandFailed:
+            raise self._did_not_start([unit]) from None
         if system.enablement(unit) == "disabled":
             system.run("systemctl", "enable", unit)
 
@@ -176,7 +197,7 @@ class Daemon(HostProvider[EntryT]):
         adopted = not found["active"] and self.has_other_users()
         system.attempt("systemctl", "reset-failed", unit)
         goes_on = (found["active"] or adopted) and self.runs_without_us()
-        system.run("systemctl", self.restart_verb if goes_on else "stop", unit)
+        self.control(self.restart_verb if goes_on else "stop", unit)
         if not found["enabled"] and not adopted:
             system.run("systemctl", "disable", unit)
 

@@ -4,58 +4,43 @@ from __future__ import annotations
 
 import glob
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
-from typing import NamedTuple
 
 from .. import files, system
 from ..addresses import as_address, family, of_family, within
 from ..files import Edits
-from ..marks import SHARED, short_hash
-from .daemon import UNITS, Daemon
-from .entries import EntryT, dhcp_entries, dns_entries
+from ..marks import SHARED
+from ..rrsets import Key
+from .daemon import UNITS
+from .dnsmasq_files import (
+    FOLDER,
+    MAIN,
+    SHARED_FILE,
+    Option,
+    foreign_options,
+    host_records,
+    options_in,
+    our_entries,
+    records_in,
+    subnet_tag,
+)
+from .entries import Entry, EntryT, dhcp_entries, dns_entries
+from .name_server import NameServer
 from .subnets import POOL_LEASE_SECONDS, subnets_of
 
-MAIN, FOLDER = "/etc/dnsmasq.conf", "/etc/dnsmasq.d"
-SHARED_FILE = f"{FOLDER}/day0.conf"
 UNIT_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0.conf"
-NOT_READ = (".dpkg-dist", ".dpkg-old", ".dpkg-new", ".rpmnew", ".rpmsave", ".rpmorig", "~")
+HOSTS_FILE = "/etc/hosts"
 # What RHEL's and Ubuntu's packages set by themselves.
 STOCK = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
-
-
-class Option(NamedTuple):
-    name: str
-    fields: list[str]
-    path: str
-
-
-def options_in(path: str) -> Iterator[Option]:
-    for line in (files.read(path) or "").splitlines():
-        name, __, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
-        if name.strip():
-            yield Option(name.strip(), [field.strip() for field in value.split(",")], path)
-
-
-def _files_named_by(option: Option) -> list[str]:
-    if option.name == "conf-file":
-        return [option.fields[0]]
-    if option.name == "conf-dir":
-        return glob.glob(f"{option.fields[0]}/*")
-    return []
 
 
 def _is_stock(option: Option) -> bool:
     return option.name in STOCK or (option.name == "interface" and option.fields == ["lo"])
 
 
-def subnet_tag(cidr: str) -> str:
-    return f"day0-{short_hash(cidr)}"
-
-
-class Dnsmasq(Daemon[EntryT]):
+class Dnsmasq(NameServer[EntryT]):
     tool = "dnsmasq"
 
     def lines(self, entry: EntryT) -> list[str]:
@@ -68,16 +53,7 @@ class Dnsmasq(Daemon[EntryT]):
 
     @cached_property
     def foreign(self) -> list[Option]:
-        """Every option that the administrator or a package set."""
-        found = []
-        paths = [MAIN, *glob.glob(f"{FOLDER}/*")]
-        for path in paths:  # it grows as files name others
-            if path.endswith(NOT_READ) or files.first_comment(files.read(path) or "").startswith("day0:"):
-                continue
-            for option in options_in(path):
-                found.append(option)
-                paths += [other for other in _files_named_by(option) if other not in paths]
-        return found
+        return foreign_options()
 
     def named(self, *names: str) -> list[Option]:
         return [option for option in self.foreign if option.name in names]
@@ -87,7 +63,6 @@ class Dnsmasq(Daemon[EntryT]):
 
     @property
     def is_borrowed(self) -> bool:
-        """Whether others rely on it, so that we may add to what it does and restrict nothing."""
         return self.found("dnsmasq")["active"] or self.has_other_users()
 
     def require_usable(self) -> None:
@@ -109,6 +84,33 @@ class Dnsmasq(Daemon[EntryT]):
 
     def patterns(self) -> Sequence[str]:
         return (self.path, SHARED_FILE, UNIT_DROP_IN)
+
+    def units_in_files(self) -> Mapping[str, bool]:
+        shared = [option.name for option in options_in(SHARED_FILE)]
+        was_started_by_us = "bind-dynamic" in shared or os.path.exists(UNIT_DROP_IN)
+        return {"dnsmasq": not was_started_by_us} if os.path.exists(SHARED_FILE) else {}
+
+    def entries_in_files(self) -> Iterable[Entry]:
+        return our_entries([str(own.ip) for own in self.addresses if not own.is_loopback])
+
+    def foreign_records(self) -> Iterator[tuple[Key, str, str]]:
+        """Each with its value and its file, in the order in which dnsmasq prefers them."""
+        options = list(self.foreign)
+        for path in glob.glob(f"{FOLDER}/day0-*-dns.conf"):
+            if path != self.path:
+                options += options_in(path)
+        for option in sorted(options, key=lambda option: option.name != "ptr-record"):
+            for key, value in records_in(option):
+                yield key, value, option.path
+        hosts_files = [] if self.named("no-hosts") else [HOSTS_FILE]
+        hosts_files += [option.fields[0] for option in self.named("addn-hosts")]
+        for path in hosts_files:
+            for line in (files.read(path) or "").splitlines():
+                for key, value in host_records(line.partition("#")[0].split()):
+                    yield key, value, path
+
+    def others_questions(self) -> Iterable[Key]:
+        return [key for key, __, __ in self.foreign_records()]
 
     def render(self) -> Mapping[str, str]:
         listening = list(self._listening())
@@ -147,7 +149,8 @@ class Dnsmasq(Daemon[EntryT]):
 
     @property
     def has_own_upstream(self) -> bool:
-        if self.named("no-resolv", "resolv-file"):
+        """Whether the site has chosen where other names are looked up, which is then not ours to change."""
+        if self.named("no-resolv", "resolv-file") or (self.is_borrowed and self.host_resolvers):
             return True
         # `server=/domain/address` forwards that domain alone.
         return any(not option.fields[0].startswith("/") for option in self.named("server"))
@@ -158,7 +161,8 @@ class Dnsmasq(Daemon[EntryT]):
         )
         if not forwarders or self.has_own_upstream:
             return []
-        return ["no-resolv", *(f"server={address}" for address in forwarders)]
+        servers = [f"server={address}" for address in forwarders]
+        return servers if self.is_borrowed else ["no-resolv", *servers]
 
     def is_declared(self, cidr: str) -> bool:
         """Whether the administrator has a range in this subnet, which then serves our reservations too."""

@@ -60,7 +60,11 @@ class DhcpEntry(Entry, _DhcpServerNotes):
     boot_file: str | None
 
 
-class DnsEntry(Entry):
+class _DnsServerNotes(TypedDict, total=False):
+    copied: list[list[str]]  # those of the records that repeat another server's answer, which ours would displace
+
+
+class DnsEntry(Entry, _DnsServerNotes):
     addresses: list[str]  # to listen on
     clients: list[str]
     forwarders: list[str]
@@ -106,17 +110,60 @@ class FirewallRule(TypedDict):
     reason: str
 
 
-class FirewallEntry(Entry):
+class _FirewallNotes(TypedDict, total=False):
+    interfaces: list[str]  # that are on the machine network
+    other_ranges: list[str]  # those interfaces' other addresses
+    filters_forwarded: bool
+    sites_nat: list[str]  # elements of the firewalld zone that the peers were in before
+
+
+class FirewallEntry(Entry, _FirewallNotes):
     rules: list[FirewallRule]
     members: dict[str, list[str]]  # addresses, by role
     networks: list[str]
     pod_networks: list[str]
 
 
-class SysctlsEntry(Entry):
+class _SysctlsNotes(TypedDict, total=False):
+    shown: dict[str, str]  # how the kernel spells our values, where that differs
+    swept: dict[str, dict[str, str]]  # by a switch in `replaced`, the values that restoring it would reset
+
+
+class SysctlsEntry(Entry, _SysctlsNotes):
     sysctls: dict[str, str]
     modules: list[str]
     replaced: dict[str, str | None]  # the values that we found; None where the kernel lacked the setting
+
+
+def bare_dhcp_entry(cluster: str, interfaces: list[str]) -> DhcpEntry:
+    return DhcpEntry(
+        cluster=cluster,
+        section="dhcp",
+        roles={},
+        subnets=[],
+        interfaces=interfaces,
+        reservations=[],
+        nameservers=[],
+        search=[],
+        ntp=[],
+        mtu=None,
+        pool=[],
+        next_server=None,
+        boot_file=None,
+    )
+
+
+def bare_dns_entry(cluster: str, addresses: list[str], clients: list[str], forwarders: list[str]) -> DnsEntry:
+    return DnsEntry(
+        cluster=cluster,
+        section="dns",
+        roles={},
+        addresses=addresses,
+        clients=clients,
+        forwarders=forwarders,
+        ttl=300,
+        records=[],
+    )
 
 
 def dhcp_entries(entries: Iterable[Entry]) -> list[DhcpEntry]:

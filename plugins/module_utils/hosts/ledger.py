@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, cast
 
 from .. import files
-from ..findings import Refusal
-from ..marks import FORMAT, newer_format
+from ..marks import FORMAT, Mark, newer_format
 from .entries import Entry, EntryT, HostEntry
 
 FOLDER = Path("/var/lib/day0")
@@ -23,18 +22,40 @@ class Ledger(Generic[EntryT]):
         self.folder = FOLDER / tool
         self.tenant = tenant
         self.path = self.folder / f"{tenant}.json"
-        stored = {path.stem: _load(path) for path in sorted(self.folder.glob("*.json"))}
+        loaded = {path.stem: _load(path) for path in sorted(self.folder.glob("*.json"))}
+        stored = {name: entry for name, entry in loaded.items() if entry is not None}
+        self.lost = set(loaded) - set(stored) - {"host"}  # the tenants whose file is damaged, or is known to be gone
         self.host = cast(HostEntry, stored.pop("host", {}))
         self.entry = cast("EntryT | None", stored.pop(tenant, None))
         self.others = cast("dict[str, Entry]", stored)  # of any section, since one tool may serve several
         self._marker = self.folder / f"{tenant}.unfinished"
         self.is_unfinished = self._marker.exists()
 
+    def recover(self, entry: Entry) -> None:
+        """Takes an entry that was made from the daemon's files, unless the real one is here. It is not stored."""
+        tenant = f"{Mark(entry['cluster']).owner}.{entry['section']}"
+        if tenant == self.tenant and self.entry is None:
+            self.entry = cast(EntryT, entry)
+        elif tenant != self.tenant and tenant not in self.others:
+            self.others[tenant] = entry
+        else:
+            return
+        self.lost.add(tenant)
+
+    @property
+    def lost_others(self) -> list[str]:
+        return sorted(self.lost - {self.tenant})
+
     def foresee(self, tenant: str, entry: Entry | None) -> None:
         """Another section's entry, as it will be when its turn to write is over."""
         self.others.pop(tenant, None)
+        self.lost.discard(tenant)
         if entry:
             self.others[tenant] = entry
+
+    @staticmethod
+    def is_any_unfinished() -> bool:
+        return any(FOLDER.glob("*/*.unfinished"))
 
     def begin(self) -> None:
         self.save_host()
@@ -47,7 +68,7 @@ class Ledger(Generic[EntryT]):
         files.write(self.path, None if entry is None else _dump(entry))
 
     def finish(self) -> None:
-        if not self.others and not self.path.exists():
+        if not self.others and not self.lost_others and not self.path.exists():
             files.write(self.folder / "host.json", None)
         files.write(self._marker, None)
 
@@ -56,12 +77,13 @@ def _dump(entry: Entry | HostEntry) -> str:
     return json.dumps({"format": FORMAT, **entry}, indent=1, sort_keys=True) + "\n"
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _load(path: Path) -> dict[str, Any] | None:
+    """None if it is damaged."""
     try:
         entry: dict[str, Any] = json.loads(path.read_text())
-        version = entry.pop("format")
+        version = int(entry.pop("format"))
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise Refusal("platform.format", path, "this record of ours is damaged", "restore it from a backup") from None
+        return None
     if version > FORMAT:
         raise newer_format(path)
     return entry

@@ -5,6 +5,7 @@ An opening is a list of words, as the ledger stores it: ["port", zone, "53/udp"]
 
 from __future__ import annotations
 
+import glob
 from collections.abc import Iterable, Sequence
 
 from .. import system
@@ -15,7 +16,8 @@ Opening = Sequence[str]
 def needed(ports: Iterable[str], networks: Sequence[str], booleans: Sequence[str] = ()) -> list[list[str]]:
     """A port is `53/udp`, or a protocol alone."""
     openings = []
-    if system.is_active("firewalld"):
+    # A firewalld that we started filters a node by the plan, and that has the ports of the services on the node.
+    if system.is_active("firewalld") and not glob.glob("/etc/firewalld/policies/day0-*-host.xml"):
         distinct_ports = list(dict.fromkeys(ports))
         for zone in _zones(networks):
             for port in distinct_ports:
@@ -33,7 +35,7 @@ def _zones(networks: Sequence[str]) -> list[str]:
         zones.add(_ask_for_zone(f"--get-zone-of-interface={interface}") or _ask_for_zone("--get-default-zone"))
     for cidr in networks:
         zones.add(_ask_for_zone(f"--get-zone-of-source={cidr}"))
-    return sorted(zones - {""})
+    return sorted(zone for zone in zones if zone and not zone.startswith("day0-"))  # likewise for a node's own zone
 
 
 def _ask_for_zone(option: str) -> str:

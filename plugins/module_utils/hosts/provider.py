@@ -10,7 +10,8 @@ import re
 import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from fnmatch import fnmatch
 from functools import cached_property
 from typing import ClassVar, Generic, cast
 
@@ -18,7 +19,7 @@ from .. import files, system
 from ..arguments import CommonArguments
 from ..changes import Changes, Item
 from ..files import Edits, Include
-from ..findings import Refusal
+from ..findings import Refusal, listed
 from ..marks import SHARED
 from ..provider import Provider
 from .entries import Entry, EntryT
@@ -65,6 +66,17 @@ class HostProvider(Provider, Generic[EntryT]):
     def includes(self) -> Sequence[Include]:
         return ()
 
+    def recover(self) -> None:
+        """Give the ledger what the files that clusters share say, in case it has lost it."""
+
+    def nodes_in(self, entry: EntryT) -> Iterable[str]:
+        """Those that it serves, each by a name or an address."""
+        return ()
+
+    def watching(self) -> AbstractContextManager[object]:
+        """Held around `switch`. It raises a Refusal at its end if the switch has harmed someone else."""
+        return nullcontext()
+
     def check(self, edits: Edits) -> None:
         """Have the daemon's own checker read the files as they would be."""
 
@@ -99,12 +111,18 @@ class HostProvider(Provider, Generic[EntryT]):
                     raise self.refusal("busy", self.host, message, "run again after it")
                 time.sleep(0.2)
             try:
-                yield
+                with self._naming_the_file():
+                    yield
             except system.CommandFailed as failure:
                 raise Refusal(failure.finding.check, self.host, str(failure), failure.finding.fix) from None
-            except OSError as error:
-                subject = error.filename or self.host
-                raise self.refusal("write", subject, str(error.strerror), "correct that, then run again") from None
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
+            raise self.refusal("write", self.host, message, "correct that, then run again") from None
 
     @property
     def host(self) -> str:
@@ -146,18 +164,22 @@ class HostProvider(Provider, Generic[EntryT]):
     def observe(self) -> Iterator[Item]:
         self._require_plain_options(self.params, "")
         self.ledger = Ledger(self.tool, f"{self.mark.owner}.{self.section}")
+        self.recover()
         for other in self._previewed_on_this_tool:
             self.ledger.foresee(other.ledger.tenant, other.entry)
         stored = self.ledger.entry
         self.facts["roles"] = stored["roles"] if stored else {}
+        self.remember_served(self.nodes_in(stored) if stored else ())
+        self._report_lost_records()
         self.entry = None  # `request` may already ask for the tenants
         if self.present:
             self.entry = self.request()
         if packages := self.packages():
             missing = self.missing()
             yield from (Item(PACKAGE, name, stays=True) for name in packages.values() if name not in missing)
-        if stored or self.ledger.is_unfinished:
-            yield Item(LEDGER, str(self.ledger.path), stored, is_bookkeeping=True)
+        is_lost = self.ledger.tenant in self.ledger.lost
+        if stored or is_lost or self.ledger.is_unfinished:
+            yield Item(LEDGER, str(self.ledger.path), "lost" if is_lost else stored, is_bookkeeping=True)
             state = self._service_state()
             yield Item(SERVICE, self.tool, state, is_bookkeeping=state == INTERRUPTED)
         yield from self._files_found()
@@ -165,13 +187,27 @@ class HostProvider(Provider, Generic[EntryT]):
             if include.line in (files.read(include.path) or ""):
                 yield Item(INCLUDE, include.path, include.line, include)
 
+    def _report_lost_records(self) -> None:
+        if lost := self.ledger.lost_others:
+            paths = listed(self.ledger.folder / f"{tenant}.json" for tenant in lost)
+            message = f"our record {paths} is lost or damaged; what is served stays"
+            self.warn("record", self.host, message, "run provision for each such cluster, which writes it again")
+
     @property
     def _previewed_on_this_tool(self) -> list[HostProvider[Entry]]:
         return [other for other in self.previewed if isinstance(other, HostProvider) and other.tool == self.tool]
 
+    @property
+    def _planned_before_us(self) -> Changes:
+        return Changes(change for other in self._previewed_on_this_tool for change in other.planned)
+
     def foreseen(self) -> Changes:
-        planned = (change for other in self._previewed_on_this_tool for change in other.planned)
-        return Changes(change for change in planned if change.item.kind != SERVICE)  # each section has its own
+        """To what the sections share."""
+
+        def is_shared(item: Item) -> bool:
+            return item.kind == PACKAGE or any(fnmatch(item.name, pattern) for pattern in self.patterns())
+
+        return Changes(change for change in self._planned_before_us if is_shared(change.item))
 
     def _service_state(self) -> str:
         if self.ledger.is_unfinished:
@@ -191,6 +227,8 @@ class HostProvider(Provider, Generic[EntryT]):
                 yield Item(FILE, path, "\n", owned=False)  # someone else's text is never shown
 
     def missing(self) -> list[str]:
+        if self.ledger.is_unfinished and system.is_install_interrupted():
+            return list(self.packages().values())
         return [package for program, package in self.packages().items() if not system.has(program)]
 
     def _require_plain_options(self, value: object, key: str) -> None:
@@ -217,12 +255,22 @@ class HostProvider(Provider, Generic[EntryT]):
             yield from (Item(INCLUDE, include.path, include.line, include) for include in needed)
 
     def review(self, changes: Changes) -> None:
-        if changes.of(PACKAGE):
-            if not system.has("apt-get" if system.is_debian() else "dnf"):
-                message = f"it lacks {', '.join(self.missing())}, and has neither apt-get nor dnf"
-                self.fault("package", self.host, message, "install that first")
-        elif (edits := self._edits(changes)) and not self.missing():
-            self.check({**self._edits(self.foreseen()), **edits})
+        edits = self._edits(changes)
+        paths = [*edits, str(self.ledger.path)] if changes else []
+        if obstacles := dict.fromkeys(filter(None, map(files.obstacle_to_writing, paths))):
+            self.fault("write", self.host, listed(obstacles), "correct that, then run again")
+        elif changes.of(PACKAGE):
+            self._require_installable()
+        elif edits and not self.missing():
+            self.check({**self._edits(self._planned_before_us), **edits})
+
+    def _require_installable(self) -> None:
+        lacks = f"it lacks {', '.join(self.missing())}"
+        if not system.has("apt-get" if system.is_debian() else "dnf"):
+            self.fault("package", self.host, f"{lacks}, and has neither apt-get nor dnf", "install that first")
+        elif not self.ledger.is_any_unfinished() and system.is_install_interrupted():
+            fix = "let it end, or finish it with `dpkg --configure -a`"
+            self.fault("package", self.host, f"{lacks}, and someone else's installation is unfinished", fix)
 
     def _edits(self, changes: Changes) -> Edits:
         """New files first and old ones last, so that no include ever names a file that is not there."""
@@ -265,12 +313,13 @@ class HostProvider(Provider, Generic[EntryT]):
     def _switch_or_undo(self, edits: Edits, changes: Changes) -> None:
         before = {path: files.read(path) for path in reversed(list(edits))}
         try:
-            self.switch(edits, changes)
+            with self.watching(), self._naming_the_file():
+                self.switch(edits, changes)
         except Refusal as failure:
             self.entry = self.ledger.entry
             outcome = "the old files are back"
             try:
-                self.switch(before, Changes())
+                self.switch({path: text for path, text in before.items() if text != files.read(path)}, Changes())
                 self.ledger.save(self.entry)
                 self.ledger.finish()
             except Refusal:

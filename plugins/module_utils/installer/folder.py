@@ -68,6 +68,10 @@ class InstallerFolder(Provider):
                 inner = "manifests"
             yield Item(MANIFEST, str(self.folder / inner / name), self._as_ours(content))
 
+    def review(self, changes: Changes) -> None:
+        for obstacle in {files.obstacle_to_writing(change.item.name) for change in changes} - {None}:
+            self.fault("manifests", self.folder, str(obstacle), "make it writable")
+
     def apply(self, changes: Changes) -> None:
         for change in changes:
             files.write(change.item.name, change.after.value if change.after else None)

@@ -62,6 +62,7 @@ class Designate(Provider):
                 self.with_foreign_records.add(zone)
                 continue
             self.ours[key] = found
+            self.remember_served(map(plain_name, found["records"]) if key.type == "PTR" else ())
             if role:
                 self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)

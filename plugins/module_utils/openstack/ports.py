@@ -53,6 +53,7 @@ class Ports(NeutronProvider):
                 ours.append((role, name, port))
         self.made = {name: port for __, name, port in ours}
         self.facts["roles"] = {name: role for role, name, __ in ours}
+        self.remember_served(name for role, name, __ in ours if role != "vip")
         # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
         old_vips = [ip for role, __, port in ours if role == "vip" for ip in addresses_of(port)]
         self.managed_pairs = {*old_vips, *self._pairs("control_plane"), *self.params["pod_networks"]}

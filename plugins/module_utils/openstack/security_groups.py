@@ -109,9 +109,13 @@ class SecurityGroups(NeutronProvider):
         rules = len(changes.of(RULE, "create")) + EGRESS_RULES * groups
         self.require_quota({"security_group": groups, "security_group_rule": rules})
         leaving = {(change.found[0]["id"], change.found[1]) for change in changes.of(MEMBER, "delete")}
+        for port, role in (change.found for change in changes.of(MEMBER, "delete")):
+            if role == ALL_NODES and self.ids.get("bootstrap") not in port["security_groups"]:
+                self.remember_served([label(port)])
         for change in changes.of(GROUP, "delete"):
             identity = change.found["id"]
             role = self.roles_by_id[identity]
+            self.remember_served([f"the role {role}"] if role != "bootstrap" else [])
             members = [port for port in self.ports if identity in port["security_groups"]]
             if users := [port for port in members if (port["id"], role) not in leaving]:
                 message = f"ports that are not ours still use it: {listed(map(label, users))}"

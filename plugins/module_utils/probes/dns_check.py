@@ -9,7 +9,7 @@ from ipaddress import ip_address
 from ..addresses import as_address
 from ..concurrency import concurrently
 from ..findings import Finding, fault, fault_if, listed, skipped, warning
-from .lookup import Answer, resolve
+from ..lookup import Answer, resolve
 from .questions import Expectations, ExpectedRecord
 from .segment import Offer
 from .vantage import Vantage, verdict

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .. import sockets
+from .. import sockets, wire
 from ..concurrency import concurrently
 from ..findings import Finding, fault, listed, passed, skipped, warning
-from . import wire
 from .vantage import MOVE, Vantage, verdict
 
 

@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .. import files, sockets, system
+from .. import files, sockets, system, wire
 from ..addresses import family
 from ..concurrency import concurrently
 from ..results import Dialled, RunningNode
-from . import wire
 from .questions import Call, Dial, Listen
 
 LIFETIME = 180  # seconds, should the run die before it stops them

@@ -91,3 +91,9 @@ class Call(TypedDict):
 class Dial(TypedDict):
     calls: list[Call]
     mtu: int
+
+
+class AskApi(TypedDict):
+    addresses: list[str]
+    port: int
+    seconds: float

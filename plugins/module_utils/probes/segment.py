@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from .lookup import read_name
+from ..lookup import read_name
 
 EVERY_PROTOCOL, IPV4, ARP = 0x0003, 0x0800, 0x0806
 COOKIE = b"\x63\x82\x53\x63"

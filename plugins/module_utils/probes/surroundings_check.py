@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .. import sockets
+from .. import sockets, wire
 from ..addresses import as_address, within
 from ..concurrency import concurrently
 from ..findings import Finding, fault, fault_if, listed, passed, skipped
-from . import wire
-from .lookup import resolve
+from ..lookup import resolve
 from .questions import Service
 from .vantage import Vantage
 

@@ -1,16 +1,17 @@
-"""The probes that `verify` gives to a host. Each is read-only, and its checks run side by side."""
+"""The probes that a run gives to a host. Each is read-only, and its checks run side by side."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import cast
 
+from .. import wire
 from ..addresses import of_family
 from ..concurrency import concurrently
 from ..findings import Finding
 from ..results import Facts, Result, unchanged
-from . import balancer_check, dhcp_check, dns_check, endpoint_check, node, surroundings_check, wire
-from .questions import Dial, Expectations, Listen, Stop
+from . import balancer_check, dhcp_check, dns_check, endpoint_check, node, surroundings_check
+from .questions import AskApi, Dial, Expectations, Listen, Stop
 from .vantage import Vantage
 
 Check = Callable[[], Iterable[Finding]]
@@ -25,6 +26,9 @@ def run_probe(name: str, given: Mapping[str, object]) -> Result:
         findings = _from_the_controller(Vantage(cast(Expectations, given)), facts)
     elif name == "balancer":
         findings = balancer_check.pools(cast(Expectations, given))
+    elif name == "api":
+        if answering := _speaking_tls(cast(AskApi, given)):
+            facts["api_answers_at"] = answering[0]
     elif name == "listen":
         facts["running_node"] = node.describe_and_listen(cast(Listen, given))
     elif name == "dial":
@@ -32,6 +36,11 @@ def run_probe(name: str, given: Mapping[str, object]) -> Result:
     else:
         node.stop(cast(Stop, given)["token"])
     return {**unchanged(*findings), "facts": facts}
+
+
+def _speaking_tls(question: AskApi) -> list[str]:
+    answers = concurrently(lambda at: wire.speaks_tls(at, question["port"], question["seconds"]), question["addresses"])
+    return [address for address, speaks in answers.items() if speaks]
 
 
 def _side_by_side(*checks: Check) -> list[Finding]:

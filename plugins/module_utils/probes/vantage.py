@@ -6,11 +6,10 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 
-from .. import system
+from .. import system, wire
 from ..addresses import within
 from ..concurrency import concurrently
 from ..findings import Finding, fault, listed, passed, skipped
-from . import wire
 from .questions import Expectations
 from .segment import Segment
 

@@ -116,6 +116,7 @@ class Firewall(GuestProvider):
                 cidr, owned = entry["cidr"], ours or self.mark.owns(entry.get("comment"))
                 if role:
                     self.remember_role(role, [cidr])
+                self.remember_served([cidr] if ours and not is_filter else [])
                 yield Item(ENTRY, f"{cidr} in {name}", "excluded" if entry.get("nomatch") else "", (inner, cidr), owned)
 
     def _rules(self, path: str, where: str) -> Iterator[Item]:
@@ -199,6 +200,11 @@ class Firewall(GuestProvider):
         if switched and not self.params["admin"]:
             message = f"filtering running VMs needs to know who administers them: {listed(sorted(switched))}"
             self.fault("admin", "networks.admin", message, "list the ranges that administrators connect from")
+        if changes.of(SWITCH):
+            switched |= {str(placement.vm) for placement in self.placed if placement.vm.is_running}
+        if switched and (self.is_on or changes.of(SWITCH)):
+            message = "these are running, and the firewall closes every port on them that no rule opens"
+            self.announce_closing(", ".join(sorted(switched)), message, "add what else they serve to `extra_flows`")
         if changes.of(SWITCH):
             datacenter.require_safe_to_enable(self, self.params["admin"])
         self._require_unused([change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")])

@@ -74,13 +74,15 @@ class GuestProvider(Provider):
         self.vms = self._list_vms({node["vm"] or node["name"] for node in nodes})
         matches = self._match(nodes)
         vms = [vm for __, vm in matches]
+        noted = (self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms)
+        self.remember_served(vm.name for vm in dict.fromkeys(noted) if vm not in vms)
         self.api.read_ahead([*(vm.config_path for vm in vms), *self.further_paths(vms)])
         self.placed = [Placement(node, vm, nic) for node, vm in matches if (nic := self._nic(node, vm))]
 
     def _match(self, nodes: list[VmArgument]) -> list[tuple[VmArgument, Vm]]:
         by_name_or_id: dict[str, list[Vm]] = {}
         for vm in self.vms.values():
-            for word in {vm.name, str(vm.id)}:
+            for word in dict.fromkeys((vm.name, str(vm.id))):
                 by_name_or_id.setdefault(word, []).append(vm)
         matches, missing = [], []
         for node in nodes:

@@ -93,6 +93,7 @@ class Sdn(GuestProvider):
         our_vms = {note.vmid for note in self.notes.all}
         for address, entry in self.mappings.items():
             owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
+            self.remember_served([address] if "vmid" not in entry else [])
             yield Item(MAPPING, address, entry["mac"], entry, owned)
 
     def _listing(self, path: str) -> list[Entry]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar
 
-from ..addresses import of_family, within
+from ..addresses import as_mac, of_family, within
 from ..arguments import (
     COMMON,
     DHCP,
@@ -20,19 +20,22 @@ from ..arguments import (
     RecordArgument,
     RecordsArguments,
     text,
+    texts,
 )
 from ..changes import Change, Changes, Item
 from ..findings import listed
-from ..provider import Provider
 from ..rest import Json, Rest
-from ..rrsets import plain_name, zone_text
+from ..rrsets import Key, plain_name, zone_text
 from ..tls import TlsOptions
 from . import records, reservations
 from .records import OVERRIDE, Host, full_name
 from .reservations import RESERVATION, Lease
+from .router import Router
 
 CONNECTION = {**COMMON, **TLS, "url": text(required=True), "api_key": text(required=True, no_log=True)}
 BLOCK = "resolver options"
+DHCP_DAEMONS = ("dhcpd", "kea-dhcp4")
+DAEMONS = (*DHCP_DAEMONS, "unbound")
 APPLY_SECONDS = 120
 METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
 Entry = dict[str, Json]
@@ -48,46 +51,64 @@ class DhcpOptions(SessionOptions, DhcpArguments):
 
 
 class DnsOptions(SessionOptions, RecordsArguments):
-    pass
+    addresses: list[str]
 
 
-class PfSense(Provider):
+class PfSense(Router):
     params: SessionOptions
     service: ClassVar[str]
 
     @cached_property
     def api(self) -> Rest:
-        url = self.params["url"].rstrip("/").removesuffix("/api/v2") + "/api/v2/services"
+        url = self.params["url"].rstrip("/").removesuffix("/api/v2") + "/api/v2"
         return Rest("pfSense", url, self.params, {"X-API-Key": self.params["api_key"]})
 
     def get(self, path: str) -> Json:
-        return self.api.json("GET", path)["data"]
+        return self.api.json("GET", "/services" + path)["data"]
 
     def request_for(self, change: Change) -> tuple[str, str, Entry]:
         """Method, path and values. Ids are places in a list that each write re-sorts, so look them up afresh."""
         raise NotImplementedError
 
-    def apply(self, changes: Changes) -> None:
+    def states(self) -> Mapping[str, bool]:
+        """Applying either service restarts both."""
+        answer = self.read_if_allowed("/status/services", "whether its daemons come back")
+        services = answer["data"] if answer else ()
+        return {entry["name"]: entry["status"] for entry in services if entry["name"] in DAEMONS and entry["enabled"]}
+
+    def write(self, changes: Changes) -> Changes:
         # The last write carries `apply`, so no kill can leave the changes stored and not in force.
         deletions_first = sorted(changes, key=lambda change: change.action != "delete")
         for change in deletions_first:
-            is_last = change is deletions_first[-1]
             method, path, values = self.request_for(change)
+            control = {"apply": change is deletions_first[-1], "async": False}  # else it answers before the restart
             if method == "DELETE":
-                self.api.json(method, path, **values, apply=str(is_last).lower())
+                self.api.json(
+                    method, "/services" + path, **values, **{key: str(on).lower() for key, on in control.items()}
+                )
             else:
-                self.api.json(method, path, {**values, "apply": is_last})
+                self.api.json(method, "/services" + path, {**values, **control})
         self.waiting_for("pfSense to apply the changes")
         deadline = time.monotonic() + APPLY_SECONDS
         while not self.get(f"/{self.service}/apply")["applied"]:
             if time.monotonic() > deadline:
                 raise self.refusal("apply", self.params["url"], "it has not applied the changes", "see its system log")
             time.sleep(0.5)
+        return Changes(Change(change.after, change.before) for change in changes)
+
+
+def _names_in(options: str) -> list[str]:
+    """That Unbound's custom options define. A redirect zone is a wildcard."""
+    zones = re.findall(r"""^[^#\n]*local-zone:\s*["']?([^"'\s]+)["']?\s+["']?redirect""", options, re.MULTILINE)
+    names = re.findall(r"""^[^#\n]*local-data:\s*["']\s*([^"'\s]+)""", options, re.MULTILINE)
+    wildcards = {plain_name(zone): f"*.{plain_name(zone)}" for zone in zones}
+    return [*wildcards.values(), *(name for name in map(plain_name, names) if name not in wildcards)]
 
 
 class PfSenseDhcp(PfSense):
     params: DhcpOptions
     section, service = "dhcp", "dhcp_server"
+    daemons = DHCP_DAEMONS
     arguments = {**CONNECTION, **DHCP}
     SETTINGS = (
         "hostname",
@@ -104,7 +125,7 @@ class PfSenseDhcp(PfSense):
         self.servers = self.get("/dhcp_servers")
         return [
             Lease(
-                entry["mac"],
+                as_mac(entry["mac"] or "") or "",
                 entry["ipaddr"] or "",
                 entry["descr"] or "",
                 self._read(entry),
@@ -139,9 +160,17 @@ class PfSenseDhcp(PfSense):
                 "defaultleasetime": LEASE_SECONDS,
                 "maxleasetime": LEASE_SECONDS + 1,
             }
-            yield Item(
-                RESERVATION, mac, {"address": address, **self._read(settings)}, (name, self._server_for(subnet["cidr"]))
-            )
+            place = {"parent_id": self._server_for(subnet["cidr"])}
+            yield Item(RESERVATION, mac, {"address": address, **self._read(settings)}, (name, place))
+
+    def review(self, changes: Changes) -> None:
+        super().review(changes)
+        if not changes.of(RESERVATION, "create"):
+            return
+        answer = self.read_if_allowed("/services/dns_resolver/settings", "whether the resolver takes the nodes' names")
+        if answer and answer["data"]["enable"] and answer["data"].get("regdhcpstatic"):
+            names = [f"{change.item.value['hostname']}.{self.cluster}" for change in changes.of(RESERVATION, "create")]
+            records.require_safe_names(self, names, _names_in(answer["data"]["custom_options"] or ""))
 
     def _server_for(self, cidr: str) -> str:
         chosen = self.params["interface"]
@@ -158,10 +187,10 @@ class PfSenseDhcp(PfSense):
     def request_for(self, change: Change) -> tuple[str, str, Entry]:
         values: Entry = {}
         if change.after:
-            (name, server), settings = change.after.handle, dict(change.after.value)
+            (name, place), settings = change.after.handle, dict(change.after.value)
             blank = {"gateway": "", "dnsserver": [], "ntpserver": [], "domainsearchlist": []}
             values = {
-                "parent_id": server,
+                "parent_id": place["parent_id"],
                 "mac": change.item.name,
                 "ipaddr": settings.pop("address"),
                 "descr": self.mark_for(name, name),
@@ -169,7 +198,7 @@ class PfSenseDhcp(PfSense):
             values |= blank | {key: value for key, value in settings.items() if value}
         if change.before:
             ours = (lease for lease in self._leases() if self.mark.owns(lease.description))
-            values |= next(lease.handle for lease in ours if lease.mac.lower() == change.item.name)
+            values |= next(lease.handle for lease in ours if lease.mac == change.item.name)
         return METHODS[change.action], "/dhcp_server/static_mapping", values
 
 
@@ -179,7 +208,8 @@ class PfSenseDns(PfSense):
 
     params: DnsOptions
     section, service = "dns", "dns_resolver"
-    arguments = {**CONNECTION, **RECORDS}
+    daemons = ("unbound",)
+    arguments = {**CONNECTION, **RECORDS, "addresses": texts()}
 
     def _block_in(self, options: str) -> str:
         mark = re.escape(str(self.mark))
@@ -192,12 +222,28 @@ class PfSenseDns(PfSense):
         if self.present and not settings["enable"]:
             self.fault("resolver", self.params["url"], "its DNS Resolver is off", "turn it on")
         self.options = settings["custom_options"] or ""
+        self.aliases = [
+            full_name(alias["host"], alias["domain"])
+            for entry in self.overrides
+            for alias in entry.get("aliases") or ()
+        ]
+        self.others_names = [*self.aliases, *_names_in(self.options.replace(self._block_in(self.options), ""))]
+        self.with_our_pointer: set[str] = set()
         for entry in self.overrides:
             name = full_name(entry["host"], entry["domain"])
-            yield Item(OVERRIDE, name, sorted(entry["ip"]), owned=self.note_in(entry["descr"], name) is not None)
+            is_ours = self.note_in(entry["descr"], name) is not None
+            if is_ours:
+                self.with_our_pointer.update(entry["ip"])
+                self.remember_served([name])
+            else:
+                self.others_names.append(name)
+            yield Item(OVERRIDE, name, sorted(entry["ip"]), owned=is_ours)
         if block := self._block_in(self.options):
             # The web form trims, and adds returns.
             yield Item(BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n")
+
+    def others_questions(self) -> list[Key]:
+        return records.sample_of(self.others_names, self.cluster)
 
     def want(self) -> Iterator[Item]:
         wanted = self.params["records"] if self.present else []
@@ -207,8 +253,15 @@ class PfSenseDns(PfSense):
             if not self.mark.owns(entry["descr"])
         }
         in_reverse = [(name, address) for name, addresses in foreign.items() for address in addresses]
-        hosts = records.hosts_in(self, wanted, in_reverse)
-        records.require_nothing_below_wildcards(self, hosts, [*foreign, *(host.name for host in hosts)])
+        hosts = records.hosts_in(
+            self, wanted, in_reverse + records.pointers_elsewhere(self, wanted, self.with_our_pointer)
+        )
+        names = [host.name for host in hosts] + [plain_name(record["name"]) for record in records.other_types(wanted)]
+        records.require_safe_names(self, names, self.others_names)
+        overridden = [full_name(entry["host"], entry["domain"]) for entry in self.overrides]
+        records.require_nothing_hidden(self, wanted, {*overridden, *self.aliases, *_names_in(self.options)})
+        if taken := sorted(set(names) & set(self.aliases)):
+            self.fault("conflict", listed(taken), "someone else's alias has this name", "remove that alias")
         as_overrides = {host.name for host in hosts if host.has_pointer} | set(foreign)
         for name in dict.fromkeys(host.name for host in hosts if host.name in as_overrides):
             yield Item(OVERRIDE, name, sorted(host.address for host in hosts if host.name == name))

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from ipaddress import ip_address
 from typing import NamedTuple
 
 from ..arguments import RecordArgument
 from ..findings import listed
 from ..provider import Provider
-from ..rrsets import is_under, plain_name
+from ..rrsets import Key, grouped, is_under, plain_name, plain_value
+from ..upstream import Upstream
+from .router import Router
 
 OVERRIDE = "host override"
+SAMPLE_SIZE = 10
 
 
 class Host(NamedTuple):
@@ -34,19 +37,69 @@ def hosts_in(provider: Provider, records: list[RecordArgument], foreign: Iterabl
             found.append(Host(name, str(address), has_pointer=False))
             continue
         if holder != name and not pointer["optional"]:
-            message = f"the override {holder} has {address} too, and may take its PTR"
-            provider.fault("conflict", name, message, "remove that override, or change the node")
+            message = f"{holder} has {address} too, and may take its PTR"
+            provider.fault("conflict", name, message, "remove that name, or change the node")
         found.append(Host(name, str(address), has_pointer=holder == name))
     return found
 
 
-def require_nothing_below_wildcards(provider: Provider, hosts: Iterable[Host], names: Iterable[str]) -> None:
-    """Unbound does not start with a name below a redirect zone."""
-    zones = [host.name[2:] for host in hosts if host.name.startswith("*.")]
-    if below := [name for name in names for zone in zones if is_under(name, zone) and name != f"*.{zone}"]:
-        provider.fault(
-            "conflict", listed(below), "an override under a wildcard stops Unbound from starting", "remove it"
-        )
+def pointers_elsewhere(router: Router, records: list[RecordArgument], ours: Collection[str]) -> list[tuple[str, str]]:
+    """The name and address of each PTR that the resolver gives today, and that a new override would displace.
+
+    `ours` has the addresses whose PTR is ours already.
+    """
+    pointers = {record["name"]: record for record in records if record["type"] == "PTR"}
+    addresses = [record["value"] for record in records if record["type"] in ("A", "AAAA") and record["value"]]
+    new = {Key(ip_address(address).reverse_pointer, "PTR"): address for address in addresses if address not in ours}
+    keys = [key for key in new if key.name in pointers and (pointers[key.name]["optional"] or not router.force)]
+    if not keys or not router.resolver:
+        return []
+    found = []
+    for key, names in Upstream(router.resolver).records(keys).items():
+        # A router that registers its DHCP clients knows the same machine under its own domain.
+        host = (pointers[key.name]["value"] or "").partition(".")[0]
+        if not any(is_under(name, router.cluster) or name.partition(".")[0] == host for name in names):
+            found.append((min(names), new[key]))
+    return found
+
+
+def require_nothing_hidden(router: Router, records: list[RecordArgument], served: Collection[str]) -> None:
+    """An override answers for every type of its name. `served` has the names that the router has already."""
+    new = [record for record in records if record["type"] != "PTR" and plain_name(record["name"]) not in served]
+    outside = grouped(record for record in new if not is_under(record["name"], router.cluster))
+    if not outside or router.force or not router.resolver:
+        return
+    upstream = Upstream(router.resolver)
+    for key, group in outside.items():
+        if key.name.startswith("*."):
+            hidden = upstream.hidden_by_zone(key.name[2:], ())
+        else:
+            values = {plain_value(key.type, record["value"]) for record in group if record["value"]}
+            differing = [key] if upstream.records([key]).get(key, values) != values else []
+            hidden = listed(differing + upstream.other_types(key.name, outside))
+        if hidden:
+            fix = "publish it on that server instead, or set day0_force to hide what it has"
+            router.fault("conflict", key.name, f"an override would hide {hidden} on the upstream name server", fix)
+
+
+def require_safe_names(provider: Provider, ours: Collection[str], theirs: Collection[str]) -> None:
+    """Unbound does not start with a name below a redirect zone, whoever made either."""
+    for wildcards, names in ((ours, [*theirs, *ours]), (theirs, ours)):
+        for wildcard in dict.fromkeys(name for name in wildcards if name.startswith("*.")):
+            if below := dict.fromkeys(name for name in names if is_under(name, wildcard[2:]) and name != wildcard):
+                message = f"an override under a wildcard, here {wildcard}, stops Unbound from starting"
+                provider.fault("conflict", listed(below), message, "remove one of the two")
+    parents = [name for name in ours if is_under(provider.cluster, name) and name != provider.cluster]
+    if parents and not provider.force:
+        message = "Unbound would answer for this name alone, and hide its other records, such as MX"
+        provider.fault("conflict", listed(parents), message, "publish it in that domain's own zone, or set day0_force")
+
+
+def sample_of(names: Iterable[str], cluster: str) -> list[Key]:
+    """Questions that others ask."""
+    hosts = [name.replace("*", "day0") for name in names if not is_under(name, cluster)]
+    parent = cluster.partition(".")[2] or "localhost"
+    return [Key("localhost", "A"), Key(parent, "SOA"), *(Key(name, "A") for name in hosts[:SAMPLE_SIZE])]
 
 
 def full_name(host: str, domain: str) -> str:

@@ -18,7 +18,7 @@ RESERVATION = "reservation"
 class Lease(NamedTuple):
     """A reservation on the router."""
 
-    mac: str
+    mac: str  # as `as_mac` spells it; empty if the machine is named in another way
     address: str
     description: str
     settings: Mapping[str, Json]  # what we compare beside the address
@@ -30,12 +30,13 @@ def observed(provider: Provider, reservations: list[ReservationArgument], leases
     wanted = {entry["mac"]: entry for entry in reservations if entry["mac"]}
     by_address = {address: entry for entry in reservations for address in entry["addresses"]}
     for lease in leases:
-        mac = lease.mac.lower()
+        mac = lease.mac
         entry = wanted.get(mac) or by_address.get(lease.address)
-        if provider.note_in(lease.description) is not None:
-            yield Item(RESERVATION, mac, {"address": lease.address, **lease.settings}, lease.handle)
+        if (name := provider.note_in(lease.description)) is not None:
+            provider.remember_served([name])
+            yield Item(RESERVATION, mac, {"address": lease.address, **lease.settings}, (name, lease.handle))
         elif entry and (mac != entry["mac"] or lease.address not in entry["addresses"]):
-            message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac}"
+            message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac or 'a client'}"
             provider.fault("conflict", entry["name"], message, "remove that reservation, or change the node")
 
 
@@ -47,8 +48,8 @@ def wanted(
 ) -> Iterator[tuple[str, str, str]]:
     """Name, MAC and address of each reservation to keep. An unknown MAC never removes one."""
     leases, pools = list(leases), list(pools)
-    before = {provider.note_in(lease.description): lease.mac.lower() for lease in leases}
-    theirs = {lease.mac.lower() for lease in leases if not provider.mark.owns(lease.description)}
+    before = {provider.note_in(lease.description): lease.mac for lease in leases}
+    theirs = {lease.mac for lease in leases if not provider.mark.owns(lease.description)}
     if not provider.present:
         return
     if any(of_family(entry["addresses"], 6) for entry in reservations):

@@ -53,6 +53,7 @@ class NsxDhcp(NsxProvider):
                 self.foreign.append(binding)
             else:
                 self.made.add(note)
+                self.remember_served(note.split()[:1])
                 yield Item(BINDING, note, {key: binding[key] for key in COMPARED if key in binding}, binding)
 
     def want(self) -> Iterator[Item]:

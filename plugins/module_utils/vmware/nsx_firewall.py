@@ -61,6 +61,7 @@ class NsxFirewall(NsxProvider):
             for role in ("bootstrap", "control_plane"):
                 if ours and group["id"] == self.identity(role):
                     self.remember_role(role, members)
+            self.remember_served(members if ours and group["id"] != self.identity("vms") else [])
             yield Item(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
         exists = any(policy["id"] == self.identity("nodes") for policy in self.listing(POLICIES))
         self.policy = self.api.json("GET", self.path) if exists else None
@@ -114,6 +115,11 @@ class NsxFirewall(NsxProvider):
         if changes.of(POLICY, "create") and not self.params["admin_is_known"]:
             message = "filtering VMs for the first time needs to know who administers them"
             self.fault("admin", "networks.admin", message, "list the ranges that administrators connect from")
+        scopes = [change for change in changes.of(GROUP) if change.item.name == self._group("vms") and change.after]
+        joining = any(set(scope.item.value) - set(scope.before.value if scope.before else ()) for scope in scopes)
+        if joining or changes.of(POLICY, "create"):
+            message = "the firewall closes every port on them that no rule opens"
+            self.announce_closing("the VMs that join the policy", message, "add what else they serve to `extra_flows`")
         if changes.of(POLICY, "delete") and (theirs := self._foreign_rules()) and not self.force:
             message = f"it holds someone else's rules: {listed(rule['id'] for rule in theirs)}"
             self.fault("in_use", self.path, message, "move them, or set day0_force")

@@ -72,6 +72,7 @@ class Vms(Provider):
             ours = self.mark.owns(vm.extra.get(MARK))
             if not ours and vm not in placed:
                 continue
+            self.remember_served([] if vm in placed else [vm.path.rpartition("/")[2]])
             for key in (KARGS, MARK):
                 if key in vm.extra:
                     yield Item(SETTING, f"{vm.path} {key}", vm.extra[key], (vm, key), ours, is_bookkeeping=key == MARK)

@@ -48,6 +48,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
     platform = _with_paths(settings.under("platform"), folder)
     nodes = _nodes(settings, findings)
+    retired = tuple(node for node in nodes if node.role == "bootstrap" and get("phase") == "running")
     cluster = Cluster(
         name=get("name"),
         base_domain=get("base_domain"),
@@ -61,13 +62,15 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         schedulable_masters=get("schedulable_masters", get("replicas", {}).get("worker") == 0),
         networks=networks,
         endpoints=_endpoints(settings, networks),
-        nodes=nodes,
+        nodes=tuple(node for node in nodes if node not in retired),
+        retired=retired,
+        empty_groups=get("empty_groups", ()),
         rendezvous_ip=get("rendezvous_ip"),
         proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
         platform=PlatformChoice(platform.pop("type", "none"), platform),
         sections={},
-        balancer_addresses=_balancer_addresses(get("load_balancer.host"), nodes, networks, inventory),
+        ssh_ports=get("networks.ssh_port", ()),
         probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
         assisted=_with_paths(settings.under("assisted"), folder),
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
@@ -85,7 +88,8 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         defaulted=frozenset(key for key in MAY_DEFAULT if get(key) is None),
     )
     cluster = _with_lone_master_as_endpoint(cluster, settings)
-    return replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))
+    cluster = replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))
+    return cluster if cluster.ssh_ports else replace(cluster, ssh_ports=_ssh_ports(cluster, inventory))
 
 
 def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
@@ -164,7 +168,7 @@ def _install_method(settings: Settings, findings: list[Finding]) -> str:
 def _nodes(settings: Settings, findings: list[Finding]) -> tuple[Node, ...]:
     entries, domain = settings.get("nodes", ()), f"{settings.get('name')}.{settings.get('base_domain')}"
     assumed = _assume_roles(settings, findings)
-    nodes = (
+    return tuple(
         Node(
             name=entry["name"],
             role=entry.get("role") or assumed[entry["name"]],
@@ -180,7 +184,6 @@ def _nodes(settings: Settings, findings: list[Finding]) -> tuple[Node, ...]:
         )
         for entry in entries
     )
-    return tuple(node for node in nodes if node.role != "bootstrap" or settings.get("phase") != "running")
 
 
 def _assume_roles(settings: Settings, findings: list[Finding]) -> dict[str, str]:
@@ -246,14 +249,20 @@ def _at_lone_master(cluster: Cluster) -> Cluster:
     return replace(cluster, endpoints=replace(ends, api=ends.api or own, api_int=ends.api_int or own, ingress=ingress))
 
 
-def _balancer_addresses(
-    group: str | None, nodes: tuple[Node, ...], networks: Networks, inventory: Inventory
-) -> tuple[Address, ...]:
+def _ssh_ports(cluster: Cluster, inventory: Inventory) -> tuple[int, ...]:
+    """A firewall on a node sees for itself where SSH listens."""
+    section = cluster.sections["security_groups"]
+    if section.provider == "none" or section.descriptor.runs_on_nodes:
+        return ()
+    return inventory.ssh_ports(node.host for node in cluster.members)
+
+
+def _addresses_of_hosts(group: str | None, cluster: Cluster, inventory: Inventory) -> tuple[Address, ...]:
     found = []
     for host in (inventory.hosts(group) or (group,)) if group else ():
-        described = [address for node in nodes if node.host == host for address in node.ips]
+        described = [address for node in cluster.nodes if node.host == host for address in node.ips]
         reached = inventory.parsed_addresses(host) if inventory.hosts(host) else []
-        found += described or [address for address in reached if networks.holding(address)]
+        found += described or [address for address in reached if cluster.networks.holding(address)]
     return tuple(found)
 
 
@@ -278,7 +287,8 @@ def _sections(
                 )
             provider = "none"
         as_files = _comes_as_files(descriptor_of(name, provider), options.get("delivery"), cluster, inventory)
-        sections[name] = Section(name, provider, options, inventory.hosts(options.get("host", "")), as_files)
+        addresses = _addresses_of_hosts(options.get("host"), cluster, inventory)
+        sections[name] = Section(name, provider, options, inventory.hosts(options.get("host", "")), addresses, as_files)
     return sections
 
 

@@ -104,6 +104,7 @@ class _Loader:
             groups = (NODE_GROUPS.read(value, place, self.findings) or Fields(place)).get("groups", {})
             if inventory.masters_also_work(groups, self.inventory):
                 self._take(Imported(implied={"schedulable_masters": text(True, place)}), place)
+            self.settings.implied["empty_groups"] = inventory.empty_groups(groups, self.inventory)
             return inventory.read(groups, self.inventory, self.findings)
         return value
 

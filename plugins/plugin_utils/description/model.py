@@ -100,6 +100,7 @@ class Section:
     provider: str
     options: Mapping[str, Any]
     hosts: tuple[str, ...]  # what the inventory has for `host`
+    addresses: tuple[Address, ...]  # of those hosts, where known
     as_files: bool  # the work is written down for an installer, and not done by the provider's own module
 
     @property
@@ -172,12 +173,14 @@ class Cluster:
     networks: Networks
     endpoints: Endpoints
     nodes: tuple[Node, ...]
+    retired: tuple[Node, ...]  # the bootstrap node, once the phase has dropped it
+    empty_groups: tuple[str, ...]  # of those in the inventory that the nodes come from, except bootstrap's
     rendezvous_ip: Address | None
     proxy: Proxy | None
     mirrors: tuple[Server, ...]
     platform: PlatformChoice
     sections: Mapping[str, Section]
-    balancer_addresses: tuple[Address, ...]  # of the hosts in load_balancer.host, where known
+    ssh_ports: tuple[int, ...]  # beside 22
     probe_host: str | None
     assisted: Mapping[str, Any]
     manifests: Path | None
@@ -197,6 +200,10 @@ class Cluster:
     @property
     def platform_facts(self) -> Platform:
         return PLATFORMS[self.platform.provider]
+
+    @property
+    def balancer_addresses(self) -> tuple[Address, ...]:
+        return self.sections["load_balancer"].addresses
 
     @property
     def cni_facts(self) -> Cni | None:

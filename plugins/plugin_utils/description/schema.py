@@ -84,6 +84,7 @@ NETWORKS = Record(
         "ntp": Key(ListOf(HOST), "Time servers. DHCP can hand out addresses only."),
         "mtu": Key(MTU, "MTU of the machine network; unset: DHCP sends none, and the checks assume 1500."),
         "admin": Key(SOURCES, "May use SSH, the API and ingress; unset: the machine network, and a warning."),
+        "ssh_port": Key(ListOf(PORT), "Where the nodes' SSH listens, beside 22; default: their `ansible_port`."),
         "clients": Key(SOURCES, "May use the API and ingress."),
     }
 )
@@ -202,6 +203,7 @@ DESCRIPTION = Record(
                 choice((OVER_SSH, AS_MACHINE_CONFIG)),
                 "Over SSH, or as a MachineConfig. Default on OpenShift: the latter, if no node is in the inventory.",
             ),
+            filter_forwarded=Key(BOOLEAN, "Hold NodePorts and hostPorts to the plan too; unset: no, and a warning."),
             enable_datacenter=Key(BOOLEAN, "Allow turning on the datacenter's firewall."),
             **API_URL,
         ),
@@ -243,10 +245,14 @@ DESCRIPTION = Record(
             "Kernel settings of the nodes. Default: by distribution.",
             extra=Key(
                 MappingOf(
-                    Scalar(values.matching(r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", "a sysctl name, such as vm.swappiness")),
                     Scalar(
-                        values.matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line"),
-                        {"type": ["string", "integer"]},
+                        values.matching(
+                            r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", "a sysctl name with dots, such as vm.swappiness"
+                        )
+                    ),
+                    Scalar(
+                        values.sysctl_value,
+                        {"type": ["string", "integer", "boolean"]},
                     ),
                 ),
                 "More settings, by name.",

@@ -193,6 +193,12 @@ def matching(pattern: str, what: str) -> Callable[[Text], str]:
     return parse
 
 
+def sysctl_value(value: Text) -> str:
+    """The kernel knows no `true`."""
+    text = matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line")(value)
+    return {"true": "1", "false": "0"}.get(text.lower(), text)
+
+
 def cni(value: Text) -> str:
     return catalogue_name(matching(r"[A-Za-z][\w.-]{0,39}", "the name of a CNI, such as ovn-kubernetes")(value))
 

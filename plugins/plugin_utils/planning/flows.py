@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from ipaddress import ip_network
 
+from ...module_utils.addresses import of_family
 from ...module_utils.findings import Finding, fault
 from ..catalog.flows import OVERLAY, TABLES, Need
 from ..description import values
@@ -12,7 +14,7 @@ from ..description.model import CLUSTER_ROLES, Cluster, ExtraFlow
 from ..description.schema import ROLE_ALIASES
 from ..description.tree import Place, text
 from ..description.values import Server
-from .model import Flow
+from .model import Flow, Listener
 
 
 def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
@@ -45,10 +47,13 @@ def _balancer_sources(cluster: Cluster) -> Iterable[object]:
     return [ip_network(address) for address in (*known, *rest)]
 
 
-def plan_flows(cluster: Cluster, findings: list[Finding]) -> tuple[Flow, ...]:
+def plan_flows(cluster: Cluster, listeners: Iterable[Listener], findings: list[Finding]) -> tuple[Flow, ...]:
     words = _words(cluster)
     needs = [need for table in TABLES if table.trait in cluster.traits for need in table.needs]
     flows = [_flow(need, cluster, words) for need in needs if _applies(need, cluster)]
+    for ssh in [flow for flow in flows if flow.service == "tcp/22"]:
+        flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
+    flows += _to_services_on_nodes(cluster, listeners, words)
     flows += _outbound(cluster)
     flows += filter(None, (_extra(entry, words, findings) for entry in cluster.extra_flows))
     distinct: dict[object, Flow] = {}
@@ -103,6 +108,35 @@ def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) ->
     if "routed" in cluster.traits and "nodes" in senders and to_nodes and ports and ports[0] != 22623:
         senders.append("pods")
     return Flow(protocol, ports, ends(senders), ends(receivers), need.reason)
+
+
+def _to_services_on_nodes(
+    cluster: Cluster, listeners: Iterable[Listener], words: Mapping[str, tuple[str, ...]]
+) -> Iterator[Flow]:
+    """A node that is also a services host must not filter those services away."""
+
+    def roles_hosting(name: str) -> tuple[str, ...]:
+        section = cluster.sections[name]
+        hosts = [
+            node for node in cluster.members if node.host in section.hosts or set(node.ips) & set(section.addresses)
+        ]
+        is_served = section.provider != "none" and "host" in section.descriptor.takes
+        return tuple(dict.fromkeys(node.role for node in hosts)) if is_served else ()
+
+    machine = tuple(map(str, cluster.networks.machine_ranges))
+    users = tuple(dict.fromkeys((*machine, *words["clients"], *(words["pods"] if "routed" in cluster.traits else ()))))
+    for protocol in ("udp", "tcp"):
+        yield Flow(protocol, (53, 53), users, roles_hosting("dns"), "the name server on a node")
+    for family in cluster.families:
+        port, without_address = (67, "0.0.0.0/32") if family == 4 else (547, "fe80::/10")
+        senders = (*of_family(machine, family), without_address)
+        yield Flow("udp", (port, port), senders, roles_hosting("dhcp"), "the DHCP server on a node")
+    balancers = roles_hosting("load_balancer")
+    for listener in listeners:
+        ports = (listener.port, listener.port)
+        yield Flow("tcp", ports, machine if listener.inside_only else users, balancers, "the load balancer on a node")
+    if len(cluster.sections["load_balancer"].hosts) > 1:
+        yield Flow("vrrp", None, words["balancer"], balancers, "the load balancers' election")
 
 
 def _outbound(cluster: Cluster) -> Iterator[Flow]:

@@ -16,7 +16,8 @@ from .records import plan_records
 
 def make_plan(cluster: Cluster) -> Plan:
     findings: list[Finding] = []
-    flows, records, sysctls = plan_flows(cluster, findings), plan_records(cluster, findings), _sysctls(cluster)
+    listeners, sysctls = tuple(_listeners(cluster)), _sysctls(cluster)
+    flows, records = plan_flows(cluster, listeners, findings), plan_records(cluster, findings)
     ends = {end for flow in flows for end in (*flow.sources, *flow.destinations)}
     modules = (module for prefix, module in MODULE_BY_PREFIX.items() if any(key.startswith(prefix) for key in sysctls))
     return Plan(
@@ -25,7 +26,7 @@ def make_plan(cluster: Cluster) -> Plan:
         parties={name: found for name, found in plan_parties(cluster).items() if name in ends},
         records=records,
         reservations=tuple(_reservations(cluster)),
-        listeners=tuple(_listeners(cluster)),
+        listeners=listeners,
         sysctls=sysctls,
         kernel_modules=tuple(modules),
         findings=tuple(findings),

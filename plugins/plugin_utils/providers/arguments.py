@@ -17,6 +17,7 @@ from ...module_utils.arguments import (
     VmArgument,
 )
 from ..jobs import Arguments, Job
+from .descriptor import API
 
 if TYPE_CHECKING:
     from ..description.model import Cluster, Node
@@ -37,6 +38,11 @@ def text_or_none(value: object) -> str | None:
 def section_keys(*keys: str) -> Callable[[Cluster, Job], Arguments]:
     """A connection that is made of these keys of the job's own section."""
     return lambda cluster, job: {key: cluster.sections[job.section].options.get(key) for key in keys}
+
+
+def router_resolver(cluster: Cluster, job: Job) -> Arguments:
+    """The connection to a router whose resolver is also asked whether it still answers."""
+    return {**section_keys(*API)(cluster, job), "addresses": texts(cluster.networks.nameservers)}
 
 
 def platform_keys(*keys: str) -> Callable[[Cluster, Job], Arguments]:
@@ -93,6 +99,7 @@ def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
         networks=machine_ranges(cluster),
         pod_networks=texts(cluster.networks.pod_ranges),
         admin_is_known=cluster.networks.admin is not None,
+        filter_forwarded=cluster.sections["security_groups"].options.get("filter_forwarded", False),
     )
 
 

@@ -65,6 +65,7 @@ class Descriptor:
     rules_reader: Module | None = None
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     needs_vms: bool = False  # their ids or MACs, from the platform
+    filters_by_address: bool = False  # so a node whose address is not known would be cut off
     # For dhcp:
     gives_leases: bool = True
     hands_out_router: bool = False  # and resolvers, as the description has them

@@ -26,6 +26,11 @@ def summary(report: Report, files: Sequence[str]) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)
 
 
+def announcement(findings: Sequence[FindingJson]) -> str:
+    lines = ["About to close", *(line for finding in findings for line in _finding(finding))]
+    return "\n".join(map(printable, lines))
+
+
 def outcome(report: Report, folder: object) -> Outcome:
     return Outcome(
         command=report["command"],
@@ -132,7 +137,7 @@ def _changes(report: Report) -> Iterator[list[str]]:
 def _section(section: str, changes: Sequence[ReportedChange], verbs: dict[str, str]) -> list[str]:
     own, parts = [change for change in changes if change["section"] == section], []
     for action, verb in verbs.items():
-        if counts := Counter(change["kind"] for change in own if change["action"] == action):
+        if counts := Counter(change["kind"].removesuffix(" in") for change in own if change["action"] == action):
             kinds = (f"{kind} x{count}" if count > 1 else kind for kind, count in counts.items())
             parts.append(f"{verb} {', '.join(kinds)}")
     if hosts := dict.fromkeys(change["host"] for change in own if change["host"]):

@@ -8,11 +8,14 @@ from ...module_utils import visit
 from ...module_utils.provider import Provider
 from ..jobs import Arguments, Job
 from ..providers.registry import MODULES
+from . import guard
 from .state import State
 
 
 def arguments_for(job: Job, state: State) -> Arguments:
     """Without credentials, so they may be stored."""
+    if job.step == "guard":
+        return guard.question(state.plan.cluster)
     if job.step == "probe":
         return state.verification.question(job, state.run.token)
     module = MODULES[job.name]
@@ -33,7 +36,7 @@ def provider_class(module: str) -> type[Provider]:
 
 def errand_for(job: Job, state: State) -> visit.Errand:
     provider = None
-    if job.step != "probe":
+    if not job.is_probe:
         kind = provider_class(job.name)
         provider = f"{kind.__module__.rpartition('module_utils')[2]}:{kind.__name__}"
     return visit.Errand(

@@ -18,10 +18,9 @@ from ...module_utils.reconcile import reconcile
 from ...module_utils.results import Result, unchanged
 from ..jobs import Answer, Job, Wave
 from ..providers.registry import MODULES
-from . import guard
 from .calls import arguments_for, provider_class
 from .progress import announced
-from .state import GUARD, State
+from .state import State
 
 Credentials = Mapping[str, Mapping[str, str]]
 
@@ -48,10 +47,8 @@ class Controller:
 
     def call(self, job: Job, state: State, waiting_for: Callable[[str], None]) -> Result:
         try:
-            if job == GUARD:
-                return guard.refuse_if_running(state)
             arguments = arguments_for(job, state)
-            if job.step == "probe":
+            if job.is_probe:
                 return run_probe(job.name, arguments)
             provider = make_provider(job.name, provider_class(job.name), {**arguments, **self._secrets(job)})
             provider.waiting_for = waiting_for

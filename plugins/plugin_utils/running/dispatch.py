@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from ...module_utils.findings import fault
+from ...module_utils.findings import CLOSES, fault
 from ...module_utils.results import Diff, unchanged
 from ..jobs import CONTROLLER, Answer, Job, Wave
+from ..reporting.summary import announcement
 from .calls import errand_for
 from .controller import Controller
 from .journal import Journal, Stop
@@ -19,6 +20,7 @@ from .waves import next_wave
 TITLES = {
     "look": "Compare",
     "compare": "Compare",
+    "guard": "Look for a running cluster",
     "apply": "Apply",
     "probe": "Probe",
 }
@@ -61,6 +63,8 @@ def advance(
     """Returns the next wave's title and each worker's share. When the run is over there are no shares."""
     state = journal.state()
     while wave := next_wave(state):
+        if wave[0].step == "apply" and not any(job.step == "apply" for job in state.answers):
+            _announce_closings(state, controller())
         if all(job.host == CONTROLLER for job in wave):
             answers = controller().answer(wave, state)
             shown.add(answers.items(), state.run.request.check_mode)
@@ -77,6 +81,11 @@ def advance(
     return "", {}
 
 
+def _announce_closings(state: State, controller: Controller) -> None:
+    if closings := [finding.as_json() for finding in state.findings if finding.check == CLOSES]:
+        controller.show(announcement(closings))
+
+
 def _title(wave: Wave) -> str:
     hosts = list(dict.fromkeys(job.host for job in wave if job.host))
     return f"{TITLES[wave[0].step]} on {hosts[0] if len(hosts) == 1 else f'{len(hosts)} hosts'}"
@@ -90,7 +99,7 @@ def _tickets(journal: Journal, wave: Wave, state: State) -> dict[str, Ticket]:
     for host, jobs in jobs_by_host.items():
         errands = [errand_for(job, state) for job in jobs] if host else []
         file = journal.add_stop(Stop(jobs=jobs, errands=errands))
-        label = ", ".join(dict.fromkeys(job.name if job.step == "probe" else job.section for job in jobs))
+        label = ", ".join(dict.fromkeys(job.name if job.is_probe else job.section for job in jobs))
         tickets[host] = Ticket(host=host or "localhost", file=str(file), label=label)
     return tickets
 

@@ -1,16 +1,17 @@
-"""Keeps a run from pulling anything from under a cluster that is up."""
+"""Keeps a run from pulling anything from under a cluster that is up, or whose list of nodes came back empty."""
 
 from __future__ import annotations
 
-import socket
-import ssl
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from ...module_utils.findings import fault_if, listed
-from ...module_utils.results import Result, unchanged
+from ...module_utils.findings import Finding, fault_if, listed, warning
+from ...module_utils.probes.questions import AskApi
 from ..description.model import Cluster
-from ..jobs import facts_of
-from .state import State
+from ..jobs import CONTROLLER, Job, Wave, facts_of, findings_in
+
+if TYPE_CHECKING:
+    from .state import State
 
 TIMEOUT = 2
 
@@ -32,30 +33,64 @@ def harm_in(state: State) -> str | None:
     return None
 
 
-def refuse_if_running(state: State) -> Result:
-    cluster = state.plan.cluster
-    if not (address := answering_api(cluster)):
-        return unchanged()
-    message = f"the cluster's API answers at {address}, and this run would {harm_in(state)}"
-    fix = "stop the cluster first, or set day0_force=true"
-    return unchanged(fault_if(not state.run.request.check_mode, "platform.running", cluster.domain, message, fix))
+def lookouts(state: State) -> Wave:
+    """Who asks whether the API is up. Behind a jump host, the controller cannot tell."""
+    cluster = state.described.cluster
+    hosts = [cluster.probe_host or "", *(host for section in cluster.sections.values() for host in section.hosts)]
+    visited = [job.host for job in state.differing if job.host and job.host not in hosts]
+    hosts = [host for host in (*hosts, *visited[:1]) if host in state.run.hosts]
+    return [Job("guard", "platform", "api", host) for host in dict.fromkeys([CONTROLLER, *hosts])]
 
 
-def answering_api(cluster: Cluster) -> str | None:
-    """Where the API completes a TLS handshake. A balancer with an empty pool accepts, and then closes."""
+def question(cluster: Cluster) -> AskApi:
     ends = cluster.endpoints
-    known = [str(address) for address in (ends.api_public, *ends.api) if address not in (None, "auto")]
-    hosts = known or [f"api.{cluster.domain}"]
-    with ThreadPoolExecutor() as pool:
-        answers = pool.map(lambda host: _speaks_tls(host, cluster.facts.api_port), hosts)
-        return next((host for host, answered in zip(hosts, answers, strict=True) if answered), None)
+    known = [str(address) for address in (ends.api_public, *ends.api, *ends.api_int) if address not in (None, "auto")]
+    return AskApi(addresses=known or [f"api.{cluster.domain}"], port=cluster.facts.api_port, seconds=TIMEOUT)
 
 
-def _speaks_tls(host: str, port: int) -> bool:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # nothing is sent, so who answers is no matter
-    try:
-        with socket.create_connection((host, port), TIMEOUT) as connection, context.wrap_socket(connection):
-            return True
-    except OSError:
-        return False
+def findings(state: State) -> Iterator[Finding]:
+    yield from _if_emptied(state)
+    if any(job.step == "guard" for job in state.answers):
+        yield from _if_running(state)
+
+
+def _if_running(state: State) -> Iterator[Finding]:
+    cluster, asked = state.described.cluster, [job for job in lookouts(state) if job in state.answers]
+    for job in asked:
+        if address := facts_of(state.answers, job).get("api_answers_at"):
+            place = f"{address}, asked from {job.host}" if job.host else address
+            message = f"the cluster's API answers at {place}, and this run would {harm_in(state)}"
+            fix = "stop the cluster first, or set day0_force=true"
+            yield fault_if(not state.run.request.check_mode, "platform.running", cluster.domain, message, fix)
+            return
+    for job in asked:
+        for failure in findings_in(state.answers[job]):
+            message = f"it could not be asked whether the cluster is up ({failure.message})"
+            yield warning("platform.running", job.host or "the controller", message, failure.fix)
+
+
+def _if_emptied(state: State) -> Iterator[Finding]:
+    """A dynamic inventory or a generated file can come back empty by mistake."""
+    if not state.differing or not state.run.present or state.run.request.force:
+        return
+    cluster = state.plan.cluster
+    if cluster.members and not cluster.empty_groups:
+        return
+    if dropped := dict.fromkeys(_no_longer_described(state)):
+        cause = f"the inventory group {listed(cluster.empty_groups)} is empty"
+        if not cluster.empty_groups:
+            cause = "no nodes are listed"
+        message = f"{cause}, and this run would remove what was made for {listed(dropped)}"
+        fix = "bring the nodes back; if they are gone for good, set day0_force=true"
+        yield fault_if(not state.run.request.check_mode, "node.empty", "nodes", message, fix)
+
+
+def _no_longer_described(state: State) -> Iterator[str]:
+    cluster = state.plan.cluster
+    known = {str(address) for address in cluster.endpoints.addresses}
+    known.update(name for record in state.plan.records for name in (record.name, record.value or ""))
+    for node in (*cluster.nodes, *cluster.retired):
+        known.update(map(str, (node.name, node.fqdn, node.vm, *node.ips)))
+    for facts in (facts_of(state.answers, job) for job in state.differing):
+        spared = known | {name for name, role in facts.get("roles", {}).items() if role == "bootstrap"}
+        yield from (name for name in facts.get("served", ()) if spared.isdisjoint([name, f"{name}.{cluster.domain}"]))

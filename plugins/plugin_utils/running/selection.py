@@ -54,9 +54,8 @@ class Selection:
         names, fix = listed((node.host for node in absent), MOST_NAMED), "pass an inventory that has them, with -i"
         matters = any(node.role != "bootstrap" for node in absent)  # that one comes and goes
         if not members and self.present:
-            self.findings.append(
-                warning(check, section, "this is done on the nodes, and none are listed", "list `nodes`")
-            )
+            message = "this is done on the nodes, and none are listed, so they are left as they are"
+            self.findings.append(warning(check, section, message, "list `nodes`"))
         elif not members:
             message = "this is done on the nodes, and none are listed, so whatever is on them stays in force"
             fix = f"list `nodes` and {fix}; if nothing is there, use --skip-tags {section}"

@@ -13,10 +13,9 @@ from ..planning.planner import make_plan, replanned
 from ..providers.registry import MODULES
 from ..verifying import platforms
 from ..verifying.verification import Verification
+from . import guard
 from .run import Run
 from .selection import MOST_NAMED
-
-GUARD = Job("guard", "platform", "running")
 
 
 @dataclass(frozen=True)
@@ -77,9 +76,7 @@ class State:
     @cached_property
     def findings(self) -> list[Finding]:
         """Of planning, comparing and writing. A fault among them stops the run."""
-        found = [*self.run.findings, *self._reported()]
-        if GUARD in self.answers:
-            found += findings_in(self.answers[GUARD])
+        found = [*self.run.findings, *self._reported(), *guard.findings(self)]
         if not any_fault(found):
             found += self._unassigned()
         return found

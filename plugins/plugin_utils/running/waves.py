@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..jobs import Job, Wave
 from ..providers.registry import MODULES
 from . import guard
-from .state import GUARD, State
+from .state import State
 
 
 def next_wave(state: State) -> Wave:
@@ -34,7 +34,7 @@ def _waves(state: State) -> Iterator[Wave]:
         return
     has_written = any(job.step == "apply" for job in state.answers)
     if not has_written and guard.harm_in(state):
-        yield [GUARD]
+        yield guard.lookouts(state)
     if not state.run.request.check_mode:
         yield from _writes(state)
     if is_verified(state):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import ip_address
 
+from ...module_utils import wire
 from ...module_utils.findings import Finding, fault, fault_if, listed, skipped, warning
-from ...module_utils.probes import wire
 from ...module_utils.probes.questions import Call, Dial, Listen, Stop
 from ...module_utils.probes.surroundings_check import CLOCK_FAULT, CLOCK_WARNING
 from ...module_utils.probes.vantage import by_cause, verdict

@@ -44,7 +44,8 @@ argument_specs:
       day0_force:
         description: >-
           While the cluster's API answers, the role refuses to tear down, to drop a master or to bring the bootstrap
-          node back. Set this to V(true) to do so anyway.
+          node back. Set this to V(true) to do so anyway. It also allows removing what was made for nodes
+          when their list or inventory group is empty.
         type: bool
         default: false
     examples: |

@@ -34,6 +34,8 @@ class Bench:
     has_bulk_writes = True
     # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
     resumes = True
+    serves_nodes = True  # so an empty list of them would take something away
+    changed_since_release = False  # a corrected result, so the first run after an upgrade writes
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
     has_lock = False  # two runs at once take turns
@@ -86,6 +88,16 @@ class Bench:
     def neighbour(self):
         """A context with someone else's working things beside ours. Yields a test of whether they still work."""
         raise NotImplementedError
+
+    @undone_after
+    def lived_in(self):
+        """A context in which others rely on the platform. Yields a function that gives their questions' answers."""
+        with self.neighbour() as still_works:
+            yield lambda: {"the neighbour": still_works()}
+
+    def may_close(self):
+        """The answers, at any time, of questions that a firewall is asked to close, by what a run must call them."""
+        return {}
 
     def obstacle(self):
         """A context with someone else's object in the way of the extra. Yields a word that a fault must have."""

@@ -3,11 +3,12 @@ import json
 from lab.hosts import Host
 from lab.machine import Bare, Controller
 from lab.shell import run, wait_for
+from support import sites
 from support.name_servers import ZONE_HEAD
 
 from .base import HostBench, undone_after
 
-EXTRA_MAC, STRANGER = "52:54:00:00:00:21", "02:00:00:00:00:77"
+EXTRA_MAC, STRANGER, VISITOR = "52:54:00:00:00:21", "02:00:00:00:00:77", "02:00:00:00:00:78"
 
 
 class DhcpBench(HostBench):
@@ -43,6 +44,10 @@ class DhcpBench(HostBench):
     def twin(self):
         return self.serving(EXTRA_MAC, "10.0.0.21")
 
+    def leases(self):
+        """A client with a reservation, and one from the pool."""
+        return {mac: self.leased(mac) for mac in (STRANGER, VISITOR)}
+
 
 class DnsmasqDhcp(DhcpBench):
     module, settings = "dnsmasq_reservations", {"provider": "dnsmasq", "host": "services"}
@@ -54,6 +59,12 @@ class DnsmasqDhcp(DhcpBench):
         config = f"dhcp-range=10.0.0.0,static\ndhcp-host={mac},{address}\n"
         return self.host.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
 
+    @undone_after
+    def lived_in(self):
+        config = f"no-ping\ndhcp-range=10.0.0.200,10.0.0.250\ndhcp-host={STRANGER},10.0.0.77\n"
+        with sites.company_server(), sites.resolver(self.host, "dnsmasq", config):
+            yield lambda: self.leases() | sites.answers(sites.COMPANY_QUESTIONS + sites.OWN_QUESTIONS)
+
 
 class Isc(DhcpBench):
     module, settings = "isc_reservations", {"provider": "isc", "host": "services"}
@@ -61,8 +72,13 @@ class Isc(DhcpBench):
     def drift(self):
         self.host.sh("rm /etc/dhcp/day0/*.hosts; systemctl stop day0-dhcpd")
 
-    def serving(self, mac, address):
-        config = "subnet 10.0.0.0 netmask 255.255.255.0 { }\n"
+    @undone_after
+    def lived_in(self):
+        with self.serving(STRANGER, "10.0.0.77", pool="ping-check false; range 10.0.0.200 10.0.0.250;"):
+            yield self.leases
+
+    def serving(self, mac, address, pool=""):
+        config = f"subnet 10.0.0.0 netmask 255.255.255.0 {{ {pool} }}\n"
         config += f"host a {{ hardware ethernet {mac}; fixed-address {address}; }}"
         files = {"/etc/dhcp/dhcpd.conf": config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
         return self.host.administered(files, "isc-dhcp-server")
@@ -75,9 +91,8 @@ class Kea(DhcpBench):
         self.host.sh("rm -r /etc/systemd/system/kea-dhcp4-server.service.d; systemctl stop kea-dhcp4-server")
 
     def _with_subnet(self, cidr):
-        subnets = [
-            {"subnet": cidr, "reservations": [{"hw-address": STRANGER, "ip-address": cidr.replace("0/24", "77")}]}
-        ]
+        reservation = {"hw-address": STRANGER, "ip-address": cidr.replace("0/24", "77")}
+        subnets = [{"subnet": cidr, "pools": [{"pool": cidr.replace("0/24", "192/27")}], "reservations": [reservation]}]
         config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": subnets}}
         return self.host.administered(
             {"/etc/kea/kea-dhcp4.conf": "// the site's\n" + json.dumps(config, indent=1)}, "kea-dhcp4-server"
@@ -85,13 +100,23 @@ class Kea(DhcpBench):
 
     @undone_after
     def neighbour(self):
+        with self.lived_in() as leases:
+            yield lambda: leases()[STRANGER] == "10.9.0.77"
+
+    @undone_after
+    def lived_in(self):
         """On a second network, because a Kea subnet cannot be shared."""
         other = Bare("other")
         run("ip", "link", "set", other.create(STRANGER), "netns", self.host.pid)
         self.host.sh("ip address add 10.9.0.1/24 dev v-other; ip link set v-other up")
         wait_for("the link", lambda: "state UP" in self.host.sh("ip link show v-other"))
+
+        def leased(mac):
+            other.run("ip", "link", "set", "eth0", "address", mac)
+            return other.lease().get("ip")
+
         with self._with_subnet("10.9.0.0/24"):
-            yield lambda: other.lease().get("ip") == "10.9.0.77"
+            yield lambda: {mac: leased(mac) for mac in (STRANGER, VISITOR)}
         self.host.sh("ip link delete v-other")
         other.remove()
 
@@ -133,7 +158,14 @@ class DnsChecks:
         return self.serving(21, "worker1.okd.example.com")
 
 
-class DnsmasqDns(DnsChecks, HostBench):
+class ResolverBench(DnsChecks, HostBench):
+    @undone_after
+    def lived_in(self):
+        with sites.company_server(), sites.resolver(self.host, self.settings["provider"]):
+            yield lambda: sites.answers(sites.COMPANY_QUESTIONS + sites.OWN_QUESTIONS)
+
+
+class DnsmasqDns(ResolverBench):
     module, settings = "dnsmasq_records", {"provider": "dnsmasq", "host": "services"}
 
     def drift(self):
@@ -145,7 +177,7 @@ class DnsmasqDns(DnsChecks, HostBench):
         )
 
 
-class Bind(DnsChecks, HostBench):
+class Bind(ResolverBench):
     module, settings = "bind_records", {"provider": "bind", "host": "services"}
 
     def shape(self):

@@ -2,6 +2,7 @@ import pytest
 
 from lab.hosts import OUTSIDE, Host
 from lab.machine import Controller
+from support import sites
 from support.clusters import cluster
 
 from .base import HostBench, undone_after
@@ -9,6 +10,7 @@ from .base import HostBench, undone_after
 
 class NodeBench(HostBench):
     host_names, marks = ("master0", "services2"), pytest.mark.nodes
+    serves_nodes = False  # a node that is not listed is not visited
 
     def for_teardown(self, *, second=False):
         """The nodes are where the work is, so their names stay. A test shows that teardown fails without them."""
@@ -18,9 +20,10 @@ class NodeBench(HostBench):
 
 
 class FirewallBench(NodeBench):
-    section = "security_groups"
+    section, changed_since_release = "security_groups", True
 
     def prepare(self):
+        self.host.install("iptables", "nftables")
         self.host.listen(8080, 10250)
         Host("services2").listen(10250)
 
@@ -34,6 +37,14 @@ class FirewallBench(NodeBench):
     def works(self, *, second=False):
         node, peer = ("10.0.0.3", "10.0.0.111") if second else ("10.0.0.10", "10.0.0.11")
         return self._from(peer).reaches(node, 10250) and not self._from("10.0.0.99").reaches(node, 10250)
+
+    @undone_after
+    def lived_in(self):
+        with sites.busy_node(self.host) as (working, self.outside):
+            yield working
+
+    def may_close(self):
+        return {"tcp/8080": [self.outside.reaches(address, 8080) for address in (self.host.ip, self.host.ip6)]}
 
     def _from(self, address):
         return self.client_as(address=address)
@@ -73,6 +84,15 @@ class Firewalld(FirewallBench):
 
     def state(self):
         return sorted(super().state())
+
+    @undone_after
+    def lived_in(self):
+        """Without a running firewalld, whose default zone would have closed all of that already."""
+        self.host.sh("systemctl stop firewalld")
+        with super().lived_in() as working:
+            yield working
+        self.host.sh("systemctl reset-failed; systemctl enable --now firewalld; firewall-cmd --reload")
+        self.host.sh("nft list tables | grep -v firewalld | while read -r table; do nft delete $table; done")
 
     def drift(self):
         self.host.sh("firewall-cmd --add-port=10250/tcp --zone=$(firewall-cmd --get-zone-of-source=10.0.0.0/24)")

@@ -5,7 +5,7 @@ import pytest
 
 from lab.openstack import servers
 from lab.shell import wait_for
-from support import cloud
+from support import cloud, sites
 
 from .base import ApiBench, undone_after
 from .daemons import DnsChecks
@@ -57,7 +57,7 @@ class CloudBench(ApiBench):
 
 class SecurityGroups(CloudBench):
     module, section, settings = "openstack_security_groups", "security_groups", "openstack"
-    stores_roles = False
+    stores_roles = serves_nodes = False  # no node has a port here
 
     def description(self, *, extra=False, **options):
         flow = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane"}
@@ -153,6 +153,27 @@ class Designate(DnsChecks, CloudBench):
         zone = dns.find_zone("okd.example.com.")
         dns.update_recordset(dns.find_recordset(zone, "api.okd.example.com."), records=["10.0.0.99"])
         wait_for("the drift", lambda: self.dig("api.okd.example.com") == ["10.0.0.99"])
+
+    @undone_after
+    def lived_in(self):
+        zone, dns = cloud.make_zone("example.com"), cloud.connect().dns
+        records = [
+            ("vcenter.example.com.", "A", "10.0.0.50"),
+            ("intranet.example.com.", "CNAME", "vcenter.example.com."),
+            ("*.dev.example.com.", "A", "192.0.2.80"),
+            ("bastion.okd.example.com.", "A", "10.0.0.51"),
+        ]
+        for name, kind, value in records:
+            dns.create_recordset(zone, name=name, type=kind, records=[value])
+        questions = [*(f"{name.replace('*', 'x')} {kind}" for name, kind, _ in records), "77.0.0.10.in-addr.arpa PTR"]
+
+        def ask():
+            cloud.wait_until_served()
+            return sites.answers(questions, self.server)
+
+        with self.serving(77, "printer.example.org"):
+            yield ask
+        cloud.remove_zone(zone)
 
     @undone_after
     def serving(self, number, name):

@@ -53,6 +53,31 @@ class ProxmoxBench(ApiBench):
         self.driver.teardown(self.for_teardown())
         self.set_nic("worker1", "virtio=52:54:00:00:00:21,bridge=vmbr0,mtu=1400")
 
+    @undone_after
+    def lived_in(self):
+        """A node has a second NIC, and another VM is filtered by a group and an ipset of the site's."""
+        node, other, top = *(self.api.vm_paths()[name] for name in ("master0", "b-bootstrap")), "/cluster/firewall"
+        self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9")
+        self.api("POST", f"{top}/ipset", name="site")
+        self.api("POST", f"{top}/ipset/site", cidr="192.0.2.0/24")
+        self.api("POST", f"{top}/groups", group="site")
+        self.api("POST", f"{top}/groups/site", type="in", action="ACCEPT", source="+site", enable=1)
+        self.api("POST", f"{other}/firewall/rules", type="group", action="site", enable=1)
+
+        def read(path):
+            return [{key: value for key, value in entry.items() if key != "digest"} for entry in self.api("GET", path)]
+
+        with self.neighbour() as still_works:
+            yield lambda: {
+                "the neighbour": still_works(),
+                "the second NIC": sorted(self.api("GET", f"{node}/config")["net1"].split(",")),
+                **{path: read(path) for path in (f"{top}/ipset/site", f"{top}/groups/site", f"{other}/firewall/rules")},
+            }
+        for path in (f"{other}/firewall/rules/0", f"{top}/groups/site/0", f"{top}/groups/site"):
+            self.api("DELETE", path)
+        self.api("DELETE", f"{top}/ipset/site", force=1)
+        self.api("PUT", f"{node}/config", delete="net1")
+
     def example_settings(self):
         options = {key: self.server.platform[key] for key in ("port", "ca_path")}
         return {"proxmox_address": "127.0.0.1", "proxmox_token": proxmox.SECRET}, options

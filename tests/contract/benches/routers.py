@@ -3,15 +3,19 @@ import copy
 from doubles import routers
 from lab import hosts
 from lab.shell import wait_for
+from support import sites
 
 from .base import ApiBench, undone_after
 from .daemons import EXTRA_MAC, STRANGER, DnsChecks
 
 
-def run_unbound(host, router):
+def run_unbound(host, router, upstream=None):
     """Real Unbound, with what the router would have written."""
     text = "server:\ninterface: 10.0.0.2\naccess-control: 10.0.0.0/24 allow\ndo-not-query-address: 0.0.0.0/0\n"
     text += "do-not-query-address: ::/0\n" + router.unbound()
+    if upstream:
+        text = text.replace("do-not-query-address: 0.0.0.0/0", 'module-config: "iterator"\nunblock-lan-zones: yes')
+        text += f'\nforward-zone:\nname: "."\nforward-addr: {upstream}\n'
     if host.run("cat", "/etc/unbound/unbound.conf").stdout != text:
         host.write("/etc/unbound/unbound.conf", text)
         host.sh("unbound-checkconf; systemctl reset-failed; systemctl restart unbound")
@@ -103,8 +107,24 @@ class DnsBench(DnsChecks, RouterBench):
         run_unbound(self.host, self.router)
         return super().dig(*question)
 
+    @undone_after
     def serving(self, number, name):
-        return self.by_hand(self.router.add_host, name, f"10.0.0.{number}")
+        with self.by_hand(self.router.add_host, name, f"10.0.0.{number}"):
+            yield
+        run_unbound(self.host, self.router)  # the provider asks it too
+
+    @undone_after
+    def lived_in(self):
+        def ask():
+            run_unbound(self.host, self.router)
+            return sites.answers(sites.OWN_QUESTIONS)
+
+        with (
+            self.serving(77, "printer.example.org"),
+            self.by_hand(self.router.add_alias, "print.example.org", "printer.example.org"),
+            self.by_hand(self.router.add_wildcard, "lab.example.org", "10.0.0.78"),
+        ):
+            yield ask
 
 
 class PfSenseDhcp(DhcpBench):

@@ -1,6 +1,6 @@
 from lab import hosts
 from lab.machine import Controller
-from support import name_servers
+from support import name_servers, sites
 from support.name_servers import nsupdate, powerdns
 
 from .base import ApiBench, undone_after
@@ -27,6 +27,22 @@ class ZoneBench(DnsChecks, ApiBench):
 
     def drift(self):
         self.set_record("example.com", "api.okd.example.com", "A", "10.0.0.99")
+
+    @undone_after
+    def lived_in(self):
+        records = [
+            ("example.com", "vcenter.example.com", "A", "10.0.0.50"),
+            ("example.com", "intranet.example.com", "CNAME", "vcenter.example.com."),
+            ("example.com", "*.example.com", "A", "192.0.2.80"),
+            ("example.com", "bastion.okd.example.com", "A", "10.0.0.51"),
+            ("example.com", "api.okd.example.com", "TXT", '"theirs"'),
+            ("0.0.10.in-addr.arpa", "2.0.0.10.in-addr.arpa", "PTR", "services.example.com."),
+        ]
+        for record in records:
+            self.set_record(*record)
+        yield lambda: sites.answers([f"{name.replace('*', 'x')} {kind}" for _, name, kind, _ in records])
+        for record in records:
+            self.set_record(*record[:3], None)
 
     @undone_after
     def serving(self, number, name):

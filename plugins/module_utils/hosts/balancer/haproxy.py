@@ -118,6 +118,9 @@ class HAProxy(Daemon[BalancerEntry]):
             "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"]),
         }
 
+    def nodes_in(self, entry: BalancerEntry) -> Iterable[str]:
+        return dict.fromkeys(member["name"] for listener in entry["listeners"] for member in listener["members"])
+
     def _election(self, version: int, shared: list[str]) -> Election:
         """It is by unicast, so that it cannot collide with a neighbour's on the segment."""
         peers = of_family(self.params["peers"], version)

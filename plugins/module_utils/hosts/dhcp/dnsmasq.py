@@ -6,15 +6,14 @@ import re
 from collections.abc import Iterator
 
 from ... import files, system
-from ...addresses import as_address, family, of_family
+from ...addresses import as_address, as_mac, family, of_family
 from ...arguments import LEASE_SECONDS
 from ...marks import short_hash
-from ..dnsmasq import Dnsmasq, options_in, subnet_tag
+from ..dnsmasq import Dnsmasq
+from ..dnsmasq_files import options_in, subnet_tag
 from ..entries import DhcpEntry
 from ..subnets import gateway_for, subnets_of
 from .server import DhcpServer, ForeignReservation
-
-MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
 
 
 class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
@@ -34,7 +33,8 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
         for listing in self.named("dhcp-hostsfile"):
             entries += [(option.name.split(","), option.path) for option in options_in(listing.fields[0])]
         for fields, path in entries:
-            macs = [field.lower() for field in fields if MAC.fullmatch(field.lower())]
+            spellings = [re.sub("^0?1-", "", field) for field in fields if ":" in field]  # 1 stands for Ethernet
+            macs = list(filter(None, map(as_mac, spellings)))
             addresses = list(filter(None, map(as_address, fields)))
             for mac in macs or [""]:
                 for address in addresses or [""]:
@@ -94,9 +94,8 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
             elif address in ipv6_holders:
                 yield address, ipv6_holders[address]
 
-    def release(self, addresses: set[str]) -> None:
-        kept = (fields for fields in self._lease_lines() if len(fields) < 3 or fields[2] not in addresses)
-        files.write(self._lease_file, "".join(" ".join(fields) + "\n" for fields in kept))
+    def lease_files(self) -> list[str]:
+        return [self._lease_file]
 
 
 def _ipv6_macs(entry: DhcpEntry) -> dict[str, str]:

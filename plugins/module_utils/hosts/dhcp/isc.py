@@ -5,13 +5,14 @@ A dhcpd that serves others gains one include. Otherwise the program runs under a
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
 from ... import files, system
-from ...addresses import between, of_family
+from ...addresses import as_mac, between, of_family
 from ...arguments import LEASE_SECONDS
 from ...files import Edits, Include
 from ...findings import listed
@@ -19,6 +20,7 @@ from ...marks import SHARED
 from ..daemon import UNITS, unit_lines
 from ..entries import DhcpEntry
 from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
+from . import recovery
 from .server import DhcpServer, ForeignReservation
 
 FOLDER = "/etc/dhcp"
@@ -77,6 +79,16 @@ class IscDhcp(DhcpServer):
     def patterns(self) -> Sequence[str]:
         return (SHARED_FILE, self._path(self.mark.owner), f"{UNITS}/{OWN_UNIT}.service")
 
+    def units_in_files(self) -> Mapping[str, bool]:
+        return {self.packaged_units()[0]: True} if os.path.exists(SHARED_FILE) and self.declared else {}
+
+    def entries_in_files(self) -> Iterator[DhcpEntry]:
+        shared = files.read(SHARED_FILE) or ""
+        own_unit = re.search(r"-lf \S+ (.*)", files.read(f"{UNITS}/{OWN_UNIT}.service") or "")
+        for path in re.findall(r'^include "(.*)";', shared, re.MULTILINE):
+            if entry := recovery.from_isc(files.read(path) or "", shared, own_unit[1].split() if own_unit else []):
+                yield {**entry, "file": path}
+
     def includes(self) -> Sequence[Include]:
         return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}', is_needed=bool(self.declared))]
 
@@ -110,10 +122,10 @@ class IscDhcp(DhcpServer):
             self.fault("interface", self.host, f"dhcpd does not listen on {interface}", fix)
 
     def _foreign_reservations(self) -> Iterator[ForeignReservation]:
-        for body in re.findall(r"\bhost\s+\S+\s*\{([^}]*)\}", self.foreign):
+        for body in re.findall(r"\bhost\s+\S+?\s*\{([^}]*)\}", self.foreign.lower()):
             mac = re.search(r"hardware\s+ethernet\s+([\w:]+)", body)
             address = re.search(r"fixed-address\s+([\d.]+)", body)
-            yield ForeignReservation(mac[1].lower() if mac else "", address[1] if address else "", MAIN)
+            yield ForeignReservation((mac and as_mac(mac[1])) or "", address[1] if address else "", MAIN)
 
     def render(self) -> Mapping[str, str]:
         includes = [f'include "{tenant["file"]}";' for tenant in self.tenants]

@@ -8,21 +8,23 @@ from __future__ import annotations
 
 import csv
 import json
+import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from ipaddress import ip_network
 from typing import Any
 
 from ... import files, system
-from ...addresses import family, of_family, within
+from ...addresses import as_mac, family, of_family, within
 from ...arguments import LEASE_SECONDS
 from ...files import Edits, Include
 from ...marks import SHARED, short_hash
 from ..daemon import UNITS
 from ..entries import DhcpEntry, Reservation
 from ..subnets import gateway_for, subnets_of
+from . import recovery
 from .server import DhcpServer, ForeignReservation
 
 FOLDER = "/etc/kea"
@@ -64,6 +66,18 @@ def _foreign(version: int) -> dict[str, Any]:
     return config if config.get("interfaces-config", {}).get("interfaces") else {}
 
 
+def _our_file(version: int) -> str | None:
+    """Our list of subnets, or our whole configuration."""
+    return next(filter(os.path.exists, (f"{OURS}/subnets{version}.json", f"{OURS}/kea-dhcp{version}.conf")), None)
+
+
+def _values_in(path: str) -> list[dict[str, Any]]:
+    try:
+        return list(json.loads(f"[{_without_comments(path).strip().removesuffix(',')}]"))
+    except ValueError:
+        return []  # someone has edited it, and the run will write it anew
+
+
 class Kea(DhcpServer):
     tool = "kea"
 
@@ -86,6 +100,24 @@ class Kea(DhcpServer):
     def patterns(self) -> Sequence[str]:
         return (f"{OURS}/*", f"{UNITS}/kea-dhcp*.service.d/day0.conf")
 
+    def units_in_files(self) -> Mapping[str, bool]:
+        paths = {version: _our_file(version) for version in (4, 6)}
+        return {_unit(version): path.endswith(".json") for version, path in paths.items() if path}
+
+    def entries_in_files(self) -> Iterable[DhcpEntry]:
+        subnets, interfaces = [], []
+        for version in (4, 6):
+            if path := _our_file(version):
+                for value in _values_in(path):
+                    server = value.get(f"Dhcp{version}", {f"subnet{version}": [value]})
+                    subnets += server[f"subnet{version}"]
+                    interfaces += server.get("interfaces-config", {}).get("interfaces", ())
+        stored = [self.ledger.entry, *self.other_tenants]
+        claimed = [host for entry in filter(None, stored) for host in entry["reservations"]]
+        macs = {host["mac"] for host in (*claimed, *self.params["reservations"])}
+        # While our own change is unfinished, a reservation that nobody claims is one that we were removing.
+        return recovery.from_kea(subnets, interfaces, lambda mac: mac not in macs and not self.ledger.is_unfinished)
+
     def includes(self) -> Sequence[Include]:
         return [
             Include(
@@ -104,7 +136,7 @@ class Kea(DhcpServer):
             if config := _foreign(version):
                 self._require_joinable(version, config, entry)
                 for host in config.get("reservations", ()):
-                    mac, address = host.get("hw-address", "").lower(), host.get("ip-address", "")
+                    mac, address = as_mac(host.get("hw-address", "")) or "", host.get("ip-address", "")
                     foreign.append(ForeignReservation(mac, address, _main(version)))
         return self.leave_to_others(entry, foreign)
 
@@ -201,11 +233,8 @@ class Kea(DhcpServer):
                 if row["hwaddr"] and row["valid_lifetime"] != "0" and int(row["expire"] or 0) > time.time():
                     yield address, row["hwaddr"]
 
-    def release(self, addresses: set[str]) -> None:
-        for version in self.versions:
-            for path in self._lease_files(version):
-                if lines := (files.read(path) or "").splitlines(keepends=True):
-                    files.write(path, "".join(line for line in lines if line.partition(",")[0] not in addresses))
+    def lease_files(self) -> list[str]:
+        return [path for version in self.versions for path in self._lease_files(version)]
 
 
 def _json(value: object) -> str:

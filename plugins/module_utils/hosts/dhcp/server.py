@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
@@ -65,8 +67,9 @@ class DhcpServer(Daemon[DhcpEntry]):
         """Each lease's address and MAC."""
         return ()
 
-    def release(self, addresses: set[str]) -> None:
-        """Remove these leases. The daemon is stopped."""
+    def lease_files(self) -> Iterable[str]:
+        """They have a line for each lease, in which its address is a field."""
+        return ()
 
     def request(self) -> DhcpEntry:
         params = self.params
@@ -159,8 +162,11 @@ class DhcpServer(Daemon[DhcpEntry]):
     def listening(self) -> Iterable[tuple[str, int]]:
         return {("udp", SERVER_PORTS[family(cidr)]) for cidr in subnets_of(self.tenants)}
 
-    def needs_stop(self, changes: Changes) -> bool:
-        return bool(changes.of(LEASE))
+    def nodes_in(self, entry: DhcpEntry) -> Iterable[str]:
+        return [reservation["name"] for reservation in entry["reservations"]]
 
-    def while_stopped(self, changes: Changes) -> None:
-        self.release({change.item.name for change in changes.of(LEASE)})
+    def while_stopped(self, changes: Changes) -> list[str]:
+        """Removes the lines of the stale leases."""
+        addresses = [re.escape(change.item.name) for change in changes.of(LEASE)]
+        paths = [path for path in self.lease_files() if os.path.exists(path)]
+        return ["sed", "-Ei", f"/(^| )({'|'.join(addresses)})[ ,]/d", *paths] if addresses else []

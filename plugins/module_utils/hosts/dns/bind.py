@@ -15,10 +15,12 @@ from ... import files, rrsets, system
 from ...addresses import of_family
 from ...files import Edits, Include
 from ...findings import listed
+from ...lookup import TYPES
 from ...marks import SHARED
 from ...rrsets import Key, closest_zone, is_under, plain_name
 from ..daemon import UNITS, unit_lines
 from ..entries import DnsEntry
+from . import recovery
 from .server import DnsServer, ForeignAnswer
 
 OWN_UNIT = "day0-named"
@@ -80,13 +82,22 @@ class Bind(DnsServer):
         entry = super().request()
         if self.is_borrowed:
             self._require_joinable(entry)
+        else:
+            self.require_same_forwarders(entry)
         names = {name for name, __, __ in entry["records"]}
         foreign = self._foreign_answers({closest_zone(name, self.foreign_zones) for name in (*names, self.cluster)})
-        entry = self.leave_to_others(entry, foreign)
+        entry = self.leave_to_others(entry, self.answers_elsewhere(entry) | foreign)
+        stored = self.ledger.entry
+        new_zones = self._forward_zones(entry) - (self._forward_zones(stored) if stored else set())
+        # The file of a zone on this server tells more than any question.
+        is_in_a_file = self.foreign_zones.get(closest_zone(self.cluster, self.foreign_zones) or "")
+        has_other_clusters = any(is_under(other["cluster"], self.cluster) for other in self.other_tenants)
+        known = {self.cluster} if is_in_a_file or has_other_clusters else set()
+        self.require_nothing_hidden(sorted(new_zones - known - self._others_zones), entry)
         # Our zone answers for every name in it, so it must carry whatever equal records it takes over.
-        hidden = set()
+        hidden, zones = set(), self._forward_zones(entry) - self._others_zones
         for key, answer in foreign.items():
-            if not is_under(key.name, self.cluster):
+            if not closest_zone(key.name, zones):
                 continue
             if key.name in names:
                 entry["records"] += [[key.name, key.type, value] for value in sorted(answer.values)]
@@ -96,6 +107,35 @@ class Bind(DnsServer):
             message = f"a zone of this name would hide {listed(sorted(hidden))}"
             self.fault("conflict", self.cluster, message, "use rfc2136")
         return entry
+
+    def _forward_zones(self, entry: DnsEntry) -> set[str]:
+        names = [name for name, __, __ in entry["records"] if not rrsets.is_reverse(name)]
+        return {entry["cluster"], *(rrsets.natural_zone(name, entry["cluster"]) for name in names)}
+
+    @property
+    def _others_zones(self) -> set[str]:
+        return {zone for other in self.other_tenants for zone in self._forward_zones(other)}
+
+    def sites_forwarders(self) -> list[str]:
+        match = re.search(r"^\tforwarders [^{]*\{(.*?)\}", self._config, re.MULTILINE | re.DOTALL)
+        return re.findall(r"^\s*([\da-f.:]+);", match[1] if match else "", re.MULTILINE)
+
+    def others_questions(self) -> Iterator[Key]:
+        yield from (Key(zone, "SOA") for zone in self.foreign_zones)
+        for key in self._foreign_answers({closest_zone(self.cluster, self.foreign_zones)}):
+            if key.type in TYPES:
+                yield key
+
+    def units_in_files(self) -> Mapping[str, bool]:
+        is_included = f"{self.ours}/zones.conf" in (files.read(self.main) or "")
+        return {"named": True} if is_included else {}
+
+    def entries_in_files(self) -> Iterable[DnsEntry]:
+        paths = re.findall(r'file "(.*?)"', files.read(f"{self.ours}/zones.conf") or "")
+        zones = {os.path.basename(path).removesuffix(".zone"): files.read(path) or "" for path in paths}
+        stored = [entry for entry in (self.ledger.entry, *self.other_tenants) if entry]
+        wanted = {self.cluster: set(rrsets.grouped(self.params["records"]))}
+        return recovery.from_bind(zones, files.read(f"{self.ours}/named.conf") or "", stored, wanted)
 
     def _require_joinable(self, entry: DnsEntry) -> None:
         if re.search(r"^view ", self._config, re.MULTILINE):
@@ -128,18 +168,19 @@ class Bind(DnsServer):
                     add(key, value, f"the zone {zone}")
         return answers
 
-    def _zone_for(self, name: str, cluster: str) -> str:
-        """Where someone else's zone covers an address, a zone for that address alone hides none of its neighbours."""
-        if rrsets.is_reverse(name) and closest_zone(name, self.foreign_zones):
+    def _zone_for(self, name: str, cluster: str, may_know_more: bool) -> str:
+        """Where anyone else may know its neighbours, an address has a zone to itself, which hides none of them."""
+        if rrsets.is_reverse(name) and may_know_more:
             return name
         return rrsets.natural_zone(name, cluster)
 
     def render(self) -> Mapping[str, str]:
         zones: dict[str, list[str]] = {tenant["cluster"]: [] for tenant in self.tenants}
+        may_know_more = self.is_borrowed or bool(self.forwarders_for(self.tenants))
         for tenant in self.tenants:
             for name, kind, value in tenant["records"]:
                 line = f"{name}. {tenant['ttl']} IN {kind} {rrsets.zone_text(kind, value)}"
-                zones.setdefault(self._zone_for(name, tenant["cluster"]), []).append(line)
+                zones.setdefault(self._zone_for(name, tenant["cluster"], may_know_more), []).append(line)
         paths = {zone: f"{self.zone_folder}/{zone}.zone" for zone in sorted(zones)}
         rendered = {path: _zone_file(path, zones[zone]) for zone, path in paths.items()}
         declared = [
@@ -155,9 +196,7 @@ class Bind(DnsServer):
     def _own_config(self) -> Iterator[str]:
         addresses = _merged(tenant["addresses"] for tenant in self.tenants)
         clients = _merged(tenant["clients"] for tenant in self.tenants)
-        forwarders = _merged(tenant["forwarders"] for tenant in self.tenants)
-        if not forwarders:
-            forwarders = [address for address in _resolvers_of_host() if address not in addresses]
+        forwarders = self.forwarders_for(self.tenants)
         directory = "/var/cache/bind" if self.debian else "/var/named"
         yield "options {"
         yield f'  directory "{directory}";'
@@ -198,10 +237,6 @@ def _records_in(zone: str, path: str) -> Iterator[tuple[Key, str]]:
         name, __, record_class, kind, value = fields
         if record_class == "IN" and kind not in ("NS", "RRSIG", "NSEC"):
             yield Key(plain_name(name), kind), rrsets.plain_value(kind, value)
-
-
-def _resolvers_of_host() -> list[str]:
-    return re.findall(r"^nameserver\s+([\da-f.:]+)\s*$", files.read("/etc/resolv.conf") or "", re.MULTILINE)
 
 
 def _merged(lists: Iterable[list[str]]) -> list[str]:

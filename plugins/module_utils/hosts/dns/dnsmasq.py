@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import glob
-from collections.abc import Iterator
+from collections.abc import Iterable
 from ipaddress import ip_address
 
-from ... import files
-from ...addresses import as_address, family
+from ...addresses import as_address
 from ...findings import listed
-from ...rrsets import Key, is_under, plain_name
-from ..dnsmasq import FOLDER, Dnsmasq, Option, options_in
+from ...rrsets import Key, is_under
+from ..dnsmasq import HOSTS_FILE, Dnsmasq
+from ..dnsmasq_files import domains_and_target
 from ..entries import DnsEntry
-from .server import DnsServer, ForeignAnswer
-
-HOSTS_FILE = "/etc/hosts"
+from .server import UPSTREAM, DnsServer, ForeignAnswer
 
 
 class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
@@ -23,12 +20,42 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         entry = super().request()
         self._require_answering_for_cluster()
         if entry["forwarders"] and self.has_own_upstream:
-            message = f"dnsmasq has forwarders of its own, so {listed(entry['forwarders'])} is not used"
+            message = (
+                f"dnsmasq already has an upstream, which others rely on, so {listed(entry['forwarders'])} is not used"
+            )
             self.warn("forwarders", self.host, message, "change them there, or remove `dns.forwarders`")
-        foreign = self._foreign_answers()
+        elif not self.has_own_upstream:
+            self.require_same_forwarders(entry)
+        local = self._foreign_answers()
+        self.require_nothing_hidden(self._new_domains(entry, local), entry)
+        stored_copies = self.ledger.entry.get("copied", ()) if self.ledger.entry else ()
+        foreign = {Key(name, kind): ForeignAnswer({value}, UPSTREAM) for name, kind, value in stored_copies}
+        foreign |= self.answers_elsewhere(entry, _implied_pointers(entry["records"])) | local
         entry = self.leave_to_others(entry, foreign)
-        entry["records"] += _pointers_to_keep(entry["records"], foreign)
+        if copies := _pointers_to_keep(entry["records"], foreign):
+            entry["records"] += copies
+            if from_upstream := [copy for copy in copies if foreign[Key(*copy[:2])].source == UPSTREAM]:
+                entry["copied"] = from_upstream
         return entry
+
+    def sites_forwarders(self) -> list[str]:
+        stated = list(filter(None, (as_address(option.fields[0]) for option in self.named("server"))))
+        return stated if self.named("no-resolv", "resolv-file") else stated + self.host_resolvers
+
+    def _new_domains(self, entry: DnsEntry, local: Iterable[Key]) -> list[str]:
+        """Less those with names in dnsmasq's own files. They still resolve, and would pass for names upstream."""
+        known = [key.name for key in local] + [option.fields[0].strip("/") for option in self.named("local", "domain")]
+        new = self._domains(entry) - (self._domains(self.ledger.entry) if self.ledger.entry else set())
+        return [
+            domain
+            for domain in sorted(new)
+            if domain != self.cluster or not any(is_under(name, domain) for name in known)
+        ]
+
+    def _domains(self, entry: DnsEntry) -> set[str]:
+        """Those for which no question goes upstream."""
+        wildcards = [name[2:] for name, __, __ in entry["records"] if name.startswith("*.")]
+        return {self.cluster, *(domain for domain in wildcards if not is_under(domain, self.cluster))}
 
     def _require_answering_for_cluster(self) -> None:
         for option in self.named("port"):
@@ -36,41 +63,27 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
                 message = f"{option.path} takes dnsmasq off port 53"
                 self.fault("conflict", self.host, message, "remove that, or use another host")
         for option in self.named("server"):
-            domains, server = _domains_and_target(option)
+            domains, server = domains_and_target(option)
             if server and self.cluster in domains:
                 message = f"{option.path} forwards this domain to another server"
                 self.fault("conflict", self.cluster, message, "remove that")
 
     def _foreign_answers(self) -> dict[Key, ForeignAnswer]:
         answers: dict[Key, ForeignAnswer] = {}
-        for key, value, path in self._foreign_records():
+        for key, value, path in self.foreign_records():
             if key not in answers:
                 answers[key] = ForeignAnswer({value}, path)
             elif key.type != "PTR":  # an address answers with its first name only
                 answers[key].values.add(value)
         return answers
 
-    def _foreign_records(self) -> Iterator[tuple[Key, str, str]]:
-        """Each with its value and its file, in the order in which dnsmasq prefers them."""
-        options = list(self.foreign)
-        for path in glob.glob(f"{FOLDER}/day0-*-dns.conf"):
-            if path != self.path:
-                options += options_in(path)
-        for option in sorted(options, key=lambda option: option.name != "ptr-record"):
-            for key, value in _records_in(option):
-                yield key, value, option.path
-        hosts_files = [] if self.named("no-hosts") else [HOSTS_FILE]
-        hosts_files += [option.fields[0] for option in self.named("addn-hosts")]
-        for path in hosts_files:
-            for line in (files.read(path) or "").splitlines():
-                for key, value in _host_records(line.partition("#")[0].split()):
-                    yield key, value, path
-
     def lines(self, entry: DnsEntry) -> list[str]:
         # `local` keeps these names from going upstream, and makes a missing type an empty answer.
+        # It covers all below a name too, so outside our domain it is only for a server that has no upstream.
         local_names = [self.cluster]
+        forwards = self.is_borrowed or bool(self.forwarders_for(self.tenants))
         for name, kind, __ in entry["records"]:
-            if kind != "PTR" and (name.startswith("*") or not is_under(name, self.cluster)):
+            if kind != "PTR" and (name.startswith("*") or not (forwards or is_under(name, self.cluster))):
                 local_names.append(name)
         lines = [f"local=/{name}/" for name in dict.fromkeys(local_names)]
         return lines + [_record_line(name, kind, value, entry["ttl"]) for name, kind, value in entry["records"]]
@@ -91,48 +104,13 @@ def _record_line(name: str, kind: str, value: str, ttl: int) -> str:
     return f"host-record={name},{value},{ttl}"
 
 
+def _implied_pointers(records: list[list[str]]) -> set[Key]:
+    addresses = [value for name, kind, value in records if kind in ("A", "AAAA") and not name.startswith("*")]
+    return {Key(ip_address(address).reverse_pointer, "PTR") for address in addresses}
+
+
 def _pointers_to_keep(records: list[list[str]], foreign: dict[Key, ForeignAnswer]) -> list[list[str]]:
-    """A host-record brings a PTR with it, which must not displace the one that the hosts file gives the address."""
-    stated = {name for name, kind, __ in records if kind == "PTR"}
-    implied = {ip_address(value).reverse_pointer for __, kind, value in records if kind in ("A", "AAAA")}
-    kept = []
-    for name in sorted(implied - stated):
-        theirs = foreign.get(Key(name, "PTR"))
-        if theirs and theirs.source == HOSTS_FILE:
-            kept.append([name, "PTR", *theirs.values])
-    return kept
-
-
-def _domains_and_target(option: Option) -> tuple[list[str], str]:
-    """From a value such as `/one.example/two.example/192.0.2.1`."""
-    parts = option.fields[0].split("/")
-    return [plain_name(domain) for domain in parts[1:-1]], parts[-1]
-
-
-def _address_type(address: str) -> str:
-    return "A" if family(address) == 4 else "AAAA"
-
-
-def _records_in(option: Option) -> Iterator[tuple[Key, str]]:
-    if option.name == "host-record":
-        yield from _host_records([field for field in option.fields if not field.isdigit()])
-    elif option.name in ("ptr-record", "cname") and len(option.fields) > 1:
-        kind = "PTR" if option.name == "ptr-record" else "CNAME"
-        yield Key(plain_name(option.fields[0]), kind), plain_name(option.fields[1])
-    elif option.name == "address":
-        domains, target = _domains_and_target(option)
-        if address := as_address(target):
-            for domain in domains:
-                name = domain.lstrip("*.")
-                yield Key(name, _address_type(address)), address
-                yield Key(f"*.{name}", _address_type(address)), address
-
-
-def _host_records(fields: list[str]) -> Iterator[tuple[Key, str]]:
-    names = [plain_name(field) for field in fields if not as_address(field)]
-    if not names:
-        return
-    for address in filter(None, map(as_address, fields)):
-        for name in names:
-            yield Key(name, _address_type(address)), address
-        yield Key(ip_address(address).reverse_pointer, "PTR"), names[0]
+    """A host-record brings a PTR with it, which must not displace one from the hosts file or from upstream."""
+    stated = {Key(name, kind) for name, kind, __ in records}
+    displaced = [key for key in sorted(_implied_pointers(records) - stated) if key in foreign]
+    return [[*key, min(foreign[key].values)] for key in displaced if foreign[key].source in (HOSTS_FILE, UPSTREAM)]

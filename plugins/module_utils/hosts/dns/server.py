@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ... import rrsets
 from ...arguments import COMMON, RECORDS, RESOLVER, ResolverArguments
 from ...changes import Changes
 from ...findings import listed
-from ...rrsets import Key
+from ...lookup import resolve
+from ...rrsets import Key, is_under
+from ...upstream import Upstream
 from .. import openings
-from ..daemon import Daemon
 from ..entries import DnsEntry
+from ..name_server import NameServer
 from ..provider import HostOptions
+
+UPSTREAM = "the upstream name server"
 
 
 class DnsOptions(HostOptions, ResolverArguments):
@@ -27,7 +32,7 @@ class ForeignAnswer(NamedTuple):
     source: str  # a file, a zone or a cluster, as a message names it
 
 
-class DnsServer(Daemon[DnsEntry]):
+class DnsServer(NameServer[DnsEntry]):
     params: DnsOptions
     section = "dns"
     arguments = {**COMMON, **RECORDS, **RESOLVER}
@@ -43,17 +48,106 @@ class DnsServer(Daemon[DnsEntry]):
             message = f"it has no address on {listed(params['networks'])}"
             raise self.refusal("address", self.host, message, "list the address to serve on in `networks.nameservers`")
         clients = dict.fromkeys(params["networks"] + params["clients"])
+        forwarders = [address for address in params["forwarders"] if not self.has_address(address)]
         return {
             "cluster": self.cluster,
             "section": self.section,
             "roles": self.params["roles"],
             "addresses": sorted(addresses),
             "clients": [cidr for cidr in clients if not cidr.endswith("/0")],
-            "forwarders": [address for address in params["forwarders"] if not self.has_address(address)],
+            "forwarders": forwarders,
             "ttl": params["ttl"],
             "records": self._records(),
             "openings": openings.needed(("53/tcp", "53/udp"), params["networks"] + addresses),
         }
+
+    def nodes_in(self, entry: DnsEntry) -> Iterable[str]:
+        copied = entry.get("copied", ())
+        return [record[2] for record in entry["records"] if record[1] == "PTR" and record not in copied]
+
+    def forwarders_for(self, tenants: Iterable[DnsEntry]) -> list[str]:
+        """Of a server that is ours alone."""
+        stated = dict.fromkeys(address for tenant in tenants for address in tenant["forwarders"])
+        return list(stated) or self.host_resolvers
+
+    def require_same_forwarders(self, entry: DnsEntry) -> None:
+        """A server has one list of them. Other clusters' names may resolve only through those that it has now."""
+        stored = self.ledger.entry
+        is_new = entry["forwarders"] != (stored["forwarders"] if stored else [])
+        now = self.forwarders_for([*self.other_tenants, *([stored] if stored else [])])
+        after = self.forwarders_for([*self.other_tenants, entry])
+        if is_new and self.other_tenants and now and set(after) != set(now) and not self.force:
+            others = listed(other["cluster"] for other in self.other_tenants)
+            message = f"it also serves {others}, and asks {listed(now)} for other names"
+            self.fault(
+                "forwarders", self.host, message, "use those in `dns.forwarders`, or set day0_force to change them"
+            )
+
+    @cached_property
+    def upstream(self) -> Upstream | None:
+        """Whoever knows the names that this host does not have in its own files."""
+        if self.is_borrowed:
+            servers = self.answering_addresses()
+        else:
+            servers = self.params["forwarders"] or self.forwarders_for(self.other_tenants)
+        return Upstream(servers[0]) if servers else None
+
+    def sites_forwarders(self) -> list[str]:
+        """Of a borrowed server, as its own configuration has them."""
+        raise NotImplementedError
+
+    def answers_elsewhere(self, entry: DnsEntry, also: Iterable[Key] = ()) -> dict[Key, ForeignAnswer]:
+        """What the site's server says today, where a new record of ours outside the cluster's domain would differ."""
+        if not self.is_borrowed or not self.upstream:
+            return {}
+        stored = {Key(*record[:2]) for record in self.ledger.entry["records"]} if self.ledger.entry else set()
+        wanted = rrsets.grouped(self.params["records"])
+        keys = [key for key in (*wanted, *also) if key not in stored and not is_under(key.name, self.cluster)]
+        our_names = {name for name, __, __ in entry["records"]}
+        answers = {}
+        for key, values in self.upstream.records([key for key in keys if "*" not in key.name]).items():
+            is_ours = all(value in our_names or is_under(value, self.cluster) for value in values) and key.type == "PTR"
+            is_equal = values == {value for *at, value in entry["records"] if Key(*at) == key}
+            may_be_replaced = self.force and key in wanted and not wanted[key][0]["optional"]
+            if not (is_ours or is_equal or may_be_replaced):
+                answers[key] = ForeignAnswer(values, UPSTREAM)
+        for alias in (key for key in keys if key.type == "CNAME" and not self.force):
+            if hidden := not self.upstream.records([alias]) and self.upstream.other_types(alias.name, [alias]):
+                answers[alias] = ForeignAnswer({f"a record of type {key.type}" for key in hidden}, UPSTREAM)
+        return answers
+
+    def _require_upstream_was_heard(self, upstream: Upstream) -> None:
+        """Silence is usual on a site with no way out. From the forwarders themselves it is an outage."""
+        if not (unanswered := [key for key in upstream.unanswered if key.type != "SOA"]):
+            return
+        forwarders = self.sites_forwarders()
+        names = list(dict.fromkeys(key.name for key in unanswered))
+        outside = [name for name in names if not rrsets.is_reverse(name) and not is_under(name, self.cluster)]
+        if outside and forwarders and not any(resolve(server, self.cluster, "SOA").answered for server in forwarders):
+            message = f"{UPSTREAM}, {listed(forwarders)}, does not answer, so our records might hide its own"
+            self.fault("upstream", listed(outside), message, "run again when it is back, or set day0_force")
+        else:
+            message = (
+                f"{self.tool} on {self.host} could not look these up, so our records might hide others of that name"
+            )
+            self.warn(
+                "upstream", listed(names), message, "if its upstream is down, tear down and provision when it is back"
+            )
+
+    def require_nothing_hidden(self, zones: Iterable[str], entry: DnsEntry) -> None:
+        """We are about to answer for these domains, and every name below them, for the first time."""
+        if not self.upstream or self.force:
+            return
+        carried = {Key(*record[:2]) for record in entry["records"]}
+        for zone in zones:
+            if zone == self.cluster and not self.is_borrowed:
+                continue  # nobody asks this server yet
+            is_above = zone != self.cluster and is_under(self.cluster, zone)
+            if hidden := f"the names under {zone}" if is_above else self.upstream.hidden_by_zone(zone, carried):
+                message = f"{self.tool} would answer for all of this domain, and hide {hidden} on {UPSTREAM}"
+                fix = "publish these records on that server instead, or set day0_force to hide what it has"
+                ours = [name for name, __, __ in entry["records"] if name.removeprefix("*.") == zone]
+                self.fault("conflict", listed(dict.fromkeys(ours or [zone])), message, fix)
 
     def _records(self) -> list[list[str]]:
         """Name, type and value. A value that is not known yet keeps the one that was there."""
@@ -84,6 +178,8 @@ class DnsServer(Daemon[DnsEntry]):
         for key, group in rrsets.grouped(self.params["records"]).items():
             theirs = foreign.get(key) or foreign.get(Key(key.name, "CNAME"))
             if not theirs:
+                if group[0]["optional"] and self.ledger.entry and self.upstream and key in self.upstream.unanswered:
+                    left_to_others.add(key)  # as on the last run, when the upstream may have had one
                 continue
             left_to_others.add(key)
             wanted = {rrsets.plain_value(key.type, record["value"]) for record in group if record["value"]}
@@ -92,12 +188,17 @@ class DnsServer(Daemon[DnsEntry]):
                 if group[0]["optional"]:
                     self.warn("conflict", key, message, "nothing: it is left as it is")
                 else:
-                    self.fault("conflict", key, message, "remove that record, or change the description")
+                    fix = "remove that record, or change the description"
+                    self.fault(
+                        "conflict", key, message, fix + (", or set day0_force" if theirs.source == UPSTREAM else "")
+                    )
         return {**entry, "records": [record for record in entry["records"] if Key(*record[:2]) not in left_to_others]}
 
     def review(self, changes: Changes) -> None:
         if self.entry and changes:
             self.require_free("udp", 53, self.entry["addresses"])
+            if self.is_borrowed and self.upstream and not self.force:
+                self._require_upstream_was_heard(self.upstream)
         super().review(changes)
 
     def listening(self) -> Iterable[tuple[str, int]]:

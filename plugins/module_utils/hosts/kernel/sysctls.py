@@ -6,14 +6,14 @@ import fnmatch
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from ... import files, system
 from ...arguments import COMMON, texts
-from ...changes import Change, Changes, Item
+from ...changes import Changes, Item
 from ...files import Edits
 from ...findings import listed
 from ..entries import SysctlsEntry
@@ -51,6 +51,42 @@ def _live(name: str) -> str | None:
         return " ".join(_path(name).read_text().split())
     except OSError:
         return None
+
+
+def _set(name: str, value: str) -> None:
+    _path(name).write_text(value + "\n")  # without it, an empty value would not be written at all
+
+
+def _as_the_kernel_lists(value: str) -> str:
+    """A list of ports or CPUs comes back sorted, with neighbours joined into ranges."""
+    if not re.fullmatch(r"\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)+", value):
+        return value
+    spans: list[list[int]] = []
+    for first, last in sorted((int(part.partition("-")[0]), int(part.rpartition("-")[2])) for part in value.split(",")):
+        if spans and first <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], last)
+        else:
+            spans.append([first, last])
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+
+
+def _holds(entry: SysctlsEntry, name: str, live: str | None) -> bool:
+    """Whether this is the entry's value, in any spelling."""
+    value = entry["sysctls"][name]
+    return live in (value, entry.get("shown", {}).get(name, value), _as_the_kernel_lists(value))
+
+
+def _swept_by(switch: str) -> dict[str, str]:
+    """Writing a switch for forwarding resets other settings. These are those that differ from what it would give."""
+    version = FORWARDING.get(switch) or ("ipv4" if switch in SAME_SWITCH.values() else None)
+    if not version:
+        return {}
+    folders = sorted(Path(f"/proc/sys/net/{version}/conf").glob("*"))
+    now = _live(switch)
+    given = {f"net.{version}.conf.{folder.name.replace('.', '/')}.forwarding": now for folder in folders}
+    if version == "ipv4":
+        given["net.ipv4.conf.all.accept_redirects"] = "1" if now == "0" else "0"
+    return {name: live for name, value in given.items() if (live := _live(name)) not in (None, value) and live}
 
 
 def _boot_settings() -> Iterator[BootSetting]:
@@ -97,7 +133,7 @@ class Sysctls(HostProvider[SysctlsEntry]):
             if name in FORWARDING and value == "1":
                 for interface in sorted(set(self.addresses_on(self.params["networks"]).values())):
                     self._require_forwarding_on(interface, name)
-        return {
+        entry: SysctlsEntry = {
             "cluster": self.cluster,
             "section": self.section,
             "roles": self.params["roles"],
@@ -105,27 +141,43 @@ class Sysctls(HostProvider[SysctlsEntry]):
             "modules": self.params["modules"],
             "replaced": self._originals(wanted),
         }
+        if swept := self._swept(entry["replaced"]):
+            entry["swept"] = swept
+        if stored := self.ledger.entry:
+            for name, shown in stored.get("shown", {}).items():
+                if wanted.get(name) == stored["sysctls"][name]:
+                    entry.setdefault("shown", {})[name] = shown
+        return entry
 
     def while_changing(self, entry: SysctlsEntry) -> SysctlsEntry:
         """Settings that left the plan stay on record until they are restored."""
         if not (stored := self.ledger.entry):
-            return entry
+            return entry.copy()
         return {
+            **stored,
             **entry,
             "sysctls": stored["sysctls"] | entry["sysctls"],
             "replaced": stored["replaced"] | entry["replaced"],
+            "swept": stored.get("swept", {}) | entry.get("swept", {}),
         }
 
     def _originals(self, wanted: Mapping[str, str]) -> dict[str, str | None]:
         """The values to restore. What another cluster replaced is ours to restore too, if we are the last to leave."""
         originals = {}
         for name, value in wanted.items():
-            if (live := _live(name)) != value:
+            if (live := _live(name)) not in (value, _as_the_kernel_lists(value)):
                 originals[name] = live
         for earlier in (*self.other_tenants, self.ledger.entry):
             if earlier:
                 originals.update({name: value for name, value in earlier["replaced"].items() if name in wanted})
         return originals
+
+    def _swept(self, replaced: Iterable[str]) -> dict[str, dict[str, str]]:
+        """As they were when the switch was first replaced."""
+        swept = {name: _swept_by(name) for name in replaced}
+        for earlier in filter(None, (*self.other_tenants, self.ledger.entry)):
+            swept |= {name: earlier.get("swept", {}).get(name, {}) for name in earlier["replaced"] if name in swept}
+        return {name: values for name, values in swept.items() if values}
 
     @cached_property
     def _foreign_boot_settings(self) -> list[BootSetting]:
@@ -173,11 +225,14 @@ class Sysctls(HostProvider[SysctlsEntry]):
 
     def observe(self) -> Iterator[Item]:
         yield from super().observe()
-        for name in self._wanted:
-            if (live := _live(name)) is not None:
-                yield Item(SYSCTL, name, live)
+        for name, value in self._wanted.items():
+            if self.entry and (live := _live(name)) is not None:
+                yield Item(SYSCTL, name, value if _holds(self.entry, name, live) else live)
         if self.ledger.entry:
             yield from self._to_restore(self.ledger.entry)
+        elif os.path.exists(self.settings_file):
+            message = f"our record in {self.ledger.folder} is lost or damaged, so the earlier values cannot be restored"
+            self.warn("record", self.host, message, "after the teardown, reboot the node to get them back")
 
     def _to_restore(self, stored: SysctlsEntry) -> Iterator[Item]:
         """A value that someone has changed since, or that another file now asks for, is no longer ours to restore."""
@@ -186,8 +241,12 @@ class Sysctls(HostProvider[SysctlsEntry]):
             if name in self._wanted or original is None:
                 continue
             ours = stored["sysctls"][name]
-            if _live(name) == ours and (name, ours) not in relied_on:
+            if is_restored := _holds(stored, name, _live(name)) and (name, ours) not in relied_on:
                 yield Item(SYSCTL, name, ours, original)
+            if is_restored or (self.ledger.is_unfinished and _live(name) == original):
+                for other, value in stored.get("swept", {}).get(name, {}).items():
+                    if other not in stored["sysctls"] and (live := _live(other)) is not None:
+                        yield Item(SYSCTL, other, live, value)
 
     def want(self) -> Iterator[Item]:
         yield from super().want()
@@ -203,6 +262,13 @@ class Sysctls(HostProvider[SysctlsEntry]):
             if not os.access(_path(change.item.name), os.W_OK):
                 message = f"it is read-only on {self.host}"
                 self.fault("read_only", change.item.name, message, "set it on the container's host")
+            self._warn_of_the_sites_value(change.item.name, change.item.value)
+
+    def _warn_of_the_sites_value(self, name: str, value: str) -> None:
+        for setting in self._foreign_boot_settings:
+            if setting.name == name and setting.value != value and setting.path.startswith("/etc/"):
+                message = f"{setting.path} sets {name} to {setting.value}, and ours replaces that with {value}"
+                self.warn("replaced", self.host, message, "if that value is needed, take it into `sysctls.extra`")
 
     def _modules_may_bring_settings(self) -> bool:
         modules = self.params["modules"]
@@ -213,15 +279,23 @@ class Sysctls(HostProvider[SysctlsEntry]):
         if changes.of(SYSCTL, "create"):
             for module in self.params["modules"]:
                 system.run("modprobe", module)
-        written: list[Change] = []
+        undoing: list[tuple[str, str]] = []
         for change in changes.of(SYSCTL):
             value = change.after.value if change.after else change.found
+            swept = _swept_by(change.item.name)
             try:
-                _path(change.item.name).write_text(value)
+                _set(change.item.name, value)
             except OSError as error:
-                for done in written:
-                    if done.before:
-                        _path(done.item.name).write_text(done.before.value)
+                for name, before in reversed(undoing):
+                    _set(name, before)
                 message = f"the kernel refused {change.item.name}={change.item.value} ({error.strerror})"
                 raise self.refusal("value", self.host, message, "correct the value") from None
-            written.append(change)
+            if change.before:
+                undoing += [*swept.items(), (change.item.name, change.before.value)]
+            self._note_spelling(change.item.name)
+
+    def _note_spelling(self, name: str) -> None:
+        """The kernel may round a value, or show it in another base."""
+        live = _live(name)
+        if self.entry and name in self._wanted and live is not None and not _holds(self.entry, name, live):
+            self.entry["shown"] = {**self.entry.get("shown", {}), name: live}

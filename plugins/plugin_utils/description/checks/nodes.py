@@ -68,10 +68,15 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
     if sections["dhcp"].descriptor.assigns_addresses:
         return
     acts = any(sections[name].is_ours for name in ("dhcp", "dns", "load_balancer"))
-    acts = acts or sections["security_groups"].descriptor.runs_on_nodes
-    if unknown := [node.name for node in cluster.nodes if not node.ips and not node.port]:
+    filters = sections["security_groups"].descriptor.filters_by_address
+    has_ports = "port" in cluster.platform_facts.node_takes
+    unknown = [node for node in cluster.nodes if not node.ips and not (node.port and has_ports)]
+    if unknown:
         fix = "give each an `ip`" + (f"; one master must get {cluster.rendezvous_ip}" if cluster.rendezvous_ip else "")
-        yield fault_if(acts, "node.address", listed(unknown), "no address is given, so no reservation or record", fix)
+        is_cut_off = filters and any(node.role != "other" for node in unknown)
+        harm = "the firewall would cut it off from the cluster" if is_cut_off else "no reservation or record"
+        names = listed(node.name for node in unknown)
+        yield fault_if(acts or is_cut_off, "node.address", names, f"no address is given, so {harm}", fix)
     elif cluster.members and cluster.rendezvous_ip:
         masters = [ip for node in cluster.members if node.role == "control_plane" for ip in node.ips]
         if cluster.rendezvous_ip not in masters:
@@ -80,7 +85,10 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
     for family in cluster.families if "networks.machine" not in cluster.defaulted else ():
         if lacking := [n.name for n in cluster.members if n.ips and family not in {ip.version for ip in n.ips}]:
             message = f"the cluster uses IPv{family}, and no IPv{family} address is given"
-            yield warning("node.address", listed(lacking), message, "list one address of each family in `ip`")
+            is_cut_off = filters and not sections["security_groups"].as_files and not has_ports
+            yield fault_if(
+                is_cut_off, "node.address", listed(lacking), message, "list one address of each family in `ip`"
+            )
     if sections["dhcp"].is_ours and sections["dhcp"].descriptor.gives_leases and not cluster.has_vms:
         no_mac = [node.name for node in cluster.members if not node.mac and not node.static]
         if no_mac:

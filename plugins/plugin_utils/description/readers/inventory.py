@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,6 +38,11 @@ class Inventory:
         connected = [value for value in (variables.get("ansible_host", host),) if as_address(str(value))]
         return [variables[key] for key in ("ip", "ip6") if variables.get(key)] or connected
 
+    def ssh_ports(self, hosts: Iterable[str]) -> tuple[int, ...]:
+        names = self.names
+        ports = (str(self.variables(host).get("ansible_port", "")) for host in hosts if host in names)
+        return tuple(sorted({int(port) for port in ports if port.isdecimal() and 0 < int(port) < 65536}))
+
     def parsed_addresses(self, host: str) -> list[Address]:
         return [address for value in self.addresses(host) if (address := as_address(str(value)))]
 
@@ -53,6 +58,12 @@ def read(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory, find
             for host in inventory.groups.get(group, ()):
                 role_of.setdefault(str(host), role)
     return items((_node(host, role, inventory) for host, role in role_of.items()), Place("the inventory"))
+
+
+def empty_groups(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> tuple[str, ...]:
+    """Bootstrap's empties by itself."""
+    named = (group for role, groups in groups_by_role.items() if role != "bootstrap" for group in groups)
+    return tuple(group for group in named if not inventory.groups.get(group))
 
 
 def masters_also_work(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ....module_utils.addresses import of_family
-from ....module_utils.hosts.firewall import nftables
+from ....module_utils.hosts.firewall import table
 from .. import arguments
 from ..arguments import texts
 from ..descriptor import Descriptor, Files, Module
 from . import installer
+from .firewalld import forwarded_ports
 from .machine_config import machine_config, pools, require_openshift
 
 if TYPE_CHECKING:
@@ -31,18 +32,21 @@ def manifests(plan: Plan) -> dict[str, str]:
         "22623-22624": machine + list(plan.parties.get("load_balancer", ())),
         KUBELET: machine + pods,
     }
+    # The services listen on every address, those that the cluster does not use too.
+    further = [f"meta nfproto ipv{version}" for version in table.FAMILIES if version not in cluster.families]
+    further += ["ip6 daddr fe80::/10"] if 6 in cluster.families else []
     found: dict[str, str] = {}
     for pool in pools(cluster):
         guarded = [KUBELET] if pool == "worker" else list(sources_by_ports)
         rules = [rule for ports in guarded for rule in _admit_only(sources_by_ports[ports], ports)]
-        ruleset = nftables.ruleset(cluster.domain, machine, (), rules)
-        unit = nftables.loader_unit(cluster.domain, GUARD_FILE)
+        ruleset = table.table(cluster.domain, table.input_chains(machine, further, rules))
+        unit = table.loader_unit(cluster.domain, GUARD_FILE)
         found |= machine_config(cluster, pool, "nftables", {GUARD_FILE: ruleset}, unit)
     return found
 
 
 def _admit_only(sources: list[str], ports: str) -> Iterator[str]:
-    for version, word in nftables.FAMILIES.items():
+    for version, word in table.FAMILIES.items():
         for source in of_family(dict.fromkeys(sources), version):
             yield f"{word} saddr {source} tcp dport {ports} accept"
     yield f"tcp dport {ports} ct state new drop"
@@ -54,7 +58,8 @@ PROVIDERS = (
         "nftables",
         Module("nftables_rules", arguments.node_firewall, runs_on="nodes"),
         Files(manifests, installer.undelivered, installer.carrier),
-        takes=("delivery",),
-        checks=lambda cluster: require_openshift(cluster, "security_groups"),
+        takes=("delivery", "filter_forwarded"),
+        checks=lambda cluster: (*require_openshift(cluster, "security_groups"), *forwarded_ports(cluster)),
+        filters_by_address=True,
     ),
 )

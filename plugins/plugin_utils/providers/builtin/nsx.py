@@ -69,6 +69,7 @@ PROVIDERS = (
         rules_reader=Module("nsx_rules_info", nodes, section_keys(*API), credentials="nsx"),
         checks=_needs_vms,
         needs_vms=True,
+        filters_by_address=True,
     ),
     Descriptor(
         "dhcp",

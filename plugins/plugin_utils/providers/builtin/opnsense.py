@@ -7,7 +7,7 @@ from ..arguments import section_keys
 from ..descriptor import API, Descriptor, Module
 
 RESERVATIONS = Module("opnsense_reservations", arguments.dhcp, section_keys(*API), credentials="opnsense")
-RECORDS = Module("opnsense_records", arguments.records, section_keys(*API), credentials="opnsense")
+RECORDS = Module("opnsense_records", arguments.records, arguments.router_resolver, credentials="opnsense")
 PROVIDERS = (
     Descriptor("dhcp", "opnsense", RESERVATIONS, takes=API, needs=("url",)),
     Descriptor("dns", "opnsense", RECORDS, takes=(*API, "view"), needs=("url",)),

@@ -79,6 +79,7 @@ PROVIDERS = (
         takes=("enable_datacenter",),
         platform="proxmox",
         rules_reader=RULES_INFO,
+        filters_by_address=True,
     ),
     Descriptor("dhcp", "proxmox", SDN, takes=("pool",), platform="proxmox", needs_vms=True, filters_its_segment=True),
 )

@@ -1,4 +1,4 @@
-"""Single questions to the network. Like everything in this folder, it needs nothing beyond Python."""
+"""Single questions to the network. It needs nothing beyond Python."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import ssl
 import struct
 import time
 
-from .. import tls
-from ..sockets import datagram_socket
+from . import tls
+from .sockets import datagram_socket
 
 TIMEOUT = 1.5
 OPEN, REFUSED, SILENT, REJECTED = "open", "refused", "dropped", "rejected by a firewall, or has no route"
@@ -41,15 +41,29 @@ def exchange(host: str, port: int, message: bytes) -> bytes:
             return channel.recv(65535)
 
 
-def https_status(host: str, port: int, path: str = "/") -> int | None:
-    """None unless TLS and HTTP both answer. Nothing secret is sent, so the certificate is no matter here."""
+def _trusting() -> ssl.SSLContext:
+    """Nothing secret is sent, so who answers is no matter."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def https_status(host: str, port: int, path: str = "/") -> int | None:
+    """None unless TLS and HTTP both answer."""
     try:
-        with socket.create_connection((host, port), TIMEOUT) as plain, context.wrap_socket(plain) as secure:
+        with socket.create_connection((host, port), TIMEOUT) as plain, _trusting().wrap_socket(plain) as secure:
             return _status(secure, f"GET {path} HTTP/1.0")
     except OSError:
         return None
+
+
+def speaks_tls(host: str, port: int, seconds: float) -> bool:
+    """A balancer with an empty pool accepts, and then closes."""
+    try:
+        with socket.create_connection((host, port), seconds) as plain, _trusting().wrap_socket(plain):
+            return True
+    except OSError:
+        return False
 
 
 def proxy_status(proxy: str, port: int, target: str) -> int | None:

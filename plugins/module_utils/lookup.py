@@ -1,4 +1,4 @@
-"""A small DNS client, so that the probe host needs no library."""
+"""A small DNS client, so that a host needs no library."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from . import wire
 
-TYPES = {"A": 1, "PTR": 12, "AAAA": 28}
-CNAME = 5
+TYPES = {"A": 1, "NS": 2, "CNAME": 5, "SOA": 6, "PTR": 12, "MX": 15, "TXT": 16, "AAAA": 28, "SRV": 33}
+CNAME = TYPES["CNAME"]
 CODES = {0: "an empty answer", 2: "SERVFAIL", 3: "NXDOMAIN", 5: "REFUSED"}
 MOST_HOPS = 8
 
@@ -20,6 +20,16 @@ class Answer(NamedTuple):
     values: tuple[str, ...]
     status: str  # why there are no values
     answered: bool = True
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the server knows, even if only that there is nothing."""
+        return self.status in (CODES[0], CODES[3])
+
+    @property
+    def name_exists(self) -> bool:
+        """So does one that has only names below it."""
+        return self.status == CODES[0]
 
     def __str__(self) -> str:
         return " and ".join(self.values) or self.status
@@ -35,7 +45,7 @@ def resolve(server: str, name: str, kind: str, *, tcp: bool = False) -> Answer:
         except (struct.error, IndexError, ValueError):
             return Answer((), "a malformed answer")
         aliases, asked = {owner: value for owner, number, value in records if number == CNAME}, name
-        while name in aliases:
+        while name in aliases and kind != "CNAME":
             name = aliases.pop(name)
         values = sorted(value for owner, number, value in records if (owner, number) == (name, TYPES[kind]))
         if values or name == asked or code:
@@ -66,11 +76,25 @@ def _parse(message: bytes) -> tuple[int, list[tuple[str, int, str]]]:
         owner, offset = read_name(message, offset)
         kind, __, __, size = struct.unpack_from("!HHIH", message, offset)
         start, offset = offset + 10, offset + 10 + size
-        if kind in (TYPES["A"], TYPES["AAAA"]):
-            records.append((owner, kind, str(ip_address(message[start:offset]))))
-        elif kind in (CNAME, TYPES["PTR"]):
-            records.append((owner, kind, read_name(message, start)[0]))
+        if kind in TYPES.values():
+            records.append((owner, kind, _value(kind, message, start, offset)))
     return message[3] & 15, records
+
+
+def _value(kind: int, message: bytes, start: int, end: int) -> str:
+    """As `rrsets.plain_value` spells it. Of an SOA or an MX record, only the server's name."""
+    if kind in (TYPES["A"], TYPES["AAAA"]):
+        return str(ip_address(message[start:end]))
+    if kind == TYPES["TXT"]:
+        text = b""
+        while start < end:
+            text += message[start + 1 : start + 1 + message[start]]
+            start += 1 + message[start]
+        return text.decode(errors="replace")
+    if kind == TYPES["SRV"]:
+        priority, weight, port = struct.unpack_from("!3H", message, start)
+        return f"{priority} {weight} {port} {read_name(message, start + 6)[0]}"
+    return read_name(message, start + 2 if kind == TYPES["MX"] else start)[0]
 
 
 def read_name(message: bytes, offset: int) -> tuple[str, int]:
