@@ -73,9 +73,6 @@ class NameServer(Daemon[EntryT]):
         stored = [self.ledger.entry] if self.ledger.entry else []
         records = [record for entry in dns_entries(stored) for record in entry["records"]]
         addresses = [value for __, kind, value in records if kind in ("A", "AAAA")]
-        # dnsmasq also answers with the short names in its leases, which clusters have in common. Any one may win.
-        for entry in dhcp_entries([*stored, *self.ledger.others.values()]):
-            addresses += [address for host in entry["reservations"] for address in host["addresses"]]
         names = {name for name, __, __ in records} | {ip_address(address).reverse_pointer for address in addresses}
         return [key for key in dict.fromkeys(keys) if key.name not in names and not is_under(key.name, self.cluster)]
 
@@ -87,5 +84,11 @@ class NameServer(Daemon[EntryT]):
         return {
             key: answer.values
             for (__, key), answer in answers.items()
-            if answer.values and not any(is_under(value, self.cluster) for value in answer.values)
+            if answer.values and not any(map(self._may_be_a_node, answer.values))
         }
+
+    def _may_be_a_node(self, name: str) -> bool:
+        """dnsmasq answers with the short names in its leases too, a former cluster's as well. One of each name wins."""
+        entries = dhcp_entries(filter(None, (self.ledger.entry, *self.all_tenants)))
+        short_names = {host["name"].partition(".")[0] for entry in entries for host in entry["reservations"]}
+        return is_under(name, self.cluster) or name.partition(".")[0] in short_names
