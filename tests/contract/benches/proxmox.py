@@ -219,10 +219,9 @@ def on(bench, version):
         "variant": f"-{version or 'fakepve'}",
         **({} if version else {"credentials": LOGIN}),
     }
-    overrides["meets_faults"] = version == 9 or bench is Sdn  # the other calls are the same on each
+    overrides["meets_faults"] = version is not None
     return type(bench.__name__, (bench,), overrides)
 
 
-PROXMOX = [
-    on(bench, version) for bench in (Firewall, Nics, Sdn) for version in (8, 9, None) if version or bench is not Sdn
-]
+# Only SDN differs between the versions, in the providers and in our double.
+PROXMOX = [*(on(bench, version) for bench in (Firewall, Nics) for version in (9, None)), on(Sdn, 8), on(Sdn, 9)]
