@@ -8,6 +8,7 @@ import pytest
 from contract.benches.base import HostBench
 from lab import hosts
 from lab.shell import CHECKOUT, run
+from support.clusters import node
 from support.playbooks import play
 
 RELEASE = "b6b6057"
@@ -32,14 +33,16 @@ def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_befor
     if isinstance(bench, HostBench):
         options += ["-i", hosts.INVENTORY]
     if bench.marks == pytest.mark.nodes:
-        description["nodes"] = description["nodes"][:1]  # the one that is up
+        peer = node("worker0", "worker", 11) | {"host": "services2"}
+        description["nodes"] = [description["nodes"][0], peer]  # on the two hosts that are up
 
     old = play("provision", tmp_path, *options, description=description, environment=released)
     assert "not_written" not in old.report  # so it was the release that ran
     assert old.report["changes"]
+    assert bench.works()
     if bench.changed_since_release:
         assert bench.driver.provision(description).changes
-    assert bench.works()
+        assert bench.works()
     provisioned = bench.state()
 
     again = bench.driver.provision(description)
