@@ -5,6 +5,8 @@ The ids are those of the reference's data/incidents.json.
 
 import json
 import re
+import socket
+import time
 
 import pytest
 import yaml
@@ -222,13 +224,12 @@ def test_i37_another_cluster_has_our_vrrp_id(site, driver, plug):
     names(driver.verify(installing(**vips)), "vip.vrrp", "pass")
 
 
-def test_i10_i27_i39_i42_i45_between_and_on_the_nodes(up, driver):
+def test_i10_i27_i39_i42_i45_between_and_on_the_nodes(up, driver, monkeypatch):
     master, second, worker = up("master0", "master1", "worker0")
     master.install("firewalld")
     second.write("/etc/hosts", "127.0.1.1 master1\n")
-    second.write(
-        "/usr/lib/python3/dist-packages/late.pth", "import time; time.time = lambda now=time.time: now() - 7200\n"
-    )
+    # The hosts share the machine's clock. What works on one is forked from this process, and has its host name.
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() - (7200 if socket.gethostname() == "master1" else 0))
     run("ip", "link", "set", "v-worker0", "mtu", "1400")
     worker.run("sysctl", "net.ipv4.ip_forward=1")
     outcome = driver.verify(installing(cni="antrea", sysctls="external"))
