@@ -10,12 +10,12 @@ from .shell import run, shared_root, spawn, wait_for
 
 PATH = "PATH=/usr/sbin:/usr/bin:/sbin:/bin"
 LISTEN = """
-import select, socket, sys
+import contextlib, select, socket, sys
 both = {"family": socket.AF_INET6, "dualstack_ipv6": True}
 servers = [socket.create_server(("::", int(port)), **both) for port in sys.argv[1:]]
 while True:
     for server in select.select(servers, [], [])[0]:
-        with server.accept()[0] as client:
+        with contextlib.suppress(ConnectionError), server.accept()[0] as client:  # HAProxy's checks reset
             client.send(b"lab")
 """
 CONNECT = """
