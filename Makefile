@@ -8,14 +8,18 @@ PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract
 	servers-incidents servers-cloud $(SCENARIOS) gates
 JOBS ?= 4
 
-.PHONY: demo test check lint types unit bench lab tools format docs clean $(PARTS)
+.PHONY: demo test parts check lint types unit bench lab tools format docs clean $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
 
 # What needs no lab runs while the lab is being built.
 test: tools
-	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going lab check $(PARTS)
+	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going parts check
+
+# A make of their own starts the parts in order; among jobs that wait for `lab`, make keeps none.
+parts: lab
+	$(MAKE) --assume-old=lab $(PARTS)
 
 check: lint types unit
 
