@@ -23,7 +23,6 @@ class Router(Double):
     def __init__(self, stored):
         super().__init__()
         self.stored, self.live, self.applies = stored, copy.deepcopy(stored), 0
-        self.unawaited = 0  # applies that the real one would have answered before it restarted anything
         self.chokes_on = None  # any text in force that holds this stops both daemons, for a reason that nobody foresaw
         self.after_apply = lambda: None
 
@@ -55,6 +54,7 @@ class PfSense(Router):
     def __init__(self):
         super().__init__({"mappings": [], "overrides": [], "options": ""})
         self.registers_mappings = False
+        self.allows_async = False  # the real one does, and then answers before it has restarted anything
 
     def admit(self, request):
         if request.headers["X-API-Key"] != KEY:
@@ -83,18 +83,18 @@ class PfSense(Router):
     def _settings(self, request, method):
         if method == "PATCH":
             self.stored["options"] = request.body["custom_options"]
-            self._finish(request.body["apply"], request.body.get("async"), "overrides", "options")
+            assert request.body.get("async") is False or self.allows_async
+            self._finish(request.body["apply"], "overrides", "options")
         return {"enable": True, "regdhcpstatic": self.registers_mappings, "custom_options": self.stored["options"]}
 
-    def _finish(self, wanted, in_background, *parts):
+    def _finish(self, wanted, *parts):
         if wanted in (True, "true"):
-            self.unawaited += in_background not in (False, "false")
             self.apply(*parts)
 
     def _write(self, request, method, path):
         values, is_dhcp = dict(request.body or request.values), path.startswith("dhcp")
         entries, apply = self.stored["mappings" if is_dhcp else "overrides"], values.pop("apply", False)
-        in_background = values.pop("async", None)
+        assert values.pop("async", True) in (False, "false") or self.allows_async
         assert values.pop("parent_id", None) == ("lan" if is_dhcp else None)
         override = dict.fromkeys(("host", "domain", "ip", "descr", "aliases"))
         blank, identity = (MAPPING, ("mac",)) if is_dhcp else (override, ("host", "domain"))
@@ -105,7 +105,7 @@ class PfSense(Router):
                 raise Failure(400, "a field is unknown, not unique or not valid")
             entries.append(entry)
             entries.sort(key=lambda other: other["ipaddr" if is_dhcp else "host"])
-        self._finish(apply, in_background, *(["mappings"] if is_dhcp else ["overrides", "options"]))
+        self._finish(apply, *(["mappings"] if is_dhcp else ["overrides", "options"]))
 
     def leases(self):
         return {entry["mac"]: entry["ipaddr"] for entry in self.live["mappings"]}

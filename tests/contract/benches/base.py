@@ -66,6 +66,10 @@ class Bench:
         """A context after which the VMs have their first MACs again, since teardown leaves MACs."""
         return nullcontext()
 
+    def tolerating_the_release(self):
+        """A context in which a double lets pass what the last release got wrong."""
+        return nullcontext()
+
     def state(self):
         """Everything that the provider could have touched."""
         raise NotImplementedError

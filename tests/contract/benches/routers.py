@@ -1,4 +1,5 @@
 import copy
+from unittest.mock import patch
 
 from doubles import routers
 from lab import hosts
@@ -127,16 +128,23 @@ class DnsBench(DnsChecks, RouterBench):
             yield ask
 
 
-class PfSenseDhcp(DhcpBench):
-    module, double = "pfsense_reservations", routers.PfSense
+class PfSenseBench(RouterBench):
+    double = routers.PfSense
+
+    def tolerating_the_release(self):
+        return patch.object(self.router, "allows_async", True)
+
+
+class PfSenseDhcp(PfSenseBench, DhcpBench):
+    module = "pfsense_reservations"
 
 
 class OpnSenseDhcp(DhcpBench):
     module, double, resumes = "opnsense_reservations", routers.OpnSense, False
 
 
-class PfSenseDns(DnsBench):
-    module, double = "pfsense_records", routers.PfSense
+class PfSenseDns(PfSenseBench, DnsBench):
+    module = "pfsense_records"
 
     def start(self):
         super().start()
