@@ -2,13 +2,15 @@
 
 WITH_TOOLS := checkout="$(CURDIR)"; . tests/lab/env.sh;
 PYTEST := tests/lab/run pytest -q
-SCENARIOS := $(addprefix molecule-,$(notdir $(wildcard molecule/*)))
+MOLECULE := tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule
+SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard molecule/*))))
+INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract-nodes playbooks contract-apis \
-	path-rehearse path-verify servers-incidents servers-cloud $(SCENARIOS) gates
+PARTS := contract-cloud contract-daemons contract-proxmox $(INSTALLS) servers-hosts contract-nodes playbooks \
+	contract-apis path-rehearse path-verify servers-incidents servers-cloud $(SCENARIOS) gates
 JOBS ?= 5
 
-.PHONY: demo test parts check lint types unit bench lab tools format docs clean $(PARTS)
+.PHONY: demo test parts check lint types unit bench lab tools format docs clean molecule-kubernetes $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
@@ -60,13 +62,18 @@ playbooks: lab
 
 # Molecule's state ends with the sandbox, or a run after a failed one would create no hosts.
 $(SCENARIOS): molecule-%: lab
-	tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule molecule test --scenario-name $*
+	$(MOLECULE) molecule test --scenario-name $*
+
+molecule-kubernetes: $(INSTALLS)
+
+$(INSTALLS): molecule-kubernetes-%: lab
+	$(MOLECULE) FIREWALL=$* molecule test --scenario-name kubernetes
 
 bench: lab .cache/peers/ready
 	$(WITH_TOOLS) python -m benchmarks $(ONLY)
 
-lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
-	@tests/lab/prepare host cloud vcenter browser
+lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready .cache/kubernetes/ready
+	@tests/lab/prepare host cloud vcenter browser kubernetes
 
 tools: .cache/venv/ready
 	@mkdir -p .cache/collections/ansible_collections/day0
@@ -84,6 +91,14 @@ tools: .cache/venv/ready
 
 .cache/python3.9/ready:
 	@tests/lab/make-venv $(@D) '==3.9.*'
+
+.cache/kubernetes/ready: tests/lab/kubernetes/programs.txt
+	@command -v micromamba >/dev/null || { echo "Kubernetes comes from conda-forge: put micromamba on PATH." >&2; exit 1; }
+	@echo "Installing into $(@D), from conda-forge:" $$(cat $<)
+	@rm -rf $(@D)
+	@micromamba create --quiet --yes --root-prefix "$(CURDIR)/.cache/conda" --prefix "$(CURDIR)/$(@D)" \
+		--override-channels --channel conda-forge --file $<
+	@touch $@
 
 .cache/peers/ready: tests/benchmarks/requirements.txt
 	@tests/lab/make-venv $(@D) '==3.13.*' -r $<

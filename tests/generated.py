@@ -30,7 +30,7 @@ def _form(shape: Shape) -> str:
     if "minimum" in described:
         return f"{described['minimum']} to {described['maximum']}"
     choices = ", ".join(f"`{choice}`" for choice in described.get("enum", ()))
-    return choices or ("boolean" if described["type"] == "boolean" else "text")
+    return choices or ("boolean" if described.get("type") == "boolean" else "text")
 
 
 def _takers(table: str, key: str) -> str:
@@ -71,7 +71,8 @@ def _words(when: str) -> list[str]:
 
 
 def _condition(need: Need) -> str:
-    return ", ".join(_words(need.when) + (["up to {}.{}".format(*need.until)] if need.until else []))
+    until = ["up to {}.{}".format(*need.until)] if need.until else []
+    return ", ".join([*_words(need.when), *until, *["optional"] * need.is_optional])
 
 
 def _steps() -> Iterator[str]:

@@ -14,4 +14,5 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0  # a test provisions with the released commit
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -49,6 +49,7 @@ RULES = {
 NODE_FIREWALL = {
     **RULES,
     "role": text(),
+    "etcd": flag(),
     "members": {"type": "dict", "default": {}},
     "networks": texts(),
     "pod_networks": texts(),
@@ -109,6 +110,7 @@ class RuleArgument(TypedDict):
 class NodeFirewallArguments(TypedDict):
     rules: list[RuleArgument]
     role: str | None
+    etcd: bool
     members: dict[str, list[str]]
     networks: list[str]
     pod_networks: list[str]

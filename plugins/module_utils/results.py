@@ -42,9 +42,11 @@ class Peer(TypedDict):
 
     name: str
     role: str
+    roles: list[str]  # those whose flows it gets
     addresses: list[str]
     mtu: int | None
     taken: list[str]  # planned services, as `tcp/443` or `vrrp`, on which it does not answer us
+    overheard: list[str]  # those of them where it still notes our datagrams
     answers_checks: bool  # a balancer's
 
 
@@ -59,8 +61,10 @@ class RunningNode(TypedDict):
 
 class Blocked(TypedDict):
     peer: str
+    address: str
     service: str
     state: str
+    is_optional: bool
 
 
 class Dialled(TypedDict):
@@ -75,10 +79,11 @@ class Dialled(TypedDict):
 
 
 class Heard(TypedDict):
-    """What came to a listener that none of our probes sent. Each is by TCP port."""
+    """What came to a listener, and is not known from its answers."""
 
-    checks: dict[str, int]
+    checks: dict[str, int]  # by TCP port, calls that none of our probes made
     complaints: dict[str, str]  # about a health check that the real server would fail
+    greetings: list[tuple[str, str]]  # that were overheard: the service, and the caller's address
 
 
 class PoolWalk(TypedDict):

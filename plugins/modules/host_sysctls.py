@@ -37,6 +37,13 @@ options:
     type: list
     elements: str
     default: []
+  disable_tunnel_offload:
+    description: >-
+      Whether to turn off UDP tunnel segmentation, now and at each boot, on the interfaces in O(networks) and on each
+      vmxnet3 card. That driver is known to corrupt VXLAN packets with it. The module installs ethtool if it is missing.
+    type: bool
+    default: false
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
@@ -76,10 +83,10 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.kernel.sysctls import Sysctls
+from ..module_utils.hosts.kernel.offload import Kernel
 from ..module_utils.module import run_module
 
-PROVIDER = Sysctls
+PROVIDER = Kernel
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ options:
       role:
         description: >-
           The node's role, such as V(control_plane) or V(worker). Use V(vip) for an address that the nodes share.
+          Use V(pool) for a range that they share, and name it by that range, as in V(192.0.2.200-192.0.2.250).
         type: str
         required: true
       addresses:
@@ -43,6 +44,11 @@ options:
       port:
         description: The name or id of an existing port to use instead of a new one. That port is never deleted.
         type: str
+      etcd:
+        description: Whether the port joins the group of the role V(etcd) too.
+        type: bool
+        default: false
+        version_added: 0.2.0
   subnets:
     description: The subnets that the ports get their addresses from. They are found by their ranges.
     type: list

@@ -46,6 +46,11 @@ options:
         description: >-
           The name or id of a port that someone else made for the node. It keeps the groups that it already has.
         type: str
+      etcd:
+        description: Whether the port joins the group of the role V(etcd) too.
+        type: bool
+        default: false
+        version_added: 0.2.0
 """
 
 EXAMPLES = r"""

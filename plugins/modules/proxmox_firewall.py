@@ -25,6 +25,12 @@ options:
       rule's sources stands for these addresses.
     type: dict
     default: {}
+  etcd_nodes:
+    description: The names of those in O(nodes) that get the group of the role V(etcd) too, beside their own role's.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.2.0
   shared_addresses:
     description: >-
       The virtual addresses and ranges that any node may send from, such as the API's VIP. They matter only for VMs that

@@ -7,13 +7,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from . import hosts, images, sandbox
+from .kubernetes import node
 from .openstack import servers
 from .shell import LabError
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab")
-    parser.add_argument("command", choices=("check", "build", "enter", "init", "hosts", "cloud", "stop"))
+    parser.add_argument("command", choices=("check", "build", "enter", "init", "hosts", "nodes", "cloud", "stop"))
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     options = parser.parse_args()
     if options.command == "check" and (reason := sandbox.obstacle()):
@@ -27,6 +28,8 @@ def main() -> int:
         return sandbox.init(options.arguments)
     elif options.command == "hosts":
         hosts.start(options.arguments)
+    elif options.command == "nodes":
+        node.start(options.arguments)
     elif options.command == "cloud":
         servers.start()
     elif options.command == "stop" and sandbox.inside():

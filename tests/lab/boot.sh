@@ -26,5 +26,6 @@ mkdir -p /run/systemd "$cgroup/boot-$$"
 mount -t tmpfs tmpfs /run/systemd
 echo $$ >"$cgroup/boot-$$/cgroup.procs"
 export SYSTEMD_NSPAWN_API_VFS_WRITABLE=network SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1
+readarray -t options < <(printf %s "$OPTIONS")
 exec systemd-nspawn --quiet --boot --directory "$root" --machine "$name" --register=no --keep-unit \
-    --console=passive --resolv-conf=off --timezone=off --link-journal=no --capability=CAP_NET_ADMIN
+    --console=passive --resolv-conf=off --timezone=off --link-journal=no --capability=CAP_NET_ADMIN "${options[@]}"

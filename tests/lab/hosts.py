@@ -90,7 +90,12 @@ class Host(Machine):
         shutil.copy(sandbox.WORLDS_CA, self.root / "etc/ssl/certs/ca-certificates.crt")
         (self.root / "etc/hostname").write_text(self.name + "\n")
         arguments = (sandbox.cgroup_for(self.name), self.root, self.name, self.mac, f"{self.ip}/24", f"{self.ip6}/64")
-        spawn(self.name, Path(__file__).with_name("boot.sh"), *arguments, env={**os.environ, "GATEWAY": GATEWAY})
+        environment = {**os.environ, "GATEWAY": GATEWAY, "OPTIONS": "\n".join(self.container_options())}
+        spawn(self.name, Path(__file__).with_name("boot.sh"), *arguments, env=environment)
+
+    def container_options(self) -> list[str]:
+        """More for systemd-nspawn."""
+        return []
 
     def wait(self) -> None:
         def booted() -> bool:

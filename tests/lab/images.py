@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .kubernetes import archives
 from .shell import CACHE, LabError, run
 
 SUITE = "bookworm"
@@ -149,4 +150,10 @@ VCENTER = Image(
     inputs=(SIMULATOR_SOURCE,),
 )
 BROWSER = Image("browser", installed="chromium fonts-dejavu-core", finish=lambda tree: None)
-IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER)}
+KUBERNETES = Image(
+    "kubernetes",
+    installed="containerd runc containernetworking-plugins etcd-server iptables busybox",
+    finish=archives.finish,
+    inputs=(archives.PROGRAMS, Path(archives.__file__)),
+)
+IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER, KUBERNETES)}

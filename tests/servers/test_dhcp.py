@@ -8,6 +8,7 @@ from lab import hosts
 from support.clusters import cluster, dual_stack
 
 MASTER0, STRANGER = "52:54:00:00:00:10", "02:00:00:00:00:77"
+SCRIPT = "http://10.0.0.3/boot%20me.ipxe?mac=${net0/mac}&id=${uuid}"
 # Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.
 REQUEST = r"""
 import socket, sys
@@ -114,13 +115,11 @@ def test_strangers_get_no_offer_and_no_nak(served, driver, plug):
 
 
 def test_a_pool_and_pxe_are_opt_in(served, driver, plug):
-    driver.provision(
-        served({"pool": ["10.0.0.200", "10.0.0.200"], "next_server": "10.0.0.3", "boot_file": "boot/ipxe.efi"})
-    )
+    driver.provision(served({"pool": ["10.0.0.200", "10.0.0.200"], "next_server": "10.0.0.3", "boot_file": SCRIPT}))
     for mac, address in (("02:00:00:00:00:78", "10.0.0.200"), (MASTER0, "10.0.0.10")):
         lease = plug(mac=mac).lease(tries=8)
         assert (lease["ip"], lease["router"], lease["siaddr"]) == (address, "10.0.0.1", "10.0.0.3")
-        assert "boot/ipxe.efi" in (lease.get("boot_file"), lease.get("bootfile"))
+        assert SCRIPT in (lease.get("boot_file"), lease.get("bootfile"))
 
 
 def test_a_lease_that_is_in_use_is_not_taken(provider, served, driver, plug):

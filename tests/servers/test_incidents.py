@@ -330,9 +330,10 @@ def test_i13_i43_i44_on_vsphere(lab, driver):
         driver.verify(cluster(platform=simulator.platform, install_method="ipi", nodes=[])),
         "the ESXi host DC0_H0: its name does not resolve",
     )
-    for keys in ({"version": "4.6", "cni": "openshift-sdn"}, {"distribution": "k3s"}):
-        outcome = driver.verify(cluster(platform=simulator.platform, **keys))
-        names(outcome, "master0: from hardware version 14, vmxnet3's tunnel offload", "warn")
+    on_coreos = driver.verify(cluster(platform=simulator.platform, version=None, cni="openshift-sdn"))
+    assert "vmxnet3" not in str(on_coreos.findings("warn"))
+    outcome = driver.verify(cluster(platform=simulator.platform, distribution="k3s"))
+    names(outcome, "master0: from hardware version 14, vmxnet3's tunnel offload", "warn")
     names(outcome, "master1, master2, worker0: no such VM exists yet")
     simulator.stop()
 

@@ -23,7 +23,7 @@ def two_clusters(section, provider):
     settings = {"provider": provider, "host": "services"}
     own = {"forwarders": "10.0.0.1", "ttl": 60}
     if section == "dhcp":
-        own = {"pool": "10.0.0.200-10.0.0.250", "next_server": "10.0.0.5", "boot_file": "pxelinux.0"}
+        own = {"pool": "10.0.0.200-10.0.0.250", "next_server": "10.0.0.5", "boot_file": "boot.ipxe?${net0/mac}"}
     networks = {"mtu": 1400, "ntp": "10.0.0.1", "search": ["a.example", "b.example"]}
     outside = [{"name": "registry.example.net", "type": "A", "value": "10.0.0.60"}]
     other = cluster(second=True, networks=networks, extra_records=outside, **{section: settings | own})

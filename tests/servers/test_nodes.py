@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 import yaml
@@ -10,7 +11,7 @@ from doubles import assisted
 from lab import hosts
 from lab.machine import Controller
 from support import acceptance, sites
-from support.clusters import cluster, dual_stack
+from support.clusters import cluster, dual_stack, kubernetes
 from support.planning import plan
 from support.playbooks import play
 
@@ -235,3 +236,44 @@ def test_the_sites_firewalld_goes_on_masquerading_and_forwarding_ports(master, d
     assert passing() == (True, True, False)
     assert driver.provision(cluster(security_groups="firewalld")).changes == []
     container.remove()
+
+
+@pytest.mark.parametrize("provider", FIREWALLS)
+def test_etcd_is_open_on_the_worker_that_runs_it_and_on_no_other(boot, plug, driver, provider):
+    member, other = boot("worker0", "worker1")
+    description = kubernetes(workers=2, security_groups=provider, sysctls="none")
+    description["nodes"][3]["etcd"] = True
+    driver.provision(description)
+    master = plug("10.0.0.10/24")
+    for worker in (member, other):
+        worker.listen(2380, 10250)
+        assert master.reaches(worker.ip, 10250)
+    assert master.reaches(member.ip, 2380)
+    assert not master.reaches(other.ip, 2380)
+    assert other.reaches(member.ip, 10250)
+    assert not other.reaches(member.ip, 2380)
+
+
+def test_the_tunnel_offload_is_turned_off_across_a_reboot_and_given_back(master, driver):
+    """The lab has no vmxnet3. A veth has the same two switches."""
+
+    def switches():
+        return re.findall(r"tx-udp_tnl\S*: (\w+)", master.sh("ethtool --show-features eth0"))
+
+    master.sh("ethtool --features eth0 tx-udp_tnl-csum-segmentation off")
+    platform = {"type": "vsphere", "offload_workaround": True}
+    description = kubernetes("rke2", platform=platform, security_groups="none")
+    assert driver.provision(description, check=True).changes
+    assert switches() == ["on", "off"]
+    driver.provision(description)
+    assert (switches(), driver.provision(description).changes) == (["off", "off"], [])
+    master.reboot()
+    assert switches() == ["off", "off"]
+    master.sh("ethtool --features eth0 tx-udp_tnl-segmentation on")
+    assert driver.provision(description).changes
+    assert switches() == ["off", "off"]
+    driver.provision(description | {"platform": "vsphere"})
+    assert switches() == ["on", "off"]
+    driver.provision(description)
+    driver.teardown(description)
+    assert (switches(), master.sh("find /etc/systemd -name 'day0*'")) == (["on", "off"], "")

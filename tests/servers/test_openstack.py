@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 import yaml
+from openstack.exceptions import ConflictException
 
 from lab.openstack import guests, servers
 from lab.shell import wait_for
@@ -309,3 +310,42 @@ def test_a_port_without_its_vip_and_a_node_that_cannot_call_the_floating_address
     outcome = run.verify(description)
     acceptance.names(outcome, "master1: its port lacks the VIP 10.0.0.5")
     acceptance.names(outcome, f"no rule lets it send to the API's public address {resources['public']['api']}")
+
+
+def test_etcd_on_a_worker_and_a_pool_of_service_addresses(network, site, run):
+    def described(pool):
+        ends = {"api": "10.0.0.2", "ingress": "10.0.0.200"}
+        description = on_cloud(distribution="k3s", workers=2, endpoints=ends, networks={"service_pools": pool})
+        description["nodes"][3]["etcd"] = True
+        return description
+
+    def pairs():
+        return {pair["ip_address"] for pair in ports(network)["worker1"].allowed_address_pairs}
+
+    theirs = network.create_port(network_id=site.id, name="theirs", fixed_ips=[{"ip_address": "10.0.0.209"}])
+    assert f"{theirs.id}) has 10.0.0.209" in run.refused(described("10.0.0.200-10.0.0.209"))
+    description = described("10.0.0.200-10.0.0.208")
+    made = run.provision(description).report["resources"]["ports"]
+    assert run.provision(description).changes == []
+    assert pairs() == {"10.0.0.200", "10.0.0.200/29", "10.0.0.208"}
+    with pytest.raises(ConflictException):
+        network.create_port(network_id=site.id, fixed_ips=[{"ip_address": "10.0.0.204"}])
+
+    master, member, other = (cloud.boot(name, made[name])[0] for name in ("master0", "worker0", "worker1"))
+    try:
+        for guest in (member, other):
+            guest.listen(80, 2380)
+        other.add_address("10.0.0.204/32")
+        assert master.reaches("10.0.0.204", 80)
+        assert master.reaches("10.0.0.20", 2380)
+        assert not master.reaches("10.0.0.21", 2380)
+    finally:
+        for guest in (master, member, other):
+            guests.remove(guest)
+
+    network.update_port(made["worker1"], allowed_address_pairs=[{"ip_address": "10.0.0.200"}])
+    acceptance.names(run.verify(description), "worker1: its port lacks 10.0.0.200-10.0.0.208")
+    run.provision(described("10.0.0.200/30"))
+    assert pairs() == {"10.0.0.200", "10.0.0.200/30"}
+    assert [pair for port in network.ports() for pair in port.allowed_address_pairs if "/29" in str(pair)] == []
+    network.create_port(network_id=site.id, fixed_ips=[{"ip_address": "10.0.0.204"}])

@@ -276,3 +276,25 @@ def test_sdn_is_applied_once_and_its_lock_is_always_released(pve, driver):
     assert "stop and start it" in str(driver.provision(description).findings("warn"))
     pve.vms[110]["node"] = "pve2"
     assert "a separate bridge on each host" in driver.refused(description)
+
+
+def test_etcd_on_a_worker_and_a_pool_of_service_addresses(pve, driver):
+    api, vm = Api(pve.platform), "/nodes/pve1/qemu/120/firewall"
+    api("PUT", f"{vm}/options", ipfilter=1)
+    before, plain = api.snapshot(), on(pve, distribution="k3s")
+    description = on(pve, distribution="k3s", networks={"service_pools": "10.0.0.200-10.0.0.208"})
+    description["nodes"][3]["etcd"] = True
+
+    def may_send_from():
+        return {entry["cidr"] for entry in api("GET", f"{vm}/ipset/ipfilter-net0")}
+
+    driver.provision(description)
+    assert driver.provision(description).changes == []
+    assert may_send_from() == {"10.0.0.20", "10.0.0.200/29", "10.0.0.208"}
+    assert api.admits("worker0", "10.0.0.10", 2380)
+    assert api.admits("master0", "10.0.0.20", 2380)
+    driver.provision(plain)
+    assert may_send_from() == {"10.0.0.20"}
+    assert not api.admits("worker0", "10.0.0.10", 2380)
+    driver.teardown(plain)
+    assert api.snapshot() == before

@@ -115,6 +115,9 @@ def test_what_is_not_ours_to_change_is_reported(simulator, driver, tmp_path):
     assert "worker1: the VM's hardware is older than version 15" in warnings
     assert "master0, master1, master2, worker0: from hardware version 14" in warnings
     assert "NSX is known to drop an overlay on udp/8472" in warnings
+    for provider, is_warned in (("host", False), ("none", True)):
+        description = on(simulator, {"offload_workaround": True}, distribution="rke2", sysctls=provider)
+        assert ("hardware version 14" in str(driver.provision(description, check=True).findings("warn"))) == is_warned
     description = on(simulator, {"offload_workaround": True}, cni="openshift-sdn", version="4.6", sysctls=None)
     assert "hardware version 14" not in str(driver.provision(description, check=True).findings("warn"))
     manifest = yaml.safe_load((tmp_path / "day0-out/okd.example.com/manifests/99-day0-worker-offload.yaml").read_text())

@@ -37,6 +37,12 @@ def cluster(*, second=False, workers=1, networks=None, **keys):
     }
 
 
+def kubernetes(distribution="kubeadm", **keys):
+    """The same machines, with every section left to its default."""
+    usual = dict.fromkeys(("version", *NOTHING)) | {"phase": "install", "endpoints": {"api": "10.0.0.2"}}
+    return cluster(distribution=distribution, **(usual | keys))
+
+
 def dual_stack(description):
     description["networks"] |= {
         "machine": ["10.0.0.0/24", "fd00:10::/64"],

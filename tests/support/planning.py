@@ -1,5 +1,6 @@
 """Plans a description in this process."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,9 @@ class Planned:
     def said(self, *statuses):
         found = (finding for finding in self.findings if not statuses or finding.status in statuses)
         return [f"{f.status} {f.check} {f.subject}: {f.message}; {f.fix}" for f in found]
+
+    def says(self, pattern):
+        return any(re.match(pattern, line) for line in self.said())
 
     @property
     def faults(self):

@@ -204,3 +204,48 @@ def test_nodes_from_inventory_groups():
     ]
     assert planned.json["listeners"][-1]["members"] == ["m0", "w0"]
     assert "no group `absent`" in str(plan(cluster(nodes={"groups": {"worker": "absent"}}), inventory=inventory).faults)
+
+
+@pytest.mark.parametrize(
+    ("key", "fix"),
+    [
+        ("workers", "list the machines under `nodes`"),
+        ("Masters", "list the machines under `nodes`"),
+        ("gateway", "move it under `networks`"),
+        ("domain", "did you mean `base_domain`"),
+        ("netwroks", "did you mean `networks`"),
+        ("monitoring", "use one of"),
+    ],
+)
+def test_advice_for_an_unknown_key(key, fix):
+    assert plan(cluster() | {key: "x"}).says(f"fail input.unknown_key .*; {fix}")
+
+
+def test_what_only_looks_unfinished():
+    def flow(reason):
+        return cluster(extra_flows={"protocol": "icmp", "sources": "admin", "destinations": "nodes", "reason": reason})
+
+    def booting(file):
+        return cluster(dhcp={"provider": "dnsmasq", "host": "services", "boot_file": file})
+
+    planned = plan(flow("for <b>ops</b>, ${5} a month"))
+    assert (planned.faults, planned.json["flows"][-1]["reason"]) == ([], "for <b>ops</b>, ${5} a month")
+    assert plan(flow("{{ why }}")).says("fail input.template")
+    assert plan(booting("http://10.0.0.2/boot.ipxe?mac=${net0/mac}&id=${uuid:hexhyp}")).faults == []
+    assert plan(booting("${BOOT_FILE}")).says("fail input.template")
+    assert plan(booting('a",b')).says("fail input.value")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"mac": "zz:{0}"}, {"ip": "10.0.0.256"}, {"name": "bad_{0}"}, {"mac": "01:00:00:00:{1:02}:{2:02}"}, {"mca": ""}],
+)
+def test_one_cause_is_one_finding(fields):
+    def workers(count):
+        own = ({key: value.format(n, *divmod(n, 100)) for key, value in fields.items()} for n in range(count))
+        listed = [{"name": f"w{n}", "role": "worker", **more} for n, more in enumerate(own)]
+        return plan(cluster(nodes=[*cluster()["nodes"][:3], *listed], networks={"pod": "10.128.0.0/9"})).faults
+
+    assert len(workers(2)) == 2
+    (fault,) = workers(2000)
+    assert "likewise 1,999 times more" in fault

@@ -127,6 +127,7 @@ class FirewallEntry(Entry, _FirewallNotes):
 class _SysctlsNotes(TypedDict, total=False):
     shown: dict[str, str]  # how the kernel spells our values, where that differs
     swept: dict[str, dict[str, str]]  # by a switch in `replaced`, the values that restoring it would reset
+    offloads: dict[str, list[str]]  # by interface, those that were on before we turned them off
 
 
 class SysctlsEntry(Entry, _SysctlsNotes):

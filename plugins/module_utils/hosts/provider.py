@@ -31,6 +31,7 @@ LOCK, LOCK_SECONDS = "/run/day0.lock", 300
 # Options go into daemons' files as they are, so they are held to characters that none of those gives a meaning.
 PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
 PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
+PLAIN_URL = re.compile(r"[\w.:/@+=~?&%${}-]*", re.ASCII)
 UNCHECKED_OPTIONS = ("reason", "inventory_name")  # the first is cleaned where it is written, the other never written
 
 
@@ -240,7 +241,7 @@ class HostProvider(Provider, Generic[EntryT]):
             for inner in value:
                 self._require_plain_options(inner, key)
         elif isinstance(value, str) and key not in UNCHECKED_OPTIONS:
-            allowed = PLAIN_TEXT if key in self.free_text else PLAIN_WORD
+            allowed = PLAIN_TEXT if key in self.free_text else PLAIN_URL if key == "boot_file" else PLAIN_WORD
             if not allowed.fullmatch(value):
                 raise Refusal("input.value", key, "it holds characters that a config file cannot take", "remove them")
 

@@ -10,6 +10,6 @@ from .dns.bind import Bind
 from .dns.dnsmasq import DnsmasqDns
 from .firewall.firewalld import Firewalld
 from .firewall.nftables import Nftables
-from .kernel.sysctls import Sysctls
+from .kernel.offload import Kernel
 
-SHIPPED = (HAProxy, DnsmasqDhcp, IscDhcp, Kea, Bind, DnsmasqDns, Firewalld, Nftables, Sysctls)
+SHIPPED = (HAProxy, DnsmasqDhcp, IscDhcp, Kea, Bind, DnsmasqDns, Firewalld, Nftables, Kernel)

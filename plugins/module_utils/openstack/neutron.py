@@ -16,9 +16,10 @@ Resource = dict[str, Json]
 ALL_NODES = "nodes"  # the group that every node is in, beside its role's
 
 
-def groups_of(role: str) -> list[str]:
+def groups_of(role: str, *, is_etcd: bool = False) -> list[str]:
     """Bootstrap is a master for a while. Sharing the masters' rules is what keeps dual stack within the quota."""
-    return [ALL_NODES, role, "control_plane"] if role == "bootstrap" else [ALL_NODES, role]
+    groups = [ALL_NODES, role, "control_plane"] if role == "bootstrap" else [ALL_NODES, role]
+    return [*groups, "etcd"] if is_etcd and role != "etcd" else groups
 
 
 def addresses_of(port: Resource) -> list[str]:

@@ -14,6 +14,7 @@ class PortArgument(TypedDict):
     addresses: list[str]
     mac: str | None
     port: str | None  # someone else's, to use instead of making one
+    etcd: bool
 
 
 class NetworkSubnetArgument(SubnetArgument):

@@ -1,4 +1,4 @@
-"""A port for each node, which is its DHCP reservation, and one that holds each VIP."""
+"""A port for each node, which is its DHCP reservation, and one that holds each VIP or pool of Service addresses."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..addresses import family, of_family
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import Change, Changes, Item
+from ..filters import as_ranges
 from ..findings import listed
 from .floating import FloatingAddresses
 from .neutron import NeutronProvider, Resource, addresses_of, groups_of, label, pairs_on
@@ -14,7 +15,8 @@ from .port_options import PortArgument, PortsOptions
 from .topology import NETWORK, ROUTER, SUBNET, Topology
 
 PORT, PAIR = "port", "address pair"
-NOT_NODES = ("vip", "other")
+HOLDERS = ("vip", "pool")  # a pool is named by its range
+NOT_NODES = (*HOLDERS, "other")
 AUTOMATIC = "any address in "
 BULK = 50
 
@@ -26,7 +28,7 @@ class Ports(NeutronProvider):
         **COMMON,
         **OPENSTACK,
         "ports": entries(
-            name=text(required=True), role=text(required=True), addresses=texts(), mac=text(), port=text()
+            name=text(required=True), role=text(required=True), addresses=texts(), mac=text(), port=text(), etcd=flag()
         ),
         "subnets": entries(cidr=text(required=True), gateway=text(), network=text()),
         "public": entries(name=text(required=True), address=text(default="auto"), target=text(required=True)),
@@ -53,10 +55,11 @@ class Ports(NeutronProvider):
                 ours.append((role, name, port))
         self.made = {name: port for __, name, port in ours}
         self.facts["roles"] = {name: role for role, name, __ in ours}
-        self.remember_served(name for role, name, __ in ours if role != "vip")
+        self.remember_served(name for role, name, __ in ours if role not in HOLDERS)
         # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
         old_vips = [ip for role, __, port in ours if role == "vip" for ip in addresses_of(port)]
-        self.managed_pairs = {*old_vips, *self._pairs("control_plane"), *self.params["pod_networks"]}
+        old_pools = [pair for role, name, __ in ours if role == "pool" for pair in _pairs_for(name)]
+        self.managed_pairs = {*old_vips, *old_pools, *self._pairs("control_plane"), *self.params["pod_networks"]}
         self.held = dict(self.made)
         for __, name, port in ours:
             yield Item(PORT, name if self.made[name] is port else label(port), self._read(port), port)
@@ -81,7 +84,10 @@ class Ports(NeutronProvider):
     def _pairs(self, role: str) -> list[str]:
         vips = [ip for entry in self.params["ports"] if entry["role"] == "vip" for ip in entry["addresses"]]
         pods = self.params["pod_networks"] if self.params["pods_are_routed"] else []
-        return [] if role in NOT_NODES else sorted(vips + pods)
+        pools = [
+            pair for entry in self.params["ports"] if entry["role"] == "pool" for pair in _pairs_for(entry["name"])
+        ]
+        return [] if role in NOT_NODES else sorted({*vips, *pools, *pods})
 
     def want(self) -> Iterator[Item]:
         if not self.present:
@@ -104,7 +110,11 @@ class Ports(NeutronProvider):
 
     def _learn(self, entry: PortArgument) -> None:
         port = self.held.get(entry["name"])
-        if port and entry["role"] != "vip" and (entry["port"] or all(map(self.topology.cidr_of, addresses_of(port)))):
+        if (
+            port
+            and entry["role"] not in HOLDERS
+            and (entry["port"] or all(map(self.topology.cidr_of, addresses_of(port))))
+        ):
             self.learn(entry["name"], port)
 
     def _wanted(self, entry: PortArgument) -> Item:
@@ -121,7 +131,7 @@ class Ports(NeutronProvider):
             "mac": entry["mac"] or (existing and existing["mac_address"].lower()),
             "pairs": self._pairs(entry["role"]),
             # One only: given a list in the form that dnsmasq needs, OVN answers no DHCP request at all.
-            "ntp": next(iter(self.params["ntp"]), None) if entry["role"] != "vip" else None,
+            "ntp": next(iter(self.params["ntp"]), None) if entry["role"] not in HOLDERS else None,
         }
         return Item(PORT, entry["name"], value)
 
@@ -151,7 +161,7 @@ class Ports(NeutronProvider):
                 message = f"someone else's port {label(port)} already reserves this, and lacks our groups"
                 self.warn("port", entry["name"], message, "name that port in the node's `port`")
         else:
-            fix = "choose another, or name that port in the node's `port`"
+            fix = "choose another" + ", or name that port in the node's `port`" * (entry["role"] not in HOLDERS)
             self.fault("conflict", entry["name"], f"someone else's port {label(port)} has {listed(taken)}", fix)
         return True
 
@@ -220,8 +230,8 @@ class Ports(NeutronProvider):
         self.floating.release(changes)
         doomed = self._doomed(changes)
         updates = [change for change in changes.of(PORT, "update") if change not in doomed]
-        # VIP ports go last: they are the record of which pairs are ours.
-        updates.sort(key=lambda change: change.item.value["role"] == "vip")
+        # Holders go last: they are the record of which pairs are ours.
+        updates.sort(key=lambda change: change.item.value["role"] in HOLDERS)
         for change in updates:
             self._let_go(change.found, change.item.value)
         for change in doomed:
@@ -294,7 +304,8 @@ class Ports(NeutronProvider):
         if value["mac"]:
             body["mac_address"] = value["mac"]
         if self.params["join_groups"] and value["role"] != "other":
-            roles = [] if value["role"] == "vip" else groups_of(value["role"])
+            is_etcd = any(entry["etcd"] for entry in self.params["ports"] if entry["name"] == item.name)
+            roles = [] if value["role"] in HOLDERS else groups_of(value["role"], is_etcd=is_etcd)
             body["security_groups"] = [groups[role] for role in roles if role in groups]
         return body
 
@@ -306,6 +317,11 @@ class Ports(NeutronProvider):
         self.update_port(port, allowed_address_pairs=[*others, {"ip_address": pair}] if change.after else others)
         if not change.after:
             self.tag("DELETE", f"ports/{port['id']}", f"pair={pair}")
+
+
+def _pairs_for(pool: str) -> list[str]:
+    """Neutron tells one address from its /32, and a VIP in the pool is already there as the former."""
+    return [cidr.removesuffix("/128" if ":" in cidr else "/32") for cidr in as_ranges(pool)]
 
 
 def _pair(port: Resource, pair: str, value: str = "", owned: bool = True) -> Item:

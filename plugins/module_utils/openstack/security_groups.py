@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypedDict
 
-from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, text, texts
+from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, flag, text, texts
 from ..changes import Change, Changes, Item
 from ..findings import listed
 from .neutron import ALL_NODES, NeutronProvider, Resource, SessionOptions, addresses_of, groups_of, label
@@ -19,6 +19,7 @@ class MemberArgument(TypedDict):
     name: str
     role: str
     port: str | None
+    etcd: bool
 
 
 class SecurityGroupsArguments(TypedDict):
@@ -41,7 +42,7 @@ class SecurityGroups(NeutronProvider):
         **RULES,
         "groups": texts(),
         "networks": texts(),
-        "nodes": entries(name=text(required=True), role=text(required=True), port=text()),
+        "nodes": entries(name=text(required=True), role=text(required=True), port=text(), etcd=flag()),
     }
 
     def observe(self) -> Iterator[Item]:
@@ -95,7 +96,8 @@ class SecurityGroups(NeutronProvider):
         for node in self.params["nodes"]:
             port = self._named_port(node, node["port"]) if node["port"] else made.get(node["name"])
             if port:
-                yield from (self._membership(port, role) for role in groups_of(node["role"]))
+                joined = groups_of(node["role"], is_etcd=node["etcd"])
+                yield from (self._membership(port, role) for role in joined)
 
     def _named_port(self, node: MemberArgument, name_or_id: str) -> Resource:
         port = self.only("port", name_or_id, self.ports)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..addresses import of_family, within
 from ..concurrency import concurrently
@@ -56,21 +56,32 @@ def _answer_for_different_addresses(vantage: Vantage, macs: set[str]) -> bool:
 
 def of_vips(vantage: Vantage) -> Iterator[Finding]:
     cluster = vantage.cluster
-    if not cluster["vips"] or cluster["phase"] != "install":
-        return
+    if cluster["vips"] and cluster["phase"] == "install":
+        yield from _of_floating(vantage, "vip.free", cluster["vips"], "choose a free address")
+
+
+def of_pools(vantage: Vantage) -> Iterator[Finding]:
+    """At any time the cluster may hand one of them to a Service, and take it from its holder."""
+    if addresses := [address for address in vantage.cluster["pooled"] if ":" not in address]:
+        yield from _of_floating(vantage, "vip.pool", addresses, "move the pool clear of it")
+
+
+def _of_floating(vantage: Vantage, check: str, addresses: Sequence[str], fix: str) -> Iterator[Finding]:
+    """Addresses that only the nodes may hold."""
+    nodes = vantage.cluster["nodes"]
     if not vantage.segments:
         message = f"their holders were not looked for: {vantage.why_no_segment}"
-        yield skipped("vip.free", listed(cluster["vips"]), message, MOVE + ", with root")
+        yield skipped(check, listed(addresses), message, MOVE + ", with root")
         return
-    macs = {mac for node in cluster["nodes"] for mac in node["macs"]}
-    unnamed = [address for node in cluster["nodes"] if not node["macs"] for address in node["addresses"]]
+    macs = {mac for node in nodes for mac in node["macs"]}
+    unnamed = [address for node in nodes if not node["macs"] for address in node["addresses"]]
     macs.update(mac for address in unnamed for mac in vantage.holders.get(address, ()))
     problems = [
-        fault("vip.free", vip, f"it already belongs to {listed(sorted(others))}", "choose a free address")
-        for vip in cluster["vips"]
-        if (others := vantage.holders.get(vip, set()) - macs)
+        fault(check, address, f"it already belongs to {listed(sorted(others))}", fix)
+        for address in addresses
+        if (others := vantage.holders.get(address, set()) - macs)
     ]
-    yield from verdict("vip.free", listed(cluster["vips"]), problems, "no other machine answers ARP for them")
+    yield from verdict(check, listed(addresses), problems, "no other machine answers ARP for them")
 
 
 def router_ids(name: str) -> dict[str, int]:

@@ -16,7 +16,7 @@ from functools import partial
 from ..addresses import family
 from ..protocols import protocol_number
 from ..results import Heard
-from . import web
+from . import overhearing, web
 from .machine import FAMILIES, GREETING, RAW_HEAD
 from .questions import Listen
 
@@ -49,6 +49,7 @@ class Listener:
         self.knocks: set[tuple[str, int, int]] = set()  # the caller's address and port, and our port
         self.probes: set[tuple[str, int, int]] = set()  # those that were our own
         self.complaints: dict[str, str] = {}
+        self.greetings: set[tuple[str, str]] = set()  # the service, and the caller's address
         self.events, self.is_closed = select.epoll(), False
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -76,6 +77,15 @@ class Listener:
             with suppress(OSError):
                 self._watch("knocks", _bound(address, socket.SOCK_RAW, socket.IPPROTO_TCP), self._note_knock)
 
+    def overhear(self) -> bool:
+        """False if it needs root."""
+        try:
+            for address in self.addresses:
+                self._watch("greetings", overhearing.tap_on(address), self._note_greeting)
+        except OSError:
+            return False
+        return True
+
     def shut(self, service: str) -> None:
         for server in self.sockets.pop(service, ()):
             del self.handlers[server.fileno()]
@@ -88,7 +98,7 @@ class Listener:
 
     def heard(self, ignored: Collection[str] = ()) -> Heard:
         ports = (str(port) for caller, __, port in set(self.knocks) - set(self.probes) if caller not in ignored)
-        return Heard(checks=dict(Counter(ports)), complaints=dict(self.complaints))
+        return Heard(checks=dict(Counter(ports)), complaints=dict(self.complaints), greetings=sorted(self.greetings))
 
     def _watch(self, service: str, server: socket.socket, handle: Callable[[socket.socket], None]) -> None:
         server.setblocking(False)
@@ -108,6 +118,11 @@ class Listener:
         if len(segment) >= 14 and segment[13] & SYN_AND_ACK == SYN:
             theirs, ours = struct.unpack("!HH", segment[:4])
             self.knocks.add((caller, theirs, ours))
+
+    def _note_greeting(self, tap: socket.socket) -> None:
+        datagram, caller = _payload(tap)
+        if service := overhearing.service_greeted(datagram):
+            self.greetings.add((service, caller))
 
     def _accept(self, server: socket.socket) -> None:
         connection, caller = server.accept()

@@ -121,12 +121,16 @@ class Names:
                 yield from at("names", [_mismatch(check, server, [entry[:2] for entry in entries])], affected)
             else:
                 yield from at("names", [passed(check, server, "every answer is right")], self.who)
+        if not wrong:
+            yield from at("names", [passed("dns.endpoints", server, "the cluster needs no name of its own")], self.who)
         checks = (self._captured_searches, self._registries, self._pool_pointers)
         for findings in concurrently(lambda check: list(check(server)), checks).values():
             yield from at("names", findings, self.who)
 
     def _captured_searches(self, server: str) -> Iterator[Finding]:
-        domains = list(dict.fromkeys((self.cluster["domain"], *self.settings.search)))
+        own = [self.cluster["domain"]] if self.cluster["uses_domain"] else []
+        if not (domains := list(dict.fromkeys((*own, *self.settings.search)))):
+            return
         names = (f"{label}.{domain}" for domain in domains for label in ("*", "localhost"))
         answers, problems = concurrently(lambda name: self._address(server, name), names), []
         for domain in domains:

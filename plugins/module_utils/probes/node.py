@@ -20,7 +20,7 @@ from .walk import Walk, side_by_side
 ROUTE = "network.default_route"
 
 
-def describe(machine: Machine, asked: Listen, taken: Sequence[str]) -> RunningNode:
+def describe(machine: Machine, asked: Listen, taken: Sequence[str], overheard: Sequence[str] = ()) -> RunningNode:
     (node,) = asked["nodes"]
     links = json.loads(machine.run("ip", "-json", "address") or "[]")
     links = [link for link in links if any(entry["local"] in node["addresses"] for entry in link.get("addr_info", ()))]
@@ -31,9 +31,11 @@ def describe(machine: Machine, asked: Listen, taken: Sequence[str]) -> RunningNo
     peer = Peer(
         name=node["name"],
         role=node["role"],
+        roles=node["roles"],
         addresses=node["addresses"],
         mtu=min((link["mtu"] for link in links), default=None),
         taken=list(taken),
+        overheard=list(overheard),
         answers_checks=machine.has_python and not asked["is_live"],
     )
     return RunningNode(
@@ -56,11 +58,13 @@ def listening(asked: Listen) -> Iterator[Facts]:
     (node,) = asked["nodes"]
     shunned = peers.in_pools(asked) if asked["is_live"] else []
     with closing(Listener(node["name"], node["addresses"], asked)) as listener:
-        services = peers.services_of(node["role"], asked)
+        services = peers.services_of(node, asked)
         taken = [service for service in services if service in shunned or not listener.open(service)]
         if not asked["is_live"]:
             listener.note_knocks()
-        facts = Facts(running_node=describe(Machine(), asked, taken))
+        in_use = [service for service in taken if service.startswith("udp/")]
+        overheard = in_use if in_use and listener.overhear() else []
+        facts = Facts(running_node=describe(Machine(), asked, taken, overheard))
         yield facts
         facts["heard"] = listener.heard()
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from .. import wire
 from ..addresses import as_address, family
 from ..concurrency import concurrently
 from ..results import Blocked, Dialled, Peer
 from .machine import UNTRIED, Call, Machine
-from .questions import PlannedFlow, Progress
+from .questions import ExpectedNode, PlannedFlow, Progress
 
-CORE = ("bootstrap", "control_plane", "arbiter")
+CORE = ("bootstrap", "control_plane", "arbiter", "etcd")
 NEIGHBOURS = 8
 NODE_PORTS = [30000, 32767]
 SPARES = (83, 89)  # how far from an end of that range to try as well, since a Service may hold the end itself
@@ -29,11 +29,15 @@ def choices(flow: PlannedFlow, is_live: bool) -> list[list[str]]:
     return [[f"{protocol}/{port}" for port in (end, *more)] for end, more in ends.items()]
 
 
-def services_of(role: str, asked: Progress) -> list[str]:
-    """All that a node of this role listens on. The kernel answers ping by itself."""
-    flows = (flow for flow in asked["flows"] if role in flow["destinations"])
+def has_any(node: ExpectedNode | Peer, roles: Collection[str]) -> bool:
+    return any(role in roles for role in node["roles"])
+
+
+def services_of(node: ExpectedNode, asked: Progress) -> list[str]:
+    """All that it listens on. The kernel answers ping by itself."""
+    flows = (flow for flow in asked["flows"] if has_any(node, flow["destinations"]))
     found = [service for flow in flows for choice in choices(flow, asked["is_live"]) for service in choice]
-    found += [f"tcp/{endpoint['port']}" for endpoint in asked["endpoints"] if role in endpoint["roles"]]
+    found += [f"tcp/{endpoint['port']}" for endpoint in asked["endpoints"] if has_any(node, endpoint["roles"])]
     return [service for service in dict.fromkeys(found) if not service.startswith(("icmp", *NEEDS_A_REAL_STACK))]
 
 
@@ -57,23 +61,29 @@ def at_own_address(asked: Progress, everyone: Sequence[Peer]) -> list[int]:
 def peers_of(me: Peer, everyone: Sequence[Peer]) -> list[Peer]:
     """The masters call every node, and every node calls them. The others also call the next few of their kind."""
     others = [peer for peer in everyone if peer["name"] != me["name"]]
-    if me["role"] in CORE:
+    if has_any(me, CORE):
         return others
     ring = sorted(
-        (peer for peer in others if peer["role"] not in CORE), key=lambda p: (p["name"] < me["name"], p["name"])
+        (peer for peer in others if not has_any(peer, CORE)), key=lambda p: (p["name"] < me["name"], p["name"])
     )
-    return [peer for peer in others if peer["role"] in CORE] + ring[:NEIGHBOURS]
+    return [peer for peer in others if has_any(peer, CORE)] + ring[:NEIGHBOURS]
 
 
-def _choices_towards(me: Peer, peer: Peer, asked: Progress) -> Iterator[list[str]]:
+def _choices_towards(me: Peer, peer: Peer, asked: Progress) -> dict[tuple[str, ...], bool]:
+    """Each with whether the install can do without it."""
+    found: dict[tuple[str, ...], bool] = {}
     for flow in asked["flows"]:
-        if me["role"] in flow["sources"] and peer["role"] in flow["destinations"]:
-            yield from choices(flow, asked["is_live"])
+        if has_any(me, flow["sources"]) and has_any(peer, flow["destinations"]):
+            for choice in map(tuple, choices(flow, asked["is_live"])):
+                found[choice] = found.get(choice, True) and flow["is_optional"]
+    return found
 
 
 def _call_for(service: str, address: str, peer: Peer) -> Call | None:
-    """Where something else holds a port, only TCP can tell whether the way there is open."""
+    """Where something else holds a port, only TCP can tell whether the way there is open, or the peer itself."""
     protocol, __, port = service.partition("/")
+    if service in peer["overheard"]:
+        return Call(address, protocol, int(port))
     if protocol in NEEDS_A_REAL_STACK or (service in peer["taken"] and protocol != "tcp"):
         return None
     return Call(address, protocol, int(port or 0), greets=service not in peer["taken"])
@@ -82,15 +92,15 @@ def _call_for(service: str, address: str, peer: Peer) -> Call | None:
 def dial(machine: Machine, me: Peer, peers: Sequence[Peer], asked: Progress) -> Dialled:
     families = {family(address) for address in me["addresses"]}
     cases = [
-        (peer, {service: _call_for(service, address, peer) for service in choice})
+        (peer, {service: _call_for(service, address, peer) for service in choice}, is_optional)
         for peer in peers
-        for choice in _choices_towards(me, peer, asked)
+        for choice, is_optional in _choices_towards(me, peer, asked).items()
         for address in peer["addresses"]
         if family(address) in families
     ]
-    echoes = machine.call_all([call for __, calls in cases for call in calls.values() if call])
+    echoes = machine.call_all([call for case in cases for call in case[1].values() if call])
     blocked, untried, seen_as, by_udp = [], dict[str, None](), {}, {}
-    for peer, calls in cases:
+    for peer, calls, is_optional in cases:
         tried = {service: call for service, call in calls.items() if call and echoes[call].state != UNTRIED}
         # A refusal on a port that we do not hold comes from the node itself, so the way there is open.
         passing = [
@@ -98,11 +108,14 @@ def dial(machine: Machine, me: Peer, peers: Sequence[Peer], asked: Progress) -> 
             for call in tried.values()
             if echoes[call].state == wire.OPEN or (echoes[call].state == wire.REFUSED and not call.greets)
         ]
-        if not tried:
+        if not tried and not is_optional:
             untried[next(iter(calls))] = None
-        elif not passing:
+        elif tried and not passing:
             service, call = next(iter(tried.items()))
-            blocked.append(Blocked(peer=peer["name"], service=service, state=echoes[call].state))
+            who, state = peer["name"], echoes[call].state
+            blocked.append(
+                Blocked(peer=who, address=call.address, service=service, state=state, is_optional=is_optional)
+            )
         for call in passing:
             if (source := as_address(echoes[call].seen_as)) and source not in (*me["addresses"], *asked["vips"]):
                 seen_as[peer["name"]] = source

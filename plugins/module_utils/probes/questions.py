@@ -20,6 +20,7 @@ class ExpectedRecord(TypedDict):
 class ExpectedNode(TypedDict):
     name: str
     role: str
+    roles: list[str]  # those whose flows it gets
     fqdn: str
     addresses: list[str]
     mac: str | None
@@ -61,6 +62,7 @@ class PlannedFlow(TypedDict):
     destinations: list[str]
     protocol: str
     ports: list[int]
+    is_optional: bool  # the install works without it
 
 
 class Expectations(TypedDict):
@@ -82,6 +84,7 @@ class Expectations(TypedDict):
     nodes: list[ExpectedNode]
     flows: list[PlannedFlow]
     checks_dns: bool
+    uses_domain: bool  # the nodes search the cluster's own, whatever else they are given
     records: list[ExpectedRecord]  # that every node looks up
     forwarders: list[str]
     unnamed_pool: list[str]
@@ -90,6 +93,7 @@ class Expectations(TypedDict):
     balancer_is_ours: bool
     ignition_addresses: list[str]
     vips: list[str]
+    pooled: list[str]  # addresses on the machine network that the cluster will hand to its Services
     vrrp_name: str | None
     trust_bundle: str | None
     proxy: tuple[str, int] | None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .. import wire
 from ..addresses import within
 from ..concurrency import concurrently
-from ..findings import Finding, fault, fault_if, listed, passed, skipped
+from ..findings import Finding, fault, fault_if, listed, passed, skipped, warning
 from . import web
 from .machine import Call
 from .questions import Service
@@ -143,6 +143,10 @@ def _untrusted(vantage: Vantage, service: Service, why: str) -> Finding:
 
 def boot_file(vantage: Vantage, server: str, file: str, locate: Locate) -> Finding:
     check, fix = "dhcp.boot_file", "serve that file there, or correct `dhcp.next_server` and `dhcp.boot_file`"
+    if "${" in file:
+        return warning(
+            check, file, "iPXE fills it in as it boots, so it was not fetched", "try it with a node's values"
+        )
     scheme, __, rest = file.rpartition("://")
     if scheme in ("http", "https"):
         place, __, path = rest.partition("/")

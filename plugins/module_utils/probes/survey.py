@@ -51,7 +51,11 @@ class OnBehalf:
             "api": {ip for endpoint in cluster["endpoints"] for ip in endpoint["addresses"]},
         }
         named = [ip for node in cluster["nodes"] for ip in node["addresses"]]
-        named += [*cluster["vips"], *(ip for addresses in self.relied_on.values() for ip in addresses)]
+        named += [
+            *cluster["vips"],
+            *cluster["pooled"],
+            *(ip for addresses in self.relied_on.values() for ip in addresses),
+        ]
         self._api_answers_at, logins = meanwhile(self._api_answering), meanwhile(lambda: _answering_ssh(cluster))
         self.vantage.holders = holders.find(self.vantage, named)
         self.up = {*self.vantage.holders, *(str(address.ip) for address in self.vantage.own), *logins.result()}
@@ -89,6 +93,7 @@ class OnBehalf:
             self._nodes,
             lambda: at(BESIDE_THE_PATH, names.forwarders(vantage)),
             lambda: at("api", [] if self.api_answers_at and not self._knows_the_nodes else holders.of_vips(vantage)),
+            lambda: at(BESIDE_THE_PATH, holders.of_pools(vantage) if self._knows_the_nodes else []),
             lambda: at("api", [*holders.vrrp(vantage), *self._strangers()]),
         )
         if detached.is_running(self.cluster["rehearsal"]):

@@ -27,6 +27,7 @@ DEFAULTS = {"policy_in": ("DROP", "REJECT"), "policy_out": ("ACCEPT",), "dhcp": 
 class FirewallArguments(GuestArguments):
     rules: list[RuleArgument]
     members: dict[str, list[str]]
+    etcd_nodes: list[str]
     shared_addresses: list[str]
     admin: list[str]
     enable_datacenter: bool | None
@@ -43,6 +44,7 @@ class Firewall(GuestProvider):
         **ARGUMENTS,
         **RULES,
         "members": {"type": "dict", "default": {}},
+        "etcd_nodes": texts(),
         "shared_addresses": texts(),
         "admin": texts(),
         "bridge": text(),
@@ -180,8 +182,9 @@ class Firewall(GuestProvider):
         if node["role"] is None:
             raise self.refusal("role", node["name"], "its role is needed to choose its group", "give its `role`")
         yield note_item(Note(vm.id, "group"))
-        rule = {"type": "group", "action": self._name(node["role"]), "enable": 1, "comment": str(self.mark)}
-        yield Item(RULE, _describe(rule, str(vm)), "", (vm.rules_path, rule))
+        for role in sorted({node["role"], "etcd"}) if node["name"] in self.params["etcd_nodes"] else [node["role"]]:
+            rule = {"type": "group", "action": self._name(role), "enable": 1, "comment": str(self.mark)}
+            yield Item(RULE, _describe(rule, str(vm)), "", (vm.rules_path, rule))
         # With either of these, Proxmox drops what the VM sends from an address that is not in the ipset.
         name, path = f"{vm} ipfilter-{nic}", f"{vm.ipsets_path}/ipfilter-{nic}"
         if vm.read("options.ipfilter") == "1" or path in self.filters:

@@ -1,7 +1,7 @@
 """The CNIs: their modes, and how many bytes each mode takes from a packet.
 
 Overheads are from cluster-network-operator (pkg/network), antrea (pkg/agent/config), Calico's MTU guide,
-cilium (pkg/mtu) and flannel (pkg/backend).
+cilium (pkg/mtu) and flannel (pkg/backend). Default modes are from kubespray (roles/network_plugin) and rke2-charts.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ class Cni:
     ships_with_openshift: bool = False
     last_release: Release | None = None  # of OpenShift, for new clusters
     filters_bridges: bool = False
+    routes_within_a_subnet: bool = False  # and tunnels only between subnets
+    also_usual: str | None = None  # the tunnel that other installers choose. Unless one is stated, both are planned
     default_tunnel_on: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -31,7 +33,14 @@ CNIS = {
     "openshift-sdn": Cni("OpenShiftSDN", {"vxlan": 50}, ships_with_openshift=True, last_release=(4, 14)),
     "kuryr": Cni("Kuryr", {"none": 0}, ships_with_openshift=True, last_release=(4, 14)),
     "antrea": Cni("antrea", {"geneve": 50, "vxlan": 50, "gre": 42, "stt": 72, "none": 0}, ipsec=38, wireguard=60),
-    "calico": Cni("Calico", {"ipip": 20, "vxlan": 50, "none": 0}, wireguard=60, default_tunnel_on={"rke2": "vxlan"}),
+    # Its own manifest has IP-in-IP. Kubespray and its operator's sample have VXLAN.
+    "calico": Cni(
+        "Calico",
+        {"ipip": 20, "vxlan": 50, "none": 0},
+        wireguard=60,
+        also_usual="vxlan",
+        default_tunnel_on={"rke2": "vxlan"},
+    ),
     "cilium": Cni(
         "Cilium", {"vxlan": 50, "geneve": 50, "none": 0}, ipsec=77, wireguard=80, wireguard_wraps_tunnel=True
     ),
@@ -39,6 +48,7 @@ CNIS = {
         "Flannel", {"vxlan": 50, "ipip": 20, "udp": 28, "none": 0}, ipsec=77, wireguard=80, filters_bridges=True
     ),
     "canal": Cni("Canal", {"vxlan": 50}, wireguard=80, filters_bridges=True),
+    "kube-router": Cni("kube-router", {"ipip": 20, "none": 0}, filters_bridges=True, routes_within_a_subnet=True),
 }
 TUNNELS = tuple(sorted({tunnel for cni in CNIS.values() for tunnel in cni.tunnels}))
 SMALLEST_POD_MTU = {4: 576, 6: 1280}

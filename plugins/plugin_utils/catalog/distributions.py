@@ -20,6 +20,10 @@ class Distribution:
     joining_ports: tuple[int, ...] = ()  # more that nodes reach through the API's address
     ntp: str = "pool.ntp.org"  # what its nodes ask when they are given no server
     waits_for_ntp: bool = False
+    needs_names: bool = False  # in DNS, for its endpoints and nodes
+    needs_balancer: bool = True  # or a VIP, with several masters. The others' nodes find every master by themselves
+    etcd_may_stand_apart: bool = True  # from the masters
+    etcd_machines_are_nodes: bool = False  # with a kubelet and the CNI
 
     @property
     def is_installed_over_ssh(self) -> bool:
@@ -28,13 +32,34 @@ class Distribution:
 
 DISTRIBUTIONS = {
     "openshift": Distribution(
-        "ovn-kubernetes", "10.128.0.0/14", 23, "172.30.0.0/16", ("quay.io",), "machine_config", joining_ports=(22623,)
+        "ovn-kubernetes",
+        "10.128.0.0/14",
+        23,
+        "172.30.0.0/16",
+        ("quay.io",),
+        "machine_config",
+        joining_ports=(22623,),
+        needs_names=True,
+        etcd_may_stand_apart=False,
     ),
-    "openshift3": Distribution("openshift-sdn", "10.128.0.0/14", 23, "172.30.0.0/16", ("quay.io",), api_port=8443),
+    "openshift3": Distribution(
+        "openshift-sdn", "10.128.0.0/14", 23, "172.30.0.0/16", ("quay.io",), api_port=8443, needs_names=True
+    ),
     # kubeadm has no CNI or pod range of its own: these are kubespray's.
     "kubeadm": Distribution("calico", "10.233.64.0/18", 24, "10.233.0.0/18", ("registry.k8s.io",)),
-    "k3s": Distribution("flannel", "10.42.0.0/16", 24, "10.43.0.0/16", (DOCKER_HUB,)),
-    "rke2": Distribution("canal", "10.42.0.0/16", 24, "10.43.0.0/16", (DOCKER_HUB,), joining_ports=(9345,)),
+    "k3s": Distribution(
+        "flannel", "10.42.0.0/16", 24, "10.43.0.0/16", (DOCKER_HUB,), needs_balancer=False, etcd_machines_are_nodes=True
+    ),
+    "rke2": Distribution(
+        "canal",
+        "10.42.0.0/16",
+        24,
+        "10.43.0.0/16",
+        (DOCKER_HUB,),
+        joining_ports=(9345,),
+        needs_balancer=False,
+        etcd_machines_are_nodes=True,
+    ),
     "talos": Distribution(
         "flannel",
         "10.244.0.0/16",
@@ -44,6 +69,7 @@ DISTRIBUTIONS = {
         "talos",
         ntp="time.cloudflare.com",
         waits_for_ntp=True,
+        etcd_may_stand_apart=False,
     ),
 }
 
@@ -60,6 +86,7 @@ IRONIC_ON = ("baremetal",)  # with IPI
 
 IRONIC_MTU = 1500  # below it, inspection can fail
 INSTALLER_MACHINE_NETWORK = "10.0.0.0/16"
+INSTALLER_PROVISIONING_NETWORK = "172.22.0.0/24"
 OVN_DEFAULT_SINCE: Release = (4, 12)
 
 # The newest Ignition spec that each release's Machine Config Operator reads. Older 3.x specs stay accepted.

@@ -1,13 +1,13 @@
 """The traffic that each distribution, CNI and feature needs.
 
-A table applies to a cluster that has its trait: the name of a distribution, a CNI or a feature, or one of
-`balancer`, `vips`, `routed` and `agent`. A row's `when` lists more traits that must hold; `!` negates one.
+A table applies to a cluster that has its trait: the name of a distribution, a CNI or a feature, or one of the
+conditions in `Cluster.traits`. A row's `when` lists more traits that must hold; `!` negates one.
 Senders and receivers are words that planning/flows.py turns into roles, ranges and named parties.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .distributions import Release
 
@@ -20,6 +20,7 @@ class Need:
     reason: str
     when: str = ""
     until: Release | None = None  # the last OpenShift release that needs it
+    is_optional: bool = False  # it is opened, and the install works without it
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,17 @@ def both(ports: str, senders: str, receivers: str, reason: str, when: str = "") 
     return tuple(Need(f"{protocol}/{ports}", senders, receivers, reason, when) for protocol in ("tcp", "udp"))
 
 
+def optional(*needs: Need) -> tuple[Need, ...]:
+    return tuple(replace(need, is_optional=True) for need in needs)
+
+
 KUBELET = Need("tcp/10250", "control_plane", "nodes", "the API server calls each kubelet")
 OVERLAY = "the pod overlay"
 ENCRYPTED = "WireGuard between nodes"
-API = Need("tcp/6443", "nodes balancer clients", "api_servers", "the Kubernetes API")
+API = Need("tcp/6443", "machines balancer clients", "api_servers", "the Kubernetes API")
 ETCD = Need("tcp/2379-2380", "etcd", "etcd", "etcd clients and peers")
 NODE_PORTS = both("30000-32767", "nodes", "nodes", "NodePort services")
+MEMBER_LIST = both("7946", "nodes", "nodes", "MetalLB's member list")
 
 TABLES = (
     table(
@@ -56,10 +62,15 @@ TABLES = (
         KUBELET,
         Need("tcp/10250", "api_vip", "nodes", "a master may call a kubelet from the API address", "vips"),
         Need("tcp/10250", "pods", "nodes", "pods reach the kubelet without NAT", "routed"),
-        mesh("icmp", "reachability and path MTU discovery"),
-        Need("tcp/22", "admin", "nodes", "SSH for administrators", "!talos"),
-        Need("tcp/80", "nodes balancer clients", "routers", "ingress, HTTP", "ingress"),
-        Need("tcp/443", "nodes balancer clients", "routers", "ingress, HTTPS", "ingress"),
+        Need("icmp", "machines", "machines", "reachability and path MTU discovery"),
+        Need("tcp/22", "admin", "machines", "SSH for administrators", "!talos"),
+        Need("tcp/80", "machines ingress_balancer clients", "routers", "ingress, HTTP", "ingress"),
+        Need("tcp/443", "machines ingress_balancer clients", "routers", "ingress, HTTPS", "ingress"),
+        Need("tcp/2379", "control_plane", "etcd", "the API servers use etcd", "external-etcd"),
+        *optional(
+            Need("tcp/9100", "nodes", "machines", "the node exporter", "!openshift !openshift3"),
+            Need("tcp/10256", "nodes balancer ingress_balancer", "nodes", "kube-proxy's health", "!openshift"),
+        ),
     ),
     table(
         "openshift",
@@ -70,7 +81,7 @@ TABLES = (
         mesh("tcp/10250-10259", "kubelet, controller manager and scheduler metrics"),
         *both("9000-9999", "nodes", "nodes", "host-level services, such as the node exporter"),
         *NODE_PORTS,
-        Need("tcp/1936", "nodes balancer", "routers", "router metrics and readiness"),
+        Need("tcp/1936", "nodes ingress_balancer", "routers", "router metrics and readiness"),
     ),
     table(
         "agent",
@@ -78,32 +89,54 @@ TABLES = (
         Need("tcp/8090", "nodes admin", "control_plane", "hosts register with the rendezvous host", "install"),
     ),
     table(
+        "ironic",
+        "OpenShift documentation, bare metal IPI, Ensuring required ports are open; openshift-kni/commatrix",
+        Need("tcp/5050-5051", "nodes admin", "api_servers", "hosts report to Ironic's inspector"),
+        Need("tcp/6385", "nodes admin", "api_servers", "Ironic's API"),
+        Need("tcp/6388", "nodes admin", "api_servers", "Ironic's API, behind its proxy"),
+        Need("tcp/6180", "nodes bmc", "api_servers", "boot images"),
+        Need("tcp/6183", "nodes bmc", "api_servers", "boot images, over TLS"),
+        Need("tcp/443", "api_servers", "bmc", "Ironic drives a BMC by Redfish"),
+        Need("udp/623", "api_servers", "bmc", "Ironic drives a BMC by IPMI"),
+    ),
+    table(
         "openshift3",
         "openshift-ansible 3.11, firewall rules of its roles",
-        Need("tcp/8443", "nodes balancer clients", "api_servers", "the API and console"),
+        Need("tcp/8443", "machines balancer clients", "api_servers", "the API and console"),
         Need("tcp/8444", "nodes", "control_plane", "controller metrics"),
         *both("8053", "nodes", "control_plane", "cluster DNS on the masters"),
         ETCD,
         Need("tcp/10250", "nodes pods", "nodes", "logs, exec and metrics"),
-        Need("tcp/1936", "nodes balancer", "routers", "router statistics"),
+        Need("tcp/1936", "nodes ingress_balancer", "routers", "router statistics"),
         mesh("tcp/9000-10000", "cluster monitoring"),
     ),
-    table("kubeadm", "Kubernetes documentation, Ports and Protocols", API, ETCD, *NODE_PORTS),
+    table(
+        "kubeadm",
+        "Kubernetes documentation, Ports and Protocols; metrics-server, Requirements",
+        API,
+        ETCD,
+        *NODE_PORTS,
+        *optional(mesh("tcp/10250", "metrics-server reads each kubelet")),
+    ),
     table(
         "k3s",
         "k3s documentation, Requirements",
         API,
-        Need("tcp/2379-2380", "etcd", "etcd", "embedded etcd", "!one-master"),
+        Need("tcp/2379-2380", "etcd", "etcd", "embedded etcd", "!one-etcd"),
+        Need("tcp/6443", "nodes", "etcd", "nodes register with any server", "external-etcd"),
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
+        *optional(*NODE_PORTS),
     ),
     table(
         "rke2",
         "RKE2 documentation, Requirements",
         API,
         Need("tcp/9345", "nodes balancer", "api_servers", "nodes register with the supervisor"),
+        Need("tcp/9345", "nodes", "etcd", "nodes register with any server", "external-etcd"),
         Need("tcp/2379-2381", "etcd", "etcd", "etcd clients, peers and metrics"),
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
         NODE_PORTS[0],
+        *optional(NODE_PORTS[1]),
     ),
     table(
         "talos",
@@ -114,6 +147,7 @@ TABLES = (
         Need("tcp/50001", "nodes", "control_plane", "nodes get their certificates from trustd"),
         mesh("tcp/10250", "kubelet metrics"),
         mesh("udp/51820", "the KubeSpan mesh", "kubespan"),
+        *optional(*NODE_PORTS),
     ),
     table(
         "ovn-kubernetes",
@@ -153,11 +187,13 @@ TABLES = (
     ),
     table(
         "calico",
-        "Calico documentation, System requirements",
+        "Calico documentation, System requirements; RKE2 documentation, Requirements",
         mesh("tcp/179", "BGP between nodes", "!vxlan"),
+        mesh("tcp/179", "BGP between nodes", "vxlan ipip"),
         mesh("ipip", OVERLAY, "ipip"),
         mesh("udp/4789", OVERLAY, "vxlan"),
         mesh("tcp/5473", "Typha, which the operator always deploys"),
+        *optional(mesh("tcp/9098-9099", "health of Typha and Calico", "rke2")),
         mesh("udp/51820", ENCRYPTED, "wireguard"),
         mesh("udp/51821", ENCRYPTED + ", IPv6", "wireguard ipv6"),
     ),
@@ -170,6 +206,7 @@ TABLES = (
         mesh("udp/51871", ENCRYPTED, "wireguard"),
         mesh("tcp/4244-4245", "the Hubble server and relay", "hubble"),
         mesh("tcp/4250", "mutual authentication", "mutual-auth"),
+        *optional(mesh("tcp/9962-9964", "Cilium's metrics", "!openshift")),
     ),
     table(
         "flannel",
@@ -188,6 +225,12 @@ TABLES = (
         mesh("udp/8472", OVERLAY),
         mesh("tcp/9099", "Canal's health checks"),
         mesh("udp/51820-51821", ENCRYPTED, "wireguard"),
+    ),
+    table(
+        "kube-router",
+        "kube-router documentation, Tunnels",
+        mesh("tcp/179", "BGP between nodes"),
+        mesh("ipip", OVERLAY, "ipip"),
     ),
     table(
         "routed",
@@ -218,14 +261,30 @@ TABLES = (
     table(
         "balancer",
         "OpenShift documentation, Load balancing requirements",
-        Need("tcp/6443", "nodes clients", "load_balancer", "the API's front end", "!openshift3"),
-        Need("tcp/8443", "nodes clients", "load_balancer", "the API's front end", "openshift3"),
+        Need("tcp/6443", "machines clients", "load_balancer", "the API's front end", "!openshift3"),
+        Need("tcp/8443", "machines clients", "load_balancer", "the API's front end", "openshift3"),
         Need("tcp/22623", "nodes", "load_balancer", "Ignition's front end", "openshift"),
-        Need("tcp/9345", "nodes", "load_balancer", "the supervisor's front end", "rke2"),
-        Need("tcp/80", "nodes clients", "load_balancer", "ingress front end, HTTP", "ingress"),
-        Need("tcp/443", "nodes clients", "load_balancer", "ingress front end, HTTPS", "ingress"),
+        Need("tcp/9345", "machines", "load_balancer", "the supervisor's front end", "rke2"),
     ),
-    table("metallb", "MetalLB documentation, Requirements", *both("7946", "nodes", "nodes", "MetalLB's member list")),
+    table(
+        "ingress-balancer",
+        "OpenShift documentation, Load balancing requirements",
+        Need("tcp/80", "machines clients", "load_balancer", "ingress front end, HTTP"),
+        Need("tcp/443", "machines clients", "load_balancer", "ingress front end, HTTPS"),
+    ),
+    table(
+        "metallb",
+        "MetalLB documentation, Requirements; kubespray, Port Requirements",
+        *MEMBER_LIST,
+        *optional(mesh("tcp/7472", "MetalLB's metrics")),
+    ),
+    table(
+        "service-addresses",
+        "MetalLB documentation, Requirements. kube-vip elects through the API, and needs no port",
+        Need("tcp/80", "nodes clients", "service_pools", "LoadBalancer Services, HTTP"),
+        Need("tcp/443", "nodes clients", "service_pools", "LoadBalancer Services, HTTPS"),
+        *optional(*MEMBER_LIST),
+    ),
     table(
         "metallb-bgp",
         "MetalLB documentation, BGP mode",
@@ -237,6 +296,36 @@ TABLES = (
         *both("30000-32767", "clients", "nodes", "clients use NodePort services"),
     ),
     table("metrics-server", "metrics-server, Requirements", mesh("tcp/10250", "metrics-server reads each kubelet")),
+    table(
+        "etcd-clients",
+        "Cilium documentation, System Requirements; kubespray, the Calico role",
+        Need("tcp/2379-2380", "nodes", "etcd", "the CNI keeps its state in etcd"),
+    ),
+    table(
+        "etcd-events",
+        "kubespray, the etcd role",
+        Need("tcp/2382-2383", "etcd control_plane", "etcd", "a second etcd, for events"),
+    ),
+    table(
+        "longhorn",
+        "Longhorn documentation, Networking. Its servers are pods, so these matter where they use the host's network",
+        *optional(
+            mesh("tcp/9500-9503", "Longhorn's manager and webhooks"),
+            mesh("tcp/8500-8504", "Longhorn's instance managers"),
+            mesh("tcp/3260", "Longhorn's iSCSI targets"),
+            mesh("tcp/2049", "Longhorn's shared volumes"),
+        ),
+    ),
+    table(
+        "nfs",
+        "RFC 7530 and RFC 1833; mountd's port is that of /etc/services on RHEL",
+        *optional(
+            mesh("tcp/2049", "an NFS server on a node"),
+            *both("111", "nodes", "nodes", "NFS version 3, rpcbind"),
+            *both("20048", "nodes", "nodes", "NFS version 3, mountd"),
+        ),
+        Need("tcp/2049", "nodes", "nfs_server", "NFS volumes"),
+    ),
     table(
         "embedded-registry",
         "k3s documentation, Embedded Registry Mirror",
@@ -255,11 +344,11 @@ TABLES = (
     table(
         "any",
         "OpenShift documentation, Configuring your firewall",
-        *both("53", "nodes", "dns_server", "name resolution"),
-        Need("udp/123", "nodes", "ntp_server", "time"),
-        Need("udp/67", "nodes", "dhcp_server", "DHCP requests", "dhcp ipv4"),
-        Need("udp/547", "nodes", "dhcp_server", "DHCPv6 requests", "dhcp ipv6"),
-        Need("tcp/443", "nodes", "registry", "image downloads", "direct-pulls"),
+        *both("53", "machines", "dns_server", "name resolution"),
+        Need("udp/123", "machines", "ntp_server", "time"),
+        Need("udp/67", "machines", "dhcp_server", "DHCP requests", "dhcp ipv4"),
+        Need("udp/547", "machines", "dhcp_server", "DHCPv6 requests", "dhcp ipv6"),
+        Need("tcp/443", "machines", "registry", "image downloads", "direct-pulls"),
         Need("tcp/443", "installer", "esxi_hosts", "the installer uploads the CoreOS template", "vsphere ipi"),
     ),
 )
@@ -268,16 +357,20 @@ FEATURES = (
     "bgp",
     "egress-ip",
     "embedded-registry",
+    "etcd-clients",
+    "etcd-events",
     "glusterfs",
     "hosted-control-planes",
     "hubble",
     "hybrid-overlay",
     "ipsec",
     "kubespan",
+    "longhorn",
     "metallb",
     "metallb-bgp",
     "metrics-server",
     "mutual-auth",
+    "nfs",
     "nodeport-clients",
     "preloaded-images",
     "wireguard",

@@ -1,7 +1,7 @@
 """The path that an install walks: who takes which steps, in order.
 
 `when` is written as in flows.py. Beside the cluster's traits it may use `has-peers`, `node-settings`,
-`nodes-call-platform`, `has-platform-api` and `ironic`. Rows with the same walker and step are alternatives.
+`nodes-call-platform` and `has-platform-api`. Rows with the same walker and step are alternatives.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ STAGES = (
         "provisioning",
         "Ironic's way to its BMC, and the provisioning network",
         "OpenShift documentation, bare metal",
-        "ironic",
+        "ironic install",
     ),
     Stage(NODE, "configuration", "Ignition, on tcp/22623", "openshift/installer, the pointer Ignition", "openshift"),
     Stage(NODE, "configuration", "The supervisor, on tcp/9345", "RKE2 documentation, High Availability", "rke2"),

@@ -9,15 +9,15 @@ from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.findings import Finding, fault_if, listed, passed, warning
+from ...module_utils.findings import Finding, passed, warning
 from ...module_utils.results import Facts
 from ..catalog.cnis import CNIS
 from ..catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVN_DEFAULT_SINCE, VIPS_BY_DEFAULT_ON
 from ..providers.descriptor import Descriptor
-from ..providers.registry import HANDS_OFF, PLATFORMS, SECTIONS, descriptor_of
+from ..providers.registry import SECTIONS, descriptor_of
+from .endpoints import assemble_endpoints, at_first_master, without_needless_balancer
 from .model import (
     Cluster,
-    Endpoints,
     ExtraFlow,
     ExtraRecord,
     Installer,
@@ -29,6 +29,7 @@ from .model import (
     Proxy,
     Section,
 )
+from .nodes import assemble_nodes
 from .readers.inventory import Inventory
 from .settings import Settings
 from .values import Address
@@ -40,14 +41,16 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     get = settings.get
     distribution, cni, networks = get("distribution", "openshift"), _cni(settings), _networks(settings)
     options = settings.under("cni_options")
-    features = set(get("features", ()))
+    features = {*get("features", ()), *get("more_features", ())}
     if options.get("encryption", "none") != "none":
         features.add(options["encryption"])
     if options.get("bgp"):
         features.add("bgp")
     proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
     platform = _with_paths(settings.under("platform"), folder)
-    nodes = _nodes(settings, findings)
+    method = _install_method(settings, findings)
+    provisioning = get("provisioning_network") or (get("default_provisioning_network") if method == "ipi" else None)
+    nodes = assemble_nodes(settings, findings, boots_elsewhere=method == "ipi" and bool(provisioning))
     retired = tuple(node for node in nodes if node.role == "bootstrap" and get("phase") == "running")
     cluster = Cluster(
         name=get("name"),
@@ -57,11 +60,11 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         cni=cni,
         cni_options=options,
         features=frozenset(features),
-        install_method=_install_method(settings, findings),
+        install_method=method,
         phase=get("phase", "install"),
         schedulable_masters=get("schedulable_masters", get("replicas", {}).get("worker") == 0),
         networks=networks,
-        endpoints=_endpoints(settings, networks),
+        endpoints=assemble_endpoints(settings, networks),
         nodes=tuple(node for node in nodes if node not in retired),
         retired=retired,
         empty_groups=get("empty_groups", ()),
@@ -75,20 +78,22 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         installer_host=next(iter(inventory.hosts(get("probe.installer", ""))), get("probe.installer")),
         assisted=_with_paths(settings.under("assisted"), folder),
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
-        extra_flows=tuple(ExtraFlow(entry.place, **entry) for entry in get("extra_flows", ())),
+        extra_flows=tuple(ExtraFlow(entry.place, **entry) for entry in get("extra_flows", ()) if entry.is_sound),
         extra_records=tuple(ExtraRecord(entry.place, **entry) for entry in get("extra_records", ())),
         installer=Installer(
             platform=get("installer_platform"),
             machine=get("installer_machine", ()),
             replicas=get("replicas", {}),
-            provisioning_network=get("provisioning_network"),
+            provisioning_network=provisioning,
             closed_pool=get("closed_pool", ()),
             image_server=get("image_server"),
             trust_bundle=get("trust_bundle"),
+            bmcs=tuple(dict.fromkeys(get("bmcs", ()))),
         ),
         defaulted=frozenset(key for key in MAY_DEFAULT if get(key) is None),
+        dns_is_chosen=get("dns.provider") is not None,
     )
-    cluster = _with_lone_master_as_endpoint(cluster, settings)
+    cluster = without_needless_balancer(cluster, settings)
     cluster = replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))
     return cluster if cluster.ssh_ports else replace(cluster, ssh_ports=_ssh_ports(cluster, inventory))
 
@@ -105,7 +110,7 @@ def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
     cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
     public: dict[str, Any] = {f"{name}_public": ip_address(value) for name, value in learned.get("public", {}).items()}
     cluster = replace(cluster, endpoints=replace(cluster.endpoints, **public))
-    return _at_lone_master(cluster) if cluster.endpoints.managed_by == "node" else cluster
+    return at_first_master(cluster) if cluster.endpoints.managed_by == "node" else cluster
 
 
 def _with_paths(options: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -152,6 +157,7 @@ def _networks(settings: Settings) -> Networks:
         mtu=get("networks.mtu"),
         admin=get("networks.admin"),
         clients=get("networks.clients", ()),
+        service_pools=tuple(dict.fromkeys(get("networks.service_pools", ()))),
     )
 
 
@@ -164,90 +170,6 @@ def _install_method(settings: Settings, findings: list[Finding]) -> str:
         message = f"inferred `{method}` from the install-config; set `install_method` if that is wrong"
         findings.append(passed("input.install_method", "install_method", message))
     return method
-
-
-def _nodes(settings: Settings, findings: list[Finding]) -> tuple[Node, ...]:
-    entries, domain = settings.get("nodes", ()), f"{settings.get('name')}.{settings.get('base_domain')}"
-    assumed = _assume_roles(settings, findings)
-    return tuple(
-        Node(
-            name=entry["name"],
-            role=entry.get("role") or assumed[entry["name"]],
-            fqdn=entry["name"] if "." in entry["name"] else f"{entry['name']}.{domain}",
-            host=entry.get("host", entry["name"]),
-            vm=entry.get("vm", entry["name"]),
-            ips=entry.get("ip", ()),
-            mac=entry.get("mac"),
-            other_macs=entry.get("other_macs", ()),
-            nic=entry.get("nic"),
-            port=entry.get("port"),
-            static=entry.get("static", False),
-        )
-        for entry in entries
-    )
-
-
-def _assume_roles(settings: Settings, findings: list[Finding]) -> dict[str, str]:
-    """An installer's host list may leave roles open. Plan on an assumption, and say so."""
-    entries = settings.get("nodes", ())
-    undecided = [entry for entry in entries if "role" not in entry]
-    if not undecided:
-        return {}
-    undecided.sort(key=lambda entry: settings.get("rendezvous_ip") not in entry.get("ip", ()))
-    masters = sum(entry.get("role") == "control_plane" for entry in entries)
-    vacant = settings.get("replicas", {}).get("control_plane", 3) - masters
-    roles = {entry["name"]: "control_plane" if index < vacant else "worker" for index, entry in enumerate(undecided)}
-    acts_on_roles = any(
-        settings.get(f"{name}.provider", "none") not in HANDS_OFF for name in ("security_groups", "load_balancer")
-    )
-    written_by_user = any("static" not in entry for entry in undecided)
-    if not any(finding.check == "input.value" and finding.key.rpartition(".")[2] == "role" for finding in findings):
-        message = (
-            f"these nodes have no role; the plan assumes {listed(f'{name}: {role}' for name, role in roles.items())}"
-        )
-        findings.append(
-            fault_if(acts_on_roles or written_by_user, "node.role", listed(roles), message, "give each a `role`")
-        )
-    return roles
-
-
-def _endpoints(settings: Settings, networks: Networks) -> Endpoints:
-    get = settings.get
-    has_vips = get("installer_platform") in VIPS_BY_DEFAULT_ON and get("endpoints.api") is None
-    managed_by = get("endpoints.managed_by", "cluster" if has_vips else "load_balancer")
-
-    vip_hosts = PLATFORMS[get("platform.type", "none")].vip_hosts
-
-    def addresses(name: str) -> tuple[Address, ...]:
-        usual: tuple[Address, ...] = ()
-        if managed_by == "cluster" and vip_hosts:
-            first = {cidr.version: cidr for cidr in reversed(networks.machine_ranges) if cidr.num_addresses > 8}
-            usual = tuple(cidr[vip_hosts[name]] for cidr in networks.machine_ranges if cidr in first.values())
-        return tuple(dict.fromkeys(get(f"endpoints.{name}", usual)))
-
-    api = addresses("api")
-    public = (get("endpoints.api_public"), get("endpoints.ingress_public"))
-    return Endpoints(api, get("endpoints.api_int", api), addresses("ingress"), *public, managed_by)
-
-
-def _with_lone_master_as_endpoint(cluster: Cluster, settings: Settings) -> Cluster:
-    """One master needs no balancer or VIP in front of it, unless the user asks for one."""
-    endpoints = cluster.endpoints
-    own = {address for node in cluster.members for address in node.ips}
-    alone = cluster.is_single_node or (cluster.count("control_plane") == 1 and not cluster.is_openshift)
-    asked = settings.get("load_balancer.provider", "none") != "none" or endpoints.managed_by == "cluster"
-    if not alone or "bootstrap" in cluster.roles or not own.issuperset(endpoints.addresses):
-        return cluster
-    if asked and not endpoints.addresses:
-        return cluster
-    return _at_lone_master(replace(cluster, endpoints=replace(endpoints, managed_by="node")))
-
-
-def _at_lone_master(cluster: Cluster) -> Cluster:
-    ends = cluster.endpoints
-    own = next((node.ips for node in cluster.members if node.role == "control_plane"), ())
-    ingress = ends.ingress or (own if cluster.distribution.startswith("openshift") else ())
-    return replace(cluster, endpoints=replace(ends, api=ends.api or own, api_int=ends.api_int or own, ingress=ingress))
 
 
 def _ssh_ports(cluster: Cluster, inventory: Inventory) -> tuple[int, ...]:
@@ -272,7 +194,7 @@ def _sections(
 ) -> dict[str, Section]:
     usual = {
         **dict.fromkeys(SECTIONS, "external"),
-        "load_balancer": "external" if cluster.endpoints.managed_by == "load_balancer" else "none",
+        "load_balancer": "external" if cluster.has_balancer else "none",
         "sysctls": cluster.facts.sysctls_provider,
         **cluster.platform_facts.usual(cluster),
     }

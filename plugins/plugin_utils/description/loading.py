@@ -14,7 +14,7 @@ from .assembly import assemble
 from .checks.providers import unused_keys
 from .files import Vault
 from .model import Cluster
-from .readers import agent_config, helpernode, install_config, inventory, node_csv
+from .readers import agent_config, helpernode, install_config, installer_variables, inventory, node_csv
 from .readers.foreign import Foreign, Imported
 from .readers.inventory import Inventory
 from .schema import DESCRIPTION, IMPORTED, LINE, NODE_GROUPS
@@ -51,6 +51,7 @@ def read_cluster(source: object, folder: Path, known: Inventory, vault: Vault) -
     findings += checks.run(cluster, complete=not unreadable)
     if not unreadable:
         findings += unused_keys(cluster, loader.written)
+        findings += inventory.unmentioned_etcd(cluster, known)
     return Reading(cluster, tuple(dict.fromkeys(findings)))
 
 
@@ -89,11 +90,17 @@ class _Loader:
         fields = DESCRIPTION.read(tree, tree.place, self.findings) or Fields(tree.place)
         self.settings.state(fields)
         self.written = fields
+        files = {}
         for key in (key for key in reversed(READERS) if key in fields):
             try:
-                self._import(key, self._path(fields[key]), fields.get("manifests"))
+                files[key] = self._open(key, self._path(fields[key]), fields.get("manifests"))
             except Refusal as refusal:
                 self.findings.append(refusal.finding)
+        if "agent_config" in files and "install_config" in files:
+            agent_config.supersede_hosts(files["agent_config"], files["install_config"])
+        for key, file in files.items():
+            self._take(READERS[key].read(file), file.place)
+        self.findings += installer_variables.take(self.settings, self.inventory)
 
     def _nodes(self, value: Any, top: Place) -> Any:
         place = place_of(value, top)
@@ -108,7 +115,7 @@ class _Loader:
             return inventory.read(groups, self.inventory, self.findings)
         return value
 
-    def _import(self, key: str, path: Path, manifests: str | None) -> None:
+    def _open(self, key: str, path: Path, manifests: str | None) -> Foreign:
         consumed = key.replace("_", "-") + ".yaml"
         if manifests and os.path.realpath(path) == os.path.realpath(self._path(manifests) / consumed):
             message = f"the installer deletes the {consumed} in its folder, so later runs could not read it"
@@ -117,7 +124,7 @@ class _Loader:
         file = Foreign(tree, tree.place, self.findings)
         if next((name for name, reader in READERS.items() if reader.recognises(file)), None) != key:
             raise Refusal("input.file", path, f"this is not the kind of file that `{key}` takes", "correct the path")
-        self._take(READERS[key].read(file), tree.place)
+        return file
 
     def _take(self, imported: Imported, place: Place) -> None:
         for values, keep in ((imported.stated, self.settings.state), (imported.implied, self.settings.imply)):

@@ -13,9 +13,11 @@ from ..catalog.distributions import DISTRIBUTIONS, IRONIC_ON, Distribution, Rele
 from ..providers.descriptor import Descriptor, Platform
 from ..providers.registry import HANDS_OFF, PLATFORMS, descriptor_of
 from .tree import Place
-from .values import Address, Network, Server
+from .values import Address, Network, Server, Span
 
-CLUSTER_ROLES = ("bootstrap", "control_plane", "arbiter", "infra", "worker")
+CLUSTER_ROLES = ("bootstrap", "control_plane", "arbiter", "etcd", "infra", "worker")
+ETCD_ROLES = ("bootstrap", "control_plane", "arbiter", "etcd")
+COMPUTE_ROLES = ("infra", "worker")
 ROLES = (*CLUSTER_ROLES, "other")
 
 
@@ -33,6 +35,12 @@ class Node:
     port: str | None = None
     static: bool = False
     vm_id: str | None = None  # the platform's own, once it has been read
+    etcd: bool = False  # whether it is a member
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Those whose flows it gets."""
+        return (self.role, "etcd") if self.etcd and self.role in COMPUTE_ROLES else (self.role,)
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Networks:
     mtu: int | None
     admin: tuple[Network, ...] | None
     clients: tuple[Network, ...]
+    service_pools: tuple[Span, ...]
 
     @property
     def machine_ranges(self) -> tuple[Network, ...]:
@@ -69,6 +78,10 @@ class Networks:
     @property
     def pod_ranges(self) -> tuple[Network, ...]:
         return tuple(entry.cidr for entry in self.pod)
+
+    @property
+    def service_pool_ranges(self) -> tuple[Network, ...]:
+        return tuple(cidr for pool in self.service_pools for cidr in pool.ranges)
 
     def holding(self, address: Address) -> MachineNetwork | None:
         return next((entry for entry in self.machine if address in entry.cidr), None)
@@ -81,11 +94,17 @@ class Endpoints:
     ingress: tuple[Address, ...]
     api_public: Address | str | None  # the text is `auto`
     ingress_public: Address | str | None
-    managed_by: str  # load_balancer, cluster, or node: the only master's own address
+    managed_by: str  # load_balancer, cluster, or node: the first master's own address
+    ingress_managed_by: str
+    api_port: int
 
     @property
     def addresses(self) -> tuple[Address, ...]:
         return tuple(dict.fromkeys(self.api + self.api_int + self.ingress))
+
+    def held_by(self, holder: str) -> tuple[Address, ...]:
+        api = self.api + self.api_int if self.managed_by == holder else ()
+        return tuple(dict.fromkeys(api + (self.ingress if self.ingress_managed_by == holder else ())))
 
 
 @dataclass(frozen=True)
@@ -127,7 +146,7 @@ class ExtraFlow:
     protocol: str
     sources: tuple[str, ...]
     destinations: tuple[str, ...]
-    ports: tuple[int, ...] = ()
+    ports: tuple[tuple[int, int], ...] = ()  # each a first and a last
     reason: str = "added in extra_flows"
 
 
@@ -156,6 +175,7 @@ class Installer:
     closed_pool: tuple[Address, ...]
     image_server: Server | None
     trust_bundle: str | None
+    bmcs: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -189,6 +209,7 @@ class Cluster:
     extra_records: tuple[ExtraRecord, ...]
     installer: Installer
     defaulted: frozenset[str]  # keys that no input set
+    dns_is_chosen: bool  # and not left to its default
 
     @property
     def domain(self) -> str:
@@ -236,13 +257,13 @@ class Cluster:
 
     @cached_property
     def is_single_node(self) -> bool:
-        return self.count("control_plane") == 1 and not any(map(self.count, ("worker", "infra", "arbiter")))
+        return self.count("control_plane") == 1 and not any(map(self.count, ("arbiter", "etcd", *COMPUTE_ROLES)))
 
     @cached_property
     def roles(self) -> tuple[str, ...]:
         """The roles that this cluster has, or will have when no nodes are listed."""
         if self.members:
-            present = {node.role for node in self.members}
+            present = {role for node in self.members for role in node.roles}
         else:
             boots = self.is_openshift and self.phase == "install" and self.install_method in ("upi", "ipi")
             present = {"control_plane"} | {role for role in ("arbiter",) if self.count(role)}
@@ -251,10 +272,48 @@ class Cluster:
         return tuple(role for role in CLUSTER_ROLES if role in present)
 
     @property
+    def node_roles(self) -> tuple[str, ...]:
+        """Those that run a kubelet."""
+        is_apart = self.count("etcd") and not self.facts.etcd_machines_are_nodes
+        return tuple(role for role in self.roles if role != "etcd" or not is_apart)
+
+    @property
+    def etcd_roles(self) -> tuple[str, ...]:
+        is_external = self.members and not any(node.etcd for node in self.members if node.role == "control_plane")
+        voting = ("etcd",) if is_external and "etcd" in self.roles else ETCD_ROLES
+        return tuple(role for role in self.roles if role in voting)
+
+    @property
+    def etcd_size(self) -> int:
+        listed = sum(node.etcd for node in self.members if node.role != "bootstrap")
+        return listed if self.members else self.count("control_plane") + self.count("arbiter")
+
+    @property
     def router_roles(self) -> tuple[str, ...]:
-        """Every role that the scheduler may put a router on."""
-        compute = tuple(role for role in self.roles if role in ("infra", "worker"))
-        return ("control_plane", *compute) if self.schedulable_masters or not compute else compute
+        """Every role that the scheduler may put a router on, or that may come to hold the ingress address."""
+        compute = tuple(role for role in self.roles if role in COMPUTE_ROLES)
+        masters_too = self.schedulable_masters or self.announces_ingress or not compute
+        return ("control_plane", *compute) if masters_too else compute
+
+    @property
+    def announces_ingress(self) -> bool:
+        """As MetalLB and kube-vip do, from any node. OpenShift's own VIP stays with its routers."""
+        is_openshifts_own = self.is_openshift and self.endpoints.managed_by == "cluster"
+        return self.endpoints.ingress_managed_by == "cluster" and bool(self.endpoints.ingress) and not is_openshifts_own
+
+    @property
+    def has_ingress(self) -> bool:
+        return self.distribution.startswith("openshift") or bool(self.endpoints.ingress)
+
+    @property
+    def has_balancer(self) -> bool:
+        ends = self.endpoints
+        return ends.managed_by == "load_balancer" or (self.has_ingress and ends.ingress_managed_by == "load_balancer")
+
+    @property
+    def uses_names(self) -> bool:
+        """Whether DNS must have the plan's records: the distribution needs them, or the user asked for them."""
+        return self.facts.needs_names or self.dns_is_chosen
 
     @property
     def families(self) -> tuple[int, ...]:
@@ -263,16 +322,27 @@ class Cluster:
 
     @property
     def vips(self) -> tuple[Address, ...]:
-        return self.endpoints.addresses if self.endpoints.managed_by == "cluster" else ()
+        return self.endpoints.held_by("cluster")
 
     @property
-    def tunnel(self) -> str | None:
-        if not self.cni_facts:
-            return self.cni_options.get("tunnel")
-        usual = self.cni_facts.default_tunnel_on.get(self.distribution, next(iter(self.cni_facts.tunnels)))
-        if usual == "ipip" and 6 in self.families:
-            usual = "vxlan"  # IP-in-IP carries IPv4 only
-        return str(self.cni_options.get("tunnel", usual))
+    def tunnels(self) -> tuple[str, ...]:
+        """Two where none is stated and the CNI's installers differ."""
+        facts, stated = self.cni_facts, self.cni_options.get("tunnel")
+        if stated or not facts:
+            return (stated,) if stated else ()
+        if self.distribution in facts.default_tunnel_on:
+            return (facts.default_tunnel_on[self.distribution],)
+        first = next(iter(facts.tunnels))
+        if not facts.also_usual:
+            return (first,)
+        # IP-in-IP carries IPv4 only.
+        return (facts.also_usual,) if first == "ipip" and 6 in self.families else (first, facts.also_usual)
+
+    @property
+    def routes_pods(self) -> bool:
+        """Whether pods' addresses are seen on the machine network."""
+        by_default = bool(self.cni_facts and self.cni_facts.routes_within_a_subnet)
+        return "none" in self.tunnels or bool(self.cni_options.get("cross_subnet", by_default))
 
     @property
     def has_vms(self) -> bool:
@@ -286,10 +356,13 @@ class Cluster:
     @property
     def pod_mtu(self) -> int | None:
         """The largest that fits; None for a CNI that the catalogue lacks."""
-        if not self.cni_facts:
-            return None
-        taken = overhead(self.cni_facts, self.tunnel or "none", self.features, self.families[:1] == (6,))
-        return (self.networks.mtu or 1500) - taken
+        return min(self.pod_mtus, default=None)
+
+    @property
+    def pod_mtus(self) -> list[int]:
+        """What each of the tunnels leaves."""
+        facts, mtu, ipv6 = self.cni_facts, self.networks.mtu or 1500, self.families[:1] == (6,)
+        return [mtu - overhead(facts, tunnel, self.features, ipv6) for tunnel in self.tunnels] if facts else []
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -297,14 +370,18 @@ class Cluster:
         conditions = {
             "balancer": self.endpoints.managed_by == "load_balancer",
             "vips": self.endpoints.managed_by == "cluster",
-            "routed": self.tunnel == "none",
-            "ingress": self.distribution.startswith("openshift") or bool(self.endpoints.ingress),
-            "one-master": self.count("control_plane") == 1,
+            "ingress": self.has_ingress,
+            "ingress-balancer": self.has_ingress and self.endpoints.ingress_managed_by == "load_balancer",
+            "service-addresses": self.announces_ingress or bool(self.networks.service_pools),
+            "routed": self.routes_pods,
+            "one-etcd": self.etcd_size == 1 and "etcd" not in self.roles,
+            "external-etcd": "etcd" in self.roles,
+            "ironic": self.is_inspected_by_ironic,
             "dhcp": self.sections["dhcp"].descriptor.gives_leases,
             "direct-pulls": not self.proxy and not self.mirrors,
             "metallb": "metallb-bgp" in self.features,
         }
-        named = (self.distribution, self.tunnel, self.install_method, self.phase, self.platform.provider)
+        named = (self.distribution, *self.tunnels, self.install_method, self.phase, self.platform.provider)
         return frozenset(
             {"any", *self.features, *(f"ipv{family}" for family in self.families)}
             | {word for word in (*named, self.cni_facts and self.cni) if isinstance(word, str)}

@@ -10,11 +10,16 @@ from ..catalog.flows import FEATURES
 from ..providers.registry import HANDS_OFF, PLATFORMS, providers_of
 from . import values
 from .model import ROLES
-from .shapes import Key, ListOf, MappingOf, Record, Scalar
+from .shapes import Key, ListOf, MappingOf, Ports, Record, Scalar
 
 MOST_NODES = 10_000
 ROLE_ALIASES = {"master": "control_plane", "compute": "worker"}
 RECORD_TYPES = ("A", "AAAA", "CNAME", "PTR", "SRV", "TXT")
+IPXE_SETTING = r"\$\{[a-z][\w./:-]*\}"
+MACHINE_LISTS = (
+    *("masters", "master", "control_plane", "controlplane", "servers", "bootstrap", "etcd"),
+    *("workers", "worker", "compute", "agents", "hosts", "machines", "vms"),
+)
 
 
 def choice(choices: Iterable[str], **aliases: str) -> Scalar:
@@ -39,13 +44,19 @@ VLAN = number(1, 4094)
 MTU = number(68, 65535)
 SERVER = Scalar(values.server)
 ROLE = choice(ROLES, **ROLE_ALIASES)
+HOLDER = choice(("load_balancer", "cluster"))
 INTERFACE = Scalar(values.matching(r"[\w.-]{1,15}", "an interface name, such as eth0"))
+BOOT_FILE = Scalar(
+    values.matching(rf"(?=.{{1,127}}$)([\w./:@+=~?&%-]|{IPXE_SETTING})+", "a file name or URL without spaces"),
+    literal=IPXE_SETTING,
+)
 PUBLIC = Scalar(lambda value: "auto" if value.lower() == "auto" else values.address(value))
 
 NODE = Record(
     {
         "name": Key(Scalar(values.name), "Host name. One without dots lives under `<name>.<base_domain>`."),
-        "role": Key(ROLE, "`other` gets a reservation and records only."),
+        "role": Key(ROLE, "`etcd` is a machine for etcd alone. `other` gets a reservation and records only."),
+        "etcd": Key(BOOLEAN, "It is an etcd member. Default: a master is, unless three machines have the role `etcd`."),
         "ip": Key(
             ListOf(ADDRESS, separator=r"[,;]| (?=[\da-fA-F]*[.:])"), "One address per family. Optional on OpenStack."
         ),
@@ -78,6 +89,9 @@ NETWORKS = Record(
         "machine": Key(ListOf(MACHINE_NETWORK), "Where the nodes are."),
         "pod": Key(ListOf(POD_NETWORK), "Pod ranges; default: the distribution's."),
         "service": Key(ListOf(RANGE), "Service ranges; default: the distribution's."),
+        "service_pools": Key(
+            ListOf(Scalar(values.span)), "What the cluster hands to LoadBalancer Services: ranges, or `first-last`."
+        ),
         "gateway": Key(ADDRESSES, "The router of each machine network."),
         "nameservers": Key(ADDRESSES, "What the nodes will use. Never defaults to a public resolver."),
         "search": Key(ListOf(DOMAIN), "DNS search list."),
@@ -92,8 +106,9 @@ CNI_OPTIONS = Record(
     {
         "tunnel": Key(
             choice(TUNNELS, noencap="none", native="none", routed="none", host_gw="none"),
-            "Encapsulation; `none` routes pod addresses. Default: the CNI's own.",
+            "Encapsulation; `none` routes pod addresses. Default: the CNI's own, and for Calico both of its.",
         ),
+        "cross_subnet": Key(BOOLEAN, "The tunnel is used only between subnets, as in Calico's `CrossSubnet` modes."),
         "encryption": Key(choice(("none", "ipsec", "wireguard")), "The same as listing it in `features`."),
         "bgp": Key(BOOLEAN, "The same as listing it in `features`."),
         "bgp_peers": Key(ADDRESSES, "Routers that speak BGP with the nodes; default: the gateways."),
@@ -106,12 +121,14 @@ CNI_OPTIONS = Record(
 )
 ENDPOINTS = Record(
     {
-        "api": Key(ADDRESSES, "Address of `api`. With one master, default: its own."),
+        "api": Key(ADDRESSES, "Address of `api`. Default: the first master's, where no balancer is needed."),
         "api_int": Key(ADDRESSES, "Address of `api-int`; default: `api`."),
         "ingress": Key(ADDRESSES, "Address of `*.apps`."),
         "api_public": Key(PUBLIC, "Floating or NAT address for outside DNS, or `auto` on OpenStack."),
         "ingress_public": Key(PUBLIC, "The same for ingress: the address of `*.apps` in outside DNS."),
-        "managed_by": Key(choice(("load_balancer", "cluster")), "`cluster`: the nodes hold the addresses as VIPs."),
+        "managed_by": Key(HOLDER, "`cluster`: the nodes hold the addresses as VIPs."),
+        "ingress_managed_by": Key(HOLDER, "The same for ingress alone, as with MetalLB or kube-vip."),
+        "api_port": Key(PORT, "The API's port, if it was moved. Not for OpenShift 4."),
     }
 )
 TLS = {
@@ -132,7 +149,7 @@ PLATFORM = Record(
         "port": Key(PORT, "The API's port."),
         "datacenter": Key(LINE, "The datacenter that holds the VMs."),
         "folder": Key(LINE, "The VMs' folder."),
-        "offload_workaround": Key(BOOLEAN, "Write a manifest that turns off vmxnet3's tunnel offload."),
+        "offload_workaround": Key(BOOLEAN, "Turn off vmxnet3's tunnel offload on the nodes. CoreOS does so by itself."),
         "bridge": Key(INTERFACE, "The NICs' bridge. With DHCP from Proxmox's SDN, the name of the vnet to make."),
         "vlan": Key(VLAN, "The NICs' VLAN tag."),
         **TLS,
@@ -149,10 +166,10 @@ PROBE = Record(
 EXTRA_FLOW = Record(
     {
         "protocol": Key(Scalar(values.protocol, {"type": ["string", "integer"]}), "A name, a number or `any`."),
-        "ports": Key(ListOf(PORT, most=2, separator="[-:]"), "`[first, last]`, or one port."),
+        "ports": Key(Ports(), 'One port, or text such as `"80,443,30000-32767"`, or a list. `[80, 443]` is a range.'),
         "sources": Key(ListOf(LINE), "Roles, `nodes`, `admin`, `clients`, `load_balancer` or ranges."),
         "destinations": Key(ListOf(LINE), "Who receives the traffic, in the same words as `sources`."),
-        "reason": Key(LINE, "Shown beside the rule."),
+        "reason": Key(Scalar(values.line, LINE.json, literal=r"[<$]"), "Shown beside the rule."),
     },
     required=("protocol", "sources", "destinations"),
 )
@@ -225,9 +242,7 @@ DESCRIPTION = Record(
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
             segment=Key(LINE, "The segment's name or id; default: `platform.network`."),
             next_server=Key(ADDRESS, "PXE: the boot server."),
-            boot_file=Key(
-                Scalar(values.matching(r"[\w./:@+=~-]{1,127}", "a file name or URL without spaces")), "PXE: the file."
-            ),
+            boot_file=Key(BOOT_FILE, "PXE: the file, or a URL. It may hold iPXE's settings, such as `${net0/mac}`."),
             **API_URL,
         ),
         "dns": section(
@@ -281,7 +296,13 @@ DESCRIPTION = Record(
         "manifests": Key(LINE, "The installer's folder, after `create manifests`."),
         "extra_flows": Key(ListOf(EXTRA_FLOW), "More traffic to allow."),
         "extra_records": Key(ListOf(EXTRA_RECORD, MOST_NODES), "More DNS records."),
-    }
+    },
+    advice={
+        **dict.fromkeys(MACHINE_LISTS, "list the machines under `nodes`, each with its `role`"),
+        "domain": "did you mean `base_domain`?",
+        "cluster_name": "did you mean `name`?",
+        "firewall": "did you mean `security_groups`?",
+    },
 )
 
 # Imported files are translated into the description's own keys, and these few that users never write.
@@ -289,6 +310,7 @@ IMPORTED_NODE = Record(
     {
         **NODE.keys,
         "other_macs": Key(ListOf(MAC), "The rest of a bond."),
+        "boot_mac": Key(MAC, "Of the card that bare metal boots from."),
         "static": Key(BOOLEAN, "The node does not use DHCP."),
     },
     required=("name",),
@@ -301,6 +323,10 @@ IMPORTED = Record(
         "installer_platform": Key(Scalar(values.matching(r"[a-z]{1,20}", "a platform, such as none")), ""),
         "installer_machine": Key(ListOf(RANGE), "The machine networks as the installer sees them."),
         "provisioning_network": Key(RANGE, "Bare metal's own boot network."),
+        "default_provisioning_network": Key(RANGE, "The one that Ironic makes, unless it is told otherwise."),
+        "bmcs": Key(ListOf(HOST, MOST_NODES), "The management controllers of bare-metal hosts."),
+        "more_features": Key(ListOf(choice(FEATURES)), "Those that an inventory turns on."),
+        "needs_balancer": Key(BOOLEAN, "False where the installer gives each node a proxy to the masters."),
         "closed_pool": Key(ListOf(ADDRESS, most=2), "A DHCP range that unknown machines were refused."),
         "trust_bundle": Key(Scalar(values.certificates), "CAs that the cluster will trust."),
         "image_server": Key(SERVER, "Where the CoreOS image comes from."),

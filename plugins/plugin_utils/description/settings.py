@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils.findings import Finding, fault
+from ...module_utils.findings import Finding, fault, warning
 from .shapes import Fields
 from .tree import Place
 
@@ -32,6 +33,20 @@ class Settings:
             else:
                 self.implied.setdefault(prefix + key, value)
 
+    def suggest(self, fields: Fields, prefix: str = "") -> Iterator[Finding]:
+        """Implies these, with a warning for each that is stated otherwise."""
+        for name, value in fields.items():
+            key = prefix + name
+            if isinstance(value, Fields):
+                yield from self.suggest(value, key + ".")
+                continue
+            self.implied.setdefault(key, value)
+            ours, theirs = (_cidrs(each) if key in ENTRY_KEYS else each for each in (self.get(key), value))
+            if key in self.stated and not _same(ours, theirs):
+                message = f"{self.places[key]} says {_show(ours)}, and is used"
+                message += f", but {fields.places[name]} says {_show(theirs)}"
+                yield warning("input.conflict", key, message, "make them agree, or set it in one place only")
+
     def state(self, fields: Fields, prefix: str = "") -> None:
         for name, value in fields.items():
             key, place = prefix + name, fields.places[name]
@@ -48,16 +63,17 @@ class Settings:
 
     def _join(self, first: tuple[Fields, ...], second: tuple[Fields, ...], identity: str) -> tuple[Fields, ...]:
         """Entries of the same identity complete each other. Repeats within one input stay, for the checks to name."""
-        unmatched, added = {entry[identity]: entry for entry in first}, []
+        domain = f".{self.get('name')}.{self.get('base_domain')}"
+        unmatched, added = {str(entry[identity]).removesuffix(domain): entry for entry in first}, []
         for entry in second:
-            known = unmatched.pop(entry[identity], None)
+            known = unmatched.pop(str(entry[identity]).removesuffix(domain), None)
             if known is None:
                 added.append(entry)
                 continue
             for key, value in entry.items():
                 if key not in known or known[key] == ():
                     known[key], known.places[key] = value, entry.places[key]
-                elif value != () and not _same(known[key], value):
+                elif value != () and key != identity and not _same(known[key], value):
                     self._conflict(
                         f"{key} of {entry[identity]}", known[key], known.places[key], value, entry.places[key]
                     )

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...module_utils.findings import Finding, fault, fault_if
+from ...module_utils.findings import Finding, any_fault, fault, fault_if, warning
 from .files import ENCRYPTED, UNLOCK
 from .tree import Place, Text, is_showable, text
-from .values import Invalid, Odd, suggestion
+from .values import Invalid, Odd, port_span, suggestion
 from .yaml_tree import RENDER
 
 QUOTES = " \t\n\u2018\u2019\u201c\u201d"
@@ -30,6 +30,10 @@ def place_of(value: object, otherwise: Place) -> Place:
 def report_wrong_shape(value: Any, place: Place, wanted: str, findings: list[Finding]) -> None:
     if not _unfinished(value, place, findings):
         findings.append(fault("input.value", place, f"this must be {wanted}", "see docs/description.md for its form"))
+
+
+def is_unfinished(value: str) -> bool:
+    return _unfinished(value, Place(""), [])
 
 
 def _unfinished(value: Any, place: Place, findings: list[Finding]) -> bool:
@@ -52,11 +56,13 @@ def _unfinished(value: Any, place: Place, findings: list[Finding]) -> bool:
 class Scalar:
     parse: Callable[[Text], Any]
     json: Mapping[str, Any] = field(default_factory=lambda: {"type": "string"})
+    literal: str = ""  # a pattern for parts that only look like a template or a placeholder
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Any:
         if not isinstance(value, str):
             return report_wrong_shape(value, place, "a single value", findings)
-        if _unfinished(value, place, findings) or not (trimmed := text(value.strip(QUOTES), place)):
+        rest = re.sub(self.literal, "", value) if self.literal else value
+        if _unfinished(rest, place, findings) or not (trimmed := text(value.strip(QUOTES), place)):
             return None
         trimmed.number = getattr(value, "number", None)
         try:
@@ -93,6 +99,31 @@ class ListOf:
         return {"anyOf": [{"type": "array", "items": item, "maxItems": self.most}, item]}
 
 
+class Ports:
+    """Ports and ranges of them, as a list or as one text."""
+
+    entries = ListOf(Scalar(port_span, {"type": ["string", "integer"]}), separator=r"[,;]|(?<=\d) +(?=\d)")
+
+    def read(self, value: Any, place: Place, findings: list[Finding]) -> tuple[tuple[int, int], ...] | None:
+        spans = self.entries.read(value, place, findings)
+        if not isinstance(value, list) or not spans or [last - first for first, last in spans] != [0, 0]:
+            return spans
+        (first, __), (last, __) = spans
+        fix = f'write "{min(first, last)}-{max(first, last)}" for the range, or "{first},{last}" for the two ports'
+        if first > last:
+            findings.append(
+                fault("input.value", place, "two numbers are a range, and the first is above the last", fix)
+            )
+            return None
+        if last - first > 1:
+            message = f"two numbers are a range, so this opens all {last - first + 1:,} ports from {first} to {last}"
+            findings.append(warning("input.port_range", place, message, fix))
+        return ((first, last),)
+
+    def json_schema(self) -> dict[str, Any]:
+        return self.entries.json_schema()
+
+
 class Fields(dict[str, Any]):
     """A record's converted values, with the place of each."""
 
@@ -100,6 +131,7 @@ class Fields(dict[str, Any]):
         super().__init__()
         self.place = place
         self.places: dict[str, Place] = {}
+        self.is_sound = True  # False if a part has a fault of its own, and was left out
 
 
 @dataclass(frozen=True)
@@ -113,6 +145,7 @@ class Record:
     keys: Mapping[str, Key]
     required: tuple[str, ...] = ()
     shorthand: str | None = None  # the key that a single value stands for
+    advice: Mapping[str, str] = field(default_factory=dict)  # for keys that people expect, and that are not here
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Fields | None:
         if isinstance(value, str) and self.shorthand:
@@ -128,6 +161,7 @@ class Record:
                 findings.append(self._unknown(key, place_of(key, here)))
             elif entry is not None and (read := self.keys[key].shape.read(entry, here, findings)) is not None:
                 result[str(key)], result.places[str(key)] = read, here
+        result.is_sound = not any_fault(findings[faults_before:])
         missing = [key for key in self.required if key not in result]
         if missing and len(findings) == faults_before:
             findings.append(fault("input.missing", place, f"this has no `{missing[0]}`", f"add `{missing[0]}`"))
@@ -137,6 +171,10 @@ class Record:
         close = suggestion(key, self.keys)
         if re.search("password|secret|token", key, re.IGNORECASE):
             fix = "secrets go in day0_credentials, never in the description"
+        elif key.lower() in self.advice:
+            fix = self.advice[key.lower()]
+        elif homes := [f"`{name}`" for name, inner in self.keys.items() if key in getattr(inner.shape, "keys", ())]:
+            fix = f"move it under {' or '.join(homes)}"
         else:
             fix = f"did you mean `{close}`?" if close else f"use one of {', '.join(self.keys)}"
         return fault("input.unknown_key", place, f"unknown key `{key if is_showable(key) else '?'}`", fix)

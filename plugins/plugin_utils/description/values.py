@@ -5,16 +5,25 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_interface
+from ipaddress import (
+    IPv4Address,
+    IPv4Network,
+    IPv6Address,
+    IPv6Network,
+    ip_address,
+    ip_interface,
+    summarize_address_range,
+)
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...module_utils.protocols import NUMBERS, protocol_name
 from ..catalog.cnis import catalogue_name
-from .tree import Text
+from .tree import Text, text
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
+MOST_IN_A_SPAN = 256
 LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 
 
@@ -38,6 +47,33 @@ class Server(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+class Span(NamedTuple):
+    """The addresses from one to another."""
+
+    first: Address
+    last: Address
+
+    def __str__(self) -> str:
+        return str(self.ranges[0]) if len(self.ranges) == 1 else f"{self.first}-{self.last}"
+
+    @property
+    def ranges(self) -> list[Network]:
+        return list(summarize_address_range(self.first, self.last))
+
+    @property
+    def addresses(self) -> list[Address]:
+        """Empty where there are too many to deal with one by one."""
+        size = int(self.last) - int(self.first) + 1
+        return [self.first + offset for offset in range(size)] if size <= MOST_IN_A_SPAN else []
+
+    def holds(self, address: Address) -> bool:
+        return self.overlaps(Span(address, address))
+
+    def overlaps(self, other: Span) -> bool:
+        is_same_family = self.first.version == other.first.version
+        return is_same_family and int(self.first) <= int(other.last) and int(other.first) <= int(self.last)
+
+
 def _shown(value: str) -> str:
     """A value is repeated only when it is shaped like an address: anything else could be a secret."""
     return value if re.fullmatch(r"[0-9a-fA-F]{0,4}([.:/-][0-9a-fA-F]{0,4}){2,12}", value) else "this"
@@ -52,7 +88,7 @@ def as_address(value: str) -> Address | None:
 
 def suggestion(word: str, choices: Iterable[str]) -> str | None:
     by_letters = {re.sub("[-_]", "", choice.lower()): choice for choice in choices}
-    close = difflib.get_close_matches(re.sub("[-_]", "", word[:60].lower()), by_letters, 1)
+    close = difflib.get_close_matches(re.sub("[-_]", "", word[:60].lower()), by_letters, 1, cutoff=0.7)
     return by_letters[close[0]] if close else None
 
 
@@ -88,6 +124,21 @@ def network(value: Text) -> Network:
     if int(parsed.network_address) == 0:
         raise Invalid(f"{parsed} is not a usable range", "give the real range")
     return parsed
+
+
+def span(value: Text) -> Span:
+    """A range, one address, or `first-last`."""
+    ends = re.split(r"\s*[-\u2013]\s*", value)
+    if len(ends) == 1:
+        try:
+            cidr = source_range(value)
+        except Invalid as error:
+            raise Invalid(error.message, error.fix, check=error.check) from None  # what it offers is no Span
+        return Span(cidr[0], cidr[-1])
+    first, last = (address(text(end, value.place)) for end in (ends[0], ends[-1]))
+    if len(ends) > 2 or first.version != last.version or int(first) > int(last):
+        raise Invalid("this is not a first and a last address, in order", "write one such as 192.0.2.200-192.0.2.250")
+    return Span(first, last)
 
 
 def mac(value: Text) -> str:
@@ -195,8 +246,16 @@ def matching(pattern: str, what: str) -> Callable[[Text], str]:
 
 def sysctl_value(value: Text) -> str:
     """The kernel knows no `true`."""
-    text = matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line")(value)
-    return {"true": "1", "false": "0"}.get(text.lower(), text)
+    plain = matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line")(value)
+    return {"true": "1", "false": "0"}.get(plain.lower(), plain)
+
+
+def port_span(value: Text) -> tuple[int, int]:
+    """One port, or `first-last`."""
+    ends = [integer(1, 65535)(text(end, value.place)) for end in re.split(" *[-:\u2013] *", value, maxsplit=1)]
+    if ends[0] > ends[-1]:
+        raise Invalid("the first port is above the last", "swap them")
+    return ends[0], ends[-1]
 
 
 def cni(value: Text) -> str:

@@ -31,12 +31,15 @@ def load_mapping(path: Path, vault: Vault, findings: list[Finding]) -> Table:
 
 
 def load_all(path: Path, vault: Vault, findings: list[Finding]) -> list[Any]:
-    source = read_text(path, vault)
+    return parse_all(read_text(path, vault), str(path), vault, findings)
+
+
+def parse_all(source: str, file: str, vault: Vault, findings: list[Finding]) -> list[Any]:
     try:
-        documents = _Builder(source, str(path), vault, findings).documents()
+        documents = _Builder(source, file, vault, findings).documents()
         return [document for document in documents if document is not None]
     except yaml.YAMLError as error:
-        raise _syntax_error(error, source, str(path)) from None
+        raise _syntax_error(error, source, file) from None
 
 
 def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Refusal:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ..description.model import Cluster, Node
+from ..description.model import ETCD_ROLES, Cluster, Node
 from .model import Plan
 
 SCHEMA = 1
@@ -22,6 +22,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
                 "sources": list(flow.sources),
                 "destinations": list(flow.destinations),
                 "reason": flow.reason,
+                **_given(optional=flow.is_optional or None),
             }
             for flow in plan.flows
         ],
@@ -67,6 +68,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
             "machine": _texts(networks.machine_ranges),
             "pod": [{"cidr": str(pod.cidr), "host_prefix": pod.host_prefix} for pod in networks.pod],
             "service": _texts(networks.service),
+            "service_pools": _texts(networks.service_pools),
             "gateway": _texts(networks.gateways),
             "nameservers": _texts(networks.nameservers),
             "search": list(networks.search),
@@ -79,6 +81,8 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
             "api_int": _texts(ends.api_int),
             "ingress": _texts(ends.ingress),
             "managed_by": ends.managed_by,
+            "ingress_managed_by": ends.ingress_managed_by,
+            "api_port": ends.api_port,
             **_given(api_public=_text(ends.api_public), ingress_public=_text(ends.ingress_public)),
         },
         "nodes": [_node(node) for node in cluster.nodes],
@@ -87,7 +91,8 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
 
 
 def _node(node: Node) -> dict[str, Any]:
-    return {"name": node.name, "role": node.role, "ip": _texts(node.ips) or None, "mac": node.mac}
+    unusual = {"etcd": node.etcd} if node.etcd != (node.role in ETCD_ROLES) else {}
+    return {"name": node.name, "role": node.role, "ip": _texts(node.ips) or None, "mac": node.mac, **unusual}
 
 
 def _text(value: object) -> str | None:

@@ -33,6 +33,8 @@ def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
         "platform_api": filter(None, (platform.options.get("address"),)),
         "installer": (),
         "esxi_hosts": (),
+        "bmc": cluster.installer.bmcs,
+        "nfs_server": (),
     }
     return {name: tuple(dict.fromkeys(map(str, found))) for name, found in parties.items()}
 
@@ -40,10 +42,10 @@ def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
 def _balancer_sources(cluster: Cluster) -> Iterable[object]:
     if stated := cluster.sections["load_balancer"].options.get("sources"):
         return tuple(stated)
-    if "balancer" not in cluster.traits:
+    if not cluster.has_balancer:
         return ()
-    known = cluster.balancer_addresses
-    rest = [ip for ip in cluster.endpoints.addresses if ip.version not in {address.version for address in known}]
+    known, held = cluster.balancer_addresses, cluster.endpoints.held_by("load_balancer")
+    rest = [ip for ip in held if ip.version not in {address.version for address in known}]
     return [ip_network(address) for address in (*known, *rest)]
 
 
@@ -55,11 +57,12 @@ def plan_flows(cluster: Cluster, listeners: Iterable[Listener], findings: list[F
         flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
     flows += _to_services_on_nodes(cluster, listeners, words)
     flows += _outbound(cluster)
-    flows += filter(None, (_extra(entry, words, findings) for entry in cluster.extra_flows))
+    flows += (flow for entry in cluster.extra_flows for flow in _extra(entry, words, findings))
     distinct: dict[object, Flow] = {}
-    for flow in flows:
-        if flow.sources and flow.destinations:
-            distinct.setdefault((flow.protocol, flow.ports, flow.sources, flow.destinations), flow)
+    for flow in (flow for flow in flows if flow.sources and flow.destinations):
+        traffic = (flow.protocol, flow.ports, flow.sources, flow.destinations)
+        if traffic not in distinct or (distinct[traffic].is_optional and not flow.is_optional):
+            distinct[traffic] = flow
     return tuple(distinct.values())
 
 
@@ -79,17 +82,21 @@ def _words(cluster: Cluster) -> dict[str, tuple[str, ...]]:
 
     networks = cluster.networks
     admin = tuple(map(str, networks.machine_ranges if networks.admin is None else networks.admin))
-    api_vips = (*cluster.endpoints.api, *cluster.endpoints.api_int) if cluster.vips else ()
+    api_vips = (*cluster.endpoints.api, *cluster.endpoints.api_int) if "vips" in cluster.traits else ()
+    pools = tuple(map(str, networks.service_pool_ranges))
     return {
         **{name: (name,) for name in plan_parties(cluster)},
         **{role: present(role) for role in CLUSTER_ROLES},
-        "nodes": cluster.roles,
+        "machines": cluster.roles,
+        "nodes": cluster.node_roles,
         "api_servers": present("bootstrap", "control_plane"),
-        "etcd": present("bootstrap", "control_plane", "arbiter"),
+        "etcd": cluster.etcd_roles,
         "routers": cluster.router_roles,
         "admin": admin,
         "clients": (*admin, *map(str, networks.clients)),
         "balancer": ("load_balancer",) if "balancer" in cluster.traits else (),
+        "ingress_balancer": ("load_balancer",) if "ingress-balancer" in cluster.traits else (),
+        "service_pools": (*cluster.node_roles, *pools) if pools else (),
         "api_vip": tuple(str(ip_network(vip)) for vip in api_vips),
         "pods": tuple(map(str, networks.pod_ranges)),
         "services": tuple(map(str, networks.service)),
@@ -105,12 +112,15 @@ def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) ->
     ports = (int(first), int(last or first)) if span else None
     if need.reason == OVERLAY and protocol == "udp" and (moved := cluster.cni_options.get("tunnel_port")):
         ports = (moved, moved)
+    if ports == (cluster.facts.api_port,) * 2:
+        ports = (cluster.endpoints.api_port,) * 2
     senders, receivers = need.senders.split(), need.receivers.split()
     # Without NAT, what any node may call a pod may call too. Ignition holds secrets, so not that.
     to_nodes = set(ends(receivers)) <= set(cluster.roles)
-    if "routed" in cluster.traits and "nodes" in senders and to_nodes and ports and ports[0] != 22623:
+    from_nodes = "nodes" in senders or "machines" in senders
+    if "routed" in cluster.traits and from_nodes and to_nodes and ports and ports[0] != 22623:
         senders.append("pods")
-    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason)
+    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason, need.is_optional)
 
 
 def _to_services_on_nodes(
@@ -139,7 +149,7 @@ def _to_services_on_nodes(
         ports = (listener.port, listener.port)
         yield Flow("tcp", ports, machine if listener.inside_only else users, balancers, "the load balancer on a node")
     if len(cluster.sections["load_balancer"].hosts) > 1:
-        yield Flow("vrrp", None, words["balancer"], balancers, "the load balancers' election")
+        yield Flow("vrrp", None, ("load_balancer",) * cluster.has_balancer, balancers, "the load balancers' election")
 
 
 def _outbound(cluster: Cluster) -> Iterator[Flow]:
@@ -161,7 +171,7 @@ def _outbound(cluster: Cluster) -> Iterator[Flow]:
         yield Flow("tcp", None, ("installer", *cluster.roles), ("platform_api",), reason)
 
 
-def _extra(entry: ExtraFlow, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> Flow | None:
+def _extra(entry: ExtraFlow, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> list[Flow]:
     def ends(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(end for name in names for end in _end(name, entry.place, words)))
 
@@ -169,17 +179,15 @@ def _extra(entry: ExtraFlow, words: Mapping[str, tuple[str, ...]], findings: lis
     try:
         if bool(ports) != (protocol in ("tcp", "udp", "sctp")):
             raise values.Invalid("tcp, udp and sctp need `ports`, and other protocols have none", "correct `ports`")
-        if ports and ports[0] > ports[-1]:
-            raise values.Invalid("the first port is above the last", "swap them")
-        span = (ports[0], ports[-1]) if ports else None
-        return Flow(protocol, span, ends(entry.sources), ends(entry.destinations), entry.reason)
+        sources, destinations = ends(entry.sources), ends(entry.destinations)
+        return [Flow(protocol, span, sources, destinations, entry.reason) for span in ports or [None]]
     except values.Invalid as error:
         findings.append(fault(error.check, entry.place, error.message, error.fix))
-        return None
+        return []
 
 
 def _end(name: str, place: Place, words: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
-    word = {**ROLE_ALIASES, "all_nodes": "nodes", "all": "nodes"}.get(name.lower(), name.lower())
+    word = {**ROLE_ALIASES, "all_nodes": "machines", "all": "machines"}.get(name.lower(), name.lower())
     if word in words:
         return words[word]
     if "." in word or ":" in word:

@@ -17,6 +17,7 @@ class Flow:
     sources: tuple[str, ...]  # each a role, a CIDR or a named party
     destinations: tuple[str, ...]
     reason: str
+    is_optional: bool = False  # the install works without it
 
     @property
     def service(self) -> str:
@@ -51,6 +52,7 @@ class Listener:
     health_path: str | None = None  # asked over TLS; None means a TCP connect
     sticky: bool = False
     inside_only: bool = False
+    held_by: str = "load_balancer"  # as in `Endpoints.managed_by`
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ class Plan:
     sysctls: Mapping[str, str]
     kernel_modules: tuple[str, ...]
     findings: tuple[Finding, ...]
+
+    def sysctls_of(self, node: Node) -> Mapping[str, str]:
+        """A machine for etcd alone forwards nothing."""
+        is_a_node = node.role in self.cluster.node_roles
+        return self.sysctls if is_a_node else self.cluster.sections["sysctls"].options.get("extra", {})
 
     def files_of(self, name: str) -> dict[str, str]:
         """What this section writes down for an installer, by path."""

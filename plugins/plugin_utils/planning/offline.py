@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...module_utils.findings import Finding, error_text
 from ..description.files import Vault
+from ..description.folding import folded
 from ..description.loading import read_cluster
 from ..description.readers.inventory import Inventory
 from .model import Plan
@@ -19,7 +20,7 @@ class Unsound(Exception):
 def read_plan(source: object, folder: Path, inventory: Inventory, vault: Vault) -> tuple[Plan | None, list[Finding]]:
     reading = read_cluster(source, folder, inventory, vault)
     plan = make_plan(reading.cluster) if reading.cluster else None
-    return plan, [*reading.findings, *(plan.findings if plan else ())]
+    return plan, list(folded([*reading.findings, *(plan.findings if plan else ())]))
 
 
 def sound_plan(source: object, folder: Path, inventory: Inventory, vault: Vault) -> Plan:

@@ -18,7 +18,6 @@ def stages_of(plan: Plan) -> list[Stage]:
         "node-settings": sets_sysctls or sections["security_groups"].runs_on_nodes,
         "nodes-call-platform": has_api and cluster.installer.platform in NODES_CALL_PLATFORM_ON,
         "has-platform-api": has_api or (cluster.platform_facts.nodes_call_api and cluster.install_method == "ipi"),
-        "ironic": cluster.is_inspected_by_ironic and cluster.phase == "install",
     }
     traits = cluster.traits | {trait for trait, is_true in conditions.items() if is_true}
     return [stage for stage in STAGES if holds(stage.when, traits)]

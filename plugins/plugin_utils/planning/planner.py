@@ -16,7 +16,7 @@ from .records import plan_records
 
 def make_plan(cluster: Cluster) -> Plan:
     findings: list[Finding] = []
-    listeners = tuple(front_doors(cluster)) if cluster.endpoints.managed_by == "load_balancer" else ()
+    listeners = tuple(door for door in front_doors(cluster) if door.held_by == "load_balancer")
     sysctls = _sysctls(cluster)
     flows, records = plan_flows(cluster, listeners, findings), plan_records(cluster, findings)
     ends = {end for flow in flows for end in (*flow.sources, *flow.destinations)}
@@ -58,12 +58,13 @@ def front_doors(cluster: Cluster) -> Iterator[Listener]:
     ends, masters = cluster.endpoints, having("bootstrap", "control_plane")
     # Talos, k3s and RKE2 refuse anonymous calls, so only a TCP check can pass there.
     health = {"openshift": "/readyz", "kubeadm": "/readyz", "openshift3": "/healthz"}.get(cluster.distribution)
-    yield Listener("api", cluster.facts.api_port, tuple(dict.fromkeys(ends.api + ends.api_int)), masters, health)
+    addresses = tuple(dict.fromkeys(ends.api + ends.api_int))
+    yield Listener("api", ends.api_port, addresses, masters, health, held_by=ends.managed_by)
     for port in cluster.facts.joining_ports:
-        yield Listener("join", port, ends.api_int, masters, inside_only=True)
-    if "ingress" in cluster.traits:
-        for name, port in (("http", 80), ("https", 443)):
-            yield Listener(name, port, ends.ingress, having(*cluster.router_roles), sticky=True)
+        yield Listener("join", port, ends.api_int, masters, inside_only=True, held_by=ends.managed_by)
+    for name, port in (("http", 80), ("https", 443)) if cluster.has_ingress else ():
+        routers = having(*cluster.router_roles)
+        yield Listener(name, port, ends.ingress, routers, sticky=True, held_by=ends.ingress_managed_by)
 
 
 def _sysctls(cluster: Cluster) -> dict[str, str]:

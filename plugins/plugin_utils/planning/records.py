@@ -51,7 +51,8 @@ def _endpoints(cluster: Cluster) -> Iterator[Record]:
         name = f"{label}.{cluster.domain}"
         if inside is None:
             continue
-        if not inside and ends.managed_by == "node" and cluster.members:
+        holder = ends.ingress_managed_by if label == "*.apps" else ends.managed_by
+        if not inside and holder == "node" and cluster.members:
             yield from _unassigned(name, cluster)
         # A public address stands in for its own family only.
         family = 4 if isinstance(outside, str) else outside and outside.version

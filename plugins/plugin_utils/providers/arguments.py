@@ -63,9 +63,15 @@ def ntp_addresses(cluster: Cluster) -> list[str]:
     return [server for server in cluster.networks.ntp if as_address(server)]
 
 
+def kept_free(cluster: Cluster) -> list[str]:
+    """What a range that the platform hands out must stay clear of, beside the nodes."""
+    pooled = (ip for pool in cluster.networks.service_pools for ip in pool.addresses or pool)
+    return texts((*cluster.endpoints.addresses, *pooled))
+
+
 def addresses_by_role(cluster: Cluster) -> dict[str, list[str]]:
     return {
-        role: [str(ip) for node in cluster.members if node.role == role for ip in node.ips] for role in cluster.roles
+        role: [str(ip) for node in cluster.members if role in node.roles for ip in node.ips] for role in cluster.roles
     }
 
 
@@ -77,7 +83,9 @@ def rules(plan: Plan) -> list[RuleArgument]:
     pods = set(texts(cluster.networks.pod_ranges)) if sees_pod_traffic and cluster.cni != "kuryr" else set()
     for flow in plan.flows:
         goes_to_pods = not pods.isdisjoint(flow.destinations)
-        destinations = [role for role in cluster.roles if goes_to_pods or role in flow.destinations]
+        destinations = [
+            role for role in cluster.roles if role in (cluster.node_roles if goes_to_pods else flow.destinations)
+        ]
         ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
         sources = [end for end in ends if end in cluster.roles or "/" in end or as_address(end)]
         if sources and destinations:
@@ -90,10 +98,15 @@ def rules(plan: Plan) -> list[RuleArgument]:
     return found
 
 
+def visited_node(plan: Plan, job: Job) -> Node:
+    return next(node for node in plan.cluster.members if node.host == job.host)
+
+
 def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
-    cluster = plan.cluster
+    cluster, node = plan.cluster, visited_node(plan, job)
     return NodeFirewallArguments(
-        role=next(node.role for node in cluster.members if node.host == job.host),
+        role=node.role,
+        etcd="etcd" in node.roles,
         rules=rules(plan),
         members=addresses_by_role(cluster),
         networks=machine_ranges(cluster),

@@ -17,7 +17,7 @@ def groups_of(node: Node, cluster: Cluster) -> Iterator[str]:
         yield "kube_node"
     if is_master or works:
         yield "k8s_cluster"
-    if is_master or node.role == "arbiter":
+    if node.etcd and node.role not in ("bootstrap", "etcd"):
         yield "etcd"
 
 

@@ -26,8 +26,11 @@ def _joined(values: Sequence[object]) -> str:
 
 
 def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
-    parties = {**plan.parties, **({"load_balancer": plan.cluster.endpoints.addresses} if receives else {})}
-    nodes = [ip for node in plan.cluster.members if node.role in ends for ip in node.ips]
+    parties = {
+        **plan.parties,
+        **({"load_balancer": plan.cluster.endpoints.held_by("load_balancer")} if receives else {}),
+    }
+    nodes = [ip for node in plan.cluster.members if set(node.roles) & set(ends) for ip in node.ips]
     return _joined(
         [*nodes, *(found for end in ends if end not in plan.cluster.roles for found in parties.get(end, (end,)))]
     )
@@ -55,7 +58,7 @@ def tables(plan: Plan) -> dict[str, Table]:
                     _addresses(plan, f.sources, False),
                     _joined(f.destinations),
                     _addresses(plan, f.destinations, True),
-                    f.reason,
+                    f"{f.reason} (the install works without it)" if f.is_optional else f.reason,
                 )
                 for f in plan.flows
             ],
@@ -107,7 +110,8 @@ def requests_for(plan: Plan) -> dict[str, str]:
     """By file name."""
     found = {}
     for section, table in tables(plan).items():
-        if plan.cluster.sections[section].provider == "external" and table.rows:
+        is_needed = section != "dns" or plan.cluster.uses_names or plan.cluster.endpoints.managed_by != "node"
+        if plan.cluster.sections[section].provider == "external" and table.rows and is_needed:
             snippet = _zone_snippet(plan) if section == "dns" else ()
             found[f"{section}.md"] = "\n".join([*_markdown(plan, table), *snippet, ""])
             found[f"{section}.csv"] = _csv(table)

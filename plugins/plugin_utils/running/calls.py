@@ -26,6 +26,7 @@ def arguments_for(job: Job, state: State) -> Arguments:
     if not state.run.present:
         return {**always, "state": "absent"}
     roles = {node.fqdn: node.role for node in cluster.nodes if node.role in ("bootstrap", "control_plane")}
+    roles |= {node.fqdn: "etcd" for node in cluster.nodes if "etcd" in node.roles}
     return {**always, "state": "present", "roles": roles, **module.arguments(plan, job)}
 
 

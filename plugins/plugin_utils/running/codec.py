@@ -15,7 +15,7 @@ from .run import Request, Run
 _FROM_TEXT = (ipaddress.IPv4Address, ipaddress.IPv6Address, ipaddress.IPv4Network, ipaddress.IPv6Network, type(Path()))
 _FROM_ITEMS = (tuple, frozenset)
 _FROM_FIELDS = (
-    *(Run, Request, Job, Finding, tree.Place, values.Server),
+    *(Run, Request, Job, Finding, tree.Place, values.Server, values.Span),
     *(kind for kind in vars(model).values() if isinstance(kind, type) and kind.__module__ == model.__name__),
 )
 _BY_NAME: dict[str, Any] = {kind.__name__: kind for kind in (*_FROM_TEXT, *_FROM_ITEMS, *_FROM_FIELDS)}

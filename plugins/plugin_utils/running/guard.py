@@ -28,9 +28,15 @@ def harm_in(state: State) -> str | None:
     for roles in (facts_of(state.answers, job).get("roles", {}) for job in state.run.comparisons):
         if dropped := sorted(name for name, role in roles.items() if role == "control_plane" and name not in masters):
             return f"drop the master {listed(dropped)}"
+        if dropped := sorted(name for name, role in roles.items() if role == "etcd" and _is_gone(name, cluster)):
+            return f"drop the etcd member {listed(dropped)}"
         if "control_plane" in roles.values() and "bootstrap" not in roles.values() and "bootstrap" in cluster.roles:
             return "bring the bootstrap node back"
     return None
+
+
+def _is_gone(name: str, cluster: Cluster) -> bool:
+    return not any(node.etcd and name in (node.name, node.fqdn) for node in cluster.nodes)
 
 
 def lookouts(state: State) -> Wave:
@@ -45,7 +51,10 @@ def lookouts(state: State) -> Wave:
 def question(cluster: Cluster) -> AskApi:
     ends = cluster.endpoints
     known = [str(address) for address in (ends.api_public, *ends.api, *ends.api_int) if address not in (None, "auto")]
-    return AskApi(addresses=known or [f"api.{cluster.domain}"], port=cluster.facts.api_port, seconds=TIMEOUT)
+    if ends.managed_by == "node":  # any master may be the one that is still up
+        masters = (str(ip) for node in cluster.members if node.role == "control_plane" for ip in node.ips)
+        known = list(dict.fromkeys([*known, *masters]))
+    return AskApi(addresses=known or [f"api.{cluster.domain}"], port=ends.api_port, seconds=TIMEOUT)
 
 
 def findings(state: State) -> Iterator[Finding]:

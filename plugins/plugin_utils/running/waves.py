@@ -64,6 +64,6 @@ def _one_node_first(state: State, jobs: list[Job]) -> list[Wave]:
     """A change that breaks a node then breaks only one: that with the most to write, and a worker if it can be."""
     if not jobs:
         return []
-    masters = {node.host for node in state.described.cluster.members if node.role != "worker"}
+    masters = {node.host for node in state.described.cluster.members if node.roles != ("worker",)}
     first = min(_by_host(jobs), key=lambda wave: (-len(wave), wave[0].host in masters))
     return [first, [job for job in jobs if job not in first]]

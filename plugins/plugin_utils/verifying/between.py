@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...module_utils import wire
-from ...module_utils.findings import Finding, fault, listed, passed, skipped
+from ...module_utils.addresses import family, of_family
+from ...module_utils.findings import Finding, fault, fault_if, listed, passed, skipped
 from ...module_utils.probes.vantage import REHEARSE, WALKERS, at
-from ...module_utils.results import Dialled, Observation, Peer
+from ...module_utils.results import Dialled, Heard, Observation, Peer
 
 CHECK, STEP = "security_groups.between_nodes", "peers"
 
 
 def judge(calls: Sequence[Dialled], peers: Sequence[Peer], absent: Sequence[str]) -> Iterator[Observation]:
     calls = [dialled for dialled in calls if dialled["peers"]]
-    yield from _blocked(calls)
+    yield from _blocked(calls, are_optional=False)
+    yield from _blocked(calls, are_optional=True)
     for dialled in calls:
         yield from at(STEP, _of_one(dialled), [dialled["sender"]])
     mtus = {peer["name"]: peer["mtu"] for peer in peers if peer["mtu"]}
@@ -30,10 +32,25 @@ def judge(calls: Sequence[Dialled], peers: Sequence[Peer], absent: Sequence[str]
         yield from at(STEP, [skipped(CHECK, listed(absent), message, REHEARSE)])
 
 
-def _blocked(calls: Sequence[Dialled]) -> Iterator[Observation]:
+def without_overheard(dialled: Dialled, peers: Sequence[Peer], heard: Mapping[str, Heard]) -> Dialled:
+    """A datagram to a port in use gets no answer, so the peer says whether it came."""
+    by_name = {peer["name"]: peer for peer in peers}
+    blocked, untried = [], list(dialled["untried"])
+    for call in dialled["blocked"]:
+        own = of_family(by_name[dialled["sender"]]["addresses"], family(call["address"]))
+        if call["service"] not in by_name[call["peer"]]["overheard"]:
+            blocked.append(call)
+        elif call["peer"] not in heard:
+            untried.append(call["service"])
+        elif not any(what == call["service"] and caller in own for what, caller in heard[call["peer"]]["greetings"]):
+            blocked.append(call)
+    return {**dialled, "blocked": blocked, "untried": list(dict.fromkeys(untried))}
+
+
+def _blocked(calls: Sequence[Dialled], *, are_optional: bool) -> Iterator[Observation]:
     blocked: dict[tuple[str, str, str], set[str]] = {}
     for dialled in calls:
-        for call in dialled["blocked"]:
+        for call in (call for call in dialled["blocked"] if call["is_optional"] == are_optional):
             blocked.setdefault((call["peer"], call["state"], dialled["sender"]), set()).add(call["service"])
     # The kernel sends only a few ICMP errors a second, so a firewall that rejects seems to drop the rest.
     for receiver, __, source in [key for key in blocked if key[1] == wire.REJECTED]:
@@ -44,16 +61,16 @@ def _blocked(calls: Sequence[Dialled]) -> Iterator[Observation]:
         causes.setdefault((state, listed(ordered)), []).append((source, receiver))
     for (state, names), pairs in causes.items():
         senders, receivers = (list(dict.fromkeys(ends)) for ends in zip(*pairs, strict=True))
-        message, fix = (
-            f"from {listed(senders)}, {names} is {state}",
-            "open it in the node's own firewall and in the platform's",
-        )
-        yield from at(STEP, [fault(CHECK, listed(receivers), message, fix)], senders)
+        message = f"from {listed(senders)}, {names} is {state}" + "; the install works without it" * are_optional
+        fix = "open it in the node's own firewall and in the platform's"
+        yield from at(STEP, [fault_if(not are_optional, CHECK, listed(receivers), message, fix)], senders)
 
 
 def _of_one(dialled: Dialled) -> Iterator[Finding]:
     if not dialled["blocked"]:
         yield passed(CHECK, WALKERS, "every planned TCP and UDP flow passes")
+    elif all(call["is_optional"] for call in dialled["blocked"]):
+        yield passed(CHECK, WALKERS, "every TCP and UDP flow that the install needs passes")
     if untried := dialled["untried"]:
         message = f"{listed(sorted(untried))} could not be tried: it is in use on a peer, or it needs root and Python"
         yield skipped(CHECK, WALKERS, message, "verify before the install, where Ansible can become root")

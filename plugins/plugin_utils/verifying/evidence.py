@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...module_utils.findings import Finding, fault, listed, passed, skipped
 from ...module_utils.probes.balancer_files import CHECK as POOL
@@ -38,6 +39,8 @@ class Evidence:
         self.visited = {node.name for node in verification.visited}
         left = facts_of(self.answers, verification.on_probe_host("leave"))
         self.stand_ins_stayed = not verification.staying_peers or left.get("stayed", False)
+        stops = {node.name: facts_of(self.answers, probe("stop", node.host)) for node in verification.visited}
+        self.heard = {name: facts["heard"] for name, facts in stops.items() if "heard" in facts}
 
     def all(self) -> list[Observation]:
         done, cluster = self.done, self.cluster
@@ -84,7 +87,8 @@ class Evidence:
         walks = [facts_of(self.answers, probe("walk", node.host)) for node in done.visited]
         absent = [node["name"] for node in done.expected["nodes"] if node["name"] not in self.stood_in | self.visited]
         everyone = [*done.running_peers, *done.rehearsed.get("stand_ins", ())]
-        calls = [dialled for facts in walks for dialled in facts.get("dialled", ())]
+        judged = partial(between.without_overheard, peers=everyone, heard=self.heard)
+        calls = [judged(dialled) for facts in walks for dialled in facts.get("dialled", ())]
         found = [seen for job in done.installers for seen in self._of(job)]
         found += _from(ON_THE_NODES, (seen for facts in walks for seen in facts.get("observations", ())))
         found += _from(ON_THE_NODES, between.judge(calls, everyone, absent if len(done.expected["nodes"]) > 1 else []))
@@ -99,13 +103,11 @@ class Evidence:
             else:
                 message = "the stand-ins had gone before the last calls to them were made"
                 yield from at(seen["step"], [skipped("node.stand_in", WALKERS, message, "rehearse again")], seen["who"])
-        yield from _from(ON_STAND_INS, between.judge(done.rehearsed.get("dialled", ()), [], []))
+        yield from _from(ON_STAND_INS, between.judge(list(map(judged, done.rehearsed.get("dialled", ()))), [], []))
 
     def _of_the_nodes(self) -> Iterator[Observation]:
         for node in self.done.visited:
-            yield from _from(
-                ON_THE_NODES, nodes.judge(self.done.plan, node.name, self.answers[probe("listen", node.host)])
-            )
+            yield from _from(ON_THE_NODES, nodes.judge(self.done.plan, node, self.answers[probe("listen", node.host)]))
             if reader := self.done.firewall_reader(node):
                 yield from _from(ON_THE_NODES, at("settings", nodes.rules_in_force(self.answers[reader]), [node.name]))
             elif self.cluster.sections["security_groups"].runs_on_nodes:
@@ -139,9 +141,7 @@ class Evidence:
     def _pools(self) -> Iterator[Observation]:
         """The wire has the last word. The balancer's files speak for the members that it says nothing of."""
         done = self.done
-        heard = {node.name: facts_of(self.answers, probe("stop", node.host)).get("heard") for node in done.visited}
-        running = {name: found for name, found in heard.items() if found}
-        judged = [JudgedPool(walk, running, done.expected) for walk in done.rehearsed.get("pools", ())]
+        judged = [JudgedPool(walk, self.heard, done.expected) for walk in done.rehearsed.get("pools", ())]
         is_walled_in = self.cluster.platform_facts.filters_ports and all(pool.heard_nothing for pool in judged)
         read = [seen for job in done.surveys if job.name == "balancer" for seen in self._of(job)]
         for endpoint in (endpoint for endpoint in done.expected["endpoints"] if endpoint["is_balanced"]):

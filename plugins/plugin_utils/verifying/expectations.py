@@ -31,7 +31,7 @@ def expectations(plan: Plan) -> Expectations:
     cluster, networks, ends = plan.cluster, plan.cluster.networks, plan.cluster.endpoints
     sections, platform = cluster.sections, cluster.platform_facts
     nodes, records = walking_nodes(cluster), Records(plan)
-    has_ignition = cluster.is_openshift and (sections["load_balancer"].provider != "none" or bool(cluster.vips))
+    has_ignition = cluster.is_openshift and (sections["load_balancer"].provider != "none" or "vips" in cluster.traits)
     public = [ip for ip in (ends.api_public,) if ip not in (None, "auto")]
     return {
         "domain": cluster.domain,
@@ -55,6 +55,7 @@ def expectations(plan: Plan) -> Expectations:
         "nodes": [_node(node, cluster, records) for node in nodes],
         "flows": list(_flows(plan, nodes)),
         "checks_dns": sections["dns"].provider != "none",
+        "uses_domain": cluster.facts.needs_names or sections["dhcp"].is_ours,
         "records": records.for_everyone,
         "forwarders": texts(sections["dns"].options.get("forwarders", ())),
         "unnamed_pool": texts(sections["dhcp"].options.get("pool", ())[:1]) if not cluster.members else [],
@@ -63,7 +64,8 @@ def expectations(plan: Plan) -> Expectations:
         "balancer_is_ours": sections["load_balancer"].is_ours,
         "ignition_addresses": texts((*ends.api_int, *public)) if has_ignition else [],
         "vips": texts(cluster.vips),
-        "vrrp_name": cluster.name if cluster.vips and cluster.is_openshift else None,
+        "pooled": texts(ip for pool in networks.service_pools for ip in pool.addresses if networks.holding(ip)),
+        "vrrp_name": cluster.name if "vips" in cluster.traits and cluster.is_openshift else None,
         "trust_bundle": cluster.installer.trust_bundle,
         "proxy": (cluster.proxy.servers[-1].host, cluster.proxy.servers[-1].port) if cluster.proxy else None,
         "services": list(_node_services(cluster)),
@@ -71,7 +73,8 @@ def expectations(plan: Plan) -> Expectations:
 
 
 def _least_mtu(cluster: Cluster) -> int:
-    taken = (cluster.networks.mtu or 1500) - (cluster.pod_mtu or cluster.networks.mtu or 1500)
+    mtu = cluster.networks.mtu or 1500
+    taken = mtu - max(cluster.pod_mtus, default=mtu)
     smallest = max(SMALLEST_POD_MTU[cidr.version] for cidr in cluster.networks.pod_ranges)
     return max(int(cluster.cni_options.get("mtu", smallest)) + taken, IRONIC_MTU * cluster.is_inspected_by_ironic)
 
@@ -84,6 +87,7 @@ def _node(node: Node, cluster: Cluster, records: Records) -> ExpectedNode:
     return {
         "name": node.name,
         "role": node.role,
+        "roles": list(node.roles),
         "fqdn": node.fqdn,
         "addresses": texts(node.ips),
         "mac": node.mac,
@@ -108,15 +112,20 @@ def _flows(plan: Plan, nodes: list[Node]) -> Iterator[PlannedFlow]:
         )
         if receivers and (sources or flow.protocol == "tcp"):
             ports = list(dict.fromkeys(flow.ports or ()))
-            yield PlannedFlow(sources=sources, destinations=receivers, protocol=flow.protocol, ports=ports)
+            yield PlannedFlow(
+                sources=sources,
+                destinations=receivers,
+                protocol=flow.protocol,
+                ports=ports,
+                is_optional=flow.is_optional,
+            )
 
 
 def _endpoints(cluster: Cluster, nodes: list[Node]) -> Iterator[Endpoint]:
-    is_balanced = cluster.endpoints.managed_by == "load_balancer"
-    if is_balanced and cluster.sections["load_balancer"].provider == "none":
-        return
     for door in front_doors(replace(cluster, nodes=tuple(nodes))):
-        step = STEP_OF[door.name]
+        step, is_balanced = STEP_OF[door.name], door.held_by == "load_balancer"
+        if is_balanced and cluster.sections["load_balancer"].provider == "none":
+            continue
         inner = "api-int" if step == "configuration" and cluster.is_openshift else "api"
         yield Endpoint(
             step=step,

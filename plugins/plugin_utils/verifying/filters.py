@@ -7,7 +7,7 @@ from ipaddress import ip_network
 
 from ...module_utils.filters import NegatableRule as Rule
 from ...module_utils.filters import NodeFilters
-from ...module_utils.findings import Finding, fault, listed, passed, warning
+from ...module_utils.findings import Finding, any_fault, fault, fault_if, listed, passed, warning
 from ..description.model import Node
 from ..description.values import Network
 from ..planning.model import Flow, Plan
@@ -26,8 +26,9 @@ def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
         yield fault("security_groups.inert", listed(unfiltered), message, "turn on its firewall, and the platform's")
     blocked = list(_blocked(plan, known, filters))
     yield from blocked
-    if known and not blocked:
-        yield passed(CHECK, listed(node.name for node in known), "the rules in force admit every planned flow")
+    if known and not any_fault(blocked):
+        which = "flow that the install needs" if blocked else "planned flow"
+        yield passed(CHECK, listed(node.name for node in known), f"the rules in force admit every {which}")
     for port, what in PRIVATE_PORTS.items():
         exposed = [
             n.name
@@ -45,7 +46,7 @@ def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
 
 def towards_public_api(plan: Plan, filters: Filters) -> Iterator[Finding]:
     """Nodes whose resolver gives that address call it from inside."""
-    public, port = plan.cluster.endpoints.api_public, plan.cluster.facts.api_port
+    public, port = plan.cluster.endpoints.api_public, plan.cluster.endpoints.api_port
     if public is None or isinstance(public, str):
         return
     filtered = {name: ways["egress"] for name, ways in filters.items() if "egress" in ways}
@@ -57,7 +58,7 @@ def towards_public_api(plan: Plan, filters: Filters) -> Iterator[Finding]:
 def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
     """One finding for each cause. Each missing rule is a cause of its own."""
     causes: dict[str, list[tuple[Flow, str]]] = {}
-    for flow in plan.flows:
+    for flow in sorted(plan.flows, key=lambda flow: flow.is_optional):
         for source, sender, node in _calls(plan, flow, nodes):
             if reason := _why_blocked(flow, source, sender, node, filters):
                 cause = flow.service if reason == NO_RULE else reason.replace(f"{source} ", "")
@@ -67,17 +68,21 @@ def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
     for (flow, case), *others in causes.values():
         services = dict.fromkeys([flow.service, *(other.service for other, __ in others)])
         more = f" (and {len(others)} more like it)" if others else ""
-        yield fault(CHECK, listed(services), case + more, f"admit it: {flow.reason}")
+        yield fault_if(not flow.is_optional, CHECK, listed(services), case + more, f"admit it: {flow.reason}")
 
 
 def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str, Network, Node]]:
     """Each sender's name and range, with a node that it must reach."""
-    senders = [(node.name, ip_network(ip)) for node in nodes if node.role in flow.sources for ip in node.ips]
+    senders = [(node.name, ip_network(ip)) for node in nodes if _is_among(node, flow.sources) for ip in node.ips]
     ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
     senders += [(end, ip_network(end)) for end in ends if "/" in end]
-    for node in (node for node in nodes if node.role in flow.destinations):
+    for node in (node for node in nodes if _is_among(node, flow.destinations)):
         families = {ip.version for ip in node.ips}
         yield from ((name, cidr, node) for name, cidr in senders if name != node.name and cidr.version in families)
+
+
+def _is_among(node: Node, ends: Sequence[str]) -> bool:
+    return any(role in ends for role in node.roles)
 
 
 def _why_blocked(flow: Flow, source: str, sender: Network, node: Node, filters: Filters) -> str | None:

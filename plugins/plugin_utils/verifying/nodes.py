@@ -9,6 +9,7 @@ from ...module_utils.findings import Finding, fault, fault_if, passed, warning
 from ...module_utils.probes.services import CLOCK_FAULT, CLOCK_WARNING
 from ...module_utils.probes.vantage import WALKERS, at, verdict
 from ...module_utils.results import Observation, RunningNode
+from ..description.model import Node
 from ..jobs import Answer, findings_in
 from ..planning.model import Plan
 
@@ -17,27 +18,27 @@ IN_FORCE = "security_groups.in_force"
 DEBIANS_OWN = "127.0.1.1"
 
 
-def judge(plan: Plan, name: str, listened: Answer) -> Iterator[Observation]:
-    facts = listened["result"]["facts"]["running_node"]
-    yield from at("settings", _sysctls(plan, facts), [name])
+def judge(plan: Plan, node: Node, listened: Answer) -> Iterator[Observation]:
+    name, facts = node.name, listened["result"]["facts"]["running_node"]
+    yield from at("settings", _sysctls(plan, node, facts), [name])
     yield from at("peers", _interface(plan, facts), [name])
     yield from at("time", [_clock(facts, listened)], [name])
     yield from at("names", [_own_name(plan, facts)], [name])
 
 
-def _sysctls(plan: Plan, facts: RunningNode) -> list[Finding]:
-    wanted, live = plan.sysctls, facts["sysctls"]
+def _sysctls(plan: Plan, node: Node, facts: RunningNode) -> list[Finding]:
+    wanted, live = plan.sysctls_of(node), facts["sysctls"]
     problems = [
         fault("sysctls.live", WALKERS, f"{key} is {live.get(key, 'missing')}, not {value}", "run the sysctls role")
         for key, value in wanted.items()
         if live.get(key) != " ".join(value.split())
     ]
-    if live.get(FORWARDING) == "1":
+    if live.get(FORWARDING) == "1" and node.role in plan.cluster.node_roles:
         closed = [key for key in live if key not in wanted and live[key] == "0"]
         problems += [
             fault("sysctls.live", WALKERS, f"{key} is 0, so pods have no egress", "set it to 1") for key in closed
         ]
-    is_checked = wanted and plan.cluster.sections["sysctls"].provider != "none"
+    is_checked = plan.sysctls and plan.cluster.sections["sysctls"].provider != "none"
     return verdict("sysctls.live", WALKERS, problems, "each has its value") if is_checked else []
 
 
@@ -45,9 +46,12 @@ def _interface(plan: Plan, facts: RunningNode) -> Iterator[Finding]:
     mtu, planned = facts["peer"]["mtu"], plan.cluster.networks.mtu
     if mtu and planned not in (None, mtu):
         yield fault("mtu.interfaces", WALKERS, f"its MTU is {mtu}, and the plan's is {planned}", "make them agree")
-    if plan.cluster.tunnel == "vxlan" and facts["offloads_tunnels"]:
+    if "vxlan" in plan.cluster.tunnels and facts["offloads_tunnels"]:
         message = "vmxnet3's tunnel offload is on, which is known to corrupt VXLAN packets"
-        yield warning("platform.offload", WALKERS, message, "turn off tx-udp_tnl-segmentation with ethtool")
+        fix = "turn off tx-udp_tnl-segmentation with ethtool"
+        if plan.cluster.sections["sysctls"].runs_on_nodes and not plan.cluster.is_openshift:
+            fix = "set `platform.offload_workaround: true`, and run provision"
+        yield warning("platform.offload", WALKERS, message, fix)
 
 
 def _clock(facts: RunningNode, listened: Answer) -> Finding:

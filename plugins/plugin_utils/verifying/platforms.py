@@ -71,8 +71,8 @@ def _rules(plan: Plan, facts: Facts) -> Iterator[Observation]:
     """Each node is judged with the masters and some others, since every pair would be too many."""
     if "filters" not in facts:
         return
-    core = [node for node in plan.cluster.members if node.role in CORE]
-    rest = [node for node in plan.cluster.members if node.role not in CORE]
+    core = [node for node in plan.cluster.members if node.role in CORE or node.etcd]
+    rest = [node for node in plan.cluster.members if node not in core]
     for start in range(0, len(rest) or 1, JUDGED_TOGETHER):
         for finding in filters.evaluate(plan, [*core, *rest[start : start + JUDGED_TOGETHER]], facts["filters"]):
             yield from at("peers" if finding.check == filters.CHECK else BESIDE_THE_PATH, [finding])
@@ -82,7 +82,10 @@ def _rules(plan: Plan, facts: Facts) -> Iterator[Observation]:
 
 def _address_pairs(cluster: Cluster, pairs: Mapping[str, Sequence[str]]) -> Iterator[Observation]:
     """A port drops what it sends from a VIP that it does not list."""
-    for door in front_doors(cluster) if cluster.vips and pairs else ():
+    if not pairs:
+        return
+    yield from at(BESIDE_THE_PATH, _pool_pairs(cluster, pairs))
+    for door in (door for door in front_doors(cluster) if door.held_by == "cluster" and door.addresses):
         lacking = {
             node.name: vip
             for node in door.members
@@ -94,3 +97,13 @@ def _address_pairs(cluster: Cluster, pairs: Mapping[str, Sequence[str]]) -> Iter
         problem = fault("vip.address_pairs", listed(lacking), message, "add that pair, or run provision")
         found = verdict("vip.address_pairs", "the VIPs", [problem] if lacking else [], "each port may use them")
         yield from at(STEP_OF[door.name], found)
+
+
+def _pool_pairs(cluster: Cluster, pairs: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    nodes = [node.name for node in cluster.members if node.name in pairs and node.role in cluster.node_roles]
+    for pool in cluster.networks.service_pools:
+        ends = [str(ip) for cidr in pool.ranges for ip in (cidr[0], cidr[-1])]
+        lacking = [name for name in nodes if not all(any(within(ip, cidr) for cidr in pairs[name]) for ip in ends)]
+        message = f"its port lacks {pool} among its allowed address pairs, so a Service is dead while it is there"
+        problem = fault("vip.address_pairs", listed(lacking), message, "add that pair, or run provision")
+        yield from verdict("vip.address_pairs", str(pool), [problem] if lacking else [], "each port may use it")

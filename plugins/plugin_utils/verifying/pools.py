@@ -11,7 +11,7 @@ from ...module_utils.probes.questions import Endpoint, Expectations
 from ...module_utils.results import Heard, PoolWalk
 
 CHECKED = "checked every 10 s or more often"
-SILENCE = Heard(checks={}, complaints={})
+SILENCE = Heard(checks={}, complaints={}, greetings=[])
 
 
 class JudgedPool:

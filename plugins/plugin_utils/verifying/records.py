@@ -31,6 +31,10 @@ class Records:
     def _expected(self, check: str, subject: str, name: str, kind: str, serious: bool) -> ExpectedRecord:
         """Where the plan has no such record, there must be none."""
         accepted = [sorted(values) for values in self.views.get((name, kind), {None: []}).values()]
+        if not self.cluster.uses_names and check != "dns.extra":
+            # The nodes may join by address. Where they join through a balancer or a VIP, a name is still usual.
+            is_usual = check == "dns.endpoints" and self.cluster.endpoints.managed_by != "node"
+            accepted, serious = accepted if is_usual else [*accepted, []], False
         return ExpectedRecord(
             check=check,
             subject=subject,
@@ -54,10 +58,12 @@ class Records:
     @cached_property
     def endpoints(self) -> dict[str, list[ExpectedRecord]]:
         """Nodes that hold VIPs answer `api-int` themselves."""
-        serious = {"api": True, "api-int": not self.cluster.vips, "*.apps": True}
+        serious = {"api": True, "api-int": "vips" not in self.cluster.traits, "*.apps": True}
         return {label: self._of_endpoint(label, matters) for label, matters in serious.items()}
 
     def of_node(self, node: Node) -> list[ExpectedRecord]:
+        if not self.cluster.uses_names:
+            return []
         needs_names = self.cluster.distribution.startswith("openshift") and self.cluster.install_method == "upi"
         forward = [(node.fqdn, kind) for kind in ADDRESS_TYPES if (node.fqdn, kind) in self.views]
         if forward:  # and none in a family that the cluster lacks
@@ -75,8 +81,9 @@ class Records:
 
     def _others(self) -> Iterator[ExpectedRecord]:
         """`extra_records`, and the names of machines that are no members."""
-        own = [*self.endpoints.values(), *map(self.of_node, self.cluster.members)]
-        covered = {(record["name"], record["type"]) for records in own for record in records}
+        covered = {(record["name"], record["type"]) for records in self.endpoints.values() for record in records}
+        for node in self.cluster.members if self.cluster.uses_names else self.cluster.nodes:
+            covered |= {(node.fqdn, kind) for kind in ADDRESS_TYPES} | {(ip.reverse_pointer, "PTR") for ip in node.ips}
         bystanders = {node.fqdn for node in self.cluster.nodes if node.role == "other"}
         for name, kind in (key for key in self.views if key not in covered):
             yield self._expected("dns.extra", name, name, kind, serious=name not in bystanders)

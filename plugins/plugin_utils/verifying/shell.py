@@ -183,7 +183,7 @@ def _listen(shell: Shell, asked: Listen) -> Result:
         f"{words[0]}/{words[4].rpartition(':')[2]}" for words in map(str.split, shell.run("ss", "-Hlntu").splitlines())
     }
     shunned = {*in_use, *(f"tcp/{endpoint['port']}" for endpoint in asked["endpoints"])}
-    services, has_socat = peers.services_of(expected["role"], asked), shell.has("socat")
+    services, has_socat = peers.services_of(expected, asked), shell.has("socat")
     free = [service for service in services if "/" in service and service not in shunned and has_socat]
     servers = [_server(service, address, asked["token"]) for service in free for address in expected["addresses"]]
     if servers:

@@ -174,7 +174,7 @@ class Verification:
         stages = [stage for stage in stages_of(self.plan) if stage.walker != NODE]
         steps = list(dict.fromkeys((stage.walker, stage.step) for stage in stages))
         labels = {INSTALLER: ["api"], CLIENTS: ["api", "*.apps"]}
-        if cluster.install_method == "ipi" and not cluster.vips:
+        if cluster.install_method == "ipi" and "vips" not in cluster.traits:
             labels[INSTALLER].append("api-int")  # it checks that one too before it starts
         names = [(who, records.for_outsiders(label)) for who, step in steps if step == "names" for label in labels[who]]
         port = next((stage.port for stage in stages if stage.port), None)

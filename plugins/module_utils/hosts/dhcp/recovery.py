@@ -59,7 +59,7 @@ def from_isc(hosts_file: str, shared_file: str, interfaces: list[str]) -> DhcpEn
     entry = bare_dhcp_entry(cluster, interfaces)
     hosts = re.findall(r'ethernet (\S+); fixed-address (\S+); option host-name "(.*?)"', hosts_file)
     entry["reservations"] = [{"name": name, "mac": mac, "addresses": [address]} for mac, address, name in hosts]
-    for address, mask, body in re.findall(r"subnet (\S+) netmask (\S+) \{(.*?)\}", shared_file, re.DOTALL):
+    for address, mask, body in re.findall(r"subnet (\S+) netmask (\S+) \{(.*?)\s\}", shared_file, re.DOTALL):
         cidr = str(ip_network(f"{address}/{mask}"))
         settings = {name: value.replace('"', "") for name, value in re.findall(r"(?:option )?(\S+) (.*);", body)}
         if settings.get("domain-name") == cluster:

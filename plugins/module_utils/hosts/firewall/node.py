@@ -42,7 +42,8 @@ class NodeFirewall(Daemon[FirewallEntry]):
         for other in self.other_tenants:
             message = f"it is already filtered as a node of {other['cluster']}"
             self.fault("conflict", self.host, message, "tear that cluster's security_groups down first")
-        rules = [self._as_stored_rule(rule) for rule in params["rules"] if params["role"] in rule["destinations"]]
+        roles = {params["role"], "etcd"} if params["etcd"] else {params["role"]}
+        rules = [self._as_stored_rule(rule) for rule in params["rules"] if roles.intersection(rule["destinations"])]
         rules += self._ssh_on_other_ports(rules)
         rules += self._rules_for_controllers(rules)
         entry: FirewallEntry = {

@@ -26,7 +26,8 @@ def round_by_the_gateway(direct: Mapping[StandIn, Dialled], vantage: Vantage) ->
         if not dialled["is_measured"]:
             return []  # the gateway sends nothing back, and that says nothing
         already = {(call["peer"], call["service"]) for call in direct[each]["blocked"]}
-        lost = [call["service"] for call in dialled["blocked"] if (call["peer"], call["service"]) not in already]
+        needed = (call for call in dialled["blocked"] if not call["is_optional"])
+        lost = [call["service"] for call in needed if (call["peer"], call["service"]) not in already]
         if any(size < USUAL_MTU for size in dialled["narrow"].values()) and not direct[each]["narrow"]:
             lost.append("a full-size packet")
         place = routed.index(each)

@@ -74,7 +74,7 @@ class Rehearsal:
     def run(self) -> Facts:
         absent = self._with_a_place([node for node in self.asked["nodes"] if not self._may_be_up(node)])
         first_of_role = {node["role"]: node for node in reversed(absent)}
-        lasting = [node for node in absent if node["role"] in peers.CORE or node is first_of_role[node["role"]]]
+        lasting = [node for node in absent if peers.has_any(node, peers.CORE) or node is first_of_role[node["role"]]]
         rest = [node for node in absent if node not in lasting]
         self.stack.callback(lambda: _each(StandIn.close, self.present))
         for start in range(0, len(rest) or 1, BATCH):

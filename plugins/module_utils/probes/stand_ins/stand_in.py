@@ -53,9 +53,11 @@ class StandIn:
         return Peer(
             name=self.name,
             role=role,
+            roles=self.node["roles"],
             addresses=self.addresses,
             mtu=self.mtu,
             taken=self.taken,
+            overheard=[],
             answers_checks=answers_checks,
         )
 
@@ -170,7 +172,7 @@ class StandIn:
         def start() -> Listener:
             listener = Listener(self.name, [*self.addresses, *self.vips], self.asked)
             listener.note_knocks()
-            for service in peers.services_of(self.node["role"], self.asked):
+            for service in peers.services_of(self.node, self.asked):
                 if service not in self.taken and not listener.open(service):
                     self.taken.append(service)
             return listener

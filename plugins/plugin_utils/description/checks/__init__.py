@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from ....module_utils.findings import Finding
 from ..model import Cluster
-from . import addresses, choices, manifests, nodes, overlaps, providers, proxy, ranges
+from . import addresses, choices, manifests, nodes, overlaps, providers, proxy, ranges, service_pools
 
 CHECKS = (
     overlaps.among_ranges,
     overlaps.with_reserved_ranges,
     overlaps.with_outside_addresses,
     ranges.pod_capacity,
+    ranges.join_subnet,
     ranges.service_size,
     ranges.dual_stack,
     ranges.pod_mtu,
     ranges.inspection_mtu,
     addresses.on_the_machine_network,
     addresses.endpoints,
+    addresses.api_port,
     addresses.pools,
+    service_pools.are_clear,
+    service_pools.are_reachable,
     nodes.names,
     nodes.duplicates,
     nodes.macs,
+    nodes.etcd,
     proxy.no_proxy,
     choices.cluster_name,
     choices.release,
     choices.cni,
+    choices.cni_mode,
     choices.search_domains,
     choices.extra_sysctls,
     choices.exposure,

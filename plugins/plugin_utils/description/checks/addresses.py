@@ -15,6 +15,16 @@ def _ours(cluster: Cluster, *sections: str) -> bool:
     return any(cluster.sections[name].is_ours for name in sections)
 
 
+def speaks_bgp(cluster: Cluster) -> bool:
+    """Then the addresses that its nodes hold may lie on any network."""
+    has_openshifts_vips = cluster.is_openshift and "vips" in cluster.traits
+    return not cluster.features.isdisjoint(("bgp", "metallb-bgp")) and not has_openshifts_vips
+
+
+def _vips_may_stray(cluster: Cluster) -> bool:
+    return cluster.installer.platform in VIPS_MAY_STRAY_ON and cluster.install_method == "ipi" and not cluster.proxy
+
+
 def machine_network_is_known(cluster: Cluster) -> Iterator[Finding]:
     networks = cluster.networks
     needed = _ours(cluster, "security_groups", "dhcp", "load_balancer")
@@ -26,20 +36,18 @@ def machine_network_is_known(cluster: Cluster) -> Iterator[Finding]:
         yield fault_if(needed or not static_list, "network.machine", "networks.machine", "no input gives it", fix)
     elif "networks.machine" in cluster.defaulted:
         strays = [node.name for node in cluster.members if not all(map(networks.holding, node.ips))]
-        if strays:
+        vips = [] if _vips_may_stray(cluster) else [str(vip) for vip in cluster.vips if not networks.holding(vip)]
+        if strays := strays + vips:
             message = (
                 f"no input gives it, and the installer's default {networks.machine[0].cidr} lacks {listed(strays)}"
             )
-            yield fault_if(needed, "network.machine", "networks.machine", message, fix)
+            yield fault_if(needed or bool(vips), "network.machine", "networks.machine", message, fix)
 
 
 def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
     networks = cluster.networks
     if not networks.machine or "networks.machine" in cluster.defaulted:
         return
-    vips_may_stray = (
-        cluster.installer.platform in VIPS_MAY_STRAY_ON and cluster.install_method == "ipi" and not cluster.proxy
-    )
     groups: list[tuple[str, bool, list[tuple[str, Address]]]] = [
         ("node.address", True, [(node.name, ip) for node in cluster.members for ip in node.ips]),
         (
@@ -54,7 +62,7 @@ def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
             ],
         ),
         ("network.gateway", True, [("gateway", ip) for ip in networks.gateways if not ip.is_link_local]),
-        ("vip.address", not vips_may_stray, [("VIP", ip) for ip in cluster.vips]),
+        ("vip.address", not _vips_may_stray(cluster), [("VIP", ip) for ip in cluster.vips if not speaks_bgp(cluster)]),
         ("node.rendezvous", True, [("rendezvousIP", ip) for ip in (cluster.rendezvous_ip,) if ip]),
     ]
     for check, serious, named in groups:
@@ -87,10 +95,12 @@ def endpoints(cluster: Cluster) -> Iterator[Finding]:
     if cluster.vips:
         if shared := set(ends.api) & set(ends.ingress):
             message = f"the API and ingress VIPs are both {listed(shared)}"
-            yield fault_if(cluster.is_openshift, "vip.address", listed(shared), message, "give each its own address")
-        if cluster.is_openshift and not (ends.api and ends.ingress):
+            is_serious = cluster.is_openshift or ends.managed_by != ends.ingress_managed_by
+            yield fault_if(is_serious, "vip.address", listed(shared), message, "give each its own address")
+        if cluster.is_openshift and "vips" in cluster.traits and not (ends.api and ends.ingress):
             yield fault("vip.address", "endpoints", "the API and ingress VIPs come together", "set both")
-        for name, vips in (("api", ends.api), ("ingress", ends.ingress)):
+        for name, addresses in (("api", ends.api), ("ingress", ends.ingress)):
+            vips = [address for address in addresses if address in cluster.vips]
             if len(vips) > len({vip.version for vip in vips}):
                 yield fault("vip.address", f"endpoints.{name}", "a family has two VIPs", "keep one of each")
             elif vips and vips[0].version != cluster.families[0]:
@@ -105,11 +115,19 @@ def endpoints(cluster: Cluster) -> Iterator[Finding]:
         yield warning("vip.public", "endpoints.ingress_public", message, "set it, or `ingressFloatingIP`")
 
 
+def api_port(cluster: Cluster) -> Iterator[Finding]:
+    if cluster.is_openshift and cluster.endpoints.api_port != cluster.facts.api_port:
+        yield fault("network.endpoints", "endpoints.api_port", "OpenShift's API cannot be moved", "remove it")
+
+
 def endpoints_are_known(cluster: Cluster) -> Iterator[Finding]:
     ends = cluster.endpoints
-    wanted = {"api": ends.api, "ingress": ends.ingress or "ingress" not in cluster.traits}
-    missing = [f"endpoints.{name}" for name, known in wanted.items() if not known]
-    if missing and (ends.managed_by != "node" or not cluster.members):
+    has_own_holder = ends.ingress_managed_by != ends.managed_by
+    wanted = [("api", ends.api, ends.managed_by)]
+    wanted += [("ingress", ends.ingress, ends.ingress_managed_by)] if cluster.has_ingress or has_own_holder else []
+    if missing := [
+        f"endpoints.{name}" for name, known, holder in wanted if not known and (holder != "node" or not cluster.members)
+    ]:
         message = "no input gives the address, so the plan has no record for it"
         fix = "set it to the load balancer's address, or to a VIP with `endpoints.managed_by: cluster`"
         yield fault_if(_ours(cluster, "dns", "load_balancer"), "network.endpoints", " and ".join(missing), message, fix)

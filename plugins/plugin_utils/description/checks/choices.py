@@ -39,9 +39,9 @@ def cni(cluster: Cluster) -> Iterator[Finding]:
         fix = "list its ports in `extra_flows`" + (f"; or did you mean `{close}`?" if close else "")
         yield warning("network.cni", cluster.cni, "this CNI is not in the catalogue, so its flows are missing", fix)
         return
-    if cluster.tunnel not in facts.tunnels:
+    for tunnel in (tunnel for tunnel in cluster.tunnels if tunnel not in facts.tunnels):
         fix = f"choose from {', '.join(facts.tunnels)}"
-        yield fault("network.cni", "cni_options.tunnel", f"{cluster.cni} has no tunnel `{cluster.tunnel}`", fix)
+        yield fault("network.cni", "cni_options.tunnel", f"{cluster.cni} has no tunnel `{tunnel}`", fix)
     for feature, offered in (("ipsec", facts.ipsec), ("wireguard", facts.wireguard)):
         if feature in cluster.features and not offered:
             yield fault(
@@ -57,8 +57,18 @@ def cni(cluster: Cluster) -> Iterator[Finding]:
         message = "the installer refuses {} after {}.{}".format(facts.network_type, *facts.last_release)
         if not cluster.may_run(None, facts.last_release):
             yield fault("network.cni", cluster.cni, message, "use ovn-kubernetes")
-        elif cluster.release is None and cluster.cni == "kuryr":
+        elif cluster.release is None:
             yield warning("network.cni", cluster.cni, message, "set `version`, or use ovn-kubernetes")
+
+
+def cni_mode(cluster: Cluster) -> Iterator[Finding]:
+    """A filter before the node sees pods' own addresses, which it must then be told to pass."""
+    section = cluster.sections["security_groups"]
+    is_filtered = cluster.platform_facts.always_filters or (section.is_ours and not section.descriptor.runs_on_nodes)
+    if is_filtered and len(cluster.tunnels) > 1 and "cross_subnet" not in cluster.cni_options:
+        message = "its mode is not stated: both tunnels are open, but the platform would cut pods off in `CrossSubnet`"
+        fix = "set `cni_options.tunnel`, and `cni_options.cross_subnet: true` if you use its operator's sample"
+        yield warning("network.cni", cluster.cni, message, fix)
 
 
 def search_domains(cluster: Cluster) -> Iterator[Finding]:

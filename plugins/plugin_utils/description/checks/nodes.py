@@ -19,9 +19,8 @@ def names(cluster: Cluster) -> Iterator[Finding]:
             message = f"the name has {len(node.name)} characters, and a host name at most {LONGEST_HOST_NAME}"
             yield fault("node.name", node.name, message, "shorten it")
         elif not is_domain(node.fqdn) or as_address(node.name):
-            yield fault(
-                "node.name", node.name, "this is not a valid host name", "use letters, digits and inner hyphens"
-            )
+            fix = "use letters, digits and inner hyphens; in an inventory, `day0_name` gives a host another name"
+            yield fault("node.name", node.name, "this is not a valid host name", fix)
         elif node.name.split(".")[0].rstrip("46") == "localhost":
             yield fault("node.name", node.name, "a node cannot be called localhost", "give it a name of its own")
         elif node.fqdn in endpoints or node.fqdn.endswith(f".apps.{cluster.domain}"):
@@ -72,7 +71,8 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
     has_ports = "port" in cluster.platform_facts.node_takes
     unknown = [node for node in cluster.nodes if not node.ips and not (node.port and has_ports)]
     if unknown:
-        fix = "give each an `ip`" + (f"; one master must get {cluster.rendezvous_ip}" if cluster.rendezvous_ip else "")
+        fix = "give each an `ip`, or in an inventory `day0_ip`"
+        fix += f"; one master must get {cluster.rendezvous_ip}" if cluster.rendezvous_ip else ""
         is_cut_off = filters and any(node.role != "other" for node in unknown)
         harm = "the firewall would cut it off from the cluster" if is_cut_off else "no reservation or record"
         names = listed(node.name for node in unknown)
@@ -96,17 +96,31 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
             yield warning("node.mac", listed(no_mac), message, "give each a `mac`")
 
 
+def etcd(cluster: Cluster) -> Iterator[Finding]:
+    if strangers := [node.name for node in cluster.nodes if node.etcd and node.role == "other"]:
+        yield fault("node.etcd", listed(strangers), "a node with the role `other` is no member", "use the role `etcd`")
+    if idle := [node.name for node in cluster.nodes if node.role == "etcd" and not node.etcd]:
+        yield fault("node.etcd", listed(idle), "it has the role `etcd`, and `etcd: false`", "remove one of the two")
+    moved = [node.name for node in cluster.members if "etcd" in node.roles]
+    if moved and not cluster.facts.etcd_may_stand_apart:
+        message = f"{cluster.distribution} runs etcd on its masters only"
+        yield fault("node.etcd", listed(moved), message, "make it a master, or set `distribution`")
+
+
 def control_plane(cluster: Cluster) -> Iterator[Finding]:
-    masters, voters = cluster.count("control_plane"), cluster.count("control_plane") + cluster.count("arbiter")
+    masters, voters = cluster.count("control_plane"), cluster.etcd_size
     expected = cluster.installer.replicas.get("control_plane", masters)
     if masters == 0:
         yield fault("node.control_plane", "nodes", "no node has the role `control_plane`", "add the masters")
+    elif voters == 0:
+        yield fault("node.etcd", "nodes", "no node is an etcd member", "remove `etcd: false`, or add the members")
     elif voters % 2 == 0:
         message = (
             f"the control plane has {voters} etcd members; an even number survives no more failures than {voters - 1}"
         )
         serious = voters == 2 and cluster.is_openshift and cluster.phase == "install"
-        yield fault_if(serious, "node.control_plane", "nodes", message, "use 1, 3 or 5 masters, or 2 and an arbiter")
+        third = "one more etcd member" if cluster.facts.etcd_may_stand_apart else "an arbiter"
+        yield fault_if(serious, "node.control_plane", "nodes", message, f"use 1, 3 or 5 masters, or 2 and {third}")
     if masters and masters != expected:
         message = f"{masters} masters are listed, and the install-config expects {expected}"
         yield warning("node.control_plane", "nodes", message, "make `controlPlane.replicas` and the list agree")

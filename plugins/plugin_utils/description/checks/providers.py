@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
 from ...catalog.distributions import AS_MACHINE_CONFIG
-from ...providers.registry import PLATFORMS, providers_of
+from ...providers.registry import PLATFORMS, PROVIDERS, providers_of
 from ..model import Cluster
 from ..shapes import Fields
 
@@ -29,7 +29,7 @@ def fit_their_sections(cluster: Cluster) -> Iterator[Finding]:
 
 
 def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
-    if cluster.sections["load_balancer"].is_ours and cluster.endpoints.managed_by != "load_balancer":
+    if cluster.sections["load_balancer"].is_ours and not cluster.has_balancer:
         message = "the nodes hold the endpoints' addresses, so a balancer cannot"
         yield fault("load_balancer.provider", "load_balancer", message, "remove it, or give it addresses of its own")
     for name in ("dhcp", "load_balancer"):
@@ -65,7 +65,13 @@ def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
     taken.update(key for section in cluster.sections.values() for key in section.descriptor.platform_takes)
     for key in (key for key in fields if key not in taken):
         takers = [other.name for other in PLATFORMS.values() if key in other.takes]
-        yield _unused(fields, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
+        if takers:
+            yield _unused(fields, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
+        else:
+            able = [provider for provider in PROVIDERS if key in provider.platform_takes]
+            section = cluster.sections[able[0].section]
+            chosen = f"the provider `{section.provider}` of `{section.name}`"
+            yield _unused(fields, key, chosen, f"{section.name}.provider", [provider.name for provider in able])
     yield from _unused_node_keys(cluster, written)
     if "manifests" in written and not cluster.is_openshift:
         yield _unused(written, "manifests", f"`{cluster.distribution}`", "distribution", ["openshift"])

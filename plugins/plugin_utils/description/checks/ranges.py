@@ -12,7 +12,7 @@ from ..model import Cluster
 
 
 def pod_capacity(cluster: Cluster) -> Iterator[Finding]:
-    nodes = sum(cluster.count(role) for role in cluster.roles if role != "bootstrap")
+    nodes = sum(cluster.count(role) for role in cluster.node_roles if role != "bootstrap")
     for family in (4, 6):
         shares = [
             (pod.cidr, pod.host_prefix)
@@ -40,6 +40,16 @@ def pod_capacity(cluster: Cluster) -> Iterator[Finding]:
                 yield fault(
                     "network.host_prefix", subject, "this installer refuses a `host_prefix` over 25", "lower it"
                 )
+
+
+def join_subnet(cluster: Cluster) -> Iterator[Finding]:
+    """OVN takes an address there for each node that the pod ranges have room for, and three more."""
+    join = cluster.cni_options.get("join_subnet")
+    shares = [pod for pod in cluster.networks.pod if pod.cidr.version == 4]
+    room = sum(2 ** max(0, (pod.host_prefix or 0) - pod.cidr.prefixlen) for pod in shares)
+    if join and room >= join.num_addresses - 3:
+        message = f"{join} is too small for the {room} nodes that the pod ranges have room for"
+        yield fault("network.reserved", "cni_options.join_subnet", message, f"use a /{32 - (room + 3).bit_length()}")
 
 
 def service_size(cluster: Cluster) -> Iterator[Finding]:
@@ -98,7 +108,9 @@ def pod_mtu(cluster: Cluster) -> Iterator[Finding]:
     elif chosen > fits:
         message = f"the pod MTU is {chosen}, but {cluster.cni} leaves {fits} of {mtu} bytes"
         fix = f"lower it to {fits}, or set `networks.mtu` to the real MTU"
-        yield fault_if(cluster.networks.mtu is not None, "mtu.pod", "cni_options.mtu", message, fix)
+        is_certain = cluster.networks.mtu is not None and chosen > max(cluster.pod_mtus)
+        fix += "" if len(cluster.tunnels) == 1 else ", or state `cni_options.tunnel`"
+        yield fault_if(is_certain, "mtu.pod", "cni_options.mtu", message, fix)
 
 
 def inspection_mtu(cluster: Cluster) -> Iterator[Finding]:

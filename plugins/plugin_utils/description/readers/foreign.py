@@ -25,13 +25,19 @@ class Foreign:
         self.place, self.findings = place_of(value, place), findings
         if value is not None and not isinstance(value, dict):
             report_wrong_shape(value, self.place, "a mapping of keys to values", findings)
-        self.values = {key.lower(): entry for key, entry in value.items()} if isinstance(value, dict) else {}
+        self.written: dict[str, Any] = value if isinstance(value, dict) else {}
+        self.values = {key.lower(): entry for key, entry in self.written.items()}
 
     def __contains__(self, key: str) -> bool:
         return key.lower() in self.values
 
     def __getitem__(self, key: str) -> Any:
         return self.values.get(key.lower())
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        """For whoever reads this mapping later, too."""
+        spelling = next((written for written in self.written if written.lower() == key.lower()), key)
+        self.written[spelling] = self.values[key.lower()] = value
 
     def word(self, key: str) -> str:
         value = self[key]

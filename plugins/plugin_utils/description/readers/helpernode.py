@@ -54,11 +54,11 @@ def read(file: Foreign) -> Imported:
 
 
 def _subnet(dhcp: Foreign) -> str | None:
-    if dhcp["ipid"] is None:
-        return None
-    return text(
-        f"{dhcp.word('ipid')}/{dhcp.word('netmaskid') or dhcp.word('netmask')}", place_of(dhcp["ipid"], dhcp.place)
-    )
+    """None without a netmask: the description may give the network."""
+    address, mask = dhcp.word("ipid"), dhcp.word("netmaskid") or dhcp.word("netmask")
+    if "/" in address:
+        return text(address, place_of(dhcp["ipid"], dhcp.place))
+    return text(f"{address}/{mask}", place_of(dhcp["ipid"], dhcp.place)) if address and mask else None
 
 
 def _peers(file: Foreign) -> list[Foreign]:

@@ -9,7 +9,7 @@ from ...catalog.distributions import INSTALLER_MACHINE_NETWORK
 from ..shapes import place_of
 from ..tree import is_showable, items, text
 from ..values import suggestion
-from . import install_platforms
+from . import install_platforms, install_rules
 from .foreign import Foreign, Imported, as_list, distinct
 
 NETWORKING_KEYS = (
@@ -27,6 +27,7 @@ def recognises(file: Foreign) -> bool:
 def read(file: Foreign) -> Imported:
     networking, proxy = file.at("networking"), file.at("proxy")
     _warn_of_misspellings(networking)
+    file.findings.extend(install_rules.refusals(file))
     machine = _cidrs(networking, networking.renamed("machineNetwork", "machineCIDR", today="machineNetwork[].cidr"))
     sources = file.mappings(file.renamed("imageDigestSources", "imageContentSources"))
     stated = {
@@ -36,7 +37,7 @@ def read(file: Foreign) -> Imported:
         "cni": networking.renamed("networkType", "type"),
         "cni_options": {
             "join_subnet": networking.at("ovnKubernetesConfig", "ipv4")["internalJoinSubnet"],
-            "mtu": networking["clusterNetworkMTU"],
+            "mtu": networking["clusterNetworkMTU"] if networking.word("clusterNetworkMTU") != "0" else None,
         },
         "networks": {
             "machine": machine or None,

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ....module_utils.findings import fault, warning
+from ...catalog.distributions import INSTALLER_PROVISIONING_NETWORK
 from ..shapes import place_of
+from ..values import as_address, is_domain
 from .foreign import Foreign, Imported, as_list, distinct
 from .nmstate import HostNetwork, shared_settings
 
@@ -70,6 +73,8 @@ def _vsphere(platform: Foreign, imported: Imported) -> None:
     vcenter = vcenters[0] if vcenters else platform
     topology = domains[0].at("topology") if domains else platform
     flat_server = platform.renamed("vcenters", "vCenter", today="vcenters[].server")
+    for entry in (entry for entry in vcenters if not entry.word("server")):
+        platform.findings.append(fault("input.missing", entry.place, "this vCenter has no `server`", "add `server`"))
     datacenters = [name for entry in vcenters for name in as_list(entry["datacenters"])]
     for domain in domains:
         if vcenters and domain.at("topology")["datacenter"] not in datacenters:
@@ -109,10 +114,7 @@ def _vsphere_hosts(hosts: list[Foreign], imported: Imported) -> None:
 def _baremetal(platform: Foreign, imported: Imported) -> None:
     hosts = platform.each("hosts")
     networks = [HostNetwork(host.at("networkConfig")) for host in hosts]
-    nodes = [
-        network.node(host, host["name"], as_list(host["bootMACAddress"]))
-        for host, network in zip(hosts, networks, strict=True)
-    ]
+    nodes = [_baremetal_host(host, network) for host, network in zip(hosts, networks, strict=True)]
     settings = shared_settings(networks)
     if address := platform["bootstrapExternalStaticIP"]:
         role = platform.say("bootstrap")
@@ -130,4 +132,19 @@ def _baremetal(platform: Foreign, imported: Imported) -> None:
     imported.stated["networks"].update(settings)
     if platform.word("provisioningNetwork") != "disabled":
         imported.stated["provisioning_network"] = platform["provisioningNetworkCIDR"]
+        imported.implied["default_provisioning_network"] = platform.say(INSTALLER_PROVISIONING_NETWORK)
+    imported.stated["bmcs"] = [platform.say(found) for host in hosts for found in _bmc_of(host)] or None
     imported.implied["install_method"] = platform.say("ipi" if any(host["bmc"] for host in hosts) else "agent")
+
+
+def _baremetal_host(host: Foreign, network: HostNetwork) -> dict[str, Any]:
+    node = network.node(host, host["name"], network.macs())
+    node["boot_mac"] = host["bootMACAddress"]
+    return node
+
+
+def _bmc_of(host: Foreign) -> list[str]:
+    """Its host alone. It is only named in a request, so one that cannot be made out is no fault of ours."""
+    match = re.match(r"(?:[\w+-]+://)?(?:.*@)?(?:\[([\da-f:]+)\]|([a-z\d.-]+))", host.at("bmc").word("address"))
+    found = match and (match[1] or match[2])
+    return [found] if found and (as_address(found) or (is_domain(found) and not found[-1].isdigit())) else []

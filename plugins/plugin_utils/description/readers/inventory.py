@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....module_utils.findings import Finding, fault
+from ansible.inventory.group import Group
+from ansible.vars.hostvars import HostVars
+
+from ....module_utils.findings import Finding, fault, listed, warning
+from ..model import Cluster
 from ..tree import Items, Place, from_python, items
 from ..values import Address, as_address
 
@@ -15,10 +20,25 @@ from ..values import Address, as_address
 class Inventory:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     variables: Callable[[str], Mapping[str, Any]] = lambda host: {}
+    hostvars: object = None  # Ansible's own
 
     @classmethod
     def of_play(cls, variables: Mapping[str, Any]) -> Inventory:
-        return cls(variables.get("groups", {}), variables.get("hostvars", {}).__getitem__)
+        hostvars = variables.get("hostvars", {})
+        return cls(variables.get("groups", {}), hostvars.__getitem__, hostvars)
+
+    def variables_in(self, group: str, name: str) -> Mapping[str, Any]:
+        """The host's variables as they will be once a play has put it in that group. The inventory stays as it is."""
+        if not isinstance(self.hostvars, HostVars) or name in self.groups.get(group, ()):
+            return self.variables(name)
+        inventory = self.hostvars._inventory
+        host, joined = inventory.get_host(name), inventory.groups.get(group) or Group(group)
+        joined.depth = joined.depth or 1  # below `all`
+        own, host.groups = host.groups, [*host.groups, joined]
+        try:
+            return self.variables(name)
+        finally:
+            host.groups = own
 
     @property
     def names(self) -> frozenset[str]:
@@ -49,15 +69,21 @@ class Inventory:
 
 def read(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory, findings: list[Finding]) -> Items:
     role_of: dict[str, str] = {}
-    # A host in two groups is a master that also runs workloads.
-    for role in sorted(groups_by_role, key=lambda role: role != "control_plane"):
+    # A master may also run workloads, and any node may also run etcd.
+    for role in sorted(groups_by_role, key=lambda role: (role != "control_plane", role == "etcd")):
         for group in groups_by_role[role]:
             if group not in inventory.groups:
                 message = f"the inventory has no group `{group}`"
                 findings.append(fault("input.inventory", f"nodes.groups.{role}", message, "pass the inventory with -i"))
             for host in inventory.groups.get(group, ()):
                 role_of.setdefault(str(host), role)
-    return items((_node(host, role, inventory) for host, role in role_of.items()), Place("the inventory"))
+    etcd = _hosts_of("etcd", groups_by_role, inventory)
+    nodes = (_node(host, role, host in etcd if etcd else None, inventory) for host, role in role_of.items())
+    return items(nodes, Place("the inventory"))
+
+
+def _hosts_of(role: str, groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> set[str]:
+    return {str(host) for group in groups_by_role.get(role, ()) for host in inventory.groups.get(group, ())}
 
 
 def empty_groups(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> tuple[str, ...]:
@@ -67,16 +93,31 @@ def empty_groups(groups_by_role: Mapping[str, Sequence[str]], inventory: Invento
 
 
 def masters_also_work(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> bool:
-    def hosts(role: str) -> set[str]:
-        return {host for group in groups_by_role.get(role, ()) for host in inventory.groups.get(group, ())}
-
-    return bool(hosts("control_plane") & hosts("worker"))
+    masters, workers = (_hosts_of(role, groups_by_role, inventory) for role in ("control_plane", "worker"))
+    return bool(masters & workers)
 
 
-def _node(host: str, role: str, inventory: Inventory) -> Any:
+def _node(host: str, role: str, is_etcd: bool | None, inventory: Inventory) -> Any:
     variables = inventory.variables(host)
-    node = {"name": host, "role": role, "host": host, "ip": inventory.addresses(host), "mac": variables.get("mac")}
+    node: dict[str, Any] = {"name": _name_for(host), "role": role, "etcd": is_etcd, "host": host}
+    node.update(ip=inventory.addresses(host), mac=variables.get("mac"))
     node.update(
         {key: variables[f"day0_{key}"] for key in ("name", "mac", "vm", "nic", "port") if f"day0_{key}" in variables}
     )
     return from_python(node, Place(f"inventory host {host}"))
+
+
+def _name_for(host: str) -> str:
+    """An inventory may list a host by its address, or by an alias that is no host name."""
+    if address := as_address(host):
+        return "ip-" + re.sub("[.:]", "-", str(address)).strip("-")
+    return host.replace("_", "-")
+
+
+def unmentioned_etcd(cluster: Cluster, inventory: Inventory) -> Iterator[Finding]:
+    described = {node.host for node in cluster.members if node.etcd}
+    strays = [host for host in inventory.groups.get("etcd", ()) if host not in described]
+    if strays and cluster.facts.etcd_may_stand_apart and not inventory.names.isdisjoint(described):
+        message = "it is in the inventory's group `etcd`, and is no member in the description, so it would be cut off"
+        fix = "add `etcd: etcd` to `nodes.groups`, or `etcd: true` to the node"
+        yield warning("node.etcd", listed(strays), message, fix)

@@ -37,6 +37,12 @@ class HostNetwork:
                 names += [link.lower() for link in below if isinstance(link, str) and link.lower() not in names]
         return names
 
+    def macs(self) -> list[Any]:
+        """Of the cards below the main interface, where they are written down."""
+        links = self.links()
+        cards = (card for card in self.interfaces if card.word("name") in links and card.word("type") == "ethernet")
+        return distinct([card["mac-address"] for card in cards])
+
     def node(self, host: Foreign, name: Any, macs: list[Any]) -> dict[str, Any]:
         if self.is_static and not self.nameservers:
             message = "this host has a static address and no nameserver, so it resolves nothing"

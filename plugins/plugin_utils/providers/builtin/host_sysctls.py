@@ -9,13 +9,20 @@ from .. import arguments
 from ..descriptor import Descriptor, Module
 
 if TYPE_CHECKING:
-    from ....module_utils.hosts.kernel.sysctls import SysctlsArguments
+    from ....module_utils.hosts.kernel.offload import KernelArguments
     from ...planning.model import Plan
 
 
-def sysctls(plan: Plan, job: Job) -> SysctlsArguments:
-    networks = arguments.machine_ranges(plan.cluster)
-    return {"sysctls": dict(plan.sysctls), "modules": list(plan.kernel_modules), "networks": networks}
+def sysctls(plan: Plan, job: Job) -> KernelArguments:
+    cluster, node = plan.cluster, arguments.visited_node(plan, job)
+    settings = plan.sysctls_of(node)
+    return {
+        "sysctls": dict(settings),
+        "modules": list(plan.kernel_modules) if settings else [],
+        "networks": arguments.machine_ranges(cluster),
+        "disable_tunnel_offload": cluster.platform.options.get("offload_workaround", False),
+    }
 
 
-PROVIDERS = (Descriptor("sysctls", "host", Module("host_sysctls", sysctls, runs_on="nodes"), takes=("extra",)),)
+MODULE = Module("host_sysctls", sysctls, runs_on="nodes")
+PROVIDERS = (Descriptor("sysctls", "host", MODULE, takes=("extra",), platform_takes=("offload_workaround",)),)

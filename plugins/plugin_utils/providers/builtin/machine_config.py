@@ -6,7 +6,7 @@ import base64
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ....module_utils.findings import Finding, fault
+from ....module_utils.findings import Finding, fault, warning
 from ...catalog.distributions import ignition_version
 from ..descriptor import Descriptor, Files
 from . import installer
@@ -85,6 +85,14 @@ def require_openshift(cluster: Cluster, section: str) -> Iterator[Finding]:
         yield fault(f"{section}.provider", section, "a MachineConfig is for OpenShift 4 only", "use `host`")
 
 
+def _checks(cluster: Cluster) -> Iterator[Finding]:
+    yield from require_openshift(cluster, "sysctls")
+    if cluster.platform.options.get("offload_workaround") and cluster.may_run((4, 10), None):
+        message = "CoreOS turns that offload off by itself, so the manifest adds nothing"
+        fix = "remove it before the install; on a running cluster, removing the manifest reboots the nodes"
+        yield warning("platform.offload", "platform.offload_workaround", message, fix)
+
+
 PROVIDERS = (
     Descriptor(
         "sysctls",
@@ -92,6 +100,6 @@ PROVIDERS = (
         files=Files(node_settings, installer.undelivered, installer.carrier),
         takes=("extra",),
         platform_takes=("offload_workaround",),
-        checks=lambda cluster: require_openshift(cluster, "sysctls"),
+        checks=_checks,
     ),
 )

@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 
 def firewall(plan: Plan, job: Job) -> NsxFirewallArguments:
     cluster, members = plan.cluster, arguments.addresses_by_role(plan.cluster)
-    if cluster.vips:  # NSX does not discover them
-        members["control_plane"] += texts(dict.fromkeys(cluster.endpoints.api + cluster.endpoints.api_int))
-        for role in cluster.router_roles:
-            members[role] += texts(cluster.endpoints.ingress)
+    ends = cluster.endpoints
+    # NSX does not discover these.
+    if ends.managed_by == "cluster":
+        members["control_plane"] += texts(dict.fromkeys(ends.api + ends.api_int))
+    for role in cluster.router_roles if ends.ingress_managed_by == "cluster" else ():
+        members[role] += texts(ends.ingress)
+    members[cluster.router_roles[-1]] += texts(cluster.networks.service_pool_ranges)
     return {
         "rules": arguments.rules(plan),
         "members": members,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ....module_utils.findings import Finding, listed, warning
 from ...jobs import Arguments, Job
 from .. import arguments
 from ..arguments import platform_keys, texts
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ...planning.model import Plan
 
 CLOUD_KEYS = ("cloud", *TLS)
+MOST_PAIRS = 10
 
 
 def groups(plan: Plan, job: Job) -> SecurityGroupsArguments:
@@ -27,14 +29,17 @@ def groups(plan: Plan, job: Job) -> SecurityGroupsArguments:
         "groups": list(cluster.roles),
         "networks": arguments.machine_ranges(cluster),
         "rules": arguments.rules(plan),
-        "nodes": [{"name": node.name, "role": node.role, "port": node.port} for node in cluster.members],
+        "nodes": [
+            {"name": node.name, "role": node.role, "port": node.port, "etcd": "etcd" in node.roles}
+            for node in cluster.members
+        ],
     }
 
 
 def ports(plan: Plan, job: Job) -> PortsArguments:
     cluster, networks, options = plan.cluster, plan.cluster.networks, plan.cluster.platform.options
     node_ports: list[PortArgument] = [
-        {"name": node.name, "role": node.role, "addresses": texts(node.ips), "mac": node.mac, "port": node.port}
+        {**_port(node.name, node.role, node.ips), "mac": node.mac, "port": node.port, "etcd": "etcd" in node.roles}
         for node in cluster.nodes
     ]
     return {
@@ -42,7 +47,7 @@ def ports(plan: Plan, job: Job) -> PortsArguments:
         "subnet": options.get("subnet"),
         "external_network": options.get("external_network"),
         "create_network": options.get("create_network", False),
-        "ports": [*node_ports, *_vip_ports(cluster)],
+        "ports": [*node_ports, *_vip_ports(cluster), *_pool_ports(cluster)],
         "subnets": [
             {"cidr": str(entry.cidr), "gateway": arguments.text_or_none(entry.gateway), "network": entry.network}
             for entry in networks.machine
@@ -52,18 +57,41 @@ def ports(plan: Plan, job: Job) -> PortsArguments:
         "pod_networks": texts(networks.pod_ranges),
         "pods_are_routed": "routed" in cluster.traits and cluster.cni != "kuryr",
         "nameservers": texts(networks.nameservers),
-        "keep_free": texts(cluster.endpoints.addresses),
+        "keep_free": arguments.kept_free(cluster),
         "ntp": [server for server in arguments.ntp_addresses(cluster) if ":" not in server],
         "mtu": networks.mtu,
     }
+
+
+def _port(name: str, role: str, addresses: Iterable[object]) -> PortArgument:
+    return {"name": name, "role": role, "addresses": texts(addresses), "mac": None, "port": None, "etcd": False}
 
 
 def _vip_ports(cluster: Cluster) -> Iterator[PortArgument]:
     ends, unheld = cluster.endpoints, set(cluster.vips)
     for name, addresses in (("api", ends.api), ("api-int", ends.api_int), ("apps", ends.ingress)):
         if held := [address for address in addresses if address in unheld]:
-            yield {"name": name, "role": "vip", "addresses": texts(held), "mac": None, "port": None}
+            yield _port(name, "vip", held)
             unheld -= set(held)
+
+
+def _pool_ports(cluster: Cluster) -> Iterator[PortArgument]:
+    """Each holds a pool's addresses, so that Neutron gives them to nobody else."""
+    for pool in cluster.networks.service_pools:
+        homes = {ip: home.cidr for ip in pool.addresses if (home := cluster.networks.holding(ip))}
+        usable = [ip for ip, cidr in homes.items() if ip not in (cidr[0], cidr[-1], *cluster.vips)]
+        yield _port(str(pool), "pool", usable)
+
+
+def _pools_fit(cluster: Cluster) -> Iterator[Finding]:
+    networks, key = cluster.networks, "networks.service_pools"
+    if large := [pool for pool in networks.service_pools if not pool.addresses and networks.holding(pool.first)]:
+        message = f"{listed(large)} is too large to reserve, so Neutron may give its addresses to other ports"
+        yield warning("vip.pool", key, message, "keep it out of the subnet's allocation pools")
+    pairs = len(cluster.vips) + len(networks.service_pool_ranges) + len(networks.pod) * cluster.routes_pods
+    if pairs > MOST_PAIRS:
+        message = f"each node's port needs {pairs} address pairs, and Neutron allows {MOST_PAIRS} by default"
+        yield warning("vip.address_pairs", key, message, "use whole ranges, such as a /28: each takes one pair")
 
 
 def _public_addresses(cluster: Cluster) -> Iterator[PublicArgument]:
@@ -94,7 +122,7 @@ RECORDS = _module("designate_records", partial(arguments.records, usual_view="ex
 
 PROVIDERS = (
     Descriptor("security_groups", "openstack", GROUPS, platform="openstack", rules_reader=RULES_INFO),
-    Descriptor("dhcp", "openstack", PORTS, platform="openstack"),
+    Descriptor("dhcp", "openstack", PORTS, platform="openstack", checks=_pools_fit),
     Descriptor("dns", "designate", RECORDS, takes=("ttl", "view"), platform_takes=CLOUD_KEYS),
 )
 PLATFORM = Platform(

@@ -36,9 +36,10 @@ def firewall(plan: Plan, job: Job) -> FirewallArguments:
     pods = cluster.networks.pod_ranges if "routed" in cluster.traits else ()
     return {
         "nodes": arguments.vms(cluster.members),
+        "etcd_nodes": [node.name for node in cluster.members if "etcd" in node.roles],
         "rules": arguments.rules(plan),
         "members": arguments.addresses_by_role(cluster),
-        "shared_addresses": texts((*cluster.vips, *pods)),
+        "shared_addresses": texts((*cluster.vips, *cluster.networks.service_pool_ranges, *pods)),
         "admin": texts(cluster.networks.admin or ()),
         "bridge": _bridge(cluster),
         "enable_datacenter": cluster.sections["security_groups"].options.get("enable_datacenter", False),
@@ -54,7 +55,7 @@ def sdn(plan: Plan, job: Job) -> SdnArguments:
         "pool": texts(cluster.sections["dhcp"].options.get("pool", ())),
         "nodes": arguments.served_vms(cluster),
         "bridge": _bridge(cluster),
-        "keep_free": texts((*cluster.endpoints.addresses, *networks.nameservers)),
+        "keep_free": [*arguments.kept_free(cluster), *texts(networks.nameservers)],
     }
 
 

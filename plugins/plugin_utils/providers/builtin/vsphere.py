@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 def vms(plan: Plan, job: Job) -> VmsArguments:
     cluster, options = plan.cluster, plan.cluster.platform.options
-    # The reports are of VXLAN overlays. OpenShift works round the fault by itself from 4.7.
-    offload_can_corrupt = cluster.tunnel == "vxlan" and cluster.may_run(None, (4, 6))
+    # The reports are of VXLAN overlays. CoreOS turns that offload off by itself.
+    offload_can_corrupt = "vxlan" in cluster.tunnels and not cluster.is_openshift
     return {
         "datacenter": options.get("datacenter"),
         "folder": options.get("folder"),
@@ -31,8 +31,13 @@ def vms(plan: Plan, job: Job) -> VmsArguments:
         "nodes": arguments.served_vms(cluster) if cluster.has_vms else [],
         "static": cluster.sections["dhcp"].provider == "static",
         "tunnel_port": next((flow.ports[0] for flow in plan.flows if flow.reason == OVERLAY and flow.ports), None),
-        "offload_is_suspect": offload_can_corrupt and not options.get("offload_workaround"),
+        "offload_is_suspect": offload_can_corrupt and not _turns_offload_off(cluster),
     }
+
+
+def _turns_offload_off(cluster: Cluster) -> bool:
+    is_able = "offload_workaround" in cluster.sections["sysctls"].descriptor.platform_takes
+    return is_able and bool(cluster.platform.options.get("offload_workaround"))
 
 
 def _usual(cluster: Cluster) -> Mapping[str, str]:
@@ -42,7 +47,7 @@ def _usual(cluster: Cluster) -> Mapping[str, str]:
 
 PLATFORM = Platform(
     "vsphere",
-    takes=("address", "port", "datacenter", "folder", "network", "offload_workaround", *TLS),
+    takes=("address", "port", "datacenter", "folder", "network", *TLS),
     node_takes=("vm",),
     usual=_usual,
     nics=Module("vsphere_vms", vms, arguments.vm_connection, credentials="vsphere", learns=True),

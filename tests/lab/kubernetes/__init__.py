@@ -1,0 +1,1 @@
+"""A real kubeadm cluster on the lab's hosts."""

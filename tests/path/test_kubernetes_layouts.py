@@ -1,0 +1,67 @@
+"""Clusters that are installed over SSH, at a site that has prepared nothing for them."""
+
+from lab import hosts
+from support.acceptance import names
+from support.handmade import DNSMASQ, described
+
+SERVERS = ("master0", "master1", "worker0")
+DROP = "table inet t {{ chain c {{ type filter hook input priority 0; {} drop; }}; }}".format
+
+
+def stock(*machines, distribution="k3s", networks=None, **keys):
+    """The site's DNS knows nothing under this cluster's name."""
+    nodes = [{"name": name, "role": name[:-1], "ip": hosts.Host(name).ip} for name in machines]
+    usual = {"name": "k3s", "base_domain": "example.com", "distribution": distribution, "probe": "services2"}
+    networks = {**described()["networks"], **(networks or {})}
+    return usual | {"nodes": nodes, "networks": networks, "sysctls": "none", **keys}
+
+
+def test_a_stock_k3s_needs_no_balancer_and_no_name(site, driver):
+    site.boot(*SERVERS)
+    site.edit(DNSMASQ, "cache-size", "address=/k3s.example.com/\ncache-size")
+    description = stock(*SERVERS)
+    description["nodes"][2]["etcd"] = True
+    outcome = driver.verify(description)
+    assert (outcome.verdict, outcome.findings("warn")) == ("ready", []), outcome.faults + outcome.steps("not_seen")
+    names(driver.verify(description | {"dns": "external"}), "answers api.k3s.example.com with")
+
+
+def test_etcd_on_a_worker_is_called_and_an_optional_flow_only_warns(site, driver):
+    *_, worker = site.boot(*SERVERS)
+    description = stock(*SERVERS)
+    description["nodes"][2]["etcd"] = True
+    worker.install("nftables")
+    worker.run("nft", DROP("tcp dport 9100"))
+    outcome = driver.verify(description)
+    assert outcome.verdict == "ready"
+    names(outcome, "worker0: from master0, master1, tcp/9100 is dropped.*the install works without it", "warn")
+    worker.run("nft", DROP("tcp dport 2380"))
+    (fault,) = driver.verify(description).faults
+    assert "worker0: from master0, master1, tcp/2380 is dropped" in fault
+
+
+def test_an_overlay_that_is_running_is_overheard_in_both_families(site, driver):
+    _, worker = nodes = site.boot("master0", "worker0")
+    ranges = {"pod": ["10.42.0.0/16", "fd01::/48"], "service": ["10.43.0.0/16", "fd02::/112"]}
+    description = stock("master0", "worker0", networks={"machine": ["10.0.0.0/24", "fd00:10::/64"], **ranges})
+    for entry, host in zip(description["nodes"], nodes, strict=True):
+        entry["ip"] = [host.ip, host.ip6]
+        for number, address in enumerate(entry["ip"], 1):
+            host.sh(f"ip link add vx{number} up type vxlan id {number} local {address} dstport 8472")
+
+    def between_nodes(status):
+        return [line for line in driver.verify(description).findings(status) if "between_nodes" in line]
+
+    assert "master0, worker0: every planned TCP and UDP flow passes" in between_nodes("pass")[0]
+    worker.install("nftables")
+    worker.run("nft", DROP("meta nfproto ipv6 udp dport 8472"))
+    (fault,) = between_nodes("fail")
+    assert "worker0: from master0, udp/8472 is dropped" in fault
+
+
+def test_a_service_pool_with_someone_elses_machine_in_it(site, driver, plug):
+    plug("10.0.0.205/24", mac="02:00:00:00:02:05")
+    outcome = driver.verify(stock("master0", networks={"service_pools": "10.0.0.200-10.0.0.210"}))
+    names(outcome, "vip.pool 10.0.0.205: it already belongs to 02:00:00:00:02:05")
+    outcome = driver.verify(stock("master0", networks={"service_pools": "10.0.0.206-10.0.0.210"}))
+    names(outcome, "vip.pool 10.0.0.206, .* no other machine answers", "pass")

@@ -1,0 +1,234 @@
+"""Inventories that were written for kubespray, k3s-ansible or an RKE2 role."""
+
+import pytest
+from ansible.errors import AnsibleUndefinedVariable
+from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+
+from support.planning import plan
+
+ADDRESSES = {"node1": "192.0.2.11", "node2": "192.0.2.12", "node3": "192.0.2.13"}
+STACKED = {"kube_control_plane": ["node1"], "etcd": ["node1"], "kube_node": ["node2", "node3"]}
+ROLES = {"control_plane": "kube_control_plane", "worker": "kube_node"}
+
+
+def planned_for(distribution, groups, roles, variables, **keys):
+    names = list(dict.fromkeys(host for hosts in groups.values() for host in hosts))
+    description = {"name": "k", "base_domain": "example.com", "distribution": distribution, "nodes": {"groups": roles}}
+    description |= keys | {"networks": {"machine": "192.0.2.0/24", "admin": "192.0.2.1", **keys.get("networks", {})}}
+    return plan(description, inventory=Inventory({"all": names, **groups}, variables))
+
+
+def kubespray(variables=None, groups=STACKED, roles=ROLES, **keys):
+    return planned_for("kubeadm", groups, roles, lambda host: {"ip": ADDRESSES[host], **(variables or {})}, **keys)
+
+
+def rancher(distribution, variables=None, **keys):
+    groups = {"server": ["192.0.2.10"], "agent": ["192.0.2.20"]} | keys.pop("groups", {})
+    roles = {"control_plane": "server", "worker": "agent"}
+    return planned_for(
+        distribution, groups, roles, lambda host: {"inventory_hostname": host, **(variables or {})}, **keys
+    )
+
+
+def opened(planned, services):
+    def is_open(service):
+        protocol, _, port = service.partition("/")
+        return bool(planned.flows(protocol, int(port) if port else None))
+
+    return " ".join(filter(is_open, services.split()))
+
+
+def test_an_etcd_group_that_reaches_beyond_the_masters():
+    groups = {"kube_control_plane": ["node1", "node2"], "etcd": list(ADDRESSES), "kube_node": list(ADDRESSES)}
+    assert kubespray(groups=groups).says("warn node.etcd node3: it is in the inventory's group `etcd`")
+    planned = kubespray(groups=groups, roles={"etcd": "etcd", **ROLES})
+    assert planned.said() == []
+    assert planned.cluster["nodes"][2] == {
+        "name": "node3",
+        "role": "worker",
+        "ip": ["192.0.2.13"],
+        "mac": None,
+        "etcd": True,
+    }
+    assert planned.admits("etcd", "control_plane", "tcp", 2380)
+    assert (planned.cluster["providers"]["load_balancer"], planned.json["listeners"]) == ("none", [])
+
+
+def test_an_etcd_group_of_its_own_leaves_the_masters_out():
+    groups = {"kube_control_plane": ["node1"], "etcd": ["node3"], "kube_node": ["node2"]}
+    planned = kubespray(groups=groups, roles=ROLES | {"etcd": "etcd"})
+    assert planned.said() == []
+    assert [(node["role"], node.get("etcd")) for node in planned.cluster["nodes"]] == [
+        ("control_plane", False),
+        ("worker", None),
+        ("etcd", None),
+    ]
+
+
+BIRD = {"calico_vxlan_mode": "Never"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "wanted"),
+    [
+        ({"kube_network_plugin": "calico"}, "ipip tcp/179 udp/4789"),
+        ({"calico_vxlan_mode": "Always"}, "udp/4789"),
+        ({"calico_vxlan_mode": "CrossSubnet", "calico_vxlan_port": 4790}, "any udp/4790"),
+        (BIRD | {"calico_ipip_mode": "Always"}, "ipip tcp/179"),
+        (BIRD | {"calico_wireguard_enabled": True}, "any tcp/179 udp/51820"),
+        ({"kube_network_plugin": "flannel", "calico_vxlan_mode": "CrossSubnet"}, "udp/8472"),
+        ({"kube_network_plugin": "flannel", "flannel_backend_type": "host-gw"}, "any"),
+        ({"kube_network_plugin": "flannel", "flannel_backend_type": "wireguard"}, "udp/8472 udp/51820"),
+        ({"kube_network_plugin": "cilium", "cilium_tunnel_mode": "geneve"}, "udp/6081"),
+        ({"kube_network_plugin": "cilium", "cilium_encryption_enabled": "yes"}, "esp udp/8472"),
+        ({"kube_network_plugin": "cilium", "cilium_tunnel_mode": "disabled"}, "any"),
+        ({"kube_network_plugin": "kube-router", "etcd_events_cluster_enabled": True}, "any ipip tcp/179 tcp/2383"),
+    ],
+)
+def test_kubesprays_cni_and_its_mode(variables, wanted):
+    planned = kubespray(variables)
+    assert planned.said() == []
+    assert opened(planned, "any esp ipip tcp/179 tcp/2383 udp/4789 udp/4790 udp/6081 udp/8472 udp/51820") == wanted
+
+
+def test_kubesprays_ranges():
+    ranges = {
+        "kube_pods_subnet": "10.1.0.0/16",
+        "kube_network_node_prefix": 25,
+        "kube_service_addresses": "10.2.0.0/20",
+    }
+    networks = kubespray(ranges | {"kube_pods_subnet_ipv6": "fd01::/112"}).cluster["networks"]
+    assert (networks["pod"], networks["service"]) == ([{"cidr": "10.1.0.0/16", "host_prefix": 25}], ["10.2.0.0/20"])
+    for switch in ("ipv6_stack", "enable_dual_stack_networks"):
+        networks = kubespray({switch: True, "kube_pods_subnet_ipv6": "fd01::/112"}).cluster["networks"]
+        assert networks["pod"][1] == {"cidr": "fd01::/112", "host_prefix": 120}
+        assert networks["service"] == ["10.233.0.0/18", "fd85:ee78:d8a6:8607::1000/116"]
+    assert kubespray({"kube_pods_subnet": "192.0.0.0/16"}).says("fail network.overlap")
+
+
+def test_kubesprays_balancer_kube_vip_and_metallb():
+    groups = STACKED | {"kube_control_plane": list(ADDRESSES), "etcd": list(ADDRESSES)}
+    balancer = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 6443}}
+    vip = {"kube_vip_enabled": True, "kube_vip_controlplane_enabled": True, "kube_vip_address": "192.0.2.5"}
+    for variables, holder in ((balancer, "load_balancer"), (balancer | vip, "cluster")):
+        planned = kubespray(variables, groups)
+        assert planned.said() == []
+        assert (planned.cluster["endpoints"]["api"], planned.cluster["endpoints"]["managed_by"]) == (
+            ["192.0.2.5"],
+            holder,
+        )
+    config = {"metallb_config": {"address_pools": {"primary": {"ip_range": ["192.0.2.200-192.0.2.220"]}}}}
+    assert kubespray(config).cluster["networks"]["service_pools"] == []
+    planned = kubespray(config | {"metallb_enabled": True}, features="nfs")
+    assert planned.cluster["networks"]["service_pools"] == ["192.0.2.200-192.0.2.220"]
+    assert planned.cluster["features"] == ["metallb", "nfs"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "keys", "said"),
+    [
+        ({"kube_network_plugin": "cilium"}, {"cni": "calico"}, "input.conflict cni: .* says calico, and is used"),
+        ({"kube_pods_subnet": "10.1.0.0/16"}, {"networks": {"pod": "10.3.0.0/16"}}, "input.conflict networks.pod"),
+        ({"kube_network_plugin": "custom_cni"}, {}, "input.inventory .*kube_network_plugin.* set `cni`"),
+        ({"kube_pods_subnet": "{{ elsewhere }}"}, {}, "input.template .*kube_pods_subnet"),
+        ({"kube_pods_subnet": "ten"}, {}, "input.value inventory host node1 .kube_pods_subnet"),
+        ({"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 8383}}, {}, "input.inventory .* has another"),
+        ({"kube_apiserver_node_port_range": "80-32767"}, {}, "input.inventory .* `extra_flows`"),
+    ],
+)
+def test_what_cannot_be_followed_is_a_warning(variables, keys, said):
+    planned = kubespray(variables, **keys)
+    assert (planned.faults, planned.cluster["cni"]) == ([], "calico")
+    assert planned.says(f"warn {said}")
+
+
+def test_only_the_variables_that_matter_are_evaluated():
+    class Lazy(dict):
+        def __getitem__(self, name):
+            assert name != "token"
+            if name == "kube_pods_subnet":
+                raise AnsibleUndefinedVariable(name)
+            return super().__getitem__(name)
+
+    variables = dict.fromkeys(("token", "kube_pods_subnet"))
+    planned = planned_for("kubeadm", STACKED, ROLES, lambda host: Lazy(variables, ip=ADDRESSES[host]))
+    assert planned.says("warn input.inventory .*kube_pods_subnet.* cannot be evaluated")
+
+
+def test_hosts_that_are_listed_by_address_or_by_an_alias():
+    planned = rancher("k3s", groups={"agent": ["192.0.2.20", "2001:db8::20", "k3s_agent"]})
+    assert [(node.name, node.host) for node in planned.model.cluster.nodes] == [
+        ("ip-192-0-2-10", "192.0.2.10"),
+        ("ip-192-0-2-20", "192.0.2.20"),
+        ("ip-2001-db8--20", "2001:db8::20"),
+        ("k3s-agent", "k3s_agent"),
+    ]
+    assert not planned.says("fail node.name")
+    assert rancher("k3s", {"day0_name": "one"}, groups={"agent": []}).records("one.k.example.com") == [
+        ("A", "192.0.2.10")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("distribution", "variables"),
+    [
+        ("k3s", {"server_config_yaml": "token: CANARY\ncluster-cidr: 10.1.0.0/16\nservice-cidr: '10.2.0.0/16'\n"}),
+        ("k3s", {"extra_server_args": "--disable traefik --cluster-cidr=10.1.0.0/16 --service-cidr '10.2.0.0/16'"}),
+        (
+            "rke2",
+            {"group_rke2_config": {"token": "CANARY", "cluster-cidr": "10.1.0.0/16", "service-cidr": "10.2.0.0/16"}},
+        ),
+        ("rke2", {"rke2_cluster_cidr": ["10.1.0.0/16"], "rke2_service_cidr": ["10.2.0.0/16"]}),
+    ],
+)
+def test_ranchers_ranges(distribution, variables):
+    planned = rancher(distribution, variables)
+    networks = planned.cluster["networks"]
+    assert (planned.said(), networks["pod"][0]["cidr"], networks["service"]) == ([], "10.1.0.0/16", ["10.2.0.0/16"])
+    assert "CANARY" not in str(planned.json)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "variables", "wanted"),
+    [
+        ("k3s", {}, "udp/8472"),
+        ("k3s", {"extra_server_args": "--embedded-registry --flannel-backend=host-gw"}, "any tcp/5001"),
+        ("k3s", {"server_config_yaml": "flannel-backend: wireguard-native"}, "udp/8472 udp/51820"),
+        ("rke2", {"rke2_config": {"cni": ["multus", "calico"]}}, "tcp/9098 udp/4789"),
+        ("rke2", {"rke2_cni": "multus,flannel"}, "udp/4789"),
+    ],
+)
+def test_ranchers_cni_and_its_mode(distribution, variables, wanted):
+    planned = rancher(distribution, variables)
+    assert (planned.said(), opened(planned, "any ipip tcp/5001 tcp/9098 udp/4789 udp/8472 udp/51820")) == ([], wanted)
+
+
+@pytest.mark.parametrize(
+    ("variables", "address", "holder"),
+    [
+        ({"api_endpoint": "192.0.2.10"}, "192.0.2.10", "node"),
+        ({"api_endpoint": "192.0.2.11"}, "192.0.2.11", "node"),
+        ({"api_endpoint": "192.0.2.5"}, "192.0.2.5", "load_balancer"),
+        ({"rke2_api_ip": "192.0.2.5", "rke2_ha_mode": True}, "192.0.2.5", "cluster"),
+    ],
+)
+def test_where_ranchers_nodes_join(variables, address, holder):
+    planned = rancher("rke2", variables, groups={"server": ["192.0.2.10", "192.0.2.11", "192.0.2.12"]})
+    ends = planned.cluster["endpoints"]
+    assert (planned.said(), ends["api"], ends["managed_by"]) == ([], [address], holder)
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"api_endpoint": "k3s.example.com"}, "input.inventory .*api_endpoint.* the nodes join by this name"),
+        ({"extra_server_args": "--flannel-backend none"}, "input.inventory .* set `cni`"),
+        ({"server_config_yaml": "token: 'CANARY\n"}, "input.syntax .*server_config_yaml"),
+        ({"server_config_yaml": "CANARY"}, "input.value .*server_config_yaml"),
+    ],
+)
+def test_what_cannot_be_followed_of_k3s_is_a_warning(variables, said):
+    planned = rancher("k3s", variables)
+    assert planned.faults == []
+    assert planned.says(f"warn {said}")
+    assert "CANARY" not in str(planned.said())
