@@ -94,3 +94,35 @@ releases:
         - >-
           A failover pair of DHCP servers, a resolver that takes two seconds, Debian's ``127.0.1.1`` line and a Service
           at an end of the NodePort range are no faults.
+  0.4.0:
+    release_date: "2026-12-29"
+    changes:
+      release_summary: >-
+        The plan follows kubespray, k3s and RKE2 inventories, and a real kubeadm cluster tests it. Playbooks,
+        descriptions and stored formats work unchanged. Plans outside OpenShift gain flows, so preview the first run
+        with ``--check``. If a balancer stands before several k3s, RKE2 or kubespray masters and nothing gives its
+        address, set ``endpoints.api``. To have ``verify`` demand names outside OpenShift, set ``dns`` to ``external``.
+      minor_changes:
+        - The CNI, its mode, the ranges and the API's address are read from the installer's variables.
+        - The role ``etcd``, ``nodes[].etcd`` and ``nodes.groups.etcd``.
+        - "``endpoints.ingress_managed_by``, ``endpoints.api_port``, ``networks.service_pools`` and
+          ``cni_options.cross_subnet``."
+        - "``extra_flows[].ports`` takes lists. Two numbers stay a range, with a warning."
+        - The features ``longhorn``, ``nfs``, ``etcd-clients`` and ``etcd-events``, and the CNI ``kube-router``.
+        - Flows for metrics-server, the node exporter, kube-proxy's health, RKE2's Calico and Ironic. ``plan.json``
+          marks those that an install can do without as ``optional``.
+        - "``verify`` sees whether a UDP port that is in use, such as a running overlay's, can be reached."
+        - "``dhcp.boot_file`` may be a URL with iPXE's settings."
+      bugfixes:
+        - Calico had no VXLAN port, although kubespray uses it. Until a mode is stated, both tunnels are opened.
+        - Inventory hosts that are listed by address, or have an underscore, were refused.
+        - "``verify`` demanded a balancer and DNS names of clusters that need neither."
+        - Hosts in both an agent-config and an install-config were refused, and so was a helpernode file without a
+          netmask.
+        - With a provisioning network, the machine's address was reserved for ``bootMACAddress``. Give each node its
+          ``mac``.
+        - Proxies, mirrors and ranges that the OpenShift installer refuses are refused.
+        - "``platform.offload_workaround`` did nothing outside OpenShift. It now acts on the nodes with ``sysctls: host``,
+          and is no longer recommended on CoreOS."
+        - Advice for unknown keys is better, a reason may hold angle brackets, and a mistake in many entries is one
+          finding.

@@ -157,7 +157,7 @@ options:
     description: Whether the node gets the rules for the role V(etcd) too, beside those for O(role).
     type: bool
     default: false
-    version_added: 0.2.0
+    version_added: 0.4.0
   admin_is_known:
     description: >-
       Set this to V(true) to confirm that O(rules) admits the people who administer the node. Without it, the module

@@ -50,7 +50,7 @@ options:
         description: Whether the port joins the group of the role V(etcd) too.
         type: bool
         default: false
-        version_added: 0.2.0
+        version_added: 0.4.0
 """
 
 EXAMPLES = r"""

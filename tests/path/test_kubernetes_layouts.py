@@ -2,6 +2,7 @@
 
 from lab import hosts
 from support.acceptance import names
+from support.guides import NEWEST, Reader
 from support.handmade import DNSMASQ, described
 
 SERVERS = ("master0", "master1", "worker0")
@@ -14,6 +15,15 @@ def stock(*machines, distribution="k3s", networks=None, **keys):
     usual = {"name": "k3s", "base_domain": "example.com", "distribution": distribution, "probe": "services2"}
     networks = {**described()["networks"], **(networks or {})}
     return usual | {"nodes": nodes, "networks": networks, "sysctls": "none", **keys}
+
+
+def test_the_guide_as_it_stands(site, tmp_path):
+    master, worker = site.boot("master0", "worker0")
+    groups = {"kube_control_plane": master, "etcd": master, "kube_node": worker}
+    (tmp_path / "inventory.ini").write_text("".join(f"[{name}]\n{host.ip}\n" for name, host in groups.items()))
+    _, rehearsed = Reader("kubernetes.md", tmp_path, NEWEST).follow()
+    assert rehearsed.report["verdict"] == "ready", rehearsed.output
+    assert {"security_groups.between_nodes", "security_groups.in_force", "sysctls.live"} <= rehearsed.passed
 
 
 def test_a_stock_k3s_needs_no_balancer_and_no_name(site, driver):

@@ -11,11 +11,12 @@ import jsonschema
 import pytest
 import yaml
 from ansible_collections.day0.network.plugins.module_utils.results import Facts, Result
+from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
 
 import generated
 from lab.shell import CHECKOUT
 from support.clusters import cluster
-from support.planning import plan_text
+from support.planning import plan
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")), *sorted(CHECKOUT.glob("roles/*/README.md"))]
 SCHEMA = json.loads(generated.pages()["docs/description.schema.json"])
@@ -44,7 +45,9 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize("name", DESCRIPTIONS)
 def test_a_guides_description_plans(tmp_path, name):
     (tmp_path / "install").mkdir()
-    assert plan_text(tmp_path, DESCRIPTIONS[name]).faults == []
+    (tmp_path / "cluster.yml").write_text(DESCRIPTIONS[name])
+    groups = {name: ["10.0.0.10"] for name in ("kube_control_plane", "kube_node", "etcd")}
+    assert plan("cluster.yml", tmp_path, Inventory(groups)).faults == []
     jsonschema.validate(yaml.safe_load(DESCRIPTIONS[name]), SCHEMA)
 
 
