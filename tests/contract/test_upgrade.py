@@ -2,13 +2,17 @@
 
 import json
 import os
+import sys
+from itertools import product
 
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
 
 from contract.benches.base import HostBench
 from lab import hosts
 from lab.shell import CHECKOUT, run
-from support.clusters import node
+from support.clusters import cluster, node
+from support.planning import plan
 from support.playbooks import play
 
 RELEASE = "b6b6057"
@@ -51,3 +55,38 @@ def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_befor
 
     assert play("teardown", tmp_path, *options, description=description).changed
     assert bench.state() == bench.baseline
+
+
+PLANS = """
+import json, sys
+from ansible_collections.day0.network.plugins.lookup.plan import __file__ as location
+from support.planning import plan
+print(json.dumps([location, [plan(description).json["flows"] for description in json.load(sys.stdin)]]))
+"""
+
+
+@pytest.mark.apis
+def test_no_plan_loses_a_flow_that_the_release_had(released):
+    top = released["ANSIBLE_COLLECTIONS_PATH"]
+    ends = (
+        {"api": "10.0.0.2", "ingress": "10.0.0.2"},
+        {"api": "10.0.0.5", "ingress": "10.0.0.7", "managed_by": "cluster"},
+    )
+    descriptions = [
+        cluster(distribution=distribution, cni=cni, endpoints=endpoints, cni_options=options, features="metallb")
+        for distribution in DISTRIBUTIONS
+        for cni in (None, "antrea", "calico", "canal", "cilium", "flannel", "kuryr")
+        for endpoints in ends
+        for options in (None, {"tunnel": "none"})
+    ]
+    environment = {**os.environ, "PYTHONPATH": f"{top}:{top}/ansible_collections/day0/network/tests"}
+    location, old = json.loads(run(sys.executable, "-c", PLANS, input=json.dumps(descriptions), env=environment).stdout)
+    assert location.startswith(top)
+
+    def calls(flows):
+        return {
+            (f["protocol"], str(f["ports"]), *ends) for f in flows for ends in product(f["sources"], f["destinations"])
+        }
+
+    for description, flows in zip(descriptions, old, strict=True):
+        assert calls(flows) <= calls(plan(description).json["flows"]), description

@@ -18,6 +18,17 @@ def services(boot):
     return boot("services")[0]
 
 
+def test_an_etcd_member_is_not_dropped_from_a_running_cluster(services, driver, plug):
+    serve_api(plug("10.0.0.10/24"), "master0")
+    plain, with_etcd = (balanced(distribution="kubeadm") for _ in range(2))
+    with_etcd["nodes"][3]["etcd"] = True
+    driver.provision(with_etcd)
+    wait_for("the balancer", lambda: who_answers("10.0.0.2"))
+    assert "would drop the etcd member worker0.okd.example.com" in driver.refused(plain)
+    with_etcd["nodes"].append(node("worker1", "worker", 21))
+    assert driver.provision(with_etcd).changes
+
+
 def test_the_api_goes_round_the_members_that_are_ready(services, driver, plug):
     for name, number, ready in (("bootstrap", 9, True), ("master0", 10, True), ("master1", 11, False)):
         serve_api(plug(f"10.0.0.{number}/24"), name, ready=ready)

@@ -210,6 +210,20 @@ def test_nsx_rules_let_only_the_cluster_in(simulator, manager, driver, boot, plu
     assert reached == {11: [2379, 10250], 5: [2379, 10250], 20: [10250], 99: []}
 
 
+def test_nsx_knows_etcd_on_a_worker_and_a_service_pool(simulator, manager, driver):
+    section = {"provider": "nsx", **manager.connection}
+    description = on(
+        simulator, distribution="k3s", security_groups=section, networks={"service_pools": "10.0.0.200/29"}
+    )
+    description["nodes"][3]["etcd"] = True
+    driver.provision(description)
+    assert driver.provision(description).changes == []
+    worker = simulator.find("/DC0/vm/worker0").config.instanceUuid
+    assert "2379-2380" in str(manager.accepted(worker, "10.0.0.20"))
+    (workers,) = (group for group in manager.under(nsx.GROUPS) if group["id"].endswith("worker"))
+    assert "10.0.0.200/29" in str(workers["expression"])
+
+
 def test_nsx_backs_off_rereads_and_waits(simulator, manager, driver):
     description = on(simulator, security_groups={"provider": "nsx", **manager.connection})
     manager.faults = [

@@ -62,8 +62,12 @@ def of_vips(vantage: Vantage) -> Iterator[Finding]:
 
 def of_pools(vantage: Vantage) -> Iterator[Finding]:
     """At any time the cluster may hand one of them to a Service, and take it from its holder."""
-    if addresses := [address for address in vantage.cluster["pooled"] if ":" not in address]:
-        yield from _of_floating(vantage, "vip.pool", addresses, "move the pool clear of it")
+    addresses = of_family(vantage.cluster["pooled"], 4)
+    near = [address for address in addresses if vantage.is_local(address)]
+    if near:
+        yield from _of_floating(vantage, "vip.pool", near, "move the pool clear of it")
+    if far := [address for address in addresses if address not in near]:
+        yield skipped("vip.pool", listed(far), "their holders were not looked for from their own segment", MOVE)
 
 
 def _of_floating(vantage: Vantage, check: str, addresses: Sequence[str], fix: str) -> Iterator[Finding]:

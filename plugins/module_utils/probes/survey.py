@@ -92,8 +92,8 @@ class OnBehalf:
         seen = side_by_side(
             self._nodes,
             lambda: at(BESIDE_THE_PATH, names.forwarders(vantage)),
-            lambda: at("api", [] if self.api_answers_at and not self._knows_the_nodes else holders.of_vips(vantage)),
-            lambda: at(BESIDE_THE_PATH, holders.of_pools(vantage) if self._knows_the_nodes else []),
+            lambda: at("api", holders.of_vips(vantage) if self._can_tell_strangers else []),
+            lambda: at(BESIDE_THE_PATH, holders.of_pools(vantage) if self._can_tell_strangers else []),
             lambda: at("api", [*holders.vrrp(vantage), *self._strangers()]),
         )
         if detached.is_running(self.cluster["rehearsal"]):
@@ -106,6 +106,11 @@ class OnBehalf:
     @property
     def _knows_the_nodes(self) -> bool:
         return all(node["addresses"] and self._segment_of(node) for node in self.cluster["nodes"])
+
+    @property
+    def _can_tell_strangers(self) -> bool:
+        """From a running cluster's own nodes."""
+        return self._knows_the_nodes or not self.api_answers_at
 
     def _strangers(self) -> Iterator[Finding]:
         if self.api_answers_at and self._knows_the_nodes and not any(map(self._is_up, self.cluster["nodes"])):

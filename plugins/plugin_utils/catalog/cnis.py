@@ -61,6 +61,16 @@ def catalogue_name(spelling: str) -> str:
     return known.get(letters, spelling.lower())
 
 
+def usual_tunnels(cni: Cni, distribution: str, has_ipv6: bool) -> tuple[str, ...]:
+    """Two where the CNI's installers differ. IP-in-IP carries IPv4 only."""
+    if distribution in cni.default_tunnel_on:
+        return (cni.default_tunnel_on[distribution],)
+    first = next(iter(cni.tunnels))
+    if not cni.also_usual:
+        return (first,)
+    return (cni.also_usual,) if first == "ipip" and has_ipv6 else (first, cni.also_usual)
+
+
 def overhead(cni: Cni, tunnel: str, features: frozenset[str], ipv6: bool) -> int:
     total = cni.tunnels.get(tunnel, 0)
     if "wireguard" in features and cni.wireguard:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..catalog.cnis import CNIS, Cni, overhead
+from ..catalog.cnis import CNIS, Cni, overhead, usual_tunnels
 from ..catalog.distributions import DISTRIBUTIONS, IRONIC_ON, Distribution, Release
 from ..providers.descriptor import Descriptor, Platform
 from ..providers.registry import HANDS_OFF, PLATFORMS, descriptor_of
@@ -271,7 +271,7 @@ class Cluster:
                 present |= {"worker", "bootstrap"} if boots else {"worker"}
         return tuple(role for role in CLUSTER_ROLES if role in present)
 
-    @property
+    @cached_property
     def node_roles(self) -> tuple[str, ...]:
         """Those that run a kubelet."""
         is_apart = self.count("etcd") and not self.facts.etcd_machines_are_nodes
@@ -326,17 +326,9 @@ class Cluster:
 
     @property
     def tunnels(self) -> tuple[str, ...]:
-        """Two where none is stated and the CNI's installers differ."""
-        facts, stated = self.cni_facts, self.cni_options.get("tunnel")
-        if stated or not facts:
-            return (stated,) if stated else ()
-        if self.distribution in facts.default_tunnel_on:
-            return (facts.default_tunnel_on[self.distribution],)
-        first = next(iter(facts.tunnels))
-        if not facts.also_usual:
-            return (first,)
-        # IP-in-IP carries IPv4 only.
-        return (facts.also_usual,) if first == "ipip" and 6 in self.families else (first, facts.also_usual)
+        if stated := self.cni_options.get("tunnel"):
+            return (stated,)
+        return usual_tunnels(self.cni_facts, self.distribution, 6 in self.families) if self.cni_facts else ()
 
     @property
     def routes_pods(self) -> bool:

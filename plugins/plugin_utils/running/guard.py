@@ -24,7 +24,8 @@ def harm_in(state: State) -> str | None:
         return "tear down its network"
     cluster = state.plan.cluster
     nodes = [node for node in cluster.nodes if node.role == "control_plane"]
-    masters = {str(name) for node in nodes for name in (node.name, node.fqdn, *node.ips)} | set(map(str, cluster.vips))
+    masters = {str(name) for node in nodes for name in (node.name, node.fqdn, *node.ips)}
+    masters.update(map(str, (*cluster.vips, *cluster.networks.service_pool_ranges)))
     for roles in (facts_of(state.answers, job).get("roles", {}) for job in state.run.comparisons):
         if dropped := sorted(name for name, role in roles.items() if role == "control_plane" and name not in masters):
             return f"drop the master {listed(dropped)}"
@@ -96,7 +97,7 @@ def _if_emptied(state: State) -> Iterator[Finding]:
 
 def _no_longer_described(state: State) -> Iterator[str]:
     cluster = state.plan.cluster
-    known = {str(address) for address in cluster.endpoints.addresses}
+    known = {str(address) for address in (*cluster.endpoints.addresses, *cluster.networks.service_pool_ranges)}
     known.update(name for record in state.plan.records for name in (record.name, record.value or ""))
     for node in (*cluster.nodes, *cluster.retired):
         known.update(map(str, (node.name, node.fqdn, node.vm, *node.ips)))
