@@ -1,6 +1,7 @@
 """Clusters that are installed over SSH, at a site that has prepared nothing for them."""
 
 from lab import hosts
+from lab.shell import run
 from support.acceptance import names
 from support.guides import NEWEST, Reader
 from support.handmade import DNSMASQ, described
@@ -21,8 +22,9 @@ def test_the_guide_as_it_stands(site, tmp_path):
     master, worker = site.boot("master0", "worker0")
     groups = {"kube_control_plane": master, "etcd": master, "kube_node": worker}
     (tmp_path / "inventory.ini").write_text("".join(f"[{name}]\n{host.ip}\n" for name, host in groups.items()))
-    _, rehearsed = Reader("kubernetes.md", tmp_path, NEWEST).follow()
+    provisioned, rehearsed = Reader("kubernetes.md", tmp_path, NEWEST).follow()
     assert rehearsed.report["verdict"] == "ready", rehearsed.output
+    assert "Pending with others" not in provisioned.output
     assert {"security_groups.between_nodes", "security_groups.in_force", "sysctls.live"} <= rehearsed.passed
 
 
@@ -48,6 +50,16 @@ def test_etcd_on_a_worker_is_called_and_an_optional_flow_only_warns(site, driver
     worker.run("nft", DROP("tcp dport 2380"))
     (fault,) = driver.verify(description).faults
     assert "worker0: from master0, master1, tcp/2380 is dropped" in fault
+
+
+def test_a_machine_for_etcd_alone_is_measured_by_ping(site, driver):
+    site.boot("master0", "worker0")
+    description = stock("master0", "worker0", distribution="kubeadm")
+    description["nodes"][0]["etcd"], description["nodes"][1]["role"] = False, "etcd"
+    outcome = driver.verify(description)
+    assert outcome.verdict == "ready", outcome.faults + outcome.steps("not_seen")
+    run("ip", "link", "set", "v-worker0", "mtu", "1400")
+    names(driver.verify(description), "master0 -> worker0: only 140")
 
 
 def test_an_overlay_that_is_running_is_overheard_in_both_families(site, driver):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from lab.shell import CACHE
 from support.playbooks import play
@@ -74,3 +75,13 @@ def test_kubespray(tmp_path, program):
 def test_k3s_ansible(tmp_path, program):
     cluster, warned_of = planned(tmp_path, program, {"hosts.yml": K3S}, "k3s", control_plane="server", worker="agent")
     assert (cluster["networks"]["pod"][0]["cidr"], warned_of) == ("10.1.0.0/16", [])
+
+
+def test_what_ansible_cannot_read(tmp_path):
+    locked = VaultLib().encrypt("kube_network_plugin: cilium", VaultSecret(b"unknown")).decode()
+    files = {"hosts.ini": KUBESPRAY["hosts.ini"], "group_vars/k8s_cluster/locked.yml": locked}
+    groups = {"control_plane": "kube_control_plane", "worker": "kube_node"}
+    assert planned(tmp_path, PROGRAMS[-1], files, "kubeadm", **groups)[1] == ["group_vars/k8s_cluster"]
+    (tmp_path / "inventory/hosts.ini").write_text(files["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'"))
+    refused = play("plan", tmp_path, "-i", "inventory/hosts.ini", "-e", "day0_cluster=cluster.yml", succeeds=False)
+    assert [fault.partition(":")[0] for fault in refused.faults] == ["inventory host node4"]

@@ -132,7 +132,8 @@ def test_kubesprays_balancer_kube_vip_and_metallb():
         ({"kube_network_plugin": "custom_cni"}, {}, "input.inventory .*kube_network_plugin.* set `cni`"),
         ({"kube_pods_subnet": "{{ elsewhere }}"}, {}, "input.template .*kube_pods_subnet"),
         ({"kube_pods_subnet": "ten"}, {}, "input.value inventory host node1 .kube_pods_subnet"),
-        ({"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 8383}}, {}, "input.inventory .* has another"),
+        ({"access_ip": "198.51.100.7"}, {}, "input.inventory .*access_ip"),
+        ({"peer_with_router": True}, {}, "network.cni cni_options.bgp_peers"),
         ({"kube_apiserver_node_port_range": "80-32767"}, {}, "input.inventory .* `extra_flows`"),
     ],
 )
@@ -232,3 +233,86 @@ def test_what_cannot_be_followed_of_k3s_is_a_warning(variables, said):
     assert planned.faults == []
     assert planned.says(f"warn {said}")
     assert "CANARY" not in str(planned.said())
+
+
+def test_a_balancer_on_another_port_is_neither_built_nor_called_verified():
+    variables = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 8383}}
+    planned = kubespray(variables)
+    assert planned.says("warn load_balancer.port")
+    assert planned.cluster["providers"]["load_balancer"] == "none"
+    assert planned.admits("load_balancer", "control_plane", "tcp", 6443)
+    assert kubespray(variables, load_balancer={"provider": "haproxy", "host": "lb"}).says("fail load_balancer.port")
+    assert kubespray(variables, load_balancer="none").said() == []
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"peer_with_router": True, "peers": [{"router_id": "192.0.2.254", "as": 65000}]},
+        {"kube_vip_enabled": True, "kube_vip_bgp_enabled": True, "kube_vip_bgp_peeraddress": "192.0.2.254"},
+        {
+            "metallb_enabled": True,
+            "metallb_config": {"layer3": {"metallb_peers": {"a": {"peer_address": "192.0.2.254"}}}},
+        },
+    ],
+)
+def test_kubesprays_bgp_peers(variables):
+    planned = kubespray(variables, networks={"gateway": "192.0.2.1"})
+    assert (planned.said(), planned.json["parties"]["bgp_peer"]) == ([], ["192.0.2.254/32"])
+
+
+def test_kubesprays_proxy():
+    variables = {"http_proxy": "", "https_proxy": "http://u:CANARY@proxy.example.com:3128"}
+    planned = kubespray(variables)
+    assert (planned.said(), planned.json["parties"]["proxy"]) == ([], ["proxy.example.com"])
+    assert "CANARY" not in str(planned.json)
+    assert kubespray(variables | {"no_proxy": "localhost"}).says("fail proxy.no_proxy")
+
+
+def test_a_moved_node_port_range_that_was_added():
+    flow = {"protocol": "tcp", "ports": "80-32767", "sources": "nodes", "destinations": "nodes"}
+    assert kubespray({"kube_apiserver_node_port_range": "80-32767"}, extra_flows=[flow]).said() == []
+
+
+def test_an_ipv6_address_beside_ansibles_ipv4_one():
+    variables = {"ip": None, "ansible_host": "192.0.2.99", "ip6": "2001:db8::11"}
+    assert kubespray(variables).cluster["nodes"][0]["ip"] == ["192.0.2.99", "2001:db8::11"]
+    assert kubespray(variables | {"ansible_host": "198.51.100.9"}).cluster["nodes"][0]["ip"] == ["2001:db8::11"]
+
+
+def test_an_inventory_that_is_not_kubesprays_is_left_alone():
+    variables = {"https_proxy": "http://proxy.example.com", "no_proxy": "localhost"}
+    planned = kubespray(variables, groups={"masters": ["node1"]}, roles={"control_plane": "masters"})
+    assert (planned.said(), planned.model.cluster.proxy) == ([], None)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"extra_server_args": "--node-ip 192.0.2.110", "agent_config_yaml": "node-ip: 192.0.2.120"},
+        {
+            "server_config_yaml": "node-ip: 192.0.2.110",
+            "extra_agent_args": "--flannel-iface eth1 --node-ip=192.0.2.120",
+        },
+    ],
+)
+def test_the_address_that_the_cluster_knows_a_node_by(variables):
+    planned = rancher("k3s", variables)
+    assert (planned.said(), [node["ip"] for node in planned.cluster["nodes"]]) == (
+        [],
+        [["192.0.2.110"], ["192.0.2.120"]],
+    )
+    stated = rancher("k3s", variables | {"day0_ip": "192.0.2.10"}, groups={"agent": []})
+    assert stated.says("fail node.address .* know it as 192.0.2.110, and the plan has 192.0.2.10")
+
+
+def test_an_interface_whose_address_is_not_known():
+    variables = {"extra_server_args": "--flannel-iface eth1"}
+    assert rancher("k3s", variables).says("warn node.address .* set `day0_ip`")
+    assert not rancher("k3s", variables | {"day0_ip": "192.0.2.110"}, groups={"agent": []}).says("warn node.address")
+
+
+def test_mistakes_in_the_description_of_an_inventory():
+    assert kubespray(roles={"control_plane": "kube_controlplane"}).says("fail .* did you mean `kube_control_plane`")
+    forgotten = planned_for(None, STACKED, ROLES, lambda host: {"ip": ADDRESSES[host]})
+    assert forgotten.says("warn input.inventory distribution: .* one for kubeadm")

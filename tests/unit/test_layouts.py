@@ -6,7 +6,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests im
 from ansible_collections.day0.network.plugins.plugin_utils.running.guard import question
 
 from support.clusters import kubernetes, node
-from support.planning import plan
+from support.planning import plan, plan_text
 
 MASTERS = [node("m0", "master", 10), node("m1", "master", 11)]
 WORKER = node("w0", "worker", 20)
@@ -56,7 +56,7 @@ def test_ranchers_etcd_machines_are_nodes_too(distribution, joins_on):
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ({"nodes": [*MASTERS, WORKER]}, "warn node.control_plane .* one more etcd member"),
+        ({"nodes": [*MASTERS, WORKER]}, "warn node.control_plane .* change a node's `etcd`"),
         ({"nodes": [entry | {"etcd": False} for entry in MASTERS]}, "fail node.etcd nodes: no node is an etcd member"),
         ({"nodes": [*MASTERS, node("x", "other", 40) | {"etcd": True}]}, "fail node.etcd x"),
         ({"nodes": [*MASTERS, ETCD[0] | {"etcd": False}]}, "fail node.etcd e0"),
@@ -120,7 +120,7 @@ def test_one_server_with_ingress_in_a_pool_needs_no_more_words():
             "fail vip.pool .* the DHCP pool",
         ),
         ("10.0.0.210-10.0.0.200", {}, "fail input.value .* in order"),
-        ("10.0.0.200-210", {}, "fail input.value"),
+        ("10.0.0.200-210", {}, "fail input.value .* a first and a last"),
         ("10.0.0.200/24", {}, "fail network.host_bits"),
         ("10.0.0.129-10.0.0.254", {"platform": "openstack", "dhcp": "openstack"}, "warn vip.address_pairs .* 12 "),
     ],
@@ -137,6 +137,7 @@ def test_several_servers_need_no_balancer_until_one_is_asked_for(distribution):
     assert (planned.cluster["providers"]["load_balancer"], planned.json["listeners"]) == ("none", [])
     assert planned.cluster["endpoints"]["api"] == ["10.0.0.10"]
     assert "dns.md" not in requests_for(planned.model)
+    assert planned.admits("10.0.0.1/32", "worker", "tcp", 443)
     assert question(planned.model.cluster)["addresses"] == ["10.0.0.10", "10.0.0.11", "10.0.0.12"]
     for keys in ({"endpoints": {"api": "10.0.0.2"}}, {"endpoints": None, "load_balancer": "external"}):
         assert plan(kubernetes(distribution, **keys)).json["listeners"][0]["port"] == 6443
@@ -200,3 +201,10 @@ def test_two_numbers_stay_a_range_with_a_warning():
 def test_ports_that_cannot_be_read(ports):
     (said,) = ports_of(ports)[1]
     assert said.startswith("fail input.value")
+
+
+def test_a_list_of_ports_without_its_quotes(tmp_path):
+    text = (
+        "{name: k, base_domain: example.com, extra_flows: {protocol: tcp, ports: 80,443, sources: a, destinations: b}}"
+    )
+    assert plan_text(tmp_path, text).says("fail input.unknown_key .* in quotes")

@@ -15,6 +15,7 @@ from .questions import Endpoint, Expectations
 from .vantage import MOVE, REHEARSE, Vantage, at
 
 FRONT, BACK = "load_balancer.frontend", "load_balancer.backend"
+ONCE_HELD = "verify again once the cluster runs, and serves that address"
 PATIENCE = 32  # seconds. OpenShift wants a member in or out of its pool within 30
 READY = (200, 401, 403)  # some distributions refuse anonymous calls
 MOST_ASKED = 12  # of a pool's members, directly
@@ -98,7 +99,9 @@ class Calls:
                 "proxy.installer", "HTTPS_PROXY", message, "correct it, or add the cluster's domain to NO_PROXY"
             )
         if not endpoint["is_balanced"] and not must_answer:
-            return skipped(BACK, address, "no node serves it yet", REHEARSE)
+            cluster = self.vantage.cluster
+            is_announced = address in cluster["vips"] and not cluster["is_openshift"]
+            return skipped(BACK, address, "no node serves it yet", ONCE_HELD if is_announced else REHEARSE)
         closed = self._ports(address, is_open=False)
         if not endpoint["is_balanced"]:
             closed = [endpoint["port"]]

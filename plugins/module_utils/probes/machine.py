@@ -65,7 +65,9 @@ class Machine:
         return concurrently(_call, calls, at_most=100)
 
     def carries(self, address: str, port: int, size: int, seconds: float) -> bool:
-        """Whether a packet of this size reaches our UDP listener in one piece."""
+        """Whether a packet of this size reaches our UDP listener in one piece. Without a port it is a ping."""
+        if not port:
+            return _answers_ping(address, size, seconds)
         with sockets.datagram_socket(address, port) as channel:
             channel.setsockopt(*DO_NOT_FRAGMENT[family(address)], 2)
             channel.settimeout(seconds)
@@ -141,6 +143,23 @@ def _call_without_ports(call: Call) -> Echo:
                     if channel.recv(200).endswith(awaited):
                         return Echo(wire.OPEN)
     return Echo(wire.SILENT)
+
+
+def _answers_ping(address: str, size: int, seconds: float) -> bool:
+    version, nonce = family(address), os.urandom(8)
+    padding = bytes(size - HEADERS[version] - len(nonce))  # zeros leave the checksum as it is
+    with socket.socket(FAMILIES[version], socket.SOCK_RAW, protocol_number("icmp", version)) as channel:
+        channel.setsockopt(*DO_NOT_FRAGMENT[version], 2)
+        channel.connect((address, 0))
+        channel.settimeout(seconds)
+        for __ in range(2):
+            with suppress(OSError):
+                channel.send(_ping(version, nonce) + padding)
+                deadline = time.monotonic() + seconds
+                while time.monotonic() < deadline:
+                    if nonce in channel.recv(200):
+                        return True
+    return False
 
 
 def _ping(version: int, payload: bytes) -> bytes:

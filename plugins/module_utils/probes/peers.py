@@ -99,7 +99,8 @@ def dial(machine: Machine, me: Peer, peers: Sequence[Peer], asked: Progress) -> 
         if family(address) in families
     ]
     echoes = machine.call_all([call for case in cases for call in case[1].values() if call])
-    blocked, untried, seen_as, by_udp = [], dict[str, None](), {}, {}
+    blocked, untried, seen_as = [], dict[str, None](), {}
+    ways: dict[tuple[str, str], tuple[int, int]] = {}  # to each peer's address: a port and a size to measure with
     for peer, calls, is_optional in cases:
         tried = {service: call for service, call in calls.items() if call and echoes[call].state != UNTRIED}
         # A refusal on a port that we do not hold comes from the node itself, so the way there is open.
@@ -119,16 +120,17 @@ def dial(machine: Machine, me: Peer, peers: Sequence[Peer], asked: Progress) -> 
         for call in passing:
             if (source := as_address(echoes[call].seen_as)) and source not in (*me["addresses"], *asked["vips"]):
                 seen_as[peer["name"]] = source
-            if call.protocol == "udp" and me["mtu"] and peer["mtu"]:
-                by_udp[peer["name"], call.address] = (call.port, min(me["mtu"], peer["mtu"], LARGEST_MTU))
-    sizes = concurrently(lambda target: _path_mtu(machine, target[1], *by_udp[target]), by_udp)
+            if call.protocol in ("udp", "icmp") and me["mtu"] and peer["mtu"]:
+                size, known = min(me["mtu"], peer["mtu"], LARGEST_MTU), ways.get((peer["name"], call.address), (0, 0))
+                ways[peer["name"], call.address] = (call.port or known[0], size)  # a ping only where no UDP passes
+    sizes = concurrently(lambda target: _path_mtu(machine, target[1], *ways[target]), ways)
     return Dialled(
         sender=me["name"],
         peers=[peer["name"] for peer in peers],
         blocked=blocked,
         untried=list(untried),
         seen_as=seen_as,
-        narrow={target[0]: size for target, size in sizes.items() if size and size < by_udp[target][1]},
+        narrow={target[0]: size for target, size in sizes.items() if size and size < ways[target][1]},
         is_measured=any(sizes.values()),
         blocked_by_the_gateway=[],
     )

@@ -53,6 +53,9 @@ ENCRYPTED = "WireGuard between nodes"
 API = Need("tcp/6443", "machines balancer clients", "api_servers", "the Kubernetes API")
 ETCD = Need("tcp/2379-2380", "etcd", "etcd", "etcd clients and peers")
 NODE_PORTS = both("30000-32767", "nodes", "nodes", "NodePort services")
+BUNDLED_INGRESS = optional(
+    *(Need(f"tcp/{port}", "nodes clients", "nodes", "the bundled ingress", "!ingress") for port in (80, 443))
+)
 MEMBER_LIST = both("7946", "nodes", "nodes", "MetalLB's member list")
 
 TABLES = (
@@ -126,6 +129,7 @@ TABLES = (
         Need("tcp/6443", "nodes", "etcd", "nodes register with any server", "external-etcd"),
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
         *optional(*NODE_PORTS),
+        *BUNDLED_INGRESS,
     ),
     table(
         "rke2",
@@ -137,6 +141,7 @@ TABLES = (
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
         NODE_PORTS[0],
         *optional(NODE_PORTS[1]),
+        *BUNDLED_INGRESS,
     ),
     table(
         "talos",

@@ -91,7 +91,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
             bmcs=tuple(dict.fromkeys(get("bmcs", ()))),
         ),
         defaulted=frozenset(key for key in MAY_DEFAULT if get(key) is None),
-        dns_is_chosen=get("dns.provider") is not None,
+        chosen_sections=frozenset(name for name in SECTIONS if get(f"{name}.provider")),
     )
     cluster = without_needless_balancer(cluster, settings)
     cluster = replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))

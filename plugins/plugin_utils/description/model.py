@@ -209,7 +209,7 @@ class Cluster:
     extra_records: tuple[ExtraRecord, ...]
     installer: Installer
     defaulted: frozenset[str]  # keys that no input set
-    dns_is_chosen: bool  # and not left to its default
+    chosen_sections: frozenset[str]  # whose provider was not left to its default
 
     @property
     def domain(self) -> str:
@@ -313,7 +313,15 @@ class Cluster:
     @property
     def uses_names(self) -> bool:
         """Whether DNS must have the plan's records: the distribution needs them, or the user asked for them."""
-        return self.facts.needs_names or self.dns_is_chosen
+        return self.facts.needs_names or "dns" in self.chosen_sections
+
+    def needs_from_others(self, section: str) -> bool:
+        """Machines that are installed over SSH have their addresses, and need a name only for a balancer or a VIP."""
+        is_needless = {
+            "dns": not self.uses_names and self.endpoints.managed_by == "node",
+            "dhcp": self.facts.is_installed_over_ssh and not any(node.mac for node in self.nodes),
+        }.get(section, False)
+        return self.sections[section].provider == "external" and (section in self.chosen_sections or not is_needless)
 
     @property
     def families(self) -> tuple[int, ...]:

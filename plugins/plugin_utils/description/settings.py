@@ -42,7 +42,7 @@ class Settings:
                 continue
             self.implied.setdefault(key, value)
             ours, theirs = (_cidrs(each) if key in ENTRY_KEYS else each for each in (self.get(key), value))
-            if key in self.stated and not _same(ours, theirs):
+            if key in self.stated and not _same(ours, theirs) and not key.endswith(".provider"):
                 message = f"{self.places[key]} says {_show(ours)}, and is used"
                 message += f", but {fields.places[name]} says {_show(theirs)}"
                 yield warning("input.conflict", key, message, "make them agree, or set it in one place only")

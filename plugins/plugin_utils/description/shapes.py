@@ -171,6 +171,8 @@ class Record:
         close = suggestion(key, self.keys)
         if re.search("password|secret|token", key, re.IGNORECASE):
             fix = "secrets go in day0_credentials, never in the description"
+        elif re.fullmatch(r"[\d-]+", key):
+            fix = "a comma ends a value between `{` and `}`: put the value before this in quotes"
         elif key.lower() in self.advice:
             fix = self.advice[key.lower()]
         elif homes := [f"`{name}`" for name, inner in self.keys.items() if key in getattr(inner.shape, "keys", ())]:

@@ -135,8 +135,8 @@ def span(value: Text) -> Span:
         except Invalid as error:
             raise Invalid(error.message, error.fix, check=error.check) from None  # what it offers is no Span
         return Span(cidr[0], cidr[-1])
-    first, last = (address(text(end, value.place)) for end in (ends[0], ends[-1]))
-    if len(ends) > 2 or first.version != last.version or int(first) > int(last):
+    first, last = as_address(ends[0]), as_address(ends[-1])
+    if len(ends) > 2 or first is None or last is None or first.version != last.version or int(first) > int(last):
         raise Invalid("this is not a first and a last address, in order", "write one such as 192.0.2.200-192.0.2.250")
     return Span(first, last)
 

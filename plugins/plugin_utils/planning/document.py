@@ -59,6 +59,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
         "distribution": cluster.distribution,
         "version": cluster.version and "{}.{}".format(*cluster.version),
         "cni": cluster.cni,
+        "tunnels": list(cluster.tunnels),
         "features": sorted(cluster.features),
         "install_method": cluster.install_method,
         "phase": cluster.phase,

@@ -110,8 +110,7 @@ def requests_for(plan: Plan) -> dict[str, str]:
     """By file name."""
     found = {}
     for section, table in tables(plan).items():
-        is_needed = section != "dns" or plan.cluster.uses_names or plan.cluster.endpoints.managed_by != "node"
-        if plan.cluster.sections[section].provider == "external" and table.rows and is_needed:
+        if plan.cluster.needs_from_others(section) and table.rows:
             snippet = _zone_snippet(plan) if section == "dns" else ()
             found[f"{section}.md"] = "\n".join([*_markdown(plan, table), *snippet, ""])
             found[f"{section}.csv"] = _csv(table)

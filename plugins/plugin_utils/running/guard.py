@@ -52,7 +52,7 @@ def lookouts(state: State) -> Wave:
 def question(cluster: Cluster) -> AskApi:
     ends = cluster.endpoints
     known = [str(address) for address in (ends.api_public, *ends.api, *ends.api_int) if address not in (None, "auto")]
-    if ends.managed_by == "node":  # any master may be the one that is still up
+    if not cluster.is_openshift:  # the nodes need no balancer, and any master may be the one that is still up
         masters = (str(ip) for node in cluster.members if node.role == "control_plane" for ip in node.ips)
         known = list(dict.fromkeys([*known, *masters]))
     return AskApi(addresses=known or [f"api.{cluster.domain}"], port=ends.api_port, seconds=TIMEOUT)

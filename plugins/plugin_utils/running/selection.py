@@ -28,7 +28,7 @@ class Selection:
         elif provider.module:
             hosts = self._hosts_for(section, provider.module)
             self.jobs += [Job("compare", section.name, provider.module.name, host) for host in hosts]
-        elif section.provider == "external" and self.present:
+        elif self.cluster.needs_from_others(section.name) and self.present:
             fix = f"give them requests/{section.name}.md, or choose a `{section.name}.provider`"
             self.findings.append(warning(f"{section.name}.external", section.name, "this is someone else's to do", fix))
 

@@ -81,8 +81,8 @@ def _of_one(dialled: Dialled) -> Iterator[Finding]:
         message, fix = f"only {size} bytes pass unfragmented", "raise the MTU on the way, or lower the nodes'"
         yield fault("mtu.path", f"{dialled['sender']} -> {peer}", message, fix)
     if not dialled["is_measured"]:
-        message = "no planned UDP port was free and open to measure with"
-        yield skipped("mtu.path", WALKERS, message, "verify before the install")
+        message = "neither a planned UDP port nor ping was there to measure with"
+        yield skipped("mtu.path", WALKERS, message, "let ICMP through, and verify where Ansible can become root")
     elif not dialled["narrow"]:
         yield passed("mtu.path", WALKERS, "full-size packets pass between them")
     if round_about := dialled["blocked_by_the_gateway"]:

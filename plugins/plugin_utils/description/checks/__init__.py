@@ -46,6 +46,7 @@ COMPLETENESS_CHECKS = (
     providers.have_something_to_serve,
     providers.assisted_installer,
     choices.time_source,
+    choices.bgp_peers,
     manifests.forwarding,
     manifests.schedulable_masters,
 )

@@ -71,6 +71,13 @@ def cni_mode(cluster: Cluster) -> Iterator[Finding]:
         yield warning("network.cni", cluster.cni, message, fix)
 
 
+def bgp_peers(cluster: Cluster) -> Iterator[Finding]:
+    is_known = cluster.cni_options.get("bgp_peers") or cluster.networks.gateways
+    if not is_known and not cluster.features.isdisjoint(("bgp", "metallb-bgp")):
+        message = "neither it nor a gateway is set, so no router may speak BGP with the nodes"
+        yield warning("network.cni", "cni_options.bgp_peers", message, "list the routers that do")
+
+
 def search_domains(cluster: Cluster) -> Iterator[Finding]:
     for domain in cluster.networks.search:
         if f".{domain}".endswith(tuple(f".{name}" for name in (*WILDCARD_DNS_SERVICES, f"apps.{cluster.domain}"))):

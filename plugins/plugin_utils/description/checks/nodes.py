@@ -119,8 +119,10 @@ def control_plane(cluster: Cluster) -> Iterator[Finding]:
             f"the control plane has {voters} etcd members; an even number survives no more failures than {voters - 1}"
         )
         serious = voters == 2 and cluster.is_openshift and cluster.phase == "install"
-        third = "one more etcd member" if cluster.facts.etcd_may_stand_apart else "an arbiter"
-        yield fault_if(serious, "node.control_plane", "nodes", message, f"use 1, 3 or 5 masters, or 2 and {third}")
+        fix = "use 1, 3 or 5 masters, or 2 and an arbiter"
+        if cluster.facts.etcd_may_stand_apart:
+            fix = "have 1, 3 or 5: add a master, or change a node's `etcd`"
+        yield fault_if(serious, "node.control_plane", "nodes", message, fix)
     if masters and masters != expected:
         message = f"{masters} masters are listed, and the install-config expects {expected}"
         yield warning("node.control_plane", "nodes", message, "make `controlPlane.replicas` and the list agree")

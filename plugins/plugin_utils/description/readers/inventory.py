@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.inventory.group import Group
 from ansible.vars.hostvars import HostVars
 
 from ....module_utils.findings import Finding, fault, listed, warning
 from ..model import Cluster
 from ..tree import Items, Place, from_python, items
-from ..values import Address, as_address
+from ..values import Address, as_address, suggestion
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,28 @@ def read(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory, find
         for group in groups_by_role[role]:
             if group not in inventory.groups:
                 message = f"the inventory has no group `{group}`"
-                findings.append(fault("input.inventory", f"nodes.groups.{role}", message, "pass the inventory with -i"))
+                findings.append(
+                    fault("input.inventory", f"nodes.groups.{role}", message, _find_group(group, inventory))
+                )
             for host in inventory.groups.get(group, ()):
                 role_of.setdefault(str(host), role)
     etcd = _hosts_of("etcd", groups_by_role, inventory)
-    nodes = (_node(host, role, host in etcd if etcd else None, inventory) for host, role in role_of.items())
-    return items(nodes, Place("the inventory"))
+    nodes = items((), Place("the inventory"))
+    for host, role in role_of.items():
+        try:
+            nodes.append(_node(host, role, host in etcd if etcd else None, inventory))
+        except AnsibleError:
+            message = "Ansible cannot evaluate its address, its MAC or a `day0_` variable, and has gathered no facts"
+            findings.append(fault("input.template", f"inventory host {host}", message, "write the value itself"))
+    return nodes
+
+
+def _find_group(group: str, inventory: Inventory) -> str:
+    if not inventory.groups:
+        return "list the nodes themselves: the inventory plugin cannot read other inventories' groups"
+    if close := suggestion(group, inventory.groups):
+        return f"did you mean `{close}`?"
+    return "correct the name, or pass the inventory with -i"
 
 
 def _hosts_of(role: str, groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory) -> set[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....module_utils.findings import warning
+from ....module_utils.findings import fault, warning
 from ...catalog.distributions import DISTRIBUTIONS
 from ..settings import Settings
-from ..shapes import place_of
-from .foreign import Foreign, as_list
+from ..shapes import Fields, place_of
+from ..values import as_address
+from .foreign import Foreign, as_list, distinct
 
 MASTERS = "kube_control_plane"
 NODES = "k8s_cluster"  # its playbooks make this group as they run, and most of its variables belong to it
@@ -34,14 +35,17 @@ VARIABLES = (
     *("kube_apiserver_port", "loadbalancer_apiserver", "kube_apiserver_node_port_range"),
     *("kube_vip_enabled", "kube_vip_controlplane_enabled", "kube_vip_address", "kube_vip_bgp_enabled"),
     *("metallb_config", "metallb_protocol", *FEATURE_BY_SWITCH),
+    *("peers", "kube_vip_bgp_peeraddress", "kube_vip_bgppeers"),
+    *("http_proxy", "https_proxy", "no_proxy", "additional_no_proxy"),
 )
+NODE_VARIABLES = ("ip", "ip6", "access_ip", "ansible_host", "day0_ip")
 
 
 def read(variables: Foreign, described: Settings) -> dict[str, Any]:
     plugin = variables.word("kube_network_plugin")
     if plugin in BRING_YOUR_OWN and described.get("cni") is None:
         _warn(variables, "kube_network_plugin", "it names no CNI, so Calico's flows are planned", "set `cni`")
-    if variables.word("kube_apiserver_node_port_range") not in ("", "30000-32767"):
+    if variables.word("kube_apiserver_node_port_range") not in ("", "30000-32767", *_extra_ranges(described)):
         message = "the plan opens the usual NodePorts only"
         _warn(variables, "kube_apiserver_node_port_range", message, "add this range to `extra_flows`")
     cni = described.get("cni", plugin or DISTRIBUTIONS["kubeadm"].cni)
@@ -54,15 +58,70 @@ def read(variables: Foreign, described: Settings) -> dict[str, Any]:
         features.append("bgp")
     pools = metallb.mappings(list(metallb.at("address_pools").values.values())) if metallb else []
     return {
+        "needs_balancer": variables.say(False),  # each node has a proxy of its own to the masters
         "cni": variables["kube_network_plugin"] if plugin not in BRING_YOUR_OWN else None,
-        "cni_options": mode,
+        "cni_options": {**mode, "bgp_peers": _bgp_peers(variables, features) or None},
         "more_features": [variables.say(feature) for feature in features],
         "networks": {
             **_ranges(variables),
             "service_pools": [span for pool in pools for span in as_list(pool["ip_range"])] or None,
         },
         "endpoints": _endpoints(variables, described),
+        "load_balancer": _balancer(variables, described),
+        "proxy": None if described.under("proxy") else _proxy(variables, described),
     }
+
+
+def node_address(variables: Foreign, node: Fields, described: Settings) -> Any:
+    if variables.word("access_ip") not in ("", *map(str, node.get("ip", ()))):
+        message = "the other nodes will call it there, and the plan has no rule for that address"
+        _warn(variables, "access_ip", message, "remove it, or admit those addresses in `extra_flows`")
+    # Without `ip` it takes the host's default address, beside any `ip6`.
+    connected, machine = as_address(variables.word("ansible_host")), described.get("networks.machine", ())
+    is_default = connected and connected.version == 4 and any(connected in entry["cidr"] for entry in machine)
+    if is_default and variables["ip6"] and not variables["ip"] and "day0_ip" not in variables:
+        return [variables["ansible_host"], variables["ip6"]]
+    return variables["ip"]
+
+
+def _extra_ranges(described: Settings) -> list[str]:
+    return [f"{first}-{last}" for flow in described.get("extra_flows", ()) for first, last in flow.get("ports", ())]
+
+
+def _bgp_peers(variables: Foreign, features: list[str]) -> list[Any]:
+    found = []
+    if "bgp" in features:
+        found += [peer["router_id"] for peer in variables.each("peers")] + [variables["kube_vip_bgp_peeraddress"]]
+        found += [peer["peeraddress"] for peer in variables.each("kube_vip_bgppeers")]
+    if "metallb-bgp" in features:
+        peers = variables.at("metallb_config", "layer3", "metallb_peers")
+        found += [peer["peer_address"] for peer in peers.mappings(list(peers.values.values()))]
+    return distinct(found)
+
+
+def _proxy(variables: Foreign, described: Settings) -> dict[str, Any]:
+    """Unless `no_proxy` is set, kubespray writes one that has every node."""
+    usual = [variables.say(entry["cidr"]) for entry in described.get("networks.machine", ())]
+    usual += map(variables.say, variables.word("additional_no_proxy").split(","))
+    return {
+        "http": variables["http_proxy"],
+        "https": variables["https_proxy"],
+        "no_proxy": variables["no_proxy"] or usual,
+    }
+
+
+def _balancer(variables: Foreign, described: Settings) -> dict[str, Any] | None:
+    """Ours, and the checks of anyone's, have the API's own port in front too."""
+    port = variables.at("loadbalancer_apiserver")["port"]
+    if port in (None, variables["kube_apiserver_port"] or "6443"):
+        return None
+    message = "a balancer whose port differs from the API's can be neither set up nor verified"
+    place, fix = place_of(port, variables.place), "use the same port in both"
+    if described.get("load_balancer.provider", "none") != "none":
+        variables.findings.append(fault("load_balancer.port", place, message, f"{fix}, or set `load_balancer: none`"))
+    elif not described.get("load_balancer.provider"):
+        variables.findings.append(warning("load_balancer.port", place, message, f"{fix}, or check it by hand"))
+    return {"provider": variables.say("none")}
 
 
 def _warn(variables: Foreign, name: str, message: str, fix: str) -> None:
@@ -88,9 +147,6 @@ def _ranges(variables: Foreign) -> dict[str, Any]:
 
 def _endpoints(variables: Foreign, described: Settings) -> dict[str, Any]:
     balancer, port = variables.at("loadbalancer_apiserver"), variables["kube_apiserver_port"]
-    if balancer.word("port") not in ("", variables.word("kube_apiserver_port") or "6443"):
-        message = "the plan's balancer listens on the API's own port, and this one has another"
-        _warn(variables, "loadbalancer_apiserver", message, "use the same port, or set `load_balancer: none`")
     has_vip = variables.is_true("kube_vip_enabled") and variables.is_true("kube_vip_controlplane_enabled")
     address = variables["kube_vip_address"] if has_vip else balancer["address"]
     is_that_vip = has_vip and all(str(own) == address for own in described.get("endpoints.api", ()))

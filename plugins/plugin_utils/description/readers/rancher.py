@@ -8,14 +8,14 @@ from typing import Any
 from ....module_utils.findings import Refusal, warning
 from ..files import NO_SECRETS
 from ..settings import Settings
-from ..shapes import place_of
+from ..shapes import Fields, place_of
 from ..tree import table, text
 from ..values import as_address
 from ..yaml_tree import parse_all
 from .foreign import Foreign, as_list
 
 # A later one wins.
-CONFIGS = ("rke2_config", "cluster_rke2_config", "group_rke2_config", "host_rke2_config", "server_config_yaml")
+RKE2_CONFIGS = ("rke2_config", "cluster_rke2_config", "group_rke2_config", "host_rke2_config")
 SETTING_BY_VARIABLE = {
     "rke2_cni": "cni",
     "rke2_cluster_cidr": "cluster-cidr",
@@ -24,11 +24,23 @@ SETTING_BY_VARIABLE = {
 }
 ENDPOINTS = ("api_endpoint", "rke2_kubernetes_api_server_host", "rke2_api_ip")
 OWN_NAMES = ("inventory_hostname", "ansible_host")
-VARIABLES = (*CONFIGS, "extra_server_args", *SETTING_BY_VARIABLE, *ENDPOINTS, "rke2_ha_mode", *OWN_NAMES)
+NODE_VARIABLES = (
+    *RKE2_CONFIGS,
+    *("server_config_yaml", "extra_server_args", "agent_config_yaml", "extra_agent_args", "day0_ip"),
+)
+VARIABLES = (
+    *RKE2_CONFIGS,
+    "server_config_yaml",
+    "extra_server_args",
+    *SETTING_BY_VARIABLE,
+    *ENDPOINTS,
+    "rke2_ha_mode",
+    *OWN_NAMES,
+)
 
 
 def read(variables: Foreign, described: Settings) -> dict[str, Any]:
-    server = _server_settings(variables)
+    server = _settings(variables, "server")
     named = [part.strip() for entry in as_list(server["cni"]) for part in str(entry).split(",")]
     cni = next((text(name, place_of(server["cni"], server.place)) for name in named if name != "multus"), None)
     backend = server.word("flannel-backend")
@@ -46,15 +58,25 @@ def read(variables: Foreign, described: Settings) -> dict[str, Any]:
     }
 
 
-def _server_settings(variables: Foreign) -> Foreign:
-    """As in its config.yaml."""
+def node_address(variables: Foreign, node: Fields, described: Settings) -> Any:
+    settings = _settings(variables, "server" if node.get("role") in ("control_plane", "etcd") else "agent")
+    is_stated = "day0_ip" in variables or node.place.file != variables.place.file
+    if settings["flannel-iface"] and not settings["node-ip"] and not is_stated:
+        message = "the node will use that interface's address, and the plan has the one that Ansible uses"
+        place = place_of(settings["flannel-iface"], variables.place)
+        variables.findings.append(warning("node.address", place, message, "set `day0_ip` to that interface's"))
+    return settings["node-ip"]
+
+
+def _settings(variables: Foreign, kind: str) -> Foreign:
+    """As in the config.yaml of a `server` or an `agent`."""
     settings = {key: variables[name] for name, key in SETTING_BY_VARIABLE.items() if variables[name]}
-    for name in CONFIGS:
+    for name in (*RKE2_CONFIGS, f"{kind}_config_yaml"):
         value = variables[name]
         if isinstance(value, str):
             value = _parsed(value, variables)
         settings |= Foreign(value, variables.place, variables.findings).values
-    flags = variables["extra_server_args"]
+    flags = variables[f"extra_{kind}_args"]
     for key, value in re.findall(r"""--([\w-]+)(?:(?:=|\s+(?!-))['"]?([^\s'"]*))?""", str(flags or "")):
         settings[key] = text(value or True, place_of(flags, variables.place))
     return Foreign(table(settings, variables.place), variables.place, variables.findings)
