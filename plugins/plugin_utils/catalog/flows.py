@@ -93,11 +93,11 @@ TABLES = (
     ),
     table(
         "ironic",
-        "OpenShift documentation, bare metal IPI, Ensuring required ports are open; openshift-kni/commatrix",
-        Need("tcp/5050-5051", "nodes admin", "api_servers", "hosts report to Ironic's inspector"),
+        "openshift/cluster-baremetal-operator, and openshift-kni/commatrix",
+        Need("tcp/5050-5051", "nodes admin", "api_servers", "Ironic's inspector, in older releases"),
         Need("tcp/6385", "nodes admin", "api_servers", "Ironic's API"),
         Need("tcp/6388", "nodes admin", "api_servers", "Ironic's API, behind its proxy"),
-        Need("tcp/6180", "nodes bmc", "api_servers", "boot images"),
+        Need("tcp/6180-6181", "nodes bmc", "api_servers", "boot images"),
         Need("tcp/6183", "nodes bmc", "api_servers", "boot images, over TLS"),
         Need("tcp/443", "api_servers", "bmc", "Ironic drives a BMC by Redfish"),
         Need("udp/623", "api_servers", "bmc", "Ironic drives a BMC by IPMI"),
@@ -233,7 +233,7 @@ TABLES = (
     ),
     table(
         "kube-router",
-        "kube-router documentation, Tunnels",
+        "kube-router, User Guide",
         mesh("tcp/179", "BGP between nodes"),
         mesh("ipip", OVERLAY, "ipip"),
     ),
@@ -323,7 +323,7 @@ TABLES = (
     ),
     table(
         "nfs",
-        "RFC 7530 and RFC 1833; mountd's port is that of /etc/services on RHEL",
+        "firewalld, its services nfs, rpc-bind and mountd",
         *optional(
             mesh("tcp/2049", "an NFS server on a node"),
             *both("111", "nodes", "nodes", "NFS version 3, rpcbind"),
