@@ -6,11 +6,11 @@ MOLECULE := tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule
 SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard molecule/*))))
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-cloud contract-daemons contract-proxmox $(INSTALLS) servers-hosts contract-nodes playbooks \
-	contract-apis path-rehearse path-verify servers-incidents servers-cloud $(SCENARIOS) gates
+PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract-nodes path-rehearse playbooks \
+	contract-apis path-verify servers-incidents $(INSTALLS) servers-cloud gates $(SCENARIOS)
 JOBS ?= 5
 
-.PHONY: demo test parts check lint types unit bench lab tools format docs clean molecule-kubernetes $(PARTS)
+.PHONY: demo test parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
@@ -20,8 +20,8 @@ test: tools
 	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going parts check
 
 # A make of their own starts the parts in order; among jobs that wait for `lab`, make keeps none.
-parts: lab
-	$(MAKE) --assume-old=lab $(PARTS)
+parts: lab lab-kubernetes
+	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(PARTS)
 
 check: lint types unit
 
@@ -66,14 +66,17 @@ $(SCENARIOS): molecule-%: lab
 
 molecule-kubernetes: $(INSTALLS)
 
-$(INSTALLS): molecule-kubernetes-%: lab
+$(INSTALLS): molecule-kubernetes-%: lab-kubernetes
 	$(MOLECULE) FIREWALL=$* molecule test --scenario-name kubernetes
 
 bench: lab .cache/peers/ready
 	$(WITH_TOOLS) python -m benchmarks $(ONLY)
 
-lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready .cache/kubernetes/ready
-	@tests/lab/prepare host cloud vcenter browser kubernetes
+lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
+	@tests/lab/prepare host cloud vcenter browser
+
+lab-kubernetes: lab .cache/kubernetes/ready
+	@tests/lab/prepare kubernetes
 
 tools: .cache/venv/ready
 	@mkdir -p .cache/collections/ansible_collections/day0

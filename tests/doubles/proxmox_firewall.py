@@ -36,7 +36,8 @@ def bad(key, why):
 
 
 def listing(entries):
-    return [{**entry, "digest": digest_of(entries)} for entry in entries]
+    digest = digest_of(entries)
+    return [{**entry, "digest": digest} for entry in entries]
 
 
 def _network(key, text, strict):
@@ -111,12 +112,11 @@ class FirewallCalls:
         if method == "POST":
             rules.insert(0, self._checked(values, in_group=bool(group)))
             return None
-        shown = [
-            {**rule, "pos": at, "digest": digest_of(rules), **self._derived(rule)} for at, rule in enumerate(rules)
-        ]
+        digest = digest_of(rules)
+        shown = [{**rule, "pos": at, "digest": digest, **self._derived(rule)} for at, rule in enumerate(rules)]
         if position is None:
             return shown
-        if values.get("digest", digest_of(rules)) != digest_of(rules):
+        if values.get("digest", digest) != digest:
             raise Failure(500, "detected modified configuration - file changed by other user? Try again.")
         if (at := int(position)) >= len(rules):
             raise Failure(500, f"no rule at position {at}")

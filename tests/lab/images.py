@@ -55,7 +55,7 @@ class Image:
 
     def require(self) -> Path:
         if not self.path.exists():
-            raise LabError(f"the {self.name} image is not built: run `make lab`")
+            raise LabError(f"the {self.name} image is not built: run `make lab lab-kubernetes`")
         return self.path
 
     def build(self) -> None:

@@ -4,7 +4,7 @@ from lab import hosts
 from lab.shell import run
 from support.acceptance import names
 from support.guides import NEWEST, Reader
-from support.handmade import DNSMASQ, described
+from support.handmade import DNSMASQ, HAPROXY, described
 
 SERVERS = ("master0", "master1", "worker0")
 DROP = "table inet t {{ chain c {{ type filter hook input priority 0; {} drop; }}; }}".format
@@ -40,7 +40,8 @@ def test_a_stock_k3s_needs_no_balancer_and_no_name(site, driver):
 
 def test_etcd_on_a_worker_is_called_and_an_optional_flow_only_warns(site, driver):
     *_, worker = site.boot(*SERVERS)
-    description = stock(*SERVERS)
+    description, driver.groups = stock(*SERVERS), {"etcd": list(SERVERS)}
+    names(driver.verify(description), "node.etcd worker0: it is in the inventory's group")
     description["nodes"][2]["etcd"] = True
     worker.install("nftables")
     worker.run("nft", DROP("tcp dport 9100"))
@@ -87,3 +88,13 @@ def test_a_service_pool_with_someone_elses_machine_in_it(site, driver, plug):
     names(outcome, "vip.pool 10.0.0.205: it already belongs to 02:00:00:00:02:05")
     outcome = driver.verify(stock("master0", networks={"service_pools": "10.0.0.206-10.0.0.210"}))
     names(outcome, "vip.pool 10.0.0.206, .* no other machine answers", "pass")
+
+
+def test_stand_ins_rehearse_a_balanced_api_with_ingress_and_etcd_on_the_nodes(site, driver):
+    ends = {"api": "10.0.0.2", "ingress": "10.0.0.200", "ingress_managed_by": "cluster"}
+    description = described(distribution="kubeadm", version=None, endpoints=ends, dns=None, probe="services2")
+    description["nodes"] = [entry | {"etcd": entry["name"] != "master2"} for entry in description["nodes"][1:5]]
+    site.edit(HAPROXY, "  server bootstrap .*", "")
+    outcome = driver.rehearse(description)
+    assert outcome.verdict == "ready", outcome.faults + outcome.steps("not_seen")
+    names(outcome, "10.0.0.200: tcp/443 leads to a back end", "pass")

@@ -56,6 +56,7 @@ def test_an_etcd_group_that_reaches_beyond_the_masters():
 
 def test_an_etcd_group_of_its_own_leaves_the_masters_out():
     groups = {"kube_control_plane": ["node1"], "etcd": ["node3"], "kube_node": ["node2"]}
+    assert kubespray(groups=groups).says("warn input.inventory node3: .* its flows are not planned")
     planned = kubespray(groups=groups, roles=ROLES | {"etcd": "etcd"})
     assert planned.said() == []
     assert [(node["role"], node.get("etcd")) for node in planned.cluster["nodes"]] == [

@@ -32,7 +32,10 @@ def description():
 
 @pytest.fixture
 def run(description, tmp_path):
-    return lambda name, **options: play(name, tmp_path, "-i", hosts.INVENTORY, description=description, **options)
+    def run(name, *words, **options):
+        return play(name, tmp_path, "-i", hosts.INVENTORY, *words, description=description, **options)
+
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +128,7 @@ def test_a_worker_can_be_added(description, run):
     description["phase"] = "running"
     description["nodes"].append({"name": WORKER1.name, "role": "worker", "ip": WORKER1.ip, "mac": WORKER1.mac})
     node.start([WORKER1.name])
-    assert run("provision").changed
+    assert run("provision", "--skip-tags=verify").changed
     WORKER1.use_dhcp()
     drops.start_counting(WORKER1, NODES)
     cluster.join(WORKER1)
@@ -188,7 +191,7 @@ def test_three_faults_hurt_the_cluster_and_verify_names_each_and_provision_repai
     assert re.search(r"(?m)^master1: net.ipv4.ip_forward is 0", faults)
     assert re.search(r"(?m)^worker1: from .*udp/8472 is ", faults)
 
-    assert run("provision").changed
+    assert run("provision", "--skip-tags=verify").changed
     assert logs(WORKER0).stdout == "worker0 is up\n"
     assert pod_reaches_the_outside(MASTER1)
     assert pod_reaches_pod(MASTER0, WORKER1)

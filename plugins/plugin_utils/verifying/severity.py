@@ -7,7 +7,10 @@ from dataclasses import replace
 from ...module_utils.findings import UNEXPECTED, Finding
 from ..description.model import Cluster
 
-UNFINISHED = ("platform.vm", "platform.nic", "platform.mac", "sysctls.forwarding_manifest", "mtu.inspection")
+UNFINISHED = (
+    *("platform.vm", "platform.nic", "platform.mac"),
+    *("sysctls.forwarding_manifest", "mtu.inspection", "node.etcd"),
+)
 BEYOND_US = (
     *("dns.registry", "dns.forwarder", "dns.installer", "dns.localhost", "dhcp.pool", "dhcp.boot_file"),
     *("load_balancer.readyz", "load_balancer.backend", "security_groups.inert", "security_groups.installer"),

@@ -26,7 +26,7 @@ IPTABLES = [f"ip{version}tables{verb}" for version in ("", "6") for verb in ("",
 
 def finish(tree: Path) -> None:
     if not DOWNLOADED.exists():
-        raise LabError("Kubernetes' programs are not downloaded: run `make lab`")
+        raise LabError("Kubernetes' programs are not downloaded: run `make lab-kubernetes`")
     for program in DOWNLOADED.iterdir():
         shutil.copy(program, tree / "usr/bin")
     folder = tree / FOLDER

@@ -132,9 +132,13 @@ def _name_for(host: str) -> str:
 
 
 def unmentioned_etcd(cluster: Cluster, inventory: Inventory) -> Iterator[Finding]:
-    described = {node.host for node in cluster.members if node.etcd}
-    strays = [host for host in inventory.groups.get("etcd", ()) if host not in described]
-    if strays and cluster.facts.etcd_may_stand_apart and not inventory.names.isdisjoint(described):
-        message = "it is in the inventory's group `etcd`, and is no member in the description, so it would be cut off"
-        fix = "add `etcd: etcd` to `nodes.groups`, or `etcd: true` to the node"
-        yield warning("node.etcd", listed(strays), message, fix)
+    described, group = {node.host for node in cluster.members if node.etcd}, inventory.groups.get("etcd", ())
+    strays = [host for host in group if host not in described]
+    if not strays or not cluster.facts.etcd_may_stand_apart or inventory.names.isdisjoint(described):
+        return
+    message = "it is in the inventory's group `etcd`, and is no member in the description"
+    fix = "add `etcd: etcd` to `nodes.groups`, or `etcd: true` to the node"
+    if {node.host for node in cluster.members}.isdisjoint(group):  # an etcd that is wholly someone else's
+        yield warning("input.inventory", listed(strays), f"{message}, so its flows are not planned", fix)
+    else:
+        yield warning("node.etcd", listed(strays), f"{message}, so the planned rules would cut it off", fix)
