@@ -98,3 +98,14 @@ def test_stand_ins_rehearse_a_balanced_api_with_ingress_and_etcd_on_the_nodes(si
     outcome = driver.rehearse(description)
     assert outcome.verdict == "ready", outcome.faults + outcome.steps("not_seen")
     names(outcome, "10.0.0.200: tcp/443 leads to a back end", "pass")
+
+
+def test_a_balancer_on_another_port_leaves_the_verdict_unproven(site, driver):
+    site.boot("master0", "worker0")
+    description, driver.groups = (
+        stock("master0", "worker0", distribution="kubeadm"),
+        {"kube_control_plane": ["master0"]},
+    )
+    assert driver.verify(description).verdict == "ready"
+    driver.hostvars = {"master0": {"loadbalancer_apiserver": {"address": "10.0.0.2", "port": 8383}}}
+    assert driver.verify(description).verdict == "unproven"

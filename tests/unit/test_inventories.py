@@ -2,7 +2,10 @@
 
 import pytest
 from ansible.errors import AnsibleUndefinedVariable
+from ansible_collections.day0.network.plugins.plugin_utils.description import readers
 from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.planning import plan
 
@@ -317,3 +320,24 @@ def test_mistakes_in_the_description_of_an_inventory():
     assert kubespray(roles={"control_plane": "kube_controlplane"}).says("fail .* did you mean `kube_control_plane`")
     forgotten = planned_for(None, STACKED, ROLES, lambda host: {"ip": ADDRESSES[host]})
     assert forgotten.says("warn input.inventory distribution: .* one for kubeadm")
+
+
+WORDS = ("", "true", "none", "calico", "cilium", "192.0.2.5", "::1", "10.1.0.0/16", "8383", "a: [", "--cni", "{{ x }}")
+KEYS = ("address", "port", "address_pools", "ip_range", "layer3", "metallb_peers", "cni", "node-ip", "cluster-cidr")
+ANYTHING = st.recursive(
+    st.sampled_from([*WORDS, None, True, 7]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=2),
+    max_leaves=5,
+)
+
+
+def variables_of(reader):
+    names = sorted({*reader.VARIABLES, *reader.NODE_VARIABLES} - {"ansible_host", "day0_ip", "ip", "ip6"})
+    return st.dictionaries(st.sampled_from(names), ANYTHING, max_size=12)
+
+
+@given(variables_of(readers.kubespray), variables_of(readers.rancher))
+def test_no_value_of_any_variable_stops_the_plan(of_kubespray, of_rancher):
+    for planned in (kubespray(of_kubespray), rancher("rke2", of_rancher)):
+        assert planned.json["flows"]
+        assert not planned.says("fail input")
