@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +41,10 @@ class Node:
     def roles(self) -> tuple[str, ...]:
         """Those whose flows it gets."""
         return (self.role, "etcd") if self.etcd and self.role in COMPUTE_ROLES else (self.role,)
+
+    def is_among(self, ends: Sequence[str]) -> bool:
+        """Whether a flow's sources or destinations name it, by a role."""
+        return any(role in ends for role in self.roles)
 
 
 @dataclass(frozen=True)

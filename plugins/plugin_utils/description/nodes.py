@@ -17,7 +17,8 @@ def assemble_nodes(settings: Settings, findings: list[Finding], *, boots_elsewhe
     assumed = _assume_roles(settings, findings)
     roles = [entry.get("role") or assumed[entry["name"]] for entry in entries]
     voting = ("etcd",) if roles.count("etcd") >= ETCD_OF_ITS_OWN else ETCD_ROLES
-    findings += _boot_cards(entries, boots_elsewhere)
+    if boots_elsewhere:
+        findings += _boot_cards(entries)
     return tuple(
         Node(
             name=entry["name"],
@@ -37,10 +38,10 @@ def assemble_nodes(settings: Settings, findings: list[Finding], *, boots_elsewhe
     )
 
 
-def _boot_cards(entries: tuple[Fields, ...], boots_elsewhere: bool) -> list[Finding]:
+def _boot_cards(entries: tuple[Fields, ...]) -> list[Finding]:
     booting = [entry for entry in entries if "boot_mac" in entry]
     holders: dict[str, list[str]] = {}
-    for entry in booting if boots_elsewhere else ():
+    for entry in booting:
         holders.setdefault(entry["boot_mac"], []).append(entry["name"])
     found = [
         fault("node.duplicate", listed(names), f"{listed(names)} share the boot MAC {mac}", "give each its own")
@@ -48,7 +49,7 @@ def _boot_cards(entries: tuple[Fields, ...], boots_elsewhere: bool) -> list[Find
         if len(names) > 1
     ]
     unknown = [entry["name"] for entry in booting if "mac" not in entry and not entry.get("static")]
-    if boots_elsewhere and unknown:
+    if unknown:
         message = "`bootMACAddress` is the card on the provisioning network, so the machine network's MAC is not known"
         fix = "give each its `mac` under `nodes`; or, if there is no such network, set `provisioningNetwork: Disabled`"
         found.append(warning("node.mac", listed(unknown), message, fix))

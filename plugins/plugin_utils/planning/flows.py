@@ -149,7 +149,8 @@ def _to_services_on_nodes(
         ports = (listener.port, listener.port)
         yield Flow("tcp", ports, machine if listener.inside_only else users, balancers, "the load balancer on a node")
     if len(cluster.sections["load_balancer"].hosts) > 1:
-        yield Flow("vrrp", None, ("load_balancer",) * cluster.has_balancer, balancers, "the load balancers' election")
+        peers = ("load_balancer",) if cluster.has_balancer else ()
+        yield Flow("vrrp", None, peers, balancers, "the load balancers' election")
 
 
 def _outbound(cluster: Cluster) -> Iterator[Flow]:

@@ -30,7 +30,7 @@ def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
         **plan.parties,
         **({"load_balancer": plan.cluster.endpoints.held_by("load_balancer")} if receives else {}),
     }
-    nodes = [ip for node in plan.cluster.members if set(node.roles) & set(ends) for ip in node.ips]
+    nodes = [ip for node in plan.cluster.members if node.is_among(ends) for ip in node.ips]
     return _joined(
         [*nodes, *(found for end in ends if end not in plan.cluster.roles for found in parties.get(end, (end,)))]
     )

@@ -73,16 +73,12 @@ def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
 
 def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str, Network, Node]]:
     """Each sender's name and range, with a node that it must reach."""
-    senders = [(node.name, ip_network(ip)) for node in nodes if _is_among(node, flow.sources) for ip in node.ips]
+    senders = [(node.name, ip_network(ip)) for node in nodes if node.is_among(flow.sources) for ip in node.ips]
     ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
     senders += [(end, ip_network(end)) for end in ends if "/" in end]
-    for node in (node for node in nodes if _is_among(node, flow.destinations)):
+    for node in (node for node in nodes if node.is_among(flow.destinations)):
         families = {ip.version for ip in node.ips}
         yield from ((name, cidr, node) for name, cidr in senders if name != node.name and cidr.version in families)
-
-
-def _is_among(node: Node, ends: Sequence[str]) -> bool:
-    return any(role in ends for role in node.roles)
 
 
 def _why_blocked(flow: Flow, source: str, sender: Network, node: Node, filters: Filters) -> str | None:

@@ -8,7 +8,7 @@ from ....module_utils.findings import Finding, fault, fault_if, listed, warning
 from ...catalog.distributions import VIPS_MAY_STRAY_ON
 from ...providers.registry import providers_of
 from ..model import Cluster
-from ..values import Address
+from ..values import Address, Span
 
 
 def _ours(cluster: Cluster, *sections: str) -> bool:
@@ -143,9 +143,7 @@ def pools(cluster: Cluster) -> Iterator[Finding]:
         if len(pool) != 2 or not home or last not in home.cidr or int(first) > int(last):
             message = "a pool is a first and a last address, in order, in one machine network"
             yield fault_if(is_open, "dhcp.pool", "dhcp.pool", message, "write it as `[first, last]`")
-        elif inside := [
-            name for name, ip in fixed if ip.version == first.version and int(first) <= int(ip) <= int(last)
-        ]:
+        elif inside := [name for name, ip in fixed if Span(first, last).holds(ip)]:
             risk = (
                 "so a stranger may be given the address"
                 if is_open
