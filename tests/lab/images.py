@@ -17,6 +17,7 @@ from .shell import CACHE, LabError, run
 SUITE = "bookworm"
 OPENSTACK_REQUIREMENTS = Path(__file__).with_name("openstack") / "requirements.txt"
 SIMULATOR_SOURCE = Path(__file__).with_name("vcenter.go")
+DOMAIN_SCRIPT = Path(__file__).with_name("domain.sh")
 APT_NETWORK_SETTING = re.compile(r"Acquire::(Check-Valid-Until|Check-Date|https?::Proxy\S*) ")
 # Each boot and each daemon-reload pays for every unit and generator, so a host starts only these, and sshd.
 STARTED_ON_A_HOST = (
@@ -127,6 +128,10 @@ def _finish_vcenter(tree: Path) -> None:
     _run_in(tree, "env", *settings, "go", "build", "-o", "/simulator", "/simulator.go")
 
 
+def _finish_domain(tree: Path) -> None:
+    run("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", DOMAIN_SCRIPT, tree)
+
+
 HOST = Image(
     "host",
     installed="systemd systemd-sysv dbus openssh-server sudo python3 apt-utils iproute2 procps busybox ethtool "
@@ -156,4 +161,11 @@ KUBERNETES = Image(
     finish=archives.finish,
     inputs=(archives.PROGRAMS, Path(archives.__file__)),
 )
-IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER, KUBERNETES)}
+DOMAIN = Image(
+    "domain",
+    installed="samba samba-ad-provision samba-dsdb-modules samba-vfs-modules winbind krb5-user ldb-tools iproute2 "
+    "faketime knot",  # Knot is in no other image
+    finish=_finish_domain,
+    inputs=(DOMAIN_SCRIPT,),
+)
+IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER, KUBERNETES, DOMAIN)}
