@@ -73,7 +73,9 @@ bench: lab .cache/peers/ready
 	$(WITH_TOOLS) python -m benchmarks $(ONLY)
 
 lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
-	@tests/lab/prepare host cloud vcenter browser
+	@tests/lab/prepare host cloud vcenter browser domain
+	@CFLAGS=-O0 .cache/uv/bin/uv pip install --quiet --cache-dir .cache/uv-downloads --python .cache/venv/bin/python \
+		-r tests/requirements-lab.txt
 
 lab-kubernetes: lab .cache/kubernetes/ready
 	@tests/lab/prepare kubernetes
