@@ -222,6 +222,19 @@ options:
     default: 300
 """
 
+    ZONES = r"""
+options:
+  resolvers:
+    description:
+      - The addresses of the resolvers that the nodes use, such as V([192.0.2.53]).
+      - Where a PTR record's name is an alias, as in an RFC 2317 delegation, the record is written at its target.
+        If the server does not hold that name, these resolvers are asked for the alias, and then this machine's own.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
+"""
+
     RESOLVER = r"""
 options:
   networks:

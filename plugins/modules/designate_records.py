@@ -17,6 +17,7 @@ extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.openstack
   - day0.network._options.records
+  - day0.network._options.zones
 """
 
 EXAMPLES = r"""

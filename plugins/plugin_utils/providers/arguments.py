@@ -16,6 +16,7 @@ from ...module_utils.arguments import (
     SubnetArgument,
     VmArgument,
 )
+from ...module_utils.delegations import ZoneRecordsArguments
 from ..jobs import Arguments, Job
 from .descriptor import API
 
@@ -142,6 +143,10 @@ def records(plan: Plan, job: Job, usual_view: str = "internal") -> RecordsArgume
         if record.view in (None, options.get("view", usual_view))
     ]
     return RecordsArguments(records=[*planned, *_pointers_to_come(plan)], ttl=options.get("ttl", 300))
+
+
+def zone_records(plan: Plan, job: Job, usual_view: str = "internal") -> ZoneRecordsArguments:
+    return {**records(plan, job, usual_view), "resolvers": texts(plan.cluster.networks.nameservers)}
 
 
 def _pointers_to_come(plan: Plan) -> Iterator[RecordArgument]:

@@ -118,7 +118,7 @@ _module = partial(Module, connection=_cloud, credentials="openstack", credential
 GROUPS = _module("openstack_security_groups", groups, learns=True)
 PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True)
 RULES_INFO = _module("openstack_rules_info", nodes)
-RECORDS = _module("designate_records", partial(arguments.records, usual_view="external"))
+RECORDS = _module("designate_records", partial(arguments.zone_records, usual_view="external"))
 
 PROVIDERS = (
     Descriptor("security_groups", "openstack", GROUPS, platform="openstack", rules_reader=RULES_INFO),
