@@ -12,11 +12,13 @@ description:
     and fails if there is none.
   - It also writes TXT records at C(_day0.<cluster>) and C(_day0-<n>.<cluster>), which list the records that it owns.
     The key must be allowed to write those too.
+  - Where a zone has no SOA-EDIT-API, the module raises its serial with each change, so that secondaries follow.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records
+  - day0.network._options.zones
   - day0.network._options.tls
 options:
   url:

@@ -11,15 +11,18 @@ description:
   - Puts the cluster's records into zones that already exist on the server. It finds the zone for each name by itself,
     and fails if there is none.
   - It also writes TXT records at C(_day0.<cluster>) and C(_day0-<n>.<cluster>), which list the records that it owns.
-    The key must be allowed to write those too.
+    The key or account must be allowed to write those too.
+  - Updates are signed with a TSIG key (O(key_name) and O(key_secret)), or with Kerberos (O(principal)), which Active
+    Directory needs. Kerberos is tested against Samba, and not against Windows.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records
+  - day0.network._options.zones
 options:
   address:
-    description: The address of the zones' primary name server, which takes the updates.
+    description: The address or name of the zones' primary name server, or of one domain controller.
     type: str
     required: true
   port:
@@ -29,18 +32,32 @@ options:
   key_name:
     description: The name of the TSIG key that signs the updates, as the server knows it.
     type: str
-    required: true
   key_secret:
-    description: The secret of the TSIG key, in base64.
+    description: The secret of the TSIG key, in base64. It is needed with O(key_name).
     type: str
-    required: true
   key_algorithm:
     description: The algorithm of the TSIG key. It must be the one that the server has for this key.
     type: str
     default: hmac-sha256
     choices: [hmac-md5, hmac-sha1, hmac-sha224, hmac-sha256, hmac-sha384, hmac-sha512]
+  principal:
+    description:
+      - The Kerberos account that signs the updates in the place of a TSIG key, such as V(day0@AD.EXAMPLE.COM).
+      - With neither O(password) nor O(keytab), its ticket must be in the user's cache, as after C(kinit). That cache is
+        never written to.
+    type: str
+    version_added: 0.5.0
+  password:
+    description: The password of O(principal).
+    type: str
+    version_added: 0.5.0
+  keytab:
+    description: The path of a keytab that holds the keys of O(principal), in the place of O(password).
+    type: path
+    version_added: 0.5.0
 requirements:
   - dnspython
+  - gssapi, with MIT Kerberos, for O(principal)
 """
 
 EXAMPLES = r"""
@@ -48,7 +65,7 @@ EXAMPLES = r"""
   day0.network.rfc2136_records:
     cluster: okd.example.com
     address: 10.0.0.2
-    key_name: lab
+    key_name: "{{ tsig_name }}"
     key_secret: "{{ tsig_secret }}"
     records:
       - {name: api.okd.example.com, type: A, value: 10.0.0.2}

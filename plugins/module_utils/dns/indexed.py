@@ -14,14 +14,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Optional
 
 from .. import rrsets
-from ..arguments import CommonArguments, RecordArgument, RecordsArguments
+from ..arguments import CommonArguments, RecordArgument
 from ..changes import UNKNOWN, Changes, Item
-from ..findings import listed
+from ..delegations import Aliases, Pointers, Unserved, ZoneRecordsArguments, target_without_zone, unserved_findings
 from ..marks import short_hash
 from ..provider import Provider
 from ..rrsets import KIND, Key
 
 ROOT, ENTRY = "index", "index entry"
+DISABLED = " (disabled)"  # after a value that is stored and not served
 SHARD_SIZE = 50  # BIND refuses more than 100 values at one name
 
 
@@ -57,7 +58,7 @@ def _as_stored(key: Key, text: str) -> str:
     return f'{KIND} {key}: "{text}"'
 
 
-class ZoneOptions(CommonArguments, RecordsArguments):
+class ZoneOptions(CommonArguments, ZoneRecordsArguments):
     pass
 
 
@@ -76,6 +77,13 @@ class IndexedZones(Provider):
     def read_ahead(self, keys: list[Key]) -> None:
         """Fetch at once what `zone_of` and `read` will need for these keys."""
 
+    def obstacle_to(self, name: str) -> Unserved | None:
+        """Why a record of this name would not be served, other than that its zone is missing."""
+        raise NotImplementedError
+
+    def require_readable(self, name: str) -> None:
+        """Refuse to go on if `zone_of` may have missed this name's zone, and so records of ours."""
+
     def write(self, zone: str, writes: Writes) -> None:
         """In order, and in one transaction where the size allows."""
         raise NotImplementedError
@@ -88,10 +96,6 @@ class IndexedZones(Provider):
 
     def _texts(self, key: Key) -> list[str]:
         return self.read(key).get(key, RRset([], 0)).values
-
-    @property
-    def _records(self) -> list[RecordArgument]:
-        return self.params["records"] if self.present else []
 
     def _root_text(self, shard_count: int) -> str:
         return self.mark.noting(f"shards={shard_count}")
@@ -120,15 +124,34 @@ class IndexedZones(Provider):
         self.root = Key(f"_day0.{self.cluster}", "TXT")
         self.shards: list[list[str]] = []
         self.in_the_way: list[Item] = []
+        if self.zone_of(self.root.name):
+            self.shards = self._read_shards()
+        else:
+            self.require_readable(self.root.name)
+        entries = self._index_items(self.shards)
+        self._pointers = Pointers(self._aliases, self.params["resolvers"], map(_key_of, entries))
+        self._records: list[RecordArgument] = self._pointers.placed(self.params["records"]) if self.present else []
         if not self.zone_of(self.root.name):
+            self._note_delegation()
             return
-        self.shards = self._read_shards()
         if self.shards:
             yield self._root_item(len(self.shards))
-        entries = self._index_items(self.shards)
         yield from entries.values()
         self.facts["roles"] = {words[1]: words[3] for words in map(str.split, entries) if len(words) > 3}
         yield from self._observe_records(list(entries))
+
+    def _note_delegation(self) -> None:
+        if not self.present and (why := self.obstacle_to(self.root.name)):
+            self.warn("zone", why.zone, f"{why.cause} {self.cluster}", "tear down there too, if it was published there")
+
+    def _aliases(self, names: list[str]) -> Aliases:
+        self.read_ahead([Key(name, "PTR") for name in names])
+        aliases = {}
+        for name in names:
+            if not self._why_unserved(name):
+                alias = self.read(Key(name, "PTR")).get(Key(name, "CNAME"))
+                aliases[name] = alias.values[0] if alias and not alias.values[0].endswith(DISABLED) else None
+        return aliases
 
     def _observe_records(self, entries: list[str]) -> Iterator[Item]:
         written = {" ".join(entry.split()[:3]) for entry in entries}
@@ -140,6 +163,8 @@ class IndexedZones(Provider):
         for key in keys:
             if self.zone_of(key.name):
                 found.update(self.read(key))
+            elif key in indexed:
+                self.require_readable(key.name)
         for key in indexed:
             if key not in found:
                 continue
@@ -156,10 +181,13 @@ class IndexedZones(Provider):
         if not records:
             return
         self.read_ahead([item.handle for item in records])
-        missing_zones = self._report_missing_zones(records)
-        if self.cluster in missing_zones:
+        needed = [*records, Item(ROOT, self.root.name, handle=self.root)]
+        unserved = [(item, why) for item in needed if (why := self._why_unserved(item.handle.name))]
+        self.findings += unserved_findings(unserved)
+        left_out = {item.handle for item, __ in unserved}
+        if self.root in left_out:
             return
-        records = [item for item in records if self.zone_of(item.handle.name)]
+        records = [item for item in records if item.handle not in left_out]
         yield from records
         entries = list(self._entries_for(records))
         if not entries:
@@ -170,19 +198,13 @@ class IndexedZones(Provider):
         items = self._index_items(shards)
         yield from (items[entry] for entry in entries)
 
-    def _report_missing_zones(self, records: list[Item]) -> list[str]:
-        homeless: dict[str, list[Item]] = {}
-        if not self.zone_of(self.root.name):
-            homeless[self.cluster] = [records[0]]
-        for item in records:
-            if not self.zone_of(item.handle.name):
-                homeless.setdefault(rrsets.natural_zone(item.handle.name, self.cluster), []).append(item)
-        for zone, items in homeless.items():
-            message = f"the server has no zone for {listed(dict.fromkeys(item.handle.name for item in items))}"
-            is_needed = zone == self.cluster or not all(item.optional for item in items)
-            report = self.fault if is_needed else self.warn
-            report("zone", zone, message, f"create the zone {zone}")
-        return list(homeless)
+    def _why_unserved(self, name: str) -> Unserved | None:
+        if (obstacle := self.obstacle_to(name)) or self.zone_of(name):
+            return obstacle
+        if name in self._pointers.targets:
+            return target_without_zone(name)
+        zone = rrsets.natural_zone(name, self.cluster)
+        return Unserved(zone, "the server has no zone for", f"create the zone {zone}")
 
     def _entries_for(self, records: list[Item]) -> Iterator[str]:
         theirs = {item.name for item in self.in_the_way}

@@ -7,10 +7,13 @@ from functools import cached_property
 
 from ..arguments import COMMON, RECORDS, TLS, text
 from ..concurrency import READS_AT_ONCE, concurrently
+from ..delegations import RESOLVERS, Unserved, delegation_of
 from ..rest import Json, Rest
 from ..rrsets import Key, closest_zone, plain_name, plain_value, zone_text
 from ..tls import TlsOptions
-from .indexed import IndexedZones, RRset, Writes, ZoneOptions
+from .indexed import DISABLED, IndexedZones, RRset, Writes, ZoneOptions
+
+RAISES_SERIAL = ("DEFAULT", "INCREASE", "EPOCH", "SOA-EDIT-INCREASE")  # values of a zone's SOA-EDIT-API
 
 
 class PowerDnsOptions(ZoneOptions, TlsOptions):
@@ -23,6 +26,7 @@ class PowerDns(IndexedZones):
     arguments = {
         **COMMON,
         **RECORDS,
+        **RESOLVERS,
         **TLS,
         "url": text(required=True),
         "api_key": text(required=True, no_log=True),
@@ -33,6 +37,7 @@ class PowerDns(IndexedZones):
         base = params["url"].rstrip("/").removesuffix("/api/v1") + "/api/v1/servers/localhost"
         self.api = Rest("PowerDNS", base, params, {"X-API-Key": params["api_key"]})
         self._contents: dict[str, dict[Key, RRset]] = {}
+        self._raises_serial: dict[str, bool] = {}
 
     @cached_property
     def zones(self) -> dict[str, Json]:
@@ -46,8 +51,13 @@ class PowerDns(IndexedZones):
         unread = [zone for zone in zones if zone and zone not in self._contents]
         self._contents |= concurrently(self._fetch, unread, READS_AT_ONCE)
 
+    def _path(self, zone: str) -> str:
+        return f"/zones/{self.zones[zone]['id']}"
+
     def _fetch(self, zone: str) -> dict[Key, RRset]:
-        rrsets = self.api.json("GET", f"/zones/{self.zones[zone]['id']}")["rrsets"]
+        found = self.api.json("GET", self._path(zone))
+        self._raises_serial[zone] = (found.get("soa_edit_api") or "").upper() in RAISES_SERIAL
+        rrsets = found["rrsets"]
         return {Key(plain_name(rrset["name"]), rrset["type"]): _read(rrset) for rrset in rrsets if rrset["records"]}
 
     def read(self, key: Key) -> Mapping[Key, RRset]:
@@ -57,6 +67,18 @@ class PowerDns(IndexedZones):
         contents = self._contents[zone]
         return {at: contents[at] for at in (key, Key(key.name, "CNAME")) if at in contents}
 
+    def obstacle_to(self, name: str) -> Unserved | None:
+        """The API takes records below a delegation."""
+        if not (zone := self.zone_of(name)):
+            return None
+        self.read_ahead([Key(name, "NS")])
+
+        def servers_at(cut: str) -> list[str]:
+            servers = self._contents[zone].get(Key(cut, "NS"), RRset([], 0)).values
+            return [server for server in servers if not server.endswith(DISABLED)]
+
+        return delegation_of(name, zone, servers_at)
+
     def require_writable(self, zone: str, keys: list[Key]) -> None:
         if self.zones[zone]["kind"] in ("Slave", "Consumer"):
             self.fault(
@@ -65,7 +87,19 @@ class PowerDns(IndexedZones):
 
     def write(self, zone: str, writes: Writes) -> None:
         rrsets = [_change(key, rrset) for key, rrset in writes.items()]
-        self.api.json("PATCH", f"/zones/{self.zones[zone]['id']}", {"rrsets": rrsets})
+        if not self._raises_serial[zone]:
+            rrsets.append(self._next_soa(zone))
+        self.api.json("PATCH", self._path(zone), {"rrsets": rrsets})
+
+    def _next_soa(self, zone: str) -> dict[str, Json]:
+        """Secondaries fetch a zone only when its serial has risen. Read anew, so that no recent edit is undone."""
+        found = self.api.json("GET", self._path(zone), rrset_name=zone + ".", rrset_type="SOA")
+        soa = next(rrset for rrset in found["rrsets"] if rrset["type"] == "SOA")
+        primary, contact, serial, *timers = soa["records"][0]["content"].split()
+        served = max(int(serial), found.get("edited_serial", 0))  # SOA-EDIT serves a higher one than is stored
+        content = " ".join([primary, contact, str((served + 1) % 2**32 or 1), *timers])
+        records = [{"content": content, "disabled": False}]
+        return {"name": soa["name"], "type": "SOA", "changetype": "REPLACE", "ttl": soa["ttl"], "records": records}
 
 
 def _read(rrset: Mapping[str, Json]) -> RRset:
@@ -73,7 +107,7 @@ def _read(rrset: Mapping[str, Json]) -> RRset:
     values = []
     for record in rrset["records"]:
         value = plain_value(rrset["type"], record["content"])
-        values.append(f"{value} (disabled)" if record["disabled"] else value)
+        values.append(value + DISABLED if record["disabled"] else value)
     return RRset(sorted(values), rrset["ttl"])
 
 

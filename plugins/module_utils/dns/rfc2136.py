@@ -2,52 +2,37 @@
 
 from __future__ import annotations
 
-import socket
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Iterator, Mapping
 
 from ansible.module_utils.basic import missing_required_lib
 
 from ..arguments import COMMON, RECORDS, text
 from ..changes import Item
 from ..concurrency import concurrently
+from ..delegations import RESOLVERS, Unserved
 from ..findings import Refusal, listed
-from ..rrsets import Key, is_reverse, plain_name, plain_value, zone_text
+from ..rrsets import Key, plain_name, zone_text
+from .connection import Server
+from .credentials import CREDENTIALS, Credentials, signer_for
 from .indexed import IndexedZones, RRset, Writes, ZoneOptions
+from .queries import CONNECTIONS, Queries, zone_question
+from .signing import Reply
 
 try:
-    import dns.exception
-    import dns.flags
-    import dns.message
-    import dns.query
-    import dns.rcode
-    import dns.rdatatype
-    import dns.tsig
     import dns.update
 
     HAS_DNSPYTHON = True
 except ImportError:
     HAS_DNSPYTHON = False
 
-TIMEOUT = 15
-CONNECTIONS = 16  # PowerDNS serves 20 at a time, and makes the rest wait
 MESSAGE_BYTES = 60_000
 REHEARSED_AT_ONCE = 200  # of the longest names, they fit in one message
 NO_SUCH_VALUE = {"A": "240.0.0.0", "AAAA": "100::", "SRV": "0 0 0 day0-absent.invalid."}
-ALGORITHMS = ["hmac-md5", "hmac-sha1", "hmac-sha224", "hmac-sha256", "hmac-sha384", "hmac-sha512"]
 
 
-class Rfc2136Options(ZoneOptions):
+class Rfc2136Options(ZoneOptions, Credentials):
     address: str
     port: int
-    key_name: str
-    key_secret: str
-    key_algorithm: str
-
-
-def _zone_question(name: str) -> Key:
-    return Key(name.removeprefix("*."), "SOA")
 
 
 def _made_up_child(key: Key) -> Key:
@@ -59,94 +44,40 @@ class Rfc2136(IndexedZones):
     arguments = {
         **COMMON,
         **RECORDS,
+        **RESOLVERS,
+        **CREDENTIALS,
         "address": text(required=True),
         "port": {"type": "int", "default": 53},
-        "key_name": text(required=True, no_log=False),
-        "key_secret": text(required=True, no_log=True),
-        "key_algorithm": text(default="hmac-sha256", choices=ALGORITHMS),
     }
 
     def observe(self) -> Iterator[Item]:
         if not HAS_DNSPYTHON:
             fix = "run `pip install dnspython` for the Python that runs Ansible"
             raise Refusal("platform.library", "dnspython", missing_required_lib("dnspython"), fix)
-        self.server = f"{self.params['address']} port {self.params['port']}"
-        self._answers: dict[Key, dns.message.Message] = {}
+        self.server = Server(self.params["address"], self.params["port"])
+        self.signer = signer_for(self.params, self.server, lambda key: self.queries.values(key))
+        self.queries: Queries = Queries(self.server, self.signer.sign_query)
+        self._uses_kerberos = bool(self.params["principal"])
         self._absent: set[Key] = set()
+        self._exists: dict[Key, bool] = {}
         return super().observe()
 
-    @cached_property
-    def _key(self) -> dns.tsig.Key:
-        algorithm = self.params["key_algorithm"].replace("hmac-md5", "hmac-md5.sig-alg.reg.int")
-        try:
-            return dns.tsig.Key(self.params["key_name"], self.params["key_secret"], algorithm)
-        except (ValueError, dns.exception.DNSException):
-            message = "the key's name is not a DNS name, or its secret is not base64"
-            raise Refusal("platform.credentials", self.server, message, "correct day0_credentials.rfc2136") from None
-
-    @contextmanager
-    def _connection(self) -> Iterator[socket.socket]:
-        """Turns what goes wrong on it into refusals. None is kept open, since servers soon close an idle one."""
-        try:
-            with socket.create_connection((self.params["address"], self.params["port"]), TIMEOUT) as connection:
-                connection.setblocking(False)  # as dnspython requires
-                yield connection
-        except (dns.tsig.PeerError, dns.tsig.BadSignature, dns.tsig.BadTime) as error:
-            fix = "check the key's name, secret and algorithm, and both clocks"
-            raise Refusal("platform.credentials", self.server, f"the server refused the key ({error})", fix) from None
-        except (OSError, EOFError, dns.exception.DNSException) as error:
-            fix = "check `dns.address`, and that TCP reaches it; then run again"
-            raise Refusal("platform.unreachable", self.server, f"it does not answer ({error})", fix) from None
-
-    def _exchange(self, message: dns.message.Message, connection: socket.socket) -> dns.message.Message:
-        """Queries are signed too, so that a server with views shows the one that the key updates."""
-        message.use_tsig(self._key)
-        return dns.query.tcp(message, connection.getpeername()[0], TIMEOUT, sock=connection)
-
-    def _ask_in_turn(self, questions: Iterable[Key]) -> None:
-        with self._connection() as connection:
-            for key in questions:
-                self._answers[key] = self._exchange(dns.message.make_query(key.name, key.type, flags=0), connection)
-
-    def _ask_at_once(self, questions: Iterable[Key]) -> None:
-        new = [key for key in dict.fromkeys(questions) if key not in self._answers]
-        shares = [tuple(new[start::CONNECTIONS]) for start in range(min(len(new), CONNECTIONS))]
-        concurrently(self._ask_in_turn, shares, CONNECTIONS)
-
     def read_ahead(self, keys: list[Key]) -> None:
-        self._ask_at_once([*(_zone_question(key.name) for key in keys), *keys])
-        self._ask_at_once(_made_up_child(key) for key in keys if self._answers[key].answer)
-
-    def _ask(self, key: Key) -> dns.message.Message:
-        if key not in self._answers:
-            self._ask_in_turn([key])
-        if self._answers[key].rcode() == dns.rcode.SERVFAIL:
-            raise self.refusal("server", self.server, f"it fails to answer for {key.name}", "repair that zone")
-        return self._answers[key]
+        self.queries.ask_at_once([*(zone_question(key.name) for key in keys), *keys])
+        self.queries.ask_at_once(_made_up_child(key) for key in keys if self.queries.at(key))
 
     def zone_of(self, name: str) -> str | None:
-        answer = self._ask(_zone_question(name))
-        if any(rrset.rdtype == dns.rdatatype.CNAME for rrset in answer.answer):
-            return self.zone_of(name.partition(".")[2])
-        if not answer.flags & dns.flags.AA:
-            return None
-        for rrset in (*answer.answer, *answer.authority):
-            # BIND's built-in empty zones for private ranges name no contact.
-            if rrset.rdtype == dns.rdatatype.SOA and not (is_reverse(name) and str(rrset[0].rname) == "."):
-                return plain_name(str(rrset.name))
-        return None
+        return self.queries.zone_of(name)
 
-    def _at(self, key: Key) -> dict[str, RRset]:
-        """By type."""
-        found = {}
-        for rrset in self._ask(key).answer:
-            if plain_name(str(rrset.name)) == key.name:
-                kind = dns.rdatatype.to_text(rrset.rdtype)
-                found[kind] = RRset(sorted(plain_value(kind, str(value)) for value in rrset), rrset.ttl)
-        return found
+    def obstacle_to(self, name: str) -> Unserved | None:
+        return None if self.zone_of(name) else self.queries.delegation_of(name) or self.queries.hidden_zone_of(name)
+
+    def require_readable(self, name: str) -> None:
+        if hidden := self.queries.hidden_zone_of(name):
+            raise self.refusal("zone", hidden.zone, f"{hidden.cause} {name}", hidden.fix)
 
     def read(self, key: Key) -> Mapping[Key, RRset]:
-        found = self._at(key)
+        found = self.queries.at(key)
         if found and self._comes_from_wildcard(key, found):
             found = {}
         if not found:
@@ -155,53 +86,99 @@ class Rfc2136(IndexedZones):
 
     def _comes_from_wildcard(self, key: Key, found: dict[str, RRset]) -> bool:
         """Below a name that exists no wildcard applies, so a made-up child answers only if this name is made up too."""
-        return self._at(_made_up_child(key)) == found
+        if self.queries.at(_made_up_child(key)) != found:
+            return False
+        # Samba applies wildcards below such names as well.
+        return not (self._uses_kerberos and self._is_stored(Key(key.name, next(iter(found)))))
 
-    def _answer_to(self, update: dns.update.UpdateMessage) -> dns.rcode.Rcode:
-        with self._connection() as connection:
-            return self._exchange(update, connection).rcode()
+    def _is_stored(self, key: Key) -> bool:
+        """No wildcard meets the condition of an update."""
+        if key not in self._exists:
+            update = dns.update.UpdateMessage(zone := self._zone(key))
+            update.present(key.name + ".", key.type)
+            if (code := self.signer.send(zone, update).code) not in ("NOERROR", "NXRRSET", "NXDOMAIN"):
+                raise self._not_allowed(zone, "the zone", code)
+            self._exists[key] = code == "NOERROR"
+        return self._exists[key]
 
-    def _rehearse(self, zone: str, keys: list[Key]) -> dns.rcode.Rcode:
+    def _rehearse(self, zone: str, keys: list[Key]) -> Reply:
         """A policy judges each name and type in an update. Deleting a value that is not there changes nothing."""
         rehearsal = dns.update.UpdateMessage(zone)
         for key in keys:
             rehearsal.delete(key.name + ".", key.type, NO_SUCH_VALUE.get(key.type, "day0-absent.invalid."))
-        return self._answer_to(rehearsal)
+        return self.signer.send(zone, rehearsal)
 
     def require_writable(self, zone: str, keys: list[Key]) -> None:
         for start in range(0, len(keys), REHEARSED_AT_ONCE):
             batch = keys[start : start + REHEARSED_AT_ONCE]
-            if (code := self._rehearse(zone, batch)) == dns.rcode.NOERROR:
-                continue
-            codes = concurrently(lambda key: self._rehearse(zone, [key]), batch, CONNECTIONS)
-            refused = [key for key in batch if codes[key] != dns.rcode.NOERROR]
-            what = listed(refused) if 0 < len(refused) < len(batch) else "the zone"
-            message = f"the server does not let this key update {what} ({dns.rcode.to_text(code)})"
-            self.fault("privileges", zone, message, "allow the key in the zone's `allow-update` or `update-policy`")
-            return
+            reply = self._rehearse(zone, batch)
+            if reply.code != "NOERROR":
+                self.findings.append(self._explain_rehearsal(zone, batch, reply.code).finding)
+                return
+            if not reply.is_verified:
+                message = f"the server's reply cannot be verified, so it is not known that {self.signer.who} may write"
+                self.warn("privileges", zone, message, "nothing: each write is read back")
+
+    def _explain_rehearsal(self, zone: str, keys: list[Key], code: str) -> Refusal:
+        primary = plain_name(self.queries.values(Key(zone, "SOA"))[0].split()[0])
+        use_primary = f"set `dns.address` to the zone's primary (its SOA record names {primary})"
+        if self.queries.is_surely_a_copy(zone):
+            return self.refusal("privileges", zone, "this server holds only a copy of the zone", use_primary)
+        replies = concurrently(lambda key: self._rehearse(zone, [key]), keys, CONNECTIONS)
+        refused = [key for key in keys if replies[key].code != "NOERROR"]
+        if 0 < len(refused) < len(keys):
+            return self._not_allowed(zone, listed(refused), code)
+        what = listed(refused) if refused and self._uses_kerberos else "the zone"
+        return self._not_allowed(zone, what, code, f"; or, if this server is a secondary, {use_primary}")
+
+    def _not_allowed(self, zone: str, what: str, code: str, other_fix: str = "") -> Refusal:
+        message = f"the server does not let {self.signer.who} update {what} ({code})"
+        return self.refusal("privileges", zone, message, self.signer.how_to_allow + other_fix)
 
     def write(self, zone: str, writes: Writes) -> None:
-        update, size = dns.update.UpdateMessage(zone), 0
+        batch: Writes = {}
+        size = 0
         for key, rrset in writes.items():
-            texts = [zone_text(key.type, value) for value in rrset.values] if rrset else []
+            texts = _texts(key, rrset)
             record_count = len(texts) + 2  # with the condition and the deletion
             cost = record_count * (len(key.name) + 16) + sum(map(len, texts))
             if size + cost > MESSAGE_BYTES:
-                self._send(zone, update)
-                update, size = dns.update.UpdateMessage(zone), 0
+                self._send(zone, batch)
+                batch, size = {}, 0
+            batch[key] = rrset
             size += cost
+        self._send(zone, batch)
+
+    def _send(self, zone: str, writes: Writes) -> None:
+        update = dns.update.UpdateMessage(zone)
+        for key, rrset in writes.items():
             if key in self._absent:  # so that a record someone made meanwhile is never overwritten
                 self._absent.remove(key)
                 update.absent(key.name + ".", key.type)
             update.delete(key.name + ".", key.type)
             if rrset:
-                update.add(key.name + ".", rrset.ttl, key.type, *texts)
-        self._send(zone, update)
-
-    def _send(self, zone: str, update: dns.update.UpdateMessage) -> None:
-        code = self._answer_to(update)
-        if code == dns.rcode.YXRRSET:
+                update.add(key.name + ".", rrset.ttl, key.type, *_texts(key, rrset))
+        reply = self.signer.send(zone, update)
+        if reply.code == "YXRRSET":
             raise self.refusal("conflict", zone, "someone else changed the zone during this run", "run again")
-        if code != dns.rcode.NOERROR:
-            fix = "allow the key to change these names, and TXT under the cluster's domain"
-            raise self.refusal("privileges", zone, f"the server refused the update ({dns.rcode.to_text(code)})", fix)
+        if reply.code != "NOERROR":
+            raise self._not_allowed(zone, listed(writes), reply.code, "; then run again")
+        if self._uses_kerberos or not reply.is_verified:
+            self._read_back(zone, writes)
+
+    def _read_back(self, zone: str, writes: Writes) -> None:
+        self.queries.forget([*writes, *map(_made_up_child, writes)])
+        self._exists.clear()
+        self.read_ahead(list(writes))
+        if wrong := [key for key, rrset in writes.items() if not _is_same(self.read(key).get(key), rrset)]:
+            message = f"the server seemed to take the update, but does not serve it for {listed(wrong)}"
+            fix = "see the server's log, and check that nothing else answers at `dns.address`; then run again"
+            raise self.refusal("not_served", zone, message, fix)
+
+
+def _texts(key: Key, rrset: RRset | None) -> list[str]:
+    return [zone_text(key.type, value) for value in rrset.values] if rrset else []
+
+
+def _is_same(found: RRset | None, written: RRset | None) -> bool:
+    return sorted(found.values if found else ()) == sorted(written.values if written else ())

@@ -9,8 +9,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from .. import rrsets
-from ..arguments import COMMON, OPENSTACK, RECORDS, RecordsArguments
+from ..arguments import COMMON, OPENSTACK, RECORDS
 from ..changes import UNKNOWN, Change, Changes, Item
+from ..delegations import (
+    RESOLVERS,
+    Aliases,
+    Pointers,
+    Unserved,
+    ZoneRecordsArguments,
+    delegation_of,
+    target_without_zone,
+    unserved_findings,
+)
 from ..findings import listed
 from ..marks import SHARED
 from ..provider import Provider
@@ -24,14 +34,14 @@ HANDED_OVER = "kept for other people's records"
 SERVE_TIMEOUT = 300
 
 
-class DesignateOptions(SessionOptions, RecordsArguments):
+class DesignateOptions(SessionOptions, ZoneRecordsArguments):
     pass
 
 
 class Designate(Provider):
     params: DesignateOptions
     section = "dns"
-    arguments = {**COMMON, **OPENSTACK, **RECORDS}
+    arguments = {**COMMON, **OPENSTACK, **RECORDS, **RESOLVERS}
 
     @cached_property
     def cloud(self) -> Cloud:
@@ -46,7 +56,7 @@ class Designate(Provider):
         self.ours: dict[Key, Resource] = {}
         self.with_foreign_records: set[str] = set()
         self.sizes: Counter[str] = Counter()
-        foreign: dict[Key, list[str]] = {}
+        self.foreign: dict[Key, list[str]] = {}
         recordsets = self._list("recordsets") if self.zones else []
         for found in recordsets:
             zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
@@ -58,7 +68,7 @@ class Designate(Provider):
             ):
                 continue
             if (role := self.mark.note_in(found["description"])) is None:
-                foreign[key] = found["records"]
+                self.foreign[key] = found["records"]
                 self.with_foreign_records.add(zone)
                 continue
             self.ours[key] = found
@@ -66,13 +76,41 @@ class Designate(Provider):
             if role:
                 self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
-        for item in rrsets.foreign_records(foreign, self.params["records"], self.params["ttl"]):
+        self.pointers = Pointers(self._aliases, self.params["resolvers"], self.ours)
+        self.records = self.pointers.placed(self.params["records"]) if self.present else []
+        for item in rrsets.foreign_records(self.foreign, self.records, self.params["ttl"]):
             yield self._with_role(item, self._role_of(item))
         self.our_zones = {plain_name(found["zone_name"]) for found in self.ours.values()}
         yield from (Item(ZONE, name, "", zone) for name, zone in self.zones.items() if self._may_delete(name))
 
     def _list(self, path: str) -> list[Resource]:
         return self.cloud.list("dns", path, limit="max")
+
+    def _aliases(self, names: list[str]) -> Aliases:
+        """A zone for part of a network suggests that the network's own zone, and so the alias, is elsewhere."""
+        divided = {zone.partition(".")[2] for zone in self.zones}
+        aliases: dict[str, str | None] = {}
+        for name in names:
+            zone = closest_zone(name, self.zones)
+            is_theirs = zone is not None and not self._is_made_by_us(zone) and not self._delegation_of(name)
+            if targets := self.foreign.get(Key(name, "CNAME")):
+                aliases[name] = plain_name(targets[0])
+            elif is_theirs or name.partition(".")[2] not in divided:
+                aliases[name] = None
+        return aliases
+
+    def _is_made_by_us(self, zone: str) -> bool:
+        return any(mark.owns(self.zones[zone]["description"]) for mark in (self.mark, SHARED))
+
+    def _delegation_of(self, name: str) -> Unserved | None:
+        """Designate takes records below a delegation."""
+        zone = closest_zone(name, self.zones)
+        return delegation_of(name, zone, lambda cut: self.foreign.get(Key(cut, "NS"), [])) if zone else None
+
+    def _why_unserved(self, name: str) -> Unserved | None:
+        if name in self.pointers.targets and not closest_zone(name, self.zones):
+            return target_without_zone(name)
+        return self._delegation_of(name)
 
     def _role_of(self, item: Item) -> str:
         return str(self.params["roles"].get(item.name.partition(" ")[0], ""))
@@ -86,8 +124,11 @@ class Designate(Provider):
         return closest_zone(key.name, self.zones) or rrsets.natural_zone(key.name, self.cluster)
 
     def want(self) -> Iterator[Item]:
-        wanted = rrsets.wanted_records(self.params["records"] if self.present else [], self.params["ttl"])
-        records = [self._with_role(item, self._role_of(item)) for item in wanted]
+        wanted = list(rrsets.wanted_records(self.records, self.params["ttl"]))
+        unserved = [(item, why) for item in wanted if (why := self._why_unserved(item.handle.name))]
+        self.findings += unserved_findings(unserved)
+        left_out = {item.handle for item, __ in unserved}
+        records = [self._with_role(item, self._role_of(item)) for item in wanted if item.handle not in left_out]
         needed = {self._zone_for(item.handle) for item in records}
         for name in sorted(needed | set(self.zones)):
             zone = self.zones.get(name)

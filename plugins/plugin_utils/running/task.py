@@ -41,7 +41,10 @@ class RunTask(ActionBase):
     def credentials(self) -> Credentials:
         """Read here, and never passed as a task's argument, so that no verbosity shows them."""
         given = self.variable("day0_credentials") or {}
-        return {str(name): {str(key): str(value) for key, value in entry.items()} for name, entry in given.items()}
+        return {
+            str(name): {str(key): str(value) for key, value in entry.items() if value is not None}
+            for name, entry in given.items()
+        }
 
     def controller(self) -> Controller:
         environment: dict[str, object] = {}

@@ -6,5 +6,5 @@ from .. import arguments
 from ..arguments import section_keys
 from ..descriptor import API, Descriptor, Module
 
-RECORDS = Module("powerdns_records", arguments.records, section_keys(*API), credentials="powerdns")
+RECORDS = Module("powerdns_records", arguments.zone_records, section_keys(*API), credentials="powerdns")
 PROVIDERS = (Descriptor("dns", "powerdns", RECORDS, takes=(*API, "ttl", "view"), needs=("url",)),)

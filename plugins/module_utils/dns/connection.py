@@ -1,0 +1,51 @@
+"""TCP connections to one name server."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ..findings import Refusal
+
+with suppress(ImportError):  # the provider reports it
+    import dns.exception
+    import dns.message
+    import dns.query
+    import dns.tsig
+
+TIMEOUT = 15
+
+
+class Server:
+    def __init__(self, address: str, port: int) -> None:
+        self.address, self.port = address, port
+        self.title = f"{address} port {port}"
+
+    @contextmanager
+    def connection(self) -> Iterator[socket.socket]:
+        """Turns what goes wrong on it into refusals. None is kept open, since servers soon close an idle one."""
+        try:
+            with socket.create_connection((self.address, self.port), TIMEOUT) as connection:
+                self.address = connection.getpeername()[0]  # a name may stand for several servers
+                connection.setblocking(False)  # as dnspython requires
+                yield connection
+        except (dns.tsig.BadTime, dns.tsig.PeerBadTime):
+            raise clocks_differ(self.title) from None
+        except (dns.tsig.PeerError, dns.tsig.BadSignature) as error:
+            fix = "check the key's name, secret and algorithm; Active Directory takes no key, but a `principal`"
+            raise Refusal("platform.credentials", self.title, f"the server refused the key ({error})", fix) from None
+        except (OSError, EOFError, dns.exception.DNSException) as error:
+            fix = "check `dns.address`, and that TCP reaches it; then run again"
+            raise Refusal("platform.unreachable", self.title, f"it does not answer ({error})", fix) from None
+
+    def exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
+        if connection:
+            return dns.query.tcp(message, self.address, TIMEOUT, sock=connection)
+        with self.connection() as new:
+            return self.exchange(message, new)
+
+
+def clocks_differ(subject: str) -> Refusal:
+    message = "the server's clock and this machine's are too far apart"
+    return Refusal("platform.credentials", subject, message, "set both by NTP, to within five minutes")
