@@ -1,6 +1,8 @@
-from lab import hosts
+import importlib
+
+from lab import domain, hosts
 from lab.machine import Controller
-from support import name_servers, sites
+from support import active_directory, name_servers, sites
 from support.name_servers import nsupdate, powerdns
 
 from .base import ApiBench, undone_after
@@ -12,7 +14,7 @@ class ZoneBench(DnsChecks, ApiBench):
         hosts.stop_all()
 
     def example_settings(self):
-        return {"tsig_secret": name_servers.SECRET, "powerdns_key": name_servers.API_KEY}, {}
+        return {"tsig_name": "lab", "tsig_secret": name_servers.SECRET, "powerdns_key": name_servers.API_KEY}, {}
 
     def state(self):
         transfers = (
@@ -63,6 +65,31 @@ class Rfc2136(ZoneBench):
 
     def set_record(self, zone, name, kind, value):
         nsupdate(self.host, f"delete {name} {kind}" + (f"\nupdate add {name} 60 {kind} {value}" if value else ""))
+
+
+class ActiveDirectory(ZoneBench):
+    """As an ordinary user of the domain."""
+
+    module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
+    credentials = active_directory.with_password()
+    is_in_release = False
+
+    def start(self):
+        importlib.import_module("gssapi")  # or each of the driver's children would
+        self.dc = domain.DomainController()
+        self.dc.start()
+
+    def stop(self):
+        self.dc.stop()
+
+    def example_settings(self):
+        return dict.fromkeys(("tsig_name", "tsig_secret"), "{{ omit }}"), self.credentials["rfc2136"]
+
+    def state(self):
+        return active_directory.stored(self.dc)
+
+    def set_record(self, zone, name, kind, value):
+        active_directory.set_record(self.dc, zone, name, kind, value)
 
 
 class PowerDns(ZoneBench):
