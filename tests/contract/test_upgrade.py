@@ -31,6 +31,7 @@ def released(tmp_path_factory):
     return {"ANSIBLE_COLLECTIONS_PATH": str(top), "PYTHONPATH": ""}
 
 
+@pytest.mark.only(where=lambda started: started.is_in_release)
 def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_before(bench, released, tmp_path):
     (tmp_path / "vault.json").write_text(json.dumps({"day0_credentials": bench.driver.credentials}))
     description, options = bench.description(), ["-e@vault.json", "--skip-tags=verify", "-eday0_force=true"]

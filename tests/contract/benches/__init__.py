@@ -7,12 +7,12 @@ from .openstack import Designate, Ports, SecurityGroups
 from .proxmox import PROXMOX
 from .routers import OpnSenseDhcp, OpnSenseDns, PfSenseDhcp, PfSenseDns
 from .vmware import NsxDhcp, NsxFirewall, Vms
-from .zones import PowerDns, Rfc2136
+from .zones import ActiveDirectory, PowerDns, Rfc2136
 
 BENCHES = (
     *(InstallerFolder, AssistedInstaller),
     *(Nftables, Firewalld, Sysctls),
-    *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, PowerDns),
+    *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, ActiveDirectory, PowerDns),
     *PROXMOX,
     *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns),
     *(Vms, NsxFirewall, NsxDhcp),

@@ -35,6 +35,7 @@ class Bench:
     # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
     resumes = True
     serves_nodes = True  # so an empty list of them would take something away
+    is_in_release = True  # so there is something to upgrade from
     changed_since_release = False  # a corrected result, so the first run after an upgrade writes
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
