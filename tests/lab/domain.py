@@ -18,13 +18,14 @@ class DomainController(Bare):
     def prefix(self) -> list[object]:
         return ["nsenter", f"--net=/run/netns/{self.name}", "chroot", self.root]
 
-    def start(self, seconds_ahead: int = 0) -> None:
+    def start(self, seconds_ahead: int = 0, has_kdc: bool = True) -> None:
         """Only its name server and its KDC."""
         hosts.plug(self.name, f"{ADDRESS}/24")
         run("ip", "neighbour", "flush", "dev", "lab0")
         clock = ("faketime", "-f", f"{seconds_ahead:+}") if seconds_ahead else ()
-        self.detach(*clock, "samba", "--foreground", "--model=single", "--option=server services = dns kdc")
-        wait_for("Samba", lambda: ":88 " in self.sh("ss -ltn") and Controller().dig(ADDRESS, NAME))
+        services = "dns kdc" if has_kdc else "dns"
+        self.detach(*clock, "samba", "--foreground", "--model=single", f"--option=server services = {services}")
+        wait_for("Samba", lambda: Controller().dig(ADDRESS, NAME) and (":88 " in self.sh("ss -ltn")) == has_kdc)
 
     def stop(self) -> None:
         self.remove()

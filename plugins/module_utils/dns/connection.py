@@ -15,6 +15,11 @@ with suppress(ImportError):  # the provider reports it
     import dns.tsig
 
 TIMEOUT = 15
+CHECK_THE_KEY = "check the key's name, secret and algorithm; Active Directory takes no key, but a `principal`"
+
+
+class Unsigned(Refusal):
+    """The reply to a signed message."""
 
 
 class Server:
@@ -33,17 +38,23 @@ class Server:
         except (dns.tsig.BadTime, dns.tsig.PeerBadTime):
             raise clocks_differ(self.title) from None
         except (dns.tsig.PeerError, dns.tsig.BadSignature) as error:
-            fix = "check the key's name, secret and algorithm; Active Directory takes no key, but a `principal`"
-            raise Refusal("platform.credentials", self.title, f"the server refused the key ({error})", fix) from None
+            message = f"the server refused the key ({error})"
+            raise Refusal("platform.credentials", self.title, message, CHECK_THE_KEY) from None
         except (OSError, EOFError, dns.exception.DNSException) as error:
             fix = "check `dns.address`, and that TCP reaches it; then run again"
             raise Refusal("platform.unreachable", self.title, f"it does not answer ({error})", fix) from None
 
     def exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
-        if connection:
+        if connection is None:
+            with self.connection() as new:
+                return self.exchange(message, new)
+        try:
             return dns.query.tcp(message, self.address, TIMEOUT, sock=connection)
-        with self.connection() as new:
-            return self.exchange(message, new)
+        except dns.exception.FormError as error:
+            if not message.had_tsig:
+                raise
+            said = f"the server did not sign its reply ({error})"
+            raise Unsigned("platform.credentials", self.title, said, f"{CHECK_THE_KEY}; then run again") from None
 
 
 def clocks_differ(subject: str) -> Refusal:

@@ -122,7 +122,10 @@ def _explained(error: gssapi.exceptions.GSSError, account: Account, host: str) -
     code = error.min_code - FIRST_ERROR
     if code == CLOCK_SKEW:
         return clocks_differ(host)
-    said = "; ".join(error.get_all_statuses(error.min_code or error.maj_code, not error.min_code))
+    if isinstance(error, gssapi.exceptions.ExpiredCredentialsError):
+        said = "it has expired"
+    else:
+        said = "; ".join(error.get_all_statuses(error.min_code, False))
     if code in CAUSES:
         words = {
             "service": f"DNS/{host}",

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from ..arguments import COMMON, RECORDS, TLS, text
 from ..concurrency import READS_AT_ONCE, concurrently
-from ..delegations import RESOLVERS, Unserved, delegation_of
+from ..delegations import RESOLVERS, Unserved, delegation_of, parents
 from ..rest import Json, Rest
-from ..rrsets import Key, closest_zone, plain_name, plain_value, zone_text
+from ..rrsets import Key, plain_name, plain_value, zone_text
 from ..tls import TlsOptions
 from .indexed import DISABLED, IndexedZones, RRset, Writes, ZoneOptions
 
@@ -44,7 +44,7 @@ class PowerDns(IndexedZones):
         return {plain_name(zone["name"]): zone for zone in self.api.json("GET", "/zones", dnssec="false")}
 
     def zone_of(self, name: str) -> str | None:
-        return closest_zone(name, self.zones)
+        return next((zone for zone in (name, *parents(name)) if zone in self.zones), None)
 
     def read_ahead(self, keys: list[Key]) -> None:
         zones = (self.zone_of(key.name) for key in keys)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import socket
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -9,7 +11,7 @@ from ..concurrency import concurrently
 from ..delegations import Unserved, delegated, parents
 from ..findings import Refusal
 from ..rrsets import Key, is_reverse, is_under, plain_name, plain_value
-from .connection import Server
+from .connection import Server, Unsigned
 from .indexed import RRset
 
 with suppress(ImportError):  # the provider reports it
@@ -35,12 +37,21 @@ class Queries:
         self._answers: dict[Key, dns.message.Message] = {}
         self._codes_for_updates: dict[str, dns.rcode.Rcode] = {}
 
+    def _exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
+        self._sign(signed := copy.copy(message))
+        try:
+            return self._server.exchange(signed, connection)
+        except Unsigned:
+            # Knot signs nothing for a zone that it lacks, and dnspython 2.9 does not show such a reply.
+            reply = self._server.exchange(message, connection)
+            if reply.rcode() not in (dns.rcode.REFUSED, dns.rcode.NOTAUTH):
+                raise
+            return reply
+
     def _ask_in_turn(self, questions: Iterable[Key]) -> None:
         with self._server.connection() as connection:
             for key in questions:
-                query = dns.message.make_query(key.name, key.type, flags=0)
-                self._sign(query)
-                self._answers[key] = self._server.exchange(query, connection)
+                self._answers[key] = self._exchange(dns.message.make_query(key.name, key.type, flags=0), connection)
 
     def ask_at_once(self, questions: Iterable[Key]) -> None:
         new = [key for key in dict.fromkeys(questions) if key not in self._answers]
@@ -112,14 +123,12 @@ class Queries:
     def _code_for_update(self, zone: str) -> dns.rcode.Rcode:
         """An empty one."""
         if zone not in self._codes_for_updates:
-            self._sign(update := dns.update.UpdateMessage(zone))
-            self._codes_for_updates[zone] = self._server.exchange(update).rcode()
+            self._codes_for_updates[zone] = self._exchange(dns.update.UpdateMessage(zone)).rcode()
         return self._codes_for_updates[zone]
 
     def is_surely_a_copy(self, zone: str) -> bool:
         """A secondary counts down to the expiry of its copy (RFC 7314). Not every server tells."""
         asks_expiry = dns.edns.GenericOption(dns.edns.OptionType.EXPIRE, b"")
-        self._sign(query := dns.message.make_query(zone, "SOA", flags=0, options=[asks_expiry]))
-        reply = self._server.exchange(query)
+        reply = self._exchange(dns.message.make_query(zone, "SOA", flags=0, options=[asks_expiry]))
         left = [option.to_wire() or b"" for option in reply.options if option.otype == asks_expiry.otype]
         return bool(left and reply.answer) and int.from_bytes(left[0], "big") < reply.answer[0][0].expire

@@ -16,6 +16,7 @@ from .questions import ExpectedNode, ExpectedRecord
 from .vantage import WALKERS, Settings, Vantage, at, verdict
 
 AT_ONCE = 64  # dnsmasq forwards 150 queries at a time
+SHOWN = 3  # wrong answers in one finding
 SET_THEM = "set `networks.nameservers`"
 
 
@@ -118,7 +119,7 @@ class Names:
         for check, entries in wrong.items():
             if entries:
                 affected = list(dict.fromkeys(name for *__, who in entries for name in who))
-                yield from at("names", [_mismatch(check, server, [entry[:2] for entry in entries])], affected)
+                yield from at("names", [self._mismatch(check, server, [entry[:2] for entry in entries])], affected)
             else:
                 yield from at("names", [passed(check, server, "every answer is right")], self.who)
         if not wrong:
@@ -126,6 +127,19 @@ class Names:
         checks = (self._captured_searches, self._registries, self._pool_pointers)
         for findings in concurrently(lambda check: list(check(server)), checks).values():
             yield from at("names", findings, self.who)
+
+    def _place_of(self, server: str, record: ExpectedRecord) -> str:
+        """Where a PTR's name is an alias (RFC 2317), the record belongs at its target."""
+        aliases = self._ask(server, record["name"], "CNAME").values if record["type"] == "PTR" else ()
+        return aliases[0] if aliases else record["name"]
+
+    def _mismatch(self, check: str, server: str, wrong: Sequence[tuple[ExpectedRecord, Answer]]) -> Finding:
+        answers = listed((f"{record['name']} with {answer}" for record, answer in wrong), SHOWN)
+        subject = listed(dict.fromkeys(record["subject"] for record, __ in wrong)) or WALKERS
+        places = {record["name"]: self._place_of(server, record) for record, __ in wrong[:SHOWN]}
+        fix = listed((_mend(record, places.get(record["name"], record["name"])) for record, __ in wrong), SHOWN)
+        is_serious = any(record["serious"] for record, __ in wrong)
+        return fault_if(is_serious, check, subject, f"{server} answers {answers}", fix)
 
     def _captured_searches(self, server: str) -> Iterator[Finding]:
         own = [self.cluster["domain"]] if self.cluster["uses_domain"] else []
@@ -166,17 +180,11 @@ def is_right(record: ExpectedRecord, values: Iterable[str]) -> bool:
     return any(given >= set(right) if record["among_others"] else given == set(right) for right in record["accepted"])
 
 
-def _mismatch(check: str, server: str, wrong: Sequence[tuple[ExpectedRecord, Answer]]) -> Finding:
-    def mend(record: ExpectedRecord) -> str:
-        name, kind, accepted = record["name"], record["type"], record["accepted"]
-        if accepted is None:
-            return f"publish {name}"
-        return f"publish exactly {name} {kind} {' and '.join(accepted[0])}" if accepted[0] else f"remove {name} {kind}"
-
-    answers = listed((f"{record['name']} with {answer}" for record, answer in wrong), 3)
-    subject = listed(dict.fromkeys(record["subject"] for record, __ in wrong)) or WALKERS
-    fix = listed((mend(record) for record, __ in wrong), 3)
-    return fault_if(any(record["serious"] for record, __ in wrong), check, subject, f"{server} answers {answers}", fix)
+def _mend(record: ExpectedRecord, name: str) -> str:
+    kind, accepted = record["type"], record["accepted"]
+    if accepted is None:
+        return f"publish {name}"
+    return f"publish exactly {name} {kind} {' and '.join(accepted[0])}" if accepted[0] else f"remove {name} {kind}"
 
 
 def _as_warning(seen: Observation) -> Observation:
