@@ -86,9 +86,8 @@ def test_a_ticket_at_hand_is_only_read(dc, driver):
     assert TICKETS.read_bytes() == tickets
 
 
-def test_an_expired_ticket_is_named_and_not_renewed(dc, driver, monkeypatch):
+def test_an_expired_ticket_is_named_and_left_as_it_is(dc, driver):
     tickets = kinit(dc, "day0", "-l", "1s")
-    monkeypatch.setenv("KRB5_CLIENT_KTNAME", dc.keytab("day0"))
     time.sleep(2)
     faults = refused(driver, principal=USER)
     assert "expired" in faults

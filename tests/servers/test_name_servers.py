@@ -142,6 +142,8 @@ def test_names_below_a_delegation_are_refused(provider, ours, driver):
     for cut in ("okd.example.com", "apps.okd.example.com"):
         ours.serve({FORWARD: [(cut, "NS", "ns.example.net.")], REVERSE: []})
         assert f"dns.zone {cut}: it is delegated to ns.example.net" in driver.refused(on(provider))
+    ours.serve({FORWARD: [("okd.example.com", "NS", "ns.example.net.")], REVERSE: []})
+    assert "tear down there too" in str(driver.teardown(on(provider)).findings("warn"))
     to_itself = [(cut, "NS", "ns.example.org.") for cut in ("kd.example.com", "apps.okd.example.com")]
     ours.serve({FORWARD: to_itself, "apps.okd.example.com": [], REVERSE: []})
     lives_and_goes(driver, on(provider), ours.ip)

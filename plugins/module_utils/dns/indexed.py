@@ -79,7 +79,6 @@ class IndexedZones(Provider):
 
     def obstacle_to(self, name: str) -> Unserved | None:
         """Why a record of this name would not be served, other than that its zone is missing."""
-        raise NotImplementedError
 
     def require_readable(self, name: str) -> None:
         """Refuse to go on if `zone_of` may have missed this name's zone, and so records of ours."""
@@ -124,25 +123,24 @@ class IndexedZones(Provider):
         self.root = Key(f"_day0.{self.cluster}", "TXT")
         self.shards: list[list[str]] = []
         self.in_the_way: list[Item] = []
+        self._records: list[RecordArgument] = []
         if self.zone_of(self.root.name):
             self.shards = self._read_shards()
         else:
             self.require_readable(self.root.name)
         entries = self._index_items(self.shards)
-        self._pointers = Pointers(self._aliases, self.params["resolvers"], map(_key_of, entries))
-        self._records: list[RecordArgument] = self._pointers.placed(self.params["records"]) if self.present else []
+        if self.present:
+            self._pointers = Pointers(self._aliases, self.params["resolvers"], map(_key_of, entries))
+            self._records = self._pointers.placed(self.params["records"])
+        elif why := self.obstacle_to(self.root.name):
+            self.warn("zone", why.zone, f"{why.cause} {self.cluster}", "tear down there too, if it was published there")
         if not self.zone_of(self.root.name):
-            self._note_delegation()
             return
         if self.shards:
             yield self._root_item(len(self.shards))
         yield from entries.values()
         self.facts["roles"] = {words[1]: words[3] for words in map(str.split, entries) if len(words) > 3}
         yield from self._observe_records(list(entries))
-
-    def _note_delegation(self) -> None:
-        if not self.present and (why := self.obstacle_to(self.root.name)):
-            self.warn("zone", why.zone, f"{why.cause} {self.cluster}", "tear down there too, if it was published there")
 
     def _aliases(self, names: list[str]) -> Aliases:
         self.read_ahead([Key(name, "PTR") for name in names])

@@ -14,6 +14,7 @@ from ansible.module_utils.basic import missing_required_lib
 
 from ..findings import Refusal
 from .connection import clocks_differ
+from .ticket_cache import copy_tickets
 
 try:
     import gssapi
@@ -42,6 +43,9 @@ def require_library() -> None:
             " compiler and libkrb5-dev or krb5-devel"
         )
         raise Refusal("platform.library", "gssapi", missing_required_lib("gssapi"), fix)
+    if not hasattr(gssapi.raw, "acquire_cred_from"):
+        message = "its Kerberos library cannot keep tickets in memory, as that of macOS cannot"
+        raise Refusal("platform.library", "gssapi", message, "build gssapi with MIT Kerberos")
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,17 @@ def _credentials(account: Account) -> gssapi.Credentials:
     name, use = _name(account), {"usage": "initiate", "mechs": [gssapi.MechType.kerberos]}
     if account.password:
         return gssapi.raw.acquire_cred_with_password(name, account.password.encode(), **use).creds
-    cache = {"ccache": f"MEMORY:{uuid.uuid4()}"}
+    store = {"ccache": f"MEMORY:{uuid.uuid4()}"}
     if account.keytab:
-        return gssapi.Credentials(name=name, store={**cache, "client_keytab": f"FILE:{account.keytab}"}, **use)
-    # Used where it lies, the user's cache would gain the service's ticket, or be renewed from their default keytab.
-    no_keytab = {"client_keytab": f"FILE:{os.devnull}"}
-    at_hand = gssapi.Credentials(name=name, store=no_keytab, **use)
-    at_hand.store(cache, usage="initiate", mech=gssapi.MechType.kerberos, overwrite=True)
-    return gssapi.Credentials(name=name, store={**cache, **no_keytab}, **use)
+        store["client_keytab"] = f"FILE:{account.keytab}"
+    elif not copy_tickets(str(account), store["ccache"]):
+        raise _without_ticket(account, "this user's cache has none")
+    return gssapi.Credentials(name=name, store=store, **use)
+
+
+def _without_ticket(account: Account, reason: str) -> Refusal:
+    fix = f"run `kinit {account}`, or give a `password` or a `keytab`"
+    return Refusal("platform.credentials", account, f"it has no valid ticket ({reason})", fix)
 
 
 @contextmanager
@@ -139,5 +146,5 @@ def _explained(error: gssapi.exceptions.GSSError, account: Account, host: str) -
     elif account.password:
         message, fix = f"Kerberos gives it no ticket ({said})", f"check krb5.conf, and try `kinit {account}`"
     else:
-        message, fix = f"it has no valid ticket ({said})", f"run `kinit {account}`, or give a `password` or a `keytab`"
+        return _without_ticket(account, said)
     return Refusal("platform.credentials", account, message, fix)
