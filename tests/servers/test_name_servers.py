@@ -163,6 +163,14 @@ def test_records_that_a_delegation_hides_are_torn_down(powerdns, driver):
     assert ask(POWERDNS, API, "A") == ask(POWERDNS, "_day0.okd.example.com", "TXT") == []
 
 
+def test_a_record_that_a_delegation_hides_from_queries_is_named_at_teardown(bind, driver):
+    bind.serve({FORWARD: [], REVERSE: []})
+    driver.provision(on("bind"))
+    name_servers.nsupdate(bind.host, "add apps.okd.example.com 60 NS ns.example.net.")
+    assert "does not answer for *.apps.okd.example.com; remove" in str(driver.teardown(on("bind")).findings("warn"))
+    assert ask(BIND, API, "A") == []
+
+
 def classless(label):
     """The zone for part of the network, and the records that hand that part on."""
     zone = f"{label}.{REVERSE}"
@@ -229,7 +237,7 @@ def test_a_primary_that_refuses_queries_is_named_and_fails_a_teardown(bind, driv
     original = (bind.host.root / "etc/bind/named.conf").read_text()
     driver.provision(on("bind"))
     allow("localhost;")
-    for command in ("provision", "teardown"):
+    for command in ("teardown", "provision"):
         faults = driver.refused(on("bind"), command)
         assert "the server has this zone, but refuses queries" in faults
         assert "allow-query { key NAME; ... }" in faults
@@ -272,7 +280,9 @@ def test_narrow_grants_are_enough(bind, driver):
 
 @pytest.mark.parametrize("provider", ["bind", "powerdns by update"])
 @pytest.mark.parametrize(
-    "wildcard", [("A", "192.0.2.80"), ("TXT", '"v=spf1 -all"'), ("CNAME", "www.example.net.")], ids=min
+    "wildcard",
+    [("A", "192.0.2.80"), ("TXT", '"v=spf1 -all"'), ("CNAME", "www.example.net.")],
+    ids=lambda record: record[0],
 )
 def test_a_wildcard_in_the_parent_zone_is_not_in_the_way(provider, ours, driver, wildcard):
     ours.serve({FORWARD: [("*.example.com", *wildcard)], REVERSE: []})

@@ -163,6 +163,9 @@ class IndexedZones(Provider):
                 found.update(self.read(key))
             elif key in indexed:
                 self.require_readable(key.name)
+                if key not in wanted and (why := self.obstacle_to(key.name)):
+                    fix = "remove our old record, which the delegation hides, from the zone above it"
+                    self.warn("zone", why.zone, f"{why.cause} {key.name}", fix)
         for key in indexed:
             if key not in found:
                 continue
