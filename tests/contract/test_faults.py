@@ -12,6 +12,7 @@ import pytest
 from contract.benches.openstack import Ports
 from contract.benches.proxmox import Nics
 from contract.benches.routers import PfSenseDhcp
+from contract.benches.zones import Rfc2136
 from support import faults
 from support.driver import Driver
 from support.faults import EMPTY, EXPIRED, HUNG, LOST, OncePerKind
@@ -27,6 +28,7 @@ class SharedClient(NamedTuple):
 SHARED_CLIENTS = {
     "Rest": SharedClient(PfSenseDhcp, (500, EXPIRED)),  # 500 ends a POST, and an expired login any write
     "proxmoxer": SharedClient(Nics, (500, 503)),  # 500 ends the run, and 503 makes the provider read again
+    "dnspython": SharedClient(Rfc2136, (500,)),  # the proxy turns each status into SERVFAIL
     "OpenStack": SharedClient(Ports, (500,)),  # it signs in again by itself
 }
 

@@ -72,7 +72,7 @@ class ActiveDirectory(ZoneBench):
 
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
-    is_in_release = False
+    client, is_in_release = "dnspython", False
 
     def start(self):
         importlib.import_module("gssapi")  # or each of the driver's children would
