@@ -168,6 +168,15 @@ def test_a_record_that_equals_a_wildcard_above_it_is_told_from_it(dc, driver):
     active_directory.set_record(dc, *wildcard, None)
 
 
+def test_a_large_change_is_split(dc, driver):
+    notes = [{"name": f"note{n % 4}", "type": "TXT", "value": f"{n:0250}"} for n in range(160)]
+    description, before = described() | {"extra_records": notes}, active_directory.stored(dc)
+    driver.provision(description)
+    assert len([name for name, *_ in active_directory.stored(dc) if name.startswith("note")]) == len(notes)
+    driver.teardown(description)
+    assert active_directory.stored(dc) == before
+
+
 def test_an_alias_to_the_outside_is_in_the_way(dc, driver):
     alias = ("example.com", "master0.okd.example.com", "CNAME")
     active_directory.set_record(dc, *alias, "www.example.net.")

@@ -49,6 +49,7 @@ class _Signatures:
 
 
 class GssTsig:
+    message_bytes = 16_000  # Samba applies an update of twice that, and then answers that it failed
     how_to_allow = (
         "a name belongs to the account that made it, even after it is deleted: give this account write access to"
         " these names, and the right to create others in the zone"

@@ -25,8 +25,7 @@ try:
 except ImportError:
     HAS_DNSPYTHON = False
 
-MESSAGE_BYTES = 60_000
-REHEARSED_AT_ONCE = 200  # of the longest names, they fit in one message
+REHEARSAL_BYTES = 300  # for one of the longest names
 NO_SUCH_VALUE = {"A": "240.0.0.0", "AAAA": "100::", "SRV": "0 0 0 day0-absent.invalid."}
 
 
@@ -109,8 +108,9 @@ class Rfc2136(IndexedZones):
         return self.signer.send(zone, rehearsal)
 
     def require_writable(self, zone: str, keys: list[Key]) -> None:
-        for start in range(0, len(keys), REHEARSED_AT_ONCE):
-            batch = keys[start : start + REHEARSED_AT_ONCE]
+        at_once = self.signer.message_bytes // REHEARSAL_BYTES
+        for start in range(0, len(keys), at_once):
+            batch = keys[start : start + at_once]
             reply = self._rehearse(zone, batch)
             if reply.code != "NOERROR":
                 self.findings.append(self._explain_rehearsal(zone, batch, reply.code).finding)
@@ -142,7 +142,7 @@ class Rfc2136(IndexedZones):
             texts = _texts(key, rrset)
             record_count = len(texts) + 2  # with the condition and the deletion
             cost = record_count * (len(key.name) + 16) + sum(map(len, texts))
-            if size + cost > MESSAGE_BYTES:
+            if batch and size + cost > self.signer.message_bytes:
                 self._send(zone, batch)
                 batch, size = {}, 0
             batch[key] = rrset

@@ -26,6 +26,7 @@ class Reply(NamedTuple):
 class Signer(Protocol):
     who: str  # in a message
     how_to_allow: str
+    message_bytes: int
 
     def sign_query(self, query: dns.message.Message) -> None: ...
 
@@ -34,6 +35,7 @@ class Signer(Protocol):
 
 class SharedKey:
     who = "this key"
+    message_bytes = 60_000
     how_to_allow = "allow the key in the zone's `allow-update` or `update-policy`"
 
     def __init__(self, server: Server, name: str, secret: str, algorithm: str) -> None:
