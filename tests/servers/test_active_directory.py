@@ -169,11 +169,12 @@ def test_a_record_that_equals_a_wildcard_above_it_is_told_from_it(dc, driver):
 
 
 def test_a_large_change_is_split(dc, driver):
-    notes = [{"name": f"note{n % 4}", "type": "TXT", "value": f"{n:0250}"} for n in range(160)]
-    description, before = described() | {"extra_records": notes}, active_directory.stored(dc)
-    driver.provision(description)
-    assert len([name for name, *_ in active_directory.stored(dc) if name.startswith("note")]) == len(notes)
-    driver.teardown(description)
+    before = active_directory.stored(dc)
+    for version in "ab":
+        notes = [{"name": f"note{n % 4}", "type": "TXT", "value": f"{version}{n:0250}"} for n in range(120)]
+        driver.provision(described() | {"extra_records": notes})
+    assert sum(b"b0000" in data for *_, data in active_directory.stored(dc)) == len(notes)
+    driver.teardown(described())
     assert active_directory.stored(dc) == before
 
 
@@ -183,6 +184,16 @@ def test_an_alias_to_the_outside_is_in_the_way(dc, driver):
     faults = driver.refused(described())
     active_directory.set_record(dc, *alias, None)
     assert "master0.okd.example.com A: someone else's record is in the way (a CNAME record)" in faults
+
+
+def test_a_pointer_goes_to_the_target_of_its_alias(dc, driver):
+    alias = ("0.0.10.in-addr.arpa", "10.0.0.10.in-addr.arpa", "CNAME")
+    active_directory.set_record(dc, *alias, "10.reverse.example.com.")
+    driver.provision(described())
+    assert served("10.reverse.example.com PTR") == ["master0.okd.example.com."]
+    driver.teardown(described())
+    assert served("10.reverse.example.com PTR") == []
+    active_directory.set_record(dc, *alias, None)
 
 
 def test_a_reply_that_cannot_be_verified_proves_nothing(driver, monkeypatch):

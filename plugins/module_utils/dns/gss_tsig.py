@@ -49,7 +49,7 @@ class _Signatures:
 
 
 class GssTsig:
-    message_bytes = 16_000  # Samba applies an update of twice that, and then answers that it failed
+    message_bytes = 16_000  # Samba cannot point at a name beyond 16 KiB, so it would apply more and answer SERVFAIL
     how_to_allow = (
         "a name belongs to the account that made it, even after it is deleted: give this account write access to"
         " these names, and the right to create others in the zone"

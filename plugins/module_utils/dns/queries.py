@@ -76,8 +76,10 @@ class Queries:
 
     def at(self, key: Key) -> dict[str, RRset]:
         """By type."""
-        found = {}
-        for rrset in self._ask(key).answer:
+        reply, found = self._ask(key), {}
+        if not reply.answer and reply.rcode() == dns.rcode.NOERROR and key.type in ("PTR", "SRV", "TXT"):
+            reply = self._ask(Key(key.name, "CNAME"))  # Samba shows an alias only to a question for an address
+        for rrset in reply.answer:
             if plain_name(str(rrset.name)) == key.name:
                 kind = dns.rdatatype.to_text(rrset.rdtype)
                 found[kind] = RRset(sorted(plain_value(kind, str(value)) for value in rrset), rrset.ttl)

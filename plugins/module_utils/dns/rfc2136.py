@@ -54,12 +54,15 @@ class Rfc2136(IndexedZones):
             fix = "run `pip install dnspython` for the Python that runs Ansible"
             raise Refusal("platform.library", "dnspython", missing_required_lib("dnspython"), fix)
         self.server = Server(self.params["address"], self.params["port"])
-        self.signer = signer_for(self.params, self.server, lambda key: self.queries.values(key))
-        self.queries: Queries = Queries(self.server, self.signer.sign_query)
+        self.signer = signer_for(self.params, self.server, self._look_up)
+        self.queries = Queries(self.server, self.signer.sign_query)
         self._uses_kerberos = bool(self.params["principal"])
         self._absent: set[Key] = set()
         self._exists: dict[Key, bool] = {}
         return super().observe()
+
+    def _look_up(self, key: Key) -> list[str]:
+        return self.queries.values(key)
 
     def read_ahead(self, keys: list[Key]) -> None:
         self.queries.ask_at_once([*(zone_question(key.name) for key in keys), *keys])
@@ -120,7 +123,7 @@ class Rfc2136(IndexedZones):
                 self.warn("privileges", zone, message, "nothing: each write is read back")
 
     def _explain_rehearsal(self, zone: str, keys: list[Key], code: str) -> Refusal:
-        primary = plain_name(self.queries.values(Key(zone, "SOA"))[0].split()[0])
+        primary = plain_name(self._look_up(Key(zone, "SOA"))[0].split()[0])
         use_primary = f"set `dns.address` to the zone's primary (its SOA record names {primary})"
         if self.queries.is_surely_a_copy(zone):
             return self.refusal("privileges", zone, "this server holds only a copy of the zone", use_primary)
