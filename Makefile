@@ -7,7 +7,7 @@ SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard m
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
 PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract-nodes path-rehearse playbooks \
-	contract-apis path-verify servers-incidents $(INSTALLS) servers-cloud gates $(SCENARIOS)
+	contract-el contract-apis path-verify servers-incidents $(INSTALLS) servers-cloud gates $(SCENARIOS)
 JOBS ?= 5
 
 .PHONY: demo test parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
@@ -39,7 +39,7 @@ gates: tools .cache/core2.16/ready .cache/core2.22/ready
 	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
 	tests/gates/run
 
-contract-cloud contract-daemons contract-nodes contract-proxmox contract-apis: contract-%: lab
+contract-cloud contract-daemons contract-nodes contract-el contract-proxmox contract-apis: contract-%: lab
 	$(PYTEST) tests/contract -m $*
 
 servers-cloud: lab
@@ -73,7 +73,7 @@ bench: lab .cache/peers/ready
 	$(WITH_TOOLS) python -m benchmarks $(ONLY)
 
 lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
-	@tests/lab/prepare host cloud vcenter browser
+	@tests/lab/prepare host dnsmasq cloud vcenter browser
 
 lab-kubernetes: lab .cache/kubernetes/ready
 	@tests/lab/prepare kubernetes

@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.flows import TABLES, Need
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.path import STAGES
 from ansible_collections.day0.network.plugins.plugin_utils.description import schema
-from ansible_collections.day0.network.plugins.plugin_utils.description.shapes import ListOf, MappingOf, Record, Shape
+from ansible_collections.day0.network.plugins.plugin_utils.description.shapes import (
+    ListOf,
+    MappingOf,
+    OneOrByKey,
+    Record,
+    Shape,
+)
 from ansible_collections.day0.network.plugins.plugin_utils.providers import registry
 
 from lab.shell import CHECKOUT
@@ -24,6 +30,8 @@ def _table(header: str, rows: Iterator[tuple[str, ...]]) -> Iterator[str]:
 def _form(shape: Shape) -> str:
     if isinstance(shape, ListOf):
         return "list" + (f" of {inner}" if (inner := _form(shape.item)).startswith("`") else "")
+    if isinstance(shape, OneOrByKey):
+        return "text or mapping"
     if isinstance(shape, (Record, MappingOf)):
         return "mapping"
     described = shape.json_schema()
@@ -62,6 +70,7 @@ def _keys(record: Record, path: str = "") -> Iterator[str]:
     yield from _table("Key | Form | Meaning", rows)
     for name, key in record.keys.items():
         inner, step = (key.shape.item, f"{name}[].") if isinstance(key.shape, ListOf) else (key.shape, f"{name}.")
+        inner = inner.by_key if isinstance(inner, OneOrByKey) else inner
         if isinstance(inner, Record):
             yield from _keys(inner, path + step)
 

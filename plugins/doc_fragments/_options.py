@@ -327,6 +327,31 @@ options:
     type: str
 """
 
+    BOOT_FILES = r"""
+options:
+  boot_files:
+    description:
+      - A boot file for each kind of firmware, in place of O(boot_file). A machine of another kind is offered none.
+    type: dict
+    version_added: 0.5.0
+    suboptions:
+      bios:
+        description: The file for PXE on a PC's BIOS, such as V(undionly.kpxe).
+        type: str
+      uefi:
+        description: The file for PXE on x86-64 UEFI, such as V(ipxe.efi).
+        type: str
+      uefi_arm64:
+        description: The file for PXE on 64-bit Arm.
+        type: str
+      uefi_http:
+        description: The URL for HTTP boot on x86-64 UEFI.
+        type: str
+      ipxe:
+        description: The file or URL for iPXE on any firmware. Without it, iPXE is offered its firmware's file.
+        type: str
+"""
+
     MANIFESTS = r"""
 options:
   manifests:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypedDict
 
+from .firmware import FIRMWARES
+
 
 def text(**more: Any) -> dict[str, Any]:
     return {"type": "str", **more}
@@ -78,6 +80,7 @@ DHCP = {
     "next_server": text(),
     "boot_file": text(),
 }
+DHCP_SERVER = {**DHCP, "boot_files": {"type": "dict", "options": {name: text() for name in FIRMWARES}}}
 
 
 # The same options as types, for the controller that builds them and the providers that read them.
@@ -159,3 +162,7 @@ class DhcpArguments(TypedDict):
     pool: list[str]
     next_server: str | None
     boot_file: str | None
+
+
+class DhcpServerArguments(DhcpArguments):
+    boot_files: dict[str, str | None] | None

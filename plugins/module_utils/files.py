@@ -1,4 +1,4 @@
-"""Our files on a host, our one line in someone else's, and a rehearsal copy for a daemon's checker."""
+"""Our files on a host, and a rehearsal copy for a daemon's checker."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
@@ -102,29 +101,6 @@ def first_comment(text: str) -> str:
 def as_comment(text: str) -> str:
     """Free text, safe after any daemon's comment sign and within its quotes."""
     return re.sub(r"[^A-Za-z0-9 ,.:/()'_-]", "?", text)[:100]
-
-
-@dataclass(frozen=True)
-class Include:
-    path: str
-    line: str
-    after: str | None = None  # a pattern; without one, the line goes at the end
-    is_needed: bool = True  # if not, it is taken out where it is found
-
-    def added_to(self, text: str) -> str:
-        match = re.search(self.after, text, re.MULTILINE) if self.after else None
-        position = match.end() if match else len(text)
-        return f"{text[:position]}\n{self.line}\n{text[position:]}"
-
-    def removed_from(self, text: str) -> str:
-        whole = f"\n{self.line}\n"
-        remainder = "\n" if self._was_moved(text, whole) else ""
-        return text.replace(whole, remainder).replace(self.line, "")
-
-    def _was_moved(self, text: str, whole: str) -> bool:
-        """Whether taking both line ends would join two lines that were apart."""
-        before, __, after = text.partition(whole)
-        return not self.after and bool(after) and not before.endswith("\n")
 
 
 @contextmanager

@@ -91,6 +91,10 @@ class Provider:
         """Those that have something of ours, so that it is noticed when an empty list would take it away."""
         self.facts.setdefault("served", []).extend(nodes)
 
+    def remember_named(self, keys: Iterable[Sequence[str]]) -> None:
+        """Our DNS records, each a name and a type, for the same purpose."""
+        self.facts.setdefault("named", []).extend(key[0] for key in keys if key[1] in ("A", "AAAA"))
+
     def announce_closing(self, subject: object, message: str, fix: str) -> None:
         """A run shows this before its first write."""
         self.findings.append(warning(CLOSES, subject, message, fix))

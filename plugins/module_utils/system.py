@@ -87,6 +87,14 @@ def is_install_interrupted() -> bool:
     )
 
 
+def why_not_offered(package: str) -> str | None:
+    """Only dnf is asked: apt cannot tell without rewriting its lists, and Debian has all that we install."""
+    if is_debian() or not has("dnf"):
+        return None
+    outcome = attempt("dnf", "--quiet", "list", package, seconds=600)
+    return None if outcome.ok else outcome.reason
+
+
 def install(packages: Sequence[str]) -> None:
     if not is_debian():
         run("dnf", "install", "-y", *packages, seconds=900)

@@ -27,7 +27,9 @@ options:
     type: str
     required: true
   token:
-    description: An access token for the service. If it is given, O(offline_token) is not used.
+    description: >-
+      An access token for the service, or the agent installer's user token. It is sent after C(Bearer), and if that is
+      refused, bare. If it is given, O(offline_token) is not used.
     type: str
   offline_token:
     description: A long-lived offline token, which the module exchanges for an access token at O(token_url).

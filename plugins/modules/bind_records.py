@@ -9,12 +9,16 @@ module: bind_records
 short_description: Keep a cluster's DNS zones in BIND
 description:
   - Serves the cluster's forward and reverse zones from BIND on the managed host, and installs BIND if it is missing.
-  - A BIND that is already running gains one include, and is refused if it has views. Otherwise BIND runs as the service
-    C(day0-named).
+  - A BIND that is already running gains one include. Otherwise BIND runs as the service C(day0-named).
   - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
     does not come back gets its old files again.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+options:
+  view:
+    description: The view to publish in, such as V(internal). A BIND that has views needs it, and any other refuses it.
+    type: str
+    version_added: 0.5.0
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records

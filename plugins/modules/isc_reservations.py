@@ -17,6 +17,7 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.dhcp
+  - day0.network._options.boot_files
 """
 
 EXAMPLES = r"""

@@ -10,7 +10,8 @@ short_description: Keep a cluster's DHCP reservations in Kea
 description:
   - Serves DHCP and DHCPv6 reservations from Kea on the managed host. It installs Kea if it is missing, and releases
     stale leases on reserved addresses.
-  - A Kea that serves others gains one include, and is refused if it already declares the subnet.
+  - A Kea that serves others gains an include in each list that the module adds to. Where it already declares the
+    subnet, the reservations go into that one, which then matches its clients by MAC unless that would harm one.
   - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
     does not come back gets its old files again.
 version_added: 0.1.0
@@ -18,6 +19,7 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.dhcp
+  - day0.network._options.boot_files
 """
 
 EXAMPLES = r"""

@@ -13,7 +13,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(items):
     def fits(item):
-        return "proxy" not in item.fixturenames or item.callspec.params["started"].meets_faults
+        bench = item.callspec.params["started"]
+        return not item.name.startswith(bench.left_out) and ("proxy" not in item.fixturenames or bench.meets_faults)
 
     items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
 

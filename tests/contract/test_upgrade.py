@@ -90,3 +90,17 @@ def test_no_plan_loses_a_flow_that_the_release_had(released):
 
     for description, flows in zip(descriptions, old, strict=True):
         assert calls(flows) <= calls(plan(description).json["flows"]), description
+
+
+@pytest.mark.apis
+def test_a_machine_config_that_was_right_stays_byte_for_byte(released, tmp_path):
+    """A changed one would reboot a running cluster."""
+    extra = {"vm.max_map_count": 262144, "vm.swappiness": 1, "net.ipv4.neigh.default.gc_thresh1": 4096}
+    description = cluster(cni="calico", version="4.14", sysctls={"extra": extra}, networks={"ntp": "10.0.0.1"})
+    written = []
+    for environment in (released, {}):
+        (folder := tmp_path / str(len(written))).mkdir()
+        play("plan", folder, description=description, environment=environment)
+        written.append({path.name: path.read_bytes() for path in folder.glob("day0-out/*/manifests/*.yaml")})
+    assert len(written[0]) == 4
+    assert written[0] == written[1]

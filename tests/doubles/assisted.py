@@ -47,6 +47,7 @@ class AssistedService(Double):
     def __init__(self):
         super().__init__()
         self.clusters = {}
+        self.authorization = f"Bearer {TOKEN}"  # the agent installer's service takes only the bare token
 
     def add(self, identity, name, domain):
         self.clusters[identity] = {
@@ -64,7 +65,7 @@ class AssistedService(Double):
         return {"access_token": TOKEN}
 
     def _cluster(self, request, identity, path):
-        if request.headers["Authorization"] != f"Bearer {TOKEN}":
+        if request.headers["Authorization"] != self.authorization:
             raise Failure(401)
         query_schema, body_schema = OPERATIONS[request.method, path]
         jsonschema.validate(request.values, query_schema)

@@ -46,10 +46,12 @@ class Image:
     offered: str = ""  # in the tree's own package folder, for the roles to install
     inputs: tuple[Path, ...] = ()
     revision: str = ""  # change it with `finish`, so that trees which are already built are replaced
+    suite: str = SUITE
+    variant: str = "apt"  # mmdebstrap's
 
     @property
     def path(self) -> Path:
-        recipe = SUITE + self.installed + self.offered + "".join(path.read_text() for path in self.inputs)
+        recipe = self.suite + self.installed + self.offered + "".join(path.read_text() for path in self.inputs)
         digest = hashlib.sha256((recipe + self.revision).encode()).hexdigest()
         return CACHE / "images" / f"{self.name}-{digest[:10]}"
 
@@ -61,17 +63,17 @@ class Image:
     def build(self) -> None:
         if self.path.exists():
             return
-        print(f"Building the lab's {self.name} image in .cache/images, from Debian {SUITE}: {self.installed}")
+        print(f"Building the lab's {self.name} image in .cache/images, from Debian {self.suite}: {self.installed}")
         for outdated in self.path.parent.glob(f"{self.name}-*"):
             shutil.rmtree(outdated)
         tree = self.path.with_suffix(".partial")
         tree.mkdir(parents=True)
-        run("unshare", "--mount", "mmdebstrap", *self._options(), SUITE, tree, env=_without_python_settings())
+        run("unshare", "--mount", "mmdebstrap", *self._options(), self.suite, tree, env=_without_python_settings())
         self.finish(tree)
         tree.rename(self.path)
 
     def _options(self) -> list[str]:
-        options = ["--variant=apt", "--dpkgopt=force-unsafe-io", "--include=" + self.installed]
+        options = [f"--variant={self.variant}", "--dpkgopt=force-unsafe-io", "--include=" + self.installed]
         options += [f"--dpkgopt=path-exclude=/usr/share/{folder}/*" for folder in ("man", "locale", "info")]
         settings = run("apt-config", "dump").stdout.splitlines()
         options += [f"--aptopt={line}" for line in settings if APT_NETWORK_SETTING.match(line)]
@@ -136,6 +138,8 @@ HOST = Image(
     finish=_finish_host,
     revision="2",
 )
+# Version 2.85, as in EL9.
+OLD_DNSMASQ = Image("dnsmasq", installed="dnsmasq-base", finish=lambda tree: None, suite="bullseye", variant="extract")
 CLOUD = Image(
     "cloud",
     installed="ovn-central ovn-host openvswitch-switch mariadb-server bind9 bind9-utils python3-venv iproute2",
@@ -156,4 +160,4 @@ KUBERNETES = Image(
     finish=archives.finish,
     inputs=(archives.PROGRAMS, Path(archives.__file__)),
 )
-IMAGES = {image.name: image for image in (HOST, CLOUD, VCENTER, BROWSER, KUBERNETES)}
+IMAGES = {image.name: image for image in (HOST, OLD_DNSMASQ, CLOUD, VCENTER, BROWSER, KUBERNETES)}

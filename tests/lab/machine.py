@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+from collections.abc import Sequence
 from typing import Any
 
 from . import images
@@ -58,15 +59,23 @@ class Machine:
         """Whether a lab listener at that address answers."""
         return self.run("python3", "-Sc", CONNECT, address, port, source, check=False).returncode == 0
 
-    def lease(self, client_id: str = "", *, apply: bool = False, tries: int = 4) -> dict[str, str]:
+    def lease(
+        self, client_id: str = "", *, apply: bool = False, tries: int = 4, sending: Sequence[str] = ()
+    ) -> dict[str, str]:
         """Run a real DHCP client and return what it was given: nothing if no server answered."""
         self.write("/usr/local/bin/lease-hook", LEASE_HOOK)
         self.run("chmod", "+x", "/usr/local/bin/lease-hook")
         options = ["-i", "eth0", "-fnqC", "-t", tries, "-T", "1", "-O", "mtu", "-O", "search", "-O", "tftp"]
         options += ["-x", f"0x3d:{client_id}"] if client_id else []
+        options += sending
         client = ("env", "APPLY=" + ("1" if apply else ""), "busybox", "udhcpc", "-s", "/usr/local/bin/lease-hook")
         lines = self.run(*client, *options, check=False).stdout.splitlines()
         return dict(line.removeprefix("LEASE ").split("=", 1) for line in lines if line.startswith("LEASE "))
+
+    def lease6(self) -> list[str]:
+        self.sh("while ip -6 address show tentative | grep -q inet6; do sleep 0.1; done")
+        ask = "dhclient -6 -d -1 -D LL -lf /dev/null -pf /tmp/dhclient.pid -cf /dev/null -sf /usr/bin/env eth0"
+        return sorted(self.sh(f"timeout 5 {ask} 2>&1 | grep -m2 -e new_ip6_address -e new_dhcp6_name").split())
 
     def dig(self, server: str, *question: str) -> list[str]:
         answer = self.run("dig", f"@{server}", "+short", "+time=1", "+tries=2", *question, check=False)

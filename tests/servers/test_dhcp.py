@@ -9,6 +9,13 @@ from support.clusters import cluster, dual_stack
 
 MASTER0, STRANGER = "52:54:00:00:00:10", "02:00:00:00:00:77"
 SCRIPT = "http://10.0.0.3/boot%20me.ipxe?mac=${net0/mac}&id=${uuid}"
+BY_FIRMWARE = {
+    "ipxe": SCRIPT,
+    "bios": "undionly.kpxe",
+    "uefi": "ipxe.efi",
+    "uefi_arm64": "arm64/ipxe.efi",
+    "uefi_http": "http://10.0.0.3/ipxe.efi",
+}
 # Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.
 REQUEST = r"""
 import socket, sys
@@ -30,12 +37,6 @@ try:
 except TimeoutError:
     pass
 """
-
-
-def lease6(client):
-    client.sh("while ip -6 address show tentative | grep -q inet6; do sleep 0.1; done")
-    ask = "timeout 5 dhclient -6 -d -1 -D LL -lf /dev/null -pf /tmp/dhclient.pid -cf /dev/null -sf /usr/bin/env eth0"
-    return sorted(client.sh(f"{ask} 2>&1 | grep -m2 -e new_ip6_address -e new_dhcp6_name").split())
 
 
 @pytest.fixture(scope="module", params=["dnsmasq", "kea", "isc"])
@@ -122,6 +123,60 @@ def test_a_pool_and_pxe_are_opt_in(served, driver, plug):
         assert SCRIPT in (lease.get("boot_file"), lease.get("bootfile"))
 
 
+def boots_from(machine, architecture, *, ipxe=False):
+    """As firmware asks: the file, and for HTTP only if the offer repeats its vendor class."""
+    vendor = "HTTPClient" if architecture == 16 else "PXEClient"
+    sending = ["-V", f"{vendor}:Arch:{architecture:05}", "-x", f"0x5d:{architecture:04x}", "-O", "60", "-O", "67"]
+    lease = machine.lease(tries=8, sending=sending + (["-x", "0x4d:" + b"iPXE".hex()] if ipxe else []))
+    if architecture == 16 and not ipxe:
+        assert lease.get("vendor", bytes.fromhex(lease.get("opt60", "")).decode()) == vendor
+    file = lease.get("bootfile") or lease.get("boot_file")
+    assert not file or lease["siaddr"] == "10.0.0.3"
+    return file
+
+
+def test_each_firmware_gets_its_own_file_and_ipxe_its_script(served, driver, plug):
+    settings = {"pool": ["10.0.0.200", "10.0.0.200"], "next_server": "10.0.0.3"}
+    driver.provision(served(settings | {"boot_file": BY_FIRMWARE}))
+    driver.provision(served({"next_server": "10.0.0.3", "boot_file": {"uefi": "other.efi"}}, second=True))
+    for machine in (plug(mac=MASTER0), plug(mac="02:00:00:00:00:78")):
+        for architecture, name in ((0, "bios"), (7, "uefi"), (9, "uefi"), (11, "uefi_arm64"), (16, "uefi_http")):
+            assert boots_from(machine, architecture) == BY_FIRMWARE[name]
+        assert [boots_from(machine, architecture, ipxe=True) for architecture in (0, 7)] == [SCRIPT] * 2
+    other = plug(mac="52:54:00:00:01:10")
+    assert [boots_from(other, 7), boots_from(other, 7, ipxe=True), boots_from(other, 0)] == ["other.efi"] * 2 + [None]
+
+
+ISC_WITH_PXE = """option arch code 93 = unsigned integer 16;
+class "pxe" { match if substring(option vendor-class-identifier, 0, 9) = "PXEClient"; filename "site.efi"; }
+subnet 10.0.0.0 netmask 255.255.255.0 { next-server 10.0.0.3; ping-check false; range 10.0.0.200 10.0.0.210; }
+"""
+KEA_WITH_PXE = """{"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "next-server": "10.0.0.3",
+"client-classes": [{"name": "pxe", "test": "option[93].exists", "boot-file-name": "site.efi"}],
+"subnet4": [{"subnet": "10.0.0.0/24", "pools": [{"pool": "10.0.0.200 - 10.0.0.210"}]}]}}
+"""
+DNSMASQ_WITH_PXE = """no-ping
+dhcp-range=10.0.0.200,10.0.0.210
+dhcp-match=set:pxe,option:client-arch,7
+dhcp-boot=tag:pxe,site.efi,,10.0.0.3
+"""
+
+
+def test_the_sites_own_pxe_goes_on_for_everyone_else(provider, served, driver, plug):
+    driver.provision(served())  # installs the package
+    driver.teardown(served())
+    unit, path, config = {
+        "isc": ("isc-dhcp-server", "/etc/dhcp/dhcpd.conf", ISC_WITH_PXE),
+        "kea": ("kea-dhcp4-server", "/etc/kea/kea-dhcp4.conf", KEA_WITH_PXE),
+        "dnsmasq": ("dnsmasq", "/etc/dnsmasq.d/site.conf", DNSMASQ_WITH_PXE),
+    }[provider]
+    files = {path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
+    with hosts.Host("services").administered(files, unit):
+        driver.provision(served({"next_server": "10.0.0.3", "boot_file": BY_FIRMWARE}))
+        assert [boots_from(plug(mac=mac), 7) for mac in (MASTER0, "02:00:00:00:00:78")] == ["ipxe.efi", "site.efi"]
+        driver.teardown(served())
+
+
 def test_a_lease_that_is_in_use_is_not_taken(provider, served, driver, plug):
     if provider == "isc":
         pytest.skip("dhcpd keeps no lease for a fixed address")
@@ -140,19 +195,19 @@ def test_dhcpv6(provider, served, driver, plug):
     client = plug(mac=MASTER0)
     assert client.lease()["ip"] == "10.0.0.10"
     if provider != "isc":
-        assert lease6(client) == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
+        assert client.lease6() == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
 
 
 @pytest.mark.parametrize("provider", ["dnsmasq"], indirect=True)
 def test_a_replaced_machine_gets_its_ipv6_address_though_the_run_was_killed(served, driver, plug):
     description = dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]}))
     driver.provision(description)
-    assert "new_ip6_address=fd00:10::10" in lease6(plug(mac=MASTER0))
+    assert "new_ip6_address=fd00:10::10" in plug(mac=MASTER0).lease6()
     description["nodes"][0]["mac"] = STRANGER
     assert driver.provision(description, kill_at=3).killed
     assert STRANGER in hosts.Host("services").sh("cat /var/lib/day0/dnsmasq/*.dhcp.json")
     driver.provision(description)
-    assert "new_ip6_address=fd00:10::10" in lease6(plug(mac=STRANGER))
+    assert "new_ip6_address=fd00:10::10" in plug(mac=STRANGER).lease6()
     assert driver.provision(description).changes == []
 
 

@@ -19,7 +19,7 @@ def services(boot):
     return boot("services")[0]
 
 
-def two_clusters(section, provider):
+def two_clusters(section, provider, by_firmware):
     settings = {"provider": provider, "host": "services"}
     own = {"forwarders": "10.0.0.1", "ttl": 60}
     if section == "dhcp":
@@ -27,17 +27,22 @@ def two_clusters(section, provider):
     networks = {"mtu": 1400, "ntp": "10.0.0.1", "search": ["a.example", "b.example"]}
     outside = [{"name": "registry.example.net", "type": "A", "value": "10.0.0.60"}]
     other = cluster(second=True, networks=networks, extra_records=outside, **{section: settings | own})
+    if section == "dhcp" and by_firmware:
+        other["dhcp"]["boot_file"] = {"ipxe": own["boot_file"], "uefi": "a.efi", "uefi_http": "http://10.0.0.5/a.efi"}
     return cluster(**{section: settings}), other if provider == "isc" else dual_stack(other)
 
 
-@pytest.mark.parametrize(("section", "provider"), SHARED)
-def test_a_lost_or_damaged_ledger_costs_no_cluster_anything(services, driver, plug, section, provider):
+@pytest.mark.parametrize(
+    ("section", "provider", "by_firmware"),
+    [*((*shared, False) for shared in SHARED), ("dhcp", "kea", True), ("dhcp", "isc", True)],
+)
+def test_a_lost_or_damaged_ledger_costs_no_cluster_anything(services, driver, plug, section, provider, by_firmware):
     def serves_the_other():
         if section == "dns":
             return Controller().dig("10.0.0.2", "-x", "10.0.0.110") == ["master0.okd.example.com.test."]
         return client.lease().get("ip") == "10.0.0.110"
 
-    first, other = two_clusters(section, provider)
+    first, other = two_clusters(section, provider, by_firmware)
     client = plug(mac="52:54:00:00:01:10")
     driver.provision(other)
     alone = sorted(services.sh(CONFIGURATION + " | grep -v SOA").split())

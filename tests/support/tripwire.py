@@ -10,6 +10,7 @@ READING = (
     "is-enabled",
     "list",
     "show",
+    "status",
     "--check",
     "--dry-run",
     "--query",
@@ -18,7 +19,7 @@ READING = (
     "--list",
 )
 NOT_WRITES = (b"/token", b"/auth/tokens", b"/ticket", b"/sdk")  # signing in; the driver counts SOAP writes itself
-WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe", "setsid")
+WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe", "setsid", "dnf", "setsebool", "ufw")
 
 
 class Tripwire:

@@ -1,5 +1,7 @@
+import base64
 import os
 import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,11 +9,12 @@ import yaml
 
 from doubles import assisted
 from support.clusters import cluster
+from support.driver import Driver
 from support.planning import plan
 
 
 def manifests(**keys):
-    texts = plan(cluster(sysctls=None, **keys)).model.files_of("sysctls")
+    texts = plan(cluster(**{"sysctls": None, **keys})).model.files_of("sysctls")
     return {name: yaml.safe_load(text) for name, text in texts.items()}
 
 
@@ -39,6 +42,71 @@ def test_ovn_gets_no_sysctl_and_global_forwarding_only_on_request():
     assert manifests() == {}
     (network,) = manifests(cni_options={"ip_forwarding": "Global"}).values()
     assert network["spec"]["defaultNetwork"]["ovnKubernetesConfig"] == {"gatewayConfig": {"ipForwarding": "Global"}}
+
+
+def in_force_on_coreos(extra, **keys):
+    """As systemd applies sysctl.d: by file name, and the last wins. Returns that, and the names of our files."""
+    manifest = manifests(sysctls={"extra": extra}, **keys)["99-day0-worker-sysctls.yaml"]
+    ours = {
+        Path(entry["path"]).name: base64.b64decode(entry["contents"]["source"].partition(",")[2]).decode()
+        for entry in manifest["spec"]["config"]["storage"]["files"]
+    }
+    texts = {
+        "inotify.conf": "fs.inotify.max_user_watches = 65536",
+        "vm-max-map.conf": "vm.max_map_count = 262144",
+    } | ours
+    return dict(line.split(" = ") for name in sorted(texts) for line in texts[name].splitlines()), list(ours)
+
+
+def test_our_sysctls_win_over_the_machine_config_operators():
+    extra = {"vm.max_map_count": "1048576", "fs.inotify.max_user_watches": "524288", "vm.swappiness": "1"}
+    assert in_force_on_coreos(extra)[0] == extra
+
+
+@pytest.mark.parametrize(
+    ("extra", "keys", "is_contested"),
+    [
+        ({"vm.max_map_count": 262144, "vm.swappiness": 1}, {}, False),
+        ({"net.ipv6.neigh.default.gc_thresh2": 4096}, {"version": "4.14"}, False),
+        ({"net.ipv6.neigh.default.gc_thresh2": 4096}, {"version": "4.15"}, True),
+        ({"vm.unprivileged_userfaultfd": 0}, {"version": None}, True),
+        ({"net.ipv4.ip_forward": 0}, {"version": "4.14"}, False),
+        ({"net.ipv4.ip_forward": 0}, {"version": "4.14", "cni": "OpenShiftSDN"}, True),
+    ],
+)
+def test_only_a_manifest_that_would_lose_gets_a_later_file(extra, keys, is_contested):
+    assert in_force_on_coreos(extra, **keys)[1] == ["90-day0.conf", "zz-day0.conf"][: 1 + is_contested]
+
+
+@pytest.fixture
+def service():
+    with closing(assisted.AssistedService().start()) as found:
+        found.add("first", "okd", "example.com")
+        yield found
+
+
+def assisted_run(service, folder, token=assisted.TOKEN, cni="calico"):
+    where = {"install_method": "assisted", "assisted": {**service.connection, "cluster_id": "first"}}
+    return Driver(folder, {"assisted": {"token": token}}).attempt("provision", cluster(sysctls=None, cni=cni, **where))
+
+
+def test_our_manifests_do_not_pass_for_the_cnis_own(service, tmp_path):
+    files = service.clusters["first"]["files"]
+    files["openshift", "50-someone-elses.yaml"] = "kind: MachineConfig"
+    for _ in range(2):
+        assert "upload Calico's own manifests" in str(assisted_run(service, tmp_path).findings("warn"))
+    files["manifests", "02-tigera-operator.yaml"] = "kind: Deployment"
+    outcome = assisted_run(service, tmp_path)
+    assert (outcome.faults, "cni_manifests" in str(outcome.findings("warn"))) == ([], False)
+
+
+def test_the_agent_installers_service_takes_the_bare_token(service, tmp_path):
+    service.authorization = assisted.TOKEN
+    refused = assisted_run(service, tmp_path, "wrong-canary")
+    assert "refused the credentials" in str(refused.faults)
+    assert "wrong-canary" not in str(refused.report)
+    assert assisted_run(service, tmp_path).faults == []
+    assert len(service.clusters["first"]["files"]) == 2
 
 
 def test_talos_gets_a_patch():

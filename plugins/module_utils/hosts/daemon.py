@@ -20,12 +20,14 @@ from .provider import HostProvider
 UNITS = "/etc/systemd/system"
 OPENING = "opening"
 START_SECONDS = 10
+AFTER_THE_NETWORK = ("After=network-online.target", "Wants=network-online.target")
+RESTART_PAUSE = "RestartSec=3"  # slow enough that systemd never gives up on a daemon whose address is late
 
 
 def unit_lines(
     description: str,
     *service: str,
-    ordering: Iterable[str] = ("After=network-online.target", "Wants=network-online.target"),
+    ordering: Iterable[str] = AFTER_THE_NETWORK,
 ) -> list[str]:
     return [
         "[Unit]",
@@ -167,6 +169,8 @@ class Daemon(HostProvider[EntryT]):
         super().switch(edits, changes)
         if self.ledger.is_unfinished or any(path.startswith(UNITS) for path in edits):
             system.run("systemctl", "daemon-reload")
+        for change in changes.of(OPENING, "create", "update"):  # first, since a daemon needs its boolean to bind
+            openings.set_open(change.item.handle, True)
         wanted = self.units() if self.all_tenants else ()
         if wanted and (command := self.while_stopped(changes)):
             script = f'systemctl stop "$@" && {shlex.join(command)}; done=$?; systemctl start "$@"; exit $done'
@@ -177,7 +181,7 @@ class Daemon(HostProvider[EntryT]):
             if unit not in wanted and unit in self.ledger.host.get("used", ()):
                 self._give_back(unit)
         self._await_sockets(wanted)
-        self._set_openings(changes)
+        self._close_unused_openings()
 
     def _start(self, unit: str) -> None:
         used = self.ledger.host.setdefault("used", [])
@@ -220,9 +224,9 @@ class Daemon(HostProvider[EntryT]):
                 break
         return self.refusal("start", self.host, message, f"see `journalctl -u {units[0]}` on that host")
 
-    def _set_openings(self, changes: Changes) -> None:
-        for change in changes.of(OPENING):
-            openings.set_open(change.item.handle, change.after is not None)
-            if change.after is None:
-                self.ledger.host["opened"].remove(change.item.handle)
-                self.ledger.save_host()
+    def _close_unused_openings(self) -> None:
+        needed = self._openings()
+        for opening in [opening for opening in self.ledger.host["opened"] if opening not in needed]:
+            openings.set_open(opening, False)
+            self.ledger.host["opened"].remove(opening)
+            self.ledger.save_host()

@@ -13,7 +13,7 @@ from ..addresses import as_address, family, of_family, within
 from ..files import Edits
 from ..marks import SHARED
 from ..rrsets import Key
-from .daemon import UNITS
+from .daemon import AFTER_THE_NETWORK, RESTART_PAUSE, UNITS
 from .dnsmasq_files import (
     FOLDER,
     MAIN,
@@ -31,13 +31,18 @@ from .name_server import NameServer
 from .subnets import POOL_LEASE_SECONDS, subnets_of
 
 UNIT_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0.conf"
+LATE_ADDRESS_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0-late-address.conf"
 HOSTS_FILE = "/etc/hosts"
 # What RHEL's and Ubuntu's packages set by themselves.
 STOCK = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
 
 
+def _is_loopback(option: Option) -> bool:
+    return option.name == "interface" and option.fields == ["lo"]
+
+
 def _is_stock(option: Option) -> bool:
-    return option.name in STOCK or (option.name == "interface" and option.fields == ["lo"])
+    return option.name in STOCK or _is_loopback(option)
 
 
 class Dnsmasq(NameServer[EntryT]):
@@ -83,11 +88,12 @@ class Dnsmasq(NameServer[EntryT]):
         return ("dnsmasq",)
 
     def patterns(self) -> Sequence[str]:
-        return (self.path, SHARED_FILE, UNIT_DROP_IN)
+        return (self.path, SHARED_FILE, UNIT_DROP_IN, LATE_ADDRESS_DROP_IN)
 
     def units_in_files(self) -> Mapping[str, bool]:
-        shared = [option.name for option in options_in(SHARED_FILE)]
-        was_started_by_us = "bind-dynamic" in shared or os.path.exists(UNIT_DROP_IN)
+        shared = list(options_in(SHARED_FILE))
+        binds = any(option.name in ("bind-dynamic", "bind-interfaces") for option in shared)
+        was_started_by_us = (binds and not any(map(_is_loopback, shared))) or os.path.exists(UNIT_DROP_IN)
         return {"dnsmasq": not was_started_by_us} if os.path.exists(SHARED_FILE) else {}
 
     def entries_in_files(self) -> Iterable[Entry]:
@@ -113,33 +119,57 @@ class Dnsmasq(NameServer[EntryT]):
         return [key for key, __, __ in self.foreign_records()]
 
     def render(self) -> Mapping[str, str]:
-        listening = list(self._listening())
+        places = self._places()
+        listening = [*self._binding(places), *places]
         rendered = {SHARED_FILE: files.marked(SHARED, [*listening, *self._forwarding(), *self._ranges()])}
         if system.is_debian() and not self.found("dnsmasq")["active"]:
             # Excepting an interface would turn off local-service.
             setting = "ExecStartPost=" if "local-service" in listening else "Environment=DNSMASQ_EXCEPT=lo"
             lines = ["# Keeps the service from making itself the host's resolver.", "[Service]", setting]
             rendered[UNIT_DROP_IN] = files.marked(SHARED, lines)
+        if places and ("bind-interfaces" in listening or self.named("bind-interfaces")):
+            retry = ["[Unit]", *AFTER_THE_NETWORK, "[Service]", "Restart=on-failure", RESTART_PAUSE]
+            rendered[LATE_ADDRESS_DROP_IN] = files.marked(
+                SHARED, ["# It exits if its address is not there yet.", *retry]
+            )
         if self.entry:
             rendered[self.path] = files.marked(self.mark, self.lines(self.entry))
         return rendered
 
-    def _listening(self) -> Iterator[str]:
+    @property
+    def _serves_only_its_host(self) -> bool:
+        """As EL10's does, until any address or interface is named."""
+        is_for_host = any(option.fields == ["host"] for option in self.named("local-service"))
+        return is_for_host and not self.named("interface", "listen-address", "except-interface")
+
+    @property
+    def must_name_places(self) -> bool:
+        """EL's own file restricts it to the loopback. It comes with the package, so it may not be there yet."""
+        is_stock_el = not system.is_debian() and not self.is_borrowed
+        return is_stock_el or self._serves_only_its_host or bool(self.named("interface", "listen-address"))
+
+    def _places(self) -> list[str]:
+        """Naming one would turn off local-service, which is all that keeps a public address from being open."""
         addresses = sorted({address for tenant in dns_entries(self.all_tenants) for address in tenant["addresses"]})
         interfaces = sorted({name for tenant in dhcp_entries(self.all_tenants) for name in tenant["interfaces"]})
-        restricted = bool(self.named("interface", "listen-address"))
-        if not self.is_borrowed:
-            if not addresses:
-                yield "port=0"
-            if not self.named("bind-interfaces"):
-                yield "bind-dynamic"
-        # Naming an address would turn off local-service, which is all that keeps a public one from being open.
-        if not restricted and (self.is_borrowed or self._is_public(interfaces, addresses)):
-            if not self.is_borrowed:
-                yield "local-service"
+        if not self.must_name_places and (self.is_borrowed or self._is_public(interfaces, addresses)):
+            return []
+        return [*(f"listen-address={address}" for address in addresses), *(f"interface={name}" for name in interfaces)]
+
+    def _binding(self, places: list[str]) -> Iterator[str]:
+        """It does not start with both `bind-interfaces` and `bind-dynamic`, and EL9's own file has the first."""
+        if self.is_borrowed:
+            if self._serves_only_its_host:
+                yield from ["interface=lo"] if self.named("bind-dynamic") else ["interface=lo", "bind-interfaces"]
             return
-        yield from (f"listen-address={address}" for address in addresses)
-        yield from (f"interface={name}" for name in interfaces)
+        if not dns_entries(self.all_tenants):
+            yield "port=0"
+        if not system.is_debian():
+            yield "bind-interfaces"
+        elif not self.named("bind-interfaces"):
+            yield "bind-dynamic"
+        if not places:
+            yield "local-service"
 
     def _is_public(self, interfaces: list[str], addresses: list[str]) -> bool:
         if not addresses:

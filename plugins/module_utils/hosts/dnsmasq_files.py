@@ -106,7 +106,7 @@ def our_entries(own_addresses: list[str]) -> Iterator[Entry]:
             dns["records"] = [[*key, value] for option in options_in(path) for key, value in _stated_in(option)]
             yield dns
         elif cluster:
-            dhcp = bare_dhcp_entry(cluster, values("interface"))
+            dhcp = bare_dhcp_entry(cluster, [name for name in values("interface") if name != "lo"])
             _read_dhcp(dhcp, list(options_in(path)), [option for option in shared if option.name == "dhcp-range"])
             yield dhcp
 

@@ -43,6 +43,7 @@ class Reservation(TypedDict):
 
 
 class _DhcpServerNotes(TypedDict, total=False):
+    boot_files: dict[str, str]  # by firmware, in place of `boot_file`
     file: str  # where the reservations are, for a shared file that includes each cluster's
     former_macs: dict[str, str]  # by IPv6 address, until the lease of the machine that had it is released
 
@@ -61,6 +62,7 @@ class DhcpEntry(Entry, _DhcpServerNotes):
 
 
 class _DnsServerNotes(TypedDict, total=False):
+    view: str  # of a BIND that has views
     copied: list[list[str]]  # those of the records that repeat another server's answer, which ours would displace
 
 

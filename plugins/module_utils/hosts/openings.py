@@ -1,37 +1,48 @@
-"""What a host must permit before a daemon is any use: ports in firewalld, and SELinux booleans.
+"""What a host must permit before a daemon is any use: ports in firewalld or ufw, and SELinux booleans.
 
-An opening is a list of words, as the ledger stores it: ["port", zone, "53/udp"] or ["boolean", name].
+An opening is a list of words, as the ledger stores it: ["port", zone, "53/udp"], ["protocol", zone, "vrrp"],
+["ufw", the rule after `allow`] or ["boolean", name].
 """
 
 from __future__ import annotations
 
 import glob
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from .. import system
+from ..findings import Refusal
 
 Opening = Sequence[str]
 
 
-def needed(ports: Iterable[str], networks: Sequence[str], booleans: Sequence[str] = ()) -> list[list[str]]:
-    """A port is `53/udp`, or a protocol alone."""
-    openings = []
+def needed(
+    ports: Iterable[str], networks: Sequence[str], booleans: Sequence[str] = (), vrrp_peers: Sequence[str] = ()
+) -> list[list[str]]:
+    """A port is such as `53/udp`."""
+    openings, ports = [], list(dict.fromkeys(ports))
     # A firewalld that we started filters a node by the plan, and that has the ports of the services on the node.
     if system.is_active("firewalld") and not glob.glob("/etc/firewalld/policies/day0-*-host.xml"):
-        distinct_ports = list(dict.fromkeys(ports))
         for zone in _zones(networks):
-            for port in distinct_ports:
-                kind = "port" if "/" in port else "protocol"
-                openings.append([kind, zone, port])
+            openings += [["port", zone, port] for port in ports]
+            openings += [["protocol", zone, "vrrp"]] if vrrp_peers else []
+    if "Status: active" in system.attempt("ufw", "status").output:
+        rules = list(_ufw_rules(ports, networks, vrrp_peers))
+        _require_not_denied(rules)
+        openings += [["ufw", rule] for rule in rules]
     if booleans and system.attempt("selinuxenabled").ok:
         openings += [["boolean", name] for name in booleans]
     return openings
 
 
+def _interfaces(networks: Sequence[str]) -> list[str]:
+    return sorted(set(system.addresses_on(networks).values()))
+
+
 def _zones(networks: Sequence[str]) -> list[str]:
     """Those that traffic from the machine network lands in."""
     zones = set()
-    for interface in sorted(set(system.addresses_on(networks).values())):
+    for interface in _interfaces(networks):
         zones.add(_ask_for_zone(f"--get-zone-of-interface={interface}") or _ask_for_zone("--get-default-zone"))
     for cidr in networks:
         zones.add(_ask_for_zone(f"--get-zone-of-source={cidr}"))
@@ -43,9 +54,36 @@ def _ask_for_zone(option: str) -> str:
     return answer.output.strip() if answer.ok else ""
 
 
+def _ufw_rules(ports: Sequence[str], networks: Sequence[str], vrrp_peers: Sequence[str]) -> Iterator[str]:
+    """As ufw itself spells them. Before 0.36.2 it has no name for VRRP, so a peer is admitted whole."""
+    for interface in _interfaces(networks):
+        yield from (f"in on {interface} to any port {port.replace('/', ' proto ')}" for port in ports)
+        for peer in vrrp_peers:
+            rule = f"in on {interface} from {peer}"
+            knows_vrrp = system.attempt("ufw", "--dry-run", "allow", *rule.split(), "proto", "vrrp").ok
+            yield f"{rule} proto vrrp" if knows_vrrp else rule
+
+
+def _ufw_actions() -> dict[str, str]:
+    """By rule. They are listed while it is disabled too."""
+    listing = system.attempt("ufw", "show", "added").output
+    rules = re.findall(r"^ufw (\w+) (.*?)(?: comment .*)?$", listing, re.MULTILINE)
+    return {re.sub(r" log(-all)?\b", "", rule): action for action, rule in rules}
+
+
+def _require_not_denied(rules: Sequence[str]) -> None:
+    """ufw would turn an equal rule into ours, and a teardown would then delete it."""
+    for rule, action in _ufw_actions().items():
+        if rule in rules and action in ("deny", "reject"):
+            message = f"its rule `ufw {action} {rule}` closes what the cluster needs"
+            raise Refusal("platform.firewall", "ufw", message, "delete that rule, or use another host")
+
+
 def is_open(opening: Opening) -> bool:
     if opening[0] == "boolean":
         return system.attempt("getsebool", opening[1]).output.strip().endswith(" on")
+    if opening[0] == "ufw":
+        return opening[1] in _ufw_actions()
     kind, zone, port = opening
     return system.attempt("firewall-cmd", f"--zone={zone}", f"--query-{kind}={port}").ok
 
@@ -53,7 +91,15 @@ def is_open(opening: Opening) -> bool:
 def set_open(opening: Opening, wanted: bool) -> None:
     if opening[0] == "boolean":
         system.run("setsebool", "-P", opening[1], "on" if wanted else "off")
-        return
+    elif opening[0] != "ufw":
+        _set_in_firewalld(opening, wanted)
+    elif wanted:
+        system.run("ufw", "allow", *opening[1].split(), "comment", "day0.network")
+    elif is_open(opening):
+        system.run("ufw", "delete", "allow", *opening[1].split())
+
+
+def _set_in_firewalld(opening: Opening, wanted: bool) -> None:
     kind, zone, port = opening
     verb = "add" if wanted else "remove"
     options = (f"--zone={zone}", f"--{verb}-{kind}={port}")

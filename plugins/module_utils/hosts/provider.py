@@ -18,11 +18,14 @@ from typing import ClassVar, Generic, cast
 from .. import files, system
 from ..arguments import CommonArguments
 from ..changes import Changes, Item
-from ..files import Edits, Include
+from ..files import Edits
 from ..findings import Refusal, listed
+from ..firmware import FIRMWARES
 from ..marks import SHARED
 from ..provider import Provider
+from . import includes
 from .entries import Entry, EntryT
+from .includes import Include
 from .ledger import Ledger
 
 PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
@@ -32,6 +35,7 @@ LOCK, LOCK_SECONDS = "/run/day0.lock", 300
 PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
 PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
 PLAIN_URL = re.compile(r"[\w.:/@+=~?&%${}-]*", re.ASCII)
+BOOT_FILES = ("boot_file", *FIRMWARES)
 UNCHECKED_OPTIONS = ("reason", "inventory_name")  # the first is cleaned where it is written, the other never written
 
 
@@ -45,6 +49,7 @@ class HostProvider(Provider, Generic[EntryT]):
     entry: EntryT | None  # what this cluster asks for in this run; None when it is leaving
     tool: ClassVar[str]
     free_text: ClassVar[tuple[str, ...]] = ()  # options that are quoted where they are written
+    where_packages_are = "enable the repository that has it"  # advice, for when dnf finds none
 
     # What a provider says about itself.
 
@@ -65,6 +70,11 @@ class HostProvider(Provider, Generic[EntryT]):
         return {}
 
     def includes(self) -> Sequence[Include]:
+        """Those that `all_tenants` need."""
+        return ()
+
+    def sites_files(self) -> Iterable[str]:
+        """Those that may have an include of ours."""
         return ()
 
     def recover(self) -> None:
@@ -184,9 +194,9 @@ class HostProvider(Provider, Generic[EntryT]):
             state = self._service_state()
             yield Item(SERVICE, self.tool, state, is_bookkeeping=state == INTERRUPTED)
         yield from self._files_found()
-        for include in self.includes():
-            if include.line in (files.read(include.path) or ""):
-                yield Item(INCLUDE, include.path, include.line, include)
+        for path in self.sites_files():
+            if lines := includes.lines_in(path):
+                yield Item(INCLUDE, path, sorted(lines))
 
     def _report_lost_records(self) -> None:
         if lost := self.ledger.lost_others:
@@ -241,7 +251,7 @@ class HostProvider(Provider, Generic[EntryT]):
             for inner in value:
                 self._require_plain_options(inner, key)
         elif isinstance(value, str) and key not in UNCHECKED_OPTIONS:
-            allowed = PLAIN_TEXT if key in self.free_text else PLAIN_URL if key == "boot_file" else PLAIN_WORD
+            allowed = PLAIN_TEXT if key in self.free_text else PLAIN_URL if key in BOOT_FILES else PLAIN_WORD
             if not allowed.fullmatch(value):
                 raise Refusal("input.value", key, "it holds characters that a config file cannot take", "remove them")
 
@@ -252,8 +262,11 @@ class HostProvider(Provider, Generic[EntryT]):
             yield Item(SERVICE, self.tool, IN_FORCE)
         if self.all_tenants:
             yield from (Item(FILE, path, text) for path, text in self.render().items())
-            needed = (include for include in self.includes() if include.is_needed)
-            yield from (Item(INCLUDE, include.path, include.line, include) for include in needed)
+            by_path: dict[str, list[Include]] = {}
+            for include in self.includes():
+                by_path.setdefault(include.path, []).append(include)
+            for path, needed in by_path.items():
+                yield Item(INCLUDE, path, sorted(include.line for include in needed), needed)
 
     def review(self, changes: Changes) -> None:
         edits = self._edits(changes)
@@ -266,12 +279,17 @@ class HostProvider(Provider, Generic[EntryT]):
             self.check({**self._edits(self._planned_before_us), **edits})
 
     def _require_installable(self) -> None:
-        lacks = f"it lacks {', '.join(self.missing())}"
+        missing = list(dict.fromkeys(self.missing()))
+        lacks = f"it lacks {listed(missing)}"
         if not system.has("apt-get" if system.is_debian() else "dnf"):
             self.fault("package", self.host, f"{lacks}, and has neither apt-get nor dnf", "install that first")
         elif not self.ledger.is_any_unfinished() and system.is_install_interrupted():
             fix = "let it end, or finish it with `dpkg --configure -a`"
             self.fault("package", self.host, f"{lacks}, and someone else's installation is unfinished", fix)
+        for package in missing:
+            if reason := system.why_not_offered(package):
+                message = f"it lacks {package}, and dnf does not find it ({reason})"
+                self.fault("package", self.host, message, self.where_packages_are)
 
     def _edits(self, changes: Changes) -> Edits:
         """New files first and old ones last, so that no include ever names a file that is not there."""
@@ -279,9 +297,8 @@ class HostProvider(Provider, Generic[EntryT]):
         for change in changes.of(FILE, "create", "update"):
             edits[change.item.name] = change.item.value
         for change in changes.of(INCLUDE):
-            include: Include = change.item.handle
-            text = files.read(include.path) or ""
-            edits[include.path] = include.added_to(text) if change.after else include.removed_from(text)
+            needed = change.after.handle if change.after else ()
+            edits[change.item.name] = includes.with_only(needed, files.read(change.item.name) or "")
         for change in changes.of(FILE, "delete"):
             edits[change.item.name] = None
         return edits

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TypedDict
 from urllib.parse import quote, urlencode
 
@@ -13,12 +12,14 @@ from .. import files
 from ..arguments import COMMON, TLS, CommonArguments, text
 from ..changes import Changes, Item
 from ..concurrency import READS_AT_ONCE, concurrently
+from ..findings import Refusal, warning
 from ..provider import Provider
-from ..rest import Rest
+from ..rest import Json, Rest
 from ..tls import TlsOptions
 
 MANIFEST, NETWORK_TYPE = "manifest", "networkType"
 BEFORE_INSTALL = ("pending-for-input", "insufficient", "ready")
+IN_MANIFEST_NAMES = {"calico": ("calico", "tigera"), "ciscoaci": ("aci",)}  # default: the type itself
 RED_HAT_SSO = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token"
 
 
@@ -52,8 +53,7 @@ class Assisted(Provider):
         "network_type": text(),
     }
 
-    @cached_property
-    def api(self) -> Rest:
+    def _token(self) -> str | None:
         params, token = self.params, self.params["token"]
         if params["offline_token"] and not token:
             grant = {
@@ -64,12 +64,30 @@ class Assisted(Provider):
             sso = Rest("single sign-on", params["token_url"], params, {}, secrets=[params["offline_token"]])
             answer = sso.send("POST", "", urlencode(grant), "application/x-www-form-urlencoded")
             token = sso.parse(answer)["access_token"]
-        base = params["url"].partition("/api/assisted-install")[0].rstrip("/")
-        url = f"{base}/api/assisted-install/v2/clusters/{quote(params['cluster_id'], safe='')}"
-        return Rest("the Assisted Installer", url, params, {"Authorization": f"Bearer {token}"} if token else {})
+        return token
+
+    def _connect(self, authorization: str | None) -> Json:
+        """Returns the cluster."""
+        base = self.params["url"].partition("/api/assisted-install")[0].rstrip("/")
+        url = f"{base}/api/assisted-install/v2/clusters/{quote(self.params['cluster_id'], safe='')}"
+        headers = {"Authorization": authorization} if authorization else {}
+        self.api = Rest("the Assisted Installer", url, self.params, headers)
+        return self.api.json("GET", "")
+
+    def _sign_in(self) -> Json:
+        """Red Hat's service wants `Bearer`, and the agent installer's the bare token. Only asking tells them apart."""
+        token = self._token()
+        for authorization in (f"Bearer {token}", token) if token else (None,):
+            try:
+                return self._connect(authorization)
+            except Refusal as refusal:
+                if refusal.finding.check != "platform.credentials":
+                    raise
+        fix = "correct day0_credentials.assisted; a service that the multicluster engine runs takes no user's token"
+        raise Refusal("platform.credentials", self.api.url, "the Assisted Installer refused the credentials", fix)
 
     def observe(self) -> Iterator[Item]:
-        self.state = self.api.json("GET", "")
+        self.state = self._sign_in()
         theirs = f"{self.state.get('name')}.{self.state.get('base_dns_domain')}".lower()
         if theirs != self.cluster:
             raise self.refusal(
@@ -97,11 +115,13 @@ class Assisted(Provider):
         def download(place: tuple[str, str]) -> str:
             return self.api.send("GET", "/manifests/files", folder=place[0], file_name=place[1])
 
-        places = []
+        places, self.others_names = [], list[str]()
         for found in self.api.json("GET", "/manifests"):
             name = found["file_name"].rpartition("/")[2]
             if "day0" in name or name.startswith("cluster-network"):
                 places.append((found["folder"], name))
+            if "day0" not in name:
+                self.others_names.append(name.lower())
         return concurrently(download, places, READS_AT_ONCE)
 
     def want(self) -> Iterator[Item]:
@@ -109,11 +129,23 @@ class Assisted(Provider):
             return
         note, network_type = self.params["purpose"], self.params["network_type"]
         if network_type:
+            self._warn_without_manifests_of(network_type)
             yield Item(NETWORK_TYPE, "override", network_type)
             if not self.is_set_by_others:
                 note += f" {NETWORK_TYPE}={network_type}"
         for name, content in self.params["manifests"].items():
             yield Item(MANIFEST, name, files.marked(self.mark.noting(note), content.splitlines()))
+
+    def _warn_without_manifests_of(self, network_type: str) -> None:
+        """The installer waits for a third-party CNI's manifests, but is content with any, and so with ours."""
+        words = IN_MANIFEST_NAMES.get(network_type.lower(), (network_type.lower(),))
+        has_them = any(word in name for name in self.others_names for word in words)
+        if not has_them and self.state["status"] in BEFORE_INSTALL:
+            message = (
+                f"no manifest there is named after {network_type}, and ours satisfy the installer's check for them"
+            )
+            fix = f"upload {network_type}'s own manifests before you start, or the nodes never become ready"
+            self.findings.append(warning("network.cni_manifests", self.params["cluster_id"], message, fix))
 
     def review(self, changes: Changes) -> None:
         if changes and self.state["status"] not in BEFORE_INSTALL:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from .. import sockets
+from .. import firmware, sockets
 from ..lookup import read_name
 from .segment import IPV4, Segment, frames
 
@@ -27,7 +27,7 @@ NETMASK, ROUTER, RESOLVERS, HOST_NAME, DOMAIN, MTU, NTP, ASKED, LEASE, KIND, SER
     53,
     54,
 )
-WANTED, CLIENT, BOOT_FILE, SEARCH, ROUTES = 55, 61, 67, 119, 121
+WANTED, VENDOR, CLIENT, BOOT_FILE, USER_CLASS, ARCHITECTURE, SEARCH, ROUTES = 55, 60, 61, 67, 77, 93, 119, 121
 DISCOVER, REQUEST, ACK, RELEASE, INFORM = 1, 3, 5, 7, 8
 NOBODY = "0.0.0.0"
 ROUND = 1.2  # seconds between tries
@@ -49,21 +49,33 @@ class Offer(NamedTuple):
     lease: int
     boot_server: str
     boot_file: str
+    vendor: str
 
 
 class Asker(NamedTuple):
     mac: str
     is_identified: bool = False  # by a DUID, unlike whatever the node sent at its last boot
+    firmware: str = ""  # that boots it from the network
+
+    @property
+    def options(self) -> dict[int, bytes]:
+        if self.is_identified:
+            return {CLIENT: bytes([255, 0, 0, 0, 1, 0, 3, 0, 1]) + _raw(self.mac)}
+        if not self.firmware:
+            return {}
+        code = firmware.ARCHITECTURES.get(self.firmware, firmware.ARCHITECTURES["uefi"])[0]
+        vendor = firmware.HTTP_VENDOR_CLASS if self.firmware == firmware.HTTP else "PXEClient"
+        as_ipxe = {USER_CLASS: firmware.IPXE_USER_CLASS.encode()} if self.firmware == firmware.IPXE else {}
+        return {ARCHITECTURE: code.to_bytes(2, "big"), VENDOR: f"{vendor}:Arch:{code:05}".encode(), **as_ipxe}
 
 
 def offers(
     segment: Segment, askers: Iterable[Asker], patience: float = QUIET, *, has_their_mac: bool = False
 ) -> dict[Asker, set[Offer]]:
     """No offer is taken up, so no lease is made. It waits a little after the last one, for a second server's."""
-    messages = {}
-    for asker in askers:
-        duid = {CLIENT: bytes([255, 0, 0, 0, 1, 0, 3, 0, 1]) + _raw(asker.mac)} if asker.is_identified else {}
-        messages[asker] = _message(DISCOVER, asker.mac, duid, wants_broadcast=not has_their_mac)
+    messages = {
+        asker: _message(DISCOVER, asker.mac, asker.options, wants_broadcast=not has_their_mac) for asker in askers
+    }
     return _converse(segment, messages, 2 * ROUND, patience)
 
 
@@ -142,7 +154,7 @@ def _message(
     kind: int, mac: str, more: Mapping[int, bytes], own_address: str = NOBODY, *, wants_broadcast: bool = False
 ) -> bytes:
     """A node is answered at its own MAC, past other routes and filters than a broadcast meets."""
-    wanted = bytes([NETMASK, ROUTES, ROUTER, RESOLVERS, HOST_NAME, DOMAIN, MTU, NTP, BOOT_FILE, SEARCH])
+    wanted = bytes([NETMASK, ROUTES, ROUTER, RESOLVERS, HOST_NAME, DOMAIN, MTU, NTP, VENDOR, BOOT_FILE, SEARCH])
     options = {KIND: bytes([kind]), **more, **({} if kind == RELEASE else {WANTED: wanted})}
     flags = b"\x80\0" if wants_broadcast else b"\0\0"
     head = b"\1\1\6\0" + os.urandom(4) + bytes(2) + flags + socket.inet_aton(own_address) + bytes(12) + _raw(mac)
@@ -188,6 +200,7 @@ def _offer(message: bytes, sender: str) -> Offer:
         lease=number(LEASE),
         boot_server=socket.inet_ntoa(message[20:24]),
         boot_file=text(options.get(BOOT_FILE, message[108:236])),
+        vendor=text(options.get(VENDOR, b"")),
     )
 
 

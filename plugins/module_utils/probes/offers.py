@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from .. import firmware
 from ..addresses import of_family, within
 from ..findings import Finding, fault, fault_if, listed, passed, skipped, warning
-from .dhcp import Asker, Offer
+from .dhcp import NOBODY, Asker, Offer
 from .questions import Expectations, ExpectedNode
 from .vantage import WALKERS, Settings
 
@@ -26,6 +27,21 @@ def askers_for(node: ExpectedNode) -> list[Asker]:
     if not node["addresses"]:
         return [Asker(node["mac"] or node["spare_mac"])]
     return [Asker(node["mac"]), Asker(node["mac"], True)] if node["mac"] and reserved_address(node) else []
+
+
+def firmware_askers(node: ExpectedNode, cluster: Expectations) -> list[Asker]:
+    return [asker._replace(firmware=name) for asker in askers_for(node)[:1] for name in cluster["boot_files"]]
+
+
+def boot_offers(node: ExpectedNode, offers: Offers, cluster: Expectations) -> dict[str, Offer | None]:
+    """By each firmware that was asked for. A proxy's offer has no address, and is left aside."""
+    asked = (asker for asker in firmware_askers(node, cluster) if asker in offers)
+    servers = _servers(right_offers(node, offers, cluster))
+    return {
+        asker.firmware: next((o for o in offers[asker] if o.server in servers and o.address != NOBODY), None)
+        for asker in asked
+        if servers
+    }
 
 
 def right_offers(node: ExpectedNode, offers: Offers, cluster: Expectations) -> list[Offer]:
@@ -48,6 +64,7 @@ def not_asked(node: ExpectedNode) -> Iterator[Finding]:
 def judge(node: ExpectedNode, offers: Offers, cluster: Expectations) -> list[Finding]:
     right = right_offers(node, offers, cluster)
     problems = [*_wrong_addresses(node, offers, right), *(p for o in right for p in _wrong_options(o, node, cluster))]
+    problems += _wrong_boot_files(boot_offers(node, offers, cluster), cluster)
     if any(problem.status != "warn" for problem in problems):
         return problems
     what = "its reservation" if node["addresses"] else "an address"
@@ -82,6 +99,16 @@ def _wrong_addresses(node: ExpectedNode, offers: Offers, right: Sequence[Offer])
     elif not all(found and found <= set(right) for found in by_asker):
         message = f"{right[0].server} gives the reserved address only for some client identifiers"
         yield fault(CHECK, WALKERS, message, "match reservations by MAC alone")
+
+
+def _wrong_boot_files(by_firmware: Mapping[str, Offer | None], cluster: Expectations) -> Iterator[Finding]:
+    for name, offer in by_firmware.items():
+        wanted, given = cluster["boot_files"][name], offer.boot_file if offer else ""
+        if given != wanted:
+            yield fault(CHECK, WALKERS, f"as `{name}` it is offered the boot file {given or 'none'}", f"offer {wanted}")
+        elif offer and name == firmware.HTTP and not offer.vendor.startswith(firmware.HTTP_VENDOR_CLASS):
+            message = f"as `{name}` it would ignore the offer of {offer.server}"
+            yield fault(CHECK, WALKERS, message, f"have it send the vendor class {firmware.HTTP_VENDOR_CLASS}")
 
 
 def pool_is_short() -> Finding:

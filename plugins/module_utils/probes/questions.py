@@ -79,6 +79,7 @@ class Expectations(TypedDict):
     mtu: int | None
     least_mtu: int
     boot_file: str | None
+    boot_files: dict[str, str]  # by firmware
     filters_its_segment: bool
     admit_stand_ins: str  # the platform's setting that lets them through
     nodes: list[ExpectedNode]

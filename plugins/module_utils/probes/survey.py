@@ -190,7 +190,8 @@ class OnBehalf:
 
     def _offers(self, segment: Segment, nodes: Sequence[ExpectedNode]) -> Iterator[Observation]:
         cluster = self.cluster
-        found = dhcp.offers(segment, (asker for node in nodes for asker in offers.askers_for(node)))
+        askers = (asker for node in nodes for asker in offers.askers_for(node))
+        found = dhcp.offers(segment, [*askers, *offers.firmware_askers(nodes[0], cluster)])
         if cluster["filters_its_segment"] and not any(found.values()):
             message = "no offer came, but the platform drops what this host asks in another machine's name"
             unseen = skipped(offers.CHECK, "DHCP", message, "probe from a port without port security")

@@ -188,6 +188,7 @@ class OpnSenseDns(OpnSense):
         for row in hosts:
             name = full_name(row["hostname"], row["domain"])
             if (note := self.note_in(row["description"], name)) in ("", "ptr"):
+                self.remember_named([(name, "A")])
                 if note == "ptr":
                     self.with_our_pointer.add(row["server"])
                     self.remember_served([name])

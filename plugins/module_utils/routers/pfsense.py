@@ -239,6 +239,7 @@ class PfSenseDns(PfSense):
                 self.others_names.append(name)
             yield Item(OVERRIDE, name, sorted(entry["ip"]), owned=is_ours)
         if block := self._block_in(self.options):
+            self.remember_named((name, "A") for name in _names_in(block))
             # The web form trims, and adds returns.
             yield Item(BLOCK, "custom_options", "\n" + block.replace("\r", "").strip() + "\n")
 

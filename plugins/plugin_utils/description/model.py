@@ -319,6 +319,23 @@ class Cluster:
         """Whether DNS must have the plan's records: the distribution needs them, or the user asked for them."""
         return self.facts.needs_names or "dns" in self.chosen_sections
 
+    @property
+    def requests_pointers(self) -> bool:
+        """Whether we write the forward records, and someone else the PTRs."""
+        return self.sections["dns"].is_ours and not self.sections["dns"].options.get("reverse", True)
+
+    @property
+    def boot_file(self) -> str | None:
+        """The one for every firmware."""
+        stated = self.sections["dhcp"].options.get("boot_file")
+        return str(stated) if isinstance(stated, str) else None
+
+    @property
+    def boot_files(self) -> dict[str, str]:
+        """By firmware."""
+        stated = self.sections["dhcp"].options.get("boot_file")
+        return {name: str(file) for name, file in stated.items()} if isinstance(stated, dict) else {}
+
     def needs_from_others(self, section: str) -> bool:
         """Machines that are installed over SSH have their addresses, and need a name only for a balancer or a VIP."""
         is_needless = {

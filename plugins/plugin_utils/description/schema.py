@@ -10,7 +10,7 @@ from ..catalog.flows import FEATURES
 from ..providers.registry import HANDS_OFF, PLATFORMS, providers_of
 from . import values
 from .model import ROLES
-from .shapes import Key, ListOf, MappingOf, Ports, Record, Scalar
+from .shapes import Key, ListOf, MappingOf, OneOrByKey, Ports, Record, Scalar
 
 MOST_NODES = 10_000
 ROLE_ALIASES = {"master": "control_plane", "compute": "worker"}
@@ -49,6 +49,18 @@ INTERFACE = Scalar(values.matching(r"[\w.-]{1,15}", "an interface name, such as 
 BOOT_FILE = Scalar(
     values.matching(rf"(?=.{{1,127}}$)([\w./:@+=~?&%-]|{IPXE_SETTING})+", "a file name or URL without spaces"),
     literal=IPXE_SETTING,
+)
+BOOT_URL = Scalar(
+    values.matching(r"(?=.{1,127}$)https?://[\w./:@+=~?&%-]+", "a URL that starts with http:// or https://")
+)
+BOOT_FILES = Record(
+    {
+        "bios": Key(BOOT_FILE, "For PXE on a PC's BIOS, such as `undionly.kpxe`."),
+        "uefi": Key(BOOT_FILE, "For PXE on x86-64 UEFI, such as `ipxe.efi`."),
+        "uefi_arm64": Key(BOOT_FILE, "For PXE on 64-bit Arm."),
+        "uefi_http": Key(BOOT_URL, "A URL, for x86-64 UEFI's HTTP boot."),
+        "ipxe": Key(BOOT_FILE, "For iPXE on any firmware, usually a script. Unset: it gets its firmware's file."),
+    }
 )
 PUBLIC = Scalar(lambda value: "auto" if value.lower() == "auto" else values.address(value))
 
@@ -242,7 +254,10 @@ DESCRIPTION = Record(
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
             segment=Key(LINE, "The segment's name or id; default: `platform.network`."),
             next_server=Key(ADDRESS, "PXE: the boot server."),
-            boot_file=Key(BOOT_FILE, "PXE: the file, or a URL. It may hold iPXE's settings, such as `${net0/mac}`."),
+            boot_file=Key(
+                OneOrByKey(BOOT_FILE, BOOT_FILES),
+                "PXE: a file or a URL, or one for each firmware. It may hold iPXE's settings, such as `${net0/mac}`.",
+            ),
             **API_URL,
         ),
         "dns": section(
@@ -254,6 +269,11 @@ DESCRIPTION = Record(
             view=Key(
                 choice(("internal", "external")),
                 "Which address to publish where there is a public one; default: `external` for Designate only.",
+            ),
+            reverse=Key(BOOLEAN, "`false`: write no PTRs, and request them from whoever has the reverse zone."),
+            bind_view=Key(
+                Scalar(values.matching(r"\w[\w.-]*", "a view's name, of letters, digits, dots and hyphens")),
+                "The view of an existing BIND that answers the nodes.",
             ),
             address=Key(HOST, "The primary name server."),
             port=Key(PORT, "That server's port; default: 53."),

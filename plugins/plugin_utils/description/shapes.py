@@ -207,3 +207,19 @@ class MappingOf:
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "object", "additionalProperties": self.value.json_schema()}
+
+
+@dataclass(frozen=True)
+class OneOrByKey:
+    """One value for every case, or a value for each of some cases."""
+
+    one: Scalar
+    by_key: Record
+
+    def read(self, value: Any, place: Place, findings: list[Finding]) -> Any:
+        if not isinstance(value, dict):
+            return self.one.read(value, place, findings)
+        return dict(self.by_key.read(value, place, findings) or {}) or None
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"anyOf": [self.one.json_schema(), self.by_key.json_schema()]}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...module_utils.addresses import as_address
 from ...module_utils.arguments import (
     DhcpArguments,
+    DhcpServerArguments,
     NodeFirewallArguments,
     RecordArgument,
     RecordsArguments,
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from ..planning.model import Plan
 
 DHCP_SERVER_KEYS = ("host", "interface", "pool", "next_server", "boot_file")
-RESOLVER_KEYS = ("host", "forwarders", "ttl", "view")
+RECORD_KEYS = ("view", "reverse")
+RESOLVER_KEYS = ("host", "forwarders", "ttl", *RECORD_KEYS)
 
 
 def texts(values: Iterable[object]) -> list[str]:
@@ -123,7 +125,7 @@ def dhcp(plan: Plan, job: Job) -> DhcpArguments:
     return DhcpArguments(
         interface=text_or_none(options.get("interface")),
         next_server=text_or_none(options.get("next_server")),
-        boot_file=text_or_none(options.get("boot_file")),
+        boot_file=cluster.boot_file,
         subnets=subnets(cluster),
         reservations=[{"name": node.name, "mac": node.mac, "addresses": texts(node.ips)} for node in nodes.values()],
         nameservers=texts(networks.nameservers),
@@ -134,14 +136,24 @@ def dhcp(plan: Plan, job: Job) -> DhcpArguments:
     )
 
 
+def dhcp_server(plan: Plan, job: Job) -> DhcpServerArguments:
+    return {**dhcp(plan, job), "boot_files": dict(plan.cluster.boot_files) or None}
+
+
 def records(plan: Plan, job: Job, usual_view: str = "internal") -> RecordsArguments:
+    is_reverse_ours = not plan.cluster.requests_pointers
+    wanted = [record for record in all_records(plan, usual_view) if record["type"] != "PTR" or is_reverse_ours]
+    return RecordsArguments(records=wanted, ttl=plan.cluster.sections["dns"].options.get("ttl", 300))
+
+
+def all_records(plan: Plan, usual_view: str = "internal") -> list[RecordArgument]:
     options = plan.cluster.sections["dns"].options
     planned = [
         RecordArgument(name=record.name, type=record.type, value=record.value, optional=record.optional)
         for record in plan.records
         if record.view in (None, options.get("view", usual_view))
     ]
-    return RecordsArguments(records=[*planned, *_pointers_to_come(plan)], ttl=options.get("ttl", 300))
+    return [*planned, *_pointers_to_come(plan)]
 
 
 def _pointers_to_come(plan: Plan) -> Iterator[RecordArgument]:

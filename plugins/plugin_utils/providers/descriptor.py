@@ -70,6 +70,8 @@ class Descriptor:
     gives_leases: bool = True
     hands_out_router: bool = False  # and resolvers, as the description has them
     filters_its_segment: bool = False  # so a probe's broadcasts may go nowhere
+    # For dns:
+    adds_pointers: str = ""  # why `reverse: false` cannot leave them out, where that is so
 
     @property
     def runs_on_nodes(self) -> bool:

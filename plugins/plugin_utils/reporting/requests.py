@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...module_utils.rrsets import zone_text
-from ..planning.model import Plan
+from ..planning.model import Plan, Record
 
 Row = Sequence[object]
 
@@ -34,6 +34,10 @@ def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
     return _joined(
         [*nodes, *(found for end in ends if end not in plan.cluster.roles for found in parties.get(end, (end,)))]
     )
+
+
+def _requested_records(plan: Plan) -> list[Record]:
+    return [record for record in plan.records if record.type == "PTR" or not plan.cluster.requests_pointers]
 
 
 def tables(plan: Plan) -> dict[str, Table]:
@@ -78,7 +82,7 @@ def tables(plan: Plan) -> dict[str, Table]:
             ("Name", "Type", "Value", "View"),
             [
                 (record.name, record.type, record.value or "(not known yet)", record.view or "")
-                for record in plan.records
+                for record in _requested_records(plan)
             ],
         ),
         "load_balancer": Table(
@@ -110,7 +114,8 @@ def requests_for(plan: Plan) -> dict[str, str]:
     """By file name."""
     found = {}
     for section, table in tables(plan).items():
-        if plan.cluster.needs_from_others(section) and table.rows:
+        is_partly_theirs = section == "dns" and plan.cluster.requests_pointers
+        if (plan.cluster.needs_from_others(section) or is_partly_theirs) and table.rows:
             snippet = _zone_snippet(plan) if section == "dns" else ()
             found[f"{section}.md"] = "\n".join([*_markdown(plan, table), *snippet, ""])
             found[f"{section}.csv"] = _csv(table)
@@ -128,7 +133,7 @@ def _markdown(plan: Plan, table: Table) -> Iterator[str]:
 
 def _zone_snippet(plan: Plan) -> Iterator[str]:
     yield from ("", "As a zone file has them. Each PTR belongs in its reverse zone.", "")
-    for record in (record for record in plan.records if record.value):
+    for record in (record for record in _requested_records(plan) if record.value):
         view = f" ; {record.view} view" if record.view else ""
         yield f"    {record.name}. IN {record.type} {zone_text(record.type, record.value or '')}{view}"
 

@@ -103,4 +103,6 @@ def _no_longer_described(state: State) -> Iterator[str]:
         known.update(map(str, (node.name, node.fqdn, node.vm, *node.ips)))
     for facts in (facts_of(state.answers, job) for job in state.differing):
         spared = known | {name for name, role in facts.get("roles", {}).items() if role == "bootstrap"}
-        yield from (name for name in facts.get("served", ()) if spared.isdisjoint([name, f"{name}.{cluster.domain}"]))
+        # A node is told from any other name by its PTR. Without those, each name counts.
+        served = [*facts.get("served", ()), *(facts.get("named", ()) if cluster.requests_pointers else ())]
+        yield from (name for name in served if spared.isdisjoint([name, f"{name}.{cluster.domain}"]))

@@ -31,6 +31,9 @@ class Selection:
         elif self.cluster.needs_from_others(section.name) and self.present:
             fix = f"give them requests/{section.name}.md, or choose a `{section.name}.provider`"
             self.findings.append(warning(f"{section.name}.external", section.name, "this is someone else's to do", fix))
+        if section.name == "dns" and self.cluster.requests_pointers and self.present:
+            fix = "give requests/dns.md to whoever has the reverse zone"
+            self.findings.append(warning("dns.external", "dns.reverse", "the PTRs are someone else's to make", fix))
 
     def _add_files(self, section: Section, files: Files) -> None:
         if carrier := files.carrier(self.cluster):

@@ -26,6 +26,7 @@ def after_provision(finding: Finding, cluster: Cluster) -> Finding:
     """A fault stays one only in what provision itself was to finish."""
     section = cluster.sections.get(finding.check.partition(".")[0])
     was_ours = section and section.is_ours and not section.as_files and finding.check not in BEYOND_US
+    was_ours = was_ours and not (finding.check == "dns.reverse" and cluster.requests_pointers)
     is_the_nodes_own_resolver = finding.check.startswith("dns.") and finding.measured_from == ON_THE_NODES
     stays = (was_ours and not is_the_nodes_own_resolver) or finding.check == UNEXPECTED
     return replace(finding, status="warn") if finding.status == "fail" and not stays else finding

@@ -1,6 +1,7 @@
 """One bench for each provider: how to run it for real, and how to look at the result without the collection's code."""
 
 from .daemons import Bind, DnsmasqDhcp, DnsmasqDns, HAProxy, Isc, Kea
+from .el import ON_EL
 from .installers import AssistedInstaller, InstallerFolder
 from .nodes import Firewalld, Nftables, Sysctls
 from .openstack import Designate, Ports, SecurityGroups
@@ -13,6 +14,7 @@ BENCHES = (
     *(InstallerFolder, AssistedInstaller),
     *(Nftables, Firewalld, Sysctls),
     *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, PowerDns),
+    *ON_EL,
     *PROXMOX,
     *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns),
     *(Vms, NsxFirewall, NsxDhcp),

@@ -38,6 +38,7 @@ class Bench:
     changed_since_release = False  # a corrected result, so the first run after an upgrade writes
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
+    left_out = ()  # tests, by the start of their names
     has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):

@@ -68,6 +68,7 @@ class DnsmasqDhcp(DhcpBench):
 
 class Isc(DhcpBench):
     module, settings = "isc_reservations", {"provider": "isc", "host": "services"}
+    unit = "isc-dhcp-server"
 
     def drift(self):
         self.host.sh("rm /etc/dhcp/day0/*.hosts; systemctl stop day0-dhcpd")
@@ -81,49 +82,42 @@ class Isc(DhcpBench):
         config = f"subnet 10.0.0.0 netmask 255.255.255.0 {{ {pool} }}\n"
         config += f"host a {{ hardware ethernet {mac}; fixed-address {address}; }}"
         files = {"/etc/dhcp/dhcpd.conf": config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
-        return self.host.administered(files, "isc-dhcp-server")
+        return self.host.administered(files, self.unit)
 
 
 class Kea(DhcpBench):
-    module, settings, twin = "kea_reservations", {"provider": "kea", "host": "services"}, None
+    module, settings = "kea_reservations", {"provider": "kea", "host": "services"}
+    unit = "kea-dhcp4-server"
 
     def drift(self):
-        self.host.sh("rm -r /etc/systemd/system/kea-dhcp4-server.service.d; systemctl stop kea-dhcp4-server")
+        self.host.sh(f"rm -r /etc/systemd/system/{self.unit}.service.d; systemctl stop {self.unit}")
 
-    def _with_subnet(self, cidr):
-        reservation = {"hw-address": STRANGER, "ip-address": cidr.replace("0/24", "77")}
-        subnets = [{"subnet": cidr, "pools": [{"pool": cidr.replace("0/24", "192/27")}], "reservations": [reservation]}]
-        config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": subnets}}
-        return self.host.administered(
-            {"/etc/kea/kea-dhcp4.conf": "// the site's\n" + json.dumps(config, indent=1)}, "kea-dhcp4-server"
-        )
-
-    @undone_after
-    def neighbour(self):
-        with self.lived_in() as leases:
-            yield lambda: leases()[STRANGER] == "10.9.0.77"
+    def serving(self, mac, address, network="10.0.0"):
+        subnet = {
+            "subnet": f"{network}.0/24",
+            "pools": [{"pool": f"{network}.192/27"}],
+            "reservations": [{"hw-address": mac, "ip-address": address}],
+        }
+        config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": [subnet]}}
+        text = "// the site's\n" + json.dumps(config, indent=1)
+        return self.host.administered({"/etc/kea/kea-dhcp4.conf": text}, self.unit)
 
     @undone_after
     def lived_in(self):
-        """On a second network, because a Kea subnet cannot be shared."""
+        with self.serving(STRANGER, "10.0.0.77"):
+            yield self.leases
+
+    @undone_after
+    def neighbour(self):
+        """On another network, so that ours is added to the list of subnets."""
         other = Bare("other")
         run("ip", "link", "set", other.create(STRANGER), "netns", self.host.pid)
         self.host.sh("ip address add 10.9.0.1/24 dev v-other; ip link set v-other up")
         wait_for("the link", lambda: "state UP" in self.host.sh("ip link show v-other"))
-
-        def leased(mac):
-            other.run("ip", "link", "set", "eth0", "address", mac)
-            return other.lease().get("ip")
-
-        with self._with_subnet("10.9.0.0/24"):
-            yield lambda: {mac: leased(mac) for mac in (STRANGER, VISITOR)}
+        with self.serving(STRANGER, "10.9.0.77", "10.9.0"):
+            yield lambda: other.lease().get("ip") == "10.9.0.77"
         self.host.sh("ip link delete v-other")
         other.remove()
-
-    @undone_after
-    def obstacle(self):
-        with self._with_subnet("10.0.0.0/24"):
-            yield "already declares this subnet"
 
 
 class DnsChecks:
@@ -167,6 +161,7 @@ class ResolverBench(DnsChecks, HostBench):
 
 class DnsmasqDns(ResolverBench):
     module, settings = "dnsmasq_records", {"provider": "dnsmasq", "host": "services"}
+    changed_since_release = True
 
     def drift(self):
         self.host.sh("sed -i /apps/d /etc/dnsmasq.d/day0-*; systemctl restart dnsmasq")
@@ -198,7 +193,7 @@ class Bind(ResolverBench):
 
 class HAProxy(HostBench):
     module, section, settings = "haproxy_listeners", "load_balancer", {"provider": "haproxy", "host": "services"}
-    host_names = ("services", "worker0")
+    host_names, changed_since_release = ("services", "worker0"), True
 
     def prepare(self):
         self.host.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")

@@ -14,7 +14,7 @@ from ...files import Edits
 from ...findings import listed
 from ...marks import short_hash
 from .. import openings
-from ..daemon import UNITS, Daemon, unit_lines
+from ..daemon import RESTART_PAUSE, UNITS, Daemon, unit_lines
 from ..entries import BalancerEntry, Election, Listener
 from ..provider import HostOptions
 
@@ -103,11 +103,10 @@ class HAProxy(Daemon[BalancerEntry]):
         if self.params["peers"]:
             versions = sorted({family(address) for address in addresses})
             elections = [self._election(version, of_family(addresses, version)) for version in versions]
-        if elections:
-            ports.append("vrrp")
         elif absent := [address for address in addresses if not self.has_address(address)]:
             fix = "give the host that address, or name a group of two hosts so that keepalived holds it"
             self.fault("address", self.host, f"it does not have the endpoint's address {listed(absent)}", fix)
+        peers = [peer for election in elections for peer in election["peers"]]
         return {
             "cluster": self.cluster,
             "section": self.section,
@@ -115,7 +114,7 @@ class HAProxy(Daemon[BalancerEntry]):
             "listeners": listeners,
             "networks": networks,
             "vrrp": elections,
-            "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"]),
+            "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"], peers),
         }
 
     def nodes_in(self, entry: BalancerEntry) -> Iterable[str]:
@@ -176,6 +175,7 @@ class HAProxy(Daemon[BalancerEntry]):
                 "KillMode=mixed",
                 "SuccessExitStatus=143",
                 "Restart=always",
+                RESTART_PAUSE,
             ),
         }
         if entry["vrrp"]:
@@ -188,12 +188,14 @@ class HAProxy(Daemon[BalancerEntry]):
                 "ExecReload=/bin/kill -HUP $MAINPID",
                 "KillMode=process",
                 "Restart=always",
+                RESTART_PAUSE,
             )
         return {path: files.marked(self.mark, lines) for path, lines in rendered.items()}
 
     def _keepalived(self, entry: BalancerEntry) -> Iterator[str]:
         yield from ("global_defs {", "  vrrp_version 3", "  enable_script_security", "  script_user root", "}")
-        check = f"/usr/bin/systemctl is-active --quiet {self._unit('haproxy')}"
+        # SELinux lets keepalived read /proc, and forbids it systemctl.
+        check = f"/bin/sh -c 'grep -qsF /{self._unit('haproxy')}.service /proc/[0-9]*/cgroup'"
         yield from ("vrrp_script haproxy {", f'  script "{check}"', "  interval 1", "}")
         for election in entry["vrrp"]:
             yield f"vrrp_instance ipv{family(election['source'])} {{"

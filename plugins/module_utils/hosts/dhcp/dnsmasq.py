@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ... import files, system
+from ... import files, firmware, system
 from ...addresses import as_address, as_mac, family, of_family
 from ...arguments import LEASE_SECONDS
 from ...marks import short_hash
@@ -41,7 +41,7 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
                     yield ForeignReservation(mac, address, path)
 
     def lines(self, entry: DhcpEntry) -> list[str]:
-        lines: list[str] = []
+        lines = list(_firmware_tags()) if "boot_files" in entry else []
         gateways = [subnet["gateway"] if family(subnet["cidr"]) == 4 else None for subnet in entry["subnets"]]
         for gateway in dict.fromkeys(gateways):
             lines += _options(entry, self._tag(gateway), gateway)
@@ -121,8 +121,23 @@ def _options(entry: DhcpEntry, tag: str, gateway: str | None) -> Iterator[str]:
     given = {name: values for name, values in optional.items() if values}
     for name, values in (always | given).items():
         yield ",".join([f"dhcp-option=tag:{tag}", name, *values])
+    yield from _boot(entry, f"tag:{tag}")
+
+
+def _firmware_tags() -> Iterator[str]:
+    yield f"dhcp-userclass=set:day0-{firmware.IPXE},{firmware.IPXE_USER_CLASS}"
+    for name, codes in firmware.ARCHITECTURES.items():
+        yield from (f"dhcp-match=set:day0-{name},option:client-arch,{code}" for code in codes)
+
+
+def _boot(entry: DhcpEntry, tags: str) -> Iterator[str]:
+    server = f",,{entry['next_server']}" if entry["next_server"] else ""
     if entry["boot_file"]:
-        boot = f"dhcp-boot=tag:{tag},{entry['boot_file']}"
-        if entry["next_server"]:
-            boot += f",,{entry['next_server']}"
-        yield boot
+        yield f"dhcp-boot={tags},{entry['boot_file']}{server}"
+    by_firmware = entry.get("boot_files", {})
+    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
+        gives_way = name != firmware.IPXE and firmware.IPXE in by_firmware
+        matching = f"{tags},tag:day0-{name}" + (f",tag:!day0-{firmware.IPXE}" if gives_way else "")
+        yield f"dhcp-boot={matching},{by_firmware[name]}{server}"
+        if name == firmware.HTTP:
+            yield f"dhcp-option-force={matching},60,{firmware.HTTP_VENDOR_CLASS}"

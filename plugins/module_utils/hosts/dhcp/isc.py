@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
-from ... import files, system
+from ... import files, firmware, system
 from ...addresses import as_mac, between, of_family
 from ...arguments import LEASE_SECONDS
-from ...files import Edits, Include
+from ...files import Edits
 from ...findings import listed
 from ...marks import SHARED
 from ..daemon import UNITS, unit_lines
 from ..entries import DhcpEntry
+from ..includes import Include
 from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
 from . import recovery
 from .server import DhcpServer, ForeignReservation
@@ -48,6 +49,7 @@ def _overlaps(cidr: str, others: Iterable[str]) -> bool:
 class IscDhcp(DhcpServer):
     tool = "isc"
     families = (4,)
+    where_packages_are = "EL10 has no ISC server, so use `kea` or `dnsmasq` there; elsewhere, enable BaseOS"
 
     @cached_property
     def foreign(self) -> str:
@@ -90,7 +92,10 @@ class IscDhcp(DhcpServer):
                 yield {**entry, "file": path}
 
     def includes(self) -> Sequence[Include]:
-        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}', is_needed=bool(self.declared))]
+        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}')] if self.declared else []
+
+    def sites_files(self) -> Iterable[str]:
+        return (MAIN,)
 
     def request(self) -> DhcpEntry:
         self.require_running_if_configured(self.packaged_units()[0])
@@ -203,4 +208,16 @@ def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[st
         "next-server": entry["next_server"],
         "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
     }
-    return (f"{name} {value};" for name, value in settings.items() if value)
+    yield from (f"{name} {value};" for name, value in settings.items() if value)
+    yield from _boot_files(entry.get("boot_files", {}))
+
+
+def _boot_files(by_firmware: Mapping[str, str]) -> Iterator[str]:
+    """A later line overrides an earlier one, and iPXE's is the last."""
+    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
+        if name == firmware.IPXE:
+            tests = [f'option user-class = "{firmware.IPXE_USER_CLASS}"']
+        else:
+            tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
+        vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
+        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'

@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from ipaddress import ip_network
 from typing import Any
 
 from ... import files
-from ...addresses import within
+from ...addresses import family, within
 from ...marks import owner_in
 from ..entries import DhcpEntry, bare_dhcp_entry
+from .kea_config import values_in
+from .kea_objects import CLASS_PREFIX
 
 NAMELESS = "a cluster with IPv6 only"  # Kea's DHCPv6 reservations carry no domain
 KeaObject = Mapping[str, Any]
 
 
-def from_kea(
-    subnets: Sequence[KeaObject], interfaces: list[str], is_stray: Callable[[str], bool]
-) -> Iterator[DhcpEntry]:
-    """IPv4 subnets come first. `is_stray` says of a MAC that no known cluster has it."""
+def _server_in(path: str) -> KeaObject:
+    """A file of ours as the part of a whole configuration that it is."""
+    try:
+        values = values_in(path)
+    except ValueError:
+        return {}  # someone has edited it, and the run will write it anew
+    name = os.path.basename(path).removesuffix(".json")
+    if name.endswith(".key"):
+        name, values = name.removesuffix(".key"), values[-1] if values else []
+    if name.startswith("reservations"):
+        return {"subnets": [{"subnet": name.partition("-")[2].replace("_", "/"), "reservations": values}]}
+    if name.startswith(("subnets", "classes")):
+        return {"subnets" if name.startswith("subnets") else "client-classes": values}
+    if not name.startswith("kea-dhcp") or not values:
+        return {}
+    (server,) = values[0].values()
+    return {**server, "subnets": server.get("subnet4") or server.get("subnet6", [])}
+
+
+def from_kea(paths: Sequence[str], is_stray: Callable[[str], bool]) -> Iterator[DhcpEntry]:
+    """`is_stray` says of a MAC that no known cluster has it."""
+    servers = [_server_in(path) for path in paths]
+    subnets = [subnet for server in servers for subnet in server.get("subnets", ())]
+    subnets.sort(key=lambda subnet: family(subnet["subnet"]))
+    interfaces = [name for server in servers for name in server.get("interfaces-config", {}).get("interfaces", ())]
     entries: dict[str, DhcpEntry] = {}
     clusters_by_mac: dict[str, str] = {}
 
@@ -46,6 +70,10 @@ def from_kea(
             sharing = (name for name, entry in entries.items() if _has_subnet(entry, subnet["subnet"]))
             if cluster := _kea_options(pool).get("domain-name") or next(sharing, None):
                 entry_for(cluster, subnet, pool, subnet)["pool"] = pool["pool"].split(" - ")
+    for found in (found for server in servers for found in server.get("client-classes", ())):
+        cluster, *rest = found["name"].removeprefix(CLASS_PREFIX).split("/")
+        if rest and cluster in entries:
+            entries[cluster].setdefault("boot_files", {})[rest[-1]] = found["boot-file-name"]
     yield from entries.values()
 
 
@@ -59,11 +87,14 @@ def from_isc(hosts_file: str, shared_file: str, interfaces: list[str]) -> DhcpEn
     entry = bare_dhcp_entry(cluster, interfaces)
     hosts = re.findall(r'ethernet (\S+); fixed-address (\S+); option host-name "(.*?)"', hosts_file)
     entry["reservations"] = [{"name": name, "mac": mac, "addresses": [address]} for mac, address, name in hosts]
-    for address, mask, body in re.findall(r"subnet (\S+) netmask (\S+) \{(.*?)\s\}", shared_file, re.DOTALL):
+    for address, mask, body in re.findall(r"subnet (\S+) netmask (\S+) \{(.*?)\n\}", shared_file, re.DOTALL):
         cidr = str(ip_network(f"{address}/{mask}"))
-        settings = {name: value.replace('"', "") for name, value in re.findall(r"(?:option )?(\S+) (.*);", body)}
+        lines = re.findall(r"^ *(?:option )?(\S+) (.*);$", body, re.MULTILINE)
+        settings = {name: value.replace('"', "") for name, value in lines}
         if settings.get("domain-name") == cluster:
             entry["pool"] = settings["range"].split()
+            for file, firmware in re.findall(r'filename "(.*?)";.*\} # (\w+)', body):
+                entry.setdefault("boot_files", {})[firmware] = file
             _take(entry, cidr, settings)
         elif any(within(host["addresses"][0], cidr) for host in entry["reservations"]):
             _take(entry, cidr, {})

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ... import system
 from ...addresses import between, family
-from ...arguments import COMMON, DHCP, DhcpArguments
+from ...arguments import COMMON, DHCP_SERVER, DhcpServerArguments
 from ...changes import Changes, Item
-from ...findings import listed
+from ...findings import Refusal, listed
 from .. import openings
 from ..daemon import Daemon
 from ..entries import DhcpEntry, Reservation
@@ -23,7 +23,7 @@ LEASE = "stale lease"
 SERVER_PORTS = {4: 67, 6: 547}
 
 
-class DhcpOptions(HostOptions, DhcpArguments):
+class DhcpOptions(HostOptions, DhcpServerArguments):
     pass
 
 
@@ -60,7 +60,7 @@ def _clashes(ours: DhcpEntry, theirs: DhcpEntry) -> list[str]:
 class DhcpServer(Daemon[DhcpEntry]):
     params: DhcpOptions
     section = "dhcp"
-    arguments = {**COMMON, **DHCP}
+    arguments = {**COMMON, **DHCP_SERVER}
     families: tuple[int, ...] = (4, 6)
 
     def leases(self) -> Iterable[tuple[str, str]]:
@@ -86,7 +86,7 @@ class DhcpServer(Daemon[DhcpEntry]):
             fix = "give it one, or set `dhcp.interface` if a relay forwards to it"
             raise self.refusal("interface", self.host, message, fix)
         ports = [f"{SERVER_PORTS[version]}/udp" for version in sorted(set(map(family, networks)))]
-        return {
+        entry: DhcpEntry = {
             "cluster": self.cluster,
             "section": self.section,
             "roles": self.params["roles"],
@@ -102,6 +102,11 @@ class DhcpServer(Daemon[DhcpEntry]):
             "boot_file": params["boot_file"],
             "openings": openings.needed(ports, [str(address.network) for address in own]),
         }
+        if by_firmware := {name: file for name, file in (params["boot_files"] or {}).items() if file}:
+            entry["boot_files"] = by_firmware
+            if params["boot_file"]:
+                raise Refusal("input.value", "boot_file", "`boot_files` is set too", "remove one of the two")
+        return entry
 
     def _reservations(self, networks: list[str]) -> Iterator[Reservation]:
         """An unknown MAC never removes a reservation: the stored one stays, unless another machine now has it."""
@@ -119,17 +124,20 @@ class DhcpServer(Daemon[DhcpEntry]):
 
     def leave_to_others(self, entry: DhcpEntry, foreign: Iterable[ForeignReservation]) -> DhcpEntry:
         """Drop reservations that someone else makes too, and refuse clashes."""
-        by_mac_or_address = {key: theirs for theirs in foreign for key in (theirs.mac, theirs.address) if key}
-        kept = []
+        by_mac_or_address: dict[str, list[ForeignReservation]] = {}
+        for theirs in foreign:
+            for key in filter(None, (theirs.mac, theirs.address)):
+                by_mac_or_address.setdefault(key, []).append(theirs)
+        kept: list[Reservation] = []
         for ours in entry["reservations"]:
             claims = (ours["mac"], *ours["addresses"])
-            overlapping = [by_mac_or_address[claim] for claim in claims if claim in by_mac_or_address]
+            overlapping = [theirs for claim in claims for theirs in by_mac_or_address.get(claim, ())]
             for mac, address, path in overlapping:
                 if mac != ours["mac"] or address not in ours["addresses"]:
                     message = f"{path} already reserves {address or 'an address'} for {mac or 'another machine'}"
                     self.fault("conflict", ours["name"], message, "remove that reservation, or change the node")
-            if not overlapping:
-                kept.append(ours)
+            if left := [ip for ip in ours["addresses"] if all(ip != theirs.address for theirs in overlapping)]:
+                kept.append({**ours, "addresses": left})
         return {**entry, "reservations": kept}
 
     def observe(self) -> Iterator[Item]:

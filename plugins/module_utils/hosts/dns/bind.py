@@ -1,41 +1,54 @@
 """DNS zones in BIND.
 
-A BIND that was running gains one include. Otherwise the program runs under a service of our own, whose options
-we can set.
+A BIND that was running gains one include, or one in each view that has a cluster. Otherwise the program runs under a
+service of our own, whose options we can set.
 """
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from ... import files, rrsets, system
 from ...addresses import of_family
-from ...files import Edits, Include
+from ...arguments import text
+from ...files import Edits
 from ...findings import listed
 from ...lookup import TYPES
 from ...marks import SHARED
-from ...rrsets import Key, closest_zone, is_under, plain_name
+from ...rrsets import Key, closest_zone, is_under
 from ..daemon import UNITS, unit_lines
-from ..entries import DnsEntry
+from ..entries import DnsEntry, dns_entries
+from ..includes import Include, lines_in
 from . import recovery
-from .server import DnsServer, ForeignAnswer
+from .bind_site import Site, records_in
+from .server import DnsOptions, DnsServer, ForeignAnswer
 
 OWN_UNIT = "day0-named"
 SERIAL = re.compile(r"(?<= SOA \S{10} \S{21} )\d+")
 
 
+class BindOptions(DnsOptions):
+    view: str | None
+
+
 class Bind(DnsServer):
+    params: BindOptions
     tool = "bind"
     restart_verb = "reload-or-restart"
+    arguments = {**DnsServer.arguments, "view": text()}
 
-    debian = system.is_debian()
-    main = "/etc/bind/named.conf" if debian else "/etc/named.conf"
-    ours = "/etc/bind/day0" if debian else "/etc/named/day0"
-    zone_folder = ours if debian else "/var/named/day0"
-    roots = ("/etc/bind",) if debian else (main, "/etc/named/", zone_folder)
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        super().__init__(params)
+        self.debian = system.is_debian()
+        self.main = "/etc/bind/named.conf" if self.debian else "/etc/named.conf"
+        self.ours = "/etc/bind/day0" if self.debian else "/etc/named/day0"
+        self.zone_folder = self.ours if self.debian else "/var/named/day0"
+        self.site = Site(self.main)
 
     @property
     def is_borrowed(self) -> bool:
@@ -51,35 +64,49 @@ class Bind(DnsServer):
         return ("named",) if self.is_borrowed else (OWN_UNIT,)
 
     def patterns(self) -> Sequence[str]:
-        return (f"{self.ours}/*.conf", f"{self.zone_folder}/*.zone", f"{UNITS}/{OWN_UNIT}.service")
+        zones = (f"{self.zone_folder}/*.zone", f"{self.zone_folder}/*/*.zone")
+        return (f"{self.ours}/*.conf", *zones, f"{UNITS}/{OWN_UNIT}.service")
+
+    def sites_files(self) -> Iterable[str]:
+        return self.site.files
+
+    @property
+    def view(self) -> str:
+        """The one that this cluster is in; empty for none."""
+        stored = self.ledger.entry.get("view") if self.ledger.entry else None
+        return (self.params["view"] if self.present else stored) or ""
+
+    @property
+    def _views(self) -> list[str]:
+        return sorted({_view_of(tenant) for tenant in self.tenants})
+
+    @property
+    def other_tenants(self) -> list[DnsEntry]:
+        """Those of another view answer other clients."""
+        return [other for other in super().other_tenants if _view_of(other) == self.view]
+
+    def _list_of_zones(self, view: str) -> str:
+        return f"{self.ours}/zones.{view}.conf" if view else f"{self.ours}/zones.conf"
 
     def includes(self) -> Sequence[Include]:
-        return [Include(self.main, f'include "{self.ours}/zones.conf"; // {SHARED}')] if self.is_borrowed else []
-
-    @cached_property
-    def _config(self) -> str:
-        """The running configuration in BIND's own layout, with secrets hidden."""
-        return system.run("named-checkconf", "-px", self.main) if self.is_borrowed else ""
+        places = {"": (self.main, None), **self.site.views}
+        return [
+            Include(path, f'include "{self._list_of_zones(view)}"; // {SHARED}', offset)
+            for view, (path, offset) in places.items()
+            if self.is_borrowed and view in self._views
+        ]
 
     @cached_property
     def foreign_zones(self) -> dict[str, str | None]:
         """Each with its file, if this server is its primary."""
-        match = re.search(r'^\tdirectory "(.*)";', self._config, re.MULTILINE)
-        directory = match[1] if match else ""
-        zones: dict[str, str | None] = {}
-        for name, body in re.findall(r'^zone "(.*?)".*?\{(.*?)^\};', self._config, re.MULTILINE | re.DOTALL):
-            if name == ".":
-                continue
-            is_primary = re.search(r"type (master|primary);", body)
-            file = re.search(r'file "(.*)";', body)
-            if not is_primary or not file:
-                zones[plain_name(name)] = None
-            elif not file[1].startswith(self.zone_folder):
-                zones[plain_name(name)] = os.path.join(directory, file[1])
-        return zones
+        zones = self.site.zones(self.view) if self.is_borrowed else {}
+        return {zone: path for zone, path in zones.items() if not (path and path.startswith(self.zone_folder))}
 
     def request(self) -> DnsEntry:
         entry = super().request()
+        self._require_view()
+        if self.view:
+            entry["view"] = self.view
         if self.is_borrowed:
             self._require_joinable(entry)
         else:
@@ -117,8 +144,7 @@ class Bind(DnsServer):
         return {zone for other in self.other_tenants for zone in self._forward_zones(other)}
 
     def sites_forwarders(self) -> list[str]:
-        match = re.search(r"^\tforwarders [^{]*\{(.*?)\}", self._config, re.MULTILINE | re.DOTALL)
-        return re.findall(r"^\s*([\da-f.:]+);", match[1] if match else "", re.MULTILINE)
+        return self.site.forwarders(self.view)
 
     def others_questions(self) -> Iterator[Key]:
         yield from (Key(zone, "SOA") for zone in self.foreign_zones)
@@ -127,20 +153,31 @@ class Bind(DnsServer):
                 yield key
 
     def units_in_files(self) -> Mapping[str, bool]:
-        is_included = f"{self.ours}/zones.conf" in (files.read(self.main) or "")
-        return {"named": True} if is_included else {}
+        return {"named": True} if any(map(lines_in, self.site.files)) else {}
 
-    def entries_in_files(self) -> Iterable[DnsEntry]:
-        paths = re.findall(r'file "(.*?)"', files.read(f"{self.ours}/zones.conf") or "")
-        zones = {os.path.basename(path).removesuffix(".zone"): files.read(path) or "" for path in paths}
-        stored = [entry for entry in (self.ledger.entry, *self.other_tenants) if entry]
+    def entries_in_files(self) -> Iterator[DnsEntry]:
+        stored = [entry for entry in (self.ledger.entry, *self.ledger.others.values()) if entry]
         wanted = {self.cluster: set(rrsets.grouped(self.params["records"]))}
-        return recovery.from_bind(zones, files.read(f"{self.ours}/named.conf") or "", stored, wanted)
+        options = files.read(f"{self.ours}/named.conf") or ""
+        for listing in sorted(glob.glob(f"{self.ours}/zones*.conf")):
+            view = os.path.basename(listing).removeprefix("zones").removesuffix(".conf")[1:]
+            paths = re.findall(r'file "(.*?)"', files.read(listing) or "")
+            zones = {os.path.basename(path).removesuffix(".zone"): files.read(path) or "" for path in paths}
+            for entry in recovery.from_bind(zones, options, dns_entries(stored), wanted):
+                yield {**entry, "view": view} if view else entry
+
+    def _require_view(self) -> None:
+        views = list(self.site.views) if self.is_borrowed else []
+        if self.view in (views or [""]):
+            return
+        if not views:
+            message = f"no BIND with views is running here, so there is no view {self.view}"
+            raise self.refusal("views", self.host, message, "remove `dns.bind_view`, or start that BIND")
+        message = f"this BIND has no view {self.view}" if self.view else "this BIND has views"
+        fix = f"set `dns.bind_view` to the one that answers the nodes: {listed(views, 20)}"
+        raise self.refusal("views", self.host, message, fix)
 
     def _require_joinable(self, entry: DnsEntry) -> None:
-        if re.search(r"^view ", self._config, re.MULTILINE):
-            message = "this BIND has views, and one include cannot reach into them"
-            raise self.refusal("views", self.host, message, "use rfc2136")
         if self.cluster in self.foreign_zones:
             message = "this BIND already has the zone"
             raise self.refusal("conflict", self.cluster, message, "use rfc2136, or remove the zone")
@@ -164,7 +201,7 @@ class Bind(DnsServer):
                     add(Key(name, kind), value, f"the cluster {other['cluster']}")
         for zone in sorted(filter(None, zones)):
             if path := self.foreign_zones[zone]:
-                for key, value in _records_in(zone, path):
+                for key, value in records_in(zone, path):
                     add(key, value, f"the zone {zone}")
         return answers
 
@@ -174,20 +211,24 @@ class Bind(DnsServer):
             return name
         return rrsets.natural_zone(name, cluster)
 
-    def render(self) -> Mapping[str, str]:
-        zones: dict[str, list[str]] = {tenant["cluster"]: [] for tenant in self.tenants}
-        may_know_more = self.is_borrowed or bool(self.forwarders_for(self.tenants))
-        for tenant in self.tenants:
+    def _files_of(self, view: str) -> dict[str, str]:
+        tenants = [tenant for tenant in self.tenants if _view_of(tenant) == view]
+        zones: dict[str, list[str]] = {tenant["cluster"]: [] for tenant in tenants}
+        may_know_more = self.is_borrowed or bool(self.forwarders_for(tenants))
+        for tenant in tenants:
             for name, kind, value in tenant["records"]:
                 line = f"{name}. {tenant['ttl']} IN {kind} {rrsets.zone_text(kind, value)}"
                 zones.setdefault(self._zone_for(name, tenant["cluster"], may_know_more), []).append(line)
-        paths = {zone: f"{self.zone_folder}/{zone}.zone" for zone in sorted(zones)}
+        paths = {zone: os.path.join(self.zone_folder, view, f"{zone}.zone") for zone in sorted(zones)}
         rendered = {path: _zone_file(path, zones[zone]) for zone, path in paths.items()}
         declared = [
             f'zone "{zone}" {{ type master; file "{path}"; notify no; forwarders {{ }}; allow-transfer {{ none; }}; }};'
             for zone, path in paths.items()
         ]
-        rendered[f"{self.ours}/zones.conf"] = files.marked(SHARED, declared, "//")
+        return rendered | {self._list_of_zones(view): files.marked(SHARED, declared, "//")}
+
+    def render(self) -> Mapping[str, str]:
+        rendered = {path: text for view in self._views for path, text in self._files_of(view).items()}
         if not self.is_borrowed:
             rendered[f"{self.ours}/named.conf"] = files.marked(SHARED, list(self._own_config()), "//")
             rendered[f"{UNITS}/{OWN_UNIT}.service"] = files.marked(SHARED, self._own_unit())
@@ -221,22 +262,18 @@ class Bind(DnsServer):
     def check(self, edits: Edits) -> None:
         if not self.tenants and not self.is_borrowed:
             return
-        with files.staged(self.roots, edits) as stage:
-            own = stage + self.ours + ("/zones.conf" if self.is_borrowed else "/named.conf")
+        folders = ("/etc/bind",) if self.debian else ("/etc/named/", self.zone_folder)
+        roots = (*folders, *(path for path in self.site.files if not path.startswith(folders)))
+        with files.staged(roots, edits) as stage:
             if self.is_borrowed:
                 self.require_accepted(system.attempt("named-checkconf", stage + self.main), stage)
-            if self.tenants:
-                self.require_accepted(system.attempt("named-checkconf", "-z", own), stage)
+            for view in self._views:
+                own = self._list_of_zones(view) if self.is_borrowed else f"{self.ours}/named.conf"
+                self.require_accepted(system.attempt("named-checkconf", "-z", stage + own), stage)
 
 
-def _records_in(zone: str, path: str) -> Iterator[tuple[Key, str]]:
-    for line in system.attempt("named-checkzone", "-qjD", "-i", "none", zone, path).output.splitlines():
-        fields = line.split(None, 4)
-        if len(fields) < 5:
-            continue
-        name, __, record_class, kind, value = fields
-        if record_class == "IN" and kind not in ("NS", "RRSIG", "NSEC"):
-            yield Key(plain_name(name), kind), rrsets.plain_value(kind, value)
+def _view_of(entry: DnsEntry) -> str:
+    return entry.get("view", "")
 
 
 def _merged(lists: Iterable[list[str]]) -> list[str]:

@@ -9,7 +9,7 @@ from ...addresses import as_address
 from ...findings import listed
 from ...rrsets import Key, is_under
 from ..dnsmasq import HOSTS_FILE, Dnsmasq
-from ..dnsmasq_files import domains_and_target
+from ..dnsmasq_files import domains_and_target, options_in
 from ..entries import DnsEntry
 from .server import UPSTREAM, DnsServer, ForeignAnswer
 
@@ -19,6 +19,10 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         self.require_usable()
         entry = super().request()
         self._require_answering_for_cluster()
+        public = [address for address in entry["addresses"] if ip_address(address).is_global]
+        if public and self.must_name_places:
+            message = f"dnsmasq must be told to listen on {listed(public)}, and then answers anyone who can reach that"
+            self.warn("public", self.host, message, "admit only your own networks to port 53, or use `bind`")
         if entry["forwarders"] and self.has_own_upstream:
             message = (
                 f"dnsmasq already has an upstream, which others rely on, so {listed(entry['forwarders'])} is not used"
@@ -46,6 +50,9 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         """Less those with names in dnsmasq's own files. They still resolve, and would pass for names upstream."""
         known = [key.name for key in local] + [option.fields[0].strip("/") for option in self.named("local", "domain")]
         new = self._domains(entry) - (self._domains(self.ledger.entry) if self.ledger.entry else set())
+        # With a star, as earlier releases wrote it, a wildcard left the domain's own name to the upstream.
+        starred = {option.fields[0].strip("/*.") for option in options_in(self.path) if "*" in option.fields[0]}
+        new |= self._domains(entry) & starred
         return [
             domain
             for domain in sorted(new)
@@ -84,9 +91,10 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         forwards = self.is_borrowed or bool(self.forwarders_for(self.tenants))
         for name, kind, __ in entry["records"]:
             if kind != "PTR" and (name.startswith("*") or not (forwards or is_under(name, self.cluster))):
-                local_names.append(name)
-        lines = [f"local=/{name}/" for name in dict.fromkeys(local_names)]
-        return lines + [_record_line(name, kind, value, entry["ttl"]) for name, kind, value in entry["records"]]
+                local_names.append(name.removeprefix("*."))
+        lines = [_record_line(name, kind, value, entry["ttl"]) for name, kind, value in entry["records"]]
+        # Last, or 2.85 says that a wildcard's names do not exist when it is asked for another type.
+        return lines + [f"local=/{name}/" for name in dict.fromkeys(local_names)]
 
 
 def _record_line(name: str, kind: str, value: str, ttl: int) -> str:
@@ -100,7 +108,7 @@ def _record_line(name: str, kind: str, value: str, ttl: int) -> str:
         priority, weight, port, target = value.split()
         return f"srv-host={name},{target},{port},{priority},{weight}"
     if name.startswith("*"):
-        return f"address=/{name}/{value}"
+        return f"address=/{name.removeprefix('*.')}/{value}"  # 2.85 accepts a star, and then matches nothing
     return f"host-record={name},{value},{ttl}"
 
 

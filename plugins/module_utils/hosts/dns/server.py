@@ -40,6 +40,7 @@ class DnsServer(NameServer[DnsEntry]):
 
     def request(self) -> DnsEntry:
         params = self.params
+        self.remember_named(self.ledger.entry["records"] if self.ledger.entry else ())
         # Where the nodes will ask, if that is here; else wherever the host is on their network.
         addresses = [address for address in params["addresses"] if self.has_address(address)]
         if not addresses:
@@ -189,9 +190,9 @@ class DnsServer(NameServer[DnsEntry]):
                     self.warn("conflict", key, message, "nothing: it is left as it is")
                 else:
                     fix = "remove that record, or change the description"
-                    self.fault(
-                        "conflict", key, message, fix + (", or set day0_force" if theirs.source == UPSTREAM else "")
-                    )
+                    fix += ", or set `dns.reverse: false` to ask its owner" if key.type == "PTR" else ""
+                    fix += ", or set day0_force" if theirs.source == UPSTREAM else ""
+                    self.fault("conflict", key, message, fix)
         return {**entry, "records": [record for record in entry["records"] if Key(*record[:2]) not in left_to_others]}
 
     def review(self, changes: Changes) -> None:

@@ -49,7 +49,7 @@ class Kernel(Sysctls):
         self.unit_file = f"{UNITS}/{self.unit}"
 
     def packages(self) -> Mapping[str, str]:
-        return {"ethtool": "ethtool"} if self.turns_off else {}
+        return {**super().packages(), "ethtool": "ethtool"} if self.turns_off else super().packages()
 
     def patterns(self) -> Sequence[str]:
         return (*super().patterns(), self.unit_file)

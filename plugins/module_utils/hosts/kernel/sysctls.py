@@ -99,6 +99,10 @@ def _boot_settings() -> Iterator[BootSetting]:
             yield BootSetting(dotted, " ".join(value.split()), path)
 
 
+def _can_load(module: str) -> bool:
+    return system.attempt("modprobe", "--dry-run", module).ok
+
+
 def _has_advertised_default_route() -> bool:
     return bool(system.attempt("ip", "-6", "route", "show", "default", "proto", "ra").output)
 
@@ -113,12 +117,25 @@ class Sysctls(HostProvider[SysctlsEntry]):
         "networks": texts(),
     }
     free_text = ("sysctls",)
+    where_packages_are = "update the kernel and reboot; in a container, load br_netfilter on its host"
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         super().__init__(params)
         self.present = self.present and bool(params["sysctls"])
         self.settings_file = f"/etc/sysctl.d/90-day0-{self.mark.owner}.conf"
         self.modules_file = f"/etc/modules-load.d/day0-{self.mark.owner}.conf"
+
+    def packages(self) -> Mapping[str, str]:
+        return {self._modules_package: self._modules_package} if self._modules_package else {}
+
+    @cached_property
+    def _modules_package(self) -> str | None:
+        """EL10 keeps br_netfilter apart. Without the version, dnf would bring another kernel's modules."""
+        is_needed = self.present and "br_netfilter" in self.params["modules"] and not system.is_debian()
+        is_loaded = _live("net.bridge.bridge-nf-call-iptables") is not None
+        if not is_needed or is_loaded or not system.has("dnf") or _can_load("br_netfilter"):
+            return None
+        return f"kernel-modules-extra-{os.uname().release}"
 
     def patterns(self) -> Sequence[str]:
         return (self.settings_file, self.modules_file)
@@ -263,6 +280,7 @@ class Sysctls(HostProvider[SysctlsEntry]):
                 message = f"it is read-only on {self.host}"
                 self.fault("read_only", change.item.name, message, "set it on the container's host")
             self._warn_of_the_sites_value(change.item.name, change.item.value)
+        super().review(changes)
 
     def _warn_of_the_sites_value(self, name: str, value: str) -> None:
         for setting in self._foreign_boot_settings:
@@ -272,7 +290,7 @@ class Sysctls(HostProvider[SysctlsEntry]):
 
     def _modules_may_bring_settings(self) -> bool:
         modules = self.params["modules"]
-        return bool(modules) and all(system.attempt("modprobe", "--dry-run", name).ok for name in modules)
+        return bool(self._modules_package) or (bool(modules) and all(map(_can_load, modules)))
 
     def switch(self, edits: Edits, changes: Changes) -> None:
         super().switch(edits, changes)

@@ -41,6 +41,7 @@ class StandIn:
         self.addresses: list[str] = []
         self.vips: list[str] = []
         self.offers: list[dhcp.Offer] = []
+        self.boot_offers: dict[str, dhcp.Offer | None] = {}
         self.lease: Lease | None = None
         self.listener: Listener | None = None
         self.taken: list[str] = []
@@ -87,7 +88,8 @@ class StandIn:
 
     def _ask_for_a_lease(self) -> dhcp.Offer | None:
         """With the host's MAC it cannot hold the node's lease, so the host asks for the offer, and that must do."""
-        askers, keeps_mac = offers.askers_for(self.node), self.wiring.keeps_macs
+        askers = [*offers.askers_for(self.node), *offers.firmware_askers(self.node, self.asked)]
+        keeps_mac = self.wiring.keeps_macs
         if not askers:
             return None
         segment = Segment(LINK if keeps_mac else self.wiring.interface)
@@ -102,6 +104,7 @@ class StandIn:
                 offers.right_offers(self.node, found, self.asked),
                 offers.judge(self.node, found, self.asked),
             )
+            self.boot_offers = offers.boot_offers(self.node, found, self.asked)
             lease = self._take(self.offers[0]) if self.offers and keeps_mac else next(iter(self.offers), None)
             if lease or not self.offers:
                 self._note("address", *findings)
@@ -179,12 +182,19 @@ class StandIn:
 
         self.listener = self.namespace.call(start)
 
+    def _boot_files(self) -> Iterator[tuple[str, str]]:
+        """Each with the server that it is offered from."""
+        if self.offers and (file := self.asked["boot_file"]):
+            yield self.offers[0].boot_server, file
+        for name, offer in self.boot_offers.items():
+            if offer:
+                yield offer.boot_server, self.asked["boot_files"][name]
+
     def walk_surroundings(self) -> None:
         def walk() -> list[Observation]:
             vantage = Vantage(self.asked, is_a_node=True)
             self.walk = Walk(vantage, self.settings, [self.node])
-            if self.offers and (file := self.asked["boot_file"]):
-                server = self.offers[0].boot_server
+            for server, file in self._boot_files():
                 self._note("address", services.boot_file(vantage, server, file, self.walk.names.locate))
             return self.walk.surroundings()
 

@@ -34,6 +34,8 @@ CHECKS = (
     choices.search_domains,
     choices.extra_sysctls,
     choices.exposure,
+    providers.pointers,
+    providers.boot_files,
     manifests.agree_with_input,
 )
 # These ask for something that is missing. After a value that could not be read they would only repeat that fault.

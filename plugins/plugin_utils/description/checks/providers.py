@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
@@ -9,6 +10,8 @@ from ...catalog.distributions import AS_MACHINE_CONFIG
 from ...providers.registry import PLATFORMS, PROVIDERS, providers_of
 from ..model import Cluster
 from ..shapes import Fields
+
+IPXE_PROGRAM = re.compile(r"(ipxe|undionly|snponly|snp)[\w-]*\.(k*pxe|efi)$")
 
 
 def fit_their_sections(cluster: Cluster) -> Iterator[Finding]:
@@ -41,6 +44,23 @@ def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
             yield warning("network.gateway", "networks.gateway", "the nodes will get no router", "set it")
         if not cluster.networks.nameservers:
             yield warning("dhcp.nameservers", "networks.nameservers", "the nodes will get no resolver", "set it")
+
+
+def pointers(cluster: Cluster) -> Iterator[Finding]:
+    if cluster.requests_pointers and (reason := cluster.sections["dns"].descriptor.adds_pointers):
+        message = f"this provider cannot leave the PTRs out: {reason}"
+        yield warning(
+            "dns.pointers", "dns.reverse", message, "accept that for its own clients, or use another provider"
+        )
+
+
+def boot_files(cluster: Cluster) -> Iterator[Finding]:
+    loaders = [file for file in (cluster.boot_file, *cluster.boot_files.values()) if file and IPXE_PROGRAM.search(file)]
+    for_ipxe = cluster.boot_files.get("ipxe")
+    if loaders and (for_ipxe is None or for_ipxe in loaders):
+        message = f"{loaders[0]} is iPXE, which asks again, is offered itself, and loops unless a script is built in"
+        fix = "give a file for each firmware, and a script under `ipxe`"
+        yield warning("dhcp.boot_loop", "dhcp.boot_file", message, fix)
 
 
 def assisted_installer(cluster: Cluster) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ PROVIDERS = (
     Descriptor(
         "dhcp",
         "kea",
-        Module("kea_reservations", arguments.dhcp, runs_on="service hosts"),
+        Module("kea_reservations", arguments.dhcp_server, runs_on="service hosts"),
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,

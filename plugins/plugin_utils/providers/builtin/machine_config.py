@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ....module_utils.findings import Finding, fault, warning
 from ...catalog.distributions import ignition_version
+from ...catalog.sysctls import COREOS_FORWARDS_UNTIL, FORWARDING, SET_BY_COREOS
 from ..descriptor import Descriptor, Files
 from . import installer
 
@@ -26,6 +27,8 @@ OFFLOAD_SCRIPT = (
 def node_settings(plan: Plan) -> dict[str, str]:
     cluster, manifests = plan.cluster, dict[str, str]()
     kernel = {"/etc/sysctl.d/90-day0.conf": [f"{name} = {value}" for name, value in plan.sysctls.items()]}
+    if contested := _set_otherwise_by_coreos(plan):  # only then, since a changed manifest reboots the nodes
+        kernel["/etc/sysctl.d/zz-day0.conf"] = [f"{name} = {plan.sysctls[name]}" for name in contested]
     if plan.kernel_modules:
         kernel["/etc/modules-load.d/day0.conf"] = list(plan.kernel_modules)
     servers = [f"server {server} iburst" for server in cluster.networks.ntp]
@@ -42,6 +45,14 @@ def node_settings(plan: Plan) -> dict[str, str]:
         head = {"apiVersion": "operator.openshift.io/v1", "kind": "Network", "metadata": {"name": "cluster"}}
         manifests["cluster-network-03-config.yml"] = installer.as_yaml({**head, "spec": {"defaultNetwork": ovn}})
     return manifests
+
+
+def _set_otherwise_by_coreos(plan: Plan) -> list[str]:
+    cluster = plan.cluster
+    theirs = {name: value for name, (value, since) in SET_BY_COREOS.items() if cluster.may_run(since, None)}
+    if cluster.may_run(None, COREOS_FORWARDS_UNTIL) or cluster.cni == "openshift-sdn":
+        theirs |= dict.fromkeys(FORWARDING.values(), "1")
+    return [name for name, value in plan.sysctls.items() if theirs.get(name, value) != value]
 
 
 def pools(cluster: Cluster) -> list[str]:

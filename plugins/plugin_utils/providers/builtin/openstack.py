@@ -123,7 +123,7 @@ RECORDS = _module("designate_records", partial(arguments.records, usual_view="ex
 PROVIDERS = (
     Descriptor("security_groups", "openstack", GROUPS, platform="openstack", rules_reader=RULES_INFO),
     Descriptor("dhcp", "openstack", PORTS, platform="openstack", checks=_pools_fit),
-    Descriptor("dns", "designate", RECORDS, takes=("ttl", "view"), platform_takes=CLOUD_KEYS),
+    Descriptor("dns", "designate", RECORDS, takes=("ttl", *arguments.RECORD_KEYS), platform_takes=CLOUD_KEYS),
 )
 PLATFORM = Platform(
     "openstack",

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from .. import arguments
-from ..arguments import section_keys
+from ..arguments import RECORD_KEYS, section_keys
 from ..descriptor import API, Descriptor, Module
 
 RESERVATIONS = Module("pfsense_reservations", arguments.dhcp, section_keys(*API), credentials="pfsense")
 RECORDS = Module("pfsense_records", arguments.records, arguments.router_resolver, credentials="pfsense")
 PROVIDERS = (
     Descriptor("dhcp", "pfsense", RESERVATIONS, takes=(*API, "interface"), needs=("url",)),
-    Descriptor("dns", "pfsense", RECORDS, takes=(*API, "ttl", "view"), needs=("url",)),
+    Descriptor("dns", "pfsense", RECORDS, takes=(*API, "ttl", *RECORD_KEYS), needs=("url",)),
 )

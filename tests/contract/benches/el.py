@@ -1,0 +1,79 @@
+"""The host providers again, on a host that passes for RHEL 9."""
+
+import pytest
+
+from lab import flavours
+from support.name_servers import ZONE_HEAD
+
+from . import daemons, nodes
+
+
+class OnEl:
+    variant, marks = "-el", pytest.mark.el
+    # The release did not work there. The others spend minutes on logic that no distribution changes.
+    left_out = (
+        "test_this_tree_takes_over",
+        "test_4_",
+        "test_6_",
+        "test_what_both_plans_allow",
+        "test_two_runs_at_once",
+        "test_a_list_of_nodes",
+        "test_a_cluster_whose_name",
+        "test_nothing_is_torn",
+    )
+
+    def prepare(self):
+        super().prepare()
+        flavours.as_el(self.host, epel=True)
+
+
+class DnsmasqDhcp(OnEl, daemons.DnsmasqDhcp):
+    def serving(self, mac, address):
+        config = f"interface=eth0\ndhcp-range=10.0.0.0,static\ndhcp-host={mac},{address}\n"
+        return self.host.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
+
+
+class DnsmasqDns(OnEl, daemons.DnsmasqDns):
+    def serving(self, number, name):
+        config = f"interface=eth0\nptr-record={number}.0.0.10.in-addr.arpa,{name}\n"
+        return self.host.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
+
+
+class Isc(OnEl, daemons.Isc):
+    unit = "dhcpd"
+
+
+class Kea(OnEl, daemons.Kea):
+    unit = "kea-dhcp4"
+
+
+class Bind(OnEl, daemons.Bind):
+    def drift(self):
+        self.host.sh("sed -i /apps/d /var/named/day0/*.zone; systemctl restart day0-named")
+
+    def serving(self, number, name):
+        files = {
+            "/etc/named.conf": 'options { directory "/var/named"; dnssec-validation no; };\n'
+            'zone "0.0.10.in-addr.arpa" { type master; file "site.db"; };\n',
+            "/var/named/site.db": f"{ZONE_HEAD}{number} PTR {name}.\n",
+        }
+        return self.host.administered(files, "named")
+
+
+class HAProxy(OnEl, daemons.HAProxy):
+    pass
+
+
+class Nftables(OnEl, nodes.Nftables):
+    pass
+
+
+class Firewalld(OnEl, nodes.Firewalld):
+    pass
+
+
+class Sysctls(OnEl, nodes.Sysctls):
+    pass
+
+
+ON_EL = (DnsmasqDhcp, DnsmasqDns, Isc, Kea, Bind, HAProxy, Nftables, Firewalld, Sysctls)

@@ -1,0 +1,41 @@
+"""`dns.reverse: false`, on every DNS provider."""
+
+import csv
+
+import pytest
+
+from lab.shell import wait_for
+
+pytestmark = pytest.mark.only(where=lambda started: started.section == "dns")
+
+
+def without_pointers(description):
+    settings = description["dns"] if isinstance(description["dns"], dict) else {"provider": description["dns"]}
+    return description | {"dns": settings | {"reverse": False}}
+
+
+def test_the_ptrs_become_a_request(bench):
+    driver, description = bench.driver, without_pointers(bench.description(extra=True))
+    driver.provision(bench.description(extra=True))
+    warnings = str(driver.provision(description).findings("warn"))
+    assert "give requests/dns.md to whoever has the reverse zone" in warnings
+    assert "input.unused_key" not in warnings
+    assert bench.dig("worker1.okd.example.com") == ["10.0.0.21"]
+    if "cannot leave the PTRs out" not in warnings:
+        wait_for("the PTR to go", lambda: bench.dig("-x", "10.0.0.21") == [], 10)
+    assert driver.provision(description).changes == []
+
+    with (bench.folder / "day0-out/okd.example.com/requests/dns.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["Type"] for row in rows} == {"PTR"}
+    assert ("21.0.0.10.in-addr.arpa", "worker1.okd.example.com") in [(row["Name"], row["Value"]) for row in rows]
+    assert "no nodes are listed" in driver.refused(description | {"nodes": []})
+
+
+def test_someone_elses_ptr_is_no_obstacle_and_stays(bench):
+    with bench.obstacle():
+        before = bench.state()
+        bench.driver.provision(without_pointers(bench.description(extra=True)))
+        wait_for("the record", lambda: bench.dig("api.okd.example.com") == ["10.0.0.2"], 10)
+        bench.driver.teardown(bench.for_teardown())
+        assert bench.state() == before

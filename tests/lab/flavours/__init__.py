@@ -1,0 +1,44 @@
+"""Makes a lab host pass for RHEL or Ubuntu, whose own packages are out of reach. The daemons stay Debian's."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from .. import images
+from ..hosts import Host
+
+HERE = Path(__file__).parent
+OLD_KEA = """#!/bin/sh
+[ "$1" != -v ] || exec echo 2.0.2
+! grep -Hn service-sockets- "$2" >&2 || exit 1
+exec /usr/lib/kea/kea-dhcp4 "$@"
+"""
+
+
+def as_el(host: Host, release: int = 9, *, epel: bool = False) -> Host:
+    """It has `dnf` and no `apt-get`, EL's stock files and units, and what its SELinux policy was seen to forbid."""
+    shutil.copytree(HERE / "el", host.root, dirs_exist_ok=True)
+    shutil.copytree(HERE / "packages", host.root / "srv/el", dirs_exist_ok=True)
+    host.sh("mv /usr/bin/apt-get /srv/el; rm /etc/debian_version /etc/os-release; systemctl daemon-reload")
+    host.write("/etc/os-release", f'ID="rhel"\nID_LIKE="fedora"\nVERSION_ID="{release}.0"\n')
+    lacking = ["dhcp-server"] if release == 10 else [] if epel else ["kea"]
+    host.run("rm", "-rf", *(f"/srv/el/{name}" for name in lacking))
+    if release == 9:
+        (folder := host.root / "srv/el/dnsmasq/usr/sbin").mkdir()
+        shutil.copy(images.OLD_DNSMASQ.require() / "usr/sbin/dnsmasq", folder)
+    else:
+        host.sh("sed -i '/^bind-interfaces/d; s/^interface=lo/local-service=host/' /srv/el/dnsmasq/etc/dnsmasq.conf")
+    return host
+
+
+def as_ubuntu_2204(host: Host) -> Host:
+    """Its Kea says that it is 2.0, and refuses the keys that 2.2 brought."""
+    host.sh("rm /etc/os-release; mkdir -p /usr/lib/kea")
+    host.write("/etc/os-release", 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="22.04"\nUBUNTU_CODENAME=jammy\n')
+    host.run("dpkg-divert", "--no-rename", "--divert", "/usr/lib/kea/kea-dhcp4", "/usr/sbin/kea-dhcp4")
+    host.write("/usr/lib/kea/wrapper", OLD_KEA)
+    host.sh("chmod +x /usr/lib/kea/wrapper")
+    hook = "[ ! -e /usr/lib/kea/kea-dhcp4 ] || ln -sf /usr/lib/kea/wrapper /usr/sbin/kea-dhcp4"
+    host.write("/etc/apt/apt.conf.d/old-kea", f'DPkg::Post-Invoke {{ "{hook}"; }};\n')
+    return host
