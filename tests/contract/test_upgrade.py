@@ -101,6 +101,6 @@ def test_a_machine_config_that_was_right_stays_byte_for_byte(released, tmp_path)
     for environment in (released, {}):
         (folder := tmp_path / str(len(written))).mkdir()
         play("plan", folder, description=description, environment=environment)
-        written.append({path.name: path.read_bytes() for path in folder.glob("day0-out/*/manifests/*.yaml")})
+        written.append({path.name: path.read_bytes() for path in folder.glob("out/manifests/*.yaml")})
     assert len(written[0]) == 4
     assert written[0] == written[1]

@@ -138,3 +138,27 @@ def test_an_offer_must_reach_the_node_at_its_own_address(site, driver):
     site.services.sh("ip route add 10.0.0.16/28 via 10.0.0.123")
     outcome = driver.rehearse(described(probe="services2"))
     names(outcome, "dhcp.offer worker0, worker1: no DHCP server makes an offer")
+
+
+PXE = """enable-tftp
+tftp-root=/srv/tftp
+dhcp-match=set:efi,option:client-arch,7
+dhcp-userclass=set:ipxe,iPXE
+dhcp-boot=tag:!efi,tag:!ipxe,undionly.kpxe
+dhcp-boot=tag:efi,tag:!ipxe,ipxe.efi
+dhcp-boot=tag:ipxe,boot.ipxe
+"""
+
+
+def test_each_firmware_is_asked_for_and_its_file_fetched(site, driver):
+    by_firmware = {"bios": "undionly.kpxe", "uefi": "ipxe.efi", "ipxe": "boot.ipxe"}
+    description = described(dhcp={"provider": "external", "boot_file": by_firmware})
+    for file in by_firmware.values():
+        site.services.write(f"/srv/tftp/{file}", "boot")
+    site.serve(dnsmasq=names_and_leases() + PXE)
+    assert_ready(driver.rehearse(description))
+
+    site.services.run("rm", "/srv/tftp/ipxe.efi")
+    names(driver.rehearse(description), "dhcp.boot_file ipxe.efi: it cannot be fetched")
+    site.edit(DNSMASQ, "dhcp-userclass.*", "")
+    names(driver.verify(description), "as `ipxe` it is offered the boot file ipxe.efi; offer boot.ipxe")

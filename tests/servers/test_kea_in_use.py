@@ -110,8 +110,8 @@ def test_machines_that_share_a_mac_keep_their_leases(services, driver, plug):
     ("site", "is_fault", "expected"),
     [
         (plain_site({"subnet": "10.0.0.0/23"}), True, "declares 10.0.0.0/23 in its place"),
-        (plain_site(**{"reservations-in-subnet": False}), True, "because of its `reservations-in-subnet`"),
-        (plain_site(**{"host-reservation-identifiers": ["duid"]}), True, "its `host-reservation-identifiers`"),
+        (plain_site(**{"reservations-in-subnet": False}), True, 'set `"reservations-in-subnet": true` on it'),
+        (plain_site(**{"host-reservation-identifiers": ["duid"]}), True, "`host-reservation-identifiers`"),
         (
             plain_site({"pools": [{"pool": "10.0.0.16/28"}], "reservations-out-of-pool": True}),
             True,
@@ -133,6 +133,14 @@ def test_what_would_keep_a_reservation_from_working_is_named(services, driver, s
         else:
             assert expected in str(driver.provision(on_kea()).findings("warn"))
             driver.teardown(on_kea())
+
+
+def test_a_subnet_of_ours_keeps_its_reservations_where_the_sites_are_global(services, driver, plug):
+    elsewhere = {"subnet": "10.9.0.0/24", "pools": []}
+    with services.administered(plain_site(elsewhere, **{"reservation-mode": "global"}), UNIT):
+        driver.provision(on_kea())
+        assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+        driver.teardown(on_kea())
 
 
 def test_a_pool_of_ours_is_refused_there(services, driver):

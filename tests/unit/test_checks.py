@@ -46,7 +46,24 @@ def ntp(address):
     return networks(ntp=address)
 
 
+def booting(boot_file):
+    return {"dhcp": {"provider": "kea", "host": "services", "boot_file": boot_file}}
+
+
+def without_pointers(provider):
+    return {"dns": {"provider": provider, "host": "services", "reverse": False}}
+
+
 CASES = {
+    "one file loops": ("warn dhcp.boot_loop", booting("pxelinux.0"), booting("undionly.kpxe")),
+    "no script": (
+        "warn dhcp.boot_loop",
+        booting({"uefi": "ipxe.efi", "ipxe": "a.ipxe"}),
+        booting({"uefi": "ipxe.efi"}),
+    ),
+    "HTTP boot": ("fail input.value", booting({"uefi_http": "http://10.0.0.3/a.efi"}), booting({"uefi_http": "a.efi"})),
+    "a firmware": ("fail input.unknown_key", booting({"uefi": "a.efi"}), booting({"efi": "a.efi"})),
+    "PTRs that stay": ("warn dns.pointers", without_pointers("bind"), without_pointers("dnsmasq")),
     "machine and pod": ("fail network.overlap", pod("10.4.0.0/14"), pod("10.0.0.0/14")),
     "pod and service": ("fail network.overlap", networks(service="10.132.0.0/16"), networks(service="10.131.0.0/16")),
     "machine and service": ("fail network.overlap", networks(service="10.1.0.0/16"), networks(service="10.0.0.0/16")),

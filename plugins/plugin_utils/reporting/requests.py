@@ -48,6 +48,8 @@ def tables(plan: Plan) -> dict[str, Table]:
         "search list": networks.search,
         "NTP": networks.ntp,
         "MTU": [networks.mtu] if networks.mtu else [],
+        "boot file": [cluster.boot_file] if cluster.boot_file else [],
+        **{f"boot file for {name}": [file] for name, file in cluster.boot_files.items()},
     }
     options = "; ".join(["host name", *(f"{name} {_joined(values)}" for name, values in handed_out.items() if values)])
     return {
@@ -123,10 +125,13 @@ def requests_for(plan: Plan) -> dict[str, str]:
 
 
 def _markdown(plan: Plan, table: Table) -> Iterator[str]:
-    def row(cells: Row) -> str:
-        return "| " + " | ".join(re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", str(cell)) for cell in cells) + " |"
+    def as_text(cell: object) -> str:
+        return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", str(cell))
 
-    yield from (f"# {table.title} for {plan.cluster.domain}", "", table.advice, "", row(table.header))
+    def row(cells: Row) -> str:
+        return "| " + " | ".join(map(as_text, cells)) + " |"
+
+    yield from (f"# {table.title} for {plan.cluster.domain}", "", as_text(table.advice), "", row(table.header))
     yield "|" + " --- |" * len(table.header)
     yield from map(row, table.rows)
 

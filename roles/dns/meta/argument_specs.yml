@@ -11,6 +11,7 @@ argument_specs:
         default is C(external).
       - C(dns.ttl) sets the records' TTL, and C(extra_records) adds records of your own. With C(dnsmasq) and C(bind),
         C(dns.forwarders) names the resolvers for all other names.
+      - "C(dns.bind_view) names the view of a BIND that has views. C(dns.reverse: false) turns the PTRs into a request."
       - The role acts once in a play, whatever the play's hosts. It compares first, refuses before it writes if
         something is in the way, and writes only what differs. C(--check --diff) shows what it would do.
       - Any fault fails the role. Afterwards C(day0_result.outcome) holds C(command), C(ok), C(summary), C(faults), the

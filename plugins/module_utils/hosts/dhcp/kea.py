@@ -27,7 +27,7 @@ from ..subnets import subnets_of
 from . import kea_config, kea_objects, recovery
 from .kea_config import KeaObject
 from .kea_objects import Json
-from .kea_site import Site, Subnet
+from .kea_site import IN_SUBNET, Site, Subnet, ignores_subnets_reservations
 from .server import DhcpServer
 
 FOLDER = "/etc/kea"
@@ -203,10 +203,12 @@ class Kea(DhcpServer):
         return list(kea_objects.classes(self.tenants)) if version == 4 else []
 
     def _new_subnets(self, version: int) -> list[Json]:
+        site = self.sites[version]
+        not_inherited = {IN_SUBNET: True} if site and ignores_subnets_reservations(site.server) else {}
         return [
-            kea_objects.subnet(cidr, pool, self.tenants, list(self.addresses_on([cidr]).values()))
+            kea_objects.subnet(cidr, pool, self.tenants, list(self.addresses_on([cidr]).values())) | not_inherited
             for cidr, pool in subnets_of(self.tenants).items()
-            if family(cidr) == version and not self.sites[version].subnet(cidr)
+            if family(cidr) == version and not site.subnet(cidr)
         ]
 
     def check(self, edits: Edits) -> None:

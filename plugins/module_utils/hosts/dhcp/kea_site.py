@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from ipaddress import ip_address, ip_network
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from .kea_config import KeaObject, values_in
 from .server import ForeignReservation
 
 EXTERNAL = "or add the reservations yourself and use `external`"
+IN_SUBNET = "reservations-in-subnet"
 GUARDS = ("client-class", "client-classes")  # of a subnet or a shared network; the second from Kea 2.7.5
 
 
@@ -76,12 +77,15 @@ class Site:
             message = f"{overlapping[0].path} declares {listed(found.cidr for found in overlapping)} in its place"
             yield fault("dhcp.conflict", cidr, message, f"make `networks.machine` and that subnet agree, {EXTERNAL}")
             return
-        settings = subnet.settings if subnet else self.server
-        if setting := _setting_that_ignores_reservations(settings):
-            message = f"Kea would ignore reservations by MAC in this subnet, because of its `{setting}`"
-            yield fault("dhcp.conflict", cidr, message, f"change that in {self.path}, {EXTERNAL}")
+        if "hw-address" not in self.server.get("host-reservation-identifiers", ["hw-address"]):
+            message = f"Kea would ignore reservations by MAC, because of `host-reservation-identifiers` in {self.path}"
+            yield fault("dhcp.conflict", cidr, message, "add `hw-address` to that list")
         if not subnet:
             return
+        settings = subnet.settings
+        if ignores_subnets_reservations(settings):
+            message = "Kea is set to ignore the reservations within this subnet"
+            yield fault("dhcp.conflict", cidr, message, f'set `"{IN_SUBNET}": true` on it in {subnet.path}, {EXTERNAL}')
         if pool:
             yield fault("dhcp.conflict", cidr, f"{subnet.path} already declares this subnet", "remove `dhcp.pool`")
         is_unguarded = settings.get("reservations-out-of-pool") or settings.get("reservation-mode") == "out-of-pool"
@@ -95,11 +99,5 @@ class Site:
             yield warning("dhcp.class", cidr, message, "see that the nodes are in that class")
 
 
-def _setting_that_ignores_reservations(settings: ChainMap[str, Any] | KeaObject) -> str | None:
-    ignoring = {
-        "reservations-in-subnet": settings.get("reservations-in-subnet") is False,
-        "reservation-mode": settings.get("reservation-mode") in ("global", "disabled", "off"),
-        "host-reservation-identifiers": "hw-address"
-        not in settings.get("host-reservation-identifiers", ["hw-address"]),
-    }
-    return next((name for name, ignores in ignoring.items() if ignores), None)
+def ignores_subnets_reservations(settings: Mapping[str, Any]) -> bool:
+    return settings.get(IN_SUBNET) is False or settings.get("reservation-mode") in ("global", "disabled", "off")

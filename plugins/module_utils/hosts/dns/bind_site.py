@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import textwrap
@@ -27,7 +28,7 @@ class Site:
             found[path] = code_in(path)
             directory = next(iter(re.findall(r'(?<![\w-])directory\s+"([^"]+)"', found[path])), directory)
             included = (os.path.join(directory, name) for name in re.findall(r'\binclude\s+"([^"]+)"', found[path]))
-            paths += [other for other in included if other not in paths]
+            paths += [other for pattern in included for other in sorted(glob.glob(pattern)) if other not in paths]
         return found
 
     @cached_property
