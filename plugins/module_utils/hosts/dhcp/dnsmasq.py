@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from ... import files, firmware, system
 from ...addresses import as_address, as_mac, family, of_family
 from ...arguments import LEASE_SECONDS
 from ...marks import short_hash
 from ..dnsmasq import Dnsmasq
-from ..dnsmasq_files import options_in, subnet_tag
+from ..dnsmasq_files import FOLDER, options_in, subnet_tag
 from ..entries import DhcpEntry
 from ..subnets import gateway_for, subnets_of
 from .server import DhcpServer, ForeignReservation
@@ -40,15 +40,33 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
                 for address in addresses or [""]:
                     yield ForeignReservation(mac, address, path)
 
-    def lines(self, entry: DhcpEntry) -> list[str]:
+    @property
+    def _boot_path(self) -> str:
+        """Of two `dhcp-boot` lines that match, the later wins, so ours come after the site's."""
+        return f"{FOLDER}/zz-day0-{self.mark.owner}-boot.conf"
+
+    def patterns(self) -> Sequence[str]:
+        return (*super().patterns(), self._boot_path)
+
+    def render(self) -> Mapping[str, str]:
+        if not (entry := self.entry) or not (entry["boot_file"] or "boot_files" in entry):
+            return super().render()
         lines = list(_firmware_tags()) if "boot_files" in entry else []
+        lines += [line for tag in self._clients(entry) for line in _boot(entry, f"tag:{tag}")]
+        return {**super().render(), self._boot_path: files.marked(self.mark, lines)}
+
+    def _clients(self, entry: DhcpEntry) -> dict[str, str | None]:
+        """The tags of the reserved machines and of the pool's, each with their gateway."""
         gateways = [subnet["gateway"] if family(subnet["cidr"]) == 4 else None for subnet in entry["subnets"]]
-        for gateway in dict.fromkeys(gateways):
-            lines += _options(entry, self._tag(gateway), gateway)
         pools = subnets_of([entry])
-        for subnet in entry["subnets"]:
-            if pools[subnet["cidr"]]:
-                lines += _options(entry, f"{subnet_tag(subnet['cidr'])},tag:!known", subnet["gateway"])
+        pooled = (subnet for subnet in entry["subnets"] if pools[subnet["cidr"]])
+        return {
+            **{self._tag(gateway): gateway for gateway in gateways},
+            **{f"{subnet_tag(subnet['cidr'])},tag:!known": subnet["gateway"] for subnet in pooled},
+        }
+
+    def lines(self, entry: DhcpEntry) -> list[str]:
+        lines = [line for tag, gateway in self._clients(entry).items() for line in _options(entry, tag, gateway)]
         for host in entry["reservations"]:
             ipv4 = of_family(host["addresses"], 4)
             ipv6 = [f"[{ip}]" for ip in of_family(host["addresses"], 6)]
@@ -121,7 +139,6 @@ def _options(entry: DhcpEntry, tag: str, gateway: str | None) -> Iterator[str]:
     given = {name: values for name, values in optional.items() if values}
     for name, values in (always | given).items():
         yield ",".join([f"dhcp-option=tag:{tag}", name, *values])
-    yield from _boot(entry, f"tag:{tag}")
 
 
 def _firmware_tags() -> Iterator[str]:

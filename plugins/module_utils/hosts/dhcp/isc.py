@@ -160,7 +160,8 @@ class IscDhcp(DhcpServer):
         if not pool:
             return ["ignore unknown-clients;"]
         owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
-        return [f"range {' '.join(pool)};", *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)]
+        options = _options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)
+        return [f"range {' '.join(pool)};", *options, *_boot_files(owner, "(not known) and ")]
 
     def _own_unit(self) -> list[str]:
         interfaces = " ".join(sorted({name for tenant in self.tenants for name in tenant["interfaces"]}))
@@ -192,7 +193,7 @@ def _hosts(entry: DhcpEntry) -> Iterator[str]:
         if gateway := gateway_for(entry, address):
             settings.append(f"option routers {gateway};")
         lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
-    yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *lines])
+    yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *_boot_files(entry), *lines])
 
 
 def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[str]:
@@ -208,16 +209,16 @@ def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[st
         "next-server": entry["next_server"],
         "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
     }
-    yield from (f"{name} {value};" for name, value in settings.items() if value)
-    yield from _boot_files(entry.get("boot_files", {}))
+    return (f"{name} {value};" for name, value in settings.items() if value)
 
 
-def _boot_files(by_firmware: Mapping[str, str]) -> Iterator[str]:
+def _boot_files(entry: DhcpEntry, condition: str = "") -> Iterator[str]:
     """A later line overrides an earlier one, and iPXE's is the last."""
+    by_firmware = entry.get("boot_files", {})
     for name in (name for name in firmware.FIRMWARES if name in by_firmware):
         if name == firmware.IPXE:
             tests = [f'option user-class = "{firmware.IPXE_USER_CLASS}"']
         else:
             tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
         vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
-        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'
+        yield f'if {condition}({" or ".join(tests)}) {{ filename "{by_firmware[name]}";{vendor} }} # {name}'

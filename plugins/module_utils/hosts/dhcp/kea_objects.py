@@ -76,7 +76,8 @@ def _options(tenant: DhcpEntry, address: str) -> list[dict[str, str]]:
 def classes(tenants: Sequence[DhcpEntry]) -> Iterator[Json]:
     """The nodes are matched by MAC, since a class from a reservation comes too late to win over the site's own."""
     for tenant in (tenant for tenant in tenants if "boot_files" in tenant):
-        if macs := [f"pkt4.mac == 0x{host['mac'].replace(':', '')}" for host in tenant["reservations"]]:
+        hosts = [host for host in tenant["reservations"] if of_family(host["addresses"], 4)]
+        if macs := [f"pkt4.mac == 0x{host['mac'].replace(':', '')}" for host in hosts]:
             yield {"name": CLASS_PREFIX + tenant["cluster"], "test": " or ".join(macs)}
             yield from _boot_classes(tenant, "nodes")
         if of_family(tenant["pool"], 4):
