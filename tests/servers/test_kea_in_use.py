@@ -95,6 +95,16 @@ def test_what_the_site_adds_meanwhile_stays(services, driver, plug):
         assert services.sh(f"cat {MAIN}") == plain_site()[MAIN].replace('"pools"', theirs + '"pools"')
 
 
+def test_a_site_that_takes_over_our_subnet_costs_no_node_its_address(services, driver, plug):
+    driver.provision(on_kea())
+    assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+    with services.administered(plain_site(), UNIT):
+        driver.provision(on_kea())
+        assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+        assert driver.provision(on_kea()).changes == []
+        driver.teardown(on_kea())
+
+
 def test_machines_that_share_a_mac_keep_their_leases(services, driver, plug):
     laptop = plug(mac=LAPTOP)
     with services.administered(plain_site(), UNIT):

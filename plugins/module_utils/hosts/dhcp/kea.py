@@ -155,7 +155,7 @@ class Kea(DhcpServer):
             return f"Kea's configuration asks for `{MATCH_CLIENT_ID}`"
         if subnet.settings.get("lease-database", {}).get("type", "memfile") != "memfile":
             return "Kea matches by client identifier, and its database hides whether others rely on that"
-        leases = Counter(mac for address, mac in self._leases[4].items() if within(address, subnet.cidr))
+        leases = Counter(row["hwaddr"] for row in self._leases[4] if within(row["address"], subnet.cidr))
         if shared := [mac for mac, count in leases.items() if count > 1]:
             return f"Kea matches by client identifier, which {shared[0]} relies on for several leases"
         return None
@@ -225,21 +225,26 @@ class Kea(DhcpServer):
         return [path + suffix for suffix in (".2", ".1", ".completed", "")]
 
     @cached_property
-    def _leases(self) -> dict[int, dict[str, str]]:
-        """By family, the MAC that holds each address."""
-        held: dict[int, dict[str, str]] = {}
+    def _leases(self) -> dict[int, list[dict[str, str]]]:
+        """By family, the rows of those in force."""
+        held = {}
         for version in VERSIONS:
             tables = (csv.DictReader((files.read(path) or "").splitlines()) for path in self._lease_files(version))
             latest = {row["address"]: row for table in tables for row in table}
-            held[version] = {
-                address: row["hwaddr"]
-                for address, row in latest.items()
+            held[version] = [
+                row
+                for row in latest.values()
                 if row["hwaddr"] and row["valid_lifetime"] != "0" and int(row["expire"] or 0) > time.time()
-            }
+            ]
         return held
 
-    def leases(self) -> Iterable[tuple[str, str]]:
-        return [lease for version in self.versions for lease in self._leases[version].items()]
+    def leases(self) -> Iterator[tuple[str, str]]:
+        """Once a subnet has passed between the site and us, Kea takes its old leases for other machines'."""
+        for cidr in subnets_of(self.tenants):
+            is_the_sites = self.sites[family(cidr)].subnet(cidr) is not None
+            for row in (row for row in self._leases[family(cidr)] if within(row["address"], cidr)):
+                was_the_sites = row["subnet_id"] != str(kea_objects.subnet_id(cidr))
+                yield row["address"], row["hwaddr"] + ("" if was_the_sites == is_the_sites else ", in a former subnet")
 
     def lease_files(self) -> list[str]:
         return [path for version in self.versions for path in self._lease_files(version)]

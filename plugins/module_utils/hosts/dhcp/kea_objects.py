@@ -16,9 +16,13 @@ Json = dict[str, Any]
 CLASS_PREFIX = "day0/"  # then the cluster, and after it `nodes` or `pool`, and the firmware
 
 
+def subnet_id(cidr: str) -> int:
+    return int(short_hash(cidr, 7), 16) + 1
+
+
 def subnet(cidr: str, pool: list[str], tenants: Sequence[DhcpEntry], interfaces: Sequence[str]) -> Json:
     """One that the site does not have. `interfaces` are the host's own in it."""
-    declared: Json = {"id": int(short_hash(cidr, 7), 16) + 1, "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
+    declared: Json = {"id": subnet_id(cidr), "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
     if family(cidr) == 4:
         declared |= {"match-client-id": False, "authoritative": False}
     else:

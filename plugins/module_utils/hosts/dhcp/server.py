@@ -64,7 +64,7 @@ class DhcpServer(Daemon[DhcpEntry]):
     families: tuple[int, ...] = (4, 6)
 
     def leases(self) -> Iterable[tuple[str, str]]:
-        """Each lease's address and MAC."""
+        """Each lease's address and MAC. A remark after a comma makes it stale even for that MAC."""
         return ()
 
     def lease_files(self) -> Iterable[str]:
@@ -151,8 +151,9 @@ class DhcpServer(Daemon[DhcpEntry]):
         for address, mac in self.leases():
             if address not in reserved or reserved[address] == mac:
                 continue
-            if mac not in our_macs and system.answers_as(address, mac):
-                message = f"{mac} holds a lease on it and is still using it"
+            holder = mac.partition(",")[0]
+            if holder not in our_macs and system.answers_as(address, holder):
+                message = f"{holder} holds a lease on it and is still using it"
                 self.fault("conflict", address, message, "move or stop that machine, or choose another address")
             yield Item(LEASE, address, mac)
 
