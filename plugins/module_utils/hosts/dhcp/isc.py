@@ -161,7 +161,8 @@ class IscDhcp(DhcpServer):
             return ["ignore unknown-clients;"]
         owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
         options = _options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)
-        return [f"range {' '.join(pool)};", *options, *_boot_files(owner, "(not known) and ")]
+        boot = list(_boot_files(owner))  # a reserved machine would inherit them from the subnet
+        return [f"range {' '.join(pool)};", *options, *(_block("if not known", boot) if boot else ())]
 
     def _own_unit(self) -> list[str]:
         interfaces = " ".join(sorted({name for tenant in self.tenants for name in tenant["interfaces"]}))
@@ -212,7 +213,7 @@ def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[st
     return (f"{name} {value};" for name, value in settings.items() if value)
 
 
-def _boot_files(entry: DhcpEntry, condition: str = "") -> Iterator[str]:
+def _boot_files(entry: DhcpEntry) -> Iterator[str]:
     """A later line overrides an earlier one, and iPXE's is the last."""
     by_firmware = entry.get("boot_files", {})
     for name in (name for name in firmware.FIRMWARES if name in by_firmware):
@@ -221,4 +222,4 @@ def _boot_files(entry: DhcpEntry, condition: str = "") -> Iterator[str]:
         else:
             tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
         vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
-        yield f'if {condition}({" or ".join(tests)}) {{ filename "{by_firmware[name]}";{vendor} }} # {name}'
+        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'
