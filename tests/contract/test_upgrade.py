@@ -31,7 +31,6 @@ def released(tmp_path_factory):
     return {"ANSIBLE_COLLECTIONS_PATH": str(top), "PYTHONPATH": ""}
 
 
-@pytest.mark.only(where=lambda started: started.is_in_release)
 def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_before(bench, released, tmp_path):
     (tmp_path / "vault.json").write_text(json.dumps({"day0_credentials": bench.driver.credentials}))
     description, options = bench.description(), ["-e@vault.json", "--skip-tags=verify", "-eday0_force=true"]
@@ -91,3 +90,17 @@ def test_no_plan_loses_a_flow_that_the_release_had(released):
 
     for description, flows in zip(descriptions, old, strict=True):
         assert calls(flows) <= calls(plan(description).json["flows"]), description
+
+
+@pytest.mark.apis
+def test_a_machine_config_that_was_right_stays_byte_for_byte(released, tmp_path):
+    """A changed one would reboot a running cluster."""
+    extra = {"vm.max_map_count": 262144, "vm.swappiness": 1, "net.ipv4.neigh.default.gc_thresh1": 4096}
+    description = cluster(cni="calico", version="4.14", sysctls={"extra": extra}, networks={"ntp": "10.0.0.1"})
+    written = []
+    for environment in (released, {}):
+        (folder := tmp_path / str(len(written))).mkdir()
+        play("plan", folder, description=description, environment=environment)
+        written.append({path.name: path.read_bytes() for path in folder.glob("out/manifests/*.yaml")})
+    assert len(written[0]) == 4
+    assert written[0] == written[1]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...module_utils.rrsets import zone_text
-from ..planning.model import Plan
+from ..planning.model import Plan, Record
 
 Row = Sequence[object]
 
@@ -36,6 +36,10 @@ def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
     )
 
 
+def _requested_records(plan: Plan) -> list[Record]:
+    return [record for record in plan.records if record.type == "PTR" or not plan.cluster.requests_pointers]
+
+
 def tables(plan: Plan) -> dict[str, Table]:
     cluster, networks = plan.cluster, plan.cluster.networks
     handed_out = {
@@ -44,6 +48,8 @@ def tables(plan: Plan) -> dict[str, Table]:
         "search list": networks.search,
         "NTP": networks.ntp,
         "MTU": [networks.mtu] if networks.mtu else [],
+        "boot file": [cluster.boot_file] if cluster.boot_file else [],
+        **{f"boot file for {name}": [file] for name, file in cluster.boot_files.items()},
     }
     options = "; ".join(["host name", *(f"{name} {_joined(values)}" for name, values in handed_out.items() if values)])
     return {
@@ -78,7 +84,7 @@ def tables(plan: Plan) -> dict[str, Table]:
             ("Name", "Type", "Value", "View"),
             [
                 (record.name, record.type, record.value or "(not known yet)", record.view or "")
-                for record in plan.records
+                for record in _requested_records(plan)
             ],
         ),
         "load_balancer": Table(
@@ -110,7 +116,8 @@ def requests_for(plan: Plan) -> dict[str, str]:
     """By file name."""
     found = {}
     for section, table in tables(plan).items():
-        if plan.cluster.needs_from_others(section) and table.rows:
+        is_partly_theirs = section == "dns" and plan.cluster.requests_pointers
+        if (plan.cluster.needs_from_others(section) or is_partly_theirs) and table.rows:
             snippet = _zone_snippet(plan) if section == "dns" else ()
             found[f"{section}.md"] = "\n".join([*_markdown(plan, table), *snippet, ""])
             found[f"{section}.csv"] = _csv(table)
@@ -118,17 +125,20 @@ def requests_for(plan: Plan) -> dict[str, str]:
 
 
 def _markdown(plan: Plan, table: Table) -> Iterator[str]:
-    def row(cells: Row) -> str:
-        return "| " + " | ".join(re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", str(cell)) for cell in cells) + " |"
+    def as_text(cell: object) -> str:
+        return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", str(cell))
 
-    yield from (f"# {table.title} for {plan.cluster.domain}", "", table.advice, "", row(table.header))
+    def row(cells: Row) -> str:
+        return "| " + " | ".join(map(as_text, cells)) + " |"
+
+    yield from (f"# {table.title} for {plan.cluster.domain}", "", as_text(table.advice), "", row(table.header))
     yield "|" + " --- |" * len(table.header)
     yield from map(row, table.rows)
 
 
 def _zone_snippet(plan: Plan) -> Iterator[str]:
     yield from ("", "As a zone file has them. Each PTR belongs in its reverse zone.", "")
-    for record in (record for record in plan.records if record.value):
+    for record in (record for record in _requested_records(plan) if record.value):
         view = f" ; {record.view} view" if record.view else ""
         yield f"    {record.name}. IN {record.type} {zone_text(record.type, record.value or '')}{view}"
 

@@ -72,7 +72,8 @@ class ActiveDirectory(ZoneBench):
 
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
-    client, is_in_release = "dnspython", False
+    client = "dnspython"
+    left_out = ("test_this_tree_takes_over",)  # the release had no Kerberos
 
     def start(self):
         importlib.import_module("gssapi")  # or each of the driver's children would

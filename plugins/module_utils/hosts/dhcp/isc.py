@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
-from ... import files, system
+from ... import files, firmware, system
 from ...addresses import as_mac, between, of_family
 from ...arguments import LEASE_SECONDS
-from ...files import Edits, Include
+from ...files import Edits
 from ...findings import listed
 from ...marks import SHARED
 from ..daemon import UNITS, unit_lines
 from ..entries import DhcpEntry
+from ..includes import Include
 from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
 from . import recovery
 from .server import DhcpServer, ForeignReservation
@@ -48,6 +49,7 @@ def _overlaps(cidr: str, others: Iterable[str]) -> bool:
 class IscDhcp(DhcpServer):
     tool = "isc"
     families = (4,)
+    where_packages_are = "EL10 has no ISC server, so use `kea` or `dnsmasq` there; elsewhere, enable BaseOS"
 
     @cached_property
     def foreign(self) -> str:
@@ -90,7 +92,10 @@ class IscDhcp(DhcpServer):
                 yield {**entry, "file": path}
 
     def includes(self) -> Sequence[Include]:
-        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}', is_needed=bool(self.declared))]
+        return [Include(MAIN, f'include "{SHARED_FILE}"; # {SHARED}')] if self.declared else []
+
+    def sites_files(self) -> Iterable[str]:
+        return (MAIN,)
 
     def request(self) -> DhcpEntry:
         self.require_running_if_configured(self.packaged_units()[0])
@@ -155,7 +160,9 @@ class IscDhcp(DhcpServer):
         if not pool:
             return ["ignore unknown-clients;"]
         owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
-        return [f"range {' '.join(pool)};", *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)]
+        options = _options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)
+        boot = list(_boot_files(owner))  # a reserved machine would inherit them from the subnet
+        return [f"range {' '.join(pool)};", *options, *(_block("if not known", boot) if boot else ())]
 
     def _own_unit(self) -> list[str]:
         interfaces = " ".join(sorted({name for tenant in self.tenants for name in tenant["interfaces"]}))
@@ -187,7 +194,7 @@ def _hosts(entry: DhcpEntry) -> Iterator[str]:
         if gateway := gateway_for(entry, address):
             settings.append(f"option routers {gateway};")
         lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
-    yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *lines])
+    yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *_boot_files(entry), *lines])
 
 
 def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[str]:
@@ -204,3 +211,15 @@ def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[st
         "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
     }
     return (f"{name} {value};" for name, value in settings.items() if value)
+
+
+def _boot_files(entry: DhcpEntry) -> Iterator[str]:
+    """A later line overrides an earlier one, and iPXE's is the last."""
+    by_firmware = entry.get("boot_files", {})
+    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
+        if name == firmware.IPXE:
+            tests = [f'option user-class = "{firmware.IPXE_USER_CLASS}"']
+        else:
+            tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
+        vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
+        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'
