@@ -7,4 +7,6 @@ from ..arguments import section_keys
 from ..descriptor import Descriptor, Module
 
 RECORDS = Module("rfc2136_records", arguments.zone_records, section_keys("address", "port"), credentials="rfc2136")
-PROVIDERS = (Descriptor("dns", "rfc2136", RECORDS, takes=("address", "port", "ttl", "view"), needs=("address",)),)
+PROVIDERS = (
+    Descriptor("dns", "rfc2136", RECORDS, takes=("address", "port", "ttl", "view", "reverse"), needs=("address",)),
+)
