@@ -172,6 +172,7 @@ class IndexedZones(Provider):
             # Drift in a wanted record is repaired. One that we no longer want, and someone has changed, is theirs now.
             if key in wanted or f"{key.type} {key.name} {_digest(found[key].values)}" in written:
                 self.remember_served(found[key].values if key.type == "PTR" else ())
+                self.remember_named([key])
                 yield rrsets.record_item(key, found[key].values, found[key].ttl, handle=key)
         foreign = {key: rrset.values for key, rrset in found.items() if key not in indexed}
         self.in_the_way = list(rrsets.foreign_records(foreign, self._records, self.params["ttl"]))

@@ -73,6 +73,7 @@ class Designate(Provider):
                 continue
             self.ours[key] = found
             self.remember_served(map(plain_name, found["records"]) if key.type == "PTR" else ())
+            self.remember_named([key])
             if role:
                 self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
