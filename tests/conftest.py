@@ -12,12 +12,6 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
-def pytest_configure():
-    """The lab has no proxy, and looking for one slows each request."""
-    if sandbox.inside():
-        os.environ["no_proxy"] = "127.0.0.1"
-
-
 def pytest_collection_modifyitems(items):
     def is_wanted(item):
         return all(mark.kwargs["where"](**item.callspec.params) for mark in item.iter_markers("only"))
@@ -40,6 +34,7 @@ def lab():
 
 @pytest.fixture(scope="session")
 def openstack_cloud(lab):
+    os.environ["no_proxy"] = "127.0.0.1"  # or its SDK looks for a proxy before each request
     servers.start()
 
 

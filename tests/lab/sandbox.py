@@ -86,13 +86,15 @@ def _own_resolver() -> None:
 
 
 def _environment(cgroup: Path) -> dict[str, str]:
-    """The caller's environment, less anything that points at a real cloud or proxy."""
-    outside = ("OS_", "VMWARE_", "PROXMOX_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSH_")
+    """The caller's environment, less anything that points at a real cloud, proxy or CA."""
+    outside = ("OS_", "VMWARE_", "PROXMOX_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSH_", "REQUESTS_", "CURL_")
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(outside)}
     return {
         **kept,
         CGROUP: str(cgroup),
         "SSL_CERT_FILE": str(WORLDS_CA),
+        "OPENSSL_CONF": os.devnull,  # as on the hosts; a machine that prefers P-384 pays five times for a handshake
+        "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.02",  # by default it looks for a task's result 1000 times a second
         "OS_CLIENT_CONFIG_FILE": str(STATE / "clouds.yaml"),
         "ANSIBLE_SSH_CONTROL_PATH_DIR": str(STATE / "ssh"),
     }
