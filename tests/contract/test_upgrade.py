@@ -28,7 +28,7 @@ def released(tmp_path_factory):
     (folder := top / "ansible_collections/day0/network").mkdir(parents=True)
     run(*git, "archive", "--output", top / "release.tar", RELEASE)
     run("tar", "-xf", top / "release.tar", "-C", folder)
-    return {"ANSIBLE_COLLECTIONS_PATH": str(top), "PYTHONPATH": ""}
+    return {"ANSIBLE_COLLECTIONS_PATH": str(top), "PYTHONPATH": str(CHECKOUT / "tests/lab/python")}
 
 
 def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_before(bench, released, tmp_path):

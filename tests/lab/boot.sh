@@ -6,6 +6,9 @@ cgroup=$1 root=$2 name=$3 mac=$4
 
 if [ -z "${BOOTING:-}" ]; then
     echo $$ >"$cgroup/cgroup.procs"
+    cp "${0%/*}/python/sitecustomize.py" "$root"/etc/python3.*/
+    mkdir -p /run/lab/compiled
+    rm -f "$root/etc/apt/apt.conf.d/70debconf" # it collects answers before each install, and nobody gives any
     while true; do
         status=0
         BOOTING=1 unshare --net --mount "$0" "$@" || status=$?
@@ -28,4 +31,5 @@ echo $$ >"$cgroup/boot-$$/cgroup.procs"
 export SYSTEMD_NSPAWN_API_VFS_WRITABLE=network SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1
 readarray -t options < <(printf %s "$OPTIONS")
 exec systemd-nspawn --quiet --boot --directory "$root" --machine "$name" --register=no --keep-unit \
-    --console=passive --resolv-conf=off --timezone=off --link-journal=no --capability=CAP_NET_ADMIN "${options[@]}"
+    --console=passive --resolv-conf=off --timezone=off --link-journal=no --capability=CAP_NET_ADMIN \
+    --bind=/run/lab/compiled:/var/cache/compiled "${options[@]}"

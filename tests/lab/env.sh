@@ -1,6 +1,6 @@
 # Sourced with $checkout set: makes the checkout usable as the collection, with the tools in .cache/venv.
 export ANSIBLE_COLLECTIONS_PATH="$checkout/.cache/collections"
-export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests"
+export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests:$checkout/tests/lab/python"
 export PYTHONPYCACHEPREFIX="$checkout/.cache/bytecode/$(id -u)"
 # The prefix hides all installed bytecode. If none may be written, each process compiles all that it imports.
 unset PYTHONDONTWRITEBYTECODE
