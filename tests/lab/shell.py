@@ -37,13 +37,14 @@ def spawn(name: str, *command: object, **options: Any) -> subprocess.Popen[bytes
 
 
 def wait_for(what: str, condition: Callable[[], object], seconds: float = 120) -> None:
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.1
     while not condition():
         if time.monotonic() > deadline:
             logs = sorted((STATE / "log").iterdir(), key=lambda log: log.stat().st_mtime)[-3:]
             tails = "".join(f"\n--- {log.name}\n{log.read_text(errors='replace')[-1500:]}" for log in logs)
             raise LabError(f"waited {seconds} s for {what}{tails}")
-        time.sleep(0.1)
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.5)  # most conditions start a process
 
 
 def overlay(image: Path, name: str) -> Path:
