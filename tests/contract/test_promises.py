@@ -106,11 +106,13 @@ def kill_before_each_write(bench, look):
     def interrupt(run, kill_at):
         """Whether the run was killed."""
         kills = 0
-        while (bench.resumes or not kills) and run(description, kill_at=kill_at).killed:
+        while run(description, kill_at=kill_at).killed:
             kills += 1
             look(f"{run.__name__}, killed after {kill_at * kills} writes")
             assert kills < 200
-        run(description)
+            if not bench.resumes:
+                run(description)
+                break
         return kills > 0
 
     for kill_at in count(1):
