@@ -44,7 +44,7 @@ class Double:
     routes: dict[str, str]
 
     def __init__(self):
-        self.requests = []
+        self.requests = None  # a test that wants them sets a list. Kept always, they would slow each fork
         self.faults = []  # each (pattern, status, reason, whether the request takes effect first), used once
         self._lock, self._server = threading.Lock(), None
 
@@ -77,7 +77,8 @@ class Double:
     def serve(self, request):
         """Status, reason and body."""
         with self._lock:
-            self.requests.append(request)
+            if self.requests is not None:
+                self.requests.append(request)
             line = f"{request.method} {request.path}"
             fault = next((fault for fault in self.faults if re.search(fault[0], line)), None)
             try:

@@ -93,7 +93,7 @@ def test_every_request_fits_the_api_schema(pve, driver, reference):
         on(pve, endpoints=VIPS, dhcp="proxmox", security_groups=groups, networks={"admin": "127.0.0.1"})
     )
     description["networks"] |= {"gateway": ["10.0.0.1", "fd00:10::1"], "mtu": 1400}
-    pve.requests.clear()
+    pve.requests = []
     driver.provision(description)
     description["networks"] |= {"mtu": None, "nameservers": None}
     driver.provision(description | {"cni": "antrea"})
