@@ -1,6 +1,7 @@
 """Runs fakepve, and reads a Proxmox's firewall back over its API. Shares no code with the provider."""
 
 import asyncio
+import json
 import re
 import threading
 from ipaddress import ip_address, ip_network
@@ -9,7 +10,7 @@ import requests
 from fakepve import FakePve
 
 from doubles.proxmox import PASSWORD
-from doubles.server import certificate
+from doubles.server import Request, certificate
 
 
 class Fake:
@@ -95,3 +96,18 @@ class Api:
             proto == "tcp" and ip_address(source) in ip_network(cidr) and covers(ports)
             for cidr, proto, ports in accepted
         )
+
+
+class DirectApi(Api):
+    """Calls our own double without TLS and HTTP, which are most of a call's cost."""
+
+    def __init__(self, double):
+        self.double = double
+
+    def __call__(self, method, path, **values):
+        texts = {key: str(value) for key, value in values.items()}
+        status, reason, answer = self.double.serve(
+            Request(method, path, texts, None, {"Cookie": "PVEAuthCookie=ticket"})
+        )
+        assert status == 200, f"{reason} {answer}"
+        return json.loads(json.dumps(answer["data"]))

@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from doubles import proxmox
-from support.proxmox import Api, Fake
+from support.proxmox import Api, DirectApi, Fake
 
 from .base import ApiBench, undone_after
 
@@ -22,7 +22,7 @@ class ProxmoxBench(ApiBench):
             for name, number in NAMES.items():
                 nic = f"virtio=52:54:00:00:0{offset // 100}:{number:02},bridge=vmbr0,mtu=1400"
                 self.server.add_vm(100 + offset + number, prefix + name, net0=nic)
-        self.api = Api(self.server.platform)
+        self.api = DirectApi(self.server) if self.version else Api(self.server.platform)
 
     def stop(self):
         self.server.close()
