@@ -10,9 +10,10 @@ import subprocess
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from .. import images, sandbox
-from ..shell import STATE, run, shared_root, spawn, wait_for
+from ..shell import CACHE, STATE, run, shared_root, spawn, wait_for
 
 PASSWORD = "lab-password"
 PORTS = {"keystone": 5000, "neutron": 9696, "designate": 9001}
@@ -20,6 +21,12 @@ AUTH_URL = "http://127.0.0.1:5000/v3"
 CLOUDS = STATE / "clouds.yaml"
 ROOT = STATE / "roots/cloud/root"
 DATA = "/var/lib/lab"
+DATABASE = ("--no-defaults", f"--socket={DATA}/mariadb.sock")
+MIGRATIONS = (
+    ("keystone", "keystone-manage", "db_sync"),
+    ("neutron", "neutron-db-manage", "upgrade", "heads"),
+    ("designate", "designate-manage", "database", "sync"),
+)
 ENVIRONMENT = {
     "PATH": "/opt/openstack/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "PYTHONPATH": "/etc/lab",
@@ -30,8 +37,8 @@ ENVIRONMENT = {
 }
 
 
-def call(*command: object, check: bool = True) -> subprocess.CompletedProcess[str]:
-    return run("chroot", ROOT, *command, check=check, env=ENVIRONMENT)
+def call(*command: object, **options: Any) -> subprocess.CompletedProcess[str]:
+    return run("chroot", ROOT, *command, env=ENVIRONMENT, **options)
 
 
 def _daemon(name: str, *command: object) -> None:
@@ -45,19 +52,13 @@ def start() -> None:
     _configure()
     _start_ovn()
     _start_database()
+    _create_tables()
+    bootstrap = ("--bootstrap-password", PASSWORD, "--bootstrap-region-id", "lab", "--bootstrap-public-url")
+    _manage("keystone", "keystone-manage", "bootstrap", *bootstrap, AUTH_URL)
+    _serve("keystone")
+    _seed_catalog()
+    _daemon("named", "named", "-g", "-n", "1", "-c", "/etc/lab/named.conf")
     with ThreadPoolExecutor() as pool:
-        schemas = [
-            pool.submit(_manage, "neutron", "neutron-db-manage", "upgrade", "heads"),
-            pool.submit(_manage, "designate", "designate-manage", "database", "sync"),
-        ]
-        _manage("keystone", "keystone-manage", "db_sync")
-        bootstrap = ("--bootstrap-password", PASSWORD, "--bootstrap-region-id", "lab", "--bootstrap-public-url")
-        _manage("keystone", "keystone-manage", "bootstrap", *bootstrap, AUTH_URL)
-        _serve("keystone")
-        _seed_catalog()
-        for schema in schemas:
-            schema.result()
-        _daemon("named", "named", "-g", "-n", "1", "-c", "/etc/lab/named.conf")
         list(pool.map(_serve, ("neutron", "designate")))
     _seed_external_network()
 
@@ -120,7 +121,20 @@ def _start_database() -> None:
     socket = f"--socket={DATA}/mariadb.sock"
     _daemon("mariadb", "mariadbd", *common, *fast, socket, "--skip-networking", "--skip-grant-tables")
     create = "".join(f"create database {service};" for service in PORTS)
-    wait_for("MariaDB", lambda: call("mariadb", "--no-defaults", socket, "-e", create, check=False).returncode == 0)
+    wait_for("MariaDB", lambda: call("mariadb", *DATABASE, "-e", create, check=False).returncode == 0)
+
+
+def _create_tables() -> None:
+    """The migrations are half of a start, so their result is kept for each image."""
+    dump = CACHE / f"{images.CLOUD.path.name}.sql"
+    if dump.exists():
+        call("mariadb", *DATABASE, input=dump.read_text())
+        return
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda words: _manage(*words), MIGRATIONS))
+    draft = dump.with_suffix(f".{os.urandom(4).hex()}")  # another sandbox may be doing the same
+    draft.write_text(call("mariadb-dump", *DATABASE, "--databases", *PORTS).stdout)
+    draft.replace(dump)
 
 
 def _manage(service: str, tool: str, *arguments: str) -> None:
