@@ -16,10 +16,10 @@ def connect(user="member"):
     return openstack.connect(user)
 
 
-def resources(user="member"):
+def resources(user="member", kinds=KINDS):
     """Every Neutron object of the project, by kind."""
     cloud = connect(user)
-    return {kind: list(getattr(cloud.network, kind)(project_id=cloud.current_project_id)) for kind in KINDS}
+    return {kind: list(getattr(cloud.network, kind)(project_id=cloud.current_project_id)) for kind in kinds}
 
 
 def snapshot(user="member"):

@@ -38,7 +38,7 @@ class CloudBench(ApiBench):
         return cloud.snapshot()
 
     def shape(self):
-        found = cloud.resources()
+        found = cloud.resources(kinds=("security_groups", "security_group_rules", "ports"))
         names = {group.id: group.name for group in found["security_groups"]}
         rules = [
             (

@@ -22,11 +22,35 @@ CHANGE_A_ZONE = (
 def application(service: str) -> Any:
     del sys.argv[1:]  # oslo.config would read the web server's arguments
     gc.disable()
+    _keep_policy_and_statements()
     api = _designate() if service == "designate" else importlib.import_module(f"{service}.wsgi.api").application
     gc.freeze()  # what is loaded stays, so collections need not visit it
     gc.set_threshold(50_000)
     gc.enable()
-    return api
+    return _with_a_roomy_stack(api)
+
+
+def _keep_policy_and_statements() -> None:
+    """Each check of a permission would look for policy files, and there are none."""
+    enforcer, sqlalchemy = importlib.import_module("oslo_policy.policy").Enforcer, importlib.import_module("sqlalchemy")
+    load_rules = enforcer.load_rules
+
+    def load_if_new(policy: Any, force_reload: bool = False) -> None:
+        if force_reload or not policy.rules or not policy.registered_rules.keys() <= policy.rules.keys():
+            load_rules(policy, force_reload)
+
+    enforcer.load_rules = load_if_new
+    sqlalchemy.create_engine = functools.partial(sqlalchemy.create_engine, query_cache_size=5000)  # from 500
+
+
+def _with_a_roomy_stack(api: Any) -> Any:
+    """Python maps and unmaps memory whenever calls cross a 16 kB line. One huge frame leaves room for all below it."""
+
+    def serve(environment: Any, start_response: Any) -> Any:
+        return api(environment, start_response)
+
+    serve.__code__ = serve.__code__.replace(co_stacksize=2**16)
+    return serve
 
 
 def _designate() -> Any:
