@@ -70,7 +70,7 @@ $(INSTALLS): molecule-kubernetes-%: lab-kubernetes
 	$(MOLECULE) FIREWALL=$* molecule test --scenario-name kubernetes
 
 bench: lab .cache/peers/ready
-	$(WITH_TOOLS) python -m benchmarks $(ONLY)
+	export LAB_UNTUNED=1; $(WITH_TOOLS) python -m benchmarks $(ONLY)
 
 lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
 	@tests/lab/prepare host dnsmasq cloud vcenter browser domain

@@ -6,7 +6,7 @@ cgroup=$1 root=$2 name=$3 mac=$4
 
 if [ -z "${BOOTING:-}" ]; then
     echo $$ >"$cgroup/cgroup.procs"
-    cp "${0%/*}/python/sitecustomize.py" "$root"/etc/python3.*/
+    [ -n "${LAB_UNTUNED:-}" ] || cp "${0%/*}/python/sitecustomize.py" "$root"/etc/python3.*/
     mkdir -p /run/lab/compiled
     rm -f "$root/etc/apt/apt.conf.d/70debconf" # it collects answers before each install, and nobody gives any
     while true; do

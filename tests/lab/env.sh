@@ -1,6 +1,11 @@
 # Sourced with $checkout set: makes the checkout usable as the collection, with the tools in .cache/venv.
 export ANSIBLE_COLLECTIONS_PATH="$checkout/.cache/collections"
-export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests:$checkout/tests/lab/python"
+export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests"
+# The benchmarks set LAB_UNTUNED, to time Python and Ansible as users have them.
+if [ -z "${LAB_UNTUNED:-}" ]; then
+    PYTHONPATH="$PYTHONPATH:$checkout/tests/lab/python"
+    export ANSIBLE_INTERNAL_POLL_INTERVAL=0.02 # by default it looks for a task's result 1000 times a second
+fi
 export PYTHONPYCACHEPREFIX="$checkout/.cache/bytecode/$(id -u)"
 # The prefix hides all installed bytecode. If none may be written, each process compiles all that it imports.
 unset PYTHONDONTWRITEBYTECODE

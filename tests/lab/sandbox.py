@@ -94,7 +94,6 @@ def _environment(cgroup: Path) -> dict[str, str]:
         CGROUP: str(cgroup),
         "SSL_CERT_FILE": str(WORLDS_CA),
         "OPENSSL_CONF": os.devnull,  # as on the hosts; a machine that prefers P-384 pays five times for a handshake
-        "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.02",  # by default it looks for a task's result 1000 times a second
         "OS_CLIENT_CONFIG_FILE": str(STATE / "clouds.yaml"),
         "ANSIBLE_SSH_CONTROL_PATH_DIR": str(STATE / "ssh"),
     }
