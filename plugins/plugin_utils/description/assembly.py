@@ -69,6 +69,8 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         retired=retired,
         empty_groups=get("empty_groups", ()),
         rendezvous_ip=get("rendezvous_ip"),
+        infra_id=get("known_infra_id"),
+        awaits_infra_id=bool(get("infra_id")) and not get("known_infra_id"),
         proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
         platform=PlatformChoice(platform.pop("type", "none"), platform),

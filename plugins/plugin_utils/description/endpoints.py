@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..catalog.distributions import DISTRIBUTIONS, VIPS_BY_DEFAULT_ON
-from ..providers.registry import PLATFORMS
+from ..providers.registry import PLATFORMS, descriptor_of
 from .model import Cluster, Endpoints, Networks
 from .settings import Settings
 from .values import Address
@@ -17,10 +17,11 @@ def assemble_endpoints(settings: Settings, networks: Networks) -> Endpoints:
     managed_by = get("endpoints.managed_by", "cluster" if has_vips else "load_balancer")
     ingress_managed_by = _ingress_holder(settings, networks) or managed_by
     vip_hosts = PLATFORMS[get("platform.type", "none")].vip_hosts
+    balancer = descriptor_of("load_balancer", get("load_balancer.provider", "external"))
 
     def addresses(name: str, holder: str) -> tuple[Address, ...]:
         usual: tuple[Address, ...] = ()
-        if holder == "cluster" and vip_hosts:
+        if (holder == "cluster" or balancer.makes_its_addresses) and vip_hosts:
             first = {cidr.version: cidr for cidr in reversed(networks.machine_ranges) if cidr.num_addresses > 8}
             usual = tuple(cidr[vip_hosts[name]] for cidr in networks.machine_ranges if cidr in first.values())
         return tuple(dict.fromkeys(get(f"endpoints.{name}") or usual))

@@ -14,10 +14,10 @@ from .assembly import assemble
 from .checks.providers import unused_keys
 from .files import Vault
 from .model import Cluster
-from .readers import agent_config, helpernode, install_config, installer_variables, inventory, node_csv
+from .readers import agent_config, helpernode, install_config, installer_variables, inventory, metadata, node_csv
 from .readers.foreign import Foreign, Imported
 from .readers.inventory import Inventory
-from .schema import DESCRIPTION, IMPORTED, LINE, NODE_GROUPS
+from .schema import DESCRIPTION, IMPORTED, INFRA_ID, LINE, NODE_GROUPS
 from .settings import Settings
 from .shapes import Fields, place_of
 from .tree import Place, Table, from_python, table, text
@@ -101,6 +101,17 @@ class _Loader:
         for key, file in files.items():
             self._take(READERS[key].read(file), file.place)
         self.findings += installer_variables.take(self.settings, self.inventory)
+        if "infra_id" in fields:
+            self.settings.implied["known_infra_id"] = self._infra_id(fields["infra_id"], fields.places["infra_id"])
+
+    def _infra_id(self, stated: str, place: Place) -> Any:
+        if not metadata.is_a_path(stated):
+            return INFRA_ID.read(stated, place, self.findings)
+        try:
+            return metadata.infra_id(self._path(stated), self.settings.get("name"), self.vault, self.findings)
+        except Refusal as refusal:
+            self.findings.append(refusal.finding)
+            return None
 
     def _nodes(self, value: Any, top: Place) -> Any:
         place = place_of(value, top)

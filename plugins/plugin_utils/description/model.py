@@ -200,6 +200,8 @@ class Cluster:
     retired: tuple[Node, ...]  # the bootstrap node, once the phase has dropped it
     empty_groups: tuple[str, ...]  # of those in the inventory that the nodes come from, except bootstrap's
     rendezvous_ip: Address | None
+    infra_id: str | None
+    awaits_infra_id: bool  # from a file that is not there
     proxy: Proxy | None
     mirrors: tuple[Server, ...]
     platform: PlatformChoice

@@ -62,6 +62,7 @@ BOOT_FILES = Record(
         "ipxe": Key(BOOT_FILE, "For iPXE on any firmware, usually a script. Unset: it gets its firmware's file."),
     }
 )
+INFRA_ID = Scalar(values.matching(r"[a-z0-9][a-z0-9-]{0,39}", "the installer's id, such as ocp-x7k2p"))
 PUBLIC = Scalar(lambda value: "auto" if value.lower() == "auto" else values.address(value))
 
 NODE = Record(
@@ -157,6 +158,9 @@ PLATFORM = Record(
         "subnet": Key(LINE, "Name or id, where several subnets share the range."),
         "external_network": Key(LINE, "Where floating addresses and the router's uplink come from."),
         "create_network": Key(BOOLEAN, "Make the network, subnets and router; default: false."),
+        "attach_floating": Key(
+            BOOLEAN, "`false`: allocate the floating addresses, and leave attaching to a later run."
+        ),
         "address": Key(HOST, "The API's host."),
         "port": Key(PORT, "The API's port."),
         "datacenter": Key(LINE, "The datacenter that holds the VMs."),
@@ -223,6 +227,9 @@ DESCRIPTION = Record(
         "endpoints": Key(ENDPOINTS, "Where the API and ingress answer."),
         "nodes": Key(ListOf(NODE, MOST_NODES), "A list, the path of a CSV file, or `{groups: {role: group}}`."),
         "rendezvous_ip": Key(ADDRESS, "The agent installer's first master."),
+        "infra_id": Key(
+            LINE, "On OpenStack, the installer's id or its metadata.json. `destroy cluster` deletes what has its tag."
+        ),
         "proxy": Key(
             Record(
                 {
@@ -243,6 +250,9 @@ DESCRIPTION = Record(
                 "Over SSH, or as a MachineConfig. Default on OpenShift: the latter, if no node is in the inventory.",
             ),
             filter_forwarded=Key(BOOLEAN, "Hold NodePorts and hostPorts to the plan too; unset: no, and a warning."),
+            remote_groups=Key(
+                BOOLEAN, "`false`: rules name the machine network, not groups, which is faster on ML2/OVS."
+            ),
             enable_datacenter=Key(BOOLEAN, "Allow turning on the datacenter's firewall."),
             **API_URL,
         ),
@@ -283,6 +293,7 @@ DESCRIPTION = Record(
             "load_balancer",
             "Default: `external`; `none` when the cluster holds the VIPs or has one node.",
             **SERVICES_HOST,
+            driver=Key(choice(("amphora", "ovn")), "Octavia's provider; default: `amphora` where the cloud has it."),
             sources=Key(SOURCES, "Where the balancer connects from; default: its hosts, else the endpoints."),
         ),
         "sysctls": section(

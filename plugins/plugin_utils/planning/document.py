@@ -64,6 +64,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
         "install_method": cluster.install_method,
         "phase": cluster.phase,
         "platform": {"type": cluster.platform.provider, **platform},
+        **_given(infra_id=cluster.infra_id),
         "providers": {name: section.provider for name, section in cluster.sections.items()},
         "networks": {
             "machine": _texts(networks.machine_ranges),

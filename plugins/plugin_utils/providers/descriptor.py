@@ -70,6 +70,8 @@ class Descriptor:
     gives_leases: bool = True
     hands_out_router: bool = False  # and resolvers, as the description has them
     filters_its_segment: bool = False  # so a probe's broadcasts may go nowhere
+    # For load_balancer:
+    makes_its_addresses: bool = False  # so the platform's usual ones are the default
     # For dns:
     adds_pointers: str = ""  # why `reverse: false` cannot leave them out, where that is so
 
@@ -94,6 +96,7 @@ class Platform:
     rules_reader: Module | None = None
     api_port: int | None = None
     nodes_call_api: bool = False  # once the installer has integrated the cluster with it
+    uses_infra_id: bool = False
     always_filters: bool = False  # each port, whoever made the rules
     assigns_addresses: bool = False
     vip_hosts: Mapping[str, int] = field(default_factory=dict)  # default VIPs, as places in the machine network

@@ -93,6 +93,9 @@ def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
             chosen = f"the provider `{section.provider}` of `{section.name}`"
             yield _unused(fields, key, chosen, f"{section.name}.provider", [provider.name for provider in able])
     yield from _unused_node_keys(cluster, written)
+    if "infra_id" in written and not cluster.platform_facts.uses_infra_id:
+        takers = [other.name for other in PLATFORMS.values() if other.uses_infra_id]
+        yield _unused(written, "infra_id", f"the platform `{cluster.platform.provider}`", "platform.type", takers)
     if "manifests" in written and not cluster.is_openshift:
         yield _unused(written, "manifests", f"`{cluster.distribution}`", "distribution", ["openshift"])
 

@@ -121,13 +121,16 @@ RULES_INFO = _module("openstack_rules_info", nodes)
 RECORDS = _module("designate_records", partial(arguments.records, usual_view="external"))
 
 PROVIDERS = (
-    Descriptor("security_groups", "openstack", GROUPS, platform="openstack", rules_reader=RULES_INFO),
+    Descriptor(
+        "security_groups", "openstack", GROUPS, takes=("remote_groups",), platform="openstack", rules_reader=RULES_INFO
+    ),
     Descriptor("dhcp", "openstack", PORTS, platform="openstack", checks=_pools_fit),
     Descriptor("dns", "designate", RECORDS, takes=("ttl", *arguments.RECORD_KEYS), platform_takes=CLOUD_KEYS),
 )
 PLATFORM = Platform(
     "openstack",
-    takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network"),
+    takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network", "attach_floating"),
+    uses_infra_id=True,
     node_takes=("port",),
     usual=lambda cluster: {"security_groups": "openstack", "dhcp": "openstack"},
     rules_reader=RULES_INFO,
