@@ -7,6 +7,7 @@ action_groups:
     - nsx_rules_info
   openstack:
     - designate_records
+    - octavia_listeners
     - openstack_ports
     - openstack_rules_info
     - openstack_security_groups
@@ -37,6 +38,7 @@ action_groups:
     - nsx_firewall
     - nsx_reservations
     - nsx_rules_info
+    - octavia_listeners
     - openstack_ports
     - openstack_rules_info
     - openstack_security_groups

@@ -81,7 +81,8 @@ def _words(when: str) -> list[str]:
 
 def _condition(need: Need) -> str:
     until = ["up to {}.{}".format(*need.until)] if need.until else []
-    return ", ".join([*_words(need.when), *until, *["optional"] * need.is_optional])
+    in_use = [f"needed: {part.service} to {part.receivers}" for part in need.in_use]
+    return ", ".join([*_words(need.when), *until, *["optional"] * need.is_optional, *in_use])
 
 
 def _steps() -> Iterator[str]:

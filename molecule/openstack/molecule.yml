@@ -1,5 +1,5 @@
 ---
-# Real Keystone, Neutron with OVN, and Designate. Run it with `tests/lab/run molecule test -s openstack`.
+# Real Keystone, Neutron with OVN, Designate and Octavia. Run it with `tests/lab/run molecule test -s openstack`.
 prerun: false
 driver:
   name: default
@@ -13,4 +13,4 @@ verifier:
     p: "no:cacheprovider"
     o: "addopts="
 scenario:
-  test_sequence: [create, converge, idempotence, verify, cleanup, destroy]
+  test_sequence: [create, converge, idempotence, side_effect, verify, cleanup, destroy]

@@ -470,3 +470,77 @@ options:
     type: str
     required: true
 """
+
+    NEUTRON = r"""
+options:
+  subnets:
+    description: The subnets that addresses come from. They are found by their ranges.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      cidr:
+        description: The subnet's address range, such as V(192.0.2.0/24).
+        type: str
+        required: true
+      gateway:
+        description: The address of the subnet's default router, such as V(192.0.2.1).
+        type: str
+      network:
+        description: The name or id of the Neutron network that this subnet is on. The default is O(network).
+        type: str
+  network:
+    description: The name or id of the Neutron network. The default is the network that has O(subnets).
+    type: str
+  subnet:
+    description: The name or id of the first of O(subnets). It is needed only where several subnets have that range.
+    type: str
+  create_network:
+    description: >-
+      Whether M(day0.network.openstack_ports) makes the network, its subnets and a router if they do not exist.
+    type: bool
+    default: false
+  public:
+    description: The floating addresses through which the cluster is reached from outside.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: >-
+          What the address is for, such as V(api) or V(ingress). An allocated address is returned under this name.
+        type: str
+        required: true
+      address:
+        description: A floating address that the project already has, or V(auto) to allocate one.
+        type: str
+        default: auto
+      target:
+        description: Where the address leads, as a fixed address, or for a port also as that port's name.
+        type: str
+        required: true
+  public_state:
+    description: >-
+      Whether the addresses of O(public) lead to their targets. The OpenShift installer refuses one that does.
+      V(unchanged) leaves each as it is, and a new one detached.
+    type: str
+    choices: [attached, detached, unchanged]
+    default: attached
+    version_added: 0.5.0
+"""
+
+    INFRA_ID = r"""
+options:
+  infra_id:
+    description: >-
+      The C(infraID) of the OpenShift installer's C(metadata.json), such as V(ocp-x7k2p). What the module makes gets the
+      tag C(openshiftClusterID), so C(openshift-install destroy cluster) deletes it, and new objects get the installer's
+      names.
+    type: str
+    version_added: 0.5.0
+  keep_infra_id:
+    description: Whether the id that an earlier run set stays in force when O(infra_id) is left out.
+    type: bool
+    default: false
+    version_added: 0.5.0
+"""

@@ -108,6 +108,10 @@ class Facts(TypedDict, total=False):
     nodes: dict[str, NodeFacts]
     public: dict[str, str]  # the outside address of `api` and of `ingress`
     ports: dict[str, str]  # ids, by node
+    subnets: dict[str, str]  # ids, by range
+    network: str  # the id of the first subnet's
+    external_network: str  # its name
+    detached: list[str]  # floating addresses of ours that lead nowhere yet
     security_groups: dict[str, str]  # ids, by role
     filters: dict[str, NodeFilters]  # the rules in force, by node
     missing: list[str]  # nodes that the platform does not have

@@ -16,6 +16,8 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.openstack
+  - day0.network._options.neutron
+  - day0.network._options.infra_id
 options:
   ports:
     description: The ports of the cluster, one for each node and one for each VIP.
@@ -49,56 +51,19 @@ options:
         type: bool
         default: false
         version_added: 0.4.0
-  subnets:
-    description: The subnets that the ports get their addresses from. They are found by their ranges.
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      cidr:
-        description: The subnet's address range, such as V(192.0.2.0/24).
-        type: str
-        required: true
-      gateway:
-        description: The address of the subnet's default router, such as V(192.0.2.1).
-        type: str
-      network:
-        description: The name or id of the Neutron network that this subnet is on. The default is O(network).
-        type: str
-  public:
-    description: The floating addresses through which the cluster is reached from outside.
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      name:
-        description: >-
-          What the address is for, such as V(api) or V(ingress). An allocated address is returned under this name.
-        type: str
-        required: true
-      address:
-        description: A floating address that the project already has, or V(auto) to allocate one.
-        type: str
-        default: auto
-      target:
-        description: Where the address leads, as the fixed address or the name of one of O(ports).
-        type: str
-        required: true
-  network:
-    description: The name or id of the Neutron network for the ports. The default is the network that has O(subnets).
-    type: str
-  subnet:
-    description: The name or id of the first of O(subnets). It is needed only where several subnets have that range.
-    type: str
   external_network:
     description: >-
       The name or id of the network that floating addresses and a new router's uplink come from. Floating addresses need
       it only if the cloud has several external networks.
     type: str
-  create_network:
-    description: Whether to make the network, its subnets and a router if they do not exist.
-    type: bool
-    default: false
+  balancer_addresses:
+    description: >-
+      The addresses of M(day0.network.octavia_listeners). No port keeps one, and a floating address for one is only
+      allocated here.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
   join_groups:
     description: >-
       Whether to put new ports in the groups of M(day0.network.openstack_security_groups), which must run first.

@@ -10,13 +10,21 @@ short_description: Keep a cluster's security groups in OpenStack
 description:
   - Makes a security group for each role and one for all nodes, and puts the nodes' ports in them.
   - A rule whose source is a role names that role's group, so the rules stay the same when nodes join or leave.
+  - With O(infra_id), the rules are in the two groups that the OpenShift installer expects, each enough by itself.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.openstack
   - day0.network._options.rules
+  - day0.network._options.infra_id
 options:
+  remote_groups:
+    description: >-
+      Whether a rule from a role names that role's group. If V(false), it names O(networks), which is faster on ML2/OVS
+      and admits every machine there. The default is V(true), but with O(infra_id) only for what masters alone send.
+    type: bool
+    version_added: 0.5.0
   groups:
     description: The roles that each get a security group, such as V([control_plane, worker]).
     type: list

@@ -32,6 +32,7 @@ def main() -> int:
         node.start(options.arguments)
     elif options.command == "cloud":
         servers.start()
+        servers.start_octavia()
     elif options.command == "stop" and sandbox.inside():
         hosts.stop_all()
         servers.stop()

@@ -89,8 +89,10 @@ def test_vsphere(services, site, tmp_path):
 def test_openstack(openstack_cloud, tmp_path):
     network, reader = cloud.connect().network, Reader("openstack.md", tmp_path, CACHE / "venv")
     try:
-        preview, played = reader.follow()
+        preview, first, played = reader.follow()
         assert "changes to make" in preview.output
+        assert ["vip.floating" in run.output for run in (first, played)] == [True, False]
+        assert network.find_security_group("ocp-x7k2p-worker").tags
         ports = played.report["resources"]["ports"]
         assert [name for name in NODES if network.get_port(ports[name]).id in played.output] == list(NODES)
         assert len(cloud.dig("bootstrap.ocp.example.com")) == len(cloud.dig("api.ocp.example.com")) == 1

@@ -11,46 +11,10 @@ from lab.openstack import guests, servers
 from lab.shell import wait_for
 from support import acceptance, cloud
 from support.clusters import cluster, node
+from support.on_cloud import PLATFORM, VIPS, on_cloud, ports
 from support.playbooks import play
 
 pytestmark = pytest.mark.cloud
-PLATFORM = {"type": "openstack", "cloud": "member"}
-VIPS = {"managed_by": "cluster"}
-
-
-@pytest.fixture
-def network(openstack_cloud):
-    """The member's view of Neutron. Each test must leave the project as it found it."""
-    network = cloud.connect().network
-    list(network.security_groups())
-    before = cloud.snapshot()
-    yield network
-    assert cloud.snapshot() == before
-
-
-@pytest.fixture
-def site(network):
-    made = network.create_network(name="site")
-    network.create_subnet(network_id=made.id, ip_version=4, cidr="10.0.0.0/24", dns_nameservers=["10.0.0.2"])
-    yield made
-    for port in network.ports(network_id=made.id):
-        network.delete_port(port)
-    network.delete_network(made)
-
-
-@pytest.fixture
-def run(driver, network):
-    """A driver that tears the cluster down at the end, knowing only its name."""
-    yield driver
-    driver.teardown({"name": "okd", "base_domain": "example.com", "platform": PLATFORM, "dns": "designate"}, force=True)
-
-
-def on_cloud(platform=None, **keys):
-    return cluster(**{"platform": PLATFORM | (platform or {}), "security_groups": None, "dhcp": None, **keys})
-
-
-def ports(network):
-    return {port.name.partition(".")[0]: port for port in network.ports()}
 
 
 def test_the_main_job_from_a_real_install_config(reference, network, site, tmp_path):

@@ -72,9 +72,9 @@ def remove_zone(zone, user="member"):
     wait_for("the zone to go", lambda: zone.id not in [found.id for found in dns.zones()])
 
 
-def boot(name, port_id):
+def boot(name, port_id, user="member"):
     """A guest on this port, with the address that a real DHCP client got. Returns it and the lease."""
-    port = connect().network.get_port(port_id)
+    port = connect(user).network.get_port(port_id)
     guest = guests.boot(name, port.id, port.mac_address)
     guests.settle()
     lease = guest.lease(apply=True, tries=10)

@@ -44,6 +44,9 @@ class Reader:
         program, *words = line.replace("...", self.secret).split()
         if program == "export":
             self.environment |= dict(word.split("=", 1) for word in words)
+        elif line.startswith("openshift-install create ignition-configs"):
+            (folder := self.folder / "install").mkdir(exist_ok=True)
+            (folder / "metadata.json").write_text('{"clusterName": "ocp", "infraID": "ocp-x7k2p"}')
         elif program not in PLATFORM_TOOLS:
             done = run("bash", "-ec", line, cwd=self.folder, env=self.environment)
             if program == "ansible-playbook":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 import warnings
+from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from ansible.module_utils.basic import missing_required_lib
@@ -15,7 +16,7 @@ from ..rest import PAUSES, Json, worth_retrying
 
 TIMEOUT = 120
 CONNECT_TIMEOUT = 15
-API_VERSIONS = {"network": "v2.0", "dns": "v2"}
+API_VERSIONS = {"network": "v2.0", "dns": "v2", "load-balancer": "v2"}
 
 
 class CloudOptions(TypedDict):
@@ -100,7 +101,7 @@ class Cloud:
             raise _refusal("service", self.name, message, "check the region, or choose another provider") from None
         return re.sub(r"(/v2(\.0)?)?/*$", "", base) + "/" + API_VERSIONS[service]
 
-    def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Json:
+    def _response(self, service: str, method: str, path: str, body: object, query: Mapping[str, object]) -> Any:
         base = self.endpoint(service)
         options = {
             "json": body,
@@ -114,10 +115,17 @@ class Cloud:
                 response = self._session.request(f"{base}/{path}", method, **options)
             except self._errors.ClientException as error:
                 raise self._unreachable(base, error) from None
-            status = response.status_code
-            if pause is None or not worth_retrying(method, status):
+            if pause is None or not worth_retrying(method, response.status_code):
                 break
             time.sleep(pause)
+        return response
+
+    def status_of(self, service: str, method: str, path: str, body: object) -> int:
+        return int(self._response(service, method, path, body, {}).status_code)
+
+    def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Json:
+        response = self._response(service, method, path, body, query)
+        status = response.status_code
         if status == 404 and method == "DELETE":
             return None
         try:
@@ -126,7 +134,7 @@ class Cloud:
             answer, status = None, max(status, 500)
         if status >= 400:
             detail = answer.get("NeutronError", answer) if isinstance(answer, dict) else {}
-            reason = str(detail.get("message") or detail.get("type") or response.reason)
+            reason = str(detail.get("message") or detail.get("faultstring") or detail.get("type") or response.reason)
             reason = reason.replace(response.request.headers["X-Auth-Token"], "********")
             fix = "ask the cloud's operator for that right" if status == 403 else "remove the cause, then run again"
             raise _refusal("api", self.name, f"{method} {path} was answered with {status}: {reason}", fix)

@@ -2,24 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from urllib.parse import quote
 
 from ..arguments import CommonArguments
 from ..findings import listed
+from ..marks import Mark, short_hash
 from ..provider import Provider
 from ..rest import Json
 from .client import Cloud, CloudOptions
 
 Resource = dict[str, Json]
 ALL_NODES = "nodes"  # the group that every node is in, beside its role's
+INSTALLERS_MASTER, INSTALLERS_WORKER = "installer-master", "installer-worker"  # each is enough for a node by itself
+INSTALLERS_GROUPS = (INSTALLERS_MASTER, INSTALLERS_WORKER)
+LONGEST_TAG = 60  # up to Wallaby
 
 
 def groups_of(role: str, *, is_etcd: bool = False) -> list[str]:
     """Bootstrap is a master for a while. Sharing the masters' rules is what keeps dual stack within the quota."""
     groups = [ALL_NODES, role, "control_plane"] if role == "bootstrap" else [ALL_NODES, role]
     return [*groups, "etcd"] if is_etcd and role != "etcd" else groups
+
+
+def installers_group(role: str) -> str:
+    return INSTALLERS_WORKER if role in ("worker", "infra") else INSTALLERS_MASTER
+
+
+def any_groups_of(role: str, *, is_etcd: bool = False) -> list[str]:
+    """A node joins those of these that the cluster has."""
+    installers = dict.fromkeys([installers_group(role), *[INSTALLERS_MASTER] * is_etcd])
+    return [*groups_of(role, is_etcd=is_etcd), *installers]
+
+
+def has_port_security(resource: Resource) -> bool:
+    """Without it, a port takes neither groups nor address pairs, and needs no pairs."""
+    return bool(resource.get("port_security_enabled", True))
 
 
 def addresses_of(port: Resource) -> list[str]:
@@ -50,6 +68,12 @@ class NeutronProvider(Provider):
     def ports(self) -> list[Resource]:
         return self.mine("ports")
 
+    def read_again(self) -> Provider:
+        """Like `afresh`, without signing in again."""
+        again = self.afresh()
+        vars(again).update(cloud=self.cloud)
+        return again
+
     def send(self, method: str, path: str, body: object = None) -> Json:
         return self.cloud.request("network", method, path, body)
 
@@ -70,13 +94,36 @@ class NeutronProvider(Provider):
             raise self.refusal(kind, wanted, message, "give its id")
         return found[0]
 
+    @cached_property
+    def extensions(self) -> set[str]:
+        return {extension["alias"] for extension in self.visible("extensions")}
+
+    @cached_property
+    def _short_mark(self) -> Mark:
+        return Mark("#" + short_hash(self.cluster))
+
+    def spellings_of(self, note: str) -> list[str]:
+        """As a tag. The first is the one to write: it has a hash for the cluster's name where that would not fit."""
+        full, short = (mark.noting(note.replace("/", "|")) for mark in (self.mark, self._short_mark))
+        return [full, short] if len(full) <= LONGEST_TAG else [short, full]
+
     def tags_on(self, resource: Resource, prefix: str) -> list[str]:
-        """What our tags on someone else's object say after `prefix`."""
-        notes = (self.mark.note_in(tag) or "" for tag in resource.get("tags", ()))
+        """What our tags say after `prefix`."""
+        notes = (self.mark.note_in(tag) or self._short_mark.note_in(tag) or "" for tag in resource.get("tags", ()))
         return [note.removeprefix(prefix).replace("|", "/") for note in notes if note.startswith(prefix)]
 
-    def tag(self, method: str, path: str, note: str) -> None:
-        self.send(method, f"{path}/tags/{quote(self.mark.noting(note.replace('/', '|')))}")
+    def tag(self, path: str, *notes: str) -> None:
+        self._retag(path, notes, [self.spellings_of(note)[0] for note in notes])
+
+    def untag(self, path: str, *notes: str) -> None:
+        self._retag(path, notes, [])
+
+    def _retag(self, path: str, notes: Sequence[str], new: list[str]) -> None:
+        """The whole list is set, since some releases misread a tag that is part of the URL."""
+        if notes:
+            old = {spelling for note in notes for spelling in self.spellings_of(note)}
+            kept = [tag for tag in self.send("GET", f"{path}/tags")["tags"] if tag not in old]
+            self.send("PUT", f"{path}/tags", {"tags": kept + new})
 
     def update_port(self, port: Resource, **values: object) -> None:
         port.update(self.send("PUT", f"ports/{port['id']}", {"port": values})["port"])
@@ -85,14 +132,30 @@ class NeutronProvider(Provider):
         self.facts.setdefault("nodes", {})[name] = {"ip": addresses_of(port), "mac": port["mac_address"].lower()}
         self.facts.setdefault("ports", {})[name] = port["id"]
 
+    @cached_property
+    def _quota(self) -> Resource:
+        if "quota_details" in self.extensions:
+            return dict(self.send("GET", f"quotas/{self.cloud.project}/details")["quota"])
+        limits = self.send("GET", f"quotas/{self.cloud.project}")["quota"] if "quotas" in self.extensions else {}
+        return {resource: {"limit": limit} for resource, limit in limits.items()}
+
+    def usage(self, resource: str) -> tuple[int, int] | None:
+        """How many are in use, and may be. None where there is no limit."""
+        entry = self._quota.get(resource, {"limit": -1})
+        if entry["limit"] < 0:
+            return None
+        if "used" not in entry:
+            entry.update(used=len(self.mine(resource.replace("_", "-") + "s")), reserved=0)
+        return entry["used"] + entry["reserved"], entry["limit"]
+
     def require_quota(self, needed: Mapping[str, int]) -> None:
-        if not any(count > 0 for count in needed.values()):
-            return
-        quota = self.send("GET", f"quotas/{self.cloud.project}/details")["quota"]
         for resource, count in needed.items():
-            entry = quota.get(resource, {"limit": -1})
-            if count > 0 and 0 <= entry["limit"] < (total := entry["used"] + entry["reserved"] + count):
-                message = f"{count} more are needed, and {entry['used']} of the project's {entry['limit']} are in use"
-                self.fault(
-                    "quota", f"quota of {resource}", message, f"have it raised to at least {total}, or free some"
-                )
+            if count > 0 and (usage := self.usage(resource)):
+                self.require_room(resource, count, *usage)
+
+    def require_room(self, resource: str, count: int, used: int, limit: int) -> None:
+        if used + count > limit:
+            message = f"{count} more are needed, and {used} of the project's {limit} are in use"
+            self.fault(
+                "quota", f"quota of {resource}", message, f"have it raised to at least {used + count}, or free some"
+            )

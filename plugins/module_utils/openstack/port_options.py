@@ -1,11 +1,13 @@
-"""The options of the ports module, which the ports, their network and their floating addresses all read."""
+"""The options of the ports module, which the ports and their network both read."""
 
 from __future__ import annotations
 
 from typing import TypedDict
 
-from ..arguments import SubnetArgument
+from .floating import FloatingArguments
+from .infra_id import InfraIdArguments
 from .neutron import SessionOptions
+from .subnets import SubnetsArguments
 
 
 class PortArgument(TypedDict):
@@ -17,24 +19,10 @@ class PortArgument(TypedDict):
     etcd: bool
 
 
-class NetworkSubnetArgument(SubnetArgument):
-    network: str | None
-
-
-class PublicArgument(TypedDict):
-    name: str
-    address: str  # or `auto`
-    target: str  # a fixed address, or a node's name
-
-
-class PortsArguments(TypedDict):
+class PortsArguments(SubnetsArguments, InfraIdArguments, FloatingArguments):
     ports: list[PortArgument]
-    subnets: list[NetworkSubnetArgument]
-    public: list[PublicArgument]
-    network: str | None
-    subnet: str | None
     external_network: str | None
-    create_network: bool | None
+    balancer_addresses: list[str]
     join_groups: bool
     pod_networks: list[str]
     pods_are_routed: bool

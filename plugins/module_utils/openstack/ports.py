@@ -9,9 +9,12 @@ from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import Change, Changes, Item
 from ..filters import as_ranges
 from ..findings import listed
-from .floating import FloatingAddresses
-from .neutron import NeutronProvider, Resource, addresses_of, groups_of, label, pairs_on
+from .floating import FLOATING_OPTIONS, FloatingAddresses
+from .infra_id import INFRA_ID, InstallersTags, id_in_force
+from .neutron import NeutronProvider, Resource, addresses_of, any_groups_of, has_port_security, label, pairs_on
 from .port_options import PortArgument, PortsOptions
+from .rights import Write, require_rights
+from .subnets import SUBNETS
 from .topology import NETWORK, ROUTER, SUBNET, Topology
 
 PORT, PAIR = "port", "address pair"
@@ -19,6 +22,8 @@ HOLDERS = ("vip", "pool")  # a pool is named by its range
 NOT_NODES = (*HOLDERS, "other")
 AUTOMATIC = "any address in "
 BULK = 50
+TAGGED = {PORT: "ports", NETWORK: "networks", SUBNET: "subnets", ROUTER: "routers"}
+INSTALLERS_NAMES = {"api": "api-port", "apps": "ingress-port"}
 
 
 class Ports(NeutronProvider):
@@ -30,12 +35,11 @@ class Ports(NeutronProvider):
         "ports": entries(
             name=text(required=True), role=text(required=True), addresses=texts(), mac=text(), port=text(), etcd=flag()
         ),
-        "subnets": entries(cidr=text(required=True), gateway=text(), network=text()),
-        "public": entries(name=text(required=True), address=text(default="auto"), target=text(required=True)),
-        "network": text(),
-        "subnet": text(),
+        **SUBNETS,
+        **FLOATING_OPTIONS,
+        **INFRA_ID,
         "external_network": text(),
-        "create_network": flag(),
+        "balancer_addresses": texts(),
         "join_groups": flag(),
         "pod_networks": texts(),
         "pods_are_routed": flag(),
@@ -46,8 +50,14 @@ class Ports(NeutronProvider):
     }
 
     def observe(self) -> Iterator[Item]:
+        items = list(self._observed())
+        resources = (item.handle for item in items if item.kind in TAGGED)
+        self.tags = InstallersTags(self, id_in_force(self, self.params, resources), TAGGED)
+        yield from (*items, *self.tags.observe(items))
+
+    def _observed(self) -> Iterator[Item]:
         self.topology = Topology(self, self.params)
-        self.floating = FloatingAddresses(self, self.topology, self.params["public"])
+        self.floating = FloatingAddresses(self, self.params, lambda: self.topology.external)
         ours = []  # the role, name and port
         for port in self.ports:
             if note := self.mark.note_in(port["description"]):
@@ -90,23 +100,26 @@ class Ports(NeutronProvider):
         return [] if role in NOT_NODES else sorted({*vips, *pools, *pods})
 
     def want(self) -> Iterator[Item]:
-        if not self.present:
-            return
+        items = list(self._all_wanted()) if self.present else []
+        yield from (*items, *self.tags.want(items))
+
+    def _all_wanted(self) -> Iterator[Item]:
         yield from self.topology.want()
+        self.topology.learn()
         self.holders = self._foreign_holders()
         replaced = set()
         for entry in self.params["ports"]:
             name = entry["name"]
             if entry["port"]:
-                self.held[name] = self._borrowed(entry, entry["port"])
-                yield from (_pair(self.held[name], pair) for pair in self._pairs(entry["role"]))
+                port = self.held[name] = self._borrowed(entry, entry["port"])
+                yield from (_pair(port, pair) for pair in self._pairs(entry["role"]) if has_port_security(port))
             elif not self._left_to_another(entry):
                 item = self._wanted(entry)
                 if name in self.made and self._needs_new_port(self.made[name], item.value):
                     replaced |= {name, *item.value["addresses"]}
                 yield item
             self._learn(entry)
-        yield from self.floating.want(self._target_address, replaced)
+        yield from self.floating.want(self._target_address, replaced, self.params["balancer_addresses"])
 
     def _learn(self, entry: PortArgument) -> None:
         port = self.held.get(entry["name"])
@@ -120,6 +133,7 @@ class Ports(NeutronProvider):
     def _wanted(self, entry: PortArgument) -> Item:
         existing, addresses = self.made.get(entry["name"]), list(entry["addresses"])
         kept = [ip for ip in addresses_of(existing) if self.topology.cidr_of(ip)] if existing else []
+        kept = [ip for ip in kept if ip not in self.params["balancer_addresses"]]
         if entry["role"] not in NOT_NODES or not addresses:
             for subnet in self.params["subnets"]:
                 version = family(subnet["cidr"])
@@ -129,11 +143,21 @@ class Ports(NeutronProvider):
             "role": entry["role"],
             "addresses": sorted(addresses),
             "mac": entry["mac"] or (existing and existing["mac_address"].lower()),
-            "pairs": self._pairs(entry["role"]),
+            "pairs": self._pairs(entry["role"]) if self._is_filtered(existing, addresses[0]) else [],
             # One only: given a list in the form that dnsmasq needs, OVN answers no DHCP request at all.
             "ntp": next(iter(self.params["ntp"]), None) if entry["role"] not in HOLDERS else None,
         }
         return Item(PORT, entry["name"], value)
+
+    def _network_of(self, address: str) -> Resource | None:
+        """None while it is still to be made."""
+        return self.topology.network_with(self._subnet(address)["network_id"])
+
+    def _is_filtered(self, existing: Resource | None, address: str) -> bool:
+        """A new port gets port security for our groups' sake, even where its network has none."""
+        if existing:
+            return has_port_security(existing)
+        return self.params["join_groups"] or has_port_security(self._network_of(address) or {})
 
     def _foreign_holders(self) -> dict[str, Resource]:
         """Other people's ports on our networks, by address and by MAC."""
@@ -201,7 +225,11 @@ class Ports(NeutronProvider):
     def _needs_new_port(self, port: Resource, value: Resource) -> bool:
         """A member cannot change a MAC, and nobody can change a network."""
         network = self._subnet(value["addresses"][0])["network_id"] or port["network_id"]
-        return bool(value["mac"] != port["mac_address"].lower() or network != port["network_id"])
+        return bool(value["mac"] != port["mac_address"].lower() or network != port["network_id"]) or self._squats(port)
+
+    def _squats(self, port: Resource) -> bool:
+        """Neutron may assign a port the address that a balancer is about to take."""
+        return not set(addresses_of(port)).isdisjoint(self.params["balancer_addresses"])
 
     def _doomed(self, changes: Changes) -> list[Change]:
         updates = changes.of(PORT, "update")
@@ -223,10 +251,23 @@ class Ports(NeutronProvider):
         needed = {kind: len(changes.of(kind, "create")) for kind in (NETWORK, SUBNET, ROUTER)}
         ports = len(changes.of(PORT, "create")) - len(changes.of(PORT, "delete")) + needed[SUBNET]
         self.require_quota({**needed, "port": ports, "floatingip": self.floating.allocations(changes)})
+        require_rights(self, self._writes(changes))
+
+    def _writes(self, changes: Changes) -> Iterator[Write]:
+        doomed = self._doomed(changes)
+        for change in changes.of(PORT, "create", "update"):
+            if network := self._network_of(change.item.value["addresses"][0]):
+                if change.before and change not in doomed:
+                    yield Write(network, self._differences(change.item, change.found), change.found["id"])
+                else:
+                    yield Write(network, self._body(change.item, {}))
+        for port, pair in (change.item.handle for change in changes.of(PAIR, "create", "update")):
+            if network := self.topology.network_with(port["network_id"]):
+                yield Write(network, {"allowed_address_pairs": [{"ip_address": pair}]}, port["id"])
 
     def apply(self, changes: Changes) -> None:
         fixed = [ip for entry in self.params["ports"] for ip in entry["addresses"]]
-        self.topology.build(changes, fixed + self.params["keep_free"])
+        self.topology.build(changes, fixed + self.params["keep_free"], self.tags.infra_id)
         self.floating.release(changes)
         doomed = self._doomed(changes)
         updates = [change for change in changes.of(PORT, "update") if change not in doomed]
@@ -247,14 +288,17 @@ class Ports(NeutronProvider):
             self._learn(entry)
         self.floating.attach(changes, self._port_at)
         self.topology.dismantle(changes)
+        self.topology.learn()
+        self.tags.apply(changes)
 
     def _let_go(self, port: Resource, value: Resource) -> None:
         """Drop what the port must lose before any port gains anything, so that two nodes can swap addresses."""
         addresses = [ip for ip in port["fixed_ips"] if ip["ip_address"] in value["addresses"]]
         unwanted = self.managed_pairs - set(value["pairs"])
         pairs = [pair for pair in port["allowed_address_pairs"] if pair["ip_address"] not in unwanted]
-        if (addresses, pairs) != (port["fixed_ips"], port["allowed_address_pairs"]):
-            self.update_port(port, fixed_ips=addresses, allowed_address_pairs=pairs)
+        values = {"fixed_ips": addresses, "allowed_address_pairs": pairs}
+        if differing := {key: entries for key, entries in values.items() if entries != port[key]}:
+            self.update_port(port, **differing)
 
     def _settings(self, item: Item, port: Resource | None = None) -> Resource:
         value = item.value
@@ -272,9 +316,16 @@ class Ports(NeutronProvider):
             settings["extra_dhcp_opts"] = [{"opt_name": "ntp-server", "opt_value": value["ntp"], "ip_version": 4}]
         return settings
 
+    def _differences(self, item: Item, port: Resource) -> Resource:
+        """On another project's network, even to repeat a port's addresses is forbidden."""
+        settings = self._settings(item, port)
+        if addresses_of(port) == item.value["addresses"]:
+            del settings["fixed_ips"]
+        return settings
+
     def _correct(self, item: Item, port: Resource) -> None:
         if self._read(port) != item.value:
-            self.update_port(port, **self._settings(item, port))
+            self.update_port(port, **self._differences(item, port))
 
     def _create(self, items: list[Item]) -> None:
         if not items:
@@ -296,27 +347,39 @@ class Ports(NeutronProvider):
                     Item(PORT, item.name, item.value | {"addresses": addresses_of(port), "mac": port["mac_address"]}),
                     port,
                 )
+        for item in items:
+            while self._squats(port := self.held[item.name]):
+                self._move_off(item, port, groups)
+
+    def _move_off(self, item: Item, port: Resource, groups: dict[str | None, str]) -> None:
+        """A MAC is in one port at a time, and Neutron picks the new port's address at random."""
+        self.send("DELETE", f"ports/{port['id']}")
+        self.held[item.name] = self.send("POST", "ports", {"port": self._body(item, groups)})["port"]
 
     def _body(self, item: Item, groups: dict[str | None, str]) -> Resource:
         value = item.value
         name = item.name if "." in item.name else f"{item.name}.{self.cluster}"
+        if self.tags.infra_id and value["role"] == "vip" and item.name in INSTALLERS_NAMES:
+            name = f"{self.tags.infra_id}-{INSTALLERS_NAMES[item.name]}"
         body = {"name": name, "network_id": self._subnet(value["addresses"][0])["network_id"], **self._settings(item)}
         if value["mac"]:
             body["mac_address"] = value["mac"]
         if self.params["join_groups"] and value["role"] != "other":
             is_etcd = any(entry["etcd"] for entry in self.params["ports"] if entry["name"] == item.name)
-            roles = [] if value["role"] in HOLDERS else groups_of(value["role"], is_etcd=is_etcd)
+            roles = [] if value["role"] in HOLDERS else any_groups_of(value["role"], is_etcd=is_etcd)
             body["security_groups"] = [groups[role] for role in roles if role in groups]
+            if roles and not has_port_security(self._network_of(value["addresses"][0]) or {}):
+                body["port_security_enabled"] = True
         return body
 
     def _change_pair(self, change: Change) -> None:
         port, pair = change.item.handle
         others = [entry for entry in port["allowed_address_pairs"] if entry["ip_address"] != pair]
         if change.after:
-            self.tag("PUT", f"ports/{port['id']}", f"pair={pair}")
+            self.tag(f"ports/{port['id']}", f"pair={pair}")
         self.update_port(port, allowed_address_pairs=[*others, {"ip_address": pair}] if change.after else others)
         if not change.after:
-            self.tag("DELETE", f"ports/{port['id']}", f"pair={pair}")
+            self.untag(f"ports/{port['id']}", f"pair={pair}")
 
 
 def _pairs_for(pool: str) -> list[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import ip_network
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..arguments import RuleArgument
 from ..protocols import protocol_name, protocol_number
-from .neutron import ALL_NODES, Resource, groups_of
+from .neutron import ALL_NODES, INSTALLERS_WORKER, Resource, groups_of, installers_group
 
 KUBELET = (10250, 10250)
 
@@ -59,20 +60,60 @@ def read_rule(rule: Resource, group_names: Mapping[str, str]) -> Rule:
     return Rule(group, family, protocol_name(rule["protocol"]), ports, remote, rule["direction"])
 
 
-def compile_rules(flows: Iterable[RuleArgument], roles: Sequence[str], networks: Sequence[str]) -> dict[Rule, str]:
-    """Each rule with its reason."""
+def compile_rules(
+    flows: Iterable[RuleArgument],
+    roles: Sequence[str],
+    networks: Sequence[str],
+    *,
+    remote_groups: bool | None,
+    for_installer: bool = False,
+) -> dict[Rule, str]:
+    """Each rule with its reason. With `remote_groups` None, only what masters alone send names a group."""
+
+    def groups(ends: Sequence[str]) -> list[str]:
+        if for_installer:
+            return list(dict.fromkeys(installers_group(role) for role in roles if role in ends))
+        return _groups(ends, roles)
+
     families = sorted({ip_network(cidr).version for cidr in networks})
     rules: dict[Rule, str] = {}
     for flow in flows:
         span = (flow["ports"][0], flow["ports"][-1]) if flow["ports"] else None
         ports = None if span == (1, 65535) else span
-        ranges = [str(ip_network(source)) for source in flow["sources"] if source not in roles]
-        remotes = [(family, group) for group in _groups(flow["sources"], roles) for family in families]
-        remotes += [(family, cidr) for cidr in ranges if (family := ip_network(cidr).version) in families]
-        for group in _groups(flow["destinations"], roles):
+        senders, ranges = groups(flow["sources"]), [source for source in flow["sources"] if source not in roles]
+        if senders and (remote_groups is False or (remote_groups is None and INSTALLERS_WORKER in senders)):
+            senders, ranges = [], [*networks, *ranges]
+        remotes = [(family, group) for group in senders for family in families]
+        remotes += [(cidr.version, str(cidr)) for cidr in map(ip_network, ranges) if cidr.version in families]
+        for group in groups(flow["destinations"]):
             for family, remote in remotes:
                 rules.setdefault(Rule(group, family, protocol_name(flow["protocol"]), ports, remote), flow["reason"])
     return {rule: reason for rule, reason in rules.items() if not _is_redundant(rule, rules)}
+
+
+class Step(NamedTuple):
+    """The first are made, and then the second are deleted."""
+
+    new: list[Rule]
+    old: list[Rule]
+
+
+def in_steps(new: Sequence[Rule], old: Sequence[Rule]) -> list[Step]:
+    """For when the quota has no room for both. Only a rule of the same family and protocol can replace another."""
+    kinds = dict.fromkeys((rule.family, rule.protocol) for rule in (*new, *old) if rule.protocol != "any")
+    steps = [
+        Step(*([rule for rule in rules if (rule.family, rule.protocol) == kind] for rules in (new, old)))
+        for kind in kinds
+    ]
+    steps.sort(key=lambda step: len(step.new) - len(step.old))
+    first, last = ([rule for rule in rules if rule.protocol == "any"] for rules in (new, old))
+    return [Step(first, []), *steps, Step([], last)]
+
+
+def most_at_once(steps: Sequence[Step]) -> int:
+    """How many rules more than now there are at the fullest moment."""
+    totals = accumulate(count for step in steps for count in (len(step.new), -len(step.old)))
+    return max(totals, default=0)
 
 
 def _is_redundant(rule: Rule, rules: Iterable[Rule]) -> bool:

@@ -11,7 +11,7 @@ from ..arguments import COMMON, OPENSTACK, entries, text, texts
 from ..changes import Item
 from ..filters import NegatableRule
 from ..provider import ReadOnly
-from .neutron import NeutronProvider, Resource, SessionOptions, addresses_of, pairs_on
+from .neutron import NeutronProvider, Resource, SessionOptions, addresses_of, has_port_security, pairs_on
 from .rules import anywhere
 
 
@@ -48,7 +48,7 @@ class RulesInfo(ReadOnly, NeutronProvider):
             found = [port for port in found if self.mark.owns(port["description"])] or found
             if len(found) != 1:
                 self.facts["missing"].append(node["name"])
-            elif found[0].get("port_security_enabled", True):
+            elif has_port_security(found[0]):
                 self.learn(node["name"], found[0])
                 self.facts["address_pairs"][node["name"]] = pairs_on(found[0])
                 self.facts["filters"][node["name"]] = {way: self._rules(found[0], way) for way in ("ingress", "egress")}

@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TypedDict
 
 from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, flag, text, texts
 from ..changes import Change, Changes, Item
 from ..findings import listed
-from .neutron import ALL_NODES, NeutronProvider, Resource, SessionOptions, addresses_of, groups_of, label
-from .rules import Rule, anywhere, compile_rules, read_rule
+from .infra_id import INFRA_ID, InfraIdArguments, InstallersTags, id_in_force
+from .neutron import (
+    ALL_NODES,
+    INSTALLERS_GROUPS,
+    INSTALLERS_WORKER,
+    NeutronProvider,
+    Resource,
+    SessionOptions,
+    addresses_of,
+    any_groups_of,
+    has_port_security,
+    label,
+)
+from .rules import Rule, Step, anywhere, compile_rules, in_steps, most_at_once, read_rule
 
 GROUP, RULE, MEMBER = "security group", "rule", "membership"
 EGRESS_RULES = 2  # Neutron gives each new group one for each family
@@ -22,7 +35,8 @@ class MemberArgument(TypedDict):
     etcd: bool
 
 
-class SecurityGroupsArguments(TypedDict):
+class SecurityGroupsArguments(InfraIdArguments):
+    remote_groups: bool | None
     groups: list[str]
     networks: list[str]
     rules: list[RuleArgument]
@@ -40,6 +54,8 @@ class SecurityGroups(NeutronProvider):
         **COMMON,
         **OPENSTACK,
         **RULES,
+        **INFRA_ID,
+        "remote_groups": {"type": "bool"},
         "groups": texts(),
         "networks": texts(),
         "nodes": entries(name=text(required=True), role=text(required=True), port=text(), etcd=flag()),
@@ -52,18 +68,34 @@ class SecurityGroups(NeutronProvider):
             if role := self.mark.note_in(group["description"]):
                 # Two runs at once may each have made one. The second then has a name that nothing wants.
                 self.ids[f"{role} ({group['id']})" if role in self.ids else role] = group["id"]
-        self.facts["security_groups"] = self.ids
         self.roles_by_id = {identity: role for role, identity in self.ids.items()}
-        for group in self.all_groups:
-            if group["id"] in self.roles_by_id:
-                yield Item(GROUP, self._name(self.roles_by_id[group["id"]]), "", group)
-                yield from self._rules_in(group)
-            else:
-                yield Item(GROUP, group["name"], group["id"], owned=False)
+        ours = [group for group in self.all_groups if group["id"] in self.roles_by_id]
+        self.infra_id = id_in_force(self, self.params, ours)
+        self.tags = InstallersTags(self, self.infra_id, {GROUP: "security-groups"})
+        self._learn()
+        groups = [self._group(group) for group in self.all_groups]
+        yield from (*groups, *self.tags.observe(groups))
+        for group in ours:
+            yield from self._rules_in(group)
         for port in self.ports:
             yield from self._memberships(port)
 
+    def _learn(self) -> None:
+        """Under a role is the group that a new server of that role needs."""
+        by_role = {role: self.ids.get(any_groups_of(role)[-1]) for role in self.params["groups"] if self.infra_id}
+        self.facts["security_groups"] = self.ids | {role: identity for role, identity in by_role.items() if identity}
+
+    def _group(self, group: Resource) -> Item:
+        if not (role := self.roles_by_id.get(group["id"])):
+            return Item(GROUP, group["name"], group["id"], owned=False)
+        if role not in INSTALLERS_GROUPS:
+            return Item(GROUP, self._name(role), "", group)
+        name = self._name(role) if self.infra_id else group["name"]
+        return Item(GROUP, name, "" if group["name"] == name else f"named {group['name']}", group)
+
     def _name(self, role: str) -> str:
+        if role in INSTALLERS_GROUPS:
+            return f"{self.infra_id}-{role.removeprefix('installer-')}"
         return f"{self.mark.owner}-{role}"
 
     def _rules_in(self, group: Resource) -> Iterator[Item]:
@@ -86,38 +118,65 @@ class SecurityGroups(NeutronProvider):
     def want(self) -> Iterator[Item]:
         if not self.present:
             return
-        roles = self.params["groups"]
-        yield from (Item(GROUP, self._name(role), "", role) for role in (ALL_NODES, *roles))
-        rules = compile_rules(self.params["rules"], roles, self.params["networks"])
-        if ALL_NODES in self.ids:
-            rules |= {Rule(ALL_NODES, family, "any", None, anywhere(family), "egress"): "egress" for family in (4, 6)}
+        has_own_groups = not self.infra_id or ALL_NODES in self.ids
+        roles = [ALL_NODES, *self.params["groups"]] if has_own_groups else []
+        roles += INSTALLERS_GROUPS if self.infra_id else ()
+        groups = [Item(GROUP, self._name(role), "", role) for role in roles]
+        yield from (*groups, *self.tags.want(groups))
+        rules = self._rules()
+        for role in (role for role in (ALL_NODES, *INSTALLERS_GROUPS) if role in roles and role in self.ids):
+            rules |= {Rule(role, family, "any", None, anywhere(family), "egress"): "egress" for family in (4, 6)}
         yield from (Item(RULE, str(rule), "", (rule, reason)) for rule, reason in rules.items())
         made = {note.partition(" ")[2]: port for port in self.ports if (note := self.mark.note_in(port["description"]))}
         for node in self.params["nodes"]:
             port = self._named_port(node, node["port"]) if node["port"] else made.get(node["name"])
-            if port:
-                joined = groups_of(node["role"], is_etcd=node["etcd"])
-                yield from (self._membership(port, role) for role in joined)
+            if port and not has_port_security(port):
+                self.fault("port", label(port), "port security is off, so it cannot have groups", "turn it on")
+            elif port:
+                joined = any_groups_of(node["role"], is_etcd=node["etcd"])
+                yield from (self._membership(port, role) for role in joined if role in roles)
+
+    def _rules(self) -> dict[Rule, str]:
+        """The installer's groups take over from ours, since the quota has no room for both."""
+        params, remote_groups = self.params, self.params["remote_groups"]
+        compiled = partial(compile_rules, params["rules"], params["groups"], params["networks"])
+        if not self.infra_id:
+            return compiled(remote_groups=remote_groups is not False)
+        rules = compiled(remote_groups=remote_groups, for_installer=True)
+        return rules | compiled(remote_groups=False) if any(map(self._relies_on_our_groups, self.ports)) else rules
+
+    def _relies_on_our_groups(self, port: Resource) -> bool:
+        """Someone else put it in them, and not in one of the installer's."""
+        roles = {self.roles_by_id[group] for group in port["security_groups"] if group in self.roles_by_id}
+        is_managed = self.mark.owns(port["description"]) or self.tags_on(port, "group=")
+        return bool(roles) and roles.isdisjoint(INSTALLERS_GROUPS) and not is_managed
 
     def _named_port(self, node: MemberArgument, name_or_id: str) -> Resource:
         port = self.only("port", name_or_id, self.ports)
         self.learn(node["name"], port)
-        if not port.get("port_security_enabled", True):
-            self.fault("port", label(port), "port security is off, so it cannot have groups", "turn it on")
         return port
+
+    def _steps(self, changes: Changes) -> list[Step]:
+        """One, where the quota has room for the new rules beside the old."""
+        new, old = ([change.item.handle[0] for change in changes.of(RULE, action)] for action in ("create", "delete"))
+        needed = len(new) + EGRESS_RULES * len(changes.of(GROUP, "create"))
+        if new and old and (usage := self.usage("security_group_rule")) and usage[0] + needed > usage[1]:
+            return in_steps(new, old)
+        gone = [self.roles_by_id[change.found["id"]] for change in changes.of(GROUP, "delete")]
+        return [Step(new, [rule for rule in old if rule.group not in gone and rule.remote not in gone])]
 
     def review(self, changes: Changes) -> None:
         groups = len(changes.of(GROUP, "create"))
-        rules = len(changes.of(RULE, "create")) + EGRESS_RULES * groups
+        rules = most_at_once(self._steps(changes)) + EGRESS_RULES * groups
         self.require_quota({"security_group": groups, "security_group_rule": rules})
         leaving = {(change.found[0]["id"], change.found[1]) for change in changes.of(MEMBER, "delete")}
         for port, role in (change.found for change in changes.of(MEMBER, "delete")):
-            if role == ALL_NODES and self.ids.get("bootstrap") not in port["security_groups"]:
+            if role in (ALL_NODES, INSTALLERS_WORKER) and self.ids.get("bootstrap") not in port["security_groups"]:
                 self.remember_served([label(port)])
         for change in changes.of(GROUP, "delete"):
             identity = change.found["id"]
             role = self.roles_by_id[identity]
-            self.remember_served([f"the role {role}"] if role != "bootstrap" else [])
+            self.remember_served([f"the role {role}"] if role not in ("bootstrap", *INSTALLERS_GROUPS) else [])
             members = [port for port in self.ports if identity in port["security_groups"]]
             if users := [port for port in members if (port["id"], role) not in leaving]:
                 message = f"ports that are not ours still use it: {listed(map(label, users))}"
@@ -135,18 +194,27 @@ class SecurityGroups(NeutronProvider):
         ]
 
     def apply(self, changes: Changes) -> None:
+        steps = self._steps(changes)
         for change in changes.of(GROUP, "create"):
             body = {"name": change.item.name, "description": self.mark.noting(change.item.handle)}
             answer = self.send("POST", "security-groups", {"security_group": body})
             self.ids[change.item.handle] = answer["security_group"]["id"]
-        self._create_rules([change.item.handle for change in changes.of(RULE, "create")])
-        self._move_ports(changes.of(MEMBER))
-        gone = [self.roles_by_id[change.found["id"]] for change in changes.of(GROUP, "delete")]
-        for rule, identity in (change.found for change in changes.of(RULE, "delete")):
-            if rule.group not in gone and rule.remote not in gone:  # those go with their group
-                self.send("DELETE", f"security-group-rules/{identity}")
-        for role in gone:
-            self.send("DELETE", f"security-groups/{self.ids.pop(role)}")
+        for change in changes.of(GROUP, "update"):
+            self.send("PUT", f"security-groups/{change.found['id']}", {"security_group": {"name": change.item.name}})
+        reasons = dict(change.item.handle for change in changes.of(RULE, "create"))
+        identities = dict(change.found for change in changes.of(RULE, "delete"))
+        joining = changes.of(MEMBER, "create", "update")
+        for step in steps:
+            self._create_rules([(rule, reasons[rule]) for rule in step.new])
+            self._move_ports(joining)
+            joining = []
+            for rule in step.old:
+                self.send("DELETE", f"security-group-rules/{identities[rule]}")
+        self._move_ports(changes.of(MEMBER, "delete"))
+        for change in changes.of(GROUP, "delete"):
+            self.send("DELETE", f"security-groups/{self.ids.pop(self.roles_by_id[change.found['id']])}")
+        self._learn()
+        self.tags.apply(changes)
 
     def _create_rules(self, rules: list[tuple[Rule, str]]) -> None:
         """A bulk request may hold one group's rules only."""
@@ -168,10 +236,8 @@ class SecurityGroups(NeutronProvider):
             leaving = [move.item.handle[1] for move in moves if not move.after]
             borrowed = not self.mark.owns(port["description"])
             if borrowed:
-                for role in joining:
-                    self.tag("PUT", f"ports/{identity}", f"group={role}")
+                self.tag(f"ports/{identity}", *(f"group={role}" for role in joining))
             kept = [group for group in port["security_groups"] if self.roles_by_id.get(group) not in leaving]
             self.update_port(port, security_groups=kept + [self.ids[role] for role in joining])
             if borrowed:
-                for role in leaving:
-                    self.tag("DELETE", f"ports/{identity}", f"group={role}")
+                self.untag(f"ports/{identity}", *(f"group={role}" for role in leaving))

@@ -3,33 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from ipaddress import ip_network
 
-from ..addresses import family, free_range, of_family, within
+from ..addresses import family, free_range, of_family
 from ..changes import Changes, Item
-from ..findings import listed
+from ..findings import Refusal, listed
 from .neutron import NeutronProvider, Resource, label
-from .port_options import NetworkSubnetArgument, PortsOptions
+from .octavia_api import OctaviaApi
+from .port_options import PortsOptions
+from .subnets import NetworkSubnetArgument, Subnets
 
 NETWORK, SUBNET, ROUTER, INTERFACE = "network", "subnet", "router", "router interface"
 IPV6_MODES = {"ipv6_address_mode": "dhcpv6-stateful", "ipv6_ra_mode": "dhcpv6-stateful"}
 
 
-class Topology:
-    def __init__(self, provider: NeutronProvider, params: PortsOptions) -> None:
-        self.provider, self.params, self.mark = provider, params, provider.mark
-        self.networks = provider.visible("networks")
-        self.network = self._ours(self.networks)
-        self.subnets: dict[str, Resource] = {}  # by CIDR; one that is still to be made is missing
-        self.builds = bool(self.network)
-        self.all_subnets = provider.visible("subnets")
-        self.router = self._ours(provider.mine("routers")) if self.network else None
+class Topology(Subnets):
+    params: PortsOptions
 
-    def _ours(self, resources: list[Resource]) -> Resource | None:
-        project = self.provider.cloud.project
-        in_project = (resource for resource in resources if resource["project_id"] == project)
-        return next((resource for resource in in_project if self.mark.owns(resource["description"])), None)
+    def __init__(self, provider: NeutronProvider, params: PortsOptions) -> None:
+        super().__init__(provider, params)
+        self.router = self._ours(provider.mine("routers")) if self.network and self._has_routers else None
+
+    @property
+    def _has_routers(self) -> bool:
+        return "router" in self.provider.extensions
 
     @cached_property
     def external(self) -> Resource:
@@ -39,23 +38,16 @@ class Topology:
         message = f"the cloud has {len(outside)} external networks: {listed(map(label, outside))}"
         raise self.provider.refusal("network", "platform.external_network", message, "name the one to use")
 
-    def cidr_of(self, address: str) -> str | None:
-        return next((entry["cidr"] for entry in self.params["subnets"] if within(address, entry["cidr"])), None)
-
     def observe(self) -> Iterator[Item]:
         if not self.network:
             return
         yield Item(NETWORK, self.mark.owner, "", self.network)
         attached = {ip["subnet_id"] for port in self._router_ports() for ip in port["fixed_ips"]}
-        for subnet in self.all_subnets:
-            if subnet["network_id"] == self.network["id"]:
-                ours = self.mark.owns(subnet["description"])
-                self.subnets[subnet["cidr"]] = subnet
-                yield Item(
-                    SUBNET, subnet["cidr"], _settings(subnet["gateway_ip"], subnet["dns_nameservers"]), subnet, ours
-                )
-                if subnet["id"] in attached:
-                    yield Item(INTERFACE, subnet["cidr"], "", subnet, ours)
+        for cidr, subnet in self.subnets.items():
+            ours = self.mark.owns(subnet["description"])
+            yield Item(SUBNET, cidr, _settings(subnet["gateway_ip"], subnet["dns_nameservers"]), subnet, ours)
+            if subnet["id"] in attached:
+                yield Item(INTERFACE, cidr, "", subnet, ours)
         if self.router:
             yield Item(ROUTER, self.mark.owner, {"uplink": _uplink(self.router)}, self.router)
 
@@ -63,51 +55,35 @@ class Topology:
         return [port for port in self.provider.ports if self.router and port["device_id"] == self.router["id"]]
 
     def want(self) -> Iterator[Item]:
-        if not self.network:
+        if not self.locate():
             for entry in self.params["subnets"]:
-                self._find(entry)
-            self.builds = bool(self.params["create_network"]) and not self.subnets
-            missing = [entry["cidr"] for entry in self.params["subnets"] if entry["cidr"] not in self.subnets]
-            if missing and not self.builds:
-                fix = "correct `networks.machine` or `platform.network`, or set `platform.create_network: true`"
-                raise self.provider.refusal("subnet", missing[0], "the cloud has no subnet with this range there", fix)
-        if not self.builds:
+                self._compare_foreign(self.subnets[entry["cidr"]], entry)
             return
+        if not self._has_routers:
+            message = "this cloud has no routers, so a network of the cluster's own would have no way out"
+            fix = "use one of its provider networks, and remove `platform.create_network`"
+            raise self.provider.refusal("network", self.provider.cloud.name, message, fix)
         yield Item(NETWORK, self.mark.owner)
         uplink = self.external["id"] if self.params["external_network"] or self.params["public"] else None
         yield Item(ROUTER, self.mark.owner, {"uplink": uplink})
         for entry in self.params["subnets"]:
             gateway = entry["gateway"] or str(ip_network(entry["cidr"])[1])
-            yield Item(SUBNET, entry["cidr"], _settings(gateway, self._nameservers(entry["cidr"])))
+            is_ours = self.mark.owns(self.subnets.get(entry["cidr"], {"description": str(self.mark)})["description"])
+            yield Item(SUBNET, entry["cidr"], _settings(gateway, self._nameservers(entry["cidr"])), owned=is_ours)
             yield Item(INTERFACE, entry["cidr"])
+
+    def learn(self) -> None:
+        """What an install-config needs to know."""
+        facts, cidrs = self.provider.facts, [entry["cidr"] for entry in self.params["subnets"]]
+        if cidrs and all(cidr in self.subnets for cidr in cidrs):
+            facts["subnets"] = {cidr: self.subnets[cidr]["id"] for cidr in cidrs}
+            facts["network"] = self.subnets[cidrs[0]]["network_id"]
+        if self.params["external_network"] or self.params["public"]:
+            with suppress(Refusal):  # a lent address needs no name for its network
+                facts["external_network"] = self.external["name"]
 
     def _nameservers(self, cidr: str) -> list[str]:
         return of_family(self.params["nameservers"], family(cidr))
-
-    def _find(self, entry: NetworkSubnetArgument) -> None:
-        provider, cidr, name = self.provider, entry["cidr"], entry["network"] or self.params["network"]
-        is_known = any(name in (network["id"], network["name"]) for network in self.networks)
-        if self.params["create_network"] and not (name and is_known):
-            return
-        if name:
-            ids = [provider.only("network", name, self.networks)["id"]]
-        else:
-            project = provider.cloud.project
-            ids = [network["id"] for network in self.networks if network["project_id"] == project or network["shared"]]
-        candidates = [subnet for subnet in self.all_subnets if subnet["network_id"] in ids]
-        found = [subnet for subnet in candidates if subnet["cidr"] == cidr]
-        if self.params["subnet"] and entry is self.params["subnets"][0]:
-            chosen = provider.only("subnet", self.params["subnet"], candidates)
-            found = [chosen] if chosen["cidr"] == cidr else []
-        if len(found) > 1:
-            message = f"several subnets have this range: {listed(map(label, found))}"
-            raise provider.refusal("subnet", cidr, message, "set `platform.network` or `platform.subnet`")
-        if not found and self.params["create_network"]:
-            message = f"someone else's network has this name, and no subnet {cidr}"
-            raise provider.refusal("conflict", name, message, "choose another `platform.network`")
-        if found:
-            self.subnets[cidr] = found[0]
-            self._compare_foreign(found[0], entry)
 
     def _compare_foreign(self, subnet: Resource, entry: NetworkSubnetArgument) -> None:
         provider, wanted, given = self.provider, self._nameservers(subnet["cidr"]), subnet["dns_nameservers"]
@@ -134,7 +110,7 @@ class Topology:
                 for port in self.provider.ports
                 if any(ip["subnet_id"] == change.found["id"] for ip in port["fixed_ips"])
                 and port["id"] not in leaving
-                and (not port["device_owner"].startswith("network:") or self._is_foreign_router(port))
+                and self._keeps_its_subnet(port)
             ]
             if users:
                 message = f"ports that are not ours still use it: {listed(map(label, users))}"
@@ -147,14 +123,29 @@ class Topology:
                 message = f"subnets that are not ours use it or its router: {listed(sorted(others))}"
                 self.provider.fault("in_use", f"network {self.mark.owner}", message, "remove them first")
 
-    def _is_foreign_router(self, port: Resource) -> bool:
-        return "router" in port["device_owner"] and port not in self._router_ports()
+    def _keeps_its_subnet(self, port: Resource) -> bool:
+        """Our own balancers go first in a teardown, and Neutron removes its own ports."""
+        owner = port["device_owner"]
+        if owner == "Octavia" or port["name"].startswith("ovn-lb-vip-"):
+            return all(port["id"] != balancer["vip_port_id"] for balancer in self._octavia.our_balancers())
+        is_foreign_router = "router" in owner and port not in self._router_ports()
+        return is_foreign_router or not owner.startswith(("network:", "ovn-lb-hm:"))
 
-    def build(self, changes: Changes, fixed: Iterable[str]) -> None:
+    @cached_property
+    def _octavia(self) -> OctaviaApi:
+        return OctaviaApi(self.provider)
+
+    def build(self, changes: Changes, fixed: Iterable[str], infra_id: str | None) -> None:
         name = self.params["network"] or self.mark.owner
+        names = {"network": name, "router": name}
+        if infra_id:
+            names = {
+                "network": self.params["network"] or f"{infra_id}-network",
+                "router": f"{infra_id}-external-router",
+            }
         if changes.of(NETWORK, "create"):
             mtu = {"mtu": self.params["mtu"]} if self.params["mtu"] else {}
-            self.network = self._create("network", name=name, **mtu)
+            self.network = self._create("network", name=names["network"], **mtu)
         for change in changes.of(SUBNET, "create", "update"):
             cidr, settings = change.item.name, change.item.value
             if change.before:
@@ -170,7 +161,9 @@ class Topology:
                     "ip_version": family(cidr),
                     "allocation_pools": pools,
                 }
-                self.subnets[cidr] = self._create("subnet", name=f"{name}-{cidr}", **where, **settings, **modes)
+                is_first = cidr == self.params["subnets"][0]["cidr"]
+                called = f"{infra_id}-nodes" if infra_id and is_first else f"{infra_id or name}-{cidr}"
+                self.subnets[cidr] = self._create("subnet", name=called, **where, **settings, **modes)
         for change in changes.of(ROUTER, "create", "update"):
             uplink = {"network_id": change.item.value["uplink"]} if change.item.value["uplink"] else {}
             if change.before:
@@ -178,7 +171,7 @@ class Topology:
                     "PUT", f"routers/{change.found['id']}", {"router": {"external_gateway_info": uplink}}
                 )
             else:
-                self.router = self._create("router", name=name, external_gateway_info=uplink or None)
+                self.router = self._create("router", name=names["router"], external_gateway_info=uplink or None)
         for change in changes.of(INTERFACE, "create"):
             self._interface("add", self.subnets[change.item.name])
 

@@ -21,6 +21,7 @@ class Need:
     when: str = ""
     until: Release | None = None  # the last OpenShift release that needs it
     is_optional: bool = False  # it is opened, and the install works without it
+    in_use: tuple[Need, ...] = ()  # all of it is opened, and only these parts are needed
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ NODE_PORTS = both("30000-32767", "nodes", "nodes", "NodePort services")
 BUNDLED_INGRESS = optional(
     *(Need(f"tcp/{port}", "nodes clients", "nodes", "the bundled ingress", "!ingress") for port in (80, 443))
 )
+METRICS = (  # as the OpenShift installer's own security groups have them
+    mesh("tcp/10250", "kubelet metrics"),
+    Need("tcp/10257", "nodes", "control_plane", "controller manager metrics"),
+    Need("tcp/10259", "nodes", "control_plane", "scheduler metrics"),
+)
 MEMBER_LIST = both("7946", "nodes", "nodes", "MetalLB's member list")
 
 TABLES = (
@@ -81,7 +87,7 @@ TABLES = (
         API,
         ETCD,
         Need("tcp/22623", "nodes balancer", "api_servers", "nodes fetch Ignition from the machine config server"),
-        mesh("tcp/10250-10259", "kubelet, controller manager and scheduler metrics"),
+        Need("tcp/10250-10259", "nodes", "nodes", "kubelet, controller manager and scheduler metrics", in_use=METRICS),
         *both("9000-9999", "nodes", "nodes", "host-level services, such as the node exporter"),
         *NODE_PORTS,
         Need("tcp/1936", "nodes ingress_balancer", "routers", "router metrics and readiness"),

@@ -204,7 +204,8 @@ def _sections(
     for name in SECTIONS:
         options = _with_paths(settings.under(name), folder)
         provider = options.pop("provider", usual[name])
-        if descriptor_of(name, provider).platform and cluster.install_method == "ipi":
+        chosen = descriptor_of(name, provider)
+        if chosen.platform and not chosen.serves_any_machines and cluster.install_method == "ipi":
             if settings.get(f"{name}.provider"):
                 message = "with `ipi` the installer makes the groups and ports, so this section is left out"
                 findings.append(

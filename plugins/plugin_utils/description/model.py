@@ -275,6 +275,8 @@ class Cluster:
             present = {"control_plane"} | {role for role in ("arbiter",) if self.count(role)}
             if not self.is_single_node:
                 present |= {"worker", "bootstrap"} if boots else {"worker"}
+        if self.infra_id:
+            present.add("worker")  # a MachineSet can make them
         return tuple(role for role in CLUSTER_ROLES if role in present)
 
     @cached_property
@@ -298,8 +300,14 @@ class Cluster:
     def router_roles(self) -> tuple[str, ...]:
         """Every role that the scheduler may put a router on, or that may come to hold the ingress address."""
         compute = tuple(role for role in self.roles if role in COMPUTE_ROLES)
-        masters_too = self.schedulable_masters or self.announces_ingress or not compute
+        masters_too = self.schedulable_masters or self.announces_ingress or not self._has_compute
         return ("control_plane", *compute) if masters_too else compute
+
+    @property
+    def _has_compute(self) -> bool:
+        if self.members:
+            return any(node.role in COMPUTE_ROLES for node in self.members)
+        return not self.is_single_node
 
     @property
     def announces_ingress(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..description.model import ETCD_ROLES, Cluster, Node
-from .model import Plan
+from .model import Flow, Plan
 
 SCHEMA = 1
 
@@ -15,17 +15,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
     return {
         "schema": SCHEMA,
         "cluster": _cluster(plan.cluster),
-        "flows": [
-            {
-                "protocol": flow.protocol,
-                "ports": flow.ports and list(flow.ports),
-                "sources": list(flow.sources),
-                "destinations": list(flow.destinations),
-                "reason": flow.reason,
-                **_given(optional=flow.is_optional or None),
-            }
-            for flow in plan.flows
-        ],
+        "flows": [_flow(flow) for flow in plan.flows],
         "parties": {name: list(found) for name, found in plan.parties.items()},
         "records": [
             {"name": record.name, "type": record.type, "value": record.value, **_given(view=record.view)}
@@ -47,6 +37,17 @@ def plan_document(plan: Plan) -> dict[str, Any]:
         ],
         "sysctls": dict(plan.sysctls),
         "kernel_modules": list(plan.kernel_modules),
+    }
+
+
+def _flow(flow: Flow) -> dict[str, Any]:
+    return {
+        "protocol": flow.protocol,
+        "ports": flow.ports and list(flow.ports),
+        "sources": list(flow.sources),
+        "destinations": list(flow.destinations),
+        "reason": flow.reason,
+        **_given(optional=flow.is_optional or None, in_use=[_flow(part) for part in flow.in_use] or None),
     }
 
 

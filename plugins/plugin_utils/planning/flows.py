@@ -44,6 +44,8 @@ def _balancer_sources(cluster: Cluster) -> Iterable[object]:
         return tuple(stated)
     if not cluster.has_balancer:
         return ()
+    if cluster.sections["load_balancer"].descriptor.makes_its_addresses:
+        return cluster.networks.machine_ranges
     known, held = cluster.balancer_addresses, cluster.endpoints.held_by("load_balancer")
     rest = [ip for ip in held if ip.version not in {address.version for address in known}]
     return [ip_network(address) for address in (*known, *rest)]
@@ -120,7 +122,13 @@ def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) ->
     from_nodes = "nodes" in senders or "machines" in senders
     if "routed" in cluster.traits and from_nodes and to_nodes and ports and ports[0] != 22623:
         senders.append("pods")
-    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason, need.is_optional)
+    in_use = tuple(_flow(part, cluster, words) for part in need.in_use)
+    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason, need.is_optional, in_use)
+
+
+def to_verify(flows: Iterable[Flow]) -> list[Flow]:
+    """Of a range that the documentation lists, only what is in use must be open."""
+    return [part for flow in flows for part in flow.in_use or (flow,)]
 
 
 def _to_services_on_nodes(

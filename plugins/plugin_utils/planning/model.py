@@ -18,6 +18,7 @@ class Flow:
     destinations: tuple[str, ...]
     reason: str
     is_optional: bool = False  # the install works without it
+    in_use: tuple[Flow, ...] = ()  # the parts that are needed, where that is not all of it
 
     @property
     def service(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from ...module_utils.findings import Finding
+from ...module_utils.results import Facts
 from ..jobs import Arguments, Job
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Descriptor:
     needs: tuple[str, ...] = ()  # those that it cannot do without
     platform_takes: tuple[str, ...] = ()  # keys of `platform` that it acts on, whatever the platform
     platform: str | None = None  # the one that it is part of. An installer that makes the machines takes its place
+    serves_any_machines: bool = False  # so not even that installer takes its place
     rules_reader: Module | None = None
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     needs_vms: bool = False  # their ids or MACs, from the platform
@@ -71,7 +73,7 @@ class Descriptor:
     hands_out_router: bool = False  # and resolvers, as the description has them
     filters_its_segment: bool = False  # so a probe's broadcasts may go nowhere
     # For load_balancer:
-    makes_its_addresses: bool = False  # so the platform's usual ones are the default
+    makes_its_addresses: bool = False  # so they have defaults, and it calls from any in the machine network
     # For dns:
     adds_pointers: str = ""  # why `reverse: false` cannot leave them out, where that is so
 
@@ -97,6 +99,7 @@ class Platform:
     api_port: int | None = None
     nodes_call_api: bool = False  # once the installer has integrated the cluster with it
     uses_infra_id: bool = False
+    install_config: Callable[[Plan, Facts], Mapping[str, object] | None] = lambda plan, facts: None  # its own part
     always_filters: bool = False  # each port, whoever made the rules
     assigns_addresses: bool = False
     vip_hosts: Mapping[str, int] = field(default_factory=dict)  # default VIPs, as places in the machine network

@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+import yaml
+
 from ...module_utils import files
 from ...module_utils.findings import Finding, fault
 from ...module_utils.marks import Mark
+from ...module_utils.results import Facts
 from ..description.model import Cluster
 from ..planning.document import plan_document
 from ..planning.model import Plan
@@ -15,6 +18,8 @@ from .junit import junit
 from .page import page
 from .report import Report
 from .requests import requests_for
+
+INSTALL_CONFIG = "install-config.platform.yaml"
 
 
 def unwritable(folder: Path, error: OSError) -> Finding:
@@ -46,6 +51,15 @@ def write_deliverables(folder: Path, plan: Plan) -> list[str]:
     """What is for an installer or another team. Returns the folders that hold any."""
     has_any = {"manifests": _write_manifests(folder, plan), "requests": _write_requests(folder, plan)}
     return [f"{folder}/{name}/" for name in has_any if has_any[name]]
+
+
+def write_install_config(folder: Path, plan: Plan, facts: Facts) -> list[str]:
+    """The platform's part of an install-config. A run that did not see the network leaves the file as it is."""
+    platform, path = plan.cluster.platform_facts, folder / INSTALL_CONFIG
+    if not (part := platform.install_config(plan, facts)):
+        return []
+    write_text(path, yaml.safe_dump({"platform": {platform.name: part}}, sort_keys=False))
+    return [str(path)]
 
 
 def _write_requests(folder: Path, plan: Plan) -> bool:

@@ -85,7 +85,7 @@ def with_status(report: Report, status: Status) -> list[FindingJson]:
 
 def _resources(facts: Sequence[Facts]) -> Resources:
     resources: Resources = {}
-    for key in ("ports", "security_groups", "nodes", "public"):
+    for key in ("ports", "security_groups", "nodes", "public", "subnets"):
         for found in facts:
             if found.get(key):
                 resources.setdefault(key, {}).update(found[key])

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...module_utils.rrsets import zone_text
-from ..planning.model import Plan, Record
+from ..planning.model import Flow, Plan, Record
 
 Row = Sequence[object]
 
@@ -40,6 +40,12 @@ def _requested_records(plan: Plan) -> list[Record]:
     return [record for record in plan.records if record.type == "PTR" or not plan.cluster.requests_pointers]
 
 
+def _reason(flow: Flow) -> str:
+    if flow.in_use:
+        return f"{flow.reason} (only {_joined([part.service for part in flow.in_use])} are in use)"
+    return f"{flow.reason} (the install works without it)" if flow.is_optional else flow.reason
+
+
 def tables(plan: Plan) -> dict[str, Table]:
     cluster, networks = plan.cluster, plan.cluster.networks
     handed_out = {
@@ -64,7 +70,7 @@ def tables(plan: Plan) -> dict[str, Table]:
                     _addresses(plan, f.sources, False),
                     _joined(f.destinations),
                     _addresses(plan, f.destinations, True),
-                    f"{f.reason} (the install works without it)" if f.is_optional else f.reason,
+                    _reason(f),
                 )
                 for f in plan.flows
             ],

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...module_utils.findings import Finding, fault, listed, passed, skipped, warning
 from ...module_utils.results import ChangeJson, has_fault
-from ..jobs import Job
+from ..jobs import Job, facts_of
 from ..reporting import output
 from ..reporting.report import Report, ReportedChange, make_report
 from ..reporting.summary import counted
@@ -28,6 +28,8 @@ def finish(state: State) -> tuple[Report, list[str]]:
     try:
         if plan and run.present and run.input_is_sound:
             files += output.write_deliverables(run.folder, plan)
+            for job in (job for job in state.latest if job.section == "dhcp" and not run.request.check_mode):
+                files += output.write_install_config(run.folder, plan, facts_of(state.answers, job))
         if plan and not run.request.check_mode:
             _remember_deliveries(state)
         report = _report(state, findings, path, verified)

@@ -12,7 +12,7 @@ from ..catalog.cnis import SMALLEST_POD_MTU
 from ..catalog.distributions import IRONIC_MTU, NODES_CALL_PLATFORM_ON
 from ..description.model import Cluster, Node
 from ..description.values import Server
-from ..planning.flows import plan_flows
+from ..planning.flows import plan_flows, to_verify
 from ..planning.model import Plan
 from ..planning.path import walking_nodes
 from ..planning.planner import front_doors
@@ -107,7 +107,7 @@ def _flows(plan: Plan, nodes: list[Node]) -> Iterator[PlannedFlow]:
     if not {node.role for node in nodes} <= set(cluster.roles):
         cluster = replace(cluster, nodes=tuple(nodes))
         flows = plan_flows(cluster, plan.listeners, [])
-    for flow in flows:
+    for flow in to_verify(flows):
         sources, receivers = (
             [end for end in ends if end in cluster.roles] for ends in (flow.sources, flow.destinations)
         )

@@ -10,6 +10,7 @@ from ...module_utils.filters import NodeFilters
 from ...module_utils.findings import Finding, any_fault, fault, fault_if, listed, passed, warning
 from ..description.model import Node
 from ..description.values import Network
+from ..planning.flows import to_verify
 from ..planning.model import Flow, Plan
 
 CHECK = "security_groups.flow"
@@ -58,7 +59,7 @@ def towards_public_api(plan: Plan, filters: Filters) -> Iterator[Finding]:
 def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
     """One finding for each cause. Each missing rule is a cause of its own."""
     causes: dict[str, list[tuple[Flow, str]]] = {}
-    for flow in sorted(plan.flows, key=lambda flow: flow.is_optional):
+    for flow in sorted(to_verify(plan.flows), key=lambda flow: flow.is_optional):
         for source, sender, node in _calls(plan, flow, nodes):
             if reason := _why_blocked(flow, source, sender, node, filters):
                 cause = flow.service if reason == NO_RULE else reason.replace(f"{source} ", "")

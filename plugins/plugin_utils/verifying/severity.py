@@ -9,7 +9,7 @@ from ..description.model import Cluster
 
 UNFINISHED = (
     *("platform.vm", "platform.nic", "platform.mac"),
-    *("sysctls.forwarding_manifest", "mtu.inspection", "node.etcd"),
+    *("sysctls.forwarding_manifest", "mtu.inspection", "node.etcd", "vip.floating"),
 )
 BEYOND_US = (
     *("dns.registry", "dns.forwarder", "dns.installer", "dns.localhost", "dhcp.pool", "dhcp.boot_file"),

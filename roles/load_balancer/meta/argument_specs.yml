@@ -5,9 +5,9 @@ argument_specs:
     description:
       - Puts a TCP load balancer in front of the cluster's API and its ingress on ports 80 and 443. The port that nodes
         join through, such as OpenShift's 22623, is open to the machine network only.
-      - The key C(load_balancer.provider) of the description chooses who does the work. It takes C(haproxy), C(external)
-        to leave it to another team, or C(none). The default is C(external), or C(none) when the cluster holds its own
-        addresses or has one node.
+      - The key C(load_balancer.provider) of the description chooses who does the work. It takes C(haproxy), C(octavia),
+        C(external) to leave it to another team, or C(none). The default is C(external), or C(none) when the cluster
+        holds its own addresses or has one node.
       - >-
         A single host must already have the addresses under C(endpoints). If C(load_balancer.host) names a group of two
         hosts, keepalived holds those addresses on one of them; list both hosts in C(nodes) with the role C(other). Set

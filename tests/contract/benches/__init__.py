@@ -4,6 +4,7 @@ from .daemons import Bind, DnsmasqDhcp, DnsmasqDns, HAProxy, Isc, Kea
 from .el import ON_EL
 from .installers import AssistedInstaller, InstallerFolder
 from .nodes import Firewalld, Nftables, Sysctls
+from .octavia import Octavia
 from .openstack import Designate, Ports, SecurityGroups
 from .proxmox import PROXMOX
 from .routers import OpnSenseDhcp, OpnSenseDns, PfSenseDhcp, PfSenseDns
@@ -18,5 +19,5 @@ BENCHES = (
     *PROXMOX,
     *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns),
     *(Vms, NsxFirewall, NsxDhcp),
-    *(SecurityGroups, Ports, Designate),
+    *(SecurityGroups, Ports, Designate, Octavia),
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import importlib
+import os
 import sys
 import threading
 import time
@@ -21,12 +22,26 @@ CHANGE_A_ZONE = (
 
 def application(service: str) -> Any:
     del sys.argv[1:]  # oslo.config would read the web server's arguments
+    if service == "octavia":
+        sys.argv += ["--config-file", "/etc/lab/octavia.conf"]
     gc.disable()
+    if service == "other":
+        service = _as_another_neutron()
     api = _designate() if service == "designate" else importlib.import_module(f"{service}.wsgi.api").application
     gc.freeze()  # what is loaded stays, so collections need not visit it
     gc.set_threshold(50_000)
     gc.enable()
     return api
+
+
+def _as_another_neutron() -> str:
+    """It has no routers and a relaxed policy. As on older clouds, tags are short, and quotas have no details."""
+    os.environ["OS_NEUTRON_CONFIG_FILES"] = "neutron.conf;other.conf"
+    tagging = importlib.import_module("neutron.extensions.tagging")
+    tagging.MAX_TAG_LEN = 60
+    supported = importlib.import_module("neutron.common.ovn.extensions").ML2_SUPPORTED_API_EXTENSIONS
+    supported.remove("quota_details")
+    return "neutron"
 
 
 def _designate() -> Any:

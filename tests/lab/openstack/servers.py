@@ -15,7 +15,8 @@ from .. import images, sandbox
 from ..shell import STATE, run, shared_root, spawn, wait_for
 
 PASSWORD = "lab-password"
-PORTS = {"keystone": 5000, "neutron": 9696, "designate": 9001}
+PORTS = {"keystone": 5000, "neutron": 9696, "designate": 9001, "octavia": 9876}
+ALL_PORTS = PORTS | {"other": 9697}
 AUTH_URL = "http://127.0.0.1:5000/v3"
 CLOUDS = STATE / "clouds.yaml"
 ROOT = STATE / "roots/cloud/root"
@@ -60,6 +61,27 @@ def start() -> None:
         _daemon("named", "named", "-g", "-n", "1", "-c", "/etc/lab/named.conf")
         list(pool.map(_serve, ("neutron", "designate")))
     _seed_external_network()
+
+
+def start_octavia() -> None:
+    """Only for the tests that need it. Its amphora provider has an API, and no worker."""
+    if _answers("octavia"):
+        return
+    _manage("octavia", "octavia-db-manage", "upgrade", "head")
+    Path("/run/octavia").mkdir()  # the provider's sockets
+    agent = ("octavia-driver-agent", "--config-file", "/etc/lab/octavia.conf")
+    _daemon("octavia-agent", "python", "-m", "launch", *agent)
+    wait_for("Octavia's agent", Path("/run/octavia/get.sock").exists)
+    _serve("octavia")
+
+
+def start_other_neutron() -> None:
+    """A second server on the same database, which the cloud `other` names. See `launch.py` for how it differs."""
+    if _answers("other"):
+        return
+    _serve("other")
+    entry = cloud_entry("member") | {"network_endpoint_override": f"http://127.0.0.1:{ALL_PORTS['other']}"}
+    CLOUDS.write_text(json.dumps({"clouds": json.loads(CLOUDS.read_text())["clouds"] | {"other": entry}}))
 
 
 def stop() -> None:
@@ -131,25 +153,26 @@ def access_log(service: str) -> Path:
     return STATE / "log" / f"{service}.access"
 
 
-def _serve(service: str) -> None:
-    def answers() -> bool:
-        try:
-            with urllib.request.urlopen(f"http://127.0.0.1:{PORTS[service]}/" + "v3" * (service == "keystone")):
-                return True
-        except OSError:
-            return False
+def _answers(service: str) -> bool:
+    try:
+        with urllib.request.urlopen(f"http://127.0.0.1:{ALL_PORTS[service]}/" + "v3" * (service == "keystone")):
+            return True
+    except OSError:
+        return False
 
+
+def _serve(service: str) -> None:
     server = ("--workers=1", "--threads=8", "--timeout=300", "--keep-alive=30", "--no-control-socket")
-    address = (f"--bind=127.0.0.1:{PORTS[service]}", f"--access-logfile={access_log(service)}")
+    address = (f"--bind=127.0.0.1:{ALL_PORTS[service]}", f"--access-logfile={access_log(service)}")
     _daemon(service, "python", "-m", "gunicorn", *server, *address, f"launch:application('{service}')")
-    wait_for(service, answers)
+    wait_for(service, lambda: _answers(service))
 
 
 def _seed_catalog() -> None:
     import openstack
 
     identity = openstack.connect("admin").identity
-    for name, kind in (("neutron", "network"), ("designate", "dns")):
+    for name, kind in (("neutron", "network"), ("designate", "dns"), ("octavia", "load-balancer")):
         service = identity.create_service(name=name, type=kind)
         url = f"http://127.0.0.1:{PORTS[name]}"
         identity.create_endpoint(service_id=service.id, interface="public", region_id="lab", url=url)

@@ -1,31 +1,68 @@
-"""OpenStack: Neutron's groups and ports, and Designate."""
+"""OpenStack: Neutron's groups and ports, Octavia and Designate."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ....module_utils.findings import Finding, listed, warning
+from ....module_utils.findings import Finding, fault, listed, warning
 from ...jobs import Arguments, Job
 from .. import arguments
 from ..arguments import platform_keys, texts
 from ..descriptor import TLS, Descriptor, Module, Platform
 
 if TYPE_CHECKING:
-    from ....module_utils.openstack.port_options import PortArgument, PortsArguments, PublicArgument
+    from ....module_utils.openstack.floating import PublicArgument
+    from ....module_utils.openstack.infra_id import InfraIdArguments
+    from ....module_utils.openstack.octavia import OctaviaArguments
+    from ....module_utils.openstack.port_options import PortArgument, PortsArguments
     from ....module_utils.openstack.rules_info import RulesInfoArguments
     from ....module_utils.openstack.security_groups import SecurityGroupsArguments
+    from ....module_utils.openstack.subnets import SubnetsArguments
+    from ....module_utils.results import Facts
     from ...description.model import Cluster
     from ...planning.model import Plan
 
 CLOUD_KEYS = ("cloud", *TLS)
 MOST_PAIRS = 10
+VIP_LISTS_SINCE, USER_MANAGED_SINCE, CONTROL_PLANE_PORT_SINCE = (4, 12), (4, 13), (4, 14)  # of the install-config
+
+
+def _infra_id(cluster: Cluster) -> InfraIdArguments:
+    return {"infra_id": arguments.text_or_none(cluster.infra_id), "keep_infra_id": cluster.awaits_infra_id}
+
+
+def _subnets(cluster: Cluster) -> SubnetsArguments:
+    options = cluster.platform.options
+    return {
+        "network": options.get("network"),
+        "subnet": options.get("subnet"),
+        "create_network": options.get("create_network", False),
+        "subnets": [
+            {"cidr": str(entry.cidr), "gateway": arguments.text_or_none(entry.gateway), "network": entry.network}
+            for entry in cluster.networks.machine
+        ],
+    }
+
+
+def _public_state(cluster: Cluster) -> str:
+    """While the installer has yet to run, they wait. A lost metadata.json must not detach them."""
+    if (stated := cluster.platform.options.get("attach_floating")) is not None:
+        return "attached" if stated else "detached"
+    return "unchanged" if cluster.awaits_infra_id else "attached"
+
+
+def _in_octavia(cluster: Cluster) -> list[str]:
+    is_ours = cluster.sections["load_balancer"].provider == "octavia"
+    return texts(cluster.endpoints.held_by("load_balancer")) if is_ours else []
 
 
 def groups(plan: Plan, job: Job) -> SecurityGroupsArguments:
     cluster = plan.cluster
     return {
+        **_infra_id(cluster),
+        "remote_groups": cluster.sections["security_groups"].options.get("remote_groups"),
         "groups": list(cluster.roles),
         "networks": arguments.machine_ranges(cluster),
         "rules": arguments.rules(plan),
@@ -43,16 +80,13 @@ def ports(plan: Plan, job: Job) -> PortsArguments:
         for node in cluster.nodes
     ]
     return {
-        "network": options.get("network"),
-        "subnet": options.get("subnet"),
+        **_subnets(cluster),
+        **_infra_id(cluster),
         "external_network": options.get("external_network"),
-        "create_network": options.get("create_network", False),
         "ports": [*node_ports, *_vip_ports(cluster), *_pool_ports(cluster)],
-        "subnets": [
-            {"cidr": str(entry.cidr), "gateway": arguments.text_or_none(entry.gateway), "network": entry.network}
-            for entry in networks.machine
-        ],
         "public": list(_public_addresses(cluster)),
+        "public_state": _public_state(cluster),
+        "balancer_addresses": _in_octavia(cluster),
         "join_groups": cluster.sections["security_groups"].provider == "openstack",
         "pod_networks": texts(networks.pod_ranges),
         "pods_are_routed": "routed" in cluster.traits and cluster.cni != "kuryr",
@@ -103,6 +137,68 @@ def _public_addresses(cluster: Cluster) -> Iterator[PublicArgument]:
             yield {"name": name, "address": str(outside), "target": target}
 
 
+def listeners(plan: Plan, job: Job) -> OctaviaArguments:
+    cluster, networks = plan.cluster, plan.cluster.networks
+    clients = (*networks.machine_ranges, *(networks.admin or ()), *networks.clients)
+    return {
+        **_subnets(cluster),
+        **_infra_id(cluster),
+        "driver": cluster.sections["load_balancer"].options.get("driver"),
+        "listeners": [
+            {
+                "name": listener.name,
+                "port": listener.port,
+                "addresses": texts(listener.addresses),
+                "members": [{"name": node.name, "addresses": texts(node.ips)} for node in listener.members],
+                "health_path": listener.health_path,
+                "sticky": listener.sticky,
+                "clients": texts(networks.machine_ranges if listener.inside_only else dict.fromkeys(clients)),
+            }
+            for listener in plan.listeners
+        ],
+        "public": list(_public_balancers(cluster)),
+        # The installer is never told of these addresses, so they need not wait for it.
+        "public_state": "detached" if _public_state(cluster) == "detached" else "attached",
+    }
+
+
+def _public_balancers(cluster: Cluster) -> Iterator[PublicArgument]:
+    return (entry for entry in _public_addresses(cluster) if entry["target"] in _in_octavia(cluster))
+
+
+def _balancers_fit(cluster: Cluster) -> Iterator[Finding]:
+    holders = {str(ip): node.name for node in cluster.nodes for ip in node.ips}
+    for address in (address for address in _in_octavia(cluster) if address in holders):
+        message = f"Octavia needs this address for a port of its own, and {holders[address]} has it"
+        yield fault("load_balancer.address", address, message, "choose a free one")
+
+
+def install_config(plan: Plan, facts: Facts) -> Mapping[str, object] | None:
+    """None until the subnets exist. It has no `externalDNS`, which the installer refuses beside a given subnet."""
+    cluster, ends = plan.cluster, plan.cluster.endpoints
+    if not cluster.is_openshift or "subnets" not in facts:
+        return None
+    subnets = list(facts["subnets"].values())
+    part: dict[str, object] = {
+        "cloud": arguments.text_or_none(cluster.platform.options.get("cloud")),
+        "externalNetwork": facts.get("external_network"),
+    }
+    if cluster.may_run(CONTROL_PLANE_PORT_SINCE, None):
+        fixed = [{"subnet": {"id": identity}} for identity in subnets]
+        part["controlPlanePort"] = {"network": {"id": facts["network"]}, "fixedIPs": fixed}
+    else:
+        part["machinesSubnet"] = subnets[0]
+    if ends.managed_by == "load_balancer" and cluster.may_run(USER_MANAGED_SINCE, None):
+        part["loadBalancer"] = {"type": "UserManaged"}
+    for name, inside, outside in (("api", ends.api, ends.api_public), ("ingress", ends.ingress, ends.ingress_public)):
+        if ends.managed_by != "node" and inside:
+            is_a_list = cluster.may_run(VIP_LISTS_SINCE, None)
+            part[f"{name}VIP" + "s" * is_a_list] = texts(inside) if is_a_list else str(inside[0])
+        if ends.managed_by == "cluster" and str(outside) in facts.get("detached", ()):
+            part[f"{name}FloatingIP"] = str(outside)
+    return {key: value for key, value in part.items() if value}
+
+
 def nodes(plan: Plan, job: Job) -> RulesInfoArguments:
     members = plan.cluster.members
     return {"nodes": [{"name": node.name, "addresses": texts(node.ips), "port": node.port} for node in members]}
@@ -116,7 +212,8 @@ def _cloud(cluster: Cluster, job: Job) -> Arguments:
 
 _module = partial(Module, connection=_cloud, credentials="openstack", credentials_option="auth")
 GROUPS = _module("openstack_security_groups", groups, learns=True)
-PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True)
+PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True, makes_stale=("octavia_listeners",))
+LISTENERS = _module("octavia_listeners", listeners)
 RULES_INFO = _module("openstack_rules_info", nodes)
 RECORDS = _module("designate_records", partial(arguments.records, usual_view="external"))
 
@@ -126,11 +223,22 @@ PROVIDERS = (
     ),
     Descriptor("dhcp", "openstack", PORTS, platform="openstack", checks=_pools_fit),
     Descriptor("dns", "designate", RECORDS, takes=("ttl", *arguments.RECORD_KEYS), platform_takes=CLOUD_KEYS),
+    Descriptor(
+        "load_balancer",
+        "octavia",
+        LISTENERS,
+        takes=("driver", "sources"),
+        platform="openstack",
+        serves_any_machines=True,
+        checks=_balancers_fit,
+        makes_its_addresses=True,
+    ),
 )
 PLATFORM = Platform(
     "openstack",
     takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network", "attach_floating"),
     uses_infra_id=True,
+    install_config=install_config,
     node_takes=("port",),
     usual=lambda cluster: {"security_groups": "openstack", "dhcp": "openstack"},
     rules_reader=RULES_INFO,

@@ -1,0 +1,60 @@
+from lab.openstack import servers
+from support import balancers
+
+from .base import undone_after
+from .openstack import CloudBench
+
+
+class Octavia(CloudBench):
+    module, section, settings = "octavia_listeners", "load_balancer", {"provider": "octavia", "driver": "ovn"}
+    service, upstream = "load_balancer", f"http://127.0.0.1:{servers.PORTS['octavia']}"
+    left_out = ("test_this_tree_takes_over",)  # the release had no such provider
+
+    def start(self):
+        super().start()
+        servers.start_octavia()
+        self.site = self.network.create_network(name="site")
+        pools = [{"start": "10.0.0.200", "end": "10.0.0.250"}]
+        self.subnet = self.network.create_subnet(
+            network_id=self.site.id, ip_version=4, cidr="10.0.0.0/24", allocation_pools=pools
+        )
+
+    def stop(self):
+        self.network.delete_network(self.site)
+
+    def state(self):
+        return balancers.doors(), sorted(port.name for port in self.network.ports())
+
+    def shape(self):
+        return balancers.doors()
+
+    def works(self, *, second=False):
+        address, master, worker = (
+            ("10.0.0.4", "10.0.0.110", "10.0.0.120") if second else ("10.0.0.2", "10.0.0.10", "10.0.0.20")
+        )
+        doors = balancers.doors()
+        return master in doors.get((address, 6443), ()) and worker in doors.get((address, 443), ())
+
+    def has_extra(self):
+        return "10.0.0.21" in balancers.doors().get(("10.0.0.2", 443), ())
+
+    def drift(self):
+        balancers.delete("pools", "okd.example.com-api-6443")
+
+    @undone_after
+    def _theirs(self, address):
+        pool = {"protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}
+        listener = {"protocol": "TCP", "protocol_port": 443, "default_pool": pool}
+        listener["default_pool"]["members"] = [{"address": "10.0.0.77", "protocol_port": 443}]
+        body = {"name": "theirs", "provider": "ovn", "vip_subnet_id": self.subnet.id, "listeners": [listener]}
+        balancers.call("POST", "loadbalancers", {"loadbalancer": body | {"vip_address": address}})
+        yield "ovn-lb-vip"
+        balancers.delete("loadbalancers", "theirs")
+
+    @undone_after
+    def neighbour(self):
+        with self._theirs("10.0.0.70"):
+            yield lambda: "10.0.0.77" in balancers.doors()["10.0.0.70", 443]
+
+    def obstacle(self):
+        return self._theirs("10.0.0.2")

@@ -1,0 +1,14 @@
+"""Descriptions for the lab's cloud."""
+
+from support.clusters import cluster
+
+PLATFORM = {"type": "openstack", "cloud": "member"}
+VIPS = {"managed_by": "cluster"}
+
+
+def on_cloud(platform=None, **keys):
+    return cluster(**{"platform": PLATFORM | (platform or {}), "security_groups": None, "dhcp": None, **keys})
+
+
+def ports(network):
+    return {port.name.partition(".")[0]: port for port in network.ports()}
