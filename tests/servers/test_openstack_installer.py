@@ -247,10 +247,11 @@ def test_what_others_added_to_our_balancer_stays(run, balanced):
     assert run.provision(balanced).writes == 0
 
 
-def test_no_node_keeps_the_address_of_a_balancer_that_is_to_come(network, site, run, balanced):
+@pytest.mark.parametrize("has_macs", [False, True])
+def test_no_node_keeps_the_address_of_a_balancer_that_is_to_come(network, site, run, balanced, has_macs):
     (subnet,) = network.subnets(network_id=site.id)
     network.update_subnet(subnet, allocation_pools=[{"start": "10.0.0.5", "end": "10.0.0.8"}])
-    balanced["nodes"] = [{"name": f"master{number}", "role": "master"} for number in range(3)]
+    balanced["nodes"] = [entry | {"ip": None, "mac": entry["mac"] if has_macs else None} for entry in balanced["nodes"]]
     nodes = run.provision(balanced, sections=["dhcp"]).report["resources"]["nodes"]
     assert sorted(found["ip"][0] for found in nodes.values()) == ["10.0.0.6", "10.0.0.7", "10.0.0.8"]
 

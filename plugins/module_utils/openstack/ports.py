@@ -348,13 +348,22 @@ class Ports(NeutronProvider):
                     port,
                 )
         for item in items:
-            while self._squats(port := self.held[item.name]):
-                self._move_off(item, port, groups)
+            self._move_off_balancers(item, groups)
 
-    def _move_off(self, item: Item, port: Resource, groups: dict[str | None, str]) -> None:
-        """A MAC is in one port at a time, and Neutron picks the new port's address at random."""
-        self.send("DELETE", f"ports/{port['id']}")
-        self.held[item.name] = self.send("POST", "ports", {"port": self._body(item, groups)})["port"]
+    def _move_off_balancers(self, item: Item, groups: dict[str | None, str]) -> None:
+        """The address is held until another has been given, or Neutron would offer it again."""
+        port, left = self.held[item.name], []
+        while self._squats(port):
+            if item.value["mac"]:  # no second port can have it
+                addresses = self._settings(item)["fixed_ips"]
+                held = [ip for ip in port["fixed_ips"] if ip["ip_address"] in self.params["balancer_addresses"]]
+                self.update_port(port, fixed_ips=[*held, *addresses])
+                self.update_port(port, fixed_ips=[ip for ip in port["fixed_ips"] if ip not in held])
+            else:
+                left.append(port["id"])
+                port = self.held[item.name] = self.send("POST", "ports", {"port": self._body(item, groups)})["port"]
+        for identity in left:
+            self.send("DELETE", f"ports/{identity}")
 
     def _body(self, item: Item, groups: dict[str | None, str]) -> Resource:
         value = item.value

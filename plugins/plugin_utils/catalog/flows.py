@@ -72,7 +72,8 @@ TABLES = (
         Need("tcp/10250", "api_vip", "nodes", "a master may call a kubelet from the API address", "vips"),
         Need("tcp/10250", "pods", "nodes", "pods reach the kubelet without NAT", "routed"),
         Need("icmp", "machines", "machines", "reachability and path MTU discovery"),
-        Need("tcp/22", "admin", "machines", "SSH for administrators", "!talos"),
+        Need("tcp/22", "admin", "machines", "SSH for administrators", "!talos !openshift"),
+        *optional(Need("tcp/22", "admin", "machines", "SSH for administrators", "openshift")),
         Need("tcp/80", "machines ingress_balancer clients", "routers", "ingress, HTTP", "ingress"),
         Need("tcp/443", "machines ingress_balancer clients", "routers", "ingress, HTTPS", "ingress"),
         Need("tcp/2379", "control_plane", "etcd", "the API servers use etcd", "external-etcd"),
@@ -174,7 +175,7 @@ TABLES = (
         "openshift-sdn",
         "openshift/cluster-network-operator",
         mesh("udp/4789", OVERLAY),
-        mesh("tcp/10256", "proxy health"),
+        *optional(mesh("tcp/10256", "proxy health")),  # the installer's own groups leave it closed
     ),
     table(
         "kuryr",

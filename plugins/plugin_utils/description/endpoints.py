@@ -21,7 +21,8 @@ def assemble_endpoints(settings: Settings, networks: Networks) -> Endpoints:
 
     def addresses(name: str, holder: str) -> tuple[Address, ...]:
         usual: tuple[Address, ...] = ()
-        if (holder == "cluster" or balancer.makes_its_addresses) and vip_hosts:
+        is_needed = name == "api" or get("distribution", "openshift").startswith("openshift")
+        if vip_hosts and (holder == "cluster" or (balancer.makes_its_addresses and is_needed)):
             first = {cidr.version: cidr for cidr in reversed(networks.machine_ranges) if cidr.num_addresses > 8}
             usual = tuple(cidr[vip_hosts[name]] for cidr in networks.machine_ranges if cidr in first.values())
         return tuple(dict.fromkeys(get(f"endpoints.{name}") or usual))
