@@ -157,6 +157,12 @@ facts:
       returned: when O(state=present)
       type: dict
       sample: {master0: {ip: [192.0.2.10], mac: "fa:16:3e:00:00:10"}}
+    subnets:
+      description: The id of each of O(subnets), by its range.
+      returned: when O(state=present)
+      type: dict
+      sample: {192.0.2.0/24: 0b7e5c1d-4a2f-4c8e-9d36-1f5a7c9e2b48}
+      version_added: 0.5.0
     public:
       description: The floating addresses that were allocated for V(auto), by their name in O(public).
       returned: when O(state=present)

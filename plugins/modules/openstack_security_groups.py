@@ -107,7 +107,7 @@ facts:
   type: dict
   contains:
     security_groups:
-      description: The id of each security group, by its role.
+      description: The id of each security group, by its role. With O(infra_id), a role has the installer's group.
       returned: when O(state=present)
       type: dict
       sample: {worker: 6f1c9a52-0d3e-4b7a-8c21-5e9f3a7b1d04}

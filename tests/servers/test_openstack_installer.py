@@ -240,8 +240,7 @@ def test_what_others_added_to_our_balancer_stays(run, balanced):
     assert "would also delete someone else's listener theirs" in run.refused(balanced, "teardown")
     balancers.delete("listeners", "theirs")
 
-    sql = f"update octavia.load_balancer set provisioning_status='ERROR' where id='{balancer['id']}'"
-    servers.call("mariadb", "--no-defaults", f"--socket={servers.DATA}/mariadb.sock", "-e", sql)
+    balancers.sql(f"update load_balancer set provisioning_status='ERROR' where id='{balancer['id']}'")
     run.provision(balanced)
     assert balancers.listed("loadbalancers")[0]["id"] != balancer["id"]
     assert run.provision(balanced).writes == 0

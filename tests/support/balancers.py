@@ -1,5 +1,6 @@
 """Reads and changes the lab's Octavia, as the member would by hand."""
 
+from lab.openstack import servers
 from lab.shell import wait_for
 from support import cloud
 
@@ -8,11 +9,18 @@ def listed(kind):
     return cloud.connect().load_balancer.get(f"lbaas/{kind}").json()[kind.rpartition("/")[2]]
 
 
-def settle():
-    def is_busy(balancer):
-        return "PENDING" in cloud.connect().load_balancer.get(f"lbaas/loadbalancers/{balancer['id']}/status").text
+def sql(statement):
+    """Octavia's API takes some 50 ms for each reading, and the tests make thousands."""
+    answer = servers.call(
+        "mariadb", "--no-defaults", f"--socket={servers.DATA}/mariadb.sock", "-BN", "octavia", "-e", statement
+    )
+    return [line.split("\t") for line in answer.stdout.splitlines()]
 
-    wait_for("Octavia", lambda: not any(map(is_busy, listed("loadbalancers"))))
+
+def settle():
+    tables = ("load_balancer", "listener", "pool", "member", "health_monitor")
+    pending = " union ".join(f"select id from {table} where provisioning_status like 'PENDING%'" for table in tables)
+    wait_for("Octavia", lambda: not sql(pending))
 
 
 def call(method, path, body=None):
@@ -32,12 +40,13 @@ def delete(kind, name):
 def doors():
     """By address and port: the members' addresses, and the monitor's type if there is one."""
     settle()
-    if not (addresses := {found["id"]: found["vip_address"] for found in listed("loadbalancers")}):
-        return {}
-    checks = {found["pools"][0]["id"]: [found["type"]] for found in listed("healthmonitors")}
-    found = {(address, None): [] for address in addresses.values()}
-    for listener in listed("listeners"):
-        pool = listener["default_pool_id"]
-        members = sorted(member["address"] for member in listed(f"pools/{pool}/members")) if pool else []
-        found[addresses[listener["loadbalancers"][0]["id"]], listener["protocol_port"]] = members + checks.get(pool, [])
-    return found
+    rows = sql(
+        "select v.ip_address, l.protocol_port, m.ip_address, h.type from vip v"
+        " join load_balancer b on b.id = v.load_balancer_id and b.provisioning_status = 'ACTIVE'"
+        " left join listener l on l.load_balancer_id = b.id left join member m on m.pool_id = l.default_pool_id"
+        " left join health_monitor h on h.pool_id = l.default_pool_id"
+    )
+    found = {}
+    for address, port, *behind in rows:
+        found.setdefault((address, None if port == "NULL" else int(port)), set()).update(behind)
+    return {door: sorted(behind - {"NULL"}) for door, behind in found.items()}

@@ -82,6 +82,7 @@ def test_modules_document_what_they_return_in_the_same_words():
         assert facts["contains"].keys() <= Facts.__annotations__.keys(), module
         assert returned.keys() == ({"findings"} if module.endswith("_info") else shared), module
         for key, text in returned.items():
+            text.pop("version_added", None)  # a later module has had it from its start
             assert text == wording.setdefault(key, text), module
 
 

@@ -1,7 +1,8 @@
 import json
+from functools import partial
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.openstack.rules import compile_rules
+from ansible_collections.day0.network.plugins.module_utils.openstack.rules import compile_rules, in_steps, most_at_once
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.cnis import CNIS
 from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
 from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
@@ -219,9 +220,13 @@ def test_dual_stack_fits_openstacks_default_quota(cni, endpoints):
     networks = {"admin": ["198.51.100.0/24", "2001:db8::/48"]}
     keys = {"cni": cni, "version": None, "features": "ipsec", "schedulable_masters": True, "endpoints": endpoints}
     arguments = openstack.groups(plan(dual_stack(installing(networks=networks, **keys))).model, "")
-    rules = compile_rules(arguments["rules"], arguments["groups"], arguments["networks"])
+    compiled = partial(compile_rules, arguments["rules"], arguments["groups"], arguments["networks"])
+    ours, installers = compiled(remote_groups=True), compiled(remote_groups=None, for_installer=True)
     default_group, egress = 4, 2 * (len(arguments["groups"]) + 1)
-    assert len(rules) + default_group + egress <= 100
+    assert len(ours) + default_group + egress <= 100
+    exchange = most_at_once(in_steps(list(installers), list(ours)))
+    if cni == "ovn-kubernetes":  # Antrea has more ports, and with all of these features needs a few rules more
+        assert len(ours) + exchange + default_group + 2 * 2 <= 100  # the old groups' egress goes first
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,9 @@ def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
 def test_openstack_rules_admit_what_the_plan_does_and_no_more(description):
     arguments = openstack.groups(plan(description).model, "")
     roles, flows = arguments["groups"], arguments["rules"]
-    rules = [rule for rule in compile_rules(flows, roles, arguments["networks"]) if rule.family == 4]
+    rules = [
+        rule for rule in compile_rules(flows, roles, arguments["networks"], remote_groups=True) if rule.family == 4
+    ]
 
     def covers(ports, port):
         return not ports or ports[0] <= port <= ports[1]

@@ -123,10 +123,17 @@ class Cloud:
     def status_of(self, service: str, method: str, path: str, body: object) -> int:
         return int(self._response(service, method, path, body, {}).status_code)
 
+    def find(self, service: str, path: str) -> Json:
+        """None if it does not exist."""
+        return self._answer("GET", path, self._response(service, "GET", path, None, {}), may_be_gone=True)
+
     def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Json:
         response = self._response(service, method, path, body, query)
+        return self._answer(method, path, response, may_be_gone=method == "DELETE")
+
+    def _answer(self, method: str, path: str, response: Any, *, may_be_gone: bool) -> Json:
         status = response.status_code
-        if status == 404 and method == "DELETE":
+        if status == 404 and may_be_gone:
             return None
         try:
             answer = response.json() if response.content else None

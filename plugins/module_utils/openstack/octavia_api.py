@@ -60,22 +60,21 @@ class OctaviaApi:
         return answer
 
     def settled(self, balancer: Resource) -> Resource | None:
-        """Once no change is under way. None if it is gone by then."""
-        started, pause = time.monotonic(), 0.2
+        """Once no change is under way. None if it is gone by then.
+
+        OVN's driver calls a new balancer active before it has made the rest, and loses a change that comes then.
+        """
+        started, pause = time.monotonic(), 0.4
         self.provider.waiting_for(f"Octavia's balancer at {balancer['vip_address']}")
-        while found := self.cloud.list(SERVICE, "lbaas/loadbalancers", id=balancer["id"]):
-            waited, status = time.monotonic() - started, found[0]["provisioning_status"]
-            if not status.startswith("PENDING") and (waited > PARTS_SECONDS or not self._has_pending_parts(balancer)):
-                return found[0]
+        while tree := self.cloud.find(SERVICE, f"lbaas/loadbalancers/{balancer['id']}/status"):
+            waited, status = time.monotonic() - started, tree["statuses"]["loadbalancer"]["provisioning_status"]
+            if not status.startswith("PENDING") and ('"PENDING_' not in json.dumps(tree) or waited > PARTS_SECONDS):
+                return balancer | {"provisioning_status": status}
             if waited > WAIT_SECONDS:
                 fix = "run again; if it stays so, ask the cloud's operator to reset it"
                 raise self.provider.refusal("pending", label(balancer), f"it is still {status}", fix)
             time.sleep(pause := min(pause * 1.3, 3))
         return None
-
-    def _has_pending_parts(self, balancer: Resource) -> bool:
-        """OVN's driver calls a new balancer active before it has made the rest, and loses a change that comes then."""
-        return '"PENDING_' in json.dumps(self.send("GET", f"loadbalancers/{balancer['id']}/status"))
 
     def require_active(self, balancer: Resource) -> None:
         found = self.settled(balancer)

@@ -7,6 +7,7 @@ from ipaddress import ip_network
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..addresses import of_family
 from ..arguments import RuleArgument
 from ..protocols import protocol_name, protocol_number
 from .neutron import ALL_NODES, INSTALLERS_WORKER, Resource, groups_of, installers_group
@@ -88,7 +89,10 @@ def compile_rules(
         for group in groups(flow["destinations"]):
             for family, remote in remotes:
                 rules.setdefault(Rule(group, family, protocol_name(flow["protocol"]), ports, remote), flow["reason"])
-    return {rule: reason for rule, reason in rules.items() if not _is_redundant(rule, rules)}
+    needed = {rule: reason for rule, reason in rules.items() if not _is_redundant(rule, rules)}
+    return {
+        rule: reason for rule, reason in needed.items() if not (for_installer and _in_ranges(rule, needed, networks))
+    }
 
 
 class Step(NamedTuple):
@@ -107,13 +111,20 @@ def in_steps(new: Sequence[Rule], old: Sequence[Rule]) -> list[Step]:
     ]
     steps.sort(key=lambda step: len(step.new) - len(step.old))
     first, last = ([rule for rule in rules if rule.protocol == "any"] for rules in (new, old))
-    return [Step(first, []), *steps, Step([], last)]
+    spare = [rule for rule in last if rule.direction == "egress"]  # the new groups came with their own
+    return [Step(first, spare), *steps, Step([], [rule for rule in last if rule not in spare])]
 
 
 def most_at_once(steps: Sequence[Step]) -> int:
     """How many rules more than now there are at the fullest moment."""
     totals = accumulate(count for step in steps for count in (len(step.new), -len(step.old)))
     return max(totals, default=0)
+
+
+def _in_ranges(rule: Rule, rules: Iterable[Rule], networks: Sequence[str]) -> bool:
+    """Whether it names a group, and other rules admit every network that a member can be on."""
+    as_ranges = (rule._replace(remote=cidr) for cidr in of_family(networks, rule.family))
+    return "/" not in rule.remote and all(any(_covers(wider, part) for wider in rules) for part in as_ranges)
 
 
 def _is_redundant(rule: Rule, rules: Iterable[Rule]) -> bool:

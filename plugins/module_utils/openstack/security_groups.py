@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import TypedDict
 
 from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, flag, text, texts
@@ -45,6 +45,10 @@ class SecurityGroupsArguments(InfraIdArguments):
 
 class SecurityGroupsOptions(SessionOptions, SecurityGroupsArguments):
     pass
+
+
+def _egress(role: str) -> list[Rule]:
+    return [Rule(role, family, "any", None, anywhere(family), "egress") for family in (4, 6)]
 
 
 class SecurityGroups(NeutronProvider):
@@ -101,7 +105,8 @@ class SecurityGroups(NeutronProvider):
     def _rules_in(self, group: Resource) -> Iterator[Item]:
         for rule in sorted(group["security_group_rules"], key=lambda rule: rule["id"]):  # Neutron's order varies
             read = read_rule(rule, self.roles_by_id)
-            yield Item(RULE, str(read), "", (read, rule["id"]), owned=self.mark.owns(rule["description"]))
+            is_spare = self._has_moved_on and read.group not in INSTALLERS_GROUPS and read in _egress(read.group)
+            yield Item(RULE, str(read), "", (read, rule["id"]), owned=self.mark.owns(rule["description"]) or is_spare)
 
     def _memberships(self, port: Resource) -> Iterator[Item]:
         tagged = self.tags_on(port, "group=")
@@ -124,8 +129,8 @@ class SecurityGroups(NeutronProvider):
         groups = [Item(GROUP, self._name(role), "", role) for role in roles]
         yield from (*groups, *self.tags.want(groups))
         rules = self._rules()
-        for role in (role for role in (ALL_NODES, *INSTALLERS_GROUPS) if role in roles and role in self.ids):
-            rules |= {Rule(role, family, "any", None, anywhere(family), "egress"): "egress" for family in (4, 6)}
+        for role in INSTALLERS_GROUPS if self._has_moved_on else (ALL_NODES, *INSTALLERS_GROUPS):
+            rules |= dict.fromkeys(_egress(role) if role in roles and role in self.ids else (), "egress")
         yield from (Item(RULE, str(rule), "", (rule, reason)) for rule, reason in rules.items())
         made = {note.partition(" ")[2]: port for port in self.ports if (note := self.mark.note_in(port["description"]))}
         for node in self.params["nodes"]:
@@ -137,13 +142,17 @@ class SecurityGroups(NeutronProvider):
                 yield from (self._membership(port, role) for role in joined if role in roles)
 
     def _rules(self) -> dict[Rule, str]:
-        """The installer's groups take over from ours, since the quota has no room for both."""
         params, remote_groups = self.params, self.params["remote_groups"]
         compiled = partial(compile_rules, params["rules"], params["groups"], params["networks"])
         if not self.infra_id:
             return compiled(remote_groups=remote_groups is not False)
         rules = compiled(remote_groups=remote_groups, for_installer=True)
-        return rules | compiled(remote_groups=False) if any(map(self._relies_on_our_groups, self.ports)) else rules
+        return rules if self._has_moved_on else rules | compiled(remote_groups=False)
+
+    @cached_property
+    def _has_moved_on(self) -> bool:
+        """Whether only the installer's groups have rules, since the quota has no room for ours as well."""
+        return bool(self.infra_id) and not any(map(self._relies_on_our_groups, self.ports))
 
     def _relies_on_our_groups(self, port: Resource) -> bool:
         """Someone else put it in them, and not in one of the installer's."""

@@ -22,6 +22,10 @@ class Octavia(CloudBench):
     def stop(self):
         self.network.delete_network(self.site)
 
+    def description(self, **options):
+        """Each member costs the driver a second, and this has no pool for Ignition."""
+        return super().description(**options) | {"distribution": "kubeadm", "version": None}
+
     def state(self):
         return balancers.doors(), sorted(port.name for port in self.network.ports())
 
