@@ -17,6 +17,7 @@ from ...module_utils.arguments import (
     SubnetArgument,
     VmArgument,
 )
+from ...module_utils.delegations import ZoneRecordsArguments
 from ..jobs import Arguments, Job
 from .descriptor import API
 
@@ -154,6 +155,10 @@ def all_records(plan: Plan, usual_view: str = "internal") -> list[RecordArgument
         if record.view in (None, options.get("view", usual_view))
     ]
     return [*planned, *_pointers_to_come(plan)]
+
+
+def zone_records(plan: Plan, job: Job, usual_view: str = "internal") -> ZoneRecordsArguments:
+    return {**records(plan, job, usual_view), "resolvers": texts(plan.cluster.networks.nameservers)}
 
 
 def _pointers_to_come(plan: Plan) -> Iterator[RecordArgument]:

@@ -16,9 +16,13 @@ Json = dict[str, Any]
 CLASS_PREFIX = "day0/"  # then the cluster, and after it `nodes` or `pool`, and the firmware
 
 
+def subnet_id(cidr: str) -> int:
+    return int(short_hash(cidr, 7), 16) + 1
+
+
 def subnet(cidr: str, pool: list[str], tenants: Sequence[DhcpEntry], interfaces: Sequence[str]) -> Json:
     """One that the site does not have. `interfaces` are the host's own in it."""
-    declared: Json = {"id": int(short_hash(cidr, 7), 16) + 1, "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
+    declared: Json = {"id": subnet_id(cidr), "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
     if family(cidr) == 4:
         declared |= {"match-client-id": False, "authoritative": False}
     else:
@@ -76,7 +80,8 @@ def _options(tenant: DhcpEntry, address: str) -> list[dict[str, str]]:
 def classes(tenants: Sequence[DhcpEntry]) -> Iterator[Json]:
     """The nodes are matched by MAC, since a class from a reservation comes too late to win over the site's own."""
     for tenant in (tenant for tenant in tenants if "boot_files" in tenant):
-        if macs := [f"pkt4.mac == 0x{host['mac'].replace(':', '')}" for host in tenant["reservations"]]:
+        hosts = [host for host in tenant["reservations"] if of_family(host["addresses"], 4)]
+        if macs := [f"pkt4.mac == 0x{host['mac'].replace(':', '')}" for host in hosts]:
             yield {"name": CLASS_PREFIX + tenant["cluster"], "test": " or ".join(macs)}
             yield from _boot_classes(tenant, "nodes")
         if of_family(tenant["pool"], 4):

@@ -215,7 +215,7 @@ GROUPS = _module("openstack_security_groups", groups, learns=True)
 PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True, makes_stale=("octavia_listeners",))
 LISTENERS = _module("octavia_listeners", listeners)
 RULES_INFO = _module("openstack_rules_info", nodes)
-RECORDS = _module("designate_records", partial(arguments.records, usual_view="external"))
+RECORDS = _module("designate_records", partial(arguments.zone_records, usual_view="external"))
 
 PROVIDERS = (
     Descriptor(
