@@ -6,8 +6,9 @@ MOLECULE := tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule
 SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard molecule/*))))
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-cloud contract-daemons contract-proxmox servers-hosts contract-nodes path-rehearse playbooks \
-	contract-el contract-apis path-verify servers-incidents $(INSTALLS) servers-cloud gates $(SCENARIOS)
+PARTS := contract-octavia servers-cloud contract-daemons servers-hosts contract-cloud contract-proxmox contract-nodes \
+	playbooks molecule-openstack path-rehearse contract-el $(INSTALLS) contract-apis path-verify servers-incidents gates \
+	$(filter-out molecule-openstack,$(SCENARIOS))
 JOBS ?= 5
 
 .PHONY: demo test parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
@@ -39,7 +40,7 @@ gates: tools .cache/core2.16/ready .cache/core2.22/ready
 	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
 	tests/gates/run
 
-contract-cloud contract-daemons contract-nodes contract-el contract-proxmox contract-apis: contract-%: lab
+$(filter contract-%,$(PARTS)): contract-%: lab
 	$(PYTEST) tests/contract -m $*
 
 servers-cloud: lab

@@ -69,6 +69,8 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         retired=retired,
         empty_groups=get("empty_groups", ()),
         rendezvous_ip=get("rendezvous_ip"),
+        infra_id=get("known_infra_id"),
+        awaits_infra_id=bool(get("infra_id")) and not get("known_infra_id"),
         proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
         platform=PlatformChoice(platform.pop("type", "none"), platform),
@@ -202,7 +204,8 @@ def _sections(
     for name in SECTIONS:
         options = _with_paths(settings.under(name), folder)
         provider = options.pop("provider", usual[name])
-        if descriptor_of(name, provider).platform and cluster.install_method == "ipi":
+        chosen = descriptor_of(name, provider)
+        if chosen.platform and not chosen.serves_any_machines and cluster.install_method == "ipi":
             if settings.get(f"{name}.provider"):
                 message = "with `ipi` the installer makes the groups and ports, so this section is left out"
                 findings.append(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..description.model import ETCD_ROLES, Cluster, Node
-from .model import Plan
+from .model import Flow, Plan
 
 SCHEMA = 1
 
@@ -15,17 +15,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
     return {
         "schema": SCHEMA,
         "cluster": _cluster(plan.cluster),
-        "flows": [
-            {
-                "protocol": flow.protocol,
-                "ports": flow.ports and list(flow.ports),
-                "sources": list(flow.sources),
-                "destinations": list(flow.destinations),
-                "reason": flow.reason,
-                **_given(optional=flow.is_optional or None),
-            }
-            for flow in plan.flows
-        ],
+        "flows": [_flow(flow) for flow in plan.flows],
         "parties": {name: list(found) for name, found in plan.parties.items()},
         "records": [
             {"name": record.name, "type": record.type, "value": record.value, **_given(view=record.view)}
@@ -50,6 +40,17 @@ def plan_document(plan: Plan) -> dict[str, Any]:
     }
 
 
+def _flow(flow: Flow) -> dict[str, Any]:
+    return {
+        "protocol": flow.protocol,
+        "ports": flow.ports and list(flow.ports),
+        "sources": list(flow.sources),
+        "destinations": list(flow.destinations),
+        "reason": flow.reason,
+        **_given(optional=flow.is_optional or None, in_use=[_flow(part) for part in flow.in_use] or None),
+    }
+
+
 def _cluster(cluster: Cluster) -> dict[str, Any]:
     networks, ends = cluster.networks, cluster.endpoints
     platform = {key: value for key, value in cluster.platform.options.items() if key != "ca_path"}
@@ -64,6 +65,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
         "install_method": cluster.install_method,
         "phase": cluster.phase,
         "platform": {"type": cluster.platform.provider, **platform},
+        **_given(infra_id=cluster.infra_id),
         "providers": {name: section.provider for name, section in cluster.sections.items()},
         "networks": {
             "machine": _texts(networks.machine_ranges),
