@@ -22,6 +22,7 @@ class FilterRule(TypedDict):
 
 class NegatableRule(FilterRule, total=False):
     negated: bool  # it is about everyone outside `ranges`
+    only: str  # it matches just a part of that traffic, such as "with the profile SSL"
 
 
 NodeFilters = dict[str, list[NegatableRule]]  # by direction. The first rule that matches decides

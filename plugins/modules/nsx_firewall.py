@@ -10,6 +10,8 @@ short_description: Keep a cluster's rules in NSX's distributed firewall
 description:
   - Makes an NSX group for each role, and one stateful policy that ends by dropping what no rule admits. The policy
     applies to this cluster's VMs only.
+  - NSX judges a packet at its sender too, so each rule also lets the nodes send that traffic to each other. Nothing
+    that they send is dropped by this policy.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,6 +20,37 @@ extends_documentation_fragment:
   - day0.network._options.tls
   - day0.network._options.rules
 options:
+  outbound:
+    description: What the nodes may send to others, even where NSX's default rule drops.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
+    suboptions:
+      protocol:
+        description: The IP protocol's name or number, such as V(udp), or V(any).
+        type: str
+        required: true
+      ports:
+        description: One destination port, or the first and last of a range, such as V([53]). The default is all.
+        type: list
+        elements: int
+      sources:
+        description: The senders, each a role in O(members) or an address range.
+        type: list
+        elements: str
+        required: true
+      destinations:
+        description: >-
+          The receivers' addresses or ranges, such as V([192.0.2.2]). A host name gets no rule, and is named in a
+          warning if the default rule drops.
+        type: list
+        elements: str
+        required: true
+      reason:
+        description: Why the traffic is needed. It becomes the rule's name.
+        type: str
+        default: ""
   members:
     description: >-
       The nodes' addresses by role, such as C({control_plane: [192.0.2.10], worker: [192.0.2.20]}). A role among a

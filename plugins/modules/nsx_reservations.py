@@ -20,6 +20,14 @@ options:
     description: The name or id of the NSX segment that the machines are on.
     type: str
     required: true
+  other_segments:
+    description: >-
+      The names or ids of further segments. An address that O(segment) does not serve is reserved on the one that does.
+      A name that no segment has is passed over.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
   reservations:
     description: The machines that always get the same address.
     type: list
@@ -42,8 +50,9 @@ options:
         required: true
   nameservers:
     description: >-
-      The addresses of the DNS resolvers that the machines need, such as V([192.0.2.2]). The module warns if the segment
-      hands out others, and does not change the segment.
+      The addresses of the DNS resolvers that the machines need, such as V([192.0.2.2]). For IPv4, the module
+      warns if the segment hands out others, and does not change the segment. For IPv6 they go into each binding, and
+      the default is the segment's.
     type: list
     elements: str
     default: []

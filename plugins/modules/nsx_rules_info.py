@@ -66,7 +66,7 @@ facts:
           that matches decides, and a direction that is left out is not filtered.
         - Each rule has C(where) it is kept, the C(peer) that it is about, that peer's address C(ranges), a C(protocol),
           C(ports) as pairs of first and last, and whether it C(accepts). With C(negated), it is about everyone outside
-          the ranges.
+          the ranges. With C(only), it matches just the part of that traffic which this text describes.
       returned: success
       type: dict
 """

@@ -15,18 +15,18 @@ from . import images
 from .shell import STATE, spawn, wait_for
 
 CREDENTIALS = {"username": "day0@vsphere.local", "password": "vcenter-canary"}
-LOG = STATE / "log/vcenter.log"
 
 
 class VCenter:
     """Two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
 
-    def __init__(self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = ()) -> None:
+    def __init__(self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = (), name: str = "vcenter") -> None:
+        log = STATE / f"log/{name}.log"
         if start:
-            LOG.unlink(missing_ok=True)
-            self.process = spawn("vcenter", images.VCENTER.require() / "simulator", port, *certificate)
-            wait_for("the vCenter simulator", lambda: LOG.read_text().endswith("\n"))
-        self.port = int(LOG.read_text().splitlines()[0].rpartition(":")[2])
+            log.unlink(missing_ok=True)
+            self.process = spawn(name, images.VCENTER.require() / "simulator", port, *certificate)
+            wait_for("the vCenter simulator", lambda: log.read_text().endswith("\n"))
+        self.port = int(log.read_text().splitlines()[0].rpartition(":")[2])
         login = {"user": CREDENTIALS["username"], "pwd": CREDENTIALS["password"]}
         self.content = SmartConnect(host="127.0.0.1", port=self.port, disableSslCertValidation=True, **login).content
 
@@ -69,9 +69,17 @@ class VCenter:
         WaitForTask(task := self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool))
         return task.info.result
 
+    def add_port_group(self, name: str, datacenter: str = "DC0", vlan: Any = None) -> None:
+        spec = vim.dvs.DistributedVirtualPortgroup.ConfigSpec(name=name, type="earlyBinding")
+        spec.defaultPortConfig = vim.dvs.VmwareDistributedVirtualSwitch.VmwarePortConfigPolicy(vlan=vlan)
+        WaitForTask(self.find(f"/{datacenter}/network/DVS0").AddPortgroups([spec]))
+
+    def add_folder(self, name: str, vms: Sequence[Any], datacenter: str = "DC0") -> None:
+        WaitForTask(self.find(f"/{datacenter}/vm").CreateFolder(name).MoveInto(list(vms)))
+
     def settings(self, name: str) -> dict[str, Any]:
-        """A VM's extraConfig, and its NICs' MACs."""
-        config = self.find(f"/DC0/vm/{name}").config
+        """A VM's extraConfig, and its NICs' MACs. It is named by its path, or by what follows /DC0/vm/."""
+        config = self.find(name if name.startswith("/") else f"/DC0/vm/{name}").config
         cards = sorted(
             (card for card in config.hardware.device if hasattr(card, "macAddress")), key=lambda card: card.key
         )

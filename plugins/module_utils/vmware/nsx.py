@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..arguments import COMMON, TLS, CommonArguments, text
 from ..concurrency import concurrently
+from ..findings import listed
 from ..marks import short_hash
 from ..provider import Provider
 from ..rest import Json, Rest, basic_auth
@@ -20,7 +21,18 @@ CONNECTION = {
     "username": text(required=True),
     "password": text(required=True, no_log=True),
 }
+GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
 REALISE_SECONDS = 300
+UNSURE, UNSURE_SECONDS = ("UNKNOWN", "UNINITIALIZED"), 30  # usual just after a write, and lasting while a host is away
+DEGRADED = "DEGRAGED"  # so spelt
+SEE_ALARMS = "see its alarms in NSX"
+# Waiting does not change these. Each has its fix.
+DEAD_ENDS = {
+    "ERROR": SEE_ALARMS,
+    "DOWN": "bring its hosts or edges back up in NSX",
+    "DISABLED": "turn that service on in NSX",
+    "SANDBOXED_REALIZATION_PENDING": "resolve its conflict with the Global Manager's objects",
+}
 READS_AT_ONCE = 8  # NSX refuses a client that sends more than 100 requests a second
 Resource = dict[str, Json]
 
@@ -60,18 +72,23 @@ class NsxProvider(Provider):
     def await_realisation(self, paths: Iterable[str]) -> None:
         """An accepted write only records the intent."""
         self.waiting_for("NSX to realise the change")
-        deadline = time.monotonic() + REALISE_SECONDS
-        waiting = list(paths)
+        started = time.monotonic()
+        waiting, degraded = list(paths), list[str]()
         while waiting:
-            statuses = concurrently(self._status, waiting, READS_AT_ONCE)
-            waiting = [path for path in waiting if statuses[path] != "SUCCESS"]
+            statuses = concurrently(self.status, waiting, READS_AT_ONCE)
+            degraded += [path for path in waiting if statuses[path] == DEGRADED]
+            waiting = [path for path in waiting if statuses[path] not in ("SUCCESS", DEGRADED)]
             for path in waiting:
-                if statuses[path] == "ERROR" or time.monotonic() > deadline:
-                    message = f"NSX stored it, but its status is {statuses[path]}"
-                    raise self.refusal("not_realised", path, message, "see its alarms in NSX")
+                status = statuses[path]
+                patience = UNSURE_SECONDS if status in UNSURE else REALISE_SECONDS
+                if status in DEAD_ENDS or time.monotonic() - started > patience:
+                    message = f"NSX stored it, but its status is {status}"
+                    raise self.refusal("not_realised", path, message, DEAD_ENDS.get(status, SEE_ALARMS))
             if waiting:
                 time.sleep(0.5)
+        if degraded:
+            self.warn("not_realised", listed(degraded), "NSX has realised it only in part", SEE_ALARMS)
 
-    def _status(self, path: str) -> str:
+    def status(self, path: str) -> str:
         answer = self.api.json("GET", "/infra/realized-state/status", intent_path=path)
         return str(answer["consolidated_status"]["consolidated_status"])

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from ..addresses import family, of_family, within
-from ..arguments import DHCP, LEASE_SECONDS, ReservationArgument, text
+from ..arguments import DHCP, LEASE_SECONDS, ReservationArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
 from ..findings import listed
 from ..marks import short_hash
 from .nsx import CONNECTION, NsxProvider, Resource, SessionOptions
 
 BINDING = "binding"
-COMPARED = ("mac_address", "ip_address", "ip_addresses", "host_name", "gateway_address", "lease_time")
+COMPARED = (
+    *("mac_address", "ip_address", "ip_addresses", "host_name"),
+    *("gateway_address", "lease_time", "dns_nameservers"),
+)
 
 
 class NsxDhcpArguments(TypedDict):
@@ -23,6 +26,7 @@ class NsxDhcpArguments(TypedDict):
 
 class NsxDhcpOptions(SessionOptions, NsxDhcpArguments):
     segment: str
+    other_segments: list[str]
 
 
 class NsxDhcp(NsxProvider):
@@ -32,60 +36,81 @@ class NsxDhcp(NsxProvider):
         **CONNECTION,
         **{key: DHCP[key] for key in ("reservations", "nameservers")},
         "segment": text(required=True),
+        "other_segments": texts(),
     }
 
     def observe(self) -> Iterator[Item]:
-        name = self.params["segment"]
-        found = [
-            segment
-            for segment in self.listing("/infra/segments")
-            if name in (segment["id"], segment.get("display_name"))
-        ]
-        if len(found) != 1:
-            raise self.refusal(
-                "segment", name, f"{len(found)} segments have this name", "give its id in `dhcp.segment`"
-            )
-        self.segment = found[0]
-        self.path = f"/infra/segments/{self.segment['id']}/dhcp-static-binding-configs"
-        self.foreign, self.made = [], set()
-        for binding in self.listing(self.path):
-            if (note := self.note_in(binding.get("description"))) is None:
-                self.foreign.append(binding)
-            else:
+        self.segments = self._segments()
+        self.foreign: dict[str, list[Resource]] = {segment["id"]: [] for segment in self.segments}
+        self.made = set()
+        for segment in self.segments:
+            for binding in self.listing(_bindings_of(segment)):
+                if (note := self.note_in(binding.get("description"))) is None:
+                    self.foreign[segment["id"]].append(binding)
+                    continue
                 self.made.add(note)
                 self.remember_served(note.split()[:1])
-                yield Item(BINDING, note, {key: binding[key] for key in COMPARED if key in binding}, binding)
+                value = {key: binding[key] for key in COMPARED if binding.get(key)}
+                yield Item(BINDING, note, value, f"{_bindings_of(segment)}/{binding['id']}")
+
+    def _segments(self) -> list[Resource]:
+        """The main one first. The others are port groups' names, and not every port group is a segment."""
+        name, everything = self.params["segment"], self.listing("/infra/segments")
+
+        def named(*names: str) -> list[Resource]:
+            return [each for each in everything if each["id"] in names or each.get("display_name") in names]
+
+        if len(main := named(name)) != 1:
+            raise self.refusal("segment", name, f"{len(main)} segments have this name", "give its id in `dhcp.segment`")
+        return main + [segment for segment in named(*self.params["other_segments"]) if segment not in main]
 
     def want(self) -> Iterator[Item]:
         if not self.present:
             return
         for entry in self.params["reservations"]:
             for address in entry["addresses"]:
-                name, subnet = f"{entry['name']} IPv{family(address)}", self._subnet(address)
+                name = f"{entry['name']} IPv{family(address)}"
+                segment, subnet = self._home(address)
                 if not entry["mac"]:
                     if name in self.made:
                         yield Item(BINDING, name, UNKNOWN)
-                elif not self._is_left_to_another(entry, address):
-                    yield Item(BINDING, name, _settings(entry, address, subnet))
+                elif not self._is_left_to_another(entry, address, segment):
+                    yield Item(BINDING, name, self._settings(entry, address, subnet), _bindings_of(segment))
 
-    def _subnet(self, address: str) -> Resource:
-        label = self.params["segment"]
-        subnet = next(
-            (entry for entry in self.segment.get("subnets", ()) if within(address, entry["gateway_address"])), None
-        )
-        if not subnet or "dhcp_config" not in subnet:
-            raise self.refusal(
-                "segment", label, f"it has no subnet with NSX's DHCP for {address}", "set that up on the segment"
-            )
-        given = subnet["dhcp_config"].get("dns_servers", [])
-        wanted = of_family(self.params["nameservers"], family(address))
-        if wanted and set(given) != set(wanted):
+    def _home(self, address: str) -> tuple[Resource, Resource]:
+        """The segment and the subnet that serve it."""
+        homes = [
+            (segment, subnet)
+            for segment in self.segments
+            for subnet in segment.get("subnets", ())
+            if "dhcp_config" in subnet and within(address, subnet["gateway_address"])
+        ]
+        if not homes:
+            fix = "set that up on the segment, or name the right one in that machine network's `network`"
+            message = f"it has no subnet with NSX's DHCP for {address}"
+            raise self.refusal("segment", listed(map(_label, self.segments)), message, fix)
+        segment, subnet = homes[0]
+        if len(homes) > 1 and segment is not self.segments[0]:
+            labels = listed(_label(each) for each, __ in homes)
+            raise self.refusal("segment", labels, f"each serves {address}", "give one's id in `dhcp.segment`")
+        given, wanted = subnet["dhcp_config"].get("dns_servers", []), of_family(self.params["nameservers"], 4)
+        if family(address) == 4 and wanted and set(given) != set(wanted):
             message = f"it hands out the nameservers {listed(given) or 'none'}, not {listed(wanted)}"
-            self.warn("nameservers", f"segment {label}", message, "correct the segment, or `networks.nameservers`")
-        return dict(subnet)
+            fix = "correct the segment, or `networks.nameservers`"
+            self.warn("nameservers", f"segment {_label(segment)}", message, fix)
+        return segment, subnet
 
-    def _is_left_to_another(self, entry: ReservationArgument, address: str) -> bool:
-        for binding in self.foreign:
+    def _settings(self, entry: ReservationArgument, address: str, subnet: Resource) -> Resource:
+        shared = {"mac_address": entry["mac"], "lease_time": LEASE_SECONDS}
+        if family(address) == 6:
+            # Unlike one for IPv4, this binding does not inherit the segment's.
+            servers = of_family(self.params["nameservers"], 6) or subnet["dhcp_config"].get("dns_servers")
+            return {**shared, "ip_addresses": [address], **({"dns_nameservers": servers} if servers else {})}
+        host_name, gateway = entry["name"].partition(".")[0], subnet["gateway_address"].partition("/")[0]
+        return {**shared, "ip_address": address, "host_name": host_name, "gateway_address": gateway}
+
+    def _is_left_to_another(self, entry: ReservationArgument, address: str, segment: Resource) -> bool:
+        for binding in self.foreign[segment["id"]]:
             mac = binding["mac_address"].lower()
             addresses = binding.get("ip_addresses") or [binding.get("ip_address", "")]
             if address in addresses or (mac == entry["mac"] and family(addresses[0]) == family(address)):
@@ -98,10 +123,10 @@ class NsxDhcp(NsxProvider):
     def apply(self, changes: Changes) -> None:
         # NSX refuses an address that another binding holds, so old ones go first: two nodes may be swapping.
         for change in changes.of(BINDING, "update", "delete"):
-            self.api.json("DELETE", f"{self.path}/{change.found['id']}")
+            self.api.json("DELETE", change.found)
         paths = []
         for item in (change.item for change in changes.of(BINDING, "create", "update")):
-            paths.append(f"{self.path}/{self.identity(short_hash(item.name))}")
+            paths.append(f"{item.handle}/{self.identity(short_hash(item.name))}")
             kind = "DhcpV4StaticBindingConfig" if "ip_address" in item.value else "DhcpV6StaticBindingConfig"
             self.put(
                 paths[-1],
@@ -116,9 +141,9 @@ class NsxDhcp(NsxProvider):
         self.await_realisation(paths)
 
 
-def _settings(entry: ReservationArgument, address: str, subnet: Resource) -> Resource:
-    shared = {"mac_address": entry["mac"], "lease_time": LEASE_SECONDS}
-    if family(address) == 6:
-        return {**shared, "ip_addresses": [address]}
-    host_name, gateway = entry["name"].partition(".")[0], subnet["gateway_address"].partition("/")[0]
-    return {**shared, "ip_address": address, "host_name": host_name, "gateway_address": gateway}
+def _bindings_of(segment: Resource) -> str:
+    return f"/infra/segments/{segment['id']}/dhcp-static-binding-configs"
+
+
+def _label(segment: Resource) -> str:
+    return str(segment.get("display_name", segment["id"]))

@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from ipaddress import ip_network
 from typing import TypedDict
 
-from ..addresses import of_family
+from ..addresses import as_address, of_family
 from ..arguments import RULES, RuleArgument, flag, texts
 from ..changes import Changes, Item
 from ..findings import listed
 from ..marks import short_hash
-from ..protocols import protocol_name, protocol_number
-from .nsx import CONNECTION, NsxProvider, Resource, SessionOptions
+from ..protocols import protocol_name
+from .nsx import CONNECTION, GROUPS, POLICIES, NsxProvider, Resource, SessionOptions
+from .nsx_addresses import ANY, by_family, spelled
+from .nsx_rule import describe, service_entries
 
-GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
 GROUP, POLICY, RULE = "group", "policy", "rule"
-ANY = ["ANY"]
 LAST = 999_999  # the final drop's sequence number
+VRRP_GROUPS = ["224.0.0.18/32", "ff02::12/128"]
 # What a VM needs to get and keep an address at all.
 PLUMBING = (
-    ("udp", [68], "DHCP replies"),
-    ("udp", [546], "DHCPv6 replies"),
-    *(("icmp", [kind], "IPv6 discovery") for kind in (134, 135, 136)),
+    ("IN", "udp", 68, "DHCP replies"),
+    ("IN", "udp", 546, "DHCPv6 replies"),
+    *(("IN", "icmp", kind, "IPv6 discovery") for kind in (134, 135, 136)),
+    ("OUT", "udp", 67, "DHCP requests"),
+    ("OUT", "udp", 547, "DHCPv6 requests"),
+    *(("OUT", "icmp", kind, "IPv6 discovery") for kind in (133, 135, 136)),
 )
 
 
 class NsxFirewallArguments(TypedDict):
     rules: list[RuleArgument]
+    outbound: list[RuleArgument]
     members: dict[str, list[str]]
     vm_ids: list[str]
     admin_is_known: bool
@@ -43,6 +48,7 @@ class NsxFirewall(NsxProvider):
     arguments = {
         **CONNECTION,
         **RULES,
+        "outbound": RULES["rules"],
         "members": {"type": "dict", "default": {}},
         "vm_ids": texts(),
         "admin_is_known": flag(),
@@ -63,53 +69,83 @@ class NsxFirewall(NsxProvider):
                     self.remember_role(role, members)
             self.remember_served(members if ours and group["id"] != self.identity("vms") else [])
             yield Item(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
-        exists = any(policy["id"] == self.identity("nodes") for policy in self.listing(POLICIES))
+        policies = self.listing(POLICIES)
+        if self.present:
+            self._report_default_rule(policies)
+        exists = any(policy["id"] == self.identity("nodes") for policy in policies)
         self.policy = self.api.json("GET", self.path) if exists else None
         if self.policy:
             ours = self.mark.owns(self.policy.get("description"))
             settings = {key: self.policy.get(key) for key in ("scope", "stateful")}
             yield Item(POLICY, self.path, settings if ours else "not ours", owned=ours)
             for rule in self.policy.get("rules", ()):
-                yield Item(RULE, _describe(rule), "", rule, self.mark.owns(rule.get("description")))
+                yield Item(RULE, describe(rule), "", rule, self.mark.owns(rule.get("description")))
+
+    def _report_default_rule(self, policies: list[Resource]) -> None:
+        """Where it drops, some planned flows need rules that cannot be ours."""
+        for policy in (each for each in policies if each.get("is_default") and each.get("category") != "Ethernet"):
+            rules = self.api.json("GET", f"{POLICIES}/{policy['id']}").get("rules", ())
+            if not any(rule.get("is_default") and rule["action"] != "ALLOW" for rule in rules):
+                continue
+            ends = (end for flow in self.params["outbound"] for end in flow["destinations"])
+            message = "it drops, and our policy does not cover what other VMs send to the nodes, or receive from them"
+            if names := dict.fromkeys(end for end in ends if not _is_range(end)):
+                message += f", nor what the nodes send to {listed(names)}, for which no address is given"
+            fix = "have those allowed in the site's own policies; `extra_flows` lets the nodes send to further ranges"
+            self.warn("default_rule", "NSX's default rule", message, fix)
 
     def want(self) -> Iterator[Item]:
         self.rules: dict[str, Resource] = {}
         if not self.present:
             return
         members = self.params["members"]
-        yield from (Item(GROUP, self._group(role), sorted(addresses)) for role, addresses in members.items())
+        yield from (Item(GROUP, self._group(role), sorted(map(spelled, ips))) for role, ips in members.items())
         # A policy cannot be applied to addresses. Names could match a neighbour's VM, so VMs are listed by id.
         yield Item(GROUP, self._group("vms"), sorted(self.params["vm_ids"]))
         yield Item(POLICY, self.path, {"scope": [self._group("vms")], "stateful": True})
         for flow in self.params["rules"]:
-            sources = [self._group(end) if end in members else str(ip_network(end)) for end in flow["sources"]]
-            # The policy's scope already means every node, and VRRP goes to a multicast address.
-            receivers = ANY
-            if not set(members) <= set(flow["destinations"]):
-                receivers = [self._group(role) for role in flow["destinations"]]
-            self._add(
-                "ALLOW", sources, receivers, _services(protocol_name(flow["protocol"]), flow["ports"]), flow["reason"]
-            )
-        for protocol, numbers, reason in PLUMBING:
-            self._add("ALLOW", ANY, ANY, _services(protocol, numbers), reason)
-        self._add("DROP", ANY, ANY, [], "everything else")
+            # The policy's scope already means every node.
+            is_for_all = set(members) <= set(flow["destinations"])
+            self._allow("IN", flow, ANY if is_for_all else self._receivers(flow))
+        # NSX judges a packet at the sender too. What is not planned is left to the site's rules there.
+        for flow in self.params["rules"]:
+            self._allow("OUT", flow, self._receivers(flow))
+        for flow in self.params["outbound"]:
+            self._allow("OUT", flow, [self._end(end) for end in flow["destinations"] if _is_range(end)])
+        for direction, protocol, number, reason in PLUMBING:
+            self._add("ALLOW", direction, ANY, ANY, service_entries(protocol, [number]), reason)
+        self._add("DROP", "IN", ANY, ANY, [], "everything else")
         yield from (Item(RULE, name) for name in self.rules)
 
+    def _end(self, end: str) -> str:
+        return self._group(end) if end in self.params["members"] else str(ip_network(end))
+
+    def _receivers(self, flow: RuleArgument) -> list[str]:
+        groups = [self._group(role) for role in flow["destinations"] if role in self.params["members"]]
+        return groups + VRRP_GROUPS if protocol_name(flow["protocol"]) == "vrrp" else groups
+
+    def _allow(self, direction: str, flow: RuleArgument, receivers: list[str]) -> None:
+        if receivers:
+            services = service_entries(protocol_name(flow["protocol"]), flow["ports"])
+            self._add("ALLOW", direction, list(map(self._end, flow["sources"])), receivers, services, flow["reason"])
+
     def _add(
-        self, action: str, sources: list[str], receivers: list[str], services: list[Resource], reason: str
+        self, action: str, direction: str, sources: list[str], receivers: list[str], services: list[Resource], why: str
     ) -> None:
-        rule = {
-            "action": action,
-            "direction": "IN",
-            "ip_protocol": "IPV4_IPV6",
-            "services": ANY,
-            "service_entries": services,
-        }
-        rule |= {"source_groups": sources, "destination_groups": receivers}
-        name = _describe(rule)
-        order = LAST if action == "DROP" else 1000 + len(self.rules)
-        identity = {"id": short_hash(name, 12), "display_name": reason[:255], "description": str(self.mark)}
-        self.rules.setdefault(name, {"resource_type": "Rule", **identity, **rule, "sequence_number": order})
+        for families, senders, destinations in by_family(sources, receivers):
+            rule = {
+                "action": action,
+                "direction": direction,
+                "ip_protocol": families,
+                "services": ANY,
+                "service_entries": services,
+                "source_groups": senders,
+                "destination_groups": destinations,
+            }
+            name = describe(rule)
+            order = LAST if action == "DROP" else 1000 + len(self.rules)
+            identity = {"id": short_hash(name, 12), "display_name": why[:255], "description": str(self.mark)}
+            self.rules.setdefault(name, {"resource_type": "Rule", **identity, **rule, "sequence_number": order})
 
     def review(self, changes: Changes) -> None:
         if changes.of(POLICY, "create") and not self.params["admin_is_known"]:
@@ -153,7 +189,7 @@ class NsxFirewall(NsxProvider):
         """One write swaps old rules for new. Other people's rules in the policy go back as they came."""
         before = {rule["id"]: rule for rule in (self.policy or {}).get("rules", ())}
         theirs = self._foreign_rules()
-        ours = [rule for name, rule in self.rules.items() if name not in map(_describe, theirs)]
+        ours = [rule for name, rule in self.rules.items() if name not in map(describe, theirs)]
         for rule in ours:
             if rule["id"] in before:
                 rule["_revision"] = before[rule["id"]]["_revision"]
@@ -170,6 +206,10 @@ class NsxFirewall(NsxProvider):
         self.put(self.path, body, self.policy)
 
 
+def _is_range(end: str) -> bool:
+    return as_address(end.partition("/")[0]) is not None
+
+
 def _expression(members: list[str], are_vms: bool) -> list[Resource]:
     if are_vms:
         listing = {"resource_type": "ExternalIDExpression", "member_type": "VirtualMachine", "external_ids": members}
@@ -182,34 +222,3 @@ def _expression(members: list[str], are_vms: bool) -> list[Resource]:
                 parts.append({"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"})
             parts.append({"resource_type": "IPAddressExpression", "ip_addresses": addresses})
     return parts
-
-
-def _services(protocol: str, ports: Sequence[int] | None) -> list[Resource]:
-    if protocol in ("tcp", "udp"):
-        span = ["-".join(map(str, dict.fromkeys(ports)))] if ports else []
-        return [{"resource_type": "L4PortSetServiceEntry", "l4_protocol": protocol.upper(), "destination_ports": span}]
-    if protocol == "icmp" and ports:
-        return [{"resource_type": "ICMPTypeServiceEntry", "protocol": "ICMPv6", "icmp_type": ports[0]}]
-    if protocol == "icmp":
-        return [{"resource_type": "ICMPTypeServiceEntry", "protocol": name} for name in ("ICMPv4", "ICMPv6")]
-    if protocol == "any":
-        return []
-    return [{"resource_type": "IPProtocolServiceEntry", "protocol_number": protocol_number(protocol)}]
-
-
-def _describe(rule: Resource) -> str:
-    def ends(key: str) -> str:
-        return ",".join(sorted(end.removeprefix(GROUPS + "/") for end in rule[key]))
-
-    def service(entry: Resource) -> str:
-        keys = ("l4_protocol", "protocol", "protocol_number", "icmp_type")
-        return "/".join([*(str(entry[key]) for key in keys if key in entry), *entry.get("destination_ports", ())])
-
-    services = [service(entry) for entry in rule.get("service_entries", ())]
-    services += set(rule["services"]) - {"ANY"}
-    traffic = ",".join(sorted(services)) or "any"
-    text = (
-        f"{rule['action']} {rule['direction']} {traffic} from {ends('source_groups')} to {ends('destination_groups')}"
-    )
-    oddities = [key for key in ("disabled", "sources_excluded", "destinations_excluded") if rule.get(key)]
-    return " ".join([text, *oddities])

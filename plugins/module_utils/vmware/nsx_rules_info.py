@@ -1,23 +1,39 @@
-"""What NSX's distributed firewall really lets in to the nodes' VMs."""
+"""What NSX's distributed firewall really lets in to and out of the nodes' VMs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from .. import filters
-from ..addresses import within
+from ..addresses import family, within
 from ..arguments import entries, text, texts
 from ..changes import Item
 from ..concurrency import concurrently
 from ..filters import NegatableRule
+from ..findings import Refusal, listed
 from ..provider import ReadOnly
 from ..rest import Json
-from .nsx import CONNECTION, READS_AT_ONCE, NsxProvider, Resource, SessionOptions
-from .nsx_firewall import ANY, POLICIES
+from . import nsx_services
+from .nsx import CONNECTION, DEAD_ENDS, POLICIES, READS_AT_ONCE, NsxProvider, Resource, SessionOptions
+from .nsx_addresses import ANY, BOTH, EVERYONE, as_ranges, is_any, is_group
 
 CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")
 VMS, ADDRESSES = "/members/virtual-machines", "/members/ip-addresses"
+EXCLUDED = {"source_groups": "sources_excluded", "destination_groups": "destinations_excluded"}
+
+
+class Way(NamedTuple):
+    name: str
+    direction: str
+    own_end: str  # the key of a rule that must name the node
+    peer_end: str
+
+
+WAYS = (
+    Way("ingress", "IN", "destination_groups", "source_groups"),
+    Way("egress", "OUT", "source_groups", "destination_groups"),
+)
 
 
 class NodeArgument(TypedDict):
@@ -41,19 +57,24 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
 
     def observe(self) -> Iterable[Item]:
         self.answers: dict[str, Json] = {}  # by path
-        rules = self._deciding_rules()
-        self._read(_groups(ADDRESSES, (rule["destination_groups"] for __, rule in rules)))
-        rules = [(policy, rule) for policy, rule in rules if self._reaches_any_node(policy, rule)]
-        sources = _groups(ADDRESSES, (rule["source_groups"] for __, rule in rules))
-        self._read(sources + [path for __, rule in rules for path in rule["services"] if path != "ANY"])
+        self.ranges: dict[tuple[str, ...], list[str]] = {}  # by a rule's ends
+        rules, nodes = self._deciding_rules(), self.params["nodes"]
+        facing = [(way, policy, rule) for way in WAYS for policy, rule in rules if _faces(rule, way)]
+        self._read(_groups(ADDRESSES, (rule[way.own_end] for way, __, rule in facing)))
+        facing = [each for each in facing if any(self._families(node, *each) for node in nodes)]
+        self._read(_groups(ADDRESSES, (rule[way.peer_end] for way, __, rule in facing)))
+        holders = [rule for *__, rule in facing]
+        while unread := [path for each in holders for path in nsx_services.named_in(each) if path not in self.answers]:
+            self._read(unread)
+            holders = [self.answers[path] for path in unread]
         self.facts["filters"] = {}
-        for node in self.params["nodes"]:
-            ingress: list[NegatableRule] = []
-            for policy, rule in rules:
-                if self._reaches(node, policy, rule):
-                    ingress += self._entries(policy, rule)
-            ingress.append(filters.entry("NSX's default rule", "anywhere", filters.EVERYONE))
-            self.facts["filters"][node["name"]] = {"ingress": ingress}
+        for node in nodes:
+            found: dict[str, list[NegatableRule]] = {way.name: [] for way in WAYS}
+            for way, policy, rule in facing:
+                found[way.name] += self._entries(way, policy, rule, self._families(node, way, policy, rule))
+            for listing in found.values():
+                listing.append(filters.entry("NSX's default rule", "anywhere", filters.EVERYONE))
+            self.facts["filters"][node["name"]] = found
         return ()
 
     def _read(self, paths: Iterable[str]) -> None:
@@ -63,8 +84,10 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
         self.answers |= concurrently(fetch, [path for path in paths if path not in self.answers], READS_AT_ONCE)
 
     def _deciding_rules(self) -> list[tuple[Resource, Resource]]:
-        """Each rule that could decide on what enters a node, with its policy, in NSX's order."""
+        """Each rule that could decide on what enters or leaves a node, with its policy, in NSX's order."""
         policies = [policy for policy in self.listing(POLICIES) if policy.get("category") in CATEGORIES]
+        if any(policy["id"] == self.identity("nodes") for policy in policies):
+            self._require_realised(f"{POLICIES}/{self.identity('nodes')}")
         policies.sort(key=lambda policy: (CATEGORIES.index(policy["category"]), policy["sequence_number"]))
         self._read(_groups(VMS, (_scope(policy) for policy in policies if "ANY" not in _scope(policy))))
         policies = [policy for policy in policies if self._holds_any_node(_scope(policy))]
@@ -73,11 +96,16 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
         for policy in policies:
             rules = self.answers[f"{POLICIES}/{policy['id']}"].get("rules", ())
             for rule in sorted(rules, key=lambda rule: rule["sequence_number"]):
-                if not rule.get("disabled") and rule["direction"] != "OUT" and rule["action"] != "JUMP_TO_APPLICATION":
+                if not rule.get("disabled") and rule["action"] != "JUMP_TO_APPLICATION":
                     found.append((policy, rule))
         scopes = [_scope_in_force(policy, rule) for policy, rule in found]
         self._read(_groups(VMS, (scope for scope in scopes if "ANY" not in scope)))
         return found
+
+    def _require_realised(self, path: str) -> None:
+        if (status := self.status(path)) in DEAD_ENDS:
+            message = f"NSX has stored our policy, but its status is {status}"
+            raise Refusal("platform.not_realised", path, message, DEAD_ENDS[status])
 
     def _holds(self, scope: Sequence[str], node: NodeArgument) -> bool:
         return "ANY" in scope or any(vm["id"] == node["vm_id"] for group in scope for vm in self.answers[group + VMS])
@@ -85,51 +113,54 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
     def _holds_any_node(self, scope: Sequence[str]) -> bool:
         return any(self._holds(scope, node) for node in self.params["nodes"])
 
-    def _reaches(self, node: NodeArgument, policy: Resource, rule: Resource) -> bool:
+    def _families(self, node: NodeArgument, way: Way, policy: Resource, rule: Resource) -> list[int]:
+        """The address families in which the rule is about this node."""
         if not self._holds(_scope_in_force(policy, rule), node):
-            return False
-        ranges = self._ranges(rule["destination_groups"])
-        is_named = any(within(ip, cidr) for ip in node["addresses"] for cidr in ranges)
-        return not is_named if rule.get("destinations_excluded") else is_named
-
-    def _reaches_any_node(self, policy: Resource, rule: Resource) -> bool:
-        return any(self._reaches(node, policy, rule) for node in self.params["nodes"])
+            return []
+        versions = [version for version in (4, 6) if f"IPV{version}" in (rule.get("ip_protocol") or BOTH)]
+        if is_any(rule[way.own_end]):
+            return versions
+        ranges, is_excluded = self._ranges(rule[way.own_end]), bool(rule.get(EXCLUDED[way.own_end]))
+        named = {family(ip) for ip in node["addresses"] if any(within(ip, cidr) for cidr in ranges) != is_excluded}
+        return [version for version in versions if version in named]
 
     def _ranges(self, ends: Sequence[str]) -> list[str]:
-        members: list[str] = []
-        for end in ends:
-            if end == "ANY":
-                members += filters.EVERYONE
-            elif end.startswith("/"):
-                members += self.answers[end + ADDRESSES]
-            else:
-                members.append(end)
-        return [cidr for member in members for cidr in filters.as_ranges(member)]
+        if is_any(ends):
+            return list(filters.EVERYONE)
+        if (key := tuple(ends)) not in self.ranges:
+            members = (one for end in ends for one in (self.answers[end + ADDRESSES] if is_group(end) else [end]))
+            self.ranges[key] = [cidr for member in members for cidr in as_ranges(member)]
+        return self.ranges[key]
 
-    def _entries(self, policy: Resource, rule: Resource) -> Iterator[NegatableRule]:
+    def _entries(self, way: Way, policy: Resource, rule: Resource, families: list[int]) -> Iterator[NegatableRule]:
+        if not families:
+            return
         where = f"policy {policy.get('display_name', policy['id'])}"
-        peer = ", ".join(end.rpartition("groups/")[2] for end in rule["source_groups"])
-        ranges = self._ranges(rule["source_groups"])
-        for protocol, ports in self._services(rule):
-            entry = filters.entry(where, peer, ranges, protocol, ports, accepts=rule["action"] == "ALLOW")
-            entry["negated"] = bool(rule.get("sources_excluded"))
+        peer = ", ".join(end.rpartition("groups/")[2] for end in rule[way.peer_end])
+        ranges = [cidr for cidr in self._ranges(rule[way.peer_end]) if family(cidr) in families]
+        if is_negated := bool(rule.get(EXCLUDED[way.peer_end])):
+            ranges += [everyone for version, everyone in EVERYONE.items() if version not in families]
+        accepts, profiles = rule["action"] == "ALLOW", rule.get("profiles") or ANY
+        for traffic in nsx_services.traffic_of(rule, self.answers):
+            if not accepts and not traffic.meets_clients:
+                continue
+            entry = filters.entry(where, peer, ranges, traffic.protocol, traffic.ports, accepts=accepts)
+            entry["negated"] = is_negated
+            limits = [] if traffic.meets_every_client else [f"from the source ports {listed(traffic.source_ports)}"]
+            if not is_any(profiles):
+                limits.append(f"with the profile {listed(path.rpartition('/')[2] for path in profiles)}")
+            if limits:
+                entry["only"] = " and ".join(limits)
             yield entry
 
-    def _services(self, rule: Resource) -> Iterator[tuple[object, list[list[int]]]]:
-        """The protocol and ports of each."""
-        named = [path for path in rule["services"] if path != "ANY"]
-        services = [entry for path in named for entry in self.answers[path]["service_entries"]]
-        services += rule.get("service_entries", ())
-        if not services:
-            yield None, []
-        for entry in services:
-            if "icmp_type" not in entry:
-                protocol = entry.get("l4_protocol") or entry.get("protocol_number") or "icmp"
-                yield protocol, filters.spans(",".join(entry.get("destination_ports", ())), "-")
+
+def _faces(rule: Resource, way: Way) -> bool:
+    return rule.get("direction", "IN_OUT") in (way.direction, "IN_OUT")
 
 
 def _scope(policy_or_rule: Resource) -> list[str]:
-    return list(policy_or_rule.get("scope", ANY))
+    scope = list(policy_or_rule.get("scope") or ANY)
+    return ANY if is_any(scope) else scope
 
 
 def _scope_in_force(policy: Resource, rule: Resource) -> list[str]:
@@ -138,4 +169,4 @@ def _scope_in_force(policy: Resource, rule: Resource) -> list[str]:
 
 def _groups(members: str, lists: Iterable[Sequence[str]]) -> list[str]:
     """The path to these members of each group in the lists."""
-    return [end + members for ends in lists for end in ends if end.startswith("/")]
+    return [end + members for ends in lists for end in ends if is_group(end)]

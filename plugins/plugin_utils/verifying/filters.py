@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import ip_network
+from itertools import product
 
 from ...module_utils.filters import NegatableRule as Rule
 from ...module_utils.filters import NodeFilters
@@ -25,15 +26,16 @@ def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
         message = "no firewall is in force for it, so any rules are inert and every port is open"
         yield fault("security_groups.inert", listed(unfiltered), message, "turn on its firewall, and the platform's")
     blocked = list(_blocked(plan, known, filters))
-    yield from blocked
-    if known and not any_fault(blocked):
+    doubts = list(_in_doubt(plan, known, filters))
+    yield from (*blocked, *doubts)
+    if known and not any_fault(blocked) and not doubts:
         which = "flow that the install needs" if blocked else "planned flow"
         yield passed(CHECK, listed(node.name for node in known), f"the rules in force admit every {which}")
     for port, what in PRIVATE_PORTS.items():
         exposed = [
             n.name
             for n in known
-            if any(_decide(filters[n.name].get("ingress", ()), anyone, "tcp", port)[0] for anyone in THE_WORLD)
+            if any(_lets_some_in(filters[n.name].get("ingress", ()), anyone, port) for anyone in THE_WORLD)
         ]
         if exposed:
             yield warning(
@@ -71,6 +73,27 @@ def _blocked(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
         yield fault_if(not flow.is_optional, CHECK, listed(services), case + more, f"admit it: {flow.reason}")
 
 
+def _in_doubt(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Finding]:
+    """Whether a rule that drops only a part of the traffic hits a flow cannot be told from the rules."""
+    if not any(_drops_a_part(rule) for node in nodes for rules in filters[node.name].values() for rule in rules):
+        return
+    services: dict[str, dict[str, None]] = {}
+    for flow in plan.flows:
+        for source, sender, node in _calls(plan, flow, nodes):
+            sides = ((source, "egress", _receiver(node, sender)), (node.name, "ingress", sender))
+            for (name, way, peer), port in product(sides, flow.ports or (None,)):
+                matching = _matching(filters.get(name, {}).get(way, ()), peer, flow.protocol, port)
+                rule = next((rule for rule in matching if "only" not in rule or _drops_a_part(rule)), None)
+                if rule and _drops_a_part(rule):
+                    services.setdefault(f"{rule['where']} drops it {rule['only']}", {})[flow.service] = None
+    for cause, found in services.items():
+        yield warning(CHECK, listed(found), f"it may be blocked: {cause}", "make sure that this spares the cluster")
+
+
+def _drops_a_part(rule: Rule) -> bool:
+    return "only" in rule and not rule["accepts"]
+
+
 def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str, Network, Node]]:
     """Each sender's name and range, with a node that it must reach."""
     senders = [(node.name, ip_network(ip)) for node in nodes if node.is_among(flow.sources) for ip in node.ips]
@@ -81,18 +104,24 @@ def _calls(plan: Plan, flow: Flow, nodes: Sequence[Node]) -> Iterator[tuple[str,
         yield from ((name, cidr, node) for name, cidr in senders if name != node.name and cidr.version in families)
 
 
+def _receiver(node: Node, sender: Network) -> Network:
+    return next(ip_network(ip) for ip in node.ips if ip.version == sender.version)
+
+
 def _why_blocked(flow: Flow, source: str, sender: Network, node: Node, filters: Filters) -> str | None:
-    receiver = next(ip_network(ip) for ip in node.ips if ip.version == sender.version)
+    receiver = _receiver(node, sender)
     for port in flow.ports or (None,):
-        if (
-            "egress" in filters.get(source, {})
-            and not _decide(filters[source]["egress"], receiver, flow.protocol, port)[0]
-        ):
-            return f"no rule lets {source} send it"
+        if (egress := filters.get(source, {}).get("egress")) is not None:
+            accepted, deciding = _decide(egress, receiver, flow.protocol, port)
+            if not accepted:
+                cause = f"{deciding['where']} drops it as it leaves" if deciding else f"no rule lets {source} send it"
+                return _partly_admitted(egress, receiver, flow.protocol, port) or cause
         if "ingress" not in filters[node.name]:
             continue
         rules = filters[node.name]["ingress"]
         accepted, deciding = _decide(rules, sender, flow.protocol, port)
+        if not accepted and (limit := _partly_admitted(rules, sender, flow.protocol, port)):
+            return limit
         near = [rule for rule in rules if rule["accepts"] and _is_about(rule, flow.protocol, port)]
         if not accepted and near:
             peers = listed(dict.fromkeys(rule["peer"] for rule in near))
@@ -112,10 +141,24 @@ def _is_about(rule: Rule, protocol: str, port: int | None) -> bool:
     return rule["protocol"] in ("any", protocol) and in_range
 
 
-def _decide(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> tuple[bool, Rule | None]:
+def _matching(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> Iterator[Rule]:
     for rule in (rule for rule in rules if _is_about(rule, protocol, port)):
         ranges = (ip_network(cidr, strict=False) for cidr in rule["ranges"])
         is_listed = any(peer[0] in cidr and peer[-1] in cidr for cidr in ranges)
         if is_listed != rule.get("negated", False):
-            return rule["accepts"], rule
-    return False, None
+            yield rule
+
+
+def _decide(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> tuple[bool, Rule | None]:
+    """A rule that matches only a part of the traffic leaves the rest to those after it."""
+    rule = next((rule for rule in _matching(rules, peer, protocol, port) if "only" not in rule), None)
+    return bool(rule and rule["accepts"]), rule
+
+
+def _partly_admitted(rules: Sequence[Rule], peer: Network, protocol: str, port: int | None) -> str | None:
+    rule = next((rule for rule in _matching(rules, peer, protocol, port) if not _drops_a_part(rule)), None)
+    return f"{rule['where']} admits it only {rule['only']}" if rule and "only" in rule else None
+
+
+def _lets_some_in(rules: Sequence[Rule], peer: Network, port: int) -> bool:
+    return _decide(rules, peer, "tcp", port)[0] or bool(_partly_admitted(rules, peer, "tcp", port))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ....module_utils.arguments import RuleArgument
 from ....module_utils.findings import Finding, fault
 from ...jobs import Arguments, Job
 from .. import arguments
@@ -30,10 +31,37 @@ def firewall(plan: Plan, job: Job) -> NsxFirewallArguments:
     members[cluster.router_roles[-1]] += texts(cluster.networks.service_pool_ranges)
     return {
         "rules": arguments.rules(plan),
+        "outbound": list(_outbound(plan)),
         "members": members,
         "vm_ids": [node.vm_id for node in cluster.members if node.vm_id],
         "admin_is_known": cluster.networks.admin is not None,
     }
+
+
+def _outbound(plan: Plan) -> Iterator[RuleArgument]:
+    """What leaves a node for anything but a node. A party that has no address keeps its name."""
+    cluster, ends = plan.cluster, plan.cluster.endpoints
+    fronts = [*ends.held_by("load_balancer"), ends.api_public, ends.ingress_public]
+    parties = {**plan.parties, "load_balancer": texts(ip for ip in fronts if ip not in (None, "auto"))}
+    senders = {*cluster.roles, *texts((*cluster.networks.pod_ranges, *cluster.networks.machine_ranges))}
+    for flow in plan.flows:
+        sources = [end for end in flow.sources if end in senders]
+        outside = [
+            end for name in flow.destinations if name not in cluster.roles for end in parties.get(name) or [name]
+        ]
+        if sources and outside:
+            ports = list(flow.ports) if flow.ports else None
+            yield RuleArgument(
+                protocol=flow.protocol, ports=ports, sources=sources, destinations=outside, reason=flow.reason
+            )
+    if ends.api_public not in (None, "auto"):  # nodes whose resolver gives that address call it from inside
+        yield RuleArgument(
+            protocol="tcp",
+            ports=[ends.api_port],
+            sources=list(cluster.roles),
+            destinations=[str(ends.api_public)],
+            reason="the API's public address",
+        )
 
 
 def bindings(plan: Plan, job: Job) -> NsxDhcpArguments:
@@ -50,9 +78,23 @@ def nodes(plan: Plan, job: Job) -> NsxRulesInfoArguments:
     }
 
 
-def _segment(cluster: Cluster, job: Job) -> Arguments:
-    segment = cluster.sections["dhcp"].options.get("segment", cluster.platform.options.get("network"))
-    return {**section_keys(*API)(cluster, job), "segment": segment}
+def _segment_names(cluster: Cluster) -> list[str]:
+    """A port group that NSX backs has its segment's name."""
+    groups = [cluster.platform.options.get("network"), *(entry.network for entry in cluster.networks.machine)]
+    stated = cluster.sections["dhcp"].options.get("segment")
+    names = [stated, *(group.rpartition("/")[2] if group.startswith("/") else group for group in groups if group)]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _segments(cluster: Cluster, job: Job) -> Arguments:
+    main, *others = _segment_names(cluster)
+    return {**section_keys(*API)(cluster, job), "segment": main, "other_segments": others}
+
+
+def _needs_a_segment(cluster: Cluster) -> Iterator[Finding]:
+    if not _segment_names(cluster):
+        message, fix = "the provider `nsx` needs the nodes' segment", "set `dhcp.segment` or `platform.network`"
+        yield fault("dhcp.provider", "dhcp", message, fix, key="dhcp.segment")
 
 
 def _needs_vms(cluster: Cluster) -> Iterator[Finding]:
@@ -77,10 +119,11 @@ PROVIDERS = (
     Descriptor(
         "dhcp",
         "nsx",
-        Module("nsx_reservations", bindings, _segment, credentials="nsx"),
+        Module("nsx_reservations", bindings, _segments, credentials="nsx"),
         takes=(*API, "segment"),
         needs=("url",),
         platform_takes=("network",),
+        checks=_needs_a_segment,
         filters_its_segment=True,
     ),
 )
