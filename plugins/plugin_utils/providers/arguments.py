@@ -17,6 +17,7 @@ from ...module_utils.arguments import (
     SubnetArgument,
     VmArgument,
 )
+from ...module_utils.kernel_arguments import USUAL_BONDING, Link, StaticNetwork
 from ..jobs import Arguments, Job
 from .descriptor import API
 
@@ -177,6 +178,30 @@ def resolver(plan: Plan, job: Job) -> ResolverArguments:
     }
 
 
+def bonding(cluster: Cluster) -> dict[str, object]:
+    options = cluster.sections["dhcp"].options
+    stated = {key.removeprefix("bonding."): value for key, value in options.items() if key.startswith("bonding.")}
+    return {**USUAL_BONDING, **stated}
+
+
+def static_network(cluster: Cluster) -> StaticNetwork:
+    nameservers, mtu = texts(cluster.networks.nameservers), cluster.networks.mtu
+    return StaticNetwork(subnets=subnets(cluster), nameservers=nameservers, mtu=mtu, bonding=bonding(cluster))
+
+
+def link(node: Node, cluster: Cluster) -> Link:
+    return Link(
+        bond_macs=list(node.bond_macs),
+        node_vlan=next((entry.node_vlan for entry in cluster.networks.of(node) if entry.node_vlan), None),
+        vlan_parent=node.vlan_parent or cluster.sections["dhcp"].options.get("vlan_parent"),
+    )
+
+
+def own_network(node: Node, cluster: Cluster) -> str | None:
+    """On the platform, where the node's machine network names one."""
+    return next((entry.network for entry in cluster.networks.of(node) if entry.network), None)
+
+
 def vms(nodes: Iterable[Node]) -> list[VmArgument]:
     return [
         VmArgument(name=node.name, role=node.role, vm=node.vm, nic=node.nic, mac=node.mac, addresses=texts(node.ips))
@@ -184,9 +209,13 @@ def vms(nodes: Iterable[Node]) -> list[VmArgument]:
     ]
 
 
-def served_vms(cluster: Cluster) -> list[VmArgument]:
+def served_nodes(cluster: Cluster) -> list[Node]:
     """A services host is usually listed for its records alone, and need not be a VM here."""
-    return vms(node for node in cluster.nodes if node.role != "other" or node.mac or node.vm != node.name)
+    return [node for node in cluster.nodes if node.role != "other" or node.mac or node.vm != node.name]
+
+
+def served_vms(cluster: Cluster) -> list[VmArgument]:
+    return vms(served_nodes(cluster))
 
 
 def vm_connection(cluster: Cluster, job: Job) -> Arguments:

@@ -61,6 +61,8 @@ class Descriptor:
     takes: tuple[str, ...] = ()  # the section's keys that it acts on
     needs: tuple[str, ...] = ()  # those that it cannot do without
     platform_takes: tuple[str, ...] = ()  # keys of `platform` that it acts on, whatever the platform
+    node_takes: tuple[str, ...] = ()  # those of a node that only some providers do
+    network_takes: tuple[str, ...] = ()  # the same, of a machine network
     platform: str | None = None  # the one that it is part of. An installer that makes the machines takes its place
     rules_reader: Module | None = None
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
@@ -91,6 +93,8 @@ class Platform:
     name: str
     takes: tuple[str, ...] = ()  # the keys of `platform` that it acts on
     node_takes: tuple[str, ...] = ()  # those of a node that only some platforms do
+    network_takes: tuple[str, ...] = ("network",)  # the same, of a machine network
+    checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
     rules_reader: Module | None = None

@@ -24,7 +24,7 @@ _FILES = [
 ]
 PROVIDERS: list[Descriptor] = [descriptor for file in _FILES for descriptor in getattr(file, "PROVIDERS", ())]
 PLATFORMS: dict[str, Platform] = {
-    "none": Platform("none"),
+    "none": Platform("none", network_takes=()),
     **{file.PLATFORM.name: file.PLATFORM for file in _FILES if hasattr(file, "PLATFORM")},
 }
 MODULES: dict[str, Module] = {
