@@ -22,7 +22,7 @@ from .calls import arguments_for, provider_class
 from .progress import announced
 from .state import State
 
-Credentials = Mapping[str, Mapping[str, str]]
+Credentials = Mapping[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True)

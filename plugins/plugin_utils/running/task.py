@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,13 @@ from .dispatch import Shown
 from .joining import Runs
 
 TaskResult = dict[str, object]
+
+
+def _plain(value: object) -> object:
+    """Without Ansible's wrappers. A list of mappings holds the logins of several servers."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
+    return list(map(_plain, value)) if isinstance(value, list) else str(value)
 
 
 class RunTask(ActionBase):
@@ -41,7 +49,7 @@ class RunTask(ActionBase):
     def credentials(self) -> Credentials:
         """Read here, and never passed as a task's argument, so that no verbosity shows them."""
         given = self.variable("day0_credentials") or {}
-        return {str(name): {str(key): str(value) for key, value in entry.items()} for name, entry in given.items()}
+        return {str(name): {str(key): _plain(value) for key, value in entry.items()} for name, entry in given.items()}
 
     def controller(self) -> Controller:
         environment: dict[str, object] = {}
