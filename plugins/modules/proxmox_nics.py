@@ -24,6 +24,23 @@ options:
   vlan:
     description: The VLAN tag that the NICs should have, such as V(10).
     type: int
+  node_networks:
+    description: The nodes whose NIC has a bridge or a VLAN tag of its own.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
+    suboptions:
+      name:
+        description: The node's name, as O(nodes) has it.
+        type: str
+        required: true
+      bridge:
+        description: The bridge or vnet that its NIC should be on. The default is O(bridge).
+        type: str
+      vlan:
+        description: The VLAN tag that its NIC should have. The default is O(vlan).
+        type: int
   optional:
     description: >-
       Whether missing credentials are acceptable. If V(true), the module then does nothing, and returns a finding with

@@ -136,6 +136,30 @@ def test_vms_are_found_by_name_or_id_and_missing_ones_wait(pve, driver):
     assert driver.provision(description).writes == 0
 
 
+def test_each_nic_gets_its_own_machine_networks_bridge_and_tag(pve, driver):
+    machine = [
+        {"cidr": "10.0.0.0/24", "vlan": 7},
+        {"cidr": "10.0.1.0/24", "vlan": 8, "network": "vmbr1"},
+        {"cidr": "10.0.2.0/24"},
+    ]
+    description = on(pve, dhcp="external", security_groups="none", networks={"machine": machine})
+    description["nodes"][1]["ip"], description["nodes"][2]["ip"] = "10.0.1.11", "10.0.2.12"
+
+    def nics():
+        return [pve.vms[vmid]["config"]["net0"].partition(",")[2] for vmid in (110, 111, 112)]
+
+    before = nics()
+    driver.provision(description)
+    assert [[part for part in nic.split(",") if part.startswith(("bridge", "tag"))] for nic in nics()] == [
+        ["bridge=vmbr0", "tag=7"],
+        ["bridge=vmbr1", "tag=8"],
+        ["bridge=vmbr0"],
+    ]
+    assert driver.provision(description).writes == 0
+    driver.teardown(description)
+    assert nics() == before
+
+
 def test_a_stopped_vms_nic_is_corrected_and_a_running_ones_never_replugged(pve, driver):
     pve.vms[111]["status"] = "running"
     description = on(pve, {"bridge": "vmbr1", "vlan": 7}, dhcp="external")

@@ -113,9 +113,12 @@ class GuestProvider(Provider):
                         raise
         return {vmid: Vm(self.api, vm) for vmid, vm in found.items() if not vm.get("template")}
 
+    def bridge_for(self, node: VmArgument) -> str | None:
+        return self.params["bridge"]
+
     def _nic(self, node: VmArgument, vm: Vm) -> str | None:
         by_mac = [nic for nic in vm.nics if vm.read(f"{nic}.mac").lower() == node["mac"]]
-        by_bridge = [nic for nic in vm.nics if vm.read(f"{nic}.bridge") == self.params["bridge"]]
+        by_bridge = [nic for nic in vm.nics if vm.read(f"{nic}.bridge") == self.bridge_for(node)]
         named = [nic for nic in vm.nics if node["nic"] in (nic, nic.removeprefix("net"))]
         candidates = named if node["nic"] else by_mac or by_bridge or list(vm.nics)
         if len(candidates) != 1:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TypedDict
 
-from ..arguments import flag, text
+from ..arguments import VmArgument, entries, flag, text
 from ..changes import Changes, Item
 from ..findings import listed
 from .client import can_connect
 from .guests import ARGUMENTS, SETTING, GuestArguments, GuestProvider, SessionOptions
 
 
+class NodeNetwork(TypedDict):
+    name: str
+    bridge: str | None
+    vlan: int | None
+
+
 class NicsArguments(GuestArguments):
     vlan: int | None
+    node_networks: list[NodeNetwork]
 
 
 class NicsOptions(SessionOptions, NicsArguments):
@@ -22,7 +31,25 @@ class NicsOptions(SessionOptions, NicsArguments):
 class Nics(GuestProvider):
     params: NicsOptions
     section, notes_name = "platform", "nics"
-    arguments = {**ARGUMENTS, "bridge": text(), "vlan": {"type": "int"}, "optional": flag()}
+    arguments = {
+        **ARGUMENTS,
+        "bridge": text(),
+        "vlan": {"type": "int"},
+        "node_networks": entries(name=text(required=True), bridge=text(), vlan={"type": "int"}),
+        "optional": flag(),
+    }
+
+    @cached_property
+    def _own_networks(self) -> dict[str, NodeNetwork]:
+        return {entry["name"]: entry for entry in self.params["node_networks"]}
+
+    def bridge_for(self, node: VmArgument) -> str | None:
+        own = self._own_networks.get(node["name"])
+        return (own and own["bridge"]) or self.params["bridge"]
+
+    def vlan_for(self, node: VmArgument) -> int | None:
+        own = self._own_networks.get(node["name"])
+        return (own and own["vlan"]) or self.params["vlan"]
 
     def observe(self) -> Iterable[Item]:
         self.needed: list[Item] = []
@@ -36,8 +63,8 @@ class Nics(GuestProvider):
         for node, vm, nic in self.placed:
             stated = {
                 "mac": node["mac"] and node["mac"].upper(),
-                "bridge": self.params["bridge"],
-                "tag": self.params["vlan"],
+                "bridge": self.bridge_for(node),
+                "tag": self.vlan_for(node),
             }
             differing = []
             for key, stated_value in stated.items():

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ....module_utils.findings import Finding, fault, warning
 from ....module_utils.proxmox.sdn import vnet_name
 from ...jobs import Job
 from .. import arguments
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     from ....module_utils.proxmox.nics import NicsArguments
     from ....module_utils.proxmox.rules_info import RulesInfoArguments
     from ....module_utils.proxmox.sdn import SdnArguments
-    from ...description.model import Cluster
+    from ...description.model import Cluster, Node
     from ...planning.model import Plan
 
 
@@ -25,10 +28,44 @@ def _bridge(cluster: Cluster) -> str | None:
     return vnet_name(cluster.domain) if cluster.sections["dhcp"].provider == "proxmox" else None
 
 
+def _vlan(node: Node, cluster: Cluster) -> int | None:
+    """A node that is in no machine network counts as in the first."""
+    homes = cluster.networks.of(node) or cluster.networks.machine[:1]
+    return cluster.platform.options.get("vlan") or next((entry.vlan for entry in homes if entry.vlan), None)
+
+
 def nics(plan: Plan, job: Job) -> NicsArguments:
     cluster = plan.cluster
-    vlan = cluster.platform.options.get("vlan", next((entry.vlan for entry in cluster.networks.machine), None))
-    return {"nodes": arguments.served_vms(cluster), "bridge": _bridge(cluster), "vlan": vlan}
+    has_one_vnet = cluster.sections["dhcp"].provider == "proxmox"
+    return {
+        "nodes": arguments.served_vms(cluster),
+        "bridge": _bridge(cluster),
+        "vlan": None,
+        "node_networks": [
+            {
+                "name": node.name,
+                "bridge": None if has_one_vnet else arguments.own_network(node, cluster),
+                "vlan": _vlan(node, cluster),
+            }
+            for node in arguments.served_nodes(cluster)
+        ],
+    }
+
+
+def _machine_networks(cluster: Cluster) -> Iterator[Finding]:
+    tag = cluster.platform.options.get("vlan")
+    for entry in cluster.networks.machine:
+        if entry.network and cluster.sections["dhcp"].provider == "proxmox":
+            message = "with DHCP from Proxmox's SDN every node is on one vnet, so its `network` is not used"
+            yield warning("input.unused_key", entry.cidr, message, "remove it; `platform.bridge` names the vnet")
+        elif entry.network and not re.fullmatch(r"[\w.-]{1,15}", entry.network):
+            yield fault("platform.network", entry.cidr, "its `network` is no bridge's name", "write one such as vmbr1")
+        if tag and entry.vlan not in (None, tag):
+            message = f"`platform.vlan` is {tag}, so its `vlan` is not used"
+            yield warning("input.unused_key", entry.cidr, message, "remove one of the two")
+        if entry.node_vlan and (tag or entry.vlan):
+            message = "both Proxmox and the nodes would tag its frames"
+            yield warning("platform.vlan", entry.cidr, message, "keep either `vlan` or `node_vlan`")
 
 
 def firewall(plan: Plan, job: Job) -> FirewallArguments:
@@ -88,6 +125,8 @@ PLATFORM = Platform(
     "proxmox",
     takes=("address", "port", "bridge", "vlan", *TLS),
     node_takes=("vm",),
+    network_takes=("network", "vlan"),
+    checks=_machine_networks,
     usual=lambda cluster: {"security_groups": "proxmox"},
     nics=NICS,
     rules_reader=RULES_INFO,
