@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from ..description.model import ETCD_ROLES, Cluster, Node
@@ -53,6 +54,8 @@ def plan_document(plan: Plan) -> dict[str, Any]:
 def _cluster(cluster: Cluster) -> dict[str, Any]:
     networks, ends = cluster.networks, cluster.endpoints
     platform = {key: value for key, value in cluster.platform.options.items() if key != "ca_path"}
+    if domains := cluster.platform.failure_domains:
+        platform["failure_domains"] = [{**asdict(domain), "networks": list(domain.networks)} for domain in domains]
     return {
         "name": cluster.name,
         "base_domain": cluster.base_domain,

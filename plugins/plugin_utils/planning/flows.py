@@ -19,7 +19,7 @@ from .model import Flow, Listener
 
 def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
     """Empty where the input does not say who that is."""
-    networks, platform = cluster.networks, cluster.platform
+    networks = cluster.networks
     parties: dict[str, Iterable[object]] = {
         "load_balancer": _balancer_sources(cluster),
         "bgp_peer": map(ip_network, cluster.cni_options.get("bgp_peers", networks.gateways)),
@@ -30,7 +30,7 @@ def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
         "mirror": (server.host for server in cluster.mirrors),
         "image_server": (server.host for server in (cluster.installer.image_server,) if server),
         "registry": ("quay.io",) if cluster.is_openshift else (),
-        "platform_api": filter(None, (platform.options.get("address"),)),
+        "platform_api": (server.host for server in cluster.platform_apis if server.host),
         "installer": (),
         "esxi_hosts": (),
         "bmc": cluster.installer.bmcs,
@@ -164,9 +164,8 @@ def _outbound(cluster: Cluster) -> Iterator[Flow]:
     yield from to("mirror", cluster.mirrors, "image downloads", *cluster.roles)
     yield from to("image_server", [cluster.installer.image_server], "the CoreOS image", "installer")
     if platform.api_port:
-        api = Server("", cluster.platform.options.get("port", platform.api_port))
         integrated = cluster.roles if platform.nodes_call_api and cluster.installer.platform != "none" else ()
-        yield from to("platform_api", [api], "the platform's API", "installer", *integrated)
+        yield from to("platform_api", cluster.platform_apis, "the platform's API", "installer", *integrated)
     elif platform.nodes_call_api:
         reason = "the cloud's APIs, on the ports in its catalogue"
         yield Flow("tcp", None, ("installer", *cluster.roles), ("platform_api",), reason)

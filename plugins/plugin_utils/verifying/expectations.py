@@ -151,15 +151,13 @@ def service(step: str, check: str, what: str, server: Server, cluster: Cluster |
     return Service(step=step, check=check, what=what, host=server.host, port=server.port, is_proxied=is_proxied)
 
 
-def platform_api(cluster: Cluster) -> Server | None:
-    options = cluster.platform.options
-    address, port = options.get("address"), options.get("port", cluster.platform_facts.api_port)
-    return Server(address, port) if address and port else None
+def platform_apis(cluster: Cluster) -> list[Server]:
+    return [server for server in cluster.platform_apis if server.host]
 
 
 def _node_services(cluster: Cluster) -> Iterator[Service]:
     yield from (service("images", "network.mirror", "the mirror", server, cluster) for server in cluster.mirrors)
     for host in cluster.facts.registries if not cluster.mirrors and "preloaded-images" not in cluster.features else ():
         yield service("images", "network.registry", "the registry", Server(host, 443), cluster)
-    if cluster.installer.platform in NODES_CALL_PLATFORM_ON and (api := platform_api(cluster)):
+    for api in platform_apis(cluster) if cluster.installer.platform in NODES_CALL_PLATFORM_ON else ():
         yield service("platform", "platform.reach", "the platform's API", api, cluster)

@@ -17,7 +17,7 @@ from ..jobs import CONTROLLER, Answers, Arguments, Job, Wave, facts_of, probe
 from ..planning.model import Plan
 from ..planning.path import stages_of
 from . import certificate, platforms
-from .expectations import expectations, platform_api, service
+from .expectations import expectations, platform_apis, service
 from .records import Records
 
 
@@ -195,7 +195,7 @@ class Verification:
 
     def _platform_servers(self) -> Iterator[tuple[str, Server]]:
         cluster = self.plan.cluster
-        if api := platform_api(cluster):
+        for api in platform_apis(cluster):
             yield "the platform's API", api
         for reader in platforms.address_readers(cluster) if cluster.install_method == "ipi" else ():
             # It uploads the image to them.
