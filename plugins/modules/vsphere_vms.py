@@ -16,8 +16,113 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.tls
-  - day0.network._options.vms
 options:
+  nodes:
+    description: The cluster's nodes, each of which is a VM. The module does not create VMs.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The node's host name, such as V(master0).
+        type: str
+        required: true
+      role:
+        description: The node's role in the cluster, such as V(control_plane) or V(worker).
+        type: str
+      vm:
+        description: The name or id of the node's VM. The default is the node's name.
+        type: str
+      nic:
+        description: >-
+          The NIC that is on the machine network, such as V(ethernet1). It is needed only if the VM has several, and
+          neither the MAC nor the network picks one.
+        type: str
+      mac:
+        description: The MAC address that this NIC has or should have, in lower case, such as V(00:50:56:00:00:10).
+        type: str
+      addresses:
+        description: The node's IP addresses, without prefix lengths, such as V([192.0.2.10]).
+        type: list
+        elements: str
+        default: []
+      failure_domain:
+        description: The name of the one among O(failure_domains) in which to look for the VM. The default is all.
+        type: str
+        version_added: 0.5.0
+      network:
+        description: The port group that this node's NIC should be on, in place of its failure domain's or O(network).
+        type: str
+        version_added: 0.5.0
+      bond_macs:
+        description: The MACs of the VM's NICs that the kernel arguments join in a bond, in lower case.
+        type: list
+        elements: str
+        default: []
+        version_added: 0.5.0
+      node_vlan:
+        description: The VLAN with which the node tags its own frames, such as V(30). Its port group must be a trunk.
+        type: int
+        version_added: 0.5.0
+      vlan_parent:
+        description: >-
+          The name that the node's system gives its NIC, such as V(ens192). A VLAN that is not on a bond needs it.
+        type: str
+        version_added: 0.5.0
+  failure_domains:
+    description: >-
+      The places in which to look for the VMs, if there are several. A name that two VMs have there is a fault.
+      O(state=absent) cleans the vCenter of each.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
+    suboptions:
+      name:
+        description: The name by which a node and the findings refer to it, such as V(east).
+        type: str
+        required: true
+      address:
+        description: The host name or address of its vCenter. The default is O(address).
+        type: str
+      port:
+        description: The TCP port of that vCenter's API. The default is O(port).
+        type: int
+      datacenter:
+        description: The name or path of its datacenter. The default is O(datacenter).
+        type: str
+      folder:
+        description: The folder that holds its VMs, written as for O(folder), which is the default.
+        type: str
+      networks:
+        description: The port groups that a node's NIC may be on, the main one first. The default is O(network).
+        type: list
+        elements: str
+        default: []
+  vcenters:
+    description: The credentials of those vCenters that do not take O(username) and O(password).
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
+    suboptions:
+      address:
+        description: The vCenter's host name or address, as O(failure_domains) has it.
+        type: str
+        required: true
+      username:
+        description: The user to log in as there. The default is O(username).
+        type: str
+      password:
+        description: The password of that user. The default is O(password).
+        type: str
+  bonding:
+    description: >-
+      The kernel's options for the nodes' bonds, such as C({mode: 802.3ad, lacp_rate: fast}). Unless they are given
+      here, C(mode) is V(active-backup) and C(miimon) is V(100).
+    type: dict
+    default: {}
+    version_added: 0.5.0
   address:
     description: The host name or address of vCenter, such as V(vcenter.example.com). The default is E(VMWARE_HOST).
     type: str
@@ -141,7 +246,7 @@ facts:
       type: dict
       sample: {master0: {mac: "00:50:56:00:00:10", vm_id: 5012b7a1-63d4-4c6e-9a0f-1c2d3e4f5a6b}}
     esxi_hosts:
-      description: The names of the ESXi hosts in the datacenter.
+      description: The names of the ESXi hosts in the datacenters.
       returned: when the VMs were looked for
       type: list
       elements: str

@@ -20,7 +20,9 @@ CREDENTIALS = {"username": "day0@vsphere.local", "password": "vcenter-canary"}
 class VCenter:
     """Two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
 
-    def __init__(self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = (), name: str = "vcenter") -> None:
+    def __init__(
+        self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = (), name: str = "vcenter"
+    ) -> None:
         log = STATE / f"log/{name}.log"
         if start:
             log.unlink(missing_ok=True)

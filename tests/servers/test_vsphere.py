@@ -11,7 +11,7 @@ from pyVmomi import vim
 from doubles import nsx
 from lab import vcenter
 from support.clusters import cluster, dual_stack
-from support.initrd import connection_from
+from support.initrd import connection_from, connections_from
 from support.planning import plan_text
 from support.translate import enforce
 
@@ -50,6 +50,92 @@ def test_network_manager_reads_dual_stack_kernel_arguments(simulator, driver, bo
     )
     assert (connection["ipv6"]["address1"], connection["ipv6"]["dns"]) == ("fd00:10::20/64,fd00:10::1", "fd00:10::2;")
     assert (connection["ethernet"]["mtu"], connection["ipv4"]["dhcp-hostname"]) == ("9000", "worker0.okd.example.com")
+
+
+def test_network_manager_reads_a_vlan_a_bond_and_one_on_the_other(simulator, driver, boot):
+    trunk = vim.dvs.VmwareDistributedVirtualSwitch.TrunkVlanSpec(vlanId=[vim.NumericRange(start=20, end=39)])
+    simulator.add_port_group("trunk", vlan=trunk)
+    simulator.add_port_group("access", vlan=vim.dvs.VmwareDistributedVirtualSwitch.VlanIdSpec(vlanId=30))
+    bonds = {number: [f"00:50:56:80:0{card}:2{number}" for card in (1, 2)] for number in (1, 2)}
+    for number, macs in bonds.items():
+        simulator.add_vm(f"worker{number}", *macs, network="trunk")
+    simulator.add_vm("worker3", "00:50:56:80:00:23", network="trunk")
+    simulator.add_vm("worker4", "00:50:56:80:00:24", network="access")
+    machine = ["10.0.0.0/24", {"cidr": "10.0.1.0/24", "gateway": "10.0.1.1", "node_vlan": 30}]
+    dhcp = {"provider": "static", "vlan_parent": "ens192", "bonding": {"mode": "802.3ad", "lacp_rate": "fast"}}
+    description = on(simulator, workers=5, networks={"machine": machine, "mtu": 9000}, dhcp=dhcp)
+    workers = description["nodes"][3:]
+    workers[1] |= {"bond_macs": [bonds[1][0], "00:50:56:80:09:09"]}
+    workers[2] |= {"bond_macs": bonds[2], "ip": "10.0.1.22"}
+    workers[3] |= {"ip": "10.0.1.23"}
+    workers[4] |= {"ip": "10.0.1.24", "vlan_parent": "enp129s0f0np0"}
+    assert "worker1: its bond lists 00:50:56:80:09:09" in driver.refused(description)
+    workers[1]["bond_macs"] = bonds[1]
+    (said,) = (line for line in driver.provision(description).findings("warn") if line.startswith("platform."))
+    assert "worker4: the node tags its frames with VLAN 30, and /DC0/network/access is no trunk" in said
+
+    (host,) = boot("services")
+    read = {number: connections_from(host, simulator.settings(f"worker{number}")[KARGS]) for number in (1, 2, 3, 4)}
+    for number, top, network in ((1, "bond0", 0), (2, "bond0.30", 1), (3, "ens192.30", 1), (4, "vlan30", 1)):
+        layers = {name: found for name, found in read[number].items() if "master" not in found["connection"]}
+        assert {found["ethernet"]["mtu"] for found in layers.values()} == {"9000"}
+        ipv4 = layers.pop(top)["ipv4"]
+        assert (ipv4["address1"], ipv4["dns"]) == (f"10.0.{network}.2{number}/24,10.0.{network}.1", "10.0.0.2;")
+        assert all(found[family]["method"] == "disabled" for found in layers.values() for family in ("ipv4", "ipv6"))
+    for number, top, parent in ((2, "bond0.30", "bond0"), (3, "ens192.30", "ens192"), (4, "vlan30", "enp129s0f0np0")):
+        assert (read[number][top]["vlan"]["id"], read[number][top]["vlan"]["parent"]) == ("30", parent)
+    for number, macs in bonds.items():
+        bond = read[number]["bond0"]
+        assert dict(bond["bond"]) == {"mode": "802.3ad", "miimon": "100", "lacp_rate": "fast"}
+        ports = [found for found in read[number].values() if found["connection"].get("master")]
+        assert sorted(port["ethernet"]["mac-address"] for port in ports) == macs
+        assert {port["connection"]["master"] for port in ports} == {bond["connection"]["uuid"]}
+
+
+def test_a_node_without_a_vm_is_left_out_of_the_agents_hosts(simulator, driver, tmp_path):
+    driver.provision(on(simulator, workers=2))
+    text = (tmp_path / "day0-out/okd.example.com/manifests/static/agent-hosts.yaml").read_text()
+    macs = [card["macAddress"] for host in yaml.safe_load(text)["hosts"] for card in host["interfaces"]]
+    assert macs == [f"00:50:56:80:00:{number}" for number in (10, 11, 12, 20)]
+    assert "# worker1 is left out" in text
+
+
+def test_a_nic_that_has_no_mac_yet_is_reported(simulator, driver, monkeypatch):
+    """The simulator gives every NIC one at once, so that answer is replaced."""
+    fetch = client.VCenter.inventory
+
+    def with_blank_mac(self, wanted):
+        found = fetch(self, wanted)
+        for device in next(known for known in found.values() if known["name"] == "worker0")["config.hardware.device"]:
+            if hasattr(device, "macAddress"):
+                device.macAddress = None
+        return found
+
+    monkeypatch.setattr(client.VCenter, "inventory", with_blank_mac)
+    (said,) = (line for line in driver.provision(on(simulator)).findings("warn") if line.startswith("platform."))
+    assert "worker0: the VM's NIC gets its MAC at the first power-on" in said
+
+
+def test_a_mac_with_another_prefix_is_pinned_with_a_warning(simulator, driver):
+    description = on(simulator)
+    description["nodes"][0]["mac"], description["nodes"][1]["mac"] = "52:54:00:00:00:10", "00:50:56:00:00:11"
+    (said,) = (line for line in driver.provision(description).findings("warn") if line.startswith("platform."))
+    assert said.startswith("platform.mac_prefix 52:54:00:00:00:10: vSphere allows")
+    assert simulator.settings("master0")["macs"] == ["52:54:00:00:00:10"]
+
+
+def test_a_machine_networks_port_group_picks_the_nic(simulator, driver):
+    vm = simulator.add_vm("worker1", "00:50:56:80:00:21", "00:50:56:80:01:21")
+    card = max((device for device in vm.config.hardware.device if hasattr(device, "macAddress")), key=lambda d: d.key)
+    card.backing.port.portgroupKey = simulator.find("/DC0/network/DC0_NSXPG0").key
+    change = vim.vm.device.VirtualDeviceSpec(operation="edit", device=card)
+    WaitForTask(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))
+    for own, mac in ((None, "00-50-56-80-00-21"), ("DC0_NSXPG0", "00-50-56-80-01-21")):
+        machine = ["10.0.0.0/24", {"cidr": "10.0.1.0/24", "network": own}]
+        description = on(simulator, {"network": "DC0_DVPG0"}, workers=2, networks={"machine": machine})
+        description["nodes"][-1]["ip"] = "10.0.1.21"
+        assert "port_group" not in str(driver.provision(description).findings("warn"))
+        assert mac in simulator.settings("worker1")[KARGS]
 
 
 def test_elsewhere_static_writes_files_that_our_own_reader_takes_back(driver, tmp_path, boot):

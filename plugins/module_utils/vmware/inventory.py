@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from .vcenter import Managed, Properties, VCenter
@@ -21,15 +22,24 @@ WANTED = {
 }
 
 
+def mac_of(nic: Managed) -> str:
+    """Empty where ESXi will make one up at the first power-on."""
+    return str(nic.macAddress or "").lower()
+
+
 class Vm:
-    def __init__(self, reference: Managed, properties: Properties, path: str) -> None:
-        self.reference, self.properties, self.path = reference, properties, path
+    def __init__(self, reference: Managed, properties: Properties, inventory: Inventory) -> None:
+        self.reference, self.properties, self.inventory = reference, properties, inventory
+        self.path = inventory.path(reference)
         self.name = unquote(properties["name"])
         self.is_on = properties["runtime.powerState"] != "poweredOff"
         # Keys vary in case in the wild.
         self.extra = {option.key.lower(): str(option.value) for option in properties.get("config.extraConfig", ())}
         devices = properties.get("config.hardware.device", ())
         self.nics = sorted((device for device in devices if hasattr(device, "macAddress")), key=lambda nic: nic.key)
+
+    def __str__(self) -> str:
+        return self.inventory.prefix + self.path
 
     @property
     def has_booted(self) -> bool:
@@ -39,9 +49,13 @@ class Vm:
 
 
 class Inventory:
-    def __init__(self, vcenter: VCenter) -> None:
-        self.objects = vcenter.inventory(WANTED)
-        self.vms = [Vm(found, known, self.path(found)) for found, known in self._all("VirtualMachine")]
+    def __init__(self, vcenter: VCenter, prefix: str = "") -> None:
+        """`prefix` tells this vCenter's paths from another's."""
+        self.vcenter, self.prefix = vcenter, prefix
+        with vcenter.calling():
+            self.objects = vcenter.inventory(WANTED)
+        self.vms = [Vm(found, known, self) for found, known in self._all("VirtualMachine")]
+        self._port_groups = {found._moId: found for found, __ in self._all("DistributedVirtualPortgroup")}
 
     def _all(self, *kinds: str) -> list[tuple[Managed, Properties]]:
         return [(found, known) for found, known in self.objects.items() if found._wsdlName in kinds]
@@ -75,8 +89,20 @@ class Inventory:
     def network_of(self, nic: Managed) -> Managed:
         """None when it cannot be told, as on an opaque network."""
         key = getattr(getattr(nic.backing, "port", None), "portgroupKey", None)
-        named = (found for found, __ in self._all("DistributedVirtualPortgroup") if found._moId == key)
-        return next(named, getattr(nic.backing, "network", None))
+        return self._port_groups.get(key, getattr(nic.backing, "network", None))
+
+    def is_on(self, nic: Managed, names: Sequence[str]) -> bool:
+        path = self.path(self.network_of(nic))
+        return any(path.endswith("/" + name.strip("/")) for name in names)
+
+    def drops_tag(self, network: Managed, vlan: int) -> bool:
+        """Only a distributed port group tells. NSX keeps its segments' VLANs to itself."""
+        config = self._config(network)
+        spec = getattr(getattr(config, "defaultPortConfig", None), "vlan", None)
+        if spec is None or getattr(config, "backingType", "") == "nsx":
+            return False
+        spans = getattr(spec, "vlanId", None)
+        return not (isinstance(spans, list) and any(span.start <= vlan <= span.end for span in spans))
 
     def switch_of(self, network: Managed) -> Properties:
         return self.objects.get(getattr(self._config(network), "distributedVirtualSwitch", None), {})

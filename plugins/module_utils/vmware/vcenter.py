@@ -6,7 +6,7 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from http.client import HTTPException
 from typing import Any
 
@@ -52,7 +52,7 @@ def can_connect(params: ConnectionOptions) -> bool:
 
 @contextmanager
 def session(params: ConnectionOptions) -> Iterator[VCenter]:
-    """Logs out whatever happens, and turns the SDK's errors into refusals."""
+    """Logs out whatever happens."""
     name = f"vCenter at {params['address']}" if params["address"] else "vCenter"
     if not can_connect(params):
         fix = "set `platform.address`, and day0_credentials.vsphere or the VMWARE_* variables"
@@ -63,18 +63,30 @@ def session(params: ConnectionOptions) -> Iterator[VCenter]:
     instance, usual_timeout = None, socket.getdefaulttimeout()
     try:
         socket.setdefaulttimeout(TIMEOUT)  # pyvmomi sets none on the call that asks for the API's version
-        context = ssl.create_default_context(cafile=params["ca_path"])
-        if params["ca_path"]:
-            tls.trust_as_named(context)
-        if not params["validate_certs"]:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        login = {"user": params["username"], "pwd": params["password"], "httpConnectionTimeout": TIMEOUT}
-        instance = SmartConnect(host=params["address"], port=params["port"] or 443, sslContext=context, **login)
-        yield VCenter(instance.RetrieveContent(), name)
+        with _as_refusals(name):
+            context = ssl.create_default_context(cafile=params["ca_path"])
+            if params["ca_path"]:
+                tls.trust_as_named(context)
+            if not params["validate_certs"]:
+                context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            login = {"user": params["username"], "pwd": params["password"], "httpConnectionTimeout": TIMEOUT}
+            instance = SmartConnect(host=params["address"], port=params["port"] or 443, sslContext=context, **login)
+            content = instance.RetrieveContent()
+        yield VCenter(content, name)
+    finally:
+        socket.setdefaulttimeout(usual_timeout)
+        if instance:
+            with suppress(Exception):
+                Disconnect(instance)
+
+
+@contextmanager
+def _as_refusals(name: str) -> Iterator[None]:
+    try:
+        yield
     except vim.fault.InvalidLogin:
-        raise Refusal(
-            "platform.credentials", name, "it refused the credentials", "check the user name and password"
-        ) from None
+        fix = "check the user name and password; one of several vCenters may have its own, under `vcenters`"
+        raise Refusal("platform.credentials", name, "it refused the credentials", fix) from None
     except vmodl.MethodFault as error:
         raise Refusal(
             "platform.api", name, f"it refused a call: {explain(error)}", "remove the cause, then run again"
@@ -90,11 +102,6 @@ def session(params: ConnectionOptions) -> Iterator[VCenter]:
             raise
         fix = "check `platform.address`, and any proxy on the way; then run again"
         raise Refusal("platform.api", name, "it does not answer as vCenter", fix) from None
-    finally:
-        socket.setdefaulttimeout(usual_timeout)
-        if instance:
-            with suppress(Exception):
-                Disconnect(instance)
 
 
 def explain(fault: Managed) -> str:
@@ -105,6 +112,10 @@ def explain(fault: Managed) -> str:
 class VCenter:
     def __init__(self, content: Managed, name: str) -> None:
         self.content, self.name = content, name
+
+    def calling(self) -> AbstractContextManager[None]:
+        """Turns the SDK's errors into refusals that name this vCenter. Every call to it is made within."""
+        return _as_refusals(self.name)
 
     def inventory(self, wanted: Mapping[str, Sequence[str]]) -> dict[Managed, Properties]:
         """These properties of every object of these types."""

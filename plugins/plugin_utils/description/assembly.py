@@ -16,6 +16,7 @@ from ..catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVN_DEFAUL
 from ..providers.descriptor import Descriptor
 from ..providers.registry import SECTIONS, descriptor_of
 from .endpoints import assemble_endpoints, at_first_master, without_needless_balancer
+from .failure_domains import assemble_platform
 from .model import (
     Cluster,
     ExtraFlow,
@@ -24,7 +25,6 @@ from .model import (
     MachineNetwork,
     Networks,
     Node,
-    PlatformChoice,
     PodNetwork,
     Proxy,
     Section,
@@ -73,7 +73,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         awaits_infra_id=bool(get("infra_id")) and not get("known_infra_id"),
         proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
-        platform=PlatformChoice(platform.pop("type", "none"), platform),
+        platform=assemble_platform(platform, settings, findings),
         sections={},
         ssh_ports=get("networks.ssh_port", ()),
         probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
@@ -149,7 +149,9 @@ def _networks(settings: Settings) -> Networks:
         return stated or next(local, None)
 
     return Networks(
-        machine=tuple(MachineNetwork(e["cidr"], gateway(e), e.get("network"), e.get("vlan")) for e in machine),
+        machine=tuple(
+            MachineNetwork(e["cidr"], gateway(e), e.get("network"), e.get("vlan"), e.get("node_vlan")) for e in machine
+        ),
         pod=tuple(PodNetwork(entry["cidr"], host_prefix(entry)) for entry in pods),
         service=get("networks.service") or (ip_network(usual.service),),
         gateways=tuple(dict.fromkeys([*gateways, *(entry["gateway"] for entry in machine if "gateway" in entry)])),

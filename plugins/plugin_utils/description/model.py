@@ -36,6 +36,10 @@ class Node:
     static: bool = False
     vm_id: str | None = None  # the platform's own, once it has been read
     etcd: bool = False  # whether it is a member
+    failure_domain: str | None = None
+    bond_macs: tuple[str, ...] = ()
+    vlan_parent: str | None = None
+    tags_vlan: bool = False  # as an imported file has it
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -53,6 +57,7 @@ class MachineNetwork:
     gateway: Address | None = None
     network: str | None = None
     vlan: int | None = None
+    node_vlan: int | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,9 @@ class Networks:
     def holding(self, address: Address) -> MachineNetwork | None:
         return next((entry for entry in self.machine if address in entry.cidr), None)
 
+    def of(self, node: Node) -> list[MachineNetwork]:
+        return [entry for address in node.ips if (entry := self.holding(address))]
+
 
 @dataclass(frozen=True)
 class Endpoints:
@@ -112,9 +120,20 @@ class Endpoints:
 
 
 @dataclass(frozen=True)
+class FailureDomain:
+    name: str
+    address: str | None
+    port: int | None
+    datacenter: str | None
+    folder: str | None
+    networks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class PlatformChoice:
     provider: str  # its type
     options: Mapping[str, Any]
+    failure_domains: tuple[FailureDomain, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -228,6 +247,14 @@ class Cluster:
     @property
     def platform_facts(self) -> Platform:
         return PLATFORMS[self.platform.provider]
+
+    @property
+    def platform_apis(self) -> list[Server]:
+        """A host is empty where the description does not give it."""
+        options, usual = self.platform.options, self.platform_facts.api_port
+        domains = self.platform.failure_domains if "failure_domains" in self.platform_facts.takes else ()
+        ends = [(domain.address, domain.port) for domain in domains] or [(options.get("address"), options.get("port"))]
+        return list(dict.fromkeys(Server(host or "", port or usual) for host, port in ends)) if usual else []
 
     @property
     def balancer_addresses(self) -> tuple[Address, ...]:

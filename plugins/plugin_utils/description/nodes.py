@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...module_utils.findings import Finding, fault, fault_if, listed, warning
-from ..providers.registry import HANDS_OFF
+from ..providers.registry import HANDS_OFF, descriptor_of
 from .model import ETCD_ROLES, Node
 from .settings import Settings
 from .shapes import Fields
@@ -19,7 +21,8 @@ def assemble_nodes(settings: Settings, findings: list[Finding], *, boots_elsewhe
     voting = ("etcd",) if roles.count("etcd") >= ETCD_OF_ITS_OWN else ETCD_ROLES
     if boots_elsewhere:
         findings += _boot_cards(entries)
-    return tuple(
+    makes_bonds = "bond_macs" in descriptor_of("dhcp", settings.get("dhcp.provider", "none")).node_takes
+    nodes = (
         Node(
             name=entry["name"],
             role=role,
@@ -33,9 +36,21 @@ def assemble_nodes(settings: Settings, findings: list[Finding], *, boots_elsewhe
             port=entry.get("port"),
             static=entry.get("static", False),
             etcd=entry.get("etcd", role in voting),
+            failure_domain=entry.get("failure_domain"),
+            bond_macs=tuple(dict.fromkeys(entry.get("bond_macs", ()))) if makes_bonds else (),
+            vlan_parent=entry.get("vlan_parent"),
+            tags_vlan=entry.get("tags_vlan", False),
         )
         for entry, role in zip(entries, roles, strict=True)
     )
+    return tuple(map(_with_bond, nodes))
+
+
+def _with_bond(node: Node) -> Node:
+    if not node.bond_macs:
+        return node
+    mac = node.mac or node.bond_macs[0]
+    return replace(node, mac=mac, other_macs=tuple(other for other in node.bond_macs if other != mac))
 
 
 def _boot_cards(entries: tuple[Fields, ...]) -> list[Finding]:

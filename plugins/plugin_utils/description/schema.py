@@ -16,6 +16,8 @@ MOST_NODES = 10_000
 ROLE_ALIASES = {"master": "control_plane", "compute": "worker"}
 RECORD_TYPES = ("A", "AAAA", "CNAME", "PTR", "SRV", "TXT")
 IPXE_SETTING = r"\$\{[a-z][\w./:-]*\}"
+BOND_MODES = ("active-backup", "802.3ad", "balance-rr", "balance-xor", "balance-tlb", "balance-alb", "broadcast")
+HASH_POLICIES = ("layer2", "layer2+3", "layer3+4", "encap2+3", "encap3+4")
 MACHINE_LISTS = (
     *("masters", "master", "control_plane", "controlplane", "servers", "bootstrap", "etcd"),
     *("workers", "worker", "compute", "agents", "hosts", "machines", "vms"),
@@ -77,6 +79,12 @@ NODE = Record(
         "host": Key(LINE, "Inventory name; default: `name`."),
         "vm": Key(LINE, "VM name or id; default: `name`."),
         "nic": Key(LINE, "Which NIC, where there are several and no MAC says."),
+        "failure_domain": Key(LINE, "The one that its VM is in; default: whichever has a VM of that name."),
+        "bond_macs": Key(
+            ListOf(MAC, 16, r"[,;]|(?<=[:-]\w\w) (?=\w\w[:-])"),
+            "With fixed addresses: the cards to bond. `mac` is one of them.",
+        ),
+        "vlan_parent": Key(INTERFACE, "This node's own `dhcp.vlan_parent`."),
         "port": Key(LINE, "Name or id of an existing Neutron port. It gains our groups and is never deleted."),
     },
     required=("name",),
@@ -86,8 +94,9 @@ MACHINE_NETWORK = Record(
     {
         "cidr": Key(RANGE, "The range."),
         "gateway": Key(ADDRESS, "Its router."),
-        "network": Key(LINE, "Its network on the platform; default: `platform.network`."),
-        "vlan": Key(VLAN, "Its VLAN."),
+        "network": Key(LINE, "Its network, port group or bridge on the platform; default: that under `platform`."),
+        "vlan": Key(VLAN, "Its VLAN, where Proxmox tags the frames."),
+        "node_vlan": Key(VLAN, "Its VLAN, where nodes with fixed addresses tag their own frames."),
     },
     required=("cidr",),
     shorthand="cidr",
@@ -150,6 +159,29 @@ TLS = {
 }
 API_URL = {"url": Key(Scalar(values.url), "Base URL of the provider's API."), **TLS}
 SERVICES_HOST = {"host": Key(LINE, "Inventory host or group that runs the service.")}
+FAILURE_DOMAIN = Record(
+    {
+        "name": Key(LINE, "What a node's `failure_domain` calls it."),
+        "address": Key(HOST, "Its vCenter; default: `platform.address`."),
+        "port": Key(PORT, "That vCenter's port; default: `platform.port`."),
+        "datacenter": Key(LINE, "Default: `platform.datacenter`."),
+        "folder": Key(LINE, "Default: `platform.folder`."),
+        "network": Key(
+            ListOf(LINE, separator=None), "Its port groups, the main one first; default: `platform.network`."
+        ),
+    },
+    required=("name",),
+)
+BONDING = Record(
+    {
+        "mode": Key(choice(BOND_MODES, lacp="802.3ad"), "Default: `active-backup`."),
+        "miimon": Key(number(1, 60_000), "Milliseconds between looks at each card's link; default: 100."),
+        "lacp_rate": Key(choice(("slow", "fast")), "For `802.3ad`."),
+        "xmit_hash_policy": Key(choice(HASH_POLICIES), "For `802.3ad`, `balance-xor` and `balance-tlb`."),
+        "fail_over_mac": Key(choice(("none", "active", "follow")), "For `active-backup`. A VM usually needs `active`."),
+    },
+    shorthand="mode",
+)
 PLATFORM = Record(
     {
         "type": Key(choice(PLATFORMS), "Default: `none`."),
@@ -165,6 +197,7 @@ PLATFORM = Record(
         "port": Key(PORT, "The API's port."),
         "datacenter": Key(LINE, "The datacenter that holds the VMs."),
         "folder": Key(LINE, "The VMs' folder."),
+        "failure_domains": Key(ListOf(FAILURE_DOMAIN), "Where the VMs are, if in several places."),
         "offload_workaround": Key(BOOLEAN, "Turn off vmxnet3's tunnel offload on the nodes. CoreOS does so by itself."),
         "bridge": Key(INTERFACE, "The NICs' bridge. With DHCP from Proxmox's SDN, the name of the vnet to make."),
         "vlan": Key(VLAN, "The NICs' VLAN tag."),
@@ -262,7 +295,11 @@ DESCRIPTION = Record(
             **SERVICES_HOST,
             interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
-            segment=Key(LINE, "The segment's name or id; default: `platform.network`."),
+            vlan_parent=Key(INTERFACE, "What the nodes call the card under a `node_vlan`, such as `ens192`."),
+            bonding=Key(BONDING, "How the cards in a node's `bond_macs` work together."),
+            segment=Key(
+                LINE, "The segment's name or id; default: `platform.network`. Other port groups' are found by name."
+            ),
             next_server=Key(ADDRESS, "PXE: the boot server."),
             boot_file=Key(
                 OneOrByKey(BOOT_FILE, BOOT_FILES),
@@ -341,6 +378,7 @@ IMPORTED_NODE = Record(
     {
         **NODE.keys,
         "other_macs": Key(ListOf(MAC), "The rest of a bond."),
+        "tags_vlan": Key(BOOLEAN, "Its NMState has its addresses on a VLAN."),
         "boot_mac": Key(MAC, "Of the card that bare metal boots from."),
         "static": Key(BOOLEAN, "The node does not use DHCP."),
     },

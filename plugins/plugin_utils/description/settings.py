@@ -9,7 +9,7 @@ from ...module_utils.findings import Finding, fault, warning
 from .shapes import Fields
 from .tree import Place
 
-ENTRY_KEYS = {"networks.machine": "cidr", "networks.pod": "cidr", "nodes": "name"}
+ENTRY_KEYS = {"networks.machine": "cidr", "networks.pod": "cidr", "nodes": "name", "platform.failure_domains": "name"}
 
 
 class Settings:
@@ -54,7 +54,9 @@ class Settings:
                 self.state(value, key + ".")
             elif key not in self.stated:
                 self.stated[key], self.places[key] = value, place
-            elif key == "nodes" or (key in ENTRY_KEYS and _same(_cidrs(self.stated[key]), _cidrs(value))):
+            elif ENTRY_KEYS.get(key) == "name" or (
+                key in ENTRY_KEYS and _same(_cidrs(self.stated[key]), _cidrs(value))
+            ):
                 self.stated[key] = self._join(self.stated[key], value, ENTRY_KEYS[key])
             elif key in ENTRY_KEYS:
                 self._conflict(key, _cidrs(self.stated[key]), self.places[key], _cidrs(value), place)

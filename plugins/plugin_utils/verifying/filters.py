@@ -114,8 +114,8 @@ def _why_blocked(flow: Flow, source: str, sender: Network, node: Node, filters: 
         if (egress := filters.get(source, {}).get("egress")) is not None:
             accepted, deciding = _decide(egress, receiver, flow.protocol, port)
             if not accepted:
-                cause = f"{deciding['where']} drops it as it leaves" if deciding else f"no rule lets {source} send it"
-                return _partly_admitted(egress, receiver, flow.protocol, port) or cause
+                stop = f"{deciding['where']} drops it as it leaves" if deciding else f"no rule lets {source} send it"
+                return _partly_admitted(egress, receiver, flow.protocol, port) or stop
         if "ingress" not in filters[node.name]:
             continue
         rules = filters[node.name]["ingress"]

@@ -47,7 +47,7 @@ def _outside(cluster: Cluster) -> list[Named]:
     networks, dns = cluster.networks, cluster.sections["dns"].options
     apis = [section.options.get("url") for section in cluster.sections.values()] + [cluster.assisted.get("url")]
     hosts = {
-        "the platform's API": [cluster.platform.options.get("address")],
+        "the platform's API": [server.host for server in cluster.platform_apis],
         "a provider's API": [dns.get("address"), *(urlsplit(url).hostname for url in apis if url)],
         "the nameserver": networks.nameservers,
         "the forwarder": dns.get("forwarders", ()),

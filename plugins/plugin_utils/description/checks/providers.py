@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
 from ...catalog.distributions import AS_MACHINE_CONFIG
+from ...providers.descriptor import Descriptor, Platform
 from ...providers.registry import PLATFORMS, PROVIDERS, providers_of
 from ..model import Cluster
 from ..shapes import Fields
@@ -29,6 +31,7 @@ def fit_their_sections(cluster: Cluster) -> Iterator[Finding]:
             able = listed(f"`{other.name}`" for other in providers_of(name) if other.files)
             yield fault(check, name, f"only {able} can come as a MachineConfig", f"remove `{name}.delivery`")
         yield from provider.checks(cluster)
+    yield from cluster.platform_facts.checks(cluster)
 
 
 def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
@@ -92,7 +95,8 @@ def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
             section = cluster.sections[able[0].section]
             chosen = f"the provider `{section.provider}` of `{section.name}`"
             yield _unused(fields, key, chosen, f"{section.name}.provider", [provider.name for provider in able])
-    yield from _unused_node_keys(cluster, written)
+    yield from _unused_entry_keys(cluster, written.get("nodes") or (), attrgetter("node_takes"))
+    yield from _unused_entry_keys(cluster, written.get("networks", {}).get("machine", ()), attrgetter("network_takes"))
     if "infra_id" in written and not cluster.platform_facts.uses_infra_id:
         takers = [other.name for other in PLATFORMS.values() if other.uses_infra_id]
         yield _unused(written, "infra_id", f"the platform `{cluster.platform.provider}`", "platform.type", takers)
@@ -100,13 +104,23 @@ def unused_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
         yield _unused(written, "manifests", f"`{cluster.distribution}`", "distribution", ["openshift"])
 
 
-def _unused_node_keys(cluster: Cluster, written: Fields) -> Iterator[Finding]:
-    """Each is reported once, at the first node that has it."""
-    for key in sorted({key for platform in PLATFORMS.values() for key in platform.node_takes}):
-        node = next((node for node in written.get("nodes") or () if key in node), None)
-        if node and key not in cluster.platform_facts.node_takes:
-            takers = [other.name for other in PLATFORMS.values() if key in other.node_takes]
-            yield _unused(node, key, f"the platform `{cluster.platform.provider}`", "platform.type", takers)
+def _unused_entry_keys(
+    cluster: Cluster, entries: Sequence[Fields], takes: Callable[[Platform | Descriptor], tuple[str, ...]]
+) -> Iterator[Finding]:
+    """Of nodes or machine networks. Each is reported once, at the first entry that has it."""
+    taken = {key for section in cluster.sections.values() for key in takes(section.descriptor)}
+    taken.update(takes(cluster.platform_facts))
+    everyone: list[Platform | Descriptor] = [*PLATFORMS.values(), *PROVIDERS]
+    for key in sorted({key for each in everyone for key in takes(each)} - taken):
+        if not (entry := next((entry for entry in entries if key in entry), None)):
+            continue
+        if platforms := [other.name for other in PLATFORMS.values() if key in takes(other)]:
+            yield _unused(entry, key, f"the platform `{cluster.platform.provider}`", "platform.type", platforms)
+        else:
+            able = [provider for provider in PROVIDERS if key in takes(provider)]
+            section = cluster.sections[able[0].section]
+            named = f"the provider `{section.provider}` of `{section.name}`"
+            yield _unused(entry, key, named, f"{section.name}.provider", [provider.name for provider in able])
 
 
 def _unused(fields: Fields, key: str, chosen: str, choosing_key: str, takers: list[str]) -> Finding:

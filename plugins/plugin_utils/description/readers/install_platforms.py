@@ -9,6 +9,7 @@ from ....module_utils.findings import fault, warning
 from ...catalog.distributions import INSTALLER_PROVISIONING_NETWORK
 from ..shapes import place_of
 from ..values import as_address, is_domain
+from . import vsphere_topology
 from .foreign import Foreign, Imported, as_list, distinct
 from .nmstate import HostNetwork, shared_settings
 
@@ -69,26 +70,8 @@ def _openstack(platform: Foreign, imported: Imported) -> None:
 
 
 def _vsphere(platform: Foreign, imported: Imported) -> None:
-    vcenters, domains = platform.each("vcenters"), platform.each("failureDomains")
-    vcenter = vcenters[0] if vcenters else platform
-    topology = domains[0].at("topology") if domains else platform
-    flat_server = platform.renamed("vcenters", "vCenter", today="vcenters[].server")
-    for entry in (entry for entry in vcenters if not entry.word("server")):
-        platform.findings.append(fault("input.missing", entry.place, "this vCenter has no `server`", "add `server`"))
-    datacenters = [name for entry in vcenters for name in as_list(entry["datacenters"])]
-    for domain in domains:
-        if vcenters and domain.at("topology")["datacenter"] not in datacenters:
-            message = "this failure domain's datacenter is not in `vcenters[].datacenters`"
-            platform.findings.append(warning("platform.datacenter", domain.place, message, "list it there"))
+    vsphere_topology.read(platform, imported)
     imported.stated["image_server"] = platform["clusterOSImage"]
-    imported.stated["platform"] = {
-        "type": platform.say("vsphere"),
-        "address": vcenter["server"] if vcenters else flat_server,
-        "port": vcenter["port"],
-        "datacenter": topology["datacenter"] or next(iter(datacenters), None),
-        "folder": topology["folder"],
-        "network": next(iter(as_list(topology["networks"] or topology["network"])), None),
-    }
     _vsphere_hosts(platform.each("hosts"), imported)
 
 
@@ -102,7 +85,8 @@ def _vsphere_hosts(hosts: list[Foreign], imported: Imported) -> None:
             message = "this host has a static address and no nameserver, so it resolves nothing"
             host.findings.append(fault("dns.static_resolver", host.place, message, "add `nameservers`"))
         name = host.say(role if role == "bootstrap" else f"{role or 'node'}-{seen[role]}")
-        nodes.append(host.record(name=name, role=host["role"], ip=device["ipAddrs"], static=host.say(True)))
+        where = {"ip": device["ipAddrs"], "failure_domain": host["failureDomain"]}
+        nodes.append(host.record(name=name, role=host["role"], static=host.say(True), **where))
     devices = [host.at("networkDevice") for host in hosts]
     imported.stated["nodes"] = nodes or None
     imported.stated["networks"].update(

@@ -16,6 +16,8 @@ from ..model import Cluster
 from ..tree import Items, Place, from_python, items
 from ..values import Address, as_address, suggestion
 
+NODE_VARIABLES = ("name", "mac", "vm", "nic", "port", "failure_domain", "bond_macs", "vlan_parent")
+
 
 @dataclass(frozen=True)
 class Inventory:
@@ -118,9 +120,7 @@ def _node(host: str, role: str, is_etcd: bool | None, inventory: Inventory) -> A
     variables = inventory.variables(host)
     node: dict[str, Any] = {"name": _name_for(host), "role": role, "etcd": is_etcd, "host": host}
     node.update(ip=inventory.addresses(host), mac=variables.get("mac"))
-    node.update(
-        {key: variables[f"day0_{key}"] for key in ("name", "mac", "vm", "nic", "port") if f"day0_{key}" in variables}
-    )
+    node.update({key: variables[f"day0_{key}"] for key in NODE_VARIABLES if f"day0_{key}" in variables})
     return from_python(node, Place(f"inventory host {host}"))
 
 

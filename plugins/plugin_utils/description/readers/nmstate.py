@@ -54,6 +54,7 @@ class HostNetwork:
             mac=macs[0] if macs else None,
             other_macs=macs[1:],
             static=host.say(self.is_static),
+            tags_vlan=host.say(True) if self.main.word("type") == "vlan" else None,
         )
 
 

@@ -23,6 +23,9 @@ HEADINGS = {
     "host": ("host",),
     "nic": ("nic",),
     "port": ("port",),
+    "failure_domain": ("failuredomain",),
+    "bond_macs": ("bondmacs",),
+    "vlan_parent": ("vlanparent",),
 }
 KEY_BY_HEADING = {heading: key for key, headings in HEADINGS.items() for heading in headings}
 NO_VALUE = ("", "-", "n/a", "null")

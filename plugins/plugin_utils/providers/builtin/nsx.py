@@ -81,6 +81,7 @@ def nodes(plan: Plan, job: Job) -> NsxRulesInfoArguments:
 def _segment_names(cluster: Cluster) -> list[str]:
     """A port group that NSX backs has its segment's name."""
     groups = [cluster.platform.options.get("network"), *(entry.network for entry in cluster.networks.machine)]
+    groups += [name for domain in cluster.platform.failure_domains for name in domain.networks]
     stated = cluster.sections["dhcp"].options.get("segment")
     names = [stated, *(group.rpartition("/")[2] if group.startswith("/") else group for group in groups if group)]
     return list(dict.fromkeys(filter(None, names)))
@@ -123,6 +124,7 @@ PROVIDERS = (
         takes=(*API, "segment"),
         needs=("url",),
         platform_takes=("network",),
+        network_takes=("network",),
         checks=_needs_a_segment,
         filters_its_segment=True,
     ),
