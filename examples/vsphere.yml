@@ -1,9 +1,16 @@
 ---
-# OpenShift on vSphere, with fixed addresses, NSX and the company's DNS. Another team runs the load balancer.
+# OpenShift across two vSphere datacenters, with fixed addresses, NSX and the company's DNS.
+# Another team runs the load balancer.
 name: ocp
 base_domain: example.com
 version: "4.18"
-platform: {type: vsphere, address: vcenter.example.com, datacenter: dc1, folder: ocp, network: ocp-nodes}
+platform:
+  type: vsphere
+  address: vcenter.example.com
+  folder: ocp
+  failure_domains:
+    - {name: east, datacenter: dc1, network: ocp-east}
+    - {name: west, datacenter: dc2, network: ocp-west}
 networks:
   machine: 192.0.2.0/24
   gateway: 192.0.2.1

@@ -1,5 +1,6 @@
 ---
-# `platform` is added at run time. The nodes take their MACs from their VMs.
+# `platform` is added at run time, with a failure domain in each of two datacenters.
+# The nodes take their MACs from their VMs.
 name: okd
 base_domain: example.com
 version: "4.18"

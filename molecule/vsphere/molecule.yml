@@ -1,5 +1,5 @@
 ---
-# VMware's vCenter simulator, with real DHCP, DNS and nodes. The checks go on to fixed addresses.
+# VMware's vCenter simulator and two datacenters, with real DHCP, DNS and nodes. The checks go on to fixed addresses.
 prerun: false
 driver:
   name: default

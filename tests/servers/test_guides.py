@@ -2,7 +2,6 @@
 
 import pytest
 from pyVim.task import WaitForTask
-from pyVmomi import vim
 
 from doubles import proxmox
 from lab import hosts, vcenter
@@ -68,16 +67,23 @@ def test_vsphere(services, site, tmp_path):
     simulator = vcenter.VCenter(
         port=443, certificate=authority.issue(tmp_path / "vcenter-ca.pem", "vcenter.example.com")
     )
-    port_group = vim.dvs.DistributedVirtualPortgroup.ConfigSpec(name="ocp-nodes", type="earlyBinding")
-    WaitForTask(simulator.find("/DC0/network/DVS0").AddPortgroups([port_group]))
-    vms = [simulator.add_vm(name, f"00:50:56:80:00:0{n}", network="ocp-nodes") for n, name in enumerate(NODES)]
-    WaitForTask(simulator.find("/DC0/vm").CreateFolder("ocp").MoveInto(vms))
-    WaitForTask(simulator.find("/DC0").Rename("dc1"))
+    vms = {}
+    for datacenter, new_name, group, names in (
+        ("DC0", "dc1", "ocp-east", NODES[::2]),
+        ("DC1", "dc2", "ocp-west", NODES[1::2]),
+    ):
+        simulator.add_port_group(group, datacenter)
+        for name in names:
+            mac = f"00:50:56:80:00:0{NODES.index(name)}"
+            vms[name] = simulator.add_vm(name, mac, datacenter=datacenter, network=group)
+        simulator.add_folder("ocp", [vms[name] for name in names], datacenter)
+        WaitForTask(simulator.find(f"/{datacenter}").Rename(new_name))
     reader = Reader("vsphere.md", tmp_path, NEWEST, vcenter.CREDENTIALS["password"])
     try:
         (played,) = reader.follow()
         assert {"dns.reverse", "load_balancer.pool"} <= played.passed
-        assert "ip=192.0.2.10::192.0.2.1:" in str([option.value for option in vms[1].config.extraConfig])
+        for name, address in (("master0", "192.0.2.10"), ("master1", "192.0.2.11")):  # one in each datacenter
+            assert f"ip={address}::192.0.2.1:" in str([option.value for option in vms[name].config.extraConfig])
         assert services.dig("192.0.2.2", "bootstrap.ocp.example.com") == ["192.0.2.9"]
         reader.finish_install()
     finally:

@@ -36,13 +36,23 @@ def serve_proxmox():
 
 def start_vsphere():
     simulator = vcenter.VCenter()
+    vms = {"DC0": [], "DC1": []}
     for node in NODES:
-        simulator.add_vm(node.name, node.mac)
+        datacenter = vm_path(node).split("/")[1]
+        vms[datacenter].append(simulator.add_vm(node.name, node.mac, datacenter=datacenter))
+    for datacenter, found in vms.items():
+        simulator.add_folder("okd", found, datacenter)
+    domains = [{"name": name.lower(), "datacenter": name, "network": f"{name}_DVPG0"} for name in vms]
     _announce(
-        simulator.platform,
+        simulator.platform | {"datacenter": None, "folder": "okd", "failure_domains": domains},
         {"vsphere": vcenter.CREDENTIALS},
-        {node.name: simulator.settings(node.name) for node in NODES},
+        {vm_path(node): simulator.settings(vm_path(node)) for node in NODES},
     )
+
+
+def vm_path(node):
+    """Master 1 and worker 1 are in the second datacenter."""
+    return f"/DC{int(node.name[-1]) % 2}/vm/okd/{node.name}"
 
 
 def _announce(platform, credentials, at_first):

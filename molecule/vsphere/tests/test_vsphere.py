@@ -10,7 +10,9 @@ KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 def test_with_dhcp():
     platforms.assert_served()
-    assert all(VCENTER.settings(node.name)["disk.EnableUUID"] == "TRUE" for node in platforms.NODES)
+    paths = [platforms.vm_path(node) for node in platforms.NODES]
+    assert {path.split("/")[1] for path in paths if VCENTER.find(path)} == {"DC0", "DC1"}
+    assert all(VCENTER.settings(path)["disk.EnableUUID"] == "TRUE" for path in paths)
 
 
 def test_only_the_cluster_gets_in():
@@ -21,6 +23,9 @@ def test_verify_finds_no_fault(tmp_path):
     hosts.use_resolver("10.0.0.2", *platforms.NODES)
     played = platforms.play_scenario("verify", tmp_path)
     assert_ready(played, "security_groups.between_nodes", "dns.reverse", "sysctls.live", "mtu.path")
+    assert [
+        found for found in played.report["findings"] if found["check"] in ("platform.vm", "platform.port_group")
+    ] == []
 
 
 def test_with_fixed_addresses(tmp_path):
@@ -28,7 +33,7 @@ def test_with_fixed_addresses(tmp_path):
     assert platforms.play_scenario("provision", tmp_path, "--skip-tags=verify", dhcp="static").changed
     assert not platforms.play_scenario("provision", tmp_path, "--tags=dhcp", dhcp="static").changed
     for node in platforms.NODES:
-        connection = connection_from(hosts.Host("services"), VCENTER.settings(node.name)[KARGS])
+        connection = connection_from(hosts.Host("services"), VCENTER.settings(platforms.vm_path(node))[KARGS])
         assert connection["ipv4"]["address1"] == f"{node.ip}/24,10.0.0.1"
         assert connection["ipv4"]["dns"] == "10.0.0.2;10.0.0.3;"
         assert (connection["ethernet"]["mac-address"].lower(), connection["ethernet"]["mtu"]) == (node.mac, "1400")
@@ -36,6 +41,6 @@ def test_with_fixed_addresses(tmp_path):
 
 def test_teardown_leaves_only_enable_uuid(tmp_path):
     platforms.play_scenario("teardown", tmp_path, dhcp="static")
-    for name, settings in platforms.variables()["at_first"].items():
-        assert VCENTER.settings(name) == settings | {"disk.EnableUUID": "TRUE"}
+    for path, settings in platforms.variables()["at_first"].items():
+        assert VCENTER.settings(path) == settings | {"disk.EnableUUID": "TRUE"}
     platforms.assert_hosts_are_clean()
