@@ -121,9 +121,14 @@ def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(manag
     assert [line.split()[0] for line in judged(description)] == ["pass"]
 
 
-def test_vrrp_and_routed_pods_leave_a_node_too(simulator, manager, described, driver, passes):
+@pytest.mark.parametrize("keys", [{}, {"distribution": "kubeadm", "version": None}])
+def test_vrrp_and_routed_pods_leave_a_node_too(simulator, manager, described, driver, passes, keys):
     manager.default_action = "DROP"
-    driver.provision(described(endpoints=VIPS, cni="calico", cni_options={"tunnel": "none"}))
+    description = described(endpoints=VIPS, cni="calico", cni_options={"tunnel": "none"}, **keys)
+    if keys:  # a machine that takes part in neither
+        description["networks"]["pod"] = "10.128.0.0/14"
+        description["nodes"].append({"name": "etcd0", "role": "etcd", "ip": "10.0.0.30"})
+    driver.provision(description)
     master, worker = (simulator.ends[name][0] for name in ("master0", "worker0"))
     assert passes("master1", (master, "224.0.0.18"), "vrrp")
     assert passes("worker0", (master, "10.0.0.5"), "tcp", 6443)

@@ -106,12 +106,13 @@ class NsxFirewall(NsxProvider):
         for flow in self.params["rules"]:
             # The policy's scope already means every node.
             is_for_all = set(members) <= set(flow["destinations"])
+            strangers = [end for end in flow["destinations"] if end not in members and not _is_range(end)]
+            if strangers and not is_for_all:
+                self.fault("rules", listed(strangers), "a rule is for a role that is not known", "add it to `members`")
             self._allow("IN", flow, ANY if is_for_all else self._receivers(flow))
         # NSX judges a packet at the sender too. What is not planned is left to the site's rules there.
-        for flow in self.params["rules"]:
+        for flow in (*self.params["rules"], *self.params["outbound"]):
             self._allow("OUT", flow, self._receivers(flow))
-        for flow in self.params["outbound"]:
-            self._allow("OUT", flow, [self._end(end) for end in flow["destinations"] if _is_range(end)])
         for direction, protocol, number, reason in PLUMBING:
             self._add("ALLOW", direction, ANY, ANY, service_entries(protocol, [number]), reason)
         self._add("DROP", "IN", ANY, ANY, [], "everything else")
@@ -121,8 +122,9 @@ class NsxFirewall(NsxProvider):
         return self._group(end) if end in self.params["members"] else str(ip_network(end))
 
     def _receivers(self, flow: RuleArgument) -> list[str]:
-        groups = [self._group(role) for role in flow["destinations"] if role in self.params["members"]]
-        return groups + VRRP_GROUPS if protocol_name(flow["protocol"]) == "vrrp" else groups
+        """A name that is no role has no address, and so gets no rule."""
+        ends = [self._end(end) for end in flow["destinations"] if end in self.params["members"] or _is_range(end)]
+        return ends + VRRP_GROUPS if protocol_name(flow["protocol"]) == "vrrp" else ends
 
     def _allow(self, direction: str, flow: RuleArgument, receivers: list[str]) -> None:
         if receivers:

@@ -30,12 +30,22 @@ def firewall(plan: Plan, job: Job) -> NsxFirewallArguments:
         members[role] += texts(ends.ingress)
     members[cluster.router_roles[-1]] += texts(cluster.networks.service_pool_ranges)
     return {
-        "rules": arguments.rules(plan),
+        "rules": _inbound(plan),
         "outbound": list(_outbound(plan)),
         "members": members,
         "vm_ids": [node.vm_id for node in cluster.members if node.vm_id],
         "admin_is_known": cluster.networks.admin is not None,
     }
+
+
+def _inbound(plan: Plan) -> list[RuleArgument]:
+    """A role's group lacks its pods' addresses, so a rule for those names their ranges too."""
+    rules, pods = arguments.rules(plan), texts(plan.cluster.networks.pod_ranges)
+    to_pods = {(flow.protocol, flow.reason) for flow in plan.flows if set(pods) & set(flow.destinations)}
+    for rule in rules:
+        if (rule["protocol"], rule["reason"]) in to_pods:
+            rule["destinations"] += pods
+    return rules
 
 
 def _outbound(plan: Plan) -> Iterator[RuleArgument]:
