@@ -126,3 +126,43 @@ releases:
           and is no longer recommended on CoreOS."
         - Advice for unknown keys is better, a reason may hold angle brackets, and a mistake in many entries is one
           finding.
+  0.5.0:
+    release_date: "2026-12-29"
+    changes:
+      release_summary: >-
+        RHEL and Ubuntu hosts, daemons that are in use, Active Directory, the OpenShift installer's ways on OpenStack, and
+        vSphere's failure domains. Playbooks, descriptions and stored formats work unchanged. The first run after the
+        upgrade rewrites dnsmasq's records and boot files, the balancer's units and NSX's policy. A dnsmasq wildcard now
+        also answers for its own domain. A MachineConfig changes only where one of its sysctls was losing to CoreOS's.
+      minor_changes:
+        - A Kea that already declares the subnet is joined. ``dns.bind_view`` publishes in a view of BIND.
+        - "``dns.reverse: false`` turns the PTRs into a request."
+        - "``dhcp.boot_file`` takes a file for each firmware, and one for iPXE."
+        - The services' ports are opened in ufw.
+        - "``rfc2136`` signs with Kerberos for Active Directory. It, ``powerdns`` and ``designate`` follow RFC 2317
+          delegations."
+        - "``infra_id``, ``platform.attach_floating``, ``security_groups.remote_groups``, ``load_balancer: octavia``, and
+          ``install-config.platform.yaml`` in the output."
+        - "``platform.failure_domains`` and ``nodes[].failure_domain``. Each vCenter may have its own login, and all must be
+          reachable."
+        - Fixed addresses can be on a VLAN or a bond, by ``node_vlan``, ``vlan_parent``, ``bond_macs`` and ``bonding``.
+        - The Assisted Installer may be the agent installer's, and a run warns if the CNI's own manifests are missing there.
+      bugfixes:
+        - Under SELinux, HAProxy started before its boolean was set, and keepalived's check was forbidden.
+        - On RHEL the first dnsmasq run failed, and 2.85 did not serve ``*.apps``. dnsmasq and HAProxy stayed down after a
+          boot at which their address was late.
+        - Kea 2.0 refused our configuration. A package that RHEL lacks is named before any write, and EL10 gets
+          ``br_netfilter``.
+        - On CoreOS, ``sysctls.extra`` did nothing for the keys that the Machine Config Operator sets.
+        - "``powerdns`` did not raise the serial of a zone without SOA-EDIT-API. Names below a delegation are refused."
+        - A primary that refuses queries, and a secondary, got the wrong advice, and a teardown against the first left
+          every record.
+        - On OpenStack, a run failed half-way on another project's network, on one without port security, with tags of 60
+          characters, and without routers or quota details.
+        - "``verify`` failed the OpenShift installer's own security groups. It now needs 10250, and 10257 and 10259 on
+          masters, and only warns of SSH and of OpenShift SDN's 10256."
+        - A machine network's own ``network`` picks its port group, NSX segment or Proxmox bridge, and its ``vlan`` tags only
+          its own nodes.
+        - A node without a MAC is left out of ``agent-hosts.yaml``. A MAC without VMware's prefix is pinned, with a warning.
+        - NSX refused ``0.0.0.0/0``, and a default rule that drops blocked the sender's side. ``verify`` reads nested and ALG
+          services, profiles and source ports. ``DOWN`` and ``DISABLED`` fail at once, and DHCPv6 bindings get name servers.

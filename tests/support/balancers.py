@@ -11,9 +11,7 @@ def listed(kind):
 
 def sql(statement):
     """Octavia's API takes some 50 ms for each reading, and the tests make thousands."""
-    answer = servers.call(
-        "mariadb", *servers.DATABASE, "-BN", "octavia", "-e", statement
-    )
+    answer = servers.call("mariadb", *servers.DATABASE, "-BN", "octavia", "-e", statement)
     return [line.split("\t") for line in answer.stdout.splitlines()]
 
 
