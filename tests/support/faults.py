@@ -145,7 +145,7 @@ class _Http(BaseHTTPRequestHandler):
 
     def _forward(self, body):
         proxy, path = self.server.proxy, self.path
-        if proxy.page_size and self.command == "GET" and "quota" not in path:
+        if proxy.page_size and self.command == "GET" and not re.search("quota|/status$", path):  # those are no lists
             path = re.sub(r"limit=\w+&?", "", path) + ("&" if "?" in path else "?") + f"limit={proxy.page_size}"
         self.upstream.request(self.command, path, body or None, {**self.headers, "Accept-Encoding": "identity"})
         response = self.upstream.getresponse()
