@@ -5,13 +5,16 @@ PYTEST := tests/lab/run pytest -q
 MOLECULE := tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule
 SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard molecule/*))))
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
+# ALL=1 adds the slow tests and parts.
+CHOSEN := $(if $(ALL),(slow or not slow),not slow)
+SLOW_PARTS := molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
 PARTS := contract-octavia servers-cloud contract-daemons servers-hosts contract-cloud contract-proxmox contract-nodes \
 	playbooks molecule-openstack path-rehearse contract-el $(INSTALLS) contract-apis path-verify servers-incidents gates \
 	$(filter-out molecule-openstack,$(SCENARIOS))
 JOBS ?= 5
 
-.PHONY: demo test parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
+.PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
@@ -20,9 +23,12 @@ demo: tools
 test: tools
 	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going parts check
 
+test-all:
+	$(MAKE) test ALL=1
+
 # A make of their own starts the parts in order; among jobs that wait for `lab`, make keeps none.
 parts: lab lab-kubernetes
-	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(PARTS)
+	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(filter-out $(if $(ALL),,$(SLOW_PARTS)),$(PARTS))
 
 check: lint types unit
 
@@ -41,25 +47,25 @@ gates: tools .cache/core2.16/ready .cache/core2.22/ready
 	tests/gates/run
 
 $(filter contract-%,$(PARTS)): contract-%: lab
-	$(PYTEST) tests/contract -m $*
+	$(PYTEST) tests/contract -m "$* and $(CHOSEN)"
 
 servers-cloud: lab
-	$(PYTEST) tests/servers -m cloud
+	$(PYTEST) tests/servers -m "cloud and $(CHOSEN)"
 
 servers-hosts: lab
-	$(PYTEST) tests/servers -m "not cloud" --ignore=tests/servers/test_incidents.py
+	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" --ignore=tests/servers/test_incidents.py
 
 servers-incidents: lab
-	$(PYTEST) tests/servers/test_incidents.py -m "not cloud"
+	$(PYTEST) tests/servers/test_incidents.py -m "not cloud and $(CHOSEN)"
 
 path-verify: lab
-	$(PYTEST) tests/path/test_before_the_nodes.py tests/path/test_running_nodes.py
+	$(PYTEST) -m "$(CHOSEN)" tests/path/test_before_the_nodes.py tests/path/test_running_nodes.py
 
 path-rehearse: lab
-	$(PYTEST) tests/path --ignore=tests/path/test_before_the_nodes.py --ignore=tests/path/test_running_nodes.py
+	$(PYTEST) -m "$(CHOSEN)" tests/path --ignore=tests/path/test_before_the_nodes.py --ignore=tests/path/test_running_nodes.py
 
 playbooks: lab
-	$(PYTEST) tests/playbooks
+	$(PYTEST) -m "$(CHOSEN)" tests/playbooks
 
 # Molecule's state ends with the sandbox, or a run after a failed one would create no hosts.
 $(SCENARIOS): molecule-%: lab

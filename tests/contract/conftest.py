@@ -11,12 +11,17 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("started", benches, indirect=True, scope="session")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
     def fits(item):
         bench = item.callspec.params["started"]
         return not item.name.startswith(bench.left_out) and ("proxy" not in item.fixturenames or bench.meets_faults)
 
     items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
+    for item in (item for item in items if "started" in item.fixturenames):
+        bench = item.callspec.params["started"]
+        if item.name.startswith(bench.slow) and not item.name.startswith(bench.in_every_run):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

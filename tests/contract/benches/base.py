@@ -7,6 +7,8 @@ from lab import hosts
 from support.clusters import cluster
 from support.driver import Driver
 
+BASICS = ("test_1_it_previews", "test_2_what_left", "test_2_an_equal", "test_3_an_obstacle", "test_5_")
+
 
 def undone_after(arrangement):
     """Like `contextmanager`, but what follows the `yield` runs after a failed test too."""
@@ -39,6 +41,8 @@ class Bench:
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
     left_out = ()  # tests, by the start of their names
+    slow = ()  # likewise, those that only `make test-all` runs
+    in_every_run = ()  # the exceptions to that
     has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):
@@ -137,6 +141,7 @@ class ApiBench(Bench):
 class HostBench(Bench):
     resumes, has_lock, marks = False, True, pytest.mark.daemons
     host_names = ("services",)
+    slow = ("test_4_it_converges", "test_a_whole_life", "test_two_runs", "test_6_")
 
     def start(self):
         self.host, *_ = hosts.start(self.host_names)

@@ -5,7 +5,7 @@ from lab.machine import Controller
 from support import sites
 from support.clusters import cluster
 
-from .base import HostBench, undone_after
+from .base import BASICS, HostBench, undone_after
 
 
 class NodeBench(HostBench):
@@ -74,6 +74,8 @@ class Nftables(FirewallBench):
 
 
 class Firewalld(FirewallBench):
+    slow = ("test",)
+    in_every_run = (*BASICS, "test_1_", "test_2_two", "test_this_tree", "test_the_example")
     module, settings = "firewalld_rules", "firewalld"
     in_the_way = "/etc/firewalld/zones/site.xml"
 

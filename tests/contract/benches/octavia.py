@@ -3,7 +3,7 @@ import pytest
 from lab.openstack import servers
 from support import balancers
 
-from .base import undone_after
+from .base import BASICS, undone_after
 from .openstack import CloudBench
 
 
@@ -11,6 +11,7 @@ class Octavia(CloudBench):
     module, section, settings = "octavia_listeners", "load_balancer", {"provider": "octavia", "driver": "ovn"}
     service, upstream = "load_balancer", f"http://127.0.0.1:{servers.PORTS['octavia']}"
     marks = pytest.mark.octavia
+    in_every_run = BASICS
     left_out = ("test_this_tree_takes_over",)  # the release had no such provider
 
     def start(self):
