@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -17,6 +18,8 @@ def make_provider(module: str, kind: type[Provider], arguments: Mapping[str, obj
     if not checked.error_messages:
         return kind({**checked.validated_parameters, **more})
     missing = [name for name, spec in kind.arguments.items() if spec.get("required") and name not in given]
+    strangers = [f"`{name}`" for name in given if name not in kind.arguments and re.fullmatch("[a-z_]{1,24}", name)]
     message = f"it lacks {listed(missing)}" if missing else "it has a key or a value that this provider does not take"
-    fix = f"see `ansible-doc day0.network.{module}` for the keys"
+    message = f"this provider takes no {listed(strangers)}" if strangers else message
+    fix = f"write it as under Credentials in docs/running.md, or in `ansible-doc day0.network.{module}`"
     raise Refusal("platform.credentials", f"day0_credentials for {module}", message, fix)

@@ -82,3 +82,10 @@ def test_the_view_must_be_named_and_is_searched_for_what_we_would_hide(services,
 
 def test_a_view_is_refused_where_there_are_none(host, driver):
     assert "so there is no view inside; remove `dns.bind_view`" in driver.refused(in_view("inside"))
+
+
+def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
+    description = in_view("outside", second=True, probe="services")
+    faults = driver.attempt("provision", description).faults
+    assert [fault for fault in faults if "api.okd" in fault and "the view outside, from `dns.bind_view`" in fault]
+    driver.teardown(description)

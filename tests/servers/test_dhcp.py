@@ -148,10 +148,12 @@ def test_each_firmware_gets_its_own_file_and_ipxe_its_script(served, driver, plu
 
 
 ISC_WITH_PXE = """option arch code 93 = unsigned integer 16;
+option bootfile-name "site.efi";
 class "pxe" { match if substring(option vendor-class-identifier, 0, 9) = "PXEClient"; filename "site.efi"; }
 subnet 10.0.0.0 netmask 255.255.255.0 { next-server 10.0.0.3; ping-check false; range 10.0.0.200 10.0.0.210; }
 """
 KEA_WITH_PXE = """{"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "next-server": "10.0.0.3",
+"option-data": [{"name": "boot-file-name", "data": "site.efi"}],
 "client-classes": [{"name": "pxe", "test": "option[93].exists", "boot-file-name": "site.efi"}],
 "subnet4": [{"subnet": "10.0.0.0/24", "pools": [{"pool": "10.0.0.200 - 10.0.0.210"}]}]}}
 """
@@ -159,6 +161,7 @@ DNSMASQ_WITH_PXE = """no-ping
 dhcp-range=10.0.0.200,10.0.0.210
 dhcp-match=set:pxe,option:client-arch,7
 dhcp-boot=tag:pxe,site.efi,,10.0.0.3
+dhcp-option=67,site.efi
 """
 
 
@@ -172,8 +175,10 @@ def test_the_sites_own_pxe_goes_on_for_everyone_else(provider, served, driver, p
     }[provider]
     files = {path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}
     with hosts.Host("services").administered(files, unit):
-        driver.provision(served({"next_server": "10.0.0.3", "boot_file": BY_FIRMWARE}))
-        assert [boots_from(plug(mac=mac), 7) for mac in (MASTER0, "02:00:00:00:00:78")] == ["ipxe.efi", "site.efi"]
+        machines = [plug(mac=mac) for mac in (MASTER0, "02:00:00:00:00:78")]
+        for boot_file in (BY_FIRMWARE, "ipxe.efi"):
+            driver.provision(served({"next_server": "10.0.0.3", "boot_file": boot_file}))
+            assert [boots_from(machine, 7) for machine in machines] == ["ipxe.efi", "site.efi"]
         driver.teardown(served())
 
 

@@ -164,12 +164,14 @@ def test_ufw_is_opened_and_closed_again(services, driver, plug):
     driver.provision(description)
     enable_ufw(services)
     services.sh("ufw allow in on eth0 to any port 80 proto tcp comment theirs")
+    services.sh("ufw deny 80/tcp; ufw deny 443/udp; ufw deny from 192.0.2.9 to any port 443")  # none is in our way
     rules = services.sh("cat /etc/ufw/user*.rules")
     assert not resolves("api.okd.example.com")
 
-    services.sh("ufw deny in on eth0 to any port 443 proto tcp")
-    assert "ufw deny in on eth0 to any port 443" in driver.refused(description)
-    services.sh("ufw delete deny in on eth0 to any port 443 proto tcp")
+    for rule in ("deny in on eth0 to any port 443 proto tcp", "reject 400:500/tcp"):
+        services.sh(f"ufw {rule}")
+        assert f"ufw {rule}" in driver.refused(description)
+        services.sh(f"ufw delete {rule}")
 
     driver.provision(description)
     assert driver.provision(description).changes == []

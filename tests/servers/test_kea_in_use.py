@@ -170,3 +170,15 @@ def test_a_subnet_of_dhcpv6_is_joined_too(services, driver, plug):
         assert "new_ip6_address=fd00:10::10" in plug(mac=MASTER0).lease6()
         driver.teardown(description)
         assert services.sh("cat /etc/kea/kea-dhcp6.conf") == six
+
+
+def test_a_subnets_own_boot_file_option_gives_way_to_one_file_and_is_named_for_several(services, driver, plug):
+    def booting(boot_file):
+        return cluster(dhcp={"provider": "kea", "host": "services", "boot_file": boot_file})
+
+    with services.administered(plain_site({"option-data": [{"code": 67, "data": "office.0"}]}), UNIT):
+        assert "the option `boot-file-name`, which would win" in driver.refused(booting({"uefi": "ipxe.efi"}))
+        driver.provision(booting("ipxe.efi"))
+        leases = [plug(mac=mac).lease(sending=["-O", "67"]) for mac in (MASTER0, LAPTOP)]
+        assert [lease["bootfile"] for lease in leases] == ["ipxe.efi", "office.0"]
+        driver.teardown(on_kea())

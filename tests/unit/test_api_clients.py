@@ -10,6 +10,8 @@ from ansible_collections.day0.network.plugins.module_utils.findings import Refus
 from ansible_collections.day0.network.plugins.module_utils.proxmox.client import Proxmox
 from ansible_collections.day0.network.plugins.module_utils.rest import Rest
 
+from support.clusters import cluster
+
 TRUST = {"validate_certs": True, "ca_path": None}
 
 
@@ -69,3 +71,9 @@ def test_no_question_is_started_after_an_error():
     with pytest.raises(Refusal):
         concurrently(fail, range(500), 4)
     assert len(asked) <= 4
+
+
+def test_a_credential_under_another_providers_key_is_named(driver):
+    driver.credentials = {"rfc2136": {"username": "day0", "password": "CANARY"}}
+    said = driver.refused(cluster(dns={"provider": "rfc2136", "address": "127.0.0.1"}))
+    assert ("takes no `username`" in said, "CANARY" in said) == (True, False)

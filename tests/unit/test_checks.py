@@ -327,3 +327,10 @@ def test_a_third_party_cni_needs_a_forwarding_manifest_for_each_pool(tmp_path, c
             {"kind": "MachineConfig", "metadata": metadata, "spec": {"config": {"storage": {"files": files}}}},
         )
     assert not plan(description).faults
+
+
+def test_a_sysctl_with_thousands_separators_gets_a_warning():
+    def said(value):
+        return plan(cluster(sysctls={"extra": {"vm.max_map_count": value}})).says("warn .*leave out the commas")
+
+    assert (said("262,144"), said("30000,30001")) == (True, False)

@@ -14,6 +14,7 @@ from .. import system
 from ..findings import Refusal
 
 Opening = Sequence[str]
+DENIALS = ("deny", "reject")  # of ufw's actions
 
 
 def needed(
@@ -72,11 +73,26 @@ def _ufw_actions() -> dict[str, str]:
 
 
 def _require_not_denied(rules: Sequence[str]) -> None:
-    """ufw would turn an equal rule into ours, and a teardown would then delete it."""
-    for rule, action in _ufw_actions().items():
-        if rule in rules and action in ("deny", "reject"):
-            message = f"its rule `ufw {action} {rule}` closes what the cluster needs"
-            raise Refusal("platform.firewall", "ufw", message, "delete that rule, or use another host")
+    """Ours come last, and the first rule that matches decides. An equal one would become ours, and be torn down."""
+    actions = _ufw_actions()
+    for ours in rules:
+        naming = (rule for rule in actions if _names_the_port(rule, ours))
+        deciding = next((rule for rule in naming if actions[rule] not in DENIALS or " from " not in f" {rule}"), ours)
+        for rule in (rule for rule in (ours, deciding) if actions.get(rule) in DENIALS):
+            message = f"its rule `ufw {actions[rule]} {rule}` closes what the cluster needs"
+            fix = "delete that rule, or put one above it that allows the cluster's networks"
+            raise Refusal("platform.firewall", "ufw", message, fix)
+
+
+def _names_the_port(rule: str, ours: str) -> bool:
+    """Whether a rule for incoming traffic, such as `80,443/tcp`, is about the port that ours opens."""
+    wanted = re.fullmatch(r"in on (\S+) to any port (\d+) proto (\w+)", ours)
+    form = r"(?:in (?:on (\S+) )?)?(?:(?:from \S+ )?to any port )?([\d,:]+)(?:(?:/| proto )(\w+))?"
+    if not wanted or not (found := re.fullmatch(form, rule)):
+        return False
+    spans = (span.split(":") for span in found[2].split(","))
+    has_port = any(int(span[0]) <= int(wanted[2]) <= int(span[-1]) for span in spans)
+    return has_port and found[1] in (None, wanted[1]) and found[3] in (None, wanted[3])
 
 
 def is_open(opening: Opening) -> bool:

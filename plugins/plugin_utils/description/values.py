@@ -247,6 +247,8 @@ def matching(pattern: str, what: str) -> Callable[[Text], str]:
 def sysctl_value(value: Text) -> str:
     """The kernel knows no `true`."""
     plain = matching(r"[\w ,./:|%+=-]{1,255}", "a sysctl value on one line")(value)
+    if re.fullmatch(r"\d{1,3}(,\d{3})+", plain):
+        raise Odd("the kernel reads this as a list, and not as one number", "if it is one, leave out the commas", plain)
     return {"true": "1", "false": "0"}.get(plain.lower(), plain)
 
 

@@ -78,6 +78,7 @@ class Descriptor:
     makes_its_addresses: bool = False  # so they have defaults, and it calls from any in the machine network
     # For dns:
     adds_pointers: str = ""  # why `reverse: false` cannot leave them out, where that is so
+    hides_records: Callable[[Cluster], str] = lambda cluster: ""  # what else to check when ours are not answered
 
     @property
     def runs_on_nodes(self) -> bool:

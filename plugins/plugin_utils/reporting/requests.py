@@ -86,7 +86,8 @@ def tables(plan: Plan) -> dict[str, Table]:
         ),
         "dns": Table(
             "DNS records",
-            f"Give each address this one PTR only, and put no wildcard directly under {cluster.domain}.",
+            f"Give each address one PTR only, and put no wildcard directly under {cluster.domain}. An address that is"
+            " no node's may keep the PTR that it has.",
             ("Name", "Type", "Value", "View"),
             [
                 (record.name, record.type, record.value or "(not known yet)", record.view or "")

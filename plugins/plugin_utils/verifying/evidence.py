@@ -22,6 +22,7 @@ from .verification import Verification
 LOG_IN = "verify again once Ansible can log in there"
 LIST_NODES = "list `nodes`, each with its `ip`"
 ON_STAND_INS = "stand-ins"
+OF_RECORDS = ("dns.endpoints", "dns.forward", "dns.reverse", "dns.extra")
 
 
 def _from(place: str, evidence: Iterable[Observation]) -> Iterator[Observation]:
@@ -51,7 +52,22 @@ class Evidence:
         found += _from(ON_STAND_INS, done.rehearsed.get("observations", ()))
         found += [*self._while_stand_ins_listened(), *self._of_the_nodes(), *self._not_visited(), *self._pools()]
         found += at("peers", self._unknown_flows())
+        found = list(map(self._when_records_are_ours, found))
         return _without_needless_time_servers(list(map(self._after_a_rehearsal, found)) if done.rehearses else found)
+
+    def _when_records_are_ours(self, seen: Observation) -> Observation:
+        """Advice to publish a record is no help once provision has done that."""
+        finding, section = seen["finding"], self.cluster.sections["dns"]
+        is_ours = finding["check"] in OF_RECORDS and not (
+            finding["check"] == "dns.reverse" and self.cluster.requests_pointers
+        )
+        if not section.is_ours or not is_ours or not _is(seen, "fail", "warn"):
+            return seen
+        causes = filter(None, ("that this resolver asks our server", section.descriptor.hides_records(self.cluster)))
+        return {
+            **seen,
+            "finding": {**finding, "fix": f"{finding['fix']}; if provision has run, check {', and '.join(causes)}"},
+        }
 
     def _after_a_rehearsal(self, seen: Observation) -> Observation:
         """Advice to rehearse would now lead in a circle."""

@@ -151,10 +151,12 @@ def _boot(entry: DhcpEntry, tags: str) -> Iterator[str]:
     server = f",,{entry['next_server']}" if entry["next_server"] else ""
     if entry["boot_file"]:
         yield f"dhcp-boot={tags},{entry['boot_file']}{server}"
+        yield f'dhcp-option={tags},option:bootfile-name,"{entry["boot_file"]}"'  # or the site's would win
     by_firmware = entry.get("boot_files", {})
     for name in (name for name in firmware.FIRMWARES if name in by_firmware):
         gives_way = name != firmware.IPXE and firmware.IPXE in by_firmware
         matching = f"{tags},tag:day0-{name}" + (f",tag:!day0-{firmware.IPXE}" if gives_way else "")
         yield f"dhcp-boot={matching},{by_firmware[name]}{server}"
+        yield f'dhcp-option={matching},option:bootfile-name,"{by_firmware[name]}"'
         if name == firmware.HTTP:
             yield f"dhcp-option-force={matching},60,{firmware.HTTP_VENDOR_CLASS}"

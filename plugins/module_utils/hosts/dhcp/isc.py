@@ -209,6 +209,7 @@ def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[st
         "option ntp-servers": ", ".join(of_family(entry["ntp"], 4)),
         "next-server": entry["next_server"],
         "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
+        "option bootfile-name": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,  # or the site's would win
     }
     return (f"{name} {value};" for name, value in settings.items() if value)
 
@@ -222,4 +223,5 @@ def _boot_files(entry: DhcpEntry) -> Iterator[str]:
         else:
             tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
         vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
-        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'
+        file = f'filename "{by_firmware[name]}"; option bootfile-name "{by_firmware[name]}";'
+        yield f"if {' or '.join(tests)} {{ {file}{vendor} }} # {name}"

@@ -142,6 +142,10 @@ class Kea(DhcpServer):
                 message = f"{reason}, so a node whose client identifier changes as it installs loses its address"
                 fix = f'set `"{MATCH_CLIENT_ID}": false` on that subnet, in {subnet.path}'
                 self.warn("client_id", cidr, message, fix)
+            if subnet and subnet.sets_boot_file and "boot_files" in entry and version == family(cidr) == 4:
+                message = f"{subnet.path} gives this subnet the option `boot-file-name`, which would win over ours"
+                fix = "move that option to a pool or the top level, or make `dhcp.boot_file` one file"
+                self.fault("conflict", cidr, message, fix)
         if "*" not in site.interfaces:
             for interface in sorted(set(entry["interfaces"]) - site.interfaces):
                 fix = f"add it to `interfaces` in {site.path}"

@@ -72,6 +72,7 @@ def _options(tenant: DhcpEntry, address: str) -> list[dict[str, str]]:
             "domain-name": [tenant["cluster"]],
             "interface-mtu": [str(tenant["mtu"] or "")],
             "ntp-servers": ntp,
+            "boot-file-name": [tenant["boot_file"] or ""],  # or the site's own option 67 would win
         }
     options["domain-search"] = tenant["search"]
     return [{"name": name, "data": ", ".join(values)} for name, values in options.items() if any(values)]
@@ -102,8 +103,9 @@ def _boot_classes(tenant: DhcpEntry, clients: str) -> Iterator[Json]:
             "name": f"{nodes}/{clients}/{name}",
             "test": " and ".join(f"({test})" for test in tests),
             "boot-file-name": by_firmware[name],
+            "option-data": [{"name": "boot-file-name", "data": by_firmware[name]}],
         }
         if name == firmware.HTTP:
             vendor = {"name": "vendor-class-identifier", "data": firmware.HTTP_VENDOR_CLASS, "always-send": True}
-            found["option-data"] = [vendor]
+            found["option-data"].append(vendor)
         yield found

@@ -26,6 +26,13 @@ class Subnet(NamedTuple):
     def path(self) -> str:
         return self.declaration.opening.path
 
+    @property
+    def sets_boot_file(self) -> bool:
+        """As option 67, which wins over a class's. The server's own does not."""
+        *inner, server = self.settings.maps
+        options = (option for level in inner if level is not server for option in level.get("option-data", ()))
+        return any(option.get("name") == "boot-file-name" or option.get("code") == 67 for option in options)
+
     def is_in_a_pool(self, address: str) -> bool:
         spans = (pool["pool"].replace(" ", "") for pool in self.declaration.get("pools", ()))
         return any(within(address, span) if "/" in span else between(address, *span.split("-")) for span in spans)

@@ -144,8 +144,10 @@ class DhcpServer(Daemon[DhcpEntry]):
         yield from super().observe()
         if not self.entry:
             return
-        reserved = {ip: host["mac"] for host in self.entry["reservations"] for ip in host["addresses"]}
-        our_macs = _reserved_macs(self.entry)
+        # A stale lease also defeats a reservation that we leave to the site.
+        wanted = self._reservations([subnet["cidr"] for subnet in self.entry["subnets"]])
+        reserved = {ip: host["mac"] for host in wanted for ip in host["addresses"]}
+        our_macs = set(reserved.values())
         if self.ledger.entry:
             our_macs |= _reserved_macs(self.ledger.entry)
         for address, mac in self.leases():

@@ -10,12 +10,18 @@ from ..arguments import RESOLVER_KEYS
 from ..descriptor import Descriptor, Module
 
 if TYPE_CHECKING:
+    from ...description.model import Cluster
     from ...planning.model import Plan
 
 
 def zones(plan: Plan, job: Job) -> Arguments:
     view = plan.cluster.sections["dns"].options.get("bind_view")
     return {**arguments.resolver(plan, job), "view": arguments.text_or_none(view)}
+
+
+def _wrong_view(cluster: Cluster) -> str:
+    view = cluster.sections["dns"].options.get("bind_view")
+    return f"that the view {view}, from `dns.bind_view`, is the one that matches this client" if view else ""
 
 
 PROVIDERS = (
@@ -25,5 +31,6 @@ PROVIDERS = (
         Module("bind_records", zones, runs_on="service hosts"),
         takes=(*RESOLVER_KEYS, "bind_view"),
         needs=("host",),
+        hides_records=_wrong_view,
     ),
 )
