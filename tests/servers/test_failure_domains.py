@@ -162,3 +162,13 @@ def test_a_nic_is_held_to_its_machine_networks_port_group_or_else_its_domains(si
     description["nodes"][0]["ip"] = "10.0.1.10"
     (said,) = of_the_platform(driver.provision(description, check=True))
     assert "master0: the NIC is on 127.0.0.1:/DC0/network/DC0_DVPG0, not on DC0_NSXPG0" in said
+
+
+def test_a_vm_that_is_looked_for_in_the_wrong_place_keeps_its_address(site, driver):
+    driver.provision(by_hand(site))
+    wrong_domain, wrong_folder = by_hand(site), by_hand(site)
+    wrong_domain["nodes"][3]["failure_domain"] = "b"
+    wrong_folder["platform"]["failure_domains"][3]["folder"] = "okd"
+    for description in (wrong_domain, wrong_folder):
+        assert "worker0: its VM is not where the description says, but there is 127" in driver.refused(description)
+    assert all(site.kargs())

@@ -139,3 +139,25 @@ def test_a_cloud_without_routers_or_quota_details(site, other, run):
     finally:
         admin.delete_quota(project)
     assert run.provision(on_cloud(other), check=True).changes
+
+
+def test_ports_that_the_administrator_made_need_no_rights(shared, run):
+    admin, project = cloud.connect("admin").network, cloud.connect().current_project_id
+
+    def port(name, number, **more):
+        address = [{"ip_address": f"10.0.0.{number}"}]
+        return admin.create_port(name=name, network_id=shared.id, project_id=project, fixed_ips=address, **more)
+
+    pairs = [{"ip_address": "10.0.0.5"}, {"ip_address": "10.0.0.7"}]
+    made = [port("m", 10, allowed_address_pairs=pairs), port("api.okd.example.com", 5), port("theirs", 7)]
+    description = on_cloud(nodes=[{"name": "m", "role": "master", "port": "m"}], endpoints=VIPS)
+    try:
+        assert "call it apps.okd.example.com" in run.refused(description)
+        admin.update_port(made[2], name="apps.okd.example.com")
+        run.provision(description)
+        assert len(admin.get_port(made[0].id).security_group_ids) > len(made[0].security_group_ids)
+        run.teardown(description)
+        assert len(admin.get_port(made[0].id).allowed_address_pairs) == 2
+    finally:
+        for each in made:
+            admin.delete_port(each, ignore_missing=False)

@@ -16,7 +16,7 @@ def with_id(infra_id, folder, metadata=METADATA, platform="openstack"):
     return plan(cluster(platform=platform, infra_id=infra_id), folder)
 
 
-@pytest.mark.parametrize("stated", ["okd-x7k2p", "install/metadata.json", "install/", "./install"])
+@pytest.mark.parametrize("stated", ["okd-x7k2p", "install/metadata.json", "install/", "./install", "install"])
 def test_the_id_or_its_file(tmp_path, stated):
     planned = with_id(stated, tmp_path)
     assert (planned.json["cluster"]["infra_id"], planned.said()) == ("okd-x7k2p", [])
@@ -36,7 +36,8 @@ def test_it_is_never_a_default(tmp_path):
             {"metadata": METADATA | {"clusterName": "prod"}},
             "fail input.conflict .*that of the cluster prod",
         ),
-        ("okd x7k2p", {}, "fail input.value .*the installer's id"),
+        ("installer", {}, "warn platform.infra_id .*it does not exist"),
+        ("okd -x7k2p", {}, "fail input.value .*the installer's id"),
         ("okd-x7k2p", {"platform": "none"}, "warn input.unused_key .*does not use `infra_id`"),
     ],
 )

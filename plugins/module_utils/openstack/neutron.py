@@ -88,7 +88,9 @@ class NeutronProvider(Provider):
         """The one with this name or id."""
         found = [resource for resource in candidates if wanted in (resource["id"], resource["name"])]
         if not found:
-            raise self.refusal(kind, wanted, f"there is no such {kind}", "correct the name")
+            names = listed(resource["name"] or resource["id"] for resource in candidates)
+            others = f"; there is {names}" if names else ""
+            raise self.refusal(kind, wanted, f"there is no such {kind}", f"correct the name{others}")
         if len(found) > 1:
             message = f"{len(found)} {kind}s have this name: {listed(map(label, found))}"
             raise self.refusal(kind, wanted, message, "give its id")

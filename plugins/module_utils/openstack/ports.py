@@ -179,15 +179,22 @@ class Ports(NeutronProvider):
         if not taken:
             return False
         port = self.holders[taken[0]]
-        if all(self.holders.get(claim) is port for claim in claims) and (entry["mac"] or entry["role"] == "other"):
+        is_meant_for_it = entry["role"] == "vip" and port["name"] == self._name_for(entry["name"])
+        is_its_own = entry["mac"] or entry["role"] == "other" or is_meant_for_it
+        if all(self.holders.get(claim) is port for claim in claims) and is_its_own:
             self.held[entry["name"]] = port
-            if entry["role"] != "other":
+            if entry["role"] not in NOT_NODES:
                 message = f"someone else's port {label(port)} already reserves this, and lacks our groups"
                 self.warn("port", entry["name"], message, "name that port in the node's `port`")
         else:
             fix = "choose another" + ", or name that port in the node's `port`" * (entry["role"] not in HOLDERS)
+            if entry["role"] == "vip":
+                fix += f"; or, if it was made to hold this VIP, call it {self._name_for(entry['name'])}"
             self.fault("conflict", entry["name"], f"someone else's port {label(port)} has {listed(taken)}", fix)
         return True
+
+    def _name_for(self, name: str) -> str:
+        return name if "." in name else f"{name}.{self.cluster}"
 
     def _borrowed(self, entry: PortArgument, name_or_id: str) -> Resource:
         port = self.only("port", name_or_id, self.ports)
@@ -367,7 +374,7 @@ class Ports(NeutronProvider):
 
     def _body(self, item: Item, groups: dict[str | None, str]) -> Resource:
         value = item.value
-        name = item.name if "." in item.name else f"{item.name}.{self.cluster}"
+        name = self._name_for(item.name)
         if self.tags.infra_id and value["role"] == "vip" and item.name in INSTALLERS_NAMES:
             name = f"{self.tags.infra_id}-{INSTALLERS_NAMES[item.name]}"
         body = {"name": name, "network_id": self._subnet(value["addresses"][0])["network_id"], **self._settings(item)}

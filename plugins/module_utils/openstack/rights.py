@@ -61,7 +61,7 @@ def require_rights(provider: NeutronProvider, writes: Iterable[Write]) -> None:
             message = f"it is another project's, and the cloud's policy denies this one {listed(forbidden)}"
             instead = " and ".join(dict.fromkeys(WITHOUT[rule.partition(":")[2]] for rule in forbidden))
             fix = (
-                "ask the administrator to allow that in Neutron's policy, or to make the ports for you to name in"
-                f" `nodes[].port`; or {instead}"
+                "ask the administrator to allow that in Neutron's policy, or to make the ports of the nodes and of any"
+                f" VIPs for you, as docs/openstack.md says; or {instead}"
             )
             provider.fault("privileges", f"network {label(network)}", message, fix)

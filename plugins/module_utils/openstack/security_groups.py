@@ -136,7 +136,8 @@ class SecurityGroups(NeutronProvider):
         for node in self.params["nodes"]:
             port = self._named_port(node, node["port"]) if node["port"] else made.get(node["name"])
             if port and not has_port_security(port):
-                self.fault("port", label(port), "port security is off, so it cannot have groups", "turn it on")
+                fix = f"turn it on: `openstack port set --enable-port-security {port['id']}`"
+                self.fault("port", label(port), "port security is off, so it cannot have groups", fix)
             elif port:
                 joined = any_groups_of(node["role"], is_etcd=node["etcd"])
                 yield from (self._membership(port, role) for role in joined if role in roles)

@@ -94,15 +94,15 @@ class Vms(Provider):
                 self.findings.append(refusal.finding)
                 continue
             if placement is None:
-                missing.append(node["name"])
+                missing.append(node)
                 continue
             self.placed.append(placement)
             facts = NodeFacts(vm_id=placement.vm.properties["config.instanceUuid"])
             if mac := mac_of(placement.nic):
                 facts["mac"] = mac
             self.facts.setdefault("nodes", {})[node["name"]] = facts
-        if missing:
-            self.findings.append(self.pending_vms(missing))
+        if absent := [node["name"] for node in missing if not self._is_elsewhere(node, found)]:
+            self.findings.append(self.pending_vms(absent))
         if blank := [each.node["name"] for each in self.placed if not each.node["mac"] and not mac_of(each.nic)]:
             message = "the VM's NIC gets its MAC at the first power-on, so none is known"
             self.warn("mac", listed(blank), message, "give the node a `mac`")
@@ -110,6 +110,16 @@ class Vms(Provider):
         self.findings += surroundings.switches(self.placed, params["mtu"] or 1500)
         self.findings += surroundings.hardware(self.placed, params["offload_is_suspect"])
         self.findings += surroundings.overlay(self.placed, params["tunnel_port"])
+
+    def _is_elsewhere(self, node: NodeArgument, found: list[Domain]) -> bool:
+        """If so, it says that. The VM would lose its address, and its owner be told to make it again."""
+        name, placed = node["vm"] or node["name"], {each.vm for each in self.placed}
+        in_domains = (vm for domain in found for vm in domain.vms.get(name, ()))
+        marked = (vm for vm in self.vms if vm.name == name and self.mark.owns(vm.extra.get(MARK)))
+        if strays := [vm for vm in dict.fromkeys((*in_domains, *marked)) if vm not in placed]:
+            message = f"its VM is not where the description says, but there is {listed(strays)}"
+            self.fault("vm", node["name"], message, "correct its `failure_domain`, or the datacenter or folder")
+        return bool(strays)
 
     def want(self) -> Iterator[Item]:
         for node, vm, nic, __ in self.placed:

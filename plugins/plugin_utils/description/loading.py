@@ -105,7 +105,7 @@ class _Loader:
             self.settings.implied["known_infra_id"] = self._infra_id(fields["infra_id"], fields.places["infra_id"])
 
     def _infra_id(self, stated: str, place: Place) -> Any:
-        if not metadata.is_a_path(stated):
+        if not metadata.is_a_path(stated, self._path(stated)):
             return INFRA_ID.read(stated, place, self.findings)
         try:
             return metadata.infra_id(self._path(stated), self.settings.get("name"), self.vault, self.findings)

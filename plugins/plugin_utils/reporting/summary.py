@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -151,7 +152,9 @@ def _changes(report: Report) -> Iterator[list[str]]:
 def _section(section: str, changes: Sequence[ReportedChange], verbs: dict[str, str]) -> list[str]:
     own, parts = [change for change in changes if change["section"] == section], []
     for action, verb in verbs.items():
-        if counts := Counter(change["kind"].removesuffix(" in") for change in own if change["action"] == action):
+        if counts := Counter(
+            re.sub(" (in|of|on)$", "", change["kind"]) for change in own if change["action"] == action
+        ):
             kinds = (f"{kind} x{count}" if count > 1 else kind for kind, count in counts.items())
             parts.append(f"{verb} {', '.join(kinds)}")
     if hosts := dict.fromkeys(change["host"] for change in own if change["host"]):

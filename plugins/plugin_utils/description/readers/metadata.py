@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from ....module_utils.findings import Finding, Refusal, warning
@@ -11,8 +12,9 @@ from ..yaml_tree import load_mapping
 from .foreign import Foreign
 
 
-def is_a_path(infra_id: str) -> bool:
-    return "/" in infra_id or infra_id.endswith(".json")
+def is_a_path(infra_id: str, path: Path) -> bool:
+    """Every id has a hyphen."""
+    return "/" in infra_id or infra_id.endswith(".json") or "-" not in infra_id or os.path.isdir(path)
 
 
 def infra_id(path: Path, cluster: str, vault: Vault, findings: list[Finding]) -> str | None:
