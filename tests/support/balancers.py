@@ -33,6 +33,8 @@ def named(kind, name):
 
 def delete(kind, name):
     call("DELETE", f"{kind}/{named(kind, name)['id']}" + "?cascade=true" * (kind == "loadbalancers"))
+    wait_for(f"{name} to go", lambda: name not in [found["name"] for found in listed(kind)])  # OVN's driver is slow
+    settle()
 
 
 def doors():

@@ -98,8 +98,8 @@ class Octavia(NeutronProvider):
         pools, monitors = ({found["id"]: found for found in self.api.all(kind)} for kind in ("pool", "healthmonitor"))
         for listener in self.api.all("listener"):
             if address := addresses.get(listener["loadbalancers"][0]["id"]):
-                pool = pools.get(listener["default_pool_id"])
-                monitor = monitors.get(pool["healthmonitor_id"]) if pool else None
+                pool = pools.get(listener.get("default_pool_id"))  # Octavia leaves out what is unset
+                monitor = monitors.get(pool.get("healthmonitor_id")) if pool else None
                 self.found[Door(address, listener["protocol_port"])] = Found(listener, pool, monitor)
         members = self.api.members_of([found.pool for found in self.found.values() if found.pool])
         for found in self.found.values():

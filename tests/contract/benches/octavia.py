@@ -51,7 +51,7 @@ class Octavia(CloudBench):
 
     @undone_after
     def _theirs(self, address):
-        pool = {"protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}
+        pool = {"name": "theirs", "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}
         listener = {"protocol": "TCP", "protocol_port": 443, "default_pool": pool}
         listener["default_pool"]["members"] = [{"address": "10.0.0.77", "protocol_port": 443}]
         body = {"name": "theirs", "provider": "ovn", "vip_subnet_id": self.subnet.id, "listeners": [listener]}
