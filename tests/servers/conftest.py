@@ -1,13 +1,27 @@
 """For the tests on the lab's cloud."""
 
+from pathlib import Path
+
 import pytest
 
+from lab import hosts, shell
 from support import cloud
 from support.on_cloud import PLATFORM
 
 
 @pytest.fixture
-def network(openstack_cloud):
+def outside(lab):
+    """The cloud's nodes have the range of the hosts' switch, which an earlier test may have left the controller on."""
+    if Path("/sys/class/net/lab0").exists():
+        shell.run("ip", "address", "delete", f"{hosts.GATEWAY}/24", "dev", "lab0")
+        yield
+        shell.run("ip", "address", "add", f"{hosts.GATEWAY}/24", "dev", "lab0")
+    else:
+        yield
+
+
+@pytest.fixture
+def network(openstack_cloud, outside):
     """The member's view of Neutron. Each test must leave the project as it found it."""
     network = cloud.connect().network
     list(network.security_groups())

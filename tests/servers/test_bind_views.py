@@ -87,5 +87,5 @@ def test_a_view_is_refused_where_there_are_none(host, driver):
 def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
     description = in_view("outside", second=True, probe="services")
     faults = driver.attempt("provision", description).faults
-    assert [fault for fault in faults if "api.okd" in fault and "the view outside, from `dns.bind_view`" in fault]
+    assert [fault for fault in faults if "api.okd" in fault and "the view outside, from `dns.bind_view`" in fault], faults
     driver.teardown(description)

@@ -36,7 +36,7 @@ def served(provider, driver, boot):
 
 
 @pytest.mark.parametrize("provider", SETTINGS)
-def test_what_resolves_and_what_must_not(served, driver):
+def test_what_resolves_and_what_must_not(provider, served, driver):
     extras = [
         {"name": "registry", "type": "CNAME", "value": "api.okd.example.com"},
         {"name": "note", "type": "TXT", "value": "a; b # c, {d} $e"},
@@ -56,7 +56,8 @@ def test_what_resolves_and_what_must_not(served, driver):
     assert dig("_x._tcp.okd.example.com", "SRV") == ["0 10 80 api.okd.example.com."]
     for name in ("api", "x.apps"):
         assert (status(f"{name}.okd.example.com", "AAAA"), dig(f"{name}.okd.example.com", "AAAA")) == ("NOERROR", [])
-    for name in ("_day0", "_day0-0", "apps", "myapps", "x.api"):
+    assert dig("apps.okd.example.com") == ["10.0.0.2"] * (provider == "dnsmasq")  # 2.85 has no other wildcard
+    for name in ("_day0", "_day0-0", "myapps", "x.api"):
         assert dig(f"{name}.okd.example.com") == []
     assert dig("_day0.apps.okd.example.com") == dig("a.b.apps.okd.example.com") == ["10.0.0.2"]
     assert driver.provision(description).writes == 0
