@@ -28,7 +28,8 @@ def resources():
 
 @pytest.fixture(scope="module")
 def booted(resources):
-    names = ("bootstrap", "worker0")
+    """OVN checks a member only once its port is bound, and until then counts it as healthy."""
+    names = ("bootstrap", "master0", "master1", "master2", "worker0")
     found = {name: cloud.boot(f"upi-{name}"[:12], resources["ports"][name], "neighbour")[0] for name in names}
     found["bootstrap"].listen(6443, 22623)
     found["worker0"].listen(443, 10250)
@@ -52,7 +53,7 @@ def new_worker(project):
 
 
 def test_a_new_worker_joins_through_the_balancers(booted, new_worker, resources):
-    for address, port in ((API, 22623), (API, 6443), (INGRESS, 443)):  # the masters are down, and must be left out
+    for address, port in ((API, 22623), (API, 6443), (INGRESS, 443)):  # the masters do not listen, and must be left out
         wait_for(f"tcp/{port}", lambda at=(address, port): all(new_worker.reaches(*at) for _ in range(4)), 60)
     assert not new_worker.reaches(API, 443)
     assert new_worker.reaches(resources["nodes"]["worker0"]["ip"][0], 10250)
