@@ -86,6 +86,7 @@ def test_a_view_is_refused_where_there_are_none(host, driver):
 
 def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
     description = in_view("outside", name="ocp", probe="services")
-    faults = driver.attempt("provision", description).faults
+    driver.provision(description)
+    faults = driver.verify(description).faults
     assert [fault for fault in faults if "api.ocp" in fault and "the view outside, from `dns.bind_view`" in fault]
     driver.teardown(description)
