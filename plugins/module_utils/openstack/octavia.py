@@ -215,7 +215,7 @@ class Octavia(NeutronProvider):
         for change in changes:
             self.api.send("DELETE", f"loadbalancers/{change.found['id']}?cascade=true")
         for change in changes:
-            if self.api.settled(change.found):
+            if not self.api.is_gone(change.found):
                 fix = "run again; if it stays, ask the cloud's operator for Octavia's log"
                 raise self.refusal("failed", label(change.found), "Octavia could not delete it", fix)
 

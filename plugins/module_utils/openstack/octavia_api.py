@@ -15,6 +15,7 @@ from .octavia_objects import NAMES_OF
 SERVICE = "load-balancer"
 WAIT_SECONDS = 900  # an amphora is a server that has to boot
 PARTS_SECONDS = 300  # a part that is pending for longer counts as failed
+LAST_PART_SECONDS = 60
 QUOTA_KEYS = {"loadbalancer": "load_balancer", "healthmonitor": "health_monitor"}  # also spelt so, in older releases
 
 
@@ -75,6 +76,15 @@ class OctaviaApi:
                 raise self.provider.refusal("pending", label(balancer), f"it is still {status}", fix)
             time.sleep(pause := min(pause * 1.3, 3))
         return None
+
+    def is_gone(self, balancer: Resource) -> bool:
+        """While OVN's driver deletes one, the end of a part's deletion can make the whole look settled."""
+        deadline = time.monotonic() + LAST_PART_SECONDS
+        while self.settled(balancer):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(1)
+        return True
 
     def require_active(self, balancer: Resource) -> None:
         found = self.settled(balancer)
