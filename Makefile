@@ -46,7 +46,7 @@ $(filter contract-%,$(PARTS)): contract-%: lab
 servers-cloud: lab
 	$(PYTEST) tests/servers -m cloud
 
-servers-hosts: lab
+servers-hosts: lab .cache/powershell/ready
 	$(PYTEST) tests/servers -m "not cloud" --ignore=tests/servers/test_incidents.py
 
 servers-incidents: lab
@@ -99,12 +99,10 @@ tools: .cache/venv/ready
 	@tests/lab/make-venv $(@D) '==3.9.*'
 
 .cache/kubernetes/ready: tests/lab/kubernetes/programs.txt
-	@command -v micromamba >/dev/null || { echo "Kubernetes comes from conda-forge: put micromamba on PATH." >&2; exit 1; }
-	@echo "Installing into $(@D), from conda-forge:" $$(cat $<)
-	@rm -rf $(@D)
-	@micromamba create --quiet --yes --root-prefix "$(CURDIR)/.cache/conda" --prefix "$(CURDIR)/$(@D)" \
-		--override-channels --channel conda-forge --file $<
-	@touch $@
+	@tests/lab/make-conda $(@D) $$(cat $<)
+
+.cache/powershell/ready:
+	@tests/lab/make-conda $(@D) powershell=7.5.4
 
 .cache/peers/ready: tests/benchmarks/requirements.txt
 	@tests/lab/make-venv $(@D) '==3.13.*' -r $<

@@ -14,6 +14,7 @@ from ansible.utils.display import Display
 from ..module_utils.findings import Finding, fault
 from ..module_utils.marks import short_hash
 from ..plugin_utils.description.files import vault_of
+from ..plugin_utils.description.locating import located
 from ..plugin_utils.description.readers.inventory import Inventory
 from ..plugin_utils.reporting.summary import outcome, summary
 from ..plugin_utils.running.dispatch import Shown, Workers, advance
@@ -69,7 +70,7 @@ class ActionModule(RunTask):
                 return refused(request, Path.cwd(), *problems)
             try:
                 inventory, vault = Inventory.of_play(self.variables), vault_of(self._loader)
-                return begin(request, source, Path.cwd(), inventory, vault, problems)
+                return begin(request, located(source, self.variables), Path.cwd(), inventory, vault, problems)
             except AnsibleError as error:
                 return refused(request, Path.cwd(), _not_evaluated("the inventory", error))
 
@@ -107,14 +108,19 @@ class ActionModule(RunTask):
         workers = Workers(self._caller, self._batch, lambda host: "ansible_connection" in hostvars[host])
         with journal.alone():
             title, shares = ("", {}) if journal.outcome else advance(journal, self.controller, workers, shown)
-        return {**self.task_result(shown), "title": title, "shares": shares}
+        return {
+            **self.task_result(shown),
+            "title": title,
+            "shares": shares,
+            "is_for_the_caller": list(shares) == [self._caller],
+        }
 
     def _report(self) -> TaskResult:
         """Hosts that come later get the same outcome."""
         journal = self.runs.current(self._caller)
         with journal.alone():
             if journal.outcome is None:
-                report, files = finish(journal.state())
+                report, files = finish(journal.state(), journal.diff_of)
                 Display().display(f"\n{summary(report, files)}\n")
                 journal.close(outcome(report, journal.run.folder, strict=journal.run.request.strict))
         cluster = journal.run.cluster

@@ -22,6 +22,8 @@ from ..plugin_utils.verifying.shell import BY_SHELL, Shell
 
 class ActionModule(RunTask):
     def act(self) -> TaskResult:
+        if not self._task.args["stop"]:  # an empty loop would show as a skipped task
+            return {}
         path = Path(self._task.args["stop"])
         journal, shown = Journal(path.parent), Shown()
         self.discovered: TaskResult = {}  # the host's Python, for Ansible to remember

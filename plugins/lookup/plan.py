@@ -39,6 +39,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.description.files import NO_SECRETS, vault_of
+from ..plugin_utils.description.locating import located
 from ..plugin_utils.description.readers.inventory import Inventory
 from ..plugin_utils.planning.document import plan_document
 from ..plugin_utils.planning.offline import Unsound, sound_plan
@@ -49,6 +50,7 @@ class LookupModule(LookupBase):
         inventory = Inventory.of_play(variables or {})
         vault = vault_of(self._loader) if self._loader else NO_SECRETS
         try:
-            return [plan_document(sound_plan(term, Path.cwd(), inventory, vault)) for term in terms]
+            sources = (located(term, variables or {}) for term in terms)
+            return [plan_document(sound_plan(source, Path.cwd(), inventory, vault)) for source in sources]
         except Unsound as error:
             raise AnsibleLookupError(str(error)) from None

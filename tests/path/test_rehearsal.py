@@ -115,12 +115,12 @@ def test_the_playbook_leads_with_its_verdict_and_strict_wants_it_ready(site, tmp
 
     unproven = run("verify", "-e", "day0_strict=true", succeeds=False)
     assert (unproven.report["verdict"], unproven.faults) == ("unproven", [])
-    assert "verify of okd.example.com: UNPROVEN" in unproven.output
+    assert "UNPROVEN. verify of okd.example.com: " in unproven.output
     assert "Not checked" not in unproven.output
     preview = run("rehearse", "--check")
     assert preview.report["verdict"] == "unproven"
     ready = run("rehearse", "-e", "day0_strict=true")
-    assert "rehearse of okd.example.com: READY. 71 of 71 steps seen working" in ready.output
+    assert "READY. rehearse of okd.example.com: 71 of 71 steps seen working" in ready.output
     assert ready.changed == 0
 
 

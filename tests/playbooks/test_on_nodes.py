@@ -1,6 +1,7 @@
 """Work on the nodes, by the real playbooks over SSH."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -113,3 +114,23 @@ def test_a_host_whose_variables_are_broken_is_a_finding(booted, tmp_path):
     (fault,) = play("provision", tmp_path, *UNVERIFIED, "-ibroken", description=description, succeeds=False).faults
     assert fault.startswith("worker0: ")
     assert not forwards("master0")
+
+
+def test_a_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
+    served = {"provider": "dnsmasq", "host": "services"}
+    description = described("master0", "master1", "worker0", sysctls="host", dns=served)
+    try:
+        play("teardown", tmp_path, *INVENTORY, description=described("master0", "worker0", sysctls="host", dns=served))
+        hosts.start(["master1"])
+        output = play("provision", tmp_path, *UNVERIFIED, description=description).output
+        tasks = re.findall(r"^TASK \[(?:\S+ : )?(.*)\]", output, re.MULTILINE)
+        assert [name for name in tasks if "hosts" in name and "See whether" not in name] == [
+            "Compare with the plan on 4 hosts",
+            "Apply the changes on 2 hosts, one at a time",
+            "Apply the changes on 2 hosts",
+        ]
+        assert (len(tasks), "skipping" in output) == (15, False)
+        assert "+++ dns on services: /etc/dnsmasq.d/" in (tmp_path / "out/changes.diff").read_text()
+    finally:
+        play("teardown", tmp_path, *INVENTORY, description=description)
+        hosts.Host("master1").stop()

@@ -1,6 +1,7 @@
 """The playbooks as users run them, where no server is needed."""
 
 import json
+import re
 import shutil
 import socket
 import threading
@@ -222,3 +223,27 @@ def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
 def test_every_example_plans(example):
     assert plan(example).faults == []
     jsonschema.validate(yaml.safe_load(example.read_text()), json.loads(SCHEMA.read_text()))
+
+
+def test_a_run_on_the_controller_shows_few_tasks_and_none_skipped(tmp_path):
+    played = play("provision", tmp_path, "--skip-tags=verify", description=in_folder(tmp_path))
+    assert (played.output.count("\nTASK ["), "skipping" in played.output) == (6, False)
+
+
+def test_a_description_is_also_looked_for_beside_the_users_playbook(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/cluster.yml").write_text(json.dumps(cluster(name="beside")))
+    looked_up = {"debug": {"msg": "looked up {{ lookup('day0.network.plan', 'cluster.yml').cluster.name }}"}}
+    plays = [
+        {"hosts": "localhost", "gather_facts": False, "roles": ["day0.network.plan"], "tasks": [looked_up]},
+        {"import_playbook": "day0.network.plan"},
+    ]
+    (tmp_path / "site/site.yml").write_text(json.dumps(plays))
+
+    def names():
+        output = play("site/site.yml", tmp_path, "-eday0_cluster=cluster.yml").output
+        return re.findall(r"(?:plan of|looked up) (\w+)", output)
+
+    assert names() == ["beside"] * 3
+    (tmp_path / "cluster.yml").write_text(json.dumps(cluster(name="typed")))
+    assert names() == ["typed"] * 3

@@ -154,7 +154,8 @@ class Play:
                 for ticket in tickets:
                     self._task(_visit, stop=ticket["file"])
             # Two runs at once share the output folder, so report.json could be the other's.
-            self.outcome.report, _ = finish(self.runs.current("localhost").state())
+            journal = self.runs.current("localhost")
+            self.outcome.report, _ = finish(journal.state(), journal.diff_of)
 
     def _task(self, plugin, **arguments):
         play = self

@@ -8,6 +8,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.description.files imp
 from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
 from ansible_collections.day0.network.plugins.plugin_utils.planning.document import plan_document
 from ansible_collections.day0.network.plugins.plugin_utils.planning.offline import read_plan
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
 
 INSTALL_CONFIG = """\
 apiVersion: v1
@@ -84,3 +85,9 @@ def plan_text(folder, text, name="cluster.yml", **other_files):
     for file, content in {**{key.replace("_", "."): value for key, value in other_files.items()}, name: text}.items():
         (folder / file).write_bytes(content if isinstance(content, bytes) else content.encode())
     return plan(name, folder)
+
+
+def requests_of(description):
+    planned = plan(description)
+    assert planned.faults == []
+    return {name: text for name, text in requests_for(planned.model).items() if text}

@@ -108,8 +108,8 @@ def test_a_mapping_that_ansible_parsed_is_recovered_or_called_ambiguous():
         ("okd", "*CANARY", "line 4 (metadata.name): an alias names no anchor"),
         ("10.0.0.0/24", "CANARY", "line 11 (networking.machineNetwork[0].cidr): this is not an address range"),
         ("platform:", "baseDomain: CANARY x\nplatform:", "line 15 (baseDomain): this key is set twice"),
-        ("pullSecret", " pullSecret", "line 17: YAML syntax error"),
-        ("pullSecret: '", "pullSecret: @", "line 17: YAML syntax error"),
+        ("pullSecret", " pullSecret", "line 17: this does not line up with the block"),
+        ("pullSecret: '", "pullSecret: @", "line 17: there is a tab here, or a value starts with"),
         (
             "platform:",
             "proxy: {httpProxy: 'http://u:CANARY@:x'}\nplatform:",
@@ -249,3 +249,28 @@ def test_one_cause_is_one_finding(fields):
     assert len(workers(2)) == 2
     (fault,) = workers(2000)
     assert "likewise 1,999 times more" in fault
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("nodes: [a, b\nname: okd\n", "the list that `[` opens on line 1 is not closed; add the missing `]`"),
+        (
+            "networks: {machine: x\nname: okd\n",
+            "the mapping that `{` opens on line 1 is not closed; add the missing `}`",
+        ),
+        ('name: okd\nversion: "4.18\nphase: install\n', "the quote that opens on line 2 is not closed"),
+        ("name: okd\nversion\nphase: install\n", "line 2 is not of the form `key: value`"),
+        ("name: okd\n  phase: install\n", "line 2: a key stands where a value was expected"),
+        ("networks:\n    mtu: 1\n  ntp: a\n", "line 3: this does not line up with the block that starts on line 1"),
+        ("networks:\n\tmtu: 1\n", "line 2: there is a tab here"),
+        ('manifests: "C:\\install"\n', "a backslash in double quotes starts no known escape; use single quotes"),
+        (
+            "networks: {machine: 192.0.2.0/}\n",
+            "the range 192.0.2.0/ has no prefix length after its slash; add it, as in",
+        ),
+        ("networks: {machine: 192.0.2.0/33}\n", "no prefix length from 0 to 32; write it as in 192.0.2.0/24"),
+    ],
+)
+def test_a_typing_mistake_is_named_with_its_fix(tmp_path, typed, said):
+    assert said in "\n".join(plan_text(tmp_path, typed).faults)

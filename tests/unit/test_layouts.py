@@ -136,7 +136,7 @@ def test_several_servers_need_no_balancer_until_one_is_asked_for(distribution):
     assert planned.said() == []
     assert (planned.cluster["providers"]["load_balancer"], planned.json["listeners"]) == ("none", [])
     assert planned.cluster["endpoints"]["api"] == ["10.0.0.10"]
-    assert "dns.md" not in requests_for(planned.model)
+    assert requests_for(planned.model)["dns.md"] == ""
     assert planned.admits("10.0.0.1/32", "worker", "tcp", 443)
     assert question(planned.model.cluster)["addresses"] == ["10.0.0.10", "10.0.0.11", "10.0.0.12"]
     for keys in ({"endpoints": {"api": "10.0.0.2"}}, {"endpoints": None, "load_balancer": "external"}):

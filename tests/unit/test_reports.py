@@ -1,60 +1,15 @@
-"""report.html, junit.xml and requests/, as their readers get them."""
+"""The summary, report.html, junit.xml and changes.diff, as their readers get them."""
 
-import csv
-import io
 from xml.etree import ElementTree
 
-import dns.zone
-import pytest
+from ansible_collections.day0.network.plugins.module_utils.findings import fault
+from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.junit import junit
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.page import page
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.report import make_report
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.summary import summary
 
-from support.clusters import NOTHING, cluster
-from support.planning import plan
-
-HOSTILE = "=cmd|' /C calc'!A0 *a* [b](c) & 1 < 2"
-FLOW = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane", "reason": HOSTILE}
-BY_OTHERS = cluster(**dict.fromkeys(NOTHING, "external"), cni="antrea", extra_flows=[FLOW])
-
-
-@pytest.fixture(scope="module")
-def requests():
-    planned = plan(BY_OTHERS)
-    assert planned.faults == []
-    return requests_for(planned.model)
-
-
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text)))
-
-
-def test_only_external_sections_get_requests(requests):
-    assert set(requests) == {f"{section}.{ending}" for section in NOTHING for ending in ("md", "csv")}
-    assert set(requests_for(plan(cluster(dns="external")).model)) == {"dns.md", "dns.csv"}
-
-
-def test_another_team_can_act_on_them(requests):
-    kubelet = next(row for row in rows(requests["security_groups.csv"]) if row["Service"] == "tcp/10250")
-    assert kubelet["From addresses"] == "10.0.0.10 10.0.0.11 10.0.0.12"
-    assert "10.0.0.20" in kubelet["To addresses"]
-    assert list(rows(requests["dhcp.csv"])[0].values()) == ["master0.okd.example.com", "52:54:00:00:00:10", "10.0.0.10"]
-    assert "router 10.0.0.1; resolvers 10.0.0.2" in requests["dhcp.md"]
-    assert rows(requests["load_balancer.csv"])[0]["Health check"] == "HTTPS GET /readyz"
-
-
-def test_the_zone_snippet_loads(requests):
-    snippet = "\n".join(line.strip() for line in requests["dns.md"].splitlines() if line.startswith("    "))
-    zone = dns.zone.from_text("$TTL 60\n" + snippet, ".", relativize=False, check_origin=False)
-    assert str(zone.find_rdataset("*.apps.okd.example.com.", "A")[0]) == "10.0.0.2"
-    assert str(zone.find_rdataset("20.0.0.10.in-addr.arpa.", "PTR")[0]) == "worker0.okd.example.com."
-
-
-def test_users_text_stays_text(requests):
-    assert rows(requests["security_groups.csv"])[-1]["Reason"] == "'" + HOSTILE
-    assert r"=cmd\|' /C calc'!A0 \*a\* \[b\](c) \& 1 \< 2 |" in requests["security_groups.md"]
+from support.clusters import cluster
 
 
 def test_junit_has_a_case_for_each_finding():
@@ -77,8 +32,53 @@ def test_the_page_tells_what_was_written_from_what_was_not():
     assert all(name in table for name, table in zip(("&lt;first&gt;", "second", "third"), tables, strict=True))
 
 
-def test_provision_says_what_is_pending_with_others(driver):
-    outcome = driver.provision(cluster(dns="external"))
-    assert "Our part is done. Pending with others: dns." in summary(outcome.report, [])
-    assert "Pending" not in summary(driver.provision(cluster()).report, [])
-    assert not list(driver.folder.glob("day0-out/*/requests/*"))
+def finding(subject, message="it is missing", fix="add it", check="dns.reverse"):
+    return fault(check, subject, message, fix)
+
+
+def test_the_summary_leads_with_the_verdict_says_each_cause_once_and_ends_with_the_next_step():
+    found = [finding("m0"), finding("api", fix="open it", check="dns.endpoints"), finding("m1"), finding("m2", "wrong")]
+    lines = summary(
+        make_report("verify", False, None, found, [], [], [], "not_ready"), ["out/report.json"]
+    ).splitlines()
+    assert lines[0] == "NOT READY. verify of the cluster: 4 faults"
+    assert lines[3:8] == [
+        "  m0, m1 [dns.reverse]",
+        "    it is missing",
+        "  m2 [dns.reverse]",
+        "    wrong",
+        "    Fix for these 2: add it",
+    ]
+    assert lines[-1] == "Next: mend the faults above, and run day0.network.verify again."
+
+
+def test_each_run_names_what_follows_it(driver, tmp_path):
+    def ends(outcome):
+        text = summary(outcome.report, [])
+        return text.partition(".")[0].removesuffix(", WITH WARNINGS"), " ".join(text.rpartition("Next: ")[2].split())
+
+    ours, unverified = cluster(cni="antrea", sysctls=None, manifests=str(tmp_path)), {"sections": SECTIONS}
+    assert ends(driver.attempt("plan", ours, sections=[])) == (
+        "SOUND ON PAPER",
+        "run day0.network.provision with --check --diff, to see what it would change.",
+    )
+    assert ends(driver.provision(ours, check=True))[1].startswith("run the same command without --check")
+    assert ends(driver.provision(ours, **unverified)) == ("DONE", "run day0.network.verify, for a verdict.")
+    assert ends(driver.provision(cluster(dns="external")))[1].startswith("our part is done. Pending with others: dns.")
+
+
+def test_changes_diff_has_a_preview_then_the_run_and_never_an_earlier_runs(driver, tmp_path):
+    description = cluster(cni="antrea", sysctls={"extra": {"vm.swappiness": 1}}, manifests=str(tmp_path))
+    path = driver.folder / "day0-out/okd.example.com/changes.diff"
+    driver.provision(description, check=True)
+    title, *preview = path.read_text().splitlines()
+    assert title.startswith("# provision of okd.example.com: 2 changes to make")
+    assert preview[0].startswith(f"--- sysctls: {tmp_path}/openshift/")
+    assert "+kind: MachineConfig" in preview
+
+    driver.provision(description)
+    assert path.read_text().splitlines() == [title.replace(" to make", ""), *preview]
+    driver.provision(description)
+    assert path.read_text() == ""
+    driver.teardown(description, force=True)
+    assert "-kind: MachineConfig" in path.read_text().splitlines()

@@ -43,7 +43,7 @@ def carried_out(folder, command="provision", trouble=lambda job: None, workers=2
         for job in wave:
             result, contact = trouble(job) or (unchanged() | {"changed": True, "changes": [CHANGE]}, "made")
             answers[job] = {"result": result, "contact": contact}
-    return waves, finish(State(run, answers))[0]
+    return waves, finish(State(run, answers), lambda job: "")[0]
 
 
 def lost(host, step, error="No route to host"):

@@ -29,7 +29,9 @@ def vault_of(loader: DataLoader) -> Vault:
 def read_text(path: Path, vault: Vault) -> str:
     try:
         if not path.is_file():
-            raise Refusal("input.file", path, "there is no such file", "correct the path")
+            raise Refusal(
+                "input.file", path, "it is a folder" if path.is_dir() else "there is no such file", "correct the path"
+            )
         with path.open("rb") as file:
             data = file.read(LARGEST + 1)
     except (OSError, ValueError) as error:

@@ -362,6 +362,10 @@ class Cluster:
         return self.sections["dns"].is_ours and not self.sections["dns"].options.get("reverse", True)
 
     @property
+    def ttl(self) -> int:
+        return int(self.sections["dns"].options.get("ttl", 300))
+
+    @property
     def boot_file(self) -> str | None:
         """The one for every firmware."""
         stated = self.sections["dhcp"].options.get("boot_file")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...module_utils.findings import Finding, fault, warning
@@ -10,6 +10,11 @@ from .shapes import Fields
 from .tree import Place
 
 ENTRY_KEYS = {"networks.machine": "cidr", "networks.pod": "cidr", "nodes": "name", "platform.failure_domains": "name"}
+# Keys of a node that only imported files have, so that their names mean nothing to a user.
+IN_WORDS: dict[str, Callable[[Any], str]] = {
+    "static": lambda is_static: "that it has a fixed address" if is_static else "that it uses DHCP",
+    "tags_vlan": lambda tags: "that it tags its frames with a VLAN" if tags else "that it sends untagged frames",
+}
 
 
 class Settings:
@@ -76,9 +81,11 @@ class Settings:
                 if key not in known or known[key] == ():
                     known[key], known.places[key] = value, entry.places[key]
                 elif value != () and key != identity and not _same(known[key], value):
-                    self._conflict(
-                        f"{key} of {entry[identity]}", known[key], known.places[key], value, entry.places[key]
+                    subject, what = (
+                        f"{'the network settings' if key in IN_WORDS else key} of {entry[identity]}",
+                        IN_WORDS.get(key, _show),
                     )
+                    self._conflict(subject, what(known[key]), known.places[key], what(value), entry.places[key])
         return (*first, *added)
 
     def _conflict(self, key: str, first: Any, first_place: Place, second: Any, second_place: Place) -> None:
@@ -100,4 +107,6 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def _show(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     return ", ".join(map(str, value)) or "nothing" if _is_list(value) else str(value)

@@ -111,10 +111,21 @@ def source_range(value: Text) -> Network:
     try:
         parsed = ip_interface(re.sub(r"\s*/\s*|\s+", "/", value.replace("%", "?")))
     except ValueError:
-        raise Invalid(f"{_shown(value)} is not an address range", "write one such as 192.0.2.0/24") from None
+        raise _why_no_range(value) from None
     if parsed.ip != parsed.network.network_address:
         raise Invalid(f"{parsed} has host bits set", f"write {parsed.network}", parsed.network, "network.host_bits")
     return parsed.network
+
+
+def _why_no_range(value: str) -> Invalid:
+    first, slash, length = (part.strip() for part in value.partition("/"))
+    if not slash or (start := as_address(first)) is None:
+        return Invalid(f"{_shown(value)} is not an address range", "write one such as 192.0.2.0/24")
+    usual = f"{start}/{24 if start.version == 4 else 64}"
+    if not length:
+        return Invalid(f"the range {start}/ has no prefix length after its slash", f"add it, as in {usual}")
+    message = f"what follows the slash of {start}/ is no netmask, and no prefix length from 0 to {start.max_prefixlen}"
+    return Invalid(message, f"write it as in {usual}")
 
 
 def network(value: Text) -> Network:

@@ -17,6 +17,42 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 NULLS = ("", "~", "null", "Null", "NULL")
 TEMPLATE = "{{ }}"  # stands for an unquoted expression, which YAML reads as nested mappings
 RENDER = "render the template first, or write the value itself"
+# What the parser says, which may quote the file, and what we say. `{}` is the line on which the construct starts.
+SYNTAX_ERRORS = (
+    (
+        r"expected ',' or '\]'",
+        "the list that `[` opens on line {} is not closed",
+        "add the missing `]`, comma or quote",
+    ),
+    (
+        r"expected ',' or '}'",
+        "the mapping that `{{` opens on line {} is not closed",
+        "add the missing `}`, comma or quote",
+    ),
+    (
+        r"unexpected end of stream|document (indicator|separator)",
+        "the quote that opens on line {} is not closed",
+        "close it",
+    ),
+    (r"expected ':'", "line {} is not of the form `key: value`", "put a colon and a space after the key"),
+    (
+        r"mapping values are not allowed",
+        "a key stands where a value was expected",
+        "indent it as the keys beside it are; or, if `: ` is part of the value, put the value in quotes",
+    ),
+    (
+        r"expected (key|'-' indicator|<block end>)|block sequence entries",
+        "this does not line up with the block that starts on line {}",
+        "indent it as the entries beside it are, and leave no text after a closing quote or bracket",
+    ),
+    (
+        r"tab character|cannot start any token",
+        "there is a tab here, or a value starts with a character that YAML reserves",
+        "indent with spaces, and put a value that starts with `@`, `%` or a backtick in quotes",
+    ),
+    (r"escape", "a backslash in double quotes starts no known escape", "use single quotes around this value"),
+    (r"control character", "there is a control character here", "type this line again"),
+)
 
 
 def load_mapping(path: Path, vault: Vault, findings: list[Finding]) -> Table:
@@ -49,9 +85,11 @@ def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Refusal:
         return Refusal("input.template", Place(file, lines[0]), message, RENDER)
     mark = getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else source.count("\n", 0, getattr(error, "position", 0)) + 1
-    problem = re.sub(r""" ['"].*""", "", getattr(error, "problem", None) or "a control character")
-    fix = "check the indentation and quotes of this line and the one above; indent with spaces, not tabs"
-    return Refusal("input.syntax", Place(file, line), f"YAML syntax error: {problem}", fix)
+    problem = getattr(error, "problem", None) or "control character"
+    usual = ("the YAML cannot be read here", "check the indentation and quotes of this line and the one above")
+    message, fix = next((said for pattern, *said in SYNTAX_ERRORS if re.search(pattern, problem)), usual)
+    opening = getattr(error, "context_mark", None)
+    return Refusal("input.syntax", Place(file, line), message.format(opening.line + 1 if opening else line), fix)
 
 
 class _Builder:

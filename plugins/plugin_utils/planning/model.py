@@ -68,6 +68,11 @@ class Plan:
     kernel_modules: tuple[str, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def requested_records(self) -> list[Record]:
+        """Those that someone else writes, if anyone does."""
+        return [record for record in self.records if record.type == "PTR" or not self.cluster.requests_pointers]
+
     def sysctls_of(self, node: Node) -> Mapping[str, str]:
         """A machine for etcd alone forwards nothing."""
         is_a_node = node.role in self.cluster.node_roles

@@ -145,7 +145,7 @@ def dhcp_server(plan: Plan, job: Job) -> DhcpServerArguments:
 def records(plan: Plan, job: Job, usual_view: str = "internal") -> RecordsArguments:
     is_reverse_ours = not plan.cluster.requests_pointers
     wanted = [record for record in all_records(plan, usual_view) if record["type"] != "PTR" or is_reverse_ours]
-    return RecordsArguments(records=wanted, ttl=plan.cluster.sections["dns"].options.get("ttl", 300))
+    return RecordsArguments(records=wanted, ttl=plan.cluster.ttl)
 
 
 def all_records(plan: Plan, usual_view: str = "internal") -> list[RecordArgument]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TLS = ("validate_certs", "ca_path")
 API = ("url", *TLS)
+Snippet = Callable[["Plan"], Iterable[str]]  # its lines; none where it does not apply
 
 
 def _nothing(*_: object) -> dict[str, str]:
@@ -67,6 +68,7 @@ class Descriptor:
     platform: str | None = None  # the one that it is part of. An installer that makes the machines takes its place
     serves_any_machines: bool = False  # so not even that installer takes its place
     rules_reader: Module | None = None
+    snippets: Mapping[str, Snippet] = field(default_factory=dict)  # by file name, for a team that runs such a server
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     needs_vms: bool = False  # their ids or MACs, from the platform
     filters_by_address: bool = False  # so a node whose address is not known would be cut off

@@ -11,8 +11,8 @@ SECTIONS = ("security_groups", "dhcp", "dns", "load_balancer", "sysctls")  # in 
 HANDS_OFF = ("external", "none")
 # What the plan, the requests and verification use, whoever does the work.
 _USED_WITHOUT_A_PROVIDER = {
-    ("dhcp", "external"): ("pool", "boot_file"),
-    ("dns", "external"): ("forwarders",),
+    ("dhcp", "external"): ("pool", "next_server", "boot_file"),
+    ("dns", "external"): ("forwarders", "ttl"),
     ("load_balancer", "external"): ("host", "sources"),
     ("load_balancer", "none"): ("host", "sources"),
     ("sysctls", "external"): ("extra",),

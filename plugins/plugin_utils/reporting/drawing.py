@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ...module_utils.findings import listed
 from ..verifying.path import Step, Walked
 
-VERDICTS = {"ready": "Ready", "not_ready": "Not ready", "unproven": "Unproven"}
 TITLES = {"installer": "the installer's machine"}
 SIGNS = {"working": "", "failed": "!", "not_seen": "?"}
 LEGEND = "! failed, ? not seen, [ ] breaks first"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -17,7 +18,7 @@ from ..planning.model import Plan
 from .junit import junit
 from .page import page
 from .report import Report
-from .requests import requests_for
+from .requests import outstanding_requests, requests_for
 
 INSTALL_CONFIG = "install-config.platform.yaml"
 
@@ -49,7 +50,7 @@ def write_reports(folder: Path, report: Report, plan: Plan | None) -> list[str]:
 
 def write_deliverables(folder: Path, plan: Plan) -> list[str]:
     """What is for an installer or another team. Returns the folders that hold any."""
-    has_any = {"manifests": _write_manifests(folder, plan), "requests": _write_requests(folder, plan)}
+    has_any = {"manifests": _write_manifests(folder, plan), "requests": _write_requests(folder, requests_for(plan))}
     return [f"{folder}/{name}/" for name in has_any if has_any[name]]
 
 
@@ -62,15 +63,25 @@ def write_install_config(folder: Path, plan: Plan, facts: Facts) -> list[str]:
     return [str(path)]
 
 
-def _write_requests(folder: Path, plan: Plan) -> bool:
+def write_outstanding(folder: Path, plan: Plan, findings: Sequence[Finding]) -> list[str]:
+    """A run that verifies nothing leaves these files as they are."""
+    return [f"{folder}/requests/outstanding/"] if _write_requests(folder, outstanding_requests(plan, findings)) else []
+
+
+def write_changes(folder: Path, diff: str) -> list[str]:
+    """Empty when nothing changed, so that no earlier run's is taken for this one's."""
+    write_text(folder / "changes.diff", diff)
+    return [str(folder / "changes.diff")] if diff else []
+
+
+def _write_requests(folder: Path, texts: Mapping[str, str]) -> bool:
     """Whether there are any."""
-    wanted = requests_for(plan)
-    for name in (f"{section}.{ending}" for section in plan.cluster.sections for ending in ("md", "csv")):
-        if name in wanted:
-            write_text(folder / "requests" / name, wanted[name])
+    for name, text in texts.items():
+        if text:
+            write_text(folder / "requests" / name, text)
         else:
             (folder / "requests" / name).unlink(missing_ok=True)
-    return bool(wanted)
+    return any(texts.values())
 
 
 def _write_manifests(folder: Path, plan: Plan) -> bool:

@@ -9,8 +9,9 @@ from jinja2 import Environment, Template
 
 from ..planning.model import Plan
 from . import drawing
+from .conclusion import verdict_in_words
 from .report import STATUSES, Report, with_status
-from .requests import tables
+from .requests.tables import tables
 from .summary import changes_by_fate, headline
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
@@ -28,7 +29,7 @@ def page(report: Report, plan: Plan | None) -> str:
         report=report,
         findings=findings,
         changes=changes_by_fate(report),
-        verdict=_verdict(report),
+        verdict=verdict_in_words(report),
         tone=_tone(report),
         rows=drawing.rows(report["path"]),
         not_seen=drawing.not_seen(report["path"]),
@@ -43,18 +44,6 @@ def _tone(report: Report) -> str:
     if with_status(report, "fail"):
         return "fail"
     return "warn" if with_status(report, "warn") or with_status(report, "skipped") else "pass"
-
-
-def _verdict(report: Report) -> str:
-    if report["verdict"]:
-        return drawing.VERDICTS[report["verdict"]]
-    if with_status(report, "fail"):
-        return "Not ready"
-    if report["command"] == "plan":
-        return "Sound on paper"
-    if report["check_mode"]:
-        return "Preview"
-    return "Done, with warnings" if with_status(report, "warn") else "Done"
 
 
 def _matrix(plan: Plan) -> dict[str, dict[str, list[tuple[str, str]]]]:

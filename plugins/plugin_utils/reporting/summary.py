@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ...module_utils.findings import FindingJson, listed
 from . import drawing
+from .conclusion import next_step, verdict_in_words
 from .report import Outcome, Report, ReportedChange, with_status
 
 TO_DO = {"create": "create", "update": "update", "delete": "remove"}
@@ -18,17 +19,23 @@ MOST_PORTS = 12
 
 
 def summary(report: Report, files: Sequence[str]) -> str:
-    paragraphs = [[headline(report)], *_path(report), *_findings(report), *_changes(report)]
+    paragraphs = [
+        [f"{verdict_in_words(report).upper()}. {_what_was_run(report)}: {_counts(report)}"],
+        *_path(report),
+        *_findings(report),
+        *_changes(report),
+    ]
     if ports := report["resources"].get("ports"):
         title = "Ports to boot the servers from" + (" (all in report.json)" if len(ports) > MOST_PORTS else "")
         paragraphs.append([title, *(f"  {name}: {identity}" for name, identity in list(ports.items())[:MOST_PORTS])])
     if files:
         paragraphs.append(["Files", *(f"  {path}" for path in files)])
+    paragraphs.append(_wrapped(f"Next: {next_step(report)}", "", "  "))
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)
 
 
 def announcement(findings: Sequence[FindingJson]) -> str:
-    lines = ["About to close", *(line for finding in findings for line in _finding(finding))]
+    lines = ["About to close", *_by_cause(findings)]
     return "\n".join(map(printable, lines))
 
 
@@ -56,6 +63,15 @@ def counted(number: int, noun: str) -> str:
 
 
 def headline(report: Report) -> str:
+    verdict = f"{verdict_in_words(report).upper()}. " if report["verdict"] else ""
+    return f"{_what_was_run(report)}: {verdict}{_counts(report)}"
+
+
+def _what_was_run(report: Report) -> str:
+    return f"{report['command']} of {report['cluster'] or 'the cluster'}"
+
+
+def _counts(report: Report) -> str:
     statuses = Counter(finding["status"] for finding in report["findings"])
     parts = [counted(statuses["fail"], "fault")] if statuses["fail"] else []
     if report["plan"] and not parts and report["command"] == "plan":
@@ -66,8 +82,7 @@ def headline(report: Report) -> str:
         parts += _counts_of_changes(report)
     if statuses["warn"]:
         parts.append(counted(statuses["warn"], "warning"))
-    verdict = f"{drawing.VERDICTS[report['verdict']].upper()}. " if report["verdict"] else ""
-    return f"{report['command']} of {report['cluster'] or 'the cluster'}: {verdict}{', '.join(parts)}"
+    return ", ".join(parts)
 
 
 def _path(report: Report) -> Iterator[list[str]]:
@@ -99,7 +114,7 @@ def _by_certainty(report: Report) -> tuple[list[ReportedChange], list[ReportedCh
 def _findings(report: Report) -> Iterator[list[str]]:
     for title, found in (("Faults", with_status(report, "fail")), ("Warnings", with_status(report, "warn"))):
         if found:
-            yield [title, *(line for finding in found for line in _finding(finding))]
+            yield [title, *_by_cause(found)]
     if unseen := drawing.not_seen(report["path"]):
         lines = ["Not seen"]
         for entry in unseen:
@@ -108,11 +123,6 @@ def _findings(report: Report) -> Iterator[list[str]]:
         yield lines
     elif not report["path"] and (skipped := with_status(report, "skipped")):
         yield ["Not checked", *(line for finding in skipped for line in _wrapped(finding["message"], "  "))]
-    waiting = [finding["subject"] for finding in report["findings"] if finding["check"].endswith(".external")]
-    is_done = report["command"] == "provision" and not report["check_mode"] and not with_status(report, "fail")
-    waits_for_nodes = any(finding["check"].endswith(".host") for finding in with_status(report, "warn"))
-    if waiting and is_done:
-        yield [f"{'' if waits_for_nodes else 'Our part is done. '}Pending with others: {', '.join(waiting)}."]
 
 
 def _wrapped(text: str, indent: str, hanging: str = "      ") -> list[str]:
@@ -121,13 +131,18 @@ def _wrapped(text: str, indent: str, hanging: str = "      ") -> list[str]:
     )
 
 
-def _finding(finding: FindingJson) -> Iterator[str]:
-    head = f"{finding['subject']} [{finding['check']}]"
-    if finding["measured_from"] not in (None, finding["subject"]):
-        head += f", from {finding['measured_from']}"
-    yield from _wrapped(head, "  ")
-    yield from _wrapped(finding["message"], "    ")
-    yield from _wrapped(f"Fix: {finding['fix']}", "    ")
+def _by_cause(findings: Sequence[FindingJson]) -> Iterator[str]:
+    """Findings with one check and one fix have one cause."""
+    causes: dict[tuple[str, str], dict[tuple[str, str | None], list[str]]] = {}
+    for finding in findings:
+        place = None if finding["measured_from"] == finding["subject"] else finding["measured_from"]
+        alike = causes.setdefault((finding["check"], finding["fix"]), {})
+        alike.setdefault((finding["message"], place), []).append(finding["subject"])
+    for (check, fix), alike in causes.items():
+        for (message, place), subjects in alike.items():
+            yield from _wrapped(f"{', '.join(subjects)} [{check}]" + (f", from {place}" if place else ""), "  ")
+            yield from _wrapped(message, "    ")
+        yield from _wrapped(f"Fix{f' for these {len(alike)}' if len(alike) > 1 else ''}: {fix}", "    ")
 
 
 def changes_by_fate(report: Report) -> dict[str, list[ReportedChange]]:

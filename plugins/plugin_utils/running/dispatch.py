@@ -15,15 +15,15 @@ from .calls import errand_for
 from .controller import Controller
 from .journal import Journal, Stop
 from .state import State
-from .waves import next_wave
+from .waves import in_turn_with, next_wave
 
 TITLES = {
-    "look": "Compare",
-    "compare": "Compare",
+    "look": "Compare with the plan",
+    "compare": "Compare with the plan",
     "guard": "Look for a running cluster",
-    "apply": "Apply",
-    "probe": "Probe",
-    "read": "Probe",
+    "apply": "Apply the changes",
+    "probe": "Probe the network",
+    "read": "Probe the network",
 }
 
 
@@ -70,12 +70,15 @@ def advance(
             answers = controller().answer(wave, state)
             shown.add(answers.items(), state.run.request.check_mode)
         else:
-            earlier = journal.note_dealt(wave, workers.caller)
+            waves = _safe_in_one_loop(in_turn_with(wave, state), workers)
+            earlier = journal.note_dealt([job for each in waves for job in each], workers.caller)
             # Some of the play's hosts may never take their share, as when the role is included with `run_once`. The
             # caller then gets what is left, and after that nobody can do it.
             if workers.caller not in earlier[1:]:
-                takers = [workers.caller] if earlier else workers.hosts
-                return _title(wave), _deal(_tickets(journal, wave, state), takers, workers)
+                tickets = [_tickets(journal, each, state) for each in waves]
+                if len(tickets[0]) == 1:
+                    return _title(waves), {workers.caller: [ticket for each in tickets for ticket in each.values()]}
+                return _title(waves), _deal(tickets[0], [workers.caller] if earlier else workers.hosts, workers)
             answers = {job: _never_started(job) for job in wave}
         journal.record(answers)
         state = State(state.run, {**state.answers, **answers})
@@ -87,9 +90,16 @@ def _announce_closings(state: State, controller: Controller) -> None:
         controller.show(announcement(closings))
 
 
-def _title(wave: Wave) -> str:
-    hosts = list(dict.fromkeys(job.host for job in wave if job.host))
-    return f"{TITLES[wave[0].step]} on {hosts[0] if len(hosts) == 1 else f'{len(hosts)} hosts'}"
+def _safe_in_one_loop(waves: list[Wave], workers: Workers) -> list[Wave]:
+    """As many of them as `_deal`'s rule on connections allows in this order."""
+    named = [workers.names_its_connection(wave[0].host or "localhost") for wave in waves]
+    return waves[: next((place for place in range(1, len(waves)) if named[place - 1] > named[place]), len(waves))]
+
+
+def _title(waves: list[Wave]) -> str:
+    hosts = list(dict.fromkeys(job.host for wave in waves for job in wave if job.host))
+    where = hosts[0] if len(hosts) == 1 else f"{len(hosts)} hosts" + (", one at a time" if len(waves) > 1 else "")
+    return f"{TITLES[waves[0][0].step]} on {where}"
 
 
 def _tickets(journal: Journal, wave: Wave, state: State) -> dict[str, Ticket]:

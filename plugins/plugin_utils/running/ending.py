@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...module_utils.findings import Finding, fault, listed, passed, skipped, warning
 from ...module_utils.results import ChangeJson, has_fault
 from ..jobs import Job, facts_of
 from ..reporting import output
+from ..reporting.diffs import changes_file
 from ..reporting.report import Report, ReportedChange, make_report
 from ..reporting.summary import counted
 from ..verifying.evidence import Evidence
-from ..verifying.path import Walked, verdict_of, walked
+from ..verifying.path import Walked, capped, verdict_of, walked
 from ..verifying.severity import after_provision, as_verified
 from .selection import MOST_NAMED
 from .state import State
 from .waves import is_verified, next_wave
 
 
-def finish(state: State) -> tuple[Report, list[str]]:
+def finish(state: State, diff_of: Callable[[Job], str]) -> tuple[Report, list[str]]:
     """The report, and the files that were written."""
     run, plan = state.run, state.plan if state.run.cluster else None
-    path, verified = _verification(state)
+    path, in_full = _verification(state)
+    verified = list(capped(in_full))
     findings = list(_findings(state, verified))
     files = [str(run.folder / "plan.json")] if plan else []
     try:
@@ -30,9 +32,13 @@ def finish(state: State) -> tuple[Report, list[str]]:
             files += output.write_deliverables(run.folder, plan)
             for job in (job for job in state.latest if job.section == "dhcp" and not run.request.check_mode):
                 files += output.write_install_config(run.folder, plan, facts_of(state.answers, job))
+        if plan and path:
+            files += output.write_outstanding(run.folder, plan, in_full)
         if plan and not run.request.check_mode:
             _remember_deliveries(state)
         report = _report(state, findings, path, verified)
+        if run.request.command in ("provision", "teardown"):
+            files += output.write_changes(run.folder, changes_file(report, map(diff_of, _changing(state))))
         return report, files + output.write_reports(run.folder, report, plan)
     except OSError as error:
         return _report(state, [*findings, output.unwritable(run.folder, error)], path, verified), []
@@ -113,13 +119,17 @@ def _reported(job: Job, changes: list[ChangeJson], *, confirmed: bool = True) ->
         yield reported
 
 
+def _changing(state: State) -> list[Job]:
+    """The jobs whose differences are the run's changes."""
+    if state.run.request.check_mode:
+        return [] if state.is_stopped else state.differing
+    return [job for job in state.latest if job.step == "apply"]
+
+
 def _changes(state: State) -> Iterator[ReportedChange]:
-    if state.run.request.check_mode and not state.is_stopped:
-        for job in state.differing:
-            yield from _reported(job, state.answers[job]["result"]["changes"])
-    for job in (job for job in state.latest if job.step == "apply"):
+    for job in _changing(state):
         result = state.answers[job]["result"]
-        if result["confirmed"]:
+        if result["confirmed"] or job.step == "compare":
             yield from _reported(job, result["changes"])
         else:  # a host that was lost said nothing at all, so its comparison stands in
             changes = result["changes"] or state.answers[job._replace(step="compare")]["result"]["changes"]

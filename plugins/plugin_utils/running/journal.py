@@ -15,10 +15,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
+from ...module_utils import files
 from ...module_utils.marks import short_hash
 from ...module_utils.results import has_fault
 from ...module_utils.visit import Errand
 from ..jobs import Answer, Job, Wave
+from ..reporting.diffs import unified
 from ..reporting.report import Outcome
 from . import codec
 from .run import Run
@@ -66,8 +68,14 @@ class Journal:
         for job, answer in answers.items():
             without_diff = {**answer, "result": {**answer["result"], "diff": []}}
             (self.folder / f"{_name(job)}.answer").write_text(json.dumps([job, without_diff]))
+            if diff := unified(job, answer["result"]["diff"]):
+                (self.folder / f"{_name(job)}.diff").write_text(diff)
             if job.step == "apply" and has_fault(answer["result"]):
                 (self.folder / "halted").touch()
+
+    def diff_of(self, job: Job) -> str:
+        """Kept apart from the answers, which every step reads."""
+        return files.read(self.folder / f"{_name(job)}.diff") or ""
 
     def is_answered(self, job: Job) -> bool:
         return (self.folder / f"{_name(job)}.answer").exists()

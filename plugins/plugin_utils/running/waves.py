@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from ..jobs import Job, Wave
+from ..jobs import CONTROLLER, Job, Wave
 from ..providers.registry import MODULES
 from . import guard
 from .state import State
@@ -16,6 +17,18 @@ def next_wave(state: State) -> Wave:
         if unanswered := [job for job in wave if job not in state.answers]:
             return unanswered
     return []
+
+
+def in_turn_with(wave: Wave, state: State) -> list[Wave]:
+    """This wave, and after a write on one host, the writes on one host each that follow it. One task does them all."""
+
+    def is_on_one_host(wave: Wave) -> bool:
+        return wave[0].host != CONTROLLER and all(job.host == wave[0].host for job in wave)
+
+    if wave[0].step != "apply" or not is_on_one_host(wave):
+        return [wave]
+    left = ([job for job in later if job not in state.answers] for later in _writes(state))
+    return list(takewhile(is_on_one_host, filter(None, left)))
 
 
 def is_verified(state: State) -> bool:

@@ -57,7 +57,7 @@ def walked(plan: Plan, evidence: Sequence[Observation]) -> tuple[list[Walked], l
                 gaps.append(Observation(step=step, who=[name], finding=deciding.as_json()))
             found.append(_step(step, deciding))
         path.append(Walked(walker=kind, name=name, steps=found))
-    return path, list(_capped(_merged([*evidence, *gaps])))
+    return path, list(_merged([*evidence, *gaps]))
 
 
 def _why_no_evidence(plan: Plan, step: str) -> tuple[str, str]:
@@ -89,7 +89,7 @@ def _merged(evidence: Iterable[Observation]) -> Iterator[Finding]:
         yield replace(finding, subject=finding.subject or listed(who), measured_from=listed(places) or None)
 
 
-def _capped(findings: Iterable[Finding]) -> Iterator[Finding]:
+def capped(findings: Iterable[Finding]) -> Iterator[Finding]:
     """The path still has each node's own reason."""
     by_kind: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:

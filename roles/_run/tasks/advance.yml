@@ -1,11 +1,11 @@
 ---
-- name: Work from the controller
+- name: Decide what is next, and do the work on APIs
   day0.network._step:
     step: advance
   run_once: "{{ __day0_once }}"
   register: __day0_wave
 
-- name: Go to the hosts
-  ansible.builtin.include_tasks: visit.yml
+# A `when` would show as a skipped task.
+- name: See whether hosts have work left
+  ansible.builtin.include_tasks: "{{ 'visit.yml' if __day0_wave.shares | default({}) else 'no_more.yml' }}"
   run_once: false
-  when: __day0_wave.shares | default({}) | length > 0

@@ -6,7 +6,7 @@
     - name: Advance
       ansible.builtin.import_tasks: advance.yml
   always:
-    - name: Report
+    - name: Write the report
       day0.network._step:
         step: report
       run_once: "{{ __day0_once }}"
@@ -19,8 +19,9 @@
       run_once: "{{ __day0_once }}"
       when: day0_result.outcome is defined
 
-    - name: Fail on a fault
-      ansible.builtin.fail:
-        msg: "{{ day0_result.outcome.summary }}. See above."
+    - name: End in failure if there is a fault
+      ansible.builtin.assert:
+        that: day0_result.outcome.ok | default(true)
+        fail_msg: "{{ day0_result.outcome.summary | default('') }}. See above."
+        quiet: true
       run_once: "{{ __day0_once }}"
-      when: not day0_result.outcome.ok | default(true)

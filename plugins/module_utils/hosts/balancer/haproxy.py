@@ -17,24 +17,7 @@ from .. import openings
 from ..daemon import RESTART_PAUSE, UNITS, Daemon, unit_lines
 from ..entries import BalancerEntry, Election, Listener
 from ..provider import HostOptions
-
-# A member leaves or rejoins a pool within 30 s of its health changing, as OpenShift requires.
-PREAMBLE = """\
-global
-  log /dev/log local0 notice
-  user haproxy
-  group haproxy
-defaults
-  mode tcp
-  log global
-  option dontlognull
-  option redispatch
-  retries 3
-  timeout connect 10s
-  timeout client 1h
-  timeout server 1h
-  timeout check 5s
-  default-server inter 5s fall 3 rise 2""".splitlines()
+from .haproxy_text import configuration
 
 
 class HaproxyArguments(TypedDict):
@@ -166,7 +149,7 @@ class HAProxy(Daemon[BalancerEntry]):
             return {}
         config, unit = self._config("haproxy"), self._unit("haproxy")
         rendered = {
-            config: [*PREAMBLE, *(line for listener in entry["listeners"] for line in _listen(listener, entry))],
+            config: configuration(entry["listeners"], entry["networks"], is_one_of_a_pair=bool(entry["vrrp"])),
             f"{UNITS}/{unit}.service": unit_lines(
                 f"Load balancer of {self.cluster}",
                 "Type=notify",
@@ -216,19 +199,3 @@ class HAProxy(Daemon[BalancerEntry]):
             for program in self.programs:
                 option = "-c" if program == "haproxy" else "-t"
                 self.require_accepted(system.attempt(program, option, "-f", stage + self._config(program)), stage)
-
-
-def _listen(listener: Listener, entry: BalancerEntry) -> Iterator[str]:
-    port = listener["port"]
-    yield f"listen {listener['name']}-{port}"
-    # `transparent` lets the standby bind an address that it does not hold yet.
-    bind_options = " transparent" if entry["vrrp"] else ""
-    for address in listener["addresses"]:
-        yield f"  bind {address}:{port}{bind_options}"
-    yield f"  balance {'source' if listener['sticky'] else 'roundrobin'}"
-    if listener["inside_only"]:
-        yield f"  tcp-request connection reject unless {{ src {' '.join(entry['networks'])} }}"
-    if listener["health_path"]:
-        yield f"  option httpchk GET {listener['health_path']}"
-    check = "check check-ssl verify none" if listener["health_path"] else "check"
-    yield from (f"  server {member['name']} {member['address']}:{port} {check}" for member in listener["members"])

@@ -11,9 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_network
 
-from ... import files, firmware, system
-from ...addresses import as_mac, between, of_family
-from ...arguments import LEASE_SECONDS
+from ... import files, system
+from ...addresses import as_mac, between
 from ...files import Edits
 from ...findings import listed
 from ...marks import SHARED
@@ -21,7 +20,7 @@ from ..daemon import UNITS, unit_lines
 from ..entries import DhcpEntry
 from ..includes import Include
 from ..subnets import POOL_LEASE_SECONDS, gateway_for, subnets_of
-from . import recovery
+from . import isc_text, recovery
 from .server import DhcpServer, ForeignReservation
 
 FOLDER = "/etc/dhcp"
@@ -136,7 +135,7 @@ class IscDhcp(DhcpServer):
         includes = [f'include "{tenant["file"]}";' for tenant in self.tenants]
         rendered = {}
         if self.entry:
-            rendered[self.entry["file"]] = files.marked(self.mark, list(_hosts(self.entry)))
+            rendered[self.entry["file"]] = files.marked(self.mark, list(isc_text.hosts(self.entry)))
         rendered[SHARED_FILE] = files.marked(SHARED, [*self._subnets(), *includes])
         if not self.declared:
             rendered[f"{UNITS}/{OWN_UNIT}.service"] = files.marked(SHARED, self._own_unit())
@@ -154,15 +153,15 @@ class IscDhcp(DhcpServer):
             if not _overlaps(cidr, self.declared):
                 network = ip_network(cidr)
                 head = f"subnet {network.network_address} netmask {network.netmask}"
-                yield from _block(head, ["not authoritative;", *self._for_strangers(pool)])
+                yield from isc_text.block(head, ["not authoritative;", *self._for_strangers(pool)])
 
     def _for_strangers(self, pool: list[str]) -> list[str]:
         if not pool:
             return ["ignore unknown-clients;"]
         owner = next(tenant for tenant in self.tenants if tenant["pool"] == pool)
-        options = _options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)
-        boot = list(_boot_files(owner))  # a reserved machine would inherit them from the subnet
-        return [f"range {' '.join(pool)};", *options, *(_block("if not known", boot) if boot else ())]
+        options = isc_text.options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)
+        boot = list(isc_text.boot_files(owner))  # a reserved machine would inherit them from the subnet
+        return [f"range {' '.join(pool)};", *options, *(isc_text.block("if not known", boot) if boot else ())]
 
     def _own_unit(self) -> list[str]:
         interfaces = " ".join(sorted({name for tenant in self.tenants for name in tenant["interfaces"]}))
@@ -180,46 +179,3 @@ class IscDhcp(DhcpServer):
             with files.staged((FOLDER,), edits, parent=FOLDER) as stage:  # AppArmor lets dhcpd read only there
                 path = stage + (MAIN if self.declared else SHARED_FILE)
                 self.require_accepted(system.attempt("dhcpd", "-4", "-t", "-cf", path), stage)
-
-
-def _block(head: str, lines: list[str]) -> list[str]:
-    return [head + " {", *("  " + line for line in lines), "}"]
-
-
-def _hosts(entry: DhcpEntry) -> Iterator[str]:
-    lines = []
-    for host in entry["reservations"]:
-        mac, address, short_name = host["mac"], host["addresses"][0], host["name"].partition(".")[0]
-        settings = [f"hardware ethernet {mac};", f"fixed-address {address};", f'option host-name "{short_name}";']
-        if gateway := gateway_for(entry, address):
-            settings.append(f"option routers {gateway};")
-        lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
-    yield from _block("group", [*_options(entry, None, LEASE_SECONDS), *_boot_files(entry), *lines])
-
-
-def _options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[str]:
-    settings = {
-        "default-lease-time": seconds,
-        "max-lease-time": seconds,
-        "option routers": gateway,
-        "option domain-name": f'"{entry["cluster"]}"',
-        "option domain-name-servers": ", ".join(of_family(entry["nameservers"], 4)),
-        "option domain-search": ", ".join(f'"{domain}"' for domain in entry["search"]),
-        "option interface-mtu": entry["mtu"],
-        "option ntp-servers": ", ".join(of_family(entry["ntp"], 4)),
-        "next-server": entry["next_server"],
-        "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
-    }
-    return (f"{name} {value};" for name, value in settings.items() if value)
-
-
-def _boot_files(entry: DhcpEntry) -> Iterator[str]:
-    """A later line overrides an earlier one, and iPXE's is the last."""
-    by_firmware = entry.get("boot_files", {})
-    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
-        if name == firmware.IPXE:
-            tests = [f'option user-class = "{firmware.IPXE_USER_CLASS}"']
-        else:
-            tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
-        vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
-        yield f'if {" or ".join(tests)} {{ filename "{by_firmware[name]}";{vendor} }} # {name}'

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ....module_utils.hosts.balancer.haproxy_text import configuration
 from ...jobs import Job
 from .. import arguments
 from ..arguments import texts
@@ -41,5 +42,24 @@ def listeners(plan: Plan, job: Job) -> HaproxyArguments:
     }
 
 
+def snippet(plan: Plan) -> list[str]:
+    wanted = listeners(plan, Job("compare", "load_balancer", ""))
+    return [
+        f"# The load balancer of {plan.cluster.domain}. This is a whole configuration: for an HAProxy that is in use,",
+        "# copy `defaults` and the `listen` sections to the end of its own.",
+        *(f"# Left out: {node.name}, whose address is not known yet." for node in plan.cluster.members if not node.ips),
+        *configuration(wanted["listeners"], wanted["networks"], is_one_of_a_pair=bool(wanted["peers"])),
+    ]
+
+
 LISTENERS = Module("haproxy_listeners", listeners, runs_on="service hosts")
-PROVIDERS = (Descriptor("load_balancer", "haproxy", LISTENERS, takes=("host", "sources"), needs=("host",)),)
+PROVIDERS = (
+    Descriptor(
+        "load_balancer",
+        "haproxy",
+        LISTENERS,
+        takes=("host", "sources"),
+        needs=("host",),
+        snippets={"load_balancer.haproxy.cfg": snippet},
+    ),
+)

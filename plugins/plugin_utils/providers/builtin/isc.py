@@ -2,9 +2,25 @@
 
 from __future__ import annotations
 
-from .. import arguments
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ....module_utils.hosts.dhcp import isc_text
+from .. import arguments, snippets
 from ..arguments import DHCP_SERVER_KEYS
 from ..descriptor import Descriptor, Module
+
+if TYPE_CHECKING:
+    from ...planning.model import Plan
+
+
+def snippet(plan: Plan) -> Iterator[str]:
+    if (entry := snippets.dhcp_entry(plan, 4))["reservations"]:
+        yield f"# The reservations of {plan.cluster.domain}. Include this file at the top level of dhcpd.conf, and keep"
+        yield "# its addresses out of every `range`."
+        yield from snippets.nodes_left_out(plan)
+        yield from isc_text.hosts(entry)
+
 
 PROVIDERS = (
     Descriptor(
@@ -14,5 +30,6 @@ PROVIDERS = (
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,
+        snippets={"dhcp.isc.conf": snippet},
     ),
 )

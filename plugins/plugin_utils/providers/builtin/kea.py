@@ -2,9 +2,31 @@
 
 from __future__ import annotations
 
-from .. import arguments
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ....module_utils.hosts.dhcp import kea_objects
+from .. import arguments, snippets
 from ..arguments import DHCP_SERVER_KEYS
 from ..descriptor import Descriptor, Module
+
+if TYPE_CHECKING:
+    from ...planning.model import Plan
+
+
+def snippet(version: int, plan: Plan) -> Iterator[str]:
+    if not (entry := snippets.dhcp_entry(plan, version))["reservations"]:
+        return
+    server = {f"subnet{version}": [kea_objects.subnet(found["cidr"], [], [entry], []) for found in entry["subnets"]]}
+    if entry["boot_files"] and version == 4:
+        server["client-classes"] = list(kea_objects.classes([entry]))
+    yield f"# The reservations of {plan.cluster.domain}. Add each list to the one of that name in your configuration."
+    yield "# For a subnet that you have already, take its `reservations` and any `match-client-id`."
+    yield from snippets.nodes_left_out(plan)
+    yield json.dumps({f"Dhcp{version}": server}, indent=2)
+
 
 PROVIDERS = (
     Descriptor(
@@ -14,5 +36,6 @@ PROVIDERS = (
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,
+        snippets={"dhcp.kea4.conf": partial(snippet, 4), "dhcp.kea6.conf": partial(snippet, 6)},
     ),
 )

@@ -1,0 +1,56 @@
+"""How a run ended, and what to do now."""
+
+from __future__ import annotations
+
+from .report import Report, with_status
+
+VERDICTS = {"ready": "Ready", "not_ready": "Not ready", "unproven": "Unproven"}
+
+
+def verdict_in_words(report: Report) -> str:
+    """Also for a run that verified nothing."""
+    if report["verdict"]:
+        return VERDICTS[report["verdict"]]
+    if with_status(report, "fail"):
+        return "Failed" if report["command"] == "teardown" else "Not ready"
+    if report["command"] == "plan":
+        return "Sound on paper"
+    if report["check_mode"]:
+        return "Preview"
+    return "Done, with warnings" if with_status(report, "warn") else "Done"
+
+
+def next_step(report: Report) -> str:
+    command = report["command"]
+    if with_status(report, "fail"):
+        return f"mend the faults above, and run day0.network.{command} again."
+    if command == "plan":
+        return "run day0.network.provision with --check --diff, to see what it would change."
+    if report["check_mode"] and report["changes"]:
+        return "run the same command without --check, to make these changes."
+    if command == "teardown":
+        return "nothing is left to run."
+    if report["verdict"] == "ready":
+        return "the network is ready, so go on with the install."
+    if command == "provision" and not report["check_mode"] and (waiting := _what_is_pending(report)):
+        return waiting
+    if report["verdict"] == "not_ready":
+        return "mend what the warnings above name, and run day0.network.verify."
+    if report["verdict"] is None:
+        return "run day0.network.verify, for a verdict."
+    if command == "rehearse":
+        return "see the steps under `Not seen` by other means, or accept that they are unproven."
+    return "follow `To see it` above. day0.network.rehearse proves the path of nodes that are not up."
+
+
+def _what_is_pending(report: Report) -> str | None:
+    theirs = [finding["subject"] for finding in report["findings"] if finding["check"].endswith(".external")]
+    if any(finding["check"].endswith(".host") for finding in with_status(report, "warn")):
+        others = f" Pending with others: {', '.join(theirs)}." if theirs else ""
+        return f"start the nodes that do not answer, and run day0.network.provision again.{others}"
+    if theirs:
+        return (
+            f"our part is done. Pending with others: {', '.join(theirs)}. Give them their files in requests/, and"
+            " run day0.network.rehearse once they are done."
+        )
+    return None
