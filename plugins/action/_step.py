@@ -50,7 +50,7 @@ class ActionModule(RunTask):
     def _begin(self) -> TaskResult:
         arguments, problems = self._task.args, list[Finding]()
         names = ("cluster", "output", "force", "strict")
-        source, output, force, strict = (self._evaluated(f"day0_{name}", problems) for name in names)
+        source, output, force, strict = (self.evaluated(f"day0_{name}", problems) for name in names)
         request = Request(
             command=arguments["command"],
             parts=tuple(str(part) for part in arguments["parts"] if self._is_chosen(part)),
@@ -60,7 +60,7 @@ class ActionModule(RunTask):
             strict=_is_strict(strict, problems),
         )
         if request.command != "plan":
-            problems += self._unusable_credentials()
+            problems += self.unusable_credentials()
         if arguments.get("is_playbook") and self.variables.get("ansible_limit"):
             message = "this playbook acts on the hosts that the description names, so a limit would be ignored"
             problems.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
@@ -72,28 +72,11 @@ class ActionModule(RunTask):
                 inventory, vault = Inventory.of_play(self.variables), vault_of(self._loader)
                 return begin(request, located(source, self.variables), Path.cwd(), inventory, vault, problems)
             except AnsibleError as error:
-                return refused(request, Path.cwd(), _not_evaluated("the inventory", error))
+                return refused(request, Path.cwd(), self.not_evaluated("the inventory", error))
 
         purpose = [self._play._uuid, request.command, request.parts, request.check_mode, source]
         journal = self.runs.join(short_hash(json.dumps(purpose, default=str), 32), self._caller, self._batch, new_run)
         return {"in_step": self._in_step, "hosts": hosts_to_visit(journal.run)}
-
-    def _evaluated(self, name: str, problems: list[Finding]) -> object:
-        try:
-            return self.variable(name)
-        except AnsibleError as error:
-            problems.append(_not_evaluated(name, error))
-            return None
-
-    def _unusable_credentials(self) -> list[Finding]:
-        problems: list[Finding] = []
-        given = self._evaluated("day0_credentials", problems) or {}
-        if not isinstance(given, dict) or not all(isinstance(entry, dict) for entry in given.values()):
-            message = "it must map each provider's name to a mapping of its keys and values"
-            problems.append(
-                fault("platform.credentials", "day0_credentials", message, "see docs/running.md for its form")
-            )
-        return problems
 
     def _is_chosen(self, part: str) -> bool:
         """In a playbook, as if a task had the part's name for its tag."""
@@ -134,10 +117,3 @@ def _is_strict(given: object, problems: list[Finding]) -> bool:
     except TypeError:
         problems.append(fault("input.value", "day0_strict", "it is neither true nor false", "write `true` or `false`"))
         return True
-
-
-def _not_evaluated(subject: str, error: AnsibleError) -> Finding:
-    """Ansible's own message may quote the value, and with it a secret."""
-    undefined = re.search(r"'\w+' is undefined", str(error))
-    message = "Ansible cannot evaluate a Jinja expression in it" + (f": {undefined[0]}" if undefined else "")
-    return fault("input.template", subject, message, "define what the expression uses, or write the value itself")

@@ -99,6 +99,8 @@ class Cloud:
         except self._errors.CatalogException:
             message = f"the catalogue has no `{service}` service in this region"
             raise _refusal("service", self.name, message, "check the region, or choose another provider") from None
+        if service not in API_VERSIONS:  # Nova's entry has its version, and perhaps the project
+            return str(base).rstrip("/")
         return re.sub(r"(/v2(\.0)?)?/*$", "", base) + "/" + API_VERSIONS[service]
 
     def _response(self, service: str, method: str, path: str, body: object, query: Mapping[str, object]) -> Any:

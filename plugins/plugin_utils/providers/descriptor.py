@@ -91,6 +91,15 @@ class Descriptor:
 
 
 @dataclass(frozen=True)
+class Surveyor:
+    """How `init` reads a platform's machines."""
+
+    module: str  # in module_utils, with `survey(options, glob)` and the spec `OPTIONS`. It is imported only by `init`
+    network_key: str  # of `platform`
+    credentials_option: str | None = None  # as a Module's
+
+
+@dataclass(frozen=True)
 class Platform:
     """Where the machines run."""
 
@@ -102,6 +111,7 @@ class Platform:
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
     rules_reader: Module | None = None
+    surveyor: Surveyor | None = None
     api_port: int | None = None
     nodes_call_api: bool = False  # once the installer has integrated the cluster with it
     uses_infra_id: bool = False

@@ -1,16 +1,19 @@
-"""What the two private actions have in common."""
+"""What the private actions have in common."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
+from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ...module_utils.findings import Finding, fault
 from .controller import Controller, Credentials
 from .dispatch import Shown
 from .joining import Runs
@@ -45,6 +48,30 @@ class RunTask(ActionBase):
 
     def variable(self, name: str) -> Any:
         return self._templar.template(self.variables[name]) if self.variables.get(name) is not None else None
+
+    def evaluated(self, name: str, problems: list[Finding]) -> object:
+        try:
+            return self.variable(name)
+        except AnsibleError as error:
+            problems.append(self.not_evaluated(name, error))
+            return None
+
+    def unusable_credentials(self) -> list[Finding]:
+        problems: list[Finding] = []
+        given = self.evaluated("day0_credentials", problems) or {}
+        if not isinstance(given, dict) or not all(isinstance(entry, dict) for entry in given.values()):
+            message = "it must map each provider's name to a mapping of its keys and values"
+            problems.append(
+                fault("platform.credentials", "day0_credentials", message, "see docs/running.md for its form")
+            )
+        return problems
+
+    @staticmethod
+    def not_evaluated(subject: str, error: AnsibleError) -> Finding:
+        """Ansible's own message may quote the value, and with it a secret."""
+        undefined = re.search(r"'\w+' is undefined", str(error))
+        message = "Ansible cannot evaluate a Jinja expression in it" + (f": {undefined[0]}" if undefined else "")
+        return fault("input.template", subject, message, "define what the expression uses, or write the value itself")
 
     def credentials(self) -> Credentials:
         """Read here, and never passed as a task's argument, so that no verbosity shows them."""

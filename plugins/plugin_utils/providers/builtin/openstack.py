@@ -10,7 +10,7 @@ from ....module_utils.findings import Finding, fault, listed, warning
 from ...jobs import Arguments, Job
 from .. import arguments
 from ..arguments import platform_keys, texts
-from ..descriptor import TLS, Descriptor, Module, Platform
+from ..descriptor import TLS, Descriptor, Module, Platform, Surveyor
 
 if TYPE_CHECKING:
     from ....module_utils.openstack.floating import PublicArgument
@@ -242,6 +242,7 @@ PLATFORM = Platform(
     node_takes=("port",),
     usual=lambda cluster: {"security_groups": "openstack", "dhcp": "openstack"},
     rules_reader=RULES_INFO,
+    surveyor=Surveyor("openstack.survey", "network", credentials_option="auth"),
     nodes_call_api=True,
     always_filters=True,
     assigns_addresses=True,

@@ -11,7 +11,7 @@ from ....module_utils.findings import Finding, fault, listed, warning
 from ...catalog.flows import OVERLAY
 from ...jobs import Arguments, Job
 from .. import arguments
-from ..descriptor import TLS, Module, Platform
+from ..descriptor import TLS, Module, Platform, Surveyor
 
 if TYPE_CHECKING:
     from ....module_utils.vmware.placement import NodeArgument
@@ -82,6 +82,7 @@ PLATFORM = Platform(
     checks=_failure_domains,
     usual=_usual,
     nics=Module("vsphere_vms", vms, _connection, credentials="vsphere", learns=True),
+    surveyor=Surveyor("vmware.survey", "network"),
     api_port=443,
     nodes_call_api=True,
     boots_fixed_addresses=True,

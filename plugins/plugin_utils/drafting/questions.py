@@ -1,0 +1,63 @@
+"""Plans a draft, and turns what is missing into questions."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...module_utils.findings import Finding
+from ..description.files import Vault
+from ..description.model import Cluster
+from ..description.readers.inventory import Inventory
+from ..planning.offline import read_plan
+from .draft import Draft
+
+NAMING = {
+    "name": ("What is the cluster called?", "mycluster"),
+    "base_domain": ("Which domain does the cluster's name go under?", "example.com"),
+}
+
+
+def add_questions(draft: Draft, folder: Path, inventory: Inventory, vault: Vault) -> bool:
+    """Whether `plan` fails until they are answered."""
+    unnamed = [key for key in NAMING if key not in draft.values]
+    for key in unnamed:
+        draft.ask(key, *NAMING[key])
+    plan, findings = read_plan({key: NAMING[key][1] for key in unnamed} | draft.as_mapping(), folder, inventory, vault)
+    if plan:
+        _ask_the_usual(draft, plan.cluster)
+    faults = [finding for finding in findings if finding.status == "fail"]
+    for finding in faults:
+        _ask_about(draft, finding)
+    return bool(unnamed or faults)
+
+
+def _ask_the_usual(draft: Draft, cluster: Cluster) -> None:
+    networks, ends = cluster.networks, cluster.endpoints
+    assigns = cluster.platform_facts.assigns_addresses
+    if cluster.is_openshift and not cluster.version:
+        draft.ask("version", "Which release will be installed? Without one, the ports of all are opened.", "4.18")
+    if not networks.machine:
+        draft.ask("networks.machine", "Which range are the nodes in?", "192.0.2.0/24")
+    if not networks.gateways and not assigns:
+        draft.ask("networks.gateway", "What is that network's router?", "192.0.2.1")
+    if not networks.nameservers and not assigns:
+        draft.ask("networks.nameservers", "Which name servers will the nodes use?", "192.0.2.53")
+    draft.ask("networks.admin", "From where will people use SSH and the API, if not from that network?", "198.51.100.0/24")
+    if not ends.api and ends.managed_by != "node":
+        draft.ask("endpoints.api", "Which address will the API have? It is the load balancer's, or a VIP.", "192.0.2.5")
+    if not ends.ingress and cluster.has_ingress and ends.ingress_managed_by != "node":
+        draft.ask("endpoints.ingress", "Which address will `*.apps` have? It may be the same.", "192.0.2.7")
+    if not cluster.nodes and cluster.install_method != "ipi":
+        example = [{"name": "master0", "role": "control_plane", "ip": "192.0.2.10", "mac": "52:54:00:00:00:10"}]
+        draft.ask("nodes", "Which machines are there?", example)
+    theirs = [name for name in ("dhcp", "dns", "load_balancer") if cluster.needs_from_others(name)]
+    for name in theirs:
+        draft.ask(name, f"Who does `{name}`? As it is, you get a request to hand on. docs/providers.md has the others.", "external")
+
+
+def _ask_about(draft: Draft, finding: Finding) -> None:
+    """Unless a question of that key is there already."""
+    if (finding.key or finding.subject) in draft.questions:
+        return
+    key = "nodes" if finding.check.startswith("node.") else "name"
+    draft.ask(key, f"Can you mend this? `plan` says of {finding.subject}: {finding.message}. Fix: {finding.fix}.")
