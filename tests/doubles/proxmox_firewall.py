@@ -8,7 +8,10 @@ from ipaddress import ip_network
 
 from .server import Failure
 
-SCOPE = r"(/cluster|/nodes/\w+/qemu/\d+)/firewall"
+SCOPE = r"(/cluster|/cluster/sdn/vnets/\w+|/nodes/\w+|/nodes/\w+/(?:qemu|lxc)/\d+)/firewall"
+GUEST_OPTIONS = {"enable", "policy_in", "policy_out", "dhcp", "ndp", "radv", "macfilter", "ipfilter"}
+OPTIONS = {"cluster": {"enable", "policy_in", "policy_out", "policy_forward"}, "guest": GUEST_OPTIONS}
+OPTIONS |= {"host": {"enable", "nftables"}, "vnet": {"enable", "policy_forward"}}
 RULE_KEYS = {
     "type",
     "action",
@@ -59,10 +62,21 @@ class FirewallCalls:
     def __init__(self):
         self.firewalls = defaultdict(lambda: {"options": {}, "rules": [], "groups": {}, "ipset": {}})
 
+    def _level(self, scope):
+        if "/vnets/" in scope and self.release < (8, 3):
+            raise Failure(501, "not implemented")
+        if scope.startswith("/cluster"):
+            return "vnet" if "/vnets/" in scope else "cluster"
+        return "host" if scope.count("/") == 2 else "guest"
+
     def _options(self, request, method, scope):
-        options = self.firewalls[scope]["options"]
+        options, known = self.firewalls[scope]["options"], OPTIONS[self._level(scope)]
         if method == "GET":
             return {**options, "digest": digest_of(options)}
+        for key, value in request.values.items():
+            fits = re.fullmatch("ACCEPT|DROP|REJECT" if key.startswith("policy") else "[01]", value)
+            if key != "delete" and not (key in known and fits):
+                raise bad(key, "not in the schema, or invalid")
         for key in request.values.get("delete", "").split(","):
             options.pop(key, None)
         options |= {key: int(v) if v.isdigit() else v for key, v in request.values.items() if key != "delete"}
@@ -109,6 +123,8 @@ class FirewallCalls:
 
     def _rules(self, request, method, scope, group, position):
         rules, values = self._items(scope, "groups", group) if group else self.firewalls[scope]["rules"], request.values
+        if self._level(scope) == "guest" and not re.fullmatch(r"net\d+", values.get("iface", "net0")):
+            raise bad("iface", "value does not match the regex pattern")
         if method == "POST":
             rules.insert(0, self._checked(values, in_group=bool(group)))
             return None
@@ -126,7 +142,7 @@ class FirewallCalls:
         if "moveto" in values:
             rules.insert(int(values["moveto"]) - (int(values["moveto"]) > at), rule)
         elif method == "PUT":
-            gone = ["delete", *values.get("delete", "").split(",")]
+            gone = ["delete", "digest", *values.get("delete", "").split(",")]
             merged = rule | values | {"enable": int(values.get("enable", rule["enable"]))}
             rules.insert(at, {key: value for key, value in merged.items() if key not in gone})
         return None
@@ -148,6 +164,7 @@ class FirewallCalls:
             "type": in_group and values["type"] == "group",
             "proto": proto and not re.fullmatch(PROTOCOLS, proto),
             "dport": ports and (proto not in ("tcp", "udp", "sctp") or not re.fullmatch(r"\d+([,:]\d+){0,14}", ports)),
+            "iface": in_group and "iface" in values,
             "source": (source.startswith("+") and "errors" in self._derived(values))
             or (len(source) > 65 and source[0] == "+"),
         }

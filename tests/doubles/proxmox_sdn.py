@@ -17,7 +17,7 @@ class SdnCalls:
         "(POST|DELETE) /cluster/sdn/lock": "_sdn_lock",
         "GET /cluster/sdn/fabrics/all": "_fabrics",
         "GET /cluster/sdn/ipams/pve/status": "_ipam",
-        r"GET /nodes/\w+/tasks/(.+)/status": "_task",
+        "POST /cluster/sdn/rollback": "_rollback",
         r"(\w+) /cluster/sdn/vnets/(\w+)/ips": "_mapping",
         r"(\w+) /cluster/sdn/(?:vnets/(\w+)/)?(zone|vnet|subnet|controller)s(?:/([^/]+))?": "_objects",
     }
@@ -25,6 +25,7 @@ class SdnCalls:
     def __init__(self):
         self.edited, self.running = ({kind: {} for kind in KINDS} for _ in range(2))
         self.sdn_lock, self.mappings, self.applies = None, [], 0
+        self.mac_cache, self.ethers = {}, {}  # by MAC: what IPAM would hand out, and what dnsmasq does
 
     def zone_of(self, vnet):
         return self.edited["vnet"].get(vnet, {}).get("zone")
@@ -54,10 +55,14 @@ class SdnCalls:
         self._require_token(dict(request.values))
         self.running, self.applies = copy.deepcopy(self.edited), self.applies + 1
         self.sdn_lock = None if request.values.get("release-lock") else self.sdn_lock
-        return "UPID:pve1:1:1:1:reloadnetworkall::day0@pve:"
+        self.reload_hosts()
+        return self.add_task("pve1", "reloadnetworkall", "", "day0@pve", "OK")
 
-    def _task(self, request, task):
-        return {"status": "stopped", "exitstatus": "OK"}
+    def _rollback(self, request):
+        self._only_on_9()
+        self._require_token(dict(request.values))
+        self.edited = copy.deepcopy(self.running)
+        self.sdn_lock = None if request.values.get("release-lock") else self.sdn_lock
 
     def _objects(self, request, method, vnet, kind, name):
         edited, values = self.edited[kind], dict(request.values)
@@ -127,8 +132,18 @@ class SdnCalls:
         if bool(found) == (method == "POST"):
             raise Failure(500, f"IP '{entry['ip']}' already exists, or does not exist")
         self.mappings = [mapping for mapping in self.mappings if mapping not in found]
-        if method != "DELETE":
-            self.mappings.append(entry | ({"vmid": self._vmid(values["vmid"])} if "vmid" in values else {}))
+        if method == "DELETE":
+            self.mac_cache.pop(entry["mac"], None)
+        else:
+            self._map(entry | ({"vmid": self._vmid(values["vmid"])} if "vmid" in values else {}))
+
+    def _map(self, entry):
+        self.mappings.append(entry)
+        self.mac_cache.setdefault(entry["mac"], {})[ip_address(entry["ip"]).version] = entry["ip"]
+
+    def write_ethers(self, vnet, mac):
+        if vnet in self.running["vnet"]:
+            self.ethers[mac] = list(self.mac_cache.get(mac, {}).values())
 
     def _vmid(self, vmid):
         return int(vmid) if self.version >= 9 else str(vmid)
@@ -140,7 +155,7 @@ class SdnCalls:
             while str(address) in [mapping["ip"] for mapping in self.mappings if mapping["vnet"] == vnet]:
                 address += 1
             owner = {"mac": mac, "hostname": hostname, "vmid": self._vmid(vmid)}
-            self.mappings.append(self._subnet_with(vnet, str(address)) | owner)
+            self._map(self._subnet_with(vnet, str(address)) | owner)
 
 
 def _typed(values):

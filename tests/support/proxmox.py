@@ -48,7 +48,8 @@ class Api:
 
     def vm_paths(self):
         return {
-            vm["name"]: f"/nodes/{vm['node']}/qemu/{vm['vmid']}" for vm in self("GET", "/cluster/resources", type="vm")
+            vm["name"]: f"/nodes/{vm['node']}/{vm['type']}/{vm['vmid']}"
+            for vm in self("GET", "/cluster/resources", type="vm")
         }
 
     def snapshot(self):
@@ -67,14 +68,14 @@ class Api:
                 paths += [f"{path}/{entry.get('group') or entry['name']}" for entry in data]
         return found
 
-    def accepted(self, name):
-        """What this VM lets in, as (source range, protocol, ports); None if nothing filters it."""
+    def accepted(self, name, nic="net0"):
+        """What this NIC lets in, as (source range, protocol, ports); None if nothing filters it."""
         vm = self.vm_paths()[name]
-        options, nic = self("GET", f"{vm}/firewall/options"), self("GET", f"{vm}/config")["net0"]
-        if options.get("enable") != 1 or "firewall=1" not in nic.split(",") or options.get("policy_in") == "ACCEPT":
+        options, line = self("GET", f"{vm}/firewall/options"), self("GET", f"{vm}/config", current=1)[nic]
+        if options.get("enable") != 1 or "firewall=1" not in line.split(",") or options.get("policy_in") == "ACCEPT":
             return None
         rules, found = self("GET", f"{vm}/firewall/rules"), []
-        for rule in (rule for rule in rules if rule["enable"]):
+        for rule in (rule for rule in rules if rule["enable"] and rule.get("iface", nic) == nic):
             if rule["type"] == "group":
                 rules += self("GET", f"/cluster/firewall/groups/{rule['action']}")
             elif (rule["type"], rule["action"]) == ("in", "ACCEPT"):
@@ -93,7 +94,7 @@ class Api:
 
         accepted = self.accepted(name)
         return accepted is None or any(
-            proto == "tcp" and ip_address(source) in ip_network(cidr) and covers(ports)
+            proto in ("tcp", None) and ip_address(source) in ip_network(cidr) and covers(ports or "0:65535")
             for cidr, proto, ports in accepted
         )
 

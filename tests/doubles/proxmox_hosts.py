@@ -1,0 +1,88 @@
+"""The hosts of the Proxmox double: their packages, their staged network changes, and their reloads."""
+
+from dataclasses import dataclass, field
+
+from .server import Failure
+
+
+class Envelope(dict):
+    """An answer that has more than `data`."""
+
+
+@dataclass
+class Host:
+    online: bool = True
+    has_dnsmasq: bool = True
+    staged: str = ""  # what interfaces.new would change
+    put_in_force: str = ""
+    reload_error: str = ""
+    starts_reloads: bool = True
+    bridges: set = field(default_factory=set)  # of vnets
+
+
+class HostCalls:
+    routes = {
+        "GET /nodes": "_hosts",
+        r"GET /nodes/(\w+)/network": "_network",
+        r"GET /nodes/(\w+)/apt/versions": "_packages",
+        r"GET /nodes/(\w+)/sdn/zones/(\w+)/content": "_zone_content",
+        r"GET /nodes/(\w+)/tasks": "_tasks",
+        r"GET /nodes/\w+/tasks/(.+)/status": "_task",
+    }
+
+    def __init__(self):
+        self.hosts, self.tasks = {"pve1": Host()}, {}
+
+    def add_host(self, name):
+        return self.hosts.setdefault(name, Host())
+
+    def add_task(self, node, kind, subject, user, outcome):
+        upid = f"UPID:{node}:{len(self.tasks):08X}:1:1:{kind}:{subject}:{user}:"
+        self.tasks[upid] = {"upid": upid, "node": node, "type": kind, "id": subject, "user": user, "status": outcome}
+        return upid
+
+    def reload_hosts(self):
+        """Whatever happens here, the task that asked for it ends well."""
+        needs_dnsmasq = any("dhcp" in zone for zone in self.running["zone"].values())
+        for name, host in self.hosts.items():
+            if not host.online or not host.starts_reloads:
+                continue
+            host.put_in_force, host.staged = host.put_in_force + host.staged, ""
+            error = host.reload_error
+            if needs_dnsmasq and not host.has_dnsmasq:
+                error = "cannot reload with missing 'dnsmasq' package"
+            if not error:
+                host.bridges = set(self.running["vnet"])
+            self.add_task(name, "srvreload", "networking", "root@pam", error or "OK")
+
+    def _hosts(self, request):
+        return [{"node": name, "status": "online" if host.online else "offline"} for name, host in self.hosts.items()]
+
+    def _network(self, request, node):
+        staged = self.hosts[node].staged
+        return Envelope(data=[{"iface": "vmbr0", "type": "bridge"}], **({"changes": staged} if staged else {}))
+
+    def _packages(self, request, node):
+        self.need(f"/nodes/{node}", "Sys.Audit")
+        is_listed = self.hosts[node].has_dnsmasq and self.release >= (8, 1, 4)
+        manager = {"Package": "pve-manager", "ManagerVersion": ".".join(map(str, self.release))}
+        packages = [manager, *([{"Package": "dnsmasq"}] if is_listed else [])]
+        return [package | {"CurrentState": "Installed"} for package in packages]
+
+    def _zone_content(self, request, node, zone):
+        self.need(f"/sdn/zones/{zone}", "SDN.Audit")
+        vnets = [name for name, vnet in self.running["vnet"].items() if vnet["zone"] == zone]
+        return [
+            {"vnet": name, "status": "available" if name in self.hosts[node].bridges else "error"} for name in vnets
+        ]
+
+    def _tasks(self, request, node):
+        """Newest first. Other users' tasks are left out, without an error, for a caller who may not see them."""
+        sees_all, kind = self._has(f"/nodes/{node}", "Sys.Audit"), request.values.get("typefilter")
+        here = [task for task in reversed(self.tasks.values()) if task["node"] == node and kind in (None, task["type"])]
+        return [task for task in here if sees_all or task["user"] != "root@pam"][:50]
+
+    def _task(self, request, upid):
+        if upid not in self.tasks:
+            raise Failure(500, "no such task")
+        return {"status": "stopped", "exitstatus": self.tasks[upid]["status"]}
