@@ -18,6 +18,7 @@ action_groups:
     - pfsense_records
     - pfsense_reservations
   proxmox:
+    - proxmox_cloud_init
     - proxmox_firewall
     - proxmox_nics
     - proxmox_rules_info
@@ -47,6 +48,7 @@ action_groups:
     - pfsense_records
     - pfsense_reservations
     - powerdns_records
+    - proxmox_cloud_init
     - proxmox_firewall
     - proxmox_nics
     - proxmox_rules_info

@@ -418,7 +418,8 @@ options:
 options:
   address:
     description: >-
-      The host name or address of the Proxmox VE API, such as V(pve.example.com). The default is E(PROXMOX_HOST).
+      The host name or address of the Proxmox VE API, such as V(pve.example.com), or its URL as the browser shows it.
+      A port in it comes before O(port). The default is E(PROXMOX_HOST).
     type: str
   port:
     description: The TCP port of the API. The default is E(PROXMOX_PORT), or else 8006.

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
+from urllib.parse import urlsplit
 
 FIRST_DYNAMIC_HOST = 10  # as the installer has it: the hosts below are for the router and VIPs
 
@@ -21,6 +22,17 @@ def of_family(addresses: Iterable[str], version: int) -> list[str]:
 def as_address(text: str) -> str | None:
     with suppress(ValueError):
         return str(ip_address(text.strip("[]")))
+    return None
+
+
+def split_api_address(text: str) -> tuple[str, int | None] | None:
+    """The host and any port of `host`, `host:port` or an https URL. None for another scheme, or with a login."""
+    if address := as_address(text):
+        return address, None
+    with suppress(ValueError):
+        parts = urlsplit(text if "://" in text else f"https://{text}")
+        if parts.scheme == "https" and parts.hostname and "@" not in text:
+            return parts.hostname, parts.port
     return None
 
 

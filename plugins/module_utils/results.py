@@ -27,6 +27,7 @@ class NodeFacts(TypedDict, total=False):
     ip: list[str]
     mac: str
     vm_id: str
+    static: bool  # the platform gives it its addresses, so it asks no DHCP server
 
 
 class Observation(TypedDict):

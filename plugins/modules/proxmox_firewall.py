@@ -8,7 +8,8 @@ DOCUMENTATION = r"""
 module: proxmox_firewall
 short_description: Keep a cluster's security groups in Proxmox
 description:
-  - Makes an ipset and a security group for each role in Proxmox VE, and turns on the firewall of each node's VM.
+  - Makes an ipset and a security group for each role in Proxmox VE, and turns on the firewall of each node's VM
+    or container. The groups cover its NIC on the machine network, and its other NICs admit what they did before.
   - The rules take effect only while the datacenter's firewall is on. See O(enable_datacenter).
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
@@ -50,9 +51,9 @@ options:
     type: str
   enable_datacenter:
     description:
-      - Whether to turn on the datacenter's firewall, which filters the Proxmox hosts too. O(admin) must hold the
-        address of the machine that runs the module, and is added to the C(management) ipset.
-      - Neither change is undone by O(state=absent).
+      - Whether to turn on the datacenter's firewall. Its input policy becomes C(ACCEPT), so the hosts stay open.
+        O(admin) must hold the address of the machine that runs the module, and is added to the C(management) ipset.
+      - None of this is undone by O(state=absent).
     type: bool
     default: false
 """

@@ -10,6 +10,7 @@ short_description: Read and correct the NICs of a cluster's Proxmox VMs
 description:
   - Reads the MAC address of each node's NIC in Proxmox VE. A MAC, bridge or VLAN tag that differs from the options is
     set on a stopped VM, and reported as a warning on a running one.
+  - Also reads the addresses that cloud-init gives a VM, or Proxmox a container. A node may be either.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -41,6 +42,25 @@ options:
       vlan:
         description: The VLAN tag that its NIC should have. The default is O(vlan).
         type: int
+  subnets:
+    description: The machine networks. Only the addresses that lie in one of them are returned.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.6.0
+    suboptions:
+      cidr:
+        description: The subnet's address range, such as V(192.0.2.0/24).
+        type: str
+        required: true
+      gateway:
+        description: The address of the subnet's default router, such as V(192.0.2.1).
+        type: str
+  compare_addresses:
+    description: Whether to warn of an address or gateway that differs from O(nodes) and O(subnets).
+    type: bool
+    default: true
+    version_added: 0.6.0
   optional:
     description: >-
       Whether missing credentials are acceptable. If V(true), the module then does nothing, and returns a finding with
@@ -96,7 +116,9 @@ facts:
   type: dict
   contains:
     nodes:
-      description: The MAC that each node's NIC had before this run, by the node's name.
+      description: >-
+        By the node's name, the C(mac) that its NIC had before this run. Where Proxmox gives it addresses, also those as
+        C(ip), and as C(static) whether it needs no other from DHCP.
       returned: when a VM was found
       type: dict
       sample: {master0: {mac: "52:54:00:00:00:10"}}

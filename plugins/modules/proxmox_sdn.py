@@ -9,7 +9,8 @@ module: proxmox_sdn
 short_description: Keep a cluster's DHCP reservations in Proxmox SDN
 description:
   - Makes a simple zone with DHCP in Proxmox VE's SDN, with a vnet, its subnets and an address mapping for each node.
-  - It never applies SDN changes that someone else has left pending.
+  - It never applies SDN changes that someone else has left pending, nor a host's staged network changes.
+  - Applying reloads the network of every host. Each needs the package C(dnsmasq), and a reload that fails is a fault.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -54,6 +55,12 @@ options:
     type: list
     elements: str
     default: []
+  snat:
+    description: >-
+      Whether the host masquerades what leaves the vnet. Set V(false) if your router has a route to the vnet. If it is
+      not set, each subnet keeps its setting, and one without masquerading gets a warning.
+    type: bool
+    version_added: 0.6.0
 """
 
 EXAMPLES = r"""

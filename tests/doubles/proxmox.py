@@ -1,6 +1,7 @@
 """A double of Proxmox VE 8 and 9: privileges here, and the guests, hosts, firewall and SDN beside.
 
-tests/servers/test_proxmox.py replays recorded calls of the real API against it, and test_proxmox_double.py has the rest.
+tests/servers/test_proxmox.py replays recorded calls of the real API against it, and
+test_proxmox_double.py states each behaviour.
 """
 
 import re

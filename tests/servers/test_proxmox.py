@@ -4,8 +4,10 @@ import json
 import re
 
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils.running import guard
 
 from doubles import proxmox
+from doubles.proxmox_guests import DRIVE
 from doubles.server import Request
 from lab.shell import CACHE
 from support import authority
@@ -17,16 +19,20 @@ pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's addre
 VIPS = {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}
 
 
-@pytest.fixture(params=[8, 9])
+both_versions = pytest.mark.parametrize("server", [8, 9], indirect=True)  # they differ in SDN only
+
+
+@pytest.fixture
 def server(request):
-    double = proxmox.Proxmox(request.param).start()
+    double = proxmox.Proxmox(getattr(request, "param", 9)).start()
     yield double
     double.close()
 
 
 @pytest.fixture
-def pve(server, driver):
+def pve(server, driver, monkeypatch):
     """With the default cluster's VMs."""
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     for number, name in ((10, "master0"), (11, "master1"), (12, "master2"), (20, "worker0")):
         server.add_vm(100 + number, name, net0=f"virtio=BC:24:11:00:00:{number},bridge=vmbr0,queues=4")
     driver.credentials = {"proxmox": proxmox.TOKEN}
@@ -53,6 +59,7 @@ def comparable(data):
     return bool(data)
 
 
+@both_versions
 def test_the_double_replays_the_recorded_calls(server, reference):
     server.add_vm(100, "master0", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0,tag=20,mtu=1400,queues=4")
     server.add_vm(101, "worker0")
@@ -85,12 +92,19 @@ def test_the_double_replays_the_recorded_calls(server, reference):
     assert not wrong, wrong[0]
 
 
+@both_versions
 def test_every_request_fits_the_api_schema(pve, driver, reference):
     api = Api(pve.platform)
     api("PUT", "/nodes/pve1/qemu/110/firewall/options", ipfilter=1, policy_in="ACCEPT")
     groups = {"provider": "proxmox", "enable_datacenter": True}
     description = dual_stack(
-        on(pve, endpoints=VIPS, dhcp="proxmox", security_groups=groups, networks={"admin": "127.0.0.1"})
+        on(
+            pve,
+            endpoints=VIPS,
+            dhcp={"provider": "proxmox", "snat": True},
+            security_groups=groups,
+            networks={"admin": "127.0.0.1"},
+        )
     )
     description["networks"] |= {"gateway": ["10.0.0.1", "fd00:10::1"], "mtu": 1400}
     pve.requests = []
@@ -98,16 +112,23 @@ def test_every_request_fits_the_api_schema(pve, driver, reference):
     description["networks"] |= {"mtu": None, "nameservers": None}
     driver.provision(description | {"cni": "antrea"})
     driver.teardown(description)
+    for vm in pve.vms.values():
+        vm["config"] |= DRIVE
+    pve.boot(120)
+    driver.provision(on(pve, dhcp="cloud_init", security_groups="none"))
     schema = json.loads((reference / f"data/pve{pve.version}-api-subset.json").read_text())["paths"]
     patterns = {re.sub(r"\{\w+\}", "[^/]+", path.replace("{cidr}", ".+")): methods for path, methods in schema.items()}
     assert len({request.method for request in pve.requests}) == 4
     for request in pve.requests:
+        if re.fullmatch(r"/nodes/\w+/(apt/versions|firewall/\w+)", request.path):  # the shared schemas lack these
+            assert (request.method, request.values) == ("GET", {})
+            continue
         matching = [methods for pattern, methods in patterns.items() if re.fullmatch(pattern, request.path)]
         declared = next(methods for methods in matching if request.method in methods)[request.method]["parameters"].get(
             "properties", {}
         )
         for name, value in request.values.items():
-            shape = declared[re.sub(r"^net\d+$", "net[n]", name)]
+            shape = declared[re.sub(r"^(net|ipconfig)\d+$", r"\1[n]", name)]
             assert value in shape.get("enum", [value]), request
             assert len(value) <= shape.get("maxLength", 9999), request
             assert re.fullmatch({"boolean": "[01]", "integer": r"\d+"}.get(shape["type"], ".*"), str(value)), request
@@ -117,6 +138,7 @@ def test_every_request_fits_the_api_schema(pve, driver, reference):
         )
 
 
+@both_versions
 def test_vms_are_found_by_name_or_id_and_missing_ones_wait(pve, driver):
     description = on(pve, workers=2, dhcp="proxmox")
     assert "worker1: no such VM exists yet" in str(driver.provision(description).findings("warn"))
@@ -289,6 +311,7 @@ def test_lock_time_outs_and_lost_answers_are_retried_after_reading_again(pve, dr
     assert driver.provision(on(pve)).writes == 0
 
 
+@both_versions
 def test_sdn_is_applied_once_and_its_lock_is_always_released(pve, driver):
     description = on(pve, dhcp="proxmox", security_groups="none")
     pve.faults = [("PUT /cluster/sdn$", 500, "it broke", False)]

@@ -15,6 +15,7 @@ from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.common.parameters import env_fallback
 
 from .. import tls
+from ..addresses import split_api_address
 from ..arguments import TLS, text
 from ..concurrency import READS_AT_ONCE, concurrently
 from ..findings import Refusal, Transient
@@ -58,7 +59,9 @@ def can_connect(params: ConnectionOptions) -> bool:
 
 class Proxmox:
     def __init__(self, params: ConnectionOptions) -> None:
-        self.name = f"Proxmox at {params['address']}" if params["address"] else "Proxmox"
+        self.name = "Proxmox"
+        self.host, self.port = self._locate(params)
+        self.name += f" at {self.host}" if self.host else ""
         if not can_connect(params):
             fix = "set `platform.address`, and day0_credentials.proxmox or the PROXMOX_* variables"
             raise self._refusal("credentials", "an address, a user, and a password or token are needed", fix)
@@ -75,7 +78,7 @@ class Proxmox:
             secret = {"token_name": params["token_id"].rpartition("!")[2], "token_value": params["token_secret"]}
         trust = params["validate_certs"] and (params["ca_path"] or True)
         try:
-            where = {"host": params["address"], "port": params["port"] or 8006, "user": params["user"]}
+            where = {"host": self.host, "port": self.port, "user": params["user"]}
             self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
         except (*self._errors, OSError) as error:
             raise self._explained("signing in", error) from None
@@ -87,6 +90,14 @@ class Proxmox:
         # Searching the environment for each request costs as much as sending it.
         session.trust_env = bool(getproxies()) or any(name in os.environ for name in CA_VARIABLES)
         self._read_ahead: dict[str, Json] = {}
+
+    def _locate(self, params: ConnectionOptions) -> tuple[str, int]:
+        """As in a browser, a URL without a port means 443."""
+        address = params["address"] or ""
+        if not (found := split_api_address(address) if address else ("", None)):
+            fix = "write one such as https://pve.example.com:8006/, without a user or password"
+            raise self._refusal("unreachable", "its address is neither a host nor an https URL", fix)
+        return found[0], found[1] or params["port"] or (443 if "://" in address else 8006)
 
     def _refusal(self, topic: str, message: str, fix: str) -> Refusal:
         return Refusal(f"platform.{topic}", self.name, message, fix)
@@ -106,6 +117,17 @@ class Proxmox:
             return self._read_ahead[path]
         path, __, query = path.partition("?")
         return self.call("GET", path, **dict(parse_qsl(query)))
+
+    def beside_data(self, path: str, key: str) -> Json:
+        """A part of an answer that proxmoxer drops."""
+        store = self._api._store
+        try:
+            response = store["session"].request("GET", store["base_url"] + path)
+            if response.status_code >= 400:
+                raise self._errors[0](response.status_code, "", response.reason)
+            return response.json().get(key)
+        except (*self._errors, OSError) as error:
+            raise self._explained(f"GET {path}", error) from None
 
     def read_ahead(self, paths: Iterable[str]) -> None:
         """Proxmox has no bulk reads. This fetches many paths at once, and `get` gives those answers until `forget`."""
@@ -140,8 +162,8 @@ class Proxmox:
         )
 
     @cached_property
-    def major_version(self) -> int:
-        return int(self.get("/version")["version"].partition(".")[0])
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.get("/version")["version"])))
 
     @cached_property
     def privileges(self) -> dict[str, dict[str, int]]:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from ipaddress import ip_network
 
-from ..addresses import family
+from ..addresses import as_address, family
 from ..arguments import RULES, RuleArgument, VmArgument, flag, text, texts
 from ..changes import Changes, Item
 from ..findings import listed
-from ..protocols import protocol_name, protocol_number
+from ..protocols import protocol_name
 from ..rest import Json
-from . import datacenter
+from . import datacenter, rules
 from .datacenter import IPSETS, ipset_entries
+from .guest_filter import GuestFilter
 from .guests import ARGUMENTS, SETTING, GuestArguments, GuestProvider, SessionOptions, note_item
-from .notes import GROUPS, Note, object_name
+from .notes import GROUPS, object_name
+from .rule_lists import enabled_rules, require_unused
 from .vm import Vm
 
 IPSET, ENTRY, GROUP, RULE, SWITCH = "ipset", "address", "security group", "rule", "datacenter firewall"
 SHORT_ROLES = {"bootstrap": "boot", "control_plane": "master", "arbiter": "arb"}
-MATCHED = ("type", "action", "proto", "dport", "source", "dest", "sport", "iface", "macro")
-# Left unset, each of these options already has the value that we need.
-DEFAULTS = {"policy_in": ("DROP", "REJECT"), "policy_out": ("ACCEPT",), "dhcp": ("1",), "ndp": ("1",)}
+EVERYWHERE = ("0.0.0.0/0", "::/0")
+LINK_LOCAL = "fe80::/64"  # narrower than the fe80::/10 that Proxmox shuts out of each address filter, so it wins
 
 
 class FirewallArguments(GuestArguments):
@@ -87,6 +89,10 @@ class Firewall(GuestProvider):
         vms = self._with_noted([placement.vm for placement in self.placed])
         self.api.read_ahead(path for vm in vms for path in self._relevant_ipsets(vm.ipsets_path))
         self.filters: set[str] = set()
+        self.foreign_filters: set[str] = set()
+        self.is_on = datacenter.is_on(self.api)
+        wakes = not self.is_on and bool(self.params["enable_datacenter"])
+        self.guest_filters = {vm: GuestFilter(vm, nic, self.notes, wakes) for __, vm, nic in self.placed}
         yield from self._ipsets(IPSETS)
         for group in self.api.get(GROUPS):
             if self._is_our_group(group):
@@ -99,7 +105,6 @@ class Firewall(GuestProvider):
             yield from self._ipsets(vm.ipsets_path, f"{vm} ")
         found, self.needed = self.settings(dict(self._settings()))
         yield from found
-        self.is_on = datacenter.is_on(self.api)
         if self.is_on:
             yield Item(SWITCH, "on", stays=True)
 
@@ -113,6 +118,8 @@ class Firewall(GuestProvider):
             yield Item(IPSET, name, "", inner, ours)
             if is_filter:
                 self.filters.add(inner)
+            if is_filter and not ours:
+                self.foreign_filters.add(inner)
             role = next((role for role in SHORT_ROLES if ipset["name"] == self._name(role)), None)
             for entry in self.api.get(inner):
                 cidr, owned = entry["cidr"], ours or self.mark.owns(entry.get("comment"))
@@ -126,16 +133,11 @@ class Firewall(GuestProvider):
             ours = self.mark.owns(rule.get("comment"))
             if ours or str(rule.get("enable")) == "1":
                 # A disabled rule of ours has a name that nothing wants, so it is replaced.
-                yield Item(RULE, _describe(rule, where), "", (path, rule), ours)
+                yield Item(RULE, rules.describe(rule, where), "", (path, rule), ours)
 
     def _settings(self) -> Iterator[tuple[tuple[int, str], str]]:
-        noted = {(note.vmid, note.setting) for note in self.notes.all}
-        for __, vm, nic in self.placed:
-            for option, fine in DEFAULTS.items():
-                if vm.read(f"options.{option}") not in ("", *fine) or (vm.id, f"options.{option}") in noted:
-                    yield (vm.id, f"options.{option}"), fine[0]
-            yield (vm.id, "options.enable"), "1"
-            yield (vm.id, f"{nic}.firewall"), "1"
+        for guest in self.guest_filters.values():
+            yield from (((guest.vm.id, setting), value) for setting, value in guest.settings())
 
     def want(self) -> Iterator[Item]:
         if not self.present:
@@ -146,13 +148,14 @@ class Firewall(GuestProvider):
             yield from (Item(ENTRY, f"{ip} in {name}", "", (f"{IPSETS}/{name}", ip)) for ip in addresses)
             yield Item(GROUP, name)
             for rule in self._rules_for(role):
-                yield Item(RULE, _describe(rule, name), "", (f"{GROUPS}/{name}", rule))
+                yield Item(RULE, rules.describe(rule, name), "", (f"{GROUPS}/{name}", rule))
         for node, vm, nic in self.placed:
             yield from self._on_vm(node, vm, nic)
         yield from self.needed
+        self._report_limits()
         if not self.is_on and self.params["enable_datacenter"]:
             admin = ", ".join(self.params["admin"])
-            yield Item(SWITCH, "on", shown_as=f"{SWITCH} on, with {admin} in the ipset management")
+            yield Item(SWITCH, "on", shown_as=f"{SWITCH} on, hosts left open, with {admin} in the ipset management")
         elif not self.is_on:
             fix = "turn it on yourself, or set `security_groups.enable_datacenter: true`"
             self.warn("inert", "the datacenter's firewall", "it is off, so the rules filter nothing", fix)
@@ -167,11 +170,14 @@ class Firewall(GuestProvider):
             for source in flow["sources"]:
                 sender = f"+dc/{self._name(source)}" if source in members else str(ip_network(source))
                 versions = {family(address) for address in members.get(source, [source])} or {4}
-                for version in sorted(versions):
+                senders = [(sender, version) for version in sorted(versions)]
+                if protocol_name(flow["protocol"]) == "vrrp" and source in members and 6 in versions:
+                    senders.append((LINK_LOCAL, 6))  # its multicast comes from those
+                for sender, version in senders:
                     yield {
                         "type": "in",
                         "action": "ACCEPT",
-                        "proto": _wire_protocol(protocol_name(flow["protocol"]), version),
+                        "proto": rules.wire_protocol(protocol_name(flow["protocol"]), version),
                         "dport": ports or None,
                         "source": sender,
                         "enable": 1,
@@ -181,17 +187,59 @@ class Firewall(GuestProvider):
     def _on_vm(self, node: VmArgument, vm: Vm, nic: str) -> Iterator[Item]:
         if node["role"] is None:
             raise self.refusal("role", node["name"], "its role is needed to choose its group", "give its `role`")
-        yield note_item(Note(vm.id, "group"))
-        for role in sorted({node["role"], "etcd"}) if node["name"] in self.params["etcd_nodes"] else [node["role"]]:
-            rule = {"type": "group", "action": self._name(role), "enable": 1, "comment": str(self.mark)}
-            yield Item(RULE, _describe(rule, str(vm)), "", (vm.rules_path, rule))
+        guest = self.guest_filters[vm]
+        yield from map(note_item, guest.notes())
+        roles = sorted({node["role"], "etcd"}) if node["name"] in self.params["etcd_nodes"] else [node["role"]]
+        groups = [{"type": "group", "action": self._name(role), "iface": nic, "enable": 1} for role in roles]
+        for rule in (*groups, *guest.openings()):
+            yield Item(RULE, rules.describe(rule, str(vm)), "", (vm.rules_path, {**rule, "comment": str(self.mark)}))
         # With either of these, Proxmox drops what the VM sends from an address that is not in the ipset.
-        name, path = f"{vm} ipfilter-{nic}", f"{vm.ipsets_path}/ipfilter-{nic}"
-        if vm.read("options.ipfilter") == "1" or path in self.filters:
-            yield Item(IPSET, name, "", path)
-            for cidr in node["addresses"] + self.params["shared_addresses"]:
-                for entry in ipset_entries(cidr):
-                    yield Item(ENTRY, f"{entry} in {name}", "", (path, entry))
+        filters_all = vm.read("options.ipfilter") == "1"
+        if filters_all or _filter_path(vm, nic) in self.filters:
+            yield from _address_filter(vm, nic, self._senders(node, vm, nic))
+        for other in guest.other_nics if filters_all and guest.was_open else ():
+            if _filter_path(vm, other) not in self.foreign_filters:
+                yield from _address_filter(vm, other, EVERYWHERE)
+
+    def _senders(self, node: VmArgument, vm: Vm, nic: str) -> list[str]:
+        own, path = node["addresses"] or [fixed.ip for fixed in vm.addresses(nic)], _filter_path(vm, nic)
+        if not own and not (path in self.foreign_filters and self.api.get(path)):
+            message = f"{vm} has an address filter, and its own address is not known, so it could send nothing"
+            self.fault("ipfilter", node["name"], message, "give the node's address, or turn off its `ipfilter`")
+        return [*own, *self.params["shared_addresses"], *([LINK_LOCAL] if self._has_ipv6_vrrp else [])]
+
+    @cached_property
+    def _has_ipv6_vrrp(self) -> bool:
+        has_ipv6 = any(family(ip) == 6 for addresses in self.params["members"].values() for ip in addresses)
+        return has_ipv6 and any(protocol_name(flow["protocol"]) == "vrrp" for flow in self.params["rules"])
+
+    def _report_limits(self) -> None:
+        guests = self.guest_filters.values()
+        if kept := [guest.vm for guest in guests if guest.keeps_macfilter]:
+            message = "its MAC filter drops what macvlan pods, bridged KubeVirt VMs and virtual VRRP MACs send"
+            self.warn("macfilter", listed(kept), message, "if it runs any of those, set its option `macfilter` to 0")
+        if doors := [f"{guest.vm} {nic}" for guest in guests for nic in guest.side_doors()]:
+            message = "this NIC is on the machine network too, and our rules do not cover it"
+            self.warn("bypass", listed(doors), message, "move it to another bridge or VLAN, or remove it")
+
+    def _announce_waiting(self, guest: GuestFilter) -> None:
+        """The site's own filters on this guest, which do nothing until this run."""
+        vm = guest.vm
+        for nic in guest.other_nics:
+            if _filter_path(vm, nic) in self.foreign_filters:
+                message = f"it will be able to send only from the addresses in its ipset ipfilter-{nic}"
+                self.announce_closing(f"{vm} {nic}", message, "check that ipset")
+        if any(rule["type"] == "out" and rule["action"] != "ACCEPT" for rule in enabled_rules(self.api, vm.rules_path)):
+            message = "its own rules will start to drop some of what it sends"
+            self.announce_closing(f"{vm} {guest.nic}", message, "check those rules")
+
+    def _require_right_addresses(self) -> None:
+        for node, vm, nic in self.placed:
+            families = {family(address) for address in node["addresses"]}
+            for fixed in vm.addresses(nic) if vm.is_running else ():
+                if family(fixed.ip) in families and fixed.ip not in map(as_address, node["addresses"]):
+                    message = f"it is running with {fixed.ip}, which the rules would cut off from the cluster"
+                    self.fault("address", vm, message, "correct the node's `ip`, stop it, or set day0_force")
 
     def review(self, changes: Changes) -> None:
         if not changes:
@@ -210,25 +258,19 @@ class Firewall(GuestProvider):
             self.announce_closing(", ".join(sorted(switched)), message, "add what else they serve to `extra_flows`")
         if changes.of(SWITCH):
             datacenter.require_safe_to_enable(self, self.params["admin"])
-        self._require_unused([change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")])
+        enabled = {vm for vm, setting, __ in handles if setting == "options.enable"}
+        for vm, guest in self.guest_filters.items():
+            if changes.of(SWITCH) or vm in enabled:
+                self._announce_waiting(guest)
         rule_lists = {change.item.handle[0] for change in changes.of(RULE)}
+        doomed = [change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")]
+        if not self.force:
+            self._require_right_addresses()
+        if doomed and not self.force:
+            require_unused(self, doomed, rule_lists)
         needs = [("Sys.Modify", "/")]
         needs += [("VM.Config.Network", f"/vms/{vm.id}") for vm in self.vms.values() if vm.rules_path in rule_lists]
         self.require([*needs, *self.setting_privileges(changes)])
-
-    def _require_unused(self, names: list[str]) -> None:
-        """Proxmox deletes what a rule still names, and then skips that rule."""
-        if not names or self.force:
-            return
-        lists = {f"{GROUPS}/{group['group']}": f"the group {group['group']}" for group in self.api.get(GROUPS)}
-        lists |= {vm.rules_path: f"the VM {vm}" for vm in self.vms.values()}
-        self.api.read_ahead(lists)
-        for path, where in lists.items():
-            for rule in self.api.get(path):
-                named = {str(rule.get(key, "")).rpartition("/")[2].lstrip("+") for key in ("action", "source", "dest")}
-                if not self.mark.owns(rule.get("comment")) and (used := named.intersection(names)):
-                    message = f"someone else's rule in {where} still uses it"
-                    self.fault("in_use", listed(sorted(used)), message, "remove that rule, or set day0_force")
 
     def write(self, changes: Changes) -> None:
         call, mark = self.api.call, str(self.mark)
@@ -245,9 +287,9 @@ class Firewall(GuestProvider):
         for change in changes.of(GROUP, "create"):
             call("POST", GROUPS, group=change.item.name, comment=mark)
         # Groups are filled before they are attached. A new rule goes to the top, so foreign ones keep their order.
-        rules = [change.item.handle for change in reversed(changes.of(RULE, "create"))]
-        for path, rule in sorted(rules, key=lambda handle: "/qemu/" in handle[0]):
-            call("POST", path, **rule)
+        added = [change.item.handle for change in reversed(changes.of(RULE, "create"))]
+        for path, rule in sorted(added, key=lambda handle: handle[0].startswith("/nodes/")):
+            rules.add(self.api, path, rule)
         self.write_settings(changes)
         if changes.of(SWITCH):
             datacenter.enable(self, self.params["admin"])
@@ -257,10 +299,10 @@ class Firewall(GuestProvider):
     def _remove(self, changes: Changes) -> None:
         doomed: dict[str, list[str]] = {}
         for path, rule in (change.found for change in changes.of(RULE, "delete")):
-            doomed.setdefault(path, []).append(_describe(rule, ""))
+            doomed.setdefault(path, []).append(rules.describe(rule, ""))
         groups = [change.found for change in changes.of(GROUP, "delete")]
-        for path in sorted({*doomed, *groups}, key=lambda path: ("/qemu/" not in path, path)):
-            self._remove_rules(path, None if path in groups else doomed[path])
+        for path in sorted({*doomed, *groups}, key=lambda path: (not path.startswith("/nodes/"), path)):
+            rules.remove(self.api, self.mark, path, None if path in groups else doomed[path])
         for path in groups:
             self.api.call("DELETE", path)
         ipsets = [change.found for change in changes.of(IPSET, "delete")]
@@ -270,33 +312,17 @@ class Firewall(GuestProvider):
         for path in ipsets:
             self.api.call("DELETE", path, force=1)
 
-    def _remove_rules(self, path: str, descriptions: list[str] | None) -> None:
-        """All of them, without `descriptions`. Positions shift, so each is found afresh, and the digest is sent."""
-
-        def is_doomed(rule: Mapping[str, Json]) -> bool:
-            return descriptions is None or (self.mark.owns(rule.get("comment")) and _describe(rule, "") in descriptions)
-
-        while rule := next(filter(is_doomed, self.api.get(path)), None):
-            self.api.call("DELETE", f"{path}/{rule['pos']}", digest=rule.get("digest"))
-            if descriptions:
-                descriptions.remove(_describe(rule, ""))  # of twins, one stays
-
 
 def _is_filter(parent: str, name: str) -> bool:
     return parent != IPSETS and name.startswith("ipfilter-")
 
 
-def _wire_protocol(name: str, version: int) -> str | None:
-    """Most go by number, since Proxmox takes names from /etc/protocols, where `ipip` is not Calico's."""
-    if name == "any":
-        return None
-    if name == "icmp" and version == 6:
-        return "ipv6-icmp"
-    return name if name in ("tcp", "udp", "sctp", "icmp") else str(protocol_number(name))
+def _filter_path(vm: Vm, nic: str) -> str:
+    return f"{vm.ipsets_path}/ipfilter-{nic}"
 
 
-def _describe(rule: Mapping[str, Json], where: str) -> str:
-    """A rule is known by its content, never by its position."""
-    parts = [f"{key}={rule[key]}" for key in MATCHED if rule.get(key)]
-    text = f"{where}: {' '.join(parts)}"
-    return text if str(rule.get("enable")) == "1" else f"{text} (disabled)"
+def _address_filter(vm: Vm, nic: str, senders: Iterable[str]) -> Iterator[Item]:
+    name, path = f"{vm} ipfilter-{nic}", _filter_path(vm, nic)
+    yield Item(IPSET, name, "", path)
+    for cidr in senders:
+        yield from (Item(ENTRY, f"{entry} in {name}", "", (path, entry)) for entry in ipset_entries(cidr))

@@ -1,27 +1,45 @@
-"""What the Proxmox providers have in common: finding VMs and their NICs, and changing settings reversibly."""
+"""What the Proxmox providers have in common: finding guests and their NICs, and changing settings reversibly."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import ClassVar, NamedTuple, TypedDict
+from typing import ClassVar, NamedTuple, TypedDict, cast
 
-from ..arguments import COMMON, VMS, CommonArguments, VmArgument
+from ..arguments import COMMON, VMS, CommonArguments, VmArgument, entries, text
 from ..changes import Changes, Item
-from ..findings import Refusal, listed
+from ..findings import Refusal, listed, warning
 from ..provider import Provider
+from . import hosts, lines
 from .client import CONNECTION, ConnectionOptions, Proxmox
 from .notes import GROUPS, Note, Notes, object_name
 from .vm import Vm
 
 SETTING, NOTE = "VM setting", "note"
 ARGUMENTS = {**COMMON, **CONNECTION, **VMS}
-RESOURCES = "/cluster/resources?type=vm"
+NETWORKS = {
+    "bridge": text(),
+    "vlan": {"type": "int"},
+    "node_networks": entries(name=text(required=True), bridge=text(), vlan={"type": "int"}),
+}
+NIC_SETTINGS = ("mac", "bridge", "tag", "firewall")
+VNETS = "/cluster/sdn/vnets"
 
 
 class GuestArguments(TypedDict):
     nodes: list[VmArgument]
     bridge: str | None
+
+
+class NodeNetwork(TypedDict):
+    name: str
+    bridge: str | None
+    vlan: int | None
+
+
+class NetworkArguments(GuestArguments):
+    vlan: int | None
+    node_networks: list[NodeNetwork]
 
 
 class SessionOptions(CommonArguments, ConnectionOptions):
@@ -65,18 +83,20 @@ class GuestProvider(Provider):
             message = "these credentials hold VM.Audit nowhere, so Proxmox shows them no VM at all"
             fix = "grant it on /vms; a token with privilege separation needs a grant of its own"
             raise Refusal("platform.privileges", self.api.name, message, fix)
-        paths = [RESOURCES, *self.cluster_paths()]
+        paths = [hosts.RESOURCES, *self.cluster_paths()]
         if self.api.may("Sys.Audit", "/"):
             paths.append(GROUPS)
         self.api.read_ahead(paths)
         self.notes = Notes(self.api, self.mark, object_name(self.cluster, self.notes_name))
         nodes = self.params["nodes"] if self.present else []
-        self.vms = self._list_vms({node["vm"] or node["name"] for node in nodes})
+        words = {node["vm"] or node["name"] for node in nodes}
+        self.guests = hosts.guests(self.api, words, {note.vmid for note in self.notes.all})
+        self.vms = {vmid: vm for vmid, vm in self.guests.items() if not vm.is_template}
         matches = self._match(nodes)
         vms = [vm for __, vm in matches]
         noted = (self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms)
         self.remember_served(vm.name for vm in dict.fromkeys(noted) if vm not in vms)
-        self.api.read_ahead([*(vm.config_path for vm in vms), *self.further_paths(vms)])
+        self.api.read_ahead([*(path for vm in vms for path in vm.config_paths), *self.further_paths(vms)])
         self.placed = [Placement(node, vm, nic) for node, vm in matches if (nic := self._nic(node, vm))]
 
     def _match(self, nodes: list[VmArgument]) -> list[tuple[VmArgument, Vm]]:
@@ -87,6 +107,7 @@ class GuestProvider(Provider):
         matches, missing = [], []
         for node in nodes:
             found = by_name_or_id.get(node["vm"] or node["name"], [])
+            found = [vm for vm in found if not vm.is_container] or found
             if len(found) > 1:
                 message = f"several VMs have this name: {listed(found)}"
                 self.fault("vm", node["name"], message, "give the id in the node's `vm`")
@@ -98,34 +119,60 @@ class GuestProvider(Provider):
             self.findings.append(self.pending_vms(missing))
         return matches
 
-    def _list_vms(self, wanted: set[str]) -> dict[int, Vm]:
-        """The cluster's list has no name for a VM without statistics: a new one, or any on a host that reports none."""
-        found = {vm["vmid"]: vm for vm in self.api.get(RESOURCES) if vm["type"] == "qemu"}
-        unnamed = {vmid: vm["node"] for vmid, vm in found.items() if vm["status"] == "unknown"}
-        known = {word for vmid in found.keys() - unnamed for word in (found[vmid].get("name"), str(vmid))}
-        if wanted - known:
-            for host in sorted(set(unnamed.values())):
-                try:
-                    found |= {int(vm["vmid"]): vm | {"node": host} for vm in self.api.get(f"/nodes/{host}/qemu")}
-                except Refusal:
-                    # A VM of ours must not look gone, or it would lose its rules. A neighbour's host may be down.
-                    if any(unnamed.get(note.vmid) == host for note in self.notes.all):
-                        raise
-        return {vmid: Vm(self.api, vm) for vmid, vm in found.items() if not vm.get("template")}
+    def readable_guests(self) -> list[Vm]:
+        """Every VM and container whose host can give its NICs, with those fetched."""
+        down = hosts.offline(self.api)
+        if unread := [vm for vm in self.vms.values() if vm.host in down]:
+            message = f"it is offline, so the NICs of its {len(unread)} guests were not compared with ours"
+            self.findings.append(warning("platform.offline", listed(down), message, "check them once it is back"))
+        readable = [vm for vm in self.vms.values() if vm.host not in down]
+        self.api.read_ahead(path for vm in readable for path in vm.config_paths)
+        return readable
+
+    @cached_property
+    def _own_networks(self) -> dict[str, NodeNetwork]:
+        return {entry["name"]: entry for entry in self._networks.get("node_networks") or ()}
+
+    @property
+    def _networks(self) -> NetworkArguments:
+        """Only some modules take more than a bridge."""
+        return cast(NetworkArguments, self.params)
 
     def bridge_for(self, node: VmArgument) -> str | None:
-        return self.params["bridge"]
+        own = self._own_networks.get(node["name"])
+        return (own and own["bridge"]) or self.params["bridge"]
+
+    def vlan_for(self, node: VmArgument) -> int | None:
+        own = self._own_networks.get(node["name"])
+        return (own and own["vlan"]) or self._networks.get("vlan")
 
     def _nic(self, node: VmArgument, vm: Vm) -> str | None:
-        by_mac = [nic for nic in vm.nics if vm.read(f"{nic}.mac").lower() == node["mac"]]
-        by_bridge = [nic for nic in vm.nics if vm.read(f"{nic}.bridge") == self.bridge_for(node)]
-        named = [nic for nic in vm.nics if node["nic"] in (nic, nic.removeprefix("net"))]
-        candidates = named if node["nic"] else by_mac or by_bridge or list(vm.nics)
+        nics = vm.nic_names
+        by_mac = [nic for nic in nics if node["mac"] in {mac.lower() for mac in vm.now_or_next(nic, "mac")}]
+        by_bridge = [nic for nic in nics if self.bridge_for(node) in vm.now_or_next(nic, "bridge")]
+        by_address = [nic for nic in nics if any(self.is_at_home(node, fixed.ip) for fixed in vm.addresses(nic))]
+        named = [nic for nic in nics if node["nic"] in (nic, nic.removeprefix("net"), vm.in_force(nic, "name"))]
+        candidates = named if node["nic"] else by_mac or by_bridge or nics
+        candidates = [nic for nic in candidates if nic in by_address] or candidates
         if len(candidates) != 1:
-            message = f"it is not clear which NIC of {vm} is meant; it has {listed(vm.nics) or 'none'}"
+            message = f"it is not clear which NIC of {vm} is meant; it has {listed(nics) or 'none'}"
             self.fault("nic", node["name"], message, "name one in the node's `nic`")
             return None
-        return candidates[0]
+        nic = candidates[0]
+        if nic not in vm.nics:
+            message = f"{nic} of {vm} is to be removed at its next start"
+            self.fault("nic", node["name"], message, "revert that, or name another in the node's `nic`")
+            return None
+        live = vm.live_nics.get(nic, {})
+        if waiting := [key for key in NIC_SETTINGS if lines.part_of(live, key) != vm.read(f"{nic}.{key}")]:
+            message = f"a change to {nic} of {vm} waits, and is not in force: {listed(waiting)}"
+            fix = "stop and start it, or revert that change, and run again"
+            self.findings.append(warning("platform.nic", node["name"], message, fix))
+        return nic
+
+    def is_at_home(self, node: VmArgument, address: str) -> bool:
+        """Whether a NIC with this address is the node's on the machine network."""
+        return address in node["addresses"]
 
     def require(self, needs: Iterable[tuple[str, str]]) -> None:
         lacking = {f"{privilege} on {path}" for privilege, path in needs if not self.api.may(privilege, path)}
@@ -134,7 +181,7 @@ class GuestProvider(Provider):
             raise self.refusal("privileges", self.api.name, message, "grant that, to the token too")
 
     def bridge_path(self, bridge: str) -> str:
-        vnets = self.api.get("/cluster/sdn/vnets")
+        vnets = self.api.get(VNETS)
         zone = next((vnet["zone"] for vnet in vnets if vnet["vnet"] == bridge), "localnetwork")
         return f"/sdn/zones/{zone}/{bridge}"
 
@@ -152,7 +199,9 @@ class GuestProvider(Provider):
             needed.append(Item(SETTING, f"{vm} {setting}", value, (vm, setting, value)))
             if (note or actual != value) and not setting.endswith(".mac"):
                 needed.append(note_item(Note(vmid, setting, note.old if note else actual, value)))
-        unwanted = [note for key, note in noted.items() if key not in wanted and note.new and note.vmid in self.vms]
+        # After a kill a setting may have two notes, and either value.
+        unwanted = [note for note in dict.fromkeys(self.notes.all) if (note.vmid, note.setting) not in wanted]
+        unwanted = [note for note in unwanted if note.new != note.old and note.vmid in self.vms]
         self.api.read_ahead(self.vms[note.vmid].path_of(note.setting) for note in unwanted)
         for note in unwanted:
             vm = self.vms[note.vmid]
@@ -167,8 +216,12 @@ class GuestProvider(Provider):
         for vm, setting, value in (change.item.handle for change in changes.of(SETTING)):
             yield "VM.Config.Network", f"/vms/{vm.id}"
             nic, __, key = setting.partition(".")
-            if nic != "options":
-                bridges.add(value if key == "bridge" else vm.read(f"{nic}.bridge"))
+            if nic in ("options", "config"):
+                continue
+            if key == "bridge":
+                bridges.add(value)
+            if key != "bridge" or vm.is_container:
+                bridges.add(vm.read(f"{nic}.bridge"))
         yield from (("SDN.Use", self.bridge_path(bridge)) for bridge in bridges if bridge)
 
     def apply(self, changes: Changes) -> None:

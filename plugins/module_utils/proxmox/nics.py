@@ -1,27 +1,22 @@
-"""The nodes' NICs: their MACs are read, and a MAC, bridge or VLAN that differs is set on a stopped VM."""
+"""The nodes' NICs: their MACs and addresses are read, and a MAC, bridge or VLAN that differs is set on a stopped VM."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
-from typing import TypedDict
 
-from ..arguments import VmArgument, entries, flag, text
+from ..arguments import DHCP, SubnetArgument, VmArgument, flag
 from ..changes import Changes, Item
-from ..findings import listed
+from ..findings import listed, warning
+from ..results import NodeFacts
+from . import addressing
 from .client import can_connect
-from .guests import ARGUMENTS, SETTING, GuestArguments, GuestProvider, SessionOptions
+from .guests import ARGUMENTS, NETWORKS, SETTING, GuestProvider, NetworkArguments, SessionOptions
+from .vm import Vm
 
 
-class NodeNetwork(TypedDict):
-    name: str
-    bridge: str | None
-    vlan: int | None
-
-
-class NicsArguments(GuestArguments):
-    vlan: int | None
-    node_networks: list[NodeNetwork]
+class NicsArguments(NetworkArguments):
+    subnets: list[SubnetArgument]
+    compare_addresses: bool
 
 
 class NicsOptions(SessionOptions, NicsArguments):
@@ -33,23 +28,16 @@ class Nics(GuestProvider):
     section, notes_name = "platform", "nics"
     arguments = {
         **ARGUMENTS,
-        "bridge": text(),
-        "vlan": {"type": "int"},
-        "node_networks": entries(name=text(required=True), bridge=text(), vlan={"type": "int"}),
+        **NETWORKS,
+        "subnets": DHCP["subnets"],
+        "compare_addresses": flag(default=True),
         "optional": flag(),
     }
 
-    @cached_property
-    def _own_networks(self) -> dict[str, NodeNetwork]:
-        return {entry["name"]: entry for entry in self.params["node_networks"]}
-
-    def bridge_for(self, node: VmArgument) -> str | None:
-        own = self._own_networks.get(node["name"])
-        return (own and own["bridge"]) or self.params["bridge"]
-
-    def vlan_for(self, node: VmArgument) -> int | None:
-        own = self._own_networks.get(node["name"])
-        return (own and own["vlan"]) or self.params["vlan"]
+    def is_at_home(self, node: VmArgument, address: str) -> bool:
+        if node["addresses"]:
+            return address in node["addresses"]
+        return addressing.described(address, self.params["subnets"]) is not None
 
     def observe(self) -> Iterable[Item]:
         self.needed: list[Item] = []
@@ -71,19 +59,33 @@ class Nics(GuestProvider):
                 if not stated_value:
                     continue
                 setting, value = f"{nic}.{key}", str(stated_value)
-                actual = vm.read(setting)
+                actual = vm.in_force(nic, key)
                 differs = actual.lower() != value.lower()
                 if differs and vm.is_running:
                     differing.append(f"{setting} {actual or 'unset'}, not {value}")
                 if differs and not vm.is_running:
                     wanted[vm.id, setting] = value
                 elif (vm.id, setting) in noted:
-                    wanted[vm.id, setting] = actual  # still wanted, so that it is not put back
+                    wanted[vm.id, setting] = vm.read(setting)  # still wanted, so that it is not put back
             if differing:
                 self.warn("nic", node["name"], f"the running VM {vm} has {listed(differing)}", "stop it, and run again")
-            self.facts.setdefault("nodes", {})[node["name"]] = {"mac": vm.read(f"{nic}.mac").lower()}
+            self.facts.setdefault("nodes", {})[node["name"]] = self._read_node(node, vm, nic)
         found, self.needed = self.settings(wanted)
         return found
+
+    def _read_node(self, node: VmArgument, vm: Vm, nic: str) -> NodeFacts:
+        given, subnets = vm.addresses(nic), self.params["subnets"]
+        differences = list(addressing.differences(given, node["addresses"], subnets))
+        if differences and self.params["compare_addresses"]:
+            message = f"Proxmox gives {vm} {' and '.join(differences)}"
+            fix = "correct the description or the guest; `dhcp: cloud_init` corrects a stopped guest"
+            self.findings.append(warning("platform.address", node["name"], message, fix))
+        facts = NodeFacts(mac=vm.in_force(nic, "mac").lower())
+        if at_home := [fixed.ip for fixed in given if addressing.described(fixed.ip, subnets)]:
+            facts["ip"] = at_home
+            # A family that is described, and not given here, may still come from DHCP.
+            facts["static"] = len(at_home) >= len(node["addresses"])
+        return facts
 
     def want(self) -> Iterable[Item]:
         return self.needed
@@ -91,10 +93,11 @@ class Nics(GuestProvider):
     def review(self, changes: Changes) -> None:
         settings = [change.item.handle for change in changes.of(SETTING)]
         if macs := {value for __, setting, value in settings if setting.endswith(".mac")}:
-            self.api.read_ahead(vm.config_path for vm in self.vms.values())
-            for vm in self.vms.values():
-                for mac in macs.intersection(vm.read(f"{nic}.mac").upper() for nic in vm.nics):
-                    self.fault("conflict", mac.lower(), f"the VM {vm} already has this MAC", "choose another")
+            for vm in self.readable_guests():
+                for mac in macs & {mac.upper() for nic in vm.nic_names for mac in vm.now_or_next(nic, "mac")}:
+                    self.fault("conflict", mac.lower(), f"{vm} already has this MAC", "choose another")
+        if first_boots := [vm for vm, setting, __ in settings if setting.endswith(".mac") and vm.uses_cloud_init]:
+            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, "nothing, if it has never been started")
         if (running := {str(vm) for vm, __, __ in settings if vm.is_running}) and not self.force:
             message = "putting back its bridge or VLAN would move a running VM to another network"
             self.fault("in_use", listed(sorted(running)), message, "stop it first, or set day0_force")

@@ -2,6 +2,7 @@
 
 A VM's options and NICs cannot carry a mark. So the notes are the comments of disabled rules, in a security group
 that is never attached: `day0:1:<cluster> vm=<id> <setting>=<old>><new>`. Every later release must read this format.
+A space, `>` or `%` in a value is written as in a URL.
 """
 
 from __future__ import annotations
@@ -9,11 +10,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from ..marks import Mark, short_hash
 from .client import Proxmox
 
 GROUPS = "/cluster/firewall/groups"
+PLAIN = "=,:/"
 
 
 def object_name(cluster: str, suffix: str) -> str:
@@ -28,7 +31,7 @@ class Note(NamedTuple):
     new: str = ""
 
     def __str__(self) -> str:
-        return f"vm={self.vmid} {self.setting}={self.old}>{self.new}"
+        return f"vm={self.vmid} {self.setting}={quote(self.old, PLAIN)}>{quote(self.new, PLAIN)}"
 
 
 class Notes:
@@ -36,13 +39,20 @@ class Notes:
         self.api, self.mark, self.group, self.path = api, mark, group, f"{GROUPS}/{group}"
         self.exists = api.may("Sys.Audit", "/") and group in [entry["group"] for entry in api.get(GROUPS)]
         self.all = [note for __, note in self._stored()]
+        self._by_guest: dict[int, list[Note]] = {}
+        for note in self.all:
+            self._by_guest.setdefault(note.vmid, []).append(note)
+
+    def of(self, vmid: int) -> list[Note]:
+        """As they were before any write."""
+        return self._by_guest.get(vmid, [])
 
     def _stored(self) -> Iterator[tuple[int, Note]]:
         if not self.exists:
             return
         for rule in self.api.get(self.path):
-            if match := re.fullmatch(r"vm=(\d+) (\S+)=(\S*)>(\S*)", self.mark.note_in(rule.get("comment")) or ""):
-                yield rule["pos"], Note(int(match[1]), match[2], match[3], match[4])
+            if match := re.fullmatch(r"vm=(\d+) ([^\s=]+)=(\S*)>(\S*)", self.mark.note_in(rule.get("comment")) or ""):
+                yield rule["pos"], Note(int(match[1]), match[2], unquote(match[3]), unquote(match[4]))
 
     def add(self, notes: Iterable[Note]) -> None:
         for note in notes:

@@ -52,7 +52,7 @@ class RulesInfo(ReadOnly, GuestProvider):
         return self.api.get(path)
 
     def _is_filtered(self, vm: Vm, nic: str) -> bool:
-        return datacenter.is_on(self.api) and vm.read("options.enable") == vm.read(f"{nic}.firewall") == "1"
+        return datacenter.is_on(self.api) and vm.read("options.enable") == vm.in_force(nic, "firewall") == "1"
 
     def _filters(self, vm: Vm, nic: str) -> NodeFilters:
         if not self._is_filtered(vm, nic):

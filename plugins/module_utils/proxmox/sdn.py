@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping
 from ..addresses import family, free_range, of_family, within
 from ..arguments import DHCP, SubnetArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
-from ..findings import Refusal, listed
+from ..findings import Refusal, any_fault, listed
 from ..marks import short_hash
 from ..rest import Json
+from . import datacenter, hosts, reloads
 from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
 from .vm import Vm
 
@@ -21,6 +22,7 @@ SDN = "/cluster/sdn"
 LISTINGS = {name: f"{SDN}/{name}?pending=1" for name in ("zones", "vnets", "controllers")}
 FABRICS, IPAM = f"{SDN}/fabrics/all?pending=1", f"{SDN}/ipams/pve/status"
 ZONE, VNET, SUBNET, MAPPING, APPLY = "zone", "vnet", "subnet", "mapping", "SDN configuration"
+BRIDGE, UP = "bridge", "available"
 Entry = dict[str, Json]
 
 
@@ -43,6 +45,7 @@ class SdnArguments(GuestArguments):
     mtu: int | None
     pool: list[str]
     keep_free: list[str]
+    snat: bool | None
 
 
 class SdnOptions(SessionOptions, SdnArguments):
@@ -57,18 +60,21 @@ class Sdn(GuestProvider):
         **{key: DHCP[key] for key in ("subnets", "nameservers", "mtu", "pool")},
         "bridge": text(),
         "keep_free": texts(),
+        "snat": {"type": "bool"},
     }
 
     def cluster_paths(self) -> list[str]:
         self.require([("SDN.Allocate", "/sdn"), ("SDN.Audit", "/sdn")])
-        return ["/version", *LISTINGS.values()]
+        options = [datacenter.OPTIONS] if self.api.may("Sys.Audit", "/") else []
+        return ["/version", *LISTINGS.values(), *options]
 
     def further_paths(self, vms: list[Vm]) -> list[str]:
         paths = [_subnets_path(vnet) for vnet in self._live_vnets()]
-        if self.api.major_version >= 9:
+        if self.api.version >= (9,):
             paths.append(FABRICS)
         if any(zone["zone"] == self.zone for zone in self._listing(LISTINGS["zones"])):
             paths.append(IPAM)
+            paths += [reloads.bridge_path(vm.host, self.zone) for vm in vms]
         return paths
 
     def observe(self) -> Iterator[Item]:
@@ -84,17 +90,36 @@ class Sdn(GuestProvider):
                 yield Item(kind, name, f"in the zone {entry.get('zone')}", entry, owned=False)
         if self._pending(ours=True):
             yield Item(APPLY, "changes of ours that are not applied yet")
+        self.broken = self._broken_bridges()
+        yield from (Item(BRIDGE, name, status) for name, status in self.broken.items())
         entries = []
         if any(entry.get("zone") == self.zone for __, __, entry in self.objects):
             entries = [entry for entry in self.api.get(IPAM) if entry["zone"] == self.zone]
         self.mappings = {entry["ip"]: entry for entry in entries if not entry.get("gateway")}
         # Proxmox makes a mapping of its own, with the VM's id, whenever a NIC joins the vnet.
-        ours_by_mac = {vm.read(f"{nic}.mac").lower() for __, vm, nic in self.placed}
+        ours_by_mac = {mac.lower() for __, vm, nic in self.placed for mac in vm.now_or_next(nic, "mac")}
         our_vms = {note.vmid for note in self.notes.all}
         for address, entry in self.mappings.items():
             owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
             self.remember_served([address] if "vmid" not in entry else [])
             yield Item(MAPPING, address, entry["mac"], entry, owned)
+
+    def _broken_bridges(self) -> dict[str, str]:
+        """On the nodes' hosts, for a vnet that is applied. A reload that failed leaves no other trace."""
+        if not any(kind == VNET and self._is_applied(entry) for kind, __, entry in self.objects):
+            return {}
+        return self._bridge_faults()
+
+    def _is_applied(self, vnet: Entry) -> bool:
+        return (vnet["vnet"], vnet.get("zone"), vnet.get("state")) == (self.vnet, self.zone, None)
+
+    def _bridge_faults(self) -> dict[str, str]:
+        found = {host: reloads.bridge_status(self.api, host, self.zone, self.vnet) for host in self._nodes_hosts}
+        return {f"{self.vnet} on {host}": status for host, status in found.items() if status != UP}
+
+    @property
+    def _nodes_hosts(self) -> list[str]:
+        return sorted({placement.vm.host for placement in self.placed})
 
     def _listing(self, path: str) -> list[Entry]:
         return [_edited(entry) for entry in self.api.get(path)]
@@ -112,7 +137,7 @@ class Sdn(GuestProvider):
             for subnet in self._listing(_subnets_path(vnet)):
                 found.append((SUBNET, _cidr(subnet["subnet"]), {**subnet, "zone": vnet["zone"], "vnet": vnet["vnet"]}))
         found += [("controller", entry["controller"], entry) for entry in self._listing(LISTINGS["controllers"])]
-        if self.api.major_version >= 9:
+        if self.api.version >= (9,):
             for part in self.api.get(FABRICS).values():
                 found += [("fabric", entry.get("id") or entry["node_id"], entry) for entry in part]
         return found
@@ -130,6 +155,7 @@ class Sdn(GuestProvider):
             raise self.refusal("vnet", "platform.bridge", message, "choose such a name, or leave it out")
         yield Item(ZONE, self.zone, {"dhcp": "dnsmasq", "ipam": "pve", "mtu": params["mtu"]})
         yield Item(VNET, self.vnet, {"alias": str(self.mark)})
+        yield from (Item(BRIDGE, name, UP) for name in self.broken)
         fixed = [address for node in params["nodes"] for address in node["addresses"]] + params["keep_free"]
         for subnet in params["subnets"]:
             cidr, gateway = subnet["cidr"], subnet["gateway"]
@@ -142,8 +168,9 @@ class Sdn(GuestProvider):
             if not pool or not within(pool[0], cidr):
                 pool = list(free_range(cidr, [*fixed, gateway]))
             resolver = next(iter(of_family(params["nameservers"], family(cidr))), None)
-            yield Item(SUBNET, cidr, {"gateway": gateway, "dhcp-dns-server": resolver, "dhcp-range": list(pool)})
-        # A mapping matches only in the letter case that the VM's own line has.
+            settings = {"gateway": gateway, "dhcp-dns-server": resolver, "dhcp-range": list(pool)}
+            yield Item(SUBNET, cidr, {**settings, "snat": self._snat(cidr)})
+        # A mapping is read at the VM's next start, and matches only in the letter case that its line then has.
         real = {node["name"]: vm.read(f"{nic}.mac") for node, vm, nic in self.placed}
         for node in params["nodes"]:
             actual = real.get(node["name"], "")
@@ -155,16 +182,35 @@ class Sdn(GuestProvider):
                     yield Item(MAPPING, address, mac or UNKNOWN)
         self._state_limits()
 
+    def _snat(self, cidr: str) -> int | None:
+        """Unless the user chose, it stays as it is."""
+        if self.params["snat"] is not None:
+            return 1 if self.params["snat"] else None
+        ours = (
+            entry for kind, name, entry in self.objects if (kind, name, entry.get("zone")) == (SUBNET, cidr, self.zone)
+        )
+        if any(_settings(SUBNET, entry)["snat"] for entry in ours):
+            return 1
+        message = "only its host knows the way to this vnet, so no answer from outside reaches the nodes"
+        fix = "set `dhcp.snat: true`; or route it to that host on your router, and set `dhcp.snat: false`"
+        self.warn("way_out", cidr, message, fix)
+        return None
+
     def _state_limits(self) -> None:
         message = "Proxmox hands out no host name, domain or NTP server, and one resolver at most"
         self.warn("limits", self.vnet, message, "keep a PTR for each node, or use another provider")
-        if len(hosts := sorted({vm.host for node, vm, nic in self.placed})) > 1:
-            message = f"a simple zone is a separate bridge on each host, and the VMs are on {listed(hosts)}"
+        for host in self._nodes_hosts if self.api.may("Sys.Audit", "/") else ():
+            if datacenter.may_drop_dhcp(self.api, host):
+                message = "its firewall has no rule that admits DHCP, so the nodes get no lease"
+                self.warn("host_firewall", host, message, f"admit udp/67, and DNS, on its interface {self.vnet}")
+        if len(self._nodes_hosts) > 1:
+            message = f"a simple zone is a separate bridge on each host, and the VMs are on {listed(self._nodes_hosts)}"
             self.fault("hosts", self.vnet, message, "move them to one host, or use another provider")
 
     def review(self, changes: Changes) -> None:
         if any(change.item.kind != MAPPING for change in changes):
             self._require_no_foreign_changes()
+            self._review_hosts()
         new = {change.item.value for change in changes.of(MAPPING, "create", "update")}
         if running := [vm for __, vm, nic in self.placed if vm.is_running and vm.read(f"{nic}.mac") in new]:
             message = "Proxmox reads a mapping only when the VM starts; a reboot from inside is not enough"
@@ -172,11 +218,19 @@ class Sdn(GuestProvider):
         returning = {note.vmid for note in self.notes.all if note.setting.endswith(".bridge")}
         ours = returning | {vm.id for node, vm, nic in self.placed}
         for change in changes.of(VNET, "delete"):
-            others = [vm for vm in self.vms.values() if vm.id not in ours]
-            self.api.read_ahead(vm.config_path for vm in others)
+            others = [vm for vm in self.readable_guests() if vm.id not in ours]
             vnet = change.item.name
-            if users := [vm for vm in others if any(nic.get("bridge") == vnet for nic in vm.nics.values())]:
-                self.fault("in_use", f"vnet {vnet}", f"VMs still use it: {listed(users)}", "delete or move them first")
+            if users := [vm for vm in others if any(vnet in vm.now_or_next(nic, "bridge") for nic in vm.nic_names)]:
+                self.fault(
+                    "in_use", f"vnet {vnet}", f"guests still use it: {listed(users)}", "delete or move them first"
+                )
+
+    def _review_hosts(self) -> None:
+        self.api.read_ahead([hosts.HOSTS])
+        self.require(("Sys.Audit", f"/nodes/{host}") for host in hosts.online(self.api))  # to see their reloads
+        self.findings += [*reloads.left_out(self.api), *reloads.staged_changes(self.api)]
+        if self.present:
+            self.findings += reloads.missing_dnsmasq(self.api)
 
     def _require_no_foreign_changes(self) -> None:
         if theirs := self._pending(ours=False):
@@ -184,7 +238,7 @@ class Sdn(GuestProvider):
             raise self.refusal("pending", self.api.name, message, "have them applied or rolled back first")
 
     def write(self, changes: Changes) -> None:
-        if self.api.major_version >= 9 and changes.of(APPLY):
+        if self.api.version >= (9,) and changes.of(APPLY):
             # Nobody else locks over pending changes, so a lock that is held now is from an interrupted run of ours.
             self.api.call("DELETE", f"{SDN}/lock", force=1)
         for change in changes.of(MAPPING, "update", "delete"):
@@ -226,12 +280,15 @@ class Sdn(GuestProvider):
 
     def _activate(self) -> None:
         lock = {}
-        if self.api.major_version >= 9:
+        if self.api.version >= (9,):
             lock = {"lock-token": self.api.call("POST", f"{SDN}/lock", **{"allow-pending": 1})}
         release = {**lock, "release-lock": 1} if lock else {}
         try:
             self.objects = self._survey()
             self._require_no_foreign_changes()
+            if staged := next(reloads.staged_changes(self.api), None):
+                raise Refusal(staged.check, staged.subject, staged.message, staged.fix)
+            earlier = reloads.tasks(self.api)
             task = self.api.call("PUT", SDN, **release)
         except Refusal:
             if lock:
@@ -239,6 +296,12 @@ class Sdn(GuestProvider):
             raise
         self.waiting_for("Proxmox to reload its networks")
         self.api.wait_for(task)
+        failures = list(reloads.failures(self.api, earlier))
+        self.findings += failures
+        for name, status in self._bridge_faults().items() if not any_fault(failures) else ():
+            self.fault(
+                "reload", name, f"its state after the reload is: {status}", "see that host's SDN status, and run again"
+            )
 
 
 def _cidr(subnet_id: str) -> str:
@@ -272,4 +335,10 @@ def _settings(kind: str, entry: Mapping[str, Json]) -> Entry:
         for span in entry.get("dhcp-range", ())
     ]
     ends = [span[key] for span in ranges for key in ("start-address", "end-address")]
-    return {"gateway": entry.get("gateway"), "dhcp-dns-server": entry.get("dhcp-dns-server"), "dhcp-range": ends}
+    snat = 1 if str(entry.get("snat")) == "1" else None
+    return {
+        "gateway": entry.get("gateway"),
+        "dhcp-dns-server": entry.get("dhcp-dns-server"),
+        "dhcp-range": ends,
+        "snat": snat,
+    }

@@ -9,7 +9,7 @@ from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.findings import Finding, passed, warning
+from ...module_utils.findings import Finding, fault, passed, warning
 from ...module_utils.results import Facts
 from ..catalog.cnis import CNIS
 from ..catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVN_DEFAULT_SINCE, VIPS_BY_DEFAULT_ON
@@ -32,7 +32,7 @@ from .model import (
 from .nodes import assemble_nodes
 from .readers.inventory import Inventory
 from .settings import Settings
-from .values import Address
+from .values import Address, ApiAddress
 
 MAY_DEFAULT = ("cni", "networks.machine", "networks.pod", "networks.service", "endpoints.api", "endpoints.ingress")
 
@@ -47,6 +47,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     if options.get("bgp"):
         features.add("bgp")
     proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
+    _take_port_from_address(settings, findings)
     platform = _with_paths(settings.under("platform"), folder)
     method = _install_method(settings, findings)
     provisioning = get("provisioning_network") or (get("default_provisioning_network") if method == "ipi" else None)
@@ -107,12 +108,26 @@ def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
         known = learned.get("nodes", {}).get(node.name, {})
         families = {address.version for address in node.ips}
         more = [address for address in map(ip_address, known.get("ip", ())) if address.version not in families]
-        return replace(node, ips=(*node.ips, *more), mac=node.mac or known.get("mac"), vm_id=known.get("vm_id"))
+        mac, static = node.mac or known.get("mac"), node.static or known.get("static", False)
+        return replace(node, ips=(*node.ips, *more), mac=mac, vm_id=known.get("vm_id"), static=static)
 
     cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
     public: dict[str, Any] = {f"{name}_public": ip_address(value) for name, value in learned.get("public", {}).items()}
     cluster = replace(cluster, endpoints=replace(cluster.endpoints, **public))
     return at_first_master(cluster) if cluster.endpoints.managed_by == "node" else cluster
+
+
+def _take_port_from_address(settings: Settings, findings: list[Finding]) -> None:
+    address = settings.stated.get("platform.address")
+    if not isinstance(address, ApiAddress):
+        return
+    settings.stated["platform.address"] = str(address)
+    if address.port or address.is_url:
+        port = settings.stated.setdefault("platform.port", address.port or 443)
+        settings.places.setdefault("platform.port", settings.places["platform.address"])
+        if address.port not in (None, port):
+            message = f"it is {port}, but `platform.address` has the port {address.port}"
+            findings.append(fault("input.conflict", "platform.port", message, "remove it", "platform.port"))
 
 
 def _with_paths(options: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -235,6 +235,7 @@ class Cluster:
     installer: Installer
     defaulted: frozenset[str]  # keys that no input set
     chosen_sections: frozenset[str]  # whose provider was not left to its default
+    vms_were_read: bool = False
 
     @property
     def domain(self) -> str:
@@ -406,6 +407,13 @@ class Cluster:
     def has_vms(self) -> bool:
         """Whether the nodes are VMs that the user makes, on a platform that can tell their MACs."""
         return self.platform_facts.nics is not None and self.install_method != "ipi"
+
+    @property
+    def awaiting_addresses(self) -> list[Node]:
+        """The members that lack an address which their VM may yet tell."""
+        if self.vms_were_read or not self.has_vms or not self.platform_facts.tells_addresses(self):
+            return []
+        return [node for node in self.members if len(node.ips) < len(self.families)]
 
     @property
     def is_inspected_by_ironic(self) -> bool:

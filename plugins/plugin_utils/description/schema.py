@@ -193,7 +193,7 @@ PLATFORM = Record(
         "attach_floating": Key(
             BOOLEAN, "`false`: allocate the floating addresses, and leave attaching to a later run."
         ),
-        "address": Key(HOST, "The API's host."),
+        "address": Key(Scalar(values.api_address), "The API's host, or its URL as the browser shows it."),
         "port": Key(PORT, "The API's port."),
         "datacenter": Key(LINE, "The datacenter that holds the VMs."),
         "folder": Key(LINE, "The VMs' folder."),
@@ -295,6 +295,7 @@ DESCRIPTION = Record(
             **SERVICES_HOST,
             interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
+            snat=Key(BOOLEAN, "The host masquerades the vnet. `false`: your router has a route to it."),
             vlan_parent=Key(INTERFACE, "What the nodes call the card under a `node_vlan`, such as `ens192`."),
             bonding=Key(BONDING, "How the cards in a node's `bond_macs` work together."),
             segment=Key(

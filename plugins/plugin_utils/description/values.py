@@ -17,6 +17,7 @@ from ipaddress import (
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from ...module_utils.addresses import split_api_address
 from ...module_utils.protocols import NUMBERS, protocol_name
 from ..catalog.cnis import catalogue_name
 from .tree import Text, text
@@ -202,6 +203,25 @@ def host(value: Text) -> str:
     if parsed is None and re.fullmatch(r"[\d.]+", value):
         address(value)
     return domain(value) if parsed is None else str(parsed)
+
+
+class ApiAddress(str):
+    """A host. Where it was written with a port, or as a URL, this remembers that."""
+
+    port: int | None = None
+    is_url = False
+
+
+def api_address(value: Text) -> ApiAddress:
+    """A host, or its URL as a browser shows it."""
+    if not re.search("[:/]", value):
+        return ApiAddress(host(value))
+    if not (parts := split_api_address(value)):
+        fix = "write one such as https://pve.example.com:8006/, and put any password in day0_credentials"
+        raise Invalid("this is neither a host nor an https URL", fix)
+    found = ApiAddress(host(text(parts[0], value.place)))
+    found.port, found.is_url = parts[1], "://" in value
+    return found
 
 
 def server(value: Text) -> Server:

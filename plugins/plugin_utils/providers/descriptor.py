@@ -99,6 +99,9 @@ class Platform:
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
+    tells_addresses: Callable[[Cluster], bool] = lambda cluster: (
+        False
+    )  # whether `nics` may find those that are not given
     rules_reader: Module | None = None
     api_port: int | None = None
     nodes_call_api: bool = False  # once the installer has integrated the cluster with it

@@ -84,7 +84,7 @@ class Selection:
             return
         if any(section.name == "dhcp" and section.provider != "none" for section in chosen):
             self.jobs.append(Job("compare", "dhcp", module.name))
-        elif self.present and any(section.descriptor.needs_vms for section in chosen):
+        elif self.present and (self.cluster.awaiting_addresses or any(one.descriptor.needs_vms for one in chosen)):
             self.jobs.append(Job("look", "dhcp", module.name))
 
 

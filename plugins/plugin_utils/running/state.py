@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...module_utils.findings import Finding, any_fault, fault, listed, warning
+from ..description import checks
+from ..description.checks.nodes import UNREAD
 from ..jobs import Answers, Job, findings_in, learned_from
 from ..planning.model import Plan
 from ..planning.planner import make_plan, replanned
@@ -78,7 +80,7 @@ class State:
     @cached_property
     def findings(self) -> list[Finding]:
         """Of planning, comparing and writing. A fault among them stops the run."""
-        found = [*self.run.findings, *self._reported(), *guard.findings(self)]
+        found = [*self._on_paper(), *self._reported(), *guard.findings(self)]
         if not any_fault(found):
             found += self._unassigned()
         return found
@@ -86,6 +88,21 @@ class State:
     @property
     def is_stopped(self) -> bool:
         return any_fault(self.findings)
+
+    def _on_paper(self) -> list[Finding]:
+        """Addresses that were left to the VMs are checked like written ones, once the VMs have been read."""
+        cluster = self.run.cluster
+        if not cluster or not cluster.awaiting_addresses:
+            return list(self.run.findings)
+        readers = [
+            job for job in (*self.run.comparisons, *platforms.address_readers(cluster)) if MODULES[job.name].learns
+        ]
+        if not self.run.present or not any(job in self.answers for job in readers):
+            return list(self.run.findings)
+        before = checks.run(cluster, complete=True)
+        after = checks.run(replace(self.plan.cluster, vms_were_read=True), complete=True)
+        kept = [finding for finding in self.run.findings if finding.check != UNREAD]
+        return kept + [finding for finding in after if finding not in before]
 
     def _reported(self) -> Iterator[Finding]:
         """What several hosts say alike is said once."""

@@ -8,7 +8,7 @@ from ...module_utils.findings import UNEXPECTED, Finding
 from ..description.model import Cluster
 
 UNFINISHED = (
-    *("platform.vm", "platform.nic", "platform.mac"),
+    *("platform.vm", "platform.nic", "platform.mac", "platform.address"),
     *("sysctls.forwarding_manifest", "mtu.inspection", "node.etcd", "vip.floating"),
 )
 BEYOND_US = (

@@ -3,7 +3,9 @@ import copy
 import pytest
 
 from doubles import proxmox
+from doubles.proxmox_guests import DRIVE
 from support.proxmox import Api, DirectApi, Fake
+from support.proxmox_packets import Packets
 
 from .base import ApiBench, undone_after
 
@@ -15,13 +17,14 @@ class ProxmoxBench(ApiBench):
     version, api_section, client = 9, "platform", "proxmoxer"
     marks = pytest.mark.proxmox
     credentials = {"proxmox": proxmox.TOKEN}
+    more_config = {}
 
     def start(self):
         self.server = proxmox.Proxmox(self.version).start() if self.version else Fake()
         for prefix, offset in (("", 0), ("b-", 100)):
             for name, number in NAMES.items():
                 nic = f"virtio=52:54:00:00:0{offset // 100}:{number:02},bridge=vmbr0,mtu=1400"
-                self.server.add_vm(100 + offset + number, prefix + name, net0=nic)
+                self.server.add_vm(100 + offset + number, prefix + name, net0=nic, **self.more_config)
         self.api = DirectApi(self.server) if self.version else Api(self.server.platform)
 
     def stop(self):
@@ -55,9 +58,11 @@ class ProxmoxBench(ApiBench):
 
     @undone_after
     def lived_in(self):
-        """A node has a second NIC, and another VM is filtered by a group and an ipset of the site's."""
+        """A node has a storage NIC from the web form, and another VM is filtered by the site's group and ipset."""
         node, other, top = *(self.api.vm_paths()[name] for name in ("master0", "b-bootstrap")), "/cluster/firewall"
-        self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9")
+        self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9,firewall=1")
+        self.api("PUT", f"{top}/options", enable=1)
+        packets = Packets(self.api)
         self.api("POST", f"{top}/ipset", name="site")
         self.api("POST", f"{top}/ipset/site", cidr="192.0.2.0/24")
         self.api("POST", f"{top}/groups", group="site")
@@ -71,12 +76,15 @@ class ProxmoxBench(ApiBench):
             yield lambda: {
                 "the neighbour": still_works(),
                 "the second NIC": sorted(self.api("GET", f"{node}/config")["net1"].split(",")),
+                "storage traffic": packets.enters("master0", "172.16.0.9", 6800, nic="net1"),
+                "a macvlan pod": packets.leaves("master0", "10.0.0.77", mac="02:00:00:00:00:77"),
                 **{path: read(path) for path in (f"{top}/ipset/site", f"{top}/groups/site", f"{other}/firewall/rules")},
             }
         for path in (f"{other}/firewall/rules/0", f"{top}/groups/site/0", f"{top}/groups/site"):
             self.api("DELETE", path)
         self.api("DELETE", f"{top}/ipset/site", force=1)
         self.api("PUT", f"{node}/config", delete="net1")
+        self.api("PUT", f"{top}/options", delete="enable")
 
     def example_settings(self):
         options = {key: self.server.platform[key] for key in ("port", "ca_path")}
@@ -91,6 +99,7 @@ class ProxmoxBench(ApiBench):
 
 class Firewall(ProxmoxBench):
     module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
+    changed_since_release = True  # a group is attached to one NIC, and the MAC filter stays off
 
     def works(self, *, second=False):
         worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
@@ -212,6 +221,46 @@ class Sdn(ProxmoxBench):
         return self._zone(applied=False)
 
 
+class CloudInit(ProxmoxBench):
+    module, section, settings, has_bulk_writes = "proxmox_cloud_init", "dhcp", "cloud_init", False
+    stores_roles, left_out = False, ("test_this_tree_takes_over",)  # the release had no such provider
+    more_config = {**DRIVE, "ipconfig0": "ip=dhcp", "searchdomain": "a.test b.test"}
+
+    def _config(self, name):
+        return self.api("GET", self.api.vm_paths()[name] + "/config")
+
+    def _has(self, name, address):
+        config = self._config(name)
+        return (config["ipconfig0"], config.get("nameserver")) == (f"ip={address}/24,gw=10.0.0.1", "10.0.0.2")
+
+    def works(self, *, second=False):
+        return self._has("b-master0", "10.0.0.110") if second else self._has("master0", "10.0.0.10")
+
+    def has_extra(self):
+        return self._has("worker1", "10.0.0.21")
+
+    def drift(self):
+        self.api("PUT", self.api.vm_paths()["master0"] + "/config", ipconfig0="ip=10.0.0.99/24")
+
+    @undone_after
+    def _given(self, name, address):
+        path = self.api.vm_paths()[name] + "/config"
+        self.api("PUT", path, ipconfig0=f"ip={address}/24,gw=10.0.0.1", nameserver="10.0.0.2")
+        yield name
+        self.api("PUT", path, ipconfig0="ip=dhcp", delete="nameserver")
+
+    @undone_after
+    def neighbour(self):
+        with self._given("b-worker1", "10.0.0.99"):
+            yield lambda: self._has("b-worker1", "10.0.0.99")
+
+    def obstacle(self):
+        return self._given("b-worker1", "10.0.0.21")
+
+    def twin(self):
+        return self._given("worker1", "10.0.0.21")
+
+
 def on(bench, version):
     """Version None is fakepve, whose SDN answers are canned."""
     overrides = {
@@ -223,5 +272,10 @@ def on(bench, version):
     return type(bench.__name__, (bench,), overrides)
 
 
-# Only SDN differs between the versions, in the providers and in our double.
-PROXMOX = [*(on(bench, version) for bench in (Firewall, Nics) for version in (9, None)), on(Sdn, 8), on(Sdn, 9)]
+# Only SDN differs between the versions, in the providers and in our double. fakepve keeps no cloud-init settings.
+PROXMOX = [
+    *(on(bench, version) for bench in (Firewall, Nics) for version in (9, None)),
+    on(Sdn, 8),
+    on(Sdn, 9),
+    on(CloudInit, 9),
+]

@@ -10,6 +10,7 @@ from ..model import Cluster
 from ..values import as_address, is_domain
 
 LONGEST_HOST_NAME = 63
+UNREAD = "node.unread"
 
 
 def names(cluster: Cluster) -> Iterator[Finding]:
@@ -65,6 +66,10 @@ def macs(cluster: Cluster) -> Iterator[Finding]:
 def are_complete(cluster: Cluster) -> Iterator[Finding]:
     sections = cluster.sections
     if sections["dhcp"].descriptor.assigns_addresses:
+        return
+    if waiting := cluster.awaiting_addresses:  # a run checks again once it has read them
+        message = "an address is not given, so the plan lacks it until a run has read it from its VM"
+        yield warning(UNREAD, listed(node.name for node in waiting), message, "nothing, or give each an `ip`")
         return
     acts = any(sections[name].is_ours for name in ("dhcp", "dns", "load_balancer"))
     filters = sections["security_groups"].descriptor.filters_by_address

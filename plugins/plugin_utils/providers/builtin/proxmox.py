@@ -1,4 +1,4 @@
-"""Proxmox VE: the VMs' NICs, its firewall, and DHCP from its SDN."""
+"""Proxmox VE: the VMs' NICs, its firewall, DHCP from its SDN, and addresses through cloud-init."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from ..arguments import platform_keys, texts
 from ..descriptor import TLS, Descriptor, Module, Platform
 
 if TYPE_CHECKING:
+    from ....module_utils.proxmox.cloud_init import CloudInitArguments
     from ....module_utils.proxmox.firewall import FirewallArguments
+    from ....module_utils.proxmox.guests import NetworkArguments
     from ....module_utils.proxmox.nics import NicsArguments
     from ....module_utils.proxmox.rules_info import RulesInfoArguments
     from ....module_utils.proxmox.sdn import SdnArguments
@@ -34,8 +36,7 @@ def _vlan(node: Node, cluster: Cluster) -> int | None:
     return cluster.platform.options.get("vlan") or next((entry.vlan for entry in homes if entry.vlan), None)
 
 
-def nics(plan: Plan, job: Job) -> NicsArguments:
-    cluster = plan.cluster
+def _networks(cluster: Cluster) -> NetworkArguments:
     has_one_vnet = cluster.sections["dhcp"].provider == "proxmox"
     return {
         "nodes": arguments.served_vms(cluster),
@@ -50,6 +51,41 @@ def nics(plan: Plan, job: Job) -> NicsArguments:
             for node in arguments.served_nodes(cluster)
         ],
     }
+
+
+def nics(plan: Plan, job: Job) -> NicsArguments:
+    cluster = plan.cluster
+    is_about_to_change = cluster.sections["dhcp"].provider == "cloud_init" and job.step in ("compare", "apply")
+    return {**_networks(cluster), "subnets": arguments.subnets(cluster), "compare_addresses": not is_about_to_change}
+
+
+def _tells_addresses(cluster: Cluster) -> bool:
+    """Not where a node's address decides its bridge or VLAN: those are set as the VM is read."""
+    machine = cluster.networks.machine
+    has_choice = len(machine) > len(cluster.families) and any(entry.network or entry.vlan for entry in machine)
+    return bool(machine) and not has_choice
+
+
+def cloud_init(plan: Plan, job: Job) -> CloudInitArguments:
+    cluster = plan.cluster
+    return {
+        **_networks(cluster),
+        "subnets": arguments.subnets(cluster),
+        "nameservers": texts(cluster.networks.nameservers),
+        "search": list(cluster.networks.search),
+    }
+
+
+def _cloud_init_limits(cluster: Cluster) -> Iterator[Finding]:
+    if cluster.is_openshift:
+        message = "CoreOS does not run cloud-init, so its nodes may never take these addresses"
+        yield warning("dhcp.limits", "dhcp", message, "use a DHCP provider, or `dhcp: static`")
+    if cluster.networks.ntp:
+        message = "Proxmox's cloud-init settings have no time server"
+        yield warning("dhcp.limits", "networks.ntp", message, "set it in the image, or in a vendor snippet")
+    if cluster.networks.mtu:
+        message = "Proxmox's cloud-init settings have no MTU"
+        yield warning("dhcp.limits", "networks.mtu", message, "set `mtu` on each VM's NIC; `verify` measures it")
 
 
 def _machine_networks(cluster: Cluster) -> Iterator[Finding]:
@@ -93,6 +129,7 @@ def sdn(plan: Plan, job: Job) -> SdnArguments:
         "nodes": arguments.served_vms(cluster),
         "bridge": _bridge(cluster),
         "keep_free": [*arguments.kept_free(cluster), *texts(networks.nameservers)],
+        "snat": cluster.sections["dhcp"].options.get("snat"),
     }
 
 
@@ -102,7 +139,9 @@ def nodes(plan: Plan, job: Job) -> RulesInfoArguments:
 
 _CONNECTION = platform_keys("address", "port", *TLS)
 SDN = Module("proxmox_sdn", sdn, _CONNECTION, credentials="proxmox")
-FIREWALL = Module("proxmox_firewall", firewall, _CONNECTION, credentials="proxmox")
+CLOUD_INIT = Module("proxmox_cloud_init", cloud_init, _CONNECTION, credentials="proxmox")
+# Until mid-2024, any change to a stopped VM's NIC got it a new mapping.
+FIREWALL = Module("proxmox_firewall", firewall, _CONNECTION, credentials="proxmox", makes_stale=(SDN.name,))
 RULES_INFO = Module("proxmox_rules_info", nodes, _CONNECTION, credentials="proxmox")
 # A NIC that joins a vnet gets a mapping of Proxmox's choosing.
 NICS = Module(
@@ -119,7 +158,19 @@ PROVIDERS = (
         rules_reader=RULES_INFO,
         filters_by_address=True,
     ),
-    Descriptor("dhcp", "proxmox", SDN, takes=("pool",), platform="proxmox", needs_vms=True, filters_its_segment=True),
+    Descriptor(
+        "dhcp", "proxmox", SDN, takes=("pool", "snat"), platform="proxmox", needs_vms=True, filters_its_segment=True
+    ),
+    Descriptor(
+        "dhcp",
+        "cloud_init",
+        CLOUD_INIT,
+        platform="proxmox",
+        checks=_cloud_init_limits,
+        needs_vms=True,
+        gives_leases=False,
+        hands_out_router=True,
+    ),
 )
 PLATFORM = Platform(
     "proxmox",
@@ -129,6 +180,7 @@ PLATFORM = Platform(
     checks=_machine_networks,
     usual=lambda cluster: {"security_groups": "proxmox"},
     nics=NICS,
+    tells_addresses=_tells_addresses,
     rules_reader=RULES_INFO,
     api_port=8006,
     admit_stand_ins="turn off the probe VM's firewall, or its `macfilter` and `ipfilter` and let all input in",
