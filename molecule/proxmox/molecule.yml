@@ -1,5 +1,5 @@
 ---
-# Proxmox as fakepve has it, with real DHCP, DNS and nodes.
+# Proxmox as fakepve has it, with real DHCP, DNS and nodes. The tests then run k3s.yml on our double.
 prerun: false
 driver:
   name: default

@@ -63,7 +63,7 @@ def comparable(data):
 def test_the_double_replays_the_recorded_calls(server, reference):
     server.add_vm(100, "master0", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0,tag=20,mtu=1400,queues=4")
     server.add_vm(101, "worker0")
-    ours, wrong = {}, []  # our digests and tokens, by the recorded ones
+    ours, wrong = {}, []  # our digests, tokens and tasks, by the recorded ones
     for number, call in enumerate(
         json.loads((reference / f"data/pve{server.version}-observed-calls.json").read_text())["calls"]
     ):
@@ -76,7 +76,8 @@ def test_the_double_replays_the_recorded_calls(server, reference):
         if values.get("net0", "").endswith("bridge=okdnet"):  # the recording started VM 100 here, outside the API
             server.allocate("okdnet", "BC:24:11:00:00:0B", 100, "master0")
         headers = {"Authorization": f"PVEAPIToken=t@pve!{call['token']}={proxmox.SECRET}"}
-        status, _, body = server.serve(Request(call["method"], call["path"], values, None, headers))
+        path = "/".join(ours.get(step, step) for step in call["path"].split("/"))
+        status, _, body = server.serve(Request(call["method"], path, values, None, headers))
         recorded = call["body"] and call["body"]["data"]
         data, theirs = (
             first[0] if isinstance(first, list) and first else first

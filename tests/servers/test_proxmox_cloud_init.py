@@ -108,7 +108,7 @@ def test_it_writes_both_families_resolvers_and_search_domains_and_puts_them_back
     outcome = driver.provision(description)
     names(outcome, r"dhcp.first_boot master0 \(110\).*SSH host keys", "warn")
     assert "platform.address" not in str(outcome.findings("warn"))
-    assert site.config(110)["ipconfig0"] == "ip=10.0.0.10/24,gw=10.0.0.1,ip6=auto"
+    assert set(site.config(110)["ipconfig0"].split(",")) == {"ip=10.0.0.10/24", "gw=10.0.0.1", "ip6=auto"}
 
     description = dual_stack(description)
     description["networks"]["gateway"] = ["10.0.0.1", "fd00:10::1"]

@@ -236,7 +236,7 @@ def test_a_pending_change_is_not_taken_to_be_in_force_and_is_kept(site, driver):
     assert driver.provision(description).changes == []
     verified = driver.verify(description | {"endpoints": None})
     names(verified, r"platform.nic worker0: .*waits")
-    names(verified, "worker0.*inert", "warn")
+    names(verified, "inert worker0: ")
     site.pve.boot(120)
     assert site.config(120)["net0"] == "virtio=BC:24:11:00:00:99,bridge=vmbr0,firewall=1"
     assert kubelet_is_guarded(site)

@@ -40,10 +40,18 @@ def test_names_made_from_the_clusters():
 def test_proxmox_notes():
     answers = {
         "/cluster/firewall/groups": [{"group": "notes"}],
-        "/cluster/firewall/groups/notes": [{"pos": 0, "comment": "day0:1:okd.example.com vm=110 net0.tag=>7"}],
+        "/cluster/firewall/groups/notes": [
+            {"pos": 0, "comment": "day0:1:okd.example.com vm=110 net0.tag=>7"},
+            {"pos": 1, "comment": "day0:1:okd.example.com vm=110 config.ipconfig0=ip=dhcp>ip=10.0.0.10/24"},
+            {"pos": 2, "comment": "day0:1:okd.example.com vm=110 config.searchdomain=a.test%20b.test>c.test"},
+        ],
     }
     api = SimpleNamespace(may=lambda *_: True, get=answers.get)
-    assert notes.Notes(api, Mark(CLUSTER), "notes").all == [notes.Note(110, "net0.tag", "", "7")]
+    assert notes.Notes(api, Mark(CLUSTER), "notes").all == [
+        notes.Note(110, "net0.tag", "", "7"),
+        notes.Note(110, "config.ipconfig0", "ip=dhcp", "ip=10.0.0.10/24"),
+        notes.Note(110, "config.searchdomain", "a.test b.test", "c.test"),
+    ]
 
 
 def test_a_teardown_finds_its_records_by_the_dns_index():
