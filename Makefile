@@ -2,19 +2,21 @@
 
 WITH_TOOLS := checkout="$(CURDIR)"; . tests/lab/env.sh;
 PYTEST := tests/lab/run pytest -q
-MOLECULE := tests/lab/run env MOLECULE_EPHEMERAL_DIRECTORY=/run/lab/molecule
-SCENARIOS := $(addprefix molecule-,$(filter-out kubernetes,$(notdir $(wildcard molecule/*))))
+# As a user types it, with only the tools on PATH. A failed cleanup would leave the lab running.
+MOLECULE = export PATH="$(CURDIR)/.cache/venv/bin:$$PATH" MOLECULE_EPHEMERAL_DIRECTORY="$(CURDIR)/.cache/molecule/$@"; \
+	molecule test --scenario-name $(1) || { molecule destroy --scenario-name $(1); exit 1; }
+SCENARIOS := $(addprefix molecule-,default servers openstack proxmox vsphere)
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # ALL=1 adds the slow tests and parts.
 CHOSEN := $(if $(ALL),(slow or not slow),not slow)
 SLOW_PARTS := molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
 PARTS := contract-octavia servers-cloud contract-daemons servers-hosts contract-cloud contract-proxmox contract-nodes \
-	playbooks molecule-openstack path-rehearse contract-el $(INSTALLS) contract-apis path-verify servers-incidents gates \
+	playbooks molecule-openstack path-rehearse contract-el $(INSTALLS) contract-apis path-verify servers-incidents gates molecule-yours \
 	$(filter-out molecule-openstack,$(SCENARIOS))
 JOBS ?= 5
 
-.PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes tools format docs clean molecule-kubernetes $(PARTS)
+.PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
@@ -67,14 +69,16 @@ path-rehearse: lab
 playbooks: lab
 	$(PYTEST) -m "$(CHOSEN)" tests/playbooks
 
-# Molecule's state ends with the sandbox, or a run after a failed one would create no hosts.
 $(SCENARIOS): molecule-%: lab
-	$(MOLECULE) molecule test --scenario-name $*
+	$(call MOLECULE,$*)
+
+molecule-yours: lab
+	$(WITH_TOOLS) pytest -q -m "$(CHOSEN)" tests/scenarios
 
 molecule-kubernetes: $(INSTALLS)
 
 $(INSTALLS): molecule-kubernetes-%: lab-kubernetes
-	$(MOLECULE) FIREWALL=$* molecule test --scenario-name kubernetes
+	export FIREWALL=$*; $(call MOLECULE,kubernetes)
 
 bench: lab .cache/peers/ready
 	export LAB_UNTUNED=1; $(WITH_TOOLS) python -m benchmarks $(ONLY)
@@ -86,6 +90,10 @@ lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
 
 lab-kubernetes: lab .cache/kubernetes/ready
 	@tests/lab/prepare kubernetes
+
+# Only what one Molecule scenario needs.
+images: tools $(if $(filter kubernetes,$(IMAGES)),.cache/kubernetes/ready)
+	@tests/lab/prepare $(IMAGES)
 
 tools: .cache/venv/ready
 	@mkdir -p .cache/collections/ansible_collections/day0

@@ -1,17 +1,4 @@
 ---
-# Plain hosts: nftables, dnsmasq, HAProxy and sysctls. Run it with `tests/lab/run molecule test`.
-prerun: false
-driver:
-  name: default
-platforms:
-  - name: sandbox
+# Plain hosts: nftables, dnsmasq, HAProxy and sysctls.
 provisioner:
-  name: ansible
-  ansible_args: [--inventory=/run/lab/inventory.json]
-verifier:
-  name: testinfra
-  options:
-    p: "no:cacheprovider"
-    o: "addopts="
-scenario:
-  test_sequence: [create, converge, idempotence, verify, cleanup, destroy]
+  env: {LAB_IMAGES: host}

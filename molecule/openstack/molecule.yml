@@ -1,16 +1,7 @@
 ---
-# Real Keystone, Neutron with OVN, Designate and Octavia. Run it with `tests/lab/run molecule test -s openstack`.
-prerun: false
-driver:
-  name: default
-platforms:
-  - name: sandbox
+# Real Keystone, Neutron with OVN, Designate and Octavia.
 provisioner:
-  name: ansible
-verifier:
-  name: testinfra
-  options:
-    p: "no:cacheprovider"
-    o: "addopts="
+  env: {LAB_IMAGES: cloud}
+  ansible_args: []
 scenario:
-  test_sequence: [create, converge, idempotence, side_effect, verify, cleanup, destroy]
+  test_sequence: [destroy, create, converge, idempotence, side_effect, verify, cleanup, destroy]

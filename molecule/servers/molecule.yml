@@ -1,17 +1,4 @@
 ---
 # Three clusters share one network: Kea, ISC, BIND, RFC 2136, PowerDNS, firewalld, and HAProxy with keepalived.
-prerun: false
-driver:
-  name: default
-platforms:
-  - name: sandbox
 provisioner:
-  name: ansible
-  ansible_args: [--inventory=/run/lab/inventory.json]
-verifier:
-  name: testinfra
-  options:
-    p: "no:cacheprovider"
-    o: "addopts="
-scenario:
-  test_sequence: [create, converge, idempotence, verify, cleanup, destroy]
+  env: {LAB_IMAGES: host}

@@ -43,7 +43,12 @@ class ActionModule(RunTask):
         """Only those that name files. Any other could hold a secret."""
         typed = context.CLIARGS
         inventories = map(str, self.variables.get("ansible_inventory_sources", ()))
-        options = [word for path in inventories if os.path.exists(path) and path != "/etc/ansible/hosts" for word in ("-i", os.path.relpath(path))]
+        options = [
+            word
+            for path in inventories
+            if os.path.exists(path) and path != "/etc/ansible/hosts"
+            for word in ("-i", os.path.relpath(path))
+        ]
         options += [word for given in typed.get("extra_vars", ()) if given.startswith("@") for word in ("-e", given)]
         options += [word for path in typed.get("vault_password_files", ()) for word in ("--vault-password-file", path)]
         return options + ["--ask-vault-pass"] * bool(typed.get("ask_vault_pass"))

@@ -15,6 +15,7 @@ class Card:
     addresses: Sequence[str] = ()  # each with its prefix length
     gateways: Sequence[str] = ()
     vlan: int | None = None
+    has_fixed_addresses: bool = False  # so it needs no DHCP server
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Machine:
     cards: Sequence[Card]
     nameservers: Sequence[str] = ()
     search: Sequence[str] = ()
-    has_fixed_addresses: bool = False  # so no DHCP server is needed
     has_namesake: bool = False
     place: Mapping[str, str] = field(default_factory=dict)  # keys of `platform`, such as its datacenter
 

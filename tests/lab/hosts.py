@@ -41,6 +41,12 @@ def ensure_switch() -> None:
     run("ip", "link", "set", "lab0", "up")
     world.serve_time(Controller(), GATEWAY)
     world.serve_images(Controller(), OUTSIDE)
+    write_inventory(
+        {name: {"ansible_host": Host(name).ip} for name in NUMBERS}, {"balancers": ["services", "services2"]}
+    )
+
+
+def write_inventory(variables: Mapping[str, object], groups: Mapping[str, Iterable[str]]) -> None:
     connection = {
         "ansible_user": "root",
         "ansible_ssh_private_key_file": str(STATE / "key"),
@@ -48,12 +54,8 @@ def ensure_switch() -> None:
         "ansible_python_interpreter": "/usr/bin/python3",
         "ansible_pipelining": True,
     }
-    listed = {name: {"ansible_host": Host(name).ip} for name in NUMBERS}
-    INVENTORY.write_text(
-        json.dumps(
-            {"lab": {"hosts": listed, "vars": connection}, "balancers": {"hosts": {"services": {}, "services2": {}}}}
-        )
-    )
+    others = {group: {"hosts": {name: {} for name in names}} for group, names in groups.items()}
+    INVENTORY.write_text(json.dumps({**others, "lab": {"hosts": variables, "vars": connection}}))
 
 
 def plug(name: str, *addresses: str, mac: str = "") -> Bare:
@@ -71,7 +73,11 @@ class Host(Machine):
         number = (NUMBERS | CROWD)[name]
         self.name = name
         self.ip, self.ip6, self.mac = f"10.0.0.{number}", f"fd00:10::{number}", f"52:54:00:00:00:{number:02}"
-        self.root = STATE / "roots" / name / "root"
+        self.hostname, self.addresses, self.gateway = name, [f"{self.ip}/24", f"{self.ip6}/64"], GATEWAY
+
+    @property
+    def root(self) -> Path:
+        return STATE / "roots" / self.name / "root"
 
     def prefix(self) -> list[object]:
         return ["nsenter", "--target", self.pid, "--all"]
@@ -88,9 +94,9 @@ class Host(Machine):
         (self.root / "root/.ssh").mkdir(exist_ok=True)
         shutil.copy(STATE / "key.pub", self.root / "root/.ssh/authorized_keys")
         shutil.copy(sandbox.WORLDS_CA, self.root / "etc/ssl/certs/ca-certificates.crt")
-        (self.root / "etc/hostname").write_text(self.name + "\n")
-        arguments = (sandbox.cgroup_for(self.name), self.root, self.name, self.mac, f"{self.ip}/24", f"{self.ip6}/64")
-        environment = {**os.environ, "GATEWAY": GATEWAY, "OPTIONS": "\n".join(self.container_options())}
+        (self.root / "etc/hostname").write_text(self.hostname + "\n")
+        arguments = (sandbox.cgroup_for(self.name), self.root, self.name, self.mac, *self.addresses)
+        environment = {**os.environ, "GATEWAY": self.gateway, "OPTIONS": "\n".join(self.container_options())}
         spawn(self.name, Path(__file__).with_name("boot.sh"), *arguments, env=environment)
 
     def container_options(self) -> list[str]:

@@ -66,7 +66,7 @@ def init(command: list[str]) -> int:
     cgroup = Path(f"/sys/fs/cgroup/day0-lab-{uuid.uuid4().hex[:8]}")
     cgroup.mkdir()
     try:
-        child = os.posix_spawnp(command[0], command, _environment(cgroup))
+        child = os.posix_spawnp(command[0], command, environment(cgroup))
         while True:
             pid, status = os.wait()
             if pid == child:
@@ -85,7 +85,7 @@ def _own_resolver() -> None:
     run("mount", "--bind", RESOLV_CONF, target)
 
 
-def _environment(cgroup: Path) -> dict[str, str]:
+def environment(cgroup: Path) -> dict[str, str]:
     """The caller's environment, less anything that points at a real cloud, proxy or CA."""
     outside = ("OS_", "VMWARE_", "PROXMOX_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSH_", "REQUESTS_", "CURL_")
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(outside)}

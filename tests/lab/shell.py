@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -65,3 +66,11 @@ def shared_root(image: Path, name: str) -> Path:
         for folder in ("dev", "proc", "sys", "run"):
             run("mount", "--bind", f"/{folder}", root / folder)
     return root
+
+
+def path_in(variable: str) -> Path | None:
+    """The file that an environment variable names. Molecule is typed at the top of the checkout."""
+    path = CHECKOUT / os.path.expanduser(os.environ[variable]) if os.environ.get(variable) else None
+    if path and not path.exists():
+        raise LabError(f"{variable} names {path}, which does not exist")
+    return path

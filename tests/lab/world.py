@@ -1,10 +1,14 @@
-"""What lies beyond a site: a time server, and the public registries."""
+"""What lies beyond a site: a time server, the public registries, and a resolver."""
 
 from __future__ import annotations
 
-from .machine import Machine
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from .machine import Controller, Machine
 from .sandbox import WORLDS_CA, WORLDS_KEY
-from .shell import STATE, run
+from .shell import STATE, run, spawn, wait_for
 
 REGISTRIES = ("quay.io", "registry.k8s.io", "registry-1.docker.io", "ghcr.io")
 SNTP = """
@@ -48,3 +52,12 @@ def serve_images(machine: Machine, address: str) -> None:
         signed = ("-CA", WORLDS_CA, "-CAkey", WORLDS_KEY, "-addext", f"subjectAltName={names}")
         run("openssl", "req", "-x509", "-config", "/dev/null", "-subj", "/CN=registry", *key, *signed)
     machine.detach("python3", "-Sc", REGISTRY, address, pem)
+
+
+def serve_names(addresses: Iterable[str], records: Iterable[tuple[str, str, str]]) -> None:
+    """On the controller. Each record is a name, a type and a value as a zone file has it."""
+    lines = "".join(f"{name}. 60 IN {kind} {value}\n" for name, kind, value in records)
+    (zone := STATE / "world.zone").write_text(lines)
+    for address in addresses:
+        spawn("names", sys.executable, Path(__file__).with_name("names.py"), address, zone)
+        wait_for("the world's resolver", lambda address=address: Controller().dig(address, "+tcp", REGISTRIES[0]))

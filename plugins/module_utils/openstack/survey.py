@@ -15,7 +15,9 @@ OPTIONS = OPENSTACK
 def survey(params: CloudOptions, glob: str) -> Survey:
     cloud = Cloud(params)
     servers = cloud.list("compute", "servers")
-    networks, subnets = ({found["id"]: found for found in cloud.list("network", kind)} for kind in ("networks", "subnets"))
+    networks, subnets = (
+        {found["id"]: found for found in cloud.list("network", kind)} for kind in ("networks", "subnets")
+    )
     names = [network["name"] for network in networks.values()]
     labels = {
         identity: network["name"] if network["name"] and names.count(network["name"]) == 1 else identity

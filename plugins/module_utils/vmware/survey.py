@@ -40,17 +40,17 @@ def _machine(vm: Vm, guest: Properties, has_namesake: bool) -> Machine:
     reported = {str(nic.macAddress).lower(): nic for nic in guest.get("guest.net", ())}
     cards = [
         Card(
-            name=str(number),
+            name=f"ethernet{number}",
             mac=mac_of(nic),
             network=vm.inventory.path(vm.inventory.network_of(nic)).rpartition("/")[2],
             addresses=_addresses(reported.get(mac_of(nic))),
             gateways=gateways,
         )
-        for number, nic in enumerate(vm.nics, 1)
+        for number, nic in enumerate(vm.nics)
     ]
     return Machine(
         name=vm.name,
-        id=vm.path,
+        id=vm.reference._moId,
         cards=cards,
         nameservers=[ip for ip in getattr(resolver, "ipAddress", ()) if not ip.startswith("127.")],
         search=list(getattr(resolver, "searchDomain", ())),

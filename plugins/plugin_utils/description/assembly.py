@@ -47,7 +47,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
     if options.get("bgp"):
         features.add("bgp")
     proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
-    _take_port_from_address(settings, findings)
+    take_port_from_address(settings, findings)
     platform = _with_paths(settings.under("platform"), folder)
     method = _install_method(settings, findings)
     provisioning = get("provisioning_network") or (get("default_provisioning_network") if method == "ipi" else None)
@@ -117,7 +117,7 @@ def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
     return at_first_master(cluster) if cluster.endpoints.managed_by == "node" else cluster
 
 
-def _take_port_from_address(settings: Settings, findings: list[Finding]) -> None:
+def take_port_from_address(settings: Settings, findings: list[Finding]) -> None:
     address = settings.stated.get("platform.address")
     if not isinstance(address, ApiAddress):
         return

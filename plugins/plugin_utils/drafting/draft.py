@@ -48,7 +48,9 @@ class Draft:
         return mapping
 
     def as_text(self) -> str:
-        head = f"A first description, from {self.origin}. Check each GUESS, and answer each QUESTION on the line below it."
+        head = (
+            f"A first description, from {self.origin}. Check each GUESS, and answer each QUESTION on the line below it."
+        )
         lines = list(_comment(head))
         keys = dict.fromkeys([*self.values, *self.questions])
         for top in DESCRIPTION.keys:

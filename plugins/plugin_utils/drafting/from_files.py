@@ -54,7 +54,9 @@ def from_inventory(inventory: Inventory) -> Draft:
     hosts = list(dict.fromkeys(host for found in groups.values() for group in found for host in inventory.hosts(group)))
     master = inventory.variables(inventory.hosts(groups["control_plane"][0])[0])
     hints = [name for name, signs in TELLTALES.items() if any(sign in master for sign in signs)]
-    names.describe_cluster(draft, [names.host_name(h) for h in hosts if not as_address(h)], None, *hints, *inventory.groups)
+    names.describe_cluster(
+        draft, [names.host_name(h) for h in hosts if not as_address(h)], None, *hints, *inventory.groups
+    )
     addresses = (address for host in hosts for address in inventory.parsed_addresses(host))
     if ranges := {str(ip_interface((address, 24 if address.version == 4 else 64)).network): 0 for address in addresses}:
         draft.guess("networks.machine", list(ranges), "The hosts' addresses, with the usual prefix length.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import ip_interface
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 
 def from_machines(survey: Survey, platform: Platform, stated: Mapping[str, Any], network_key: str) -> Draft:
-    machines = sorted(survey.machines, key=lambda machine: machine.name)
+    machines = sorted(survey.machines, key=lambda machine: machine.name.lower())
     draft = Draft(f"{len(machines)} machines on {platform.name}")
     network = stated.get(network_key) or _machine_network(machines)
     cards = [_card_on(network, machine) for machine in machines]
@@ -36,7 +37,7 @@ def from_machines(survey: Survey, platform: Platform, stated: Mapping[str, Any],
     names.describe_cluster(draft, host_names, _commonest(m.search[0] for m in machines if m.search))
     nodes = [_node(*each, platform) for each in zip(machines, cards, _roles(draft, host_names), strict=True)]
     draft.set("nodes", nodes)
-    if all(machine.has_fixed_addresses for machine in machines):
+    if all(card and card.has_fixed_addresses for card in cards):
         draft.guess("dhcp", "none", "The machines have fixed addresses, so they need no reservations.")
     for key, (value, reason) in survey.settings.items():
         draft.guess(key, value, reason)
@@ -109,5 +110,7 @@ def _node(machine: Machine, card: Card | None, role: str, platform: Platform) ->
         node["mac"] = card and card.mac
         node["nic"] = card.name if card and not card.mac and len(machine.cards) > 1 else None
     if "vm" in platform.node_takes and (machine.has_namesake or name != machine.name):
-        node["vm"] = machine.id
+        node["vm"] = (
+            machine.name if not machine.has_namesake and re.fullmatch(r"\w[\w .-]*\w", machine.name) else machine.id
+        )
     return {key: value for key, value in node.items() if value}

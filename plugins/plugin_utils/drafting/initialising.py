@@ -14,9 +14,12 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ...module_utils import tls
 from ...module_utils.findings import Finding, Refusal, listed
 from ...module_utils.machines import Survey
+from ..description.assembly import take_port_from_address
 from ..description.files import Vault
 from ..description.readers.inventory import Inventory
-from ..description.schema import PLATFORM
+from ..description.schema import DESCRIPTION
+from ..description.settings import Settings
+from ..description.shapes import Fields
 from ..description.tree import Place, from_python
 from ..providers.descriptor import Surveyor
 from ..providers.registry import PLATFORMS
@@ -54,7 +57,7 @@ def initialise(source: object, target: object, around: Surroundings, *, check_mo
     variable = f"day0_cluster={shlex.quote(target)}"
     command = shlex.join(["ansible-playbook", "day0.network.provision", "-e", variable, *around.options, "--check"])
     return (
-        f"WRITTEN. init of {target}, from {draft.origin}: {guesses} to check, {counted(questions, 'question')}\n\n"
+        f"WRITTEN. init of {target}, from {draft.origin}: {guesses} guess{'es' * (guesses != 1)}, {counted(questions, 'question')}\n\n"
         f"Next: read the GUESS and QUESTION comments in it{', and answer the questions' if must_answer else ''}."
         f" Then preview what would change:\n  {command}"
     )
@@ -91,10 +94,15 @@ def _draft(source: object, folder: Path, around: Surroundings) -> Draft:
 
 def _from_platform(source: Mapping[object, object], around: Surroundings) -> Draft:
     findings, place = list[Finding](), Place("day0_from")
-    given = from_python({key: value for key, value in source.items() if key != "match"}, place)
-    stated = PLATFORM.read(given, place, findings) or {}
+    settings, given = (
+        Settings(findings),
+        from_python({"platform": {k: v for k, v in source.items() if k != "match"}}, place),
+    )
+    settings.state(DESCRIPTION.read(given, place, findings) or Fields(place))
+    take_port_from_address(settings, findings)
     for finding in (finding for finding in findings if finding.status == "fail"):
-        raise Refusal(finding.check, finding.subject, finding.message, finding.fix)
+        raise Refusal(finding.check, finding.subject.replace("platform.", ""), finding.message, finding.fix)
+    stated = dict(sorted(settings.under("platform").items(), key=lambda entry: entry[0] != "type"))
     platform, glob = PLATFORMS[stated.get("type", "none")], source.get("match")
     if not platform.surveyor:
         raise Refusal("input.missing", place, "it names no platform", f"set `type` to one of {listed(SURVEYED)}")
@@ -102,8 +110,12 @@ def _from_platform(source: Mapping[object, object], around: Surroundings) -> Dra
         raise Refusal("input.missing", place, "it has no `match`", 'add a glob for the names, such as `match: "k3s-*"`')
     survey = _survey(platform.surveyor, stated, around.credentials.get(platform.name, {}), glob)
     if not survey.machines:
-        message = f"no machine's name matches it; these credentials see {listed(sorted(survey.all_names), 12) or 'none'}"
+        message = (
+            f"no machine's name matches it; these credentials see {listed(sorted(survey.all_names), 12) or 'none'}"
+        )
         raise Refusal("platform.vm", "day0_from.match", message, "correct the glob, or grant the right to see them")
+    if "ca_path" in stated:  # which the description has relative to itself
+        stated["ca_path"] = os.path.abspath(os.path.expanduser(stated["ca_path"]))
     return from_machines(survey, platform, stated, platform.surveyor.network_key)
 
 

@@ -75,4 +75,8 @@ def describe_cluster(draft: Draft, host_names: Sequence[str], search_domain: str
     if distribution := distribution_in([*host_names, *hints]):
         draft.guess("distribution", distribution, "From the names.")
     else:
-        draft.ask("distribution", f"Is it OpenShift, or one of {', '.join(sorted(DISTRIBUTION_BY_WORDS.keys() - {'openshift'}))}?", "openshift")
+        draft.ask(
+            "distribution",
+            f"Is it OpenShift, or one of {', '.join(sorted(DISTRIBUTION_BY_WORDS.keys() - {'openshift'}))}?",
+            "openshift",
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...module_utils.findings import Finding
+from ...module_utils.findings import Finding, listed
 from ..description.files import Vault
 from ..description.model import Cluster
 from ..description.readers.inventory import Inventory
@@ -24,14 +24,14 @@ def add_questions(draft: Draft, folder: Path, inventory: Inventory, vault: Vault
         draft.ask(key, *NAMING[key])
     plan, findings = read_plan({key: NAMING[key][1] for key in unnamed} | draft.as_mapping(), folder, inventory, vault)
     if plan:
-        _ask_the_usual(draft, plan.cluster)
+        _ask_the_usual(draft, plan.cluster, inventory)
     faults = [finding for finding in findings if finding.status == "fail"]
     for finding in faults:
         _ask_about(draft, finding)
     return bool(unnamed or faults)
 
 
-def _ask_the_usual(draft: Draft, cluster: Cluster) -> None:
+def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None:
     networks, ends = cluster.networks, cluster.endpoints
     assigns = cluster.platform_facts.assigns_addresses
     if cluster.is_openshift and not cluster.version:
@@ -42,7 +42,9 @@ def _ask_the_usual(draft: Draft, cluster: Cluster) -> None:
         draft.ask("networks.gateway", "What is that network's router?", "192.0.2.1")
     if not networks.nameservers and not assigns:
         draft.ask("networks.nameservers", "Which name servers will the nodes use?", "192.0.2.53")
-    draft.ask("networks.admin", "From where will people use SSH and the API, if not from that network?", "198.51.100.0/24")
+    draft.ask(
+        "networks.admin", "From where will people use SSH and the API, if not from that network?", "198.51.100.0/24"
+    )
     if not ends.api and ends.managed_by != "node":
         draft.ask("endpoints.api", "Which address will the API have? It is the load balancer's, or a VIP.", "192.0.2.5")
     if not ends.ingress and cluster.has_ingress and ends.ingress_managed_by != "node":
@@ -50,14 +52,25 @@ def _ask_the_usual(draft: Draft, cluster: Cluster) -> None:
     if not cluster.nodes and cluster.install_method != "ipi":
         example = [{"name": "master0", "role": "control_plane", "ip": "192.0.2.10", "mac": "52:54:00:00:00:10"}]
         draft.ask("nodes", "Which machines are there?", example)
+    if unknown := [node.name for node in cluster.nodes if not node.ips and not assigns]:
+        draft.ask("nodes", f"Which addresses do {listed(unknown)} have? Give each an `ip`.")
+    if cluster.sections["sysctls"].runs_on_nodes and inventory.names.isdisjoint(node.host for node in cluster.members):
+        reason = "The nodes are not in the inventory. Once they are, remove this line, and their sysctls are set too."
+        draft.guess("sysctls", "external", reason)
     theirs = [name for name in ("dhcp", "dns", "load_balancer") if cluster.needs_from_others(name)]
     for name in theirs:
-        draft.ask(name, f"Who does `{name}`? As it is, you get a request to hand on. docs/providers.md has the others.", "external")
+        draft.ask(
+            name,
+            f"Who does `{name}`? As it is, you get a request to hand on. docs/providers.md has the others.",
+            "external",
+        )
 
 
 def _ask_about(draft: Draft, finding: Finding) -> None:
     """Unless a question of that key is there already."""
-    if (finding.key or finding.subject) in draft.questions:
+    if not draft.questions.keys().isdisjoint([finding.key, *finding.subject.split(" and ")]):
+        return
+    if finding.check == "node.address" and "nodes" in draft.questions:
         return
     key = "nodes" if finding.check.startswith("node.") else "name"
     draft.ask(key, f"Can you mend this? `plan` says of {finding.subject}: {finding.message}. Fix: {finding.fix}.")

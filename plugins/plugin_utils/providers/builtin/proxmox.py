@@ -11,7 +11,7 @@ from ....module_utils.proxmox.sdn import vnet_name
 from ...jobs import Job
 from .. import arguments
 from ..arguments import platform_keys, texts
-from ..descriptor import TLS, Descriptor, Module, Platform
+from ..descriptor import TLS, Descriptor, Module, Platform, Surveyor
 
 if TYPE_CHECKING:
     from ....module_utils.proxmox.cloud_init import CloudInitArguments
@@ -182,6 +182,7 @@ PLATFORM = Platform(
     nics=NICS,
     tells_addresses=_tells_addresses,
     rules_reader=RULES_INFO,
+    surveyor=Surveyor("proxmox.survey", "bridge"),
     api_port=8006,
     admit_stand_ins="turn off the probe VM's firewall, or its `macfilter` and `ipfilter` and let all input in",
 )

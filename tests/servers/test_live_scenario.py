@@ -1,0 +1,26 @@
+"""The Molecule scenario `live`, with the lab's cloud for a user's own."""
+
+import json
+
+import pytest
+
+from support.molecule import Molecule
+from support.on_cloud import VIPS, on_cloud
+
+pytestmark = pytest.mark.cloud
+
+
+def test_it_works_under_a_scratch_name_and_leaves_nothing(network, site, tmp_path):
+    """The fixture `network` checks the latter."""
+    (tmp_path / "installer").mkdir()
+    description = on_cloud(nodes=[{"name": "m", "role": "master"}], endpoints=VIPS, infra_id="okd-x7k2p")
+    (tmp_path / "cluster.yml").write_text(
+        json.dumps(description | {"manifests": "installer", "sysctls": None, "cni": "antrea"})
+    )
+    live = Molecule("live", tmp_path, DAY0_CLUSTER=tmp_path / "cluster.yml")
+    live("test")
+    assert live.report("rehearse")["cluster"].startswith("scratch-")
+    assert live.report("provision")["changes"] == []
+    removed = live.report("teardown")["changes"]
+    assert ("port" in {change["kind"] for change in removed}, "okd-x7k2p" in str(removed)) == (True, False)
+    assert list((tmp_path / "installer").iterdir()) == []

@@ -1,0 +1,21 @@
+"""Runs `init` in this process, and answers its questions as a user would."""
+
+import re
+
+from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils.drafting.initialising import Surroundings, initialise
+
+
+def init(source, folder, credentials=None, inventory=None):
+    """Returns the text of cluster.yml."""
+    around = Surroundings(inventory or Inventory(), NO_SECRETS, credentials or {}, ())
+    initialise(source, str(folder / "cluster.yml"), around, check_mode=False)
+    return (folder / "cluster.yml").read_text()
+
+
+def answered(text, **answers):
+    for key, value in answers.items():
+        text, count = re.subn(rf"^( *)# {key}: .*", rf"\1{key}: {value}", text, flags=re.MULTILINE)
+        assert count == 1, (key, text)
+    return text

@@ -1,0 +1,194 @@
+"""`init` from files, the inventory and our Proxmox double. tests/servers/test_init.py has the other platforms."""
+
+import json
+from contextlib import closing
+
+import pytest
+import yaml
+from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
+from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils.drafting import names
+
+from doubles import proxmox
+from doubles.proxmox_guests import DRIVE
+from support.drafts import answered, init
+from support.planning import INSTALL_CONFIG, plan, plan_text
+from unit.test_imports import HELPERNODE
+
+CREDENTIALS = {"proxmox": proxmox.TOKEN}
+
+
+@pytest.fixture
+def pve():
+    with closing(proxmox.Proxmox(9).start()) as double:
+        double.add_vm(100, "nas", "running", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0")
+        double.add_vm(900, "k3s-template", template=1, net0="virtio=BC:24:11:00:00:02,bridge=vmbr0")
+        yield double
+
+
+def add_node(pve, number, name, **more):
+    """Its first NIC is for storage."""
+    nics = {
+        "net0": f"virtio=BC:24:11:00:09:{number},bridge=vmbr9",
+        "net1": f"virtio=BC:24:11:00:00:{number},bridge=vmbr0,tag=30",
+    }
+    addresses = {"ipconfig0": f"ip=172.16.0.{number}/24", "ipconfig1": f"ip=10.0.0.{number}/24,gw=10.0.0.1"}
+    pve.add_vm(
+        100 + number,
+        name,
+        **(nics | addresses | DRIVE | {"nameserver": "10.0.0.2", "searchdomain": "home.example"} | more),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [
+        *((name, "control_plane") for name in ("master0", "cp-1", "K3S-Server-Node", "control_plane", "m1", "masters")),
+        *((name, "worker") for name in ("worker-0", "agent2", "compute", "w3", "kube_node")),
+        *((name, None) for name in ("scp", "observer", "vm1", "gandalf")),
+        ("bootstrap-node", "bootstrap"),
+        ("lb1", "other"),
+        ("etcd-2", "etcd"),
+    ],
+)
+def test_a_role_is_read_from_whole_words(name, role):
+    assert names.role_in(name) == role
+
+
+def test_from_proxmox_it_plans_as_it_is_and_provision_finds_nothing_to_change(pve, tmp_path, driver):
+    for number, name in ((10, "k3s-server-1"), (20, "k3s-agent-1"), (21, "K3s-Spare")):
+        add_node(pve, number, name)
+    pve.requests = []
+    pasted = {"address": f"https://127.0.0.1:{pve.port}/", "port": None}
+    text = init(pve.platform | pasted | {"match": "k3s-*"}, tmp_path, CREDENTIALS)
+    assert {request.method for request in pve.requests} == {"GET"}
+    assert proxmox.SECRET not in text
+    assert yaml.safe_load(text) == {
+        "name": "k3s",
+        "base_domain": "home.example",
+        "distribution": "k3s",
+        "networks": {
+            "machine": "10.0.0.0/24",
+            "gateway": "10.0.0.1",
+            "nameservers": "10.0.0.2",
+            "search": "home.example",
+        },
+        "nodes": [
+            {"name": "k3s-agent-1", "role": "worker", "ip": "10.0.0.20", "mac": "bc:24:11:00:00:20"},
+            {"name": "k3s-server-1", "role": "control_plane", "ip": "10.0.0.10", "mac": "bc:24:11:00:00:10"},
+            {"name": "k3s-spare", "role": "worker", "ip": "10.0.0.21", "mac": "bc:24:11:00:00:21", "vm": "K3s-Spare"},
+        ],
+        "platform": pve.platform | {"bridge": "vmbr0", "vlan": 30},
+        "security_groups": "none",
+        "dhcp": "none",
+        "sysctls": "external",
+    }
+    lines = text.splitlines()
+    for key in ("name:", "base_domain:", "distribution:", "dhcp:"):
+        assert lines[lines.index(next(line for line in lines if line.startswith(key))) - 1].startswith("# GUESS: ")
+    assert "since their names say nothing: k3s-spare" in text
+    driver.credentials = CREDENTIALS
+    assert driver.provision("cluster.yml", sections=["dhcp", "security_groups", "sysctls"], inventory=[]).changes == []
+
+
+def test_what_cannot_be_known_is_asked_and_the_answers_are_enough(pve, tmp_path):
+    for vmid, name in enumerate(("alpha", "beta", "gamma"), 110):
+        pve.add_vm(vmid, name, net0=f"virtio=BC:24:11:00:00:{vmid - 100},bridge=vmbr0")
+    text = init(pve.platform | {"match": "*a"}, tmp_path, CREDENTIALS)
+    assert "Which addresses do alpha, beta, gamma have?" in text
+    assert "Can you mend this" not in text
+    assert plan("cluster.yml", tmp_path).faults
+    text = answered(text, name="okd", base_domain="example.com", machine="10.0.0.0/24")
+    assert plan_text(tmp_path, text).faults == []
+
+
+def test_a_machines_name_and_settings_stay_text(pve, tmp_path):
+    add_node(pve, 10, "lab-master", searchdomain="x: {{ lookup('pipe', 'id') }}\n#")
+    add_node(pve, 11, "lab-no")
+    written = yaml.safe_load(init(pve.platform | {"match": "lab-*"}, tmp_path, CREDENTIALS))
+    assert set(written) <= {
+        "name",
+        "base_domain",
+        "networks",
+        "nodes",
+        "platform",
+        "security_groups",
+        "dhcp",
+        "endpoints",
+    }
+    assert "{{" in written["networks"]["search"]
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"match": "okd-*"}, "no machine's name matches it; these credentials see nas"),
+        ({"match": None}, "it has no `match`"),
+        ({"type": None}, "it names no platform"),
+        ({"adress": "pve"}, "did you mean `address`"),
+        ({"password": "CANARY"}, "secrets go in day0_credentials"),
+    ],
+)
+def test_a_source_that_is_wrong_writes_nothing(pve, tmp_path, change, said):
+    with pytest.raises(Refusal) as refusal:
+        init(pve.platform | {"match": "*"} | change, tmp_path, CREDENTIALS)
+    assert said in f"{refusal.value.finding.message}; {refusal.value.finding.fix}"
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("name", "content"), [("install-config.yaml", INSTALL_CONFIG), ("vars.yaml", HELPERNODE)])
+def test_from_a_file_it_plans_the_same_and_holds_no_secret(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    (tmp_path / "site").mkdir()
+    text = init(str(tmp_path / name), tmp_path / "site")
+    assert "CANARY" not in text
+    assert ("Is this a copy?" in text) == (name == "install-config.yaml")
+    assert plan("cluster.yml", tmp_path / "site").json == plan(name, tmp_path).json
+
+
+def test_every_sample_plans_or_asks(reference, tmp_path):
+    for entry in json.loads((reference / "samples/index.json").read_text())["files"]:
+        (folder := tmp_path / entry["file"]).mkdir()
+        try:
+            text = init(str(reference / "samples" / entry["file"]), folder)
+        except Refusal:
+            assert entry["verdict"] == "error", entry["file"]
+            continue
+        assert "example-password" not in text
+        comments = " ".join(text.replace("#", " ").split())
+        for finding in (finding for finding in plan("cluster.yml", folder).findings if finding.status == "fail"):
+            key = finding.subject.rpartition(".")[2]
+            assert finding.fix in comments or f"# {key}: " in text or "Which addresses" in text, (
+                entry["file"],
+                finding,
+            )
+
+
+def test_from_kubesprays_inventory(tmp_path):
+    addresses = {"node1": "10.0.0.10", "node2": "10.0.0.20"}
+    groups = {
+        "all": [*addresses],
+        "kube_control_plane": ["node1"],
+        "etcd": ["node1"],
+        "kube_node": [*addresses],
+        "calico_rr": [],
+    }
+    inventory = Inventory(groups, lambda host: {"ansible_host": addresses[host], "ansible_password": "CANARY"})
+    text = answered(init("inventory", tmp_path, inventory=inventory), name="lab", base_domain="example.com")
+    (tmp_path / "cluster.yml").write_text(text)
+    planned = plan("cluster.yml", tmp_path, inventory)
+    assert (planned.faults, "CANARY" in text, planned.cluster["distribution"]) == ([], False, "kubeadm")
+    assert [(node["role"], *node["ip"]) for node in planned.cluster["nodes"]] == [
+        ("control_plane", "10.0.0.10"),
+        ("worker", "10.0.0.20"),
+    ]
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_it_never_overwrites(tmp_path, link):
+    (tmp_path / "source").write_text(INSTALL_CONFIG)
+    (tmp_path / "cluster.yml").symlink_to("nowhere") if link else (tmp_path / "cluster.yml").write_text("mine")
+    with pytest.raises(Refusal, match="never overwrites"):
+        init(str(tmp_path / "source"), tmp_path)
+    assert not (tmp_path / "nowhere").exists()
+    assert link or (tmp_path / "cluster.yml").read_text() == "mine"
