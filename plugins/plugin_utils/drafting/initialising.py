@@ -56,8 +56,9 @@ def initialise(source: object, target: object, around: Surroundings, *, check_mo
     guesses, questions = (sum(map(len, notes.values())) for notes in (draft.guesses, draft.questions))
     variable = f"day0_cluster={shlex.quote(target)}"
     command = shlex.join(["ansible-playbook", "day0.network.provision", "-e", variable, *around.options, "--check"])
+    counts = f"{guesses} guess{'es' * (guesses != 1)}, {counted(questions, 'question')}"
     return (
-        f"WRITTEN. init of {target}, from {draft.origin}: {guesses} guess{'es' * (guesses != 1)}, {counted(questions, 'question')}\n\n"
+        f"WRITTEN. init of {target}, from {draft.origin}: {counts}\n\n"
         f"Next: read the GUESS and QUESTION comments in it{', and answer the questions' if must_answer else ''}."
         f" Then preview what would change:\n  {command}"
     )
