@@ -9,7 +9,7 @@ description: Makes a network ready for an OpenShift, OKD or Kubernetes install, 
 license:
   - GPL-3.0-or-later
 tags: [networking, infrastructure, cloud, openshift, kubernetes, openstack, dns, dhcp]
-repository: https://day0.network
+repository: https://example.org/day0/network  # a reserved name, until the project has a home
 build_ignore:
   - "*.tar.gz"
   - ".*"

@@ -1,9 +1,13 @@
 """Each guide, typed as it stands. The platforms' own tools are not in the lab."""
 
+import re
+from contextlib import closing
+
 import pytest
 from pyVim.task import WaitForTask
 
 from doubles import proxmox
+from doubles.proxmox_guests import DRIVE
 from lab import hosts, vcenter
 from lab.shell import CACHE, run
 from support import authority, cloud
@@ -106,3 +110,20 @@ def test_openstack(openstack_cloud, tmp_path):
         assert network.find_port(ports["bootstrap"]) is None
     finally:
         play("teardown", tmp_path, "-e", "day0_cluster=cluster.yml")
+
+
+def test_the_readmes_first_screen(site, tmp_path):
+    """No line of the description is edited."""
+    site("192.168.10", "pve.home.example")
+    with closing(
+        proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
+    ) as pve:
+        for number, name in enumerate(("k3s-server-1", "k3s-agent-1", "k3s-agent-2"), 10):
+            address = {"ipconfig0": f"ip=192.168.10.{number}/24,gw=192.168.10.1", "searchdomain": "home.example"}
+            pve.add_vm(100 + number, name, net0=f"virtio=BC:24:11:00:00:{number},bridge=vmbr0", **address, **DRIVE)
+        reader = Reader("../README.md", tmp_path, NEWEST, proxmox.SECRET)
+        reader.text = "```sh\n" + re.search(r"(?ms)^export PROXMOX.*?```", reader.text)[0]
+        reader.environment["EDITOR"] = "true"
+        started, provisioned = reader.follow()
+    assert "ansible-playbook day0.network.provision -e day0_cluster=cluster.yml" in started.output
+    assert provisioned.report["verdict"] == "unproven"

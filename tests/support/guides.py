@@ -50,5 +50,5 @@ class Reader:
         elif program not in PLATFORM_TOOLS:
             done = run("bash", "-ec", line, cwd=self.folder, env=self.environment)
             if program == "ansible-playbook":
-                return Played(0, done.stdout + done.stderr, next(self.folder.glob("day0-out/*")))
+                return Played(0, done.stdout + done.stderr, next(self.folder.glob("day0-out/*"), None))
         return None

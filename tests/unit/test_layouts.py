@@ -61,7 +61,7 @@ def test_ranchers_etcd_machines_are_nodes_too(distribution, joins_on):
         ({"nodes": [*MASTERS, node("x", "other", 40) | {"etcd": True}]}, "fail node.etcd x"),
         ({"nodes": [*MASTERS, ETCD[0] | {"etcd": False}]}, "fail node.etcd e0"),
         ({"nodes": [*MASTERS, ETCD[0]], "distribution": "talos"}, "fail node.etcd e0: talos runs etcd on its masters"),
-        ({"distribution": "openshift", "endpoints": {"api_port": 8443}}, "fail .* cannot be moved"),
+        ({"distribution": "openshift", "endpoints": {"api_port": 8443}}, "fail .* always on port 6443"),
         ({"endpoints": METALLB | {"ingress": None}}, "warn network.endpoints endpoints.ingress"),
         ({"endpoints": METALLB | {"ingress": "10.0.0.2"}}, "fail vip.address 10.0.0.2"),
         ({"endpoints": METALLB | {"ingress": "10.9.0.1"}}, "fail vip.address VIP: 10.9.0.1: outside"),

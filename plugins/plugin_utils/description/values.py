@@ -114,7 +114,12 @@ def source_range(value: Text) -> Network:
     except ValueError:
         raise _why_no_range(value) from None
     if parsed.ip != parsed.network.network_address:
-        raise Invalid(f"{parsed} has host bits set: it is an address in the range, and not its start", f"write {parsed.network}", parsed.network, "network.host_bits")
+        raise Invalid(
+            f"{parsed} has host bits set: it is an address in the range, and not its start",
+            f"write {parsed.network}",
+            parsed.network,
+            "network.host_bits",
+        )
     return parsed.network
 
 

@@ -45,7 +45,12 @@ def _sysctls(plan: Plan, node: Node, facts: RunningNode) -> list[Finding]:
 def _interface(plan: Plan, facts: RunningNode) -> Iterator[Finding]:
     mtu, planned = facts["peer"]["mtu"], plan.cluster.networks.mtu
     if mtu and planned not in (None, mtu):
-        yield fault("mtu.interfaces", WALKERS, f"its MTU is {mtu}, and the plan's is {planned}", "correct the node's MTU, or `networks.mtu`")
+        yield fault(
+            "mtu.interfaces",
+            WALKERS,
+            f"its MTU is {mtu}, and the plan's is {planned}",
+            "correct the node's MTU, or `networks.mtu`",
+        )
     if "vxlan" in plan.cluster.tunnels and facts["offloads_tunnels"]:
         message = "vmxnet3's tunnel offload is on, which is known to corrupt VXLAN packets"
         fix = "turn off tx-udp_tnl-segmentation with ethtool"

@@ -21,7 +21,7 @@ argument_specs:
       day0_cluster:
         description: >-
           The cluster's description, as a mapping or as the path of a YAML file such as C(cluster.yml). A relative path
-          starts from the folder where the command was typed.
+          starts from the folder where the command was typed, or else from the playbook's.
         type: raw
         required: true
       day0_output:

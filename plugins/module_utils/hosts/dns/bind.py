@@ -132,7 +132,9 @@ class Bind(DnsServer):
                 hidden.add(key.name)
         if hidden:
             message = f"a zone of this name would hide {listed(sorted(hidden))}"
-            self.fault("conflict", self.cluster, message, "add the records to the existing zone, with `dns.provider: rfc2136`")
+            self.fault(
+                "conflict", self.cluster, message, "add the records to the existing zone, with `dns.provider: rfc2136`"
+            )
         return entry
 
     def _forward_zones(self, entry: DnsEntry) -> set[str]:

@@ -33,7 +33,13 @@ def machine_network_is_known(cluster: Cluster) -> Iterator[Finding]:
     )
     if not networks.machine:
         static_list = any(node.static for node in cluster.nodes)
-        yield fault_if(needed or not static_list, "network.machine", "networks.machine", "no file says which range the nodes are in", fix)
+        yield fault_if(
+            needed or not static_list,
+            "network.machine",
+            "networks.machine",
+            "no file says which range the nodes are in",
+            fix,
+        )
     elif "networks.machine" in cluster.defaulted:
         strays = [node.name for node in cluster.members if not all(map(networks.holding, node.ips))]
         vips = [] if _vips_may_stray(cluster) else [str(vip) for vip in cluster.vips if not networks.holding(vip)]
@@ -98,11 +104,21 @@ def endpoints(cluster: Cluster) -> Iterator[Finding]:
             is_serious = cluster.is_openshift or ends.managed_by != ends.ingress_managed_by
             yield fault_if(is_serious, "vip.address", listed(shared), message, "give each its own address")
         if cluster.is_openshift and "vips" in cluster.traits and not (ends.api and ends.ingress):
-            yield fault("vip.address", "endpoints", "only one of the API and ingress VIPs is set, and the installer needs both or neither", "set `endpoints.api` and `endpoints.ingress`")
+            yield fault(
+                "vip.address",
+                "endpoints",
+                "only one of the API and ingress VIPs is set, and the installer needs both or neither",
+                "set `endpoints.api` and `endpoints.ingress`",
+            )
         for name, addresses in (("api", ends.api), ("ingress", ends.ingress)):
             vips = [address for address in addresses if address in cluster.vips]
             if len(vips) > len({vip.version for vip in vips}):
-                yield fault("vip.address", f"endpoints.{name}", "it lists two VIPs of the same IP version", "keep one of IPv4 and one of IPv6 at most")
+                yield fault(
+                    "vip.address",
+                    f"endpoints.{name}",
+                    "it lists two VIPs of the same IP version",
+                    "keep one of IPv4 and one of IPv6 at most",
+                )
             elif vips and vips[0].version != cluster.families[0]:
                 message = f"the first VIP must be IPv{cluster.families[0]}, as the first machine network is"
                 yield fault("vip.address", f"endpoints.{name}", message, "add one, or change the order")

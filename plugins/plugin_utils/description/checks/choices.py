@@ -21,7 +21,12 @@ def cluster_name(cluster: Cluster) -> Iterator[Finding]:
     if len(f"console-openshift-console.apps.{cluster.domain}") > 253:
         yield fault("network.name", "base_domain", "names under this domain pass DNS's 253 characters", "shorten it")
     if "." in cluster.name and cluster.installer.platform in NAME_WITHOUT_DOTS_ON:
-        yield fault("network.name", "name", "on this platform the installer allows no dot in the name", "move the rest to `base_domain`")
+        yield fault(
+            "network.name",
+            "name",
+            "on this platform the installer allows no dot in the name",
+            "move the rest to `base_domain`",
+        )
 
 
 def release(cluster: Cluster) -> Iterator[Finding]:
@@ -29,7 +34,12 @@ def release(cluster: Cluster) -> Iterator[Finding]:
         message = "the release is unknown, so the plan has the flows of all releases, and Ignition 3.2.0"
         yield warning("input.version", "version", message, 'set it, as in `version: "4.18"`')
     elif cluster.release and cluster.release[0] < 4:
-        yield fault("input.version", "version", "`openshift` means release 4 or later", "set `distribution` to what this is a version of, such as `openshift3` or `kubeadm`")
+        yield fault(
+            "input.version",
+            "version",
+            "`openshift` means release 4 or later",
+            "set `distribution` to what this is a version of, such as `openshift3` or `kubeadm`",
+        )
 
 
 def cni(cluster: Cluster) -> Iterator[Finding]:

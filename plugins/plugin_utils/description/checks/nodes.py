@@ -44,7 +44,9 @@ def duplicates(cluster: Cluster) -> Iterator[Finding]:
             if claim[1]:
                 holders[claim].append(node.name)
         if len(node.ips) > len({ip.version for ip in node.ips}):
-            yield fault("node.address", node.name, "it has two addresses of the same IP version", "keep the machine network's")
+            yield fault(
+                "node.address", node.name, "it has two addresses of the same IP version", "keep the machine network's"
+            )
     for (what, value), sharing in holders.items():
         if len(sharing) > 1:
             yield fault(

@@ -60,7 +60,12 @@ def service_size(cluster: Cluster) -> Iterator[Finding]:
             message = f"{cidr} is too {'large' if cidr.prefixlen < largest else 'small'} for a service network"
             yield fault("network.service_size", f"service network {cidr}", message, f"use /{largest} to /{smallest}")
     if len(services) > len({cidr.version for cidr in services}):
-        yield fault("network.service_size", "networks.service", "it lists two service networks of the same IP version", "keep one of IPv4 and one of IPv6 at most")
+        yield fault(
+            "network.service_size",
+            "networks.service",
+            "it lists two service networks of the same IP version",
+            "keep one of IPv4 and one of IPv6 at most",
+        )
 
 
 def dual_stack(cluster: Cluster) -> Iterator[Finding]:
