@@ -13,7 +13,7 @@ version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 options:
   _terms:
-    description: Descriptions, each a mapping or a path. That starts where the command was typed, or else at the playbook.
+    description: Descriptions, each a mapping or a path from where the command was typed, or else from the playbook.
     type: list
     elements: raw
     required: true
