@@ -33,16 +33,15 @@ def services(lab):
 def test_nsupdate_adds_the_records_and_verify_then_has_less_outstanding(services, driver):
     def outstanding():
         driver.verify(DNS | {"probe": "services"})
-        path = driver.folder / "day0-out/okd.example.com/requests/outstanding/dns.csv"
-        return path.read_text() if path.exists() else ""
+        return (driver.folder / "day0-out/okd.example.com/requests/outstanding/dns.csv").read_text()
 
     name_servers.run_bind(services)
     name_servers.nsupdate(services, "add www.example.com 60 A 10.0.0.99")
-    assert "master0" in outstanding()
+    assert "master0.okd.example.com" in outstanding()
     script = f"server {services.ip}\n" + requests_of(DNS)["dns.nsupdate"]
     for _ in range(2):
         services.run("nsupdate", "-y", f"hmac-sha256:lab:{name_servers.SECRET}", input=script)
-    assert outstanding() == ""
+    assert "okd.example.com" not in outstanding()  # what stays is that this BIND has no upstream
     assert services.dig(services.ip, "note.okd.example.com", "TXT") == [f'"{HOSTILE}"']
     assert services.dig(services.ip, "www.example.com") == ["10.0.0.99"]
     assert services.sh(f"dig @{services.ip} +noall +answer x.apps.okd.example.com").split()[1] == "77"

@@ -28,7 +28,7 @@ class Draft:
     examples: dict[str, object] = field(default_factory=dict)  # lines that only need their `#` taken away
 
     def set(self, key: str, value: object) -> None:
-        if value:
+        if value not in (None, "", []):
             self.values[key] = value[0] if isinstance(value, list) and len(value) == 1 and key != "nodes" else value
 
     def guess(self, key: str, value: object, reason: str) -> None:

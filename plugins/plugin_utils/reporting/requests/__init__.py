@@ -30,7 +30,7 @@ def requests_for(plan: Plan) -> dict[str, str]:
 
 def outstanding_requests(plan: Plan, findings: Sequence[Finding]) -> dict[str, str]:
     """`findings` are all those of a verification."""
-    found = {}
+    found: dict[str, str] = {}
     for section in SECTIONS:
         table = outstanding(plan, section, findings) if _is_theirs(plan, section) else None
         found |= _both_forms(f"outstanding/{section}", table, plan)
