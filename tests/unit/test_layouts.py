@@ -61,7 +61,7 @@ def test_ranchers_etcd_machines_are_nodes_too(distribution, joins_on):
         ({"nodes": [*MASTERS, node("x", "other", 40) | {"etcd": True}]}, "fail node.etcd x"),
         ({"nodes": [*MASTERS, ETCD[0] | {"etcd": False}]}, "fail node.etcd e0"),
         ({"nodes": [*MASTERS, ETCD[0]], "distribution": "talos"}, "fail node.etcd e0: talos runs etcd on its masters"),
-        ({"distribution": "openshift", "endpoints": {"api_port": 8443}}, "fail .* cannot be moved"),
+        ({"distribution": "openshift", "endpoints": {"api_port": 8443}}, "fail .* always on port 6443"),
         ({"endpoints": METALLB | {"ingress": None}}, "warn network.endpoints endpoints.ingress"),
         ({"endpoints": METALLB | {"ingress": "10.0.0.2"}}, "fail vip.address 10.0.0.2"),
         ({"endpoints": METALLB | {"ingress": "10.9.0.1"}}, "fail vip.address VIP: 10.9.0.1: outside"),
@@ -136,7 +136,7 @@ def test_several_servers_need_no_balancer_until_one_is_asked_for(distribution):
     assert planned.said() == []
     assert (planned.cluster["providers"]["load_balancer"], planned.json["listeners"]) == ("none", [])
     assert planned.cluster["endpoints"]["api"] == ["10.0.0.10"]
-    assert "dns.md" not in requests_for(planned.model)
+    assert requests_for(planned.model)["dns.md"] == ""
     assert planned.admits("10.0.0.1/32", "worker", "tcp", 443)
     assert question(planned.model.cluster)["addresses"] == ["10.0.0.10", "10.0.0.11", "10.0.0.12"]
     for keys in ({"endpoints": {"api": "10.0.0.2"}}, {"endpoints": None, "load_balancer": "external"}):

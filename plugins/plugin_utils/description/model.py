@@ -235,6 +235,7 @@ class Cluster:
     installer: Installer
     defaulted: frozenset[str]  # keys that no input set
     chosen_sections: frozenset[str]  # whose provider was not left to its default
+    vms_were_read: bool = False
 
     @property
     def domain(self) -> str:
@@ -362,6 +363,10 @@ class Cluster:
         return self.sections["dns"].is_ours and not self.sections["dns"].options.get("reverse", True)
 
     @property
+    def ttl(self) -> int:
+        return int(self.sections["dns"].options.get("ttl", 300))
+
+    @property
     def boot_file(self) -> str | None:
         """The one for every firmware."""
         stated = self.sections["dhcp"].options.get("boot_file")
@@ -406,6 +411,13 @@ class Cluster:
     def has_vms(self) -> bool:
         """Whether the nodes are VMs that the user makes, on a platform that can tell their MACs."""
         return self.platform_facts.nics is not None and self.install_method != "ipi"
+
+    @property
+    def awaiting_addresses(self) -> list[Node]:
+        """The members that lack an address which their VM may yet tell."""
+        if self.vms_were_read or not self.has_vms or not self.platform_facts.tells_addresses(self):
+            return []
+        return [node for node in self.members if len(node.ips) < len(self.families)]
 
     @property
     def is_inspected_by_ironic(self) -> bool:

@@ -17,6 +17,7 @@ from ipaddress import (
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from ...module_utils.addresses import split_api_address
 from ...module_utils.protocols import NUMBERS, protocol_name
 from ..catalog.cnis import catalogue_name
 from .tree import Text, text
@@ -111,10 +112,26 @@ def source_range(value: Text) -> Network:
     try:
         parsed = ip_interface(re.sub(r"\s*/\s*|\s+", "/", value.replace("%", "?")))
     except ValueError:
-        raise Invalid(f"{_shown(value)} is not an address range", "write one such as 192.0.2.0/24") from None
+        raise _why_no_range(value) from None
     if parsed.ip != parsed.network.network_address:
-        raise Invalid(f"{parsed} has host bits set", f"write {parsed.network}", parsed.network, "network.host_bits")
+        raise Invalid(
+            f"{parsed} has host bits set: it is an address in the range, and not its start",
+            f"write {parsed.network}",
+            parsed.network,
+            "network.host_bits",
+        )
     return parsed.network
+
+
+def _why_no_range(value: str) -> Invalid:
+    first, slash, length = (part.strip() for part in value.partition("/"))
+    if not slash or (start := as_address(first)) is None:
+        return Invalid(f"{_shown(value)} is not an address range", "write one such as 192.0.2.0/24")
+    usual = f"{start}/{24 if start.version == 4 else 64}"
+    if not length:
+        return Invalid(f"the range {start}/ has no prefix length after its slash", f"add it, as in {usual}")
+    message = f"what follows the slash of {start}/ is no netmask, and no prefix length from 0 to {start.max_prefixlen}"
+    return Invalid(message, f"write it as in {usual}")
 
 
 def network(value: Text) -> Network:
@@ -202,6 +219,25 @@ def host(value: Text) -> str:
     if parsed is None and re.fullmatch(r"[\d.]+", value):
         address(value)
     return domain(value) if parsed is None else str(parsed)
+
+
+class ApiAddress(str):
+    """A host. Where it was written with a port, or as a URL, this remembers that."""
+
+    port: int | None = None
+    is_url = False
+
+
+def api_address(value: Text) -> ApiAddress:
+    """A host, or its URL as a browser shows it."""
+    if not re.search("[:/]", value):
+        return ApiAddress(host(value))
+    if not (parts := split_api_address(value)):
+        fix = "write one such as https://pve.example.com:8006/, and put any password in day0_credentials"
+        raise Invalid("this is neither a host nor an https URL", fix)
+    found = ApiAddress(host(text(parts[0], value.place)))
+    found.port, found.is_url = parts[1], "://" in value
+    return found
 
 
 def server(value: Text) -> Server:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TLS = ("validate_certs", "ca_path")
 API = ("url", *TLS)
+Snippet = Callable[["Plan"], Iterable[str]]  # its lines; none where it does not apply
 
 
 def _nothing(*_: object) -> dict[str, str]:
@@ -67,6 +68,7 @@ class Descriptor:
     platform: str | None = None  # the one that it is part of. An installer that makes the machines takes its place
     serves_any_machines: bool = False  # so not even that installer takes its place
     rules_reader: Module | None = None
+    snippets: Mapping[str, Snippet] = field(default_factory=dict)  # by file name, for a team that runs such a server
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     needs_vms: bool = False  # their ids or MACs, from the platform
     filters_by_address: bool = False  # so a node whose address is not known would be cut off
@@ -90,6 +92,15 @@ class Descriptor:
 
 
 @dataclass(frozen=True)
+class Surveyor:
+    """How `init` reads a platform's machines."""
+
+    module: str  # in module_utils, with `survey(options, glob)` and the spec `OPTIONS`. It is imported only by `init`
+    network_key: str  # of `platform`
+    credentials_option: str | None = None  # as a Module's
+
+
+@dataclass(frozen=True)
 class Platform:
     """Where the machines run."""
 
@@ -100,7 +111,11 @@ class Platform:
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
+    tells_addresses: Callable[[Cluster], bool] = lambda cluster: (
+        False
+    )  # whether `nics` may find those that are not given
     rules_reader: Module | None = None
+    surveyor: Surveyor | None = None
     api_port: int | None = None
     nodes_call_api: bool = False  # once the installer has integrated the cluster with it
     uses_infra_id: bool = False
