@@ -56,10 +56,13 @@ options:
       gateway:
         description: The address of the subnet's default router, such as V(192.0.2.1).
         type: str
-  compare_addresses:
-    description: Whether to warn of an address or gateway that differs from O(nodes) and O(subnets).
-    type: bool
-    default: true
+  address_check:
+    description: >-
+      V(compare) warns of an address or a gateway that differs from O(nodes) and O(subnets). V(require) also warns where
+      Proxmox gives a node no fixed address. V(none) does neither.
+    type: str
+    choices: [none, compare, require]
+    default: compare
     version_added: 0.6.0
   optional:
     description: >-

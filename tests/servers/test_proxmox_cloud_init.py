@@ -105,6 +105,7 @@ def test_it_writes_both_families_resolvers_and_search_domains_and_puts_them_back
     before = site.api.snapshot()
     networks = {"nameservers": ["10.0.0.2", "10.0.0.3"], "search": ["example.com", "example.org"]}
     description = site.description(**WRITES, networks=networks)
+    names(driver.verify(description), "master0: .*no fixed address, not 10.0.0.10")
     outcome = driver.provision(description)
     names(outcome, r"dhcp.first_boot master0 \(110\).*SSH host keys", "warn")
     assert "platform.address" not in str(outcome.findings("warn"))

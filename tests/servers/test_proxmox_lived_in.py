@@ -105,7 +105,6 @@ def test_ipv6_vrrp_comes_from_link_local_addresses(site, driver):
     assert [site.packets.enters("master1", *call) for call in calls] == [True, False, False]
 
 
-@both_versions
 def test_the_switch_leaves_hosts_and_storage_nics_as_open_as_they_were(site, driver):
     site.options(WORKER, enable=1)  # which did nothing, until now
     description = site.description(**SWITCH)
@@ -115,6 +114,7 @@ def test_the_switch_leaves_hosts_and_storage_nics_as_open_as_they_were(site, dri
         assert site.packets.enters_host("pve2", "10.9.0.1", *call)
     assert site.packets.enters("worker0", STORAGE_PEER, 6800, nic="net1")
     assert driver.provision(description).changes == []
+    names(driver.teardown(description, check=True), r"closes worker0 \(120\): its own firewall", "warn")
 
 
 def test_the_switch_is_refused_while_it_would_wake_someones_rules(site, driver):

@@ -2,7 +2,7 @@
 
 
 def enforce(host, accepted, device=""):
-    """`accepted` holds (source range, protocol, ports); the last two may be None. With `device`, only that is filtered."""
+    """`accepted` holds (source range, protocol, ports); the last two may be None. `device` limits it to one NIC."""
     lines = ["iif lo accept", "ct state established,related accept", "icmpv6 type { 135, 136 } accept"]
     lines += [f"iifname != {device} accept"] if device else []
     for source, protocol, ports in accepted:

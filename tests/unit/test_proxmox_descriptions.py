@@ -1,6 +1,7 @@
 """What can be said on paper of a cluster on Proxmox."""
 
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils.description.assembly import with_learned
 
 from support.clusters import cluster, kubernetes
 from support.planning import plan
@@ -49,6 +50,12 @@ def test_an_ip_may_be_left_to_the_vm_unless_it_decides_the_vlan():
     assert "read it from its VM" in str(plan(description).said("warn"))
     description["networks"]["machine"] = [{"cidr": "10.0.0.0/24", "vlan": 7}, {"cidr": "10.0.1.0/24", "vlan": 8}]
     assert "no address is given" in str(plan(description).faults)
+
+
+def test_an_address_from_cloud_init_spares_dhcp_except_on_coreos():
+    learned = {"nodes": {"master0": {"ip": ["10.0.0.10"], "static": True}}}
+    clusters = [plan(description).model.cluster for description in (kubernetes("k3s"), cluster())]
+    assert [with_learned(each, learned).nodes[0].static for each in clusters] == [True, False]
 
 
 def test_what_cloud_init_cannot_give_is_reported():

@@ -14,8 +14,8 @@ from ..protocols import protocol_name
 from ..rest import Json
 from . import datacenter, rules
 from .datacenter import IPSETS, ipset_entries
-from .guest_filter import GuestFilter
-from .guests import ARGUMENTS, SETTING, GuestArguments, GuestProvider, SessionOptions, note_item
+from .guest_filter import WAS_OPEN, GuestFilter
+from .guests import ARGUMENTS, NOTE, SETTING, GuestArguments, GuestProvider, SessionOptions, note_item
 from .notes import GROUPS, object_name
 from .rule_lists import enabled_rules, require_unused
 from .vm import Vm
@@ -241,9 +241,7 @@ class Firewall(GuestProvider):
                     message = f"it is running with {fixed.ip}, which the rules would cut off from the cluster"
                     self.fault("address", vm, message, "correct the node's `ip`, stop it, or set day0_force")
 
-    def review(self, changes: Changes) -> None:
-        if not changes:
-            return
+    def _review_closing(self, changes: Changes) -> None:
         handles = [change.item.handle for change in changes.of(SETTING, "update")]
         switched = {
             str(vm) for vm, setting, __ in handles if vm.is_running and setting.endswith(("enable", "firewall"))
@@ -256,12 +254,21 @@ class Firewall(GuestProvider):
         if switched and (self.is_on or changes.of(SWITCH)):
             message = "these are running, and the firewall closes every port on them that no rule opens"
             self.announce_closing(", ".join(sorted(switched)), message, "add what else they serve to `extra_flows`")
-        if changes.of(SWITCH):
-            datacenter.require_safe_to_enable(self, self.params["admin"])
         enabled = {vm for vm, setting, __ in handles if setting == "options.enable"}
         for vm, guest in self.guest_filters.items():
             if changes.of(SWITCH) or vm in enabled:
                 self._announce_waiting(guest)
+        gone = [change.found for change in changes.of(NOTE, "delete") if change.found]
+        if woken := [self.vms[note.vmid] for note in gone if note.setting == WAS_OPEN and note.vmid in self.vms]:
+            message = "its own firewall was on before we came, and filters it now that the datacenter's stays on"
+            self.announce_closing(listed(woken, 50), message, "check its rules, or turn its firewall off")
+
+    def review(self, changes: Changes) -> None:
+        if not changes:
+            return
+        self._review_closing(changes)
+        if changes.of(SWITCH):
+            datacenter.require_safe_to_enable(self, self.params["admin"])
         rule_lists = {change.item.handle[0] for change in changes.of(RULE)}
         doomed = [change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")]
         if not self.force:

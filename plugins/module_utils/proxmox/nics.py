@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Literal
 
-from ..arguments import DHCP, SubnetArgument, VmArgument, flag
+from ..addresses import family
+from ..arguments import DHCP, SubnetArgument, VmArgument, flag, text
 from ..changes import Changes, Item
 from ..findings import listed, warning
 from ..results import NodeFacts
@@ -16,7 +18,7 @@ from .vm import Vm
 
 class NicsArguments(NetworkArguments):
     subnets: list[SubnetArgument]
-    compare_addresses: bool
+    address_check: Literal["none", "compare", "require"]
 
 
 class NicsOptions(SessionOptions, NicsArguments):
@@ -30,7 +32,7 @@ class Nics(GuestProvider):
         **ARGUMENTS,
         **NETWORKS,
         "subnets": DHCP["subnets"],
-        "compare_addresses": flag(default=True),
+        "address_check": text(default="compare", choices=["none", "compare", "require"]),
         "optional": flag(),
     }
 
@@ -76,7 +78,10 @@ class Nics(GuestProvider):
     def _read_node(self, node: VmArgument, vm: Vm, nic: str) -> NodeFacts:
         given, subnets = vm.addresses(nic), self.params["subnets"]
         differences = list(addressing.differences(given, node["addresses"], subnets))
-        if differences and self.params["compare_addresses"]:
+        if self.params["address_check"] == "require":
+            families = {family(fixed.ip) for fixed in given}
+            differences += [f"no fixed address, not {ip}" for ip in node["addresses"] if family(ip) not in families]
+        if differences and self.params["address_check"] != "none":
             message = f"Proxmox gives {vm} {' and '.join(differences)}"
             fix = "correct the description or the guest; `dhcp: cloud_init` corrects a stopped guest"
             self.findings.append(warning("platform.address", node["name"], message, fix))

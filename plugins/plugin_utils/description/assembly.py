@@ -108,7 +108,8 @@ def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
         known = learned.get("nodes", {}).get(node.name, {})
         families = {address.version for address in node.ips}
         more = [address for address in map(ip_address, known.get("ip", ())) if address.version not in families]
-        mac, static = node.mac or known.get("mac"), node.static or known.get("static", False)
+        mac = node.mac or known.get("mac")
+        static = node.static or (known.get("static", False) and not cluster.is_openshift)  # CoreOS asks DHCP anyway
         return replace(node, ips=(*node.ips, *more), mac=mac, vm_id=known.get("vm_id"), static=static)
 
     cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
@@ -119,10 +120,10 @@ def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
 
 def _take_port_from_address(settings: Settings, findings: list[Finding]) -> None:
     address = settings.stated.get("platform.address")
-    if not isinstance(address, ApiAddress):
-        return
-    settings.stated["platform.address"] = str(address)
-    if address.port or address.is_url:
+    for values in (settings.stated, settings.implied):
+        if "platform.address" in values:
+            values["platform.address"] = str(values["platform.address"])
+    if isinstance(address, ApiAddress) and (address.port or address.is_url):
         port = settings.stated.setdefault("platform.port", address.port or 443)
         settings.places.setdefault("platform.port", settings.places["platform.address"])
         if address.port not in (None, port):

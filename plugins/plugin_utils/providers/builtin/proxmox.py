@@ -55,8 +55,11 @@ def _networks(cluster: Cluster) -> NetworkArguments:
 
 def nics(plan: Plan, job: Job) -> NicsArguments:
     cluster = plan.cluster
-    is_about_to_change = cluster.sections["dhcp"].provider == "cloud_init" and job.step in ("compare", "apply")
-    return {**_networks(cluster), "subnets": arguments.subnets(cluster), "compare_addresses": not is_about_to_change}
+    found: NicsArguments = {**_networks(cluster), "subnets": arguments.subnets(cluster), "address_check": "compare"}
+    if cluster.sections["dhcp"].provider == "cloud_init":
+        is_about_to_change = job.step in ("compare", "apply")
+        found["address_check"] = "none" if is_about_to_change else "require"
+    return found
 
 
 def _tells_addresses(cluster: Cluster) -> bool:
