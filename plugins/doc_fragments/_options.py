@@ -463,7 +463,7 @@ options:
     type: str
     required: true
   api_key:
-    description: A key of pfSense's REST API package, which must be installed in version 2.
+    description: A key of pfSense's REST API package, 2.1.0 or later, with C(KeyAuth) among its authentication methods.
     type: str
     required: true
 """

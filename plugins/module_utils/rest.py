@@ -34,6 +34,8 @@ def basic_auth(user: str, password: str) -> dict[str, str]:
 class Rest:
     """Threads may share one. Two must not be used at once: Ansible installs its opener for the whole process."""
 
+    timeout = TIMEOUT
+
     def __init__(
         self, name: str, url: str, params: tls.TlsOptions, headers: Mapping[str, str], secrets: Iterable[str] = ()
     ) -> None:
@@ -41,7 +43,7 @@ class Rest:
         self._secrets = [*secrets, *(value.rpartition(" ")[2] for value in headers.values())]
         self._session = Request(
             headers=dict(headers),
-            timeout=TIMEOUT,
+            timeout=self.timeout,
             validate_certs=params["validate_certs"],
             ca_path=params["ca_path"],
             follow_redirects="none",  # a redirect would carry the credentials elsewhere
@@ -79,22 +81,32 @@ class Rest:
                 with self._session.open(method, url, data=data, headers=headers) as answer:
                     return str(answer.read().decode(errors="replace"))
             except HTTPError as error:
-                if not pauses or not worth_retrying(method, error.code):
-                    raise self._refused(method, path, error) from None
+                if not pauses or not self.may_repeat(method, error.code):
+                    raise self.refused(method, path, error.code, self._reason(error)) from None
                 time.sleep(pauses.pop(0))
             except (OSError, HTTPException) as error:
                 raise self._unreachable(error) from None
 
-    def _refused(self, method: str, path: str, error: HTTPError) -> Refusal:
-        if error.code in (401, 403):
-            message = f"{self.name} refused the credentials ({error.code})"
-            return Refusal("platform.credentials", self.url, message, "correct them in day0_credentials")
+    def may_repeat(self, method: str, status: int) -> bool:
+        return worth_retrying(method, status)
+
+    def _reason(self, error: HTTPError) -> str:
         reason = " ".join(error.read().decode(errors="replace").split())
         for secret in self._secrets:
             reason = reason.replace(secret, "********")
-        message = f"{method} {path} was answered with {error.code}: {reason[:300]}"
-        kind = Transient if error.code in (409, 412) else Refusal  # someone changed it since we read it
-        return kind("platform.api", self.url, message, "remove the cause, then run again")
+        return reason
+
+    def refused(self, method: str, path: str, status: int, reason: str) -> Refusal:
+        if status in (401, 403):
+            message = f"{self.name} refused the credentials ({status})"
+            return Refusal("platform.credentials", self.url, message, "correct them in day0_credentials")
+        message = f"{method} {path} was answered with {status}: {reason[:300]}"
+        return self.kind_of(method, status, reason)(
+            "platform.api", self.url, message, "remove the cause, then run again"
+        )
+
+    def kind_of(self, method: str, status: int, reason: str) -> type[Refusal]:
+        return Transient if status in (409, 412) else Refusal  # someone changed it since we read it
 
     def _unreachable(self, error: Exception) -> Refusal:
         if refusal := tls.untrusted(self.url, error, "set `ca_path`, and use a name that the certificate holds"):

@@ -8,8 +8,8 @@ DOCUMENTATION = r"""
 module: opnsense_records
 short_description: Keep a cluster's DNS records in OPNsense
 description:
-  - Keeps the cluster's address records as host overrides in OPNsense's Unbound, and applies them once in a run. Other
-    overrides are left as they are.
+  - Keeps the cluster's address records in OPNsense's Unbound or dnsmasq, whichever answers on port 53, and applies
+    them once in a run. Other overrides and hosts are left as they are.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -63,7 +63,7 @@ findings:
 """
 
 from ..module_utils.module import run_module
-from ..module_utils.routers.opnsense import OpnSenseDns
+from ..module_utils.routers.opnsense.dns import OpnSenseDns
 
 PROVIDER = OpnSenseDns
 

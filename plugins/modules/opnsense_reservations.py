@@ -8,9 +8,11 @@ DOCUMENTATION = r"""
 module: opnsense_reservations
 short_description: Keep a cluster's DHCP reservations in OPNsense
 description:
-  - Keeps IPv4 reservations in OPNsense's Kea, and applies them once in a run. The addresses must lie outside the
-    router's pool.
-  - What DHCP hands out with an address, such as resolvers, the MTU or a boot file, stays the subnet's own setting.
+  - Keeps IPv4 reservations in OPNsense's dnsmasq or Kea, whichever serves the network, and applies them once in a run.
+    The addresses must lie outside the router's pool.
+  - The options, such as resolvers or a boot file, go to the reserved machines alone. Kea takes neither O(mtu) nor
+    O(boot_files), and before OPNsense 25.7 no option at all. The module warns of each that the machines may not get.
+  - O(pool) and O(interface) stay the router's own settings.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -18,6 +20,7 @@ extends_documentation_fragment:
   - day0.network._options.opnsense
   - day0.network._options.tls
   - day0.network._options.dhcp
+  - day0.network._options.boot_files
 """
 
 EXAMPLES = r"""
@@ -64,7 +67,7 @@ findings:
 """
 
 from ..module_utils.module import run_module
-from ..module_utils.routers.opnsense import OpnSenseDhcp
+from ..module_utils.routers.opnsense.dhcp import OpnSenseDhcp
 
 PROVIDER = OpnSenseDhcp
 

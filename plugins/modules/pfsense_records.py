@@ -63,7 +63,7 @@ findings:
 """
 
 from ..module_utils.module import run_module
-from ..module_utils.routers.pfsense import PfSenseDns
+from ..module_utils.routers.pfsense.dns import PfSenseDns
 
 PROVIDER = PfSenseDns
 

@@ -10,7 +10,7 @@ short_description: Keep a cluster's DHCP reservations in pfSense
 description:
   - Keeps IPv4 static mappings in pfSense's DHCP server, and applies them once in a run. The addresses must lie outside
     the router's pool.
-  - The MTU, the pool and PXE stay the router's own settings.
+  - The MTU, the pool and PXE stay the router's own settings. The module warns if it is given one of them.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
@@ -63,7 +63,7 @@ findings:
 """
 
 from ..module_utils.module import run_module
-from ..module_utils.routers.pfsense import PfSenseDhcp
+from ..module_utils.routers.pfsense.dhcp import PfSenseDhcp
 
 PROVIDER = PfSenseDhcp
 

@@ -189,7 +189,6 @@ def router(request, services, driver):
     """Real Unbound serves what is in force, and forwards the rest to the company's server."""
     double = request.param().start()
     driver.credentials = double.credentials
-    double.section = {"provider": next(iter(double.credentials)), **double.connection}
     double.add_host("printer.example.org", "10.0.0.77")
     double.apply()
     yield double

@@ -14,10 +14,7 @@ pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's addre
 @pytest.fixture(params=[routers.PfSense, routers.OpnSense], ids=lambda double: double.__name__)
 def router(request, driver):
     double = request.param().start()
-    driver.credentials, double.section = (
-        double.credentials,
-        {"provider": next(iter(double.credentials)), **double.connection},
-    )
+    driver.credentials = double.credentials
     yield double
     double.close()
 

@@ -85,7 +85,7 @@ def test_every_key_is_taken_by_some_provider(section):
             {"dns": {"host": "services"}},
             "is not set, so it is `external`, which does not use `host`; remove it, or set",
         ),
-        ({"dhcp": {"provider": "opnsense", "url": "https://h", "boot_file": "x"}}, "does not use `boot_file`"),
+        ({"dhcp": {"provider": "pfsense", "url": "https://h", "boot_file": "x"}}, "does not use `boot_file`"),
         ({"platform": {"type": "vsphere", "bridge": "vmbr0"}}, "the platform `vsphere` does not use `bridge`"),
         ({"platform": {"cloud": "c"}}, "the platform `none` does not use `cloud`"),
         ({"nodes": [node | {"vm": "x"} for node in cluster()["nodes"]]}, "the platform `none` does not use `vm`"),

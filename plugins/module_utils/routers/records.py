@@ -1,8 +1,8 @@
-"""What the routers' Unbound resolvers have in common: host overrides, which bring their own PTR."""
+"""What the routers' resolvers have in common: host overrides, which bring their own PTR."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from ipaddress import ip_address
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from .router import Router
 
 OVERRIDE = "host override"
 SAMPLE_SIZE = 10
+DEFAULT_TTL = 300
+UNBOUND_TTL = 3600  # of a record that states none
 
 
 class Host(NamedTuple):
@@ -95,6 +97,29 @@ def require_safe_names(provider: Provider, ours: Collection[str], theirs: Collec
         provider.fault("conflict", listed(parents), message, "publish it in that domain's own zone, or set day0_force")
 
 
+def require_no_alias_lost(provider: Provider, aliases: Iterable[str]) -> None:
+    """`aliases` are those that someone has added to the overrides that are about to go."""
+    if (lost := list(aliases)) and not provider.force:
+        message = "someone added this alias to an override of ours, and it would go with it"
+        provider.fault("conflict", listed(lost), message, "give it an override of its own, or set day0_force")
+
+
+def report_registered(provider: Provider, hosts: Iterable[Host], registered: Mapping[str, str]) -> None:
+    """`registered` has the names that the resolver takes from the DHCP server's reservations, by address."""
+    for host in hosts:
+        if host.has_pointer and (other := registered.get(host.address, host.name)) != host.name:
+            message = f"the resolver registers a reservation for {host.address}, so it answers in reverse with {other}"
+            fix = "give that reservation this name and domain, or stop registering static mappings"
+            provider.warn("pointers", host.name, message, fix)
+
+
+def report_ttl(provider: Provider, served: int, subject: str, fix: str) -> None:
+    """For records whose TTL we cannot set. The default may be nobody's wish, so it is not reported."""
+    if provider.params["ttl"] not in (served, DEFAULT_TTL):
+        message = f"the router serves this with a TTL of {served} s, not {provider.params['ttl']} s"
+        provider.warn("ttl", subject, message, fix)
+
+
 def sample_of(names: Iterable[str], cluster: str) -> list[Key]:
     """Questions that others ask."""
     hosts = [name.replace("*", "day0") for name in names if not is_under(name, cluster)]
@@ -102,8 +127,8 @@ def sample_of(names: Iterable[str], cluster: str) -> list[Key]:
     return [Key("localhost", "A"), Key(parent, "SOA"), *(Key(name, "A") for name in hosts[:SAMPLE_SIZE])]
 
 
-def full_name(host: str, domain: str) -> str:
-    return plain_name(f"{host}.{domain}".lstrip("."))
+def full_name(host: str | None, domain: str | None) -> str:
+    return plain_name(f"{host or ''}.{domain or ''}".lstrip("."))
 
 
 def other_types(records: list[RecordArgument]) -> list[RecordArgument]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..addresses import between, of_family
-from ..arguments import ReservationArgument
-from ..changes import Item
+from ..addresses import between, of_family, within
+from ..arguments import ReservationArgument, SubnetArgument
 from ..findings import listed
 from ..provider import Provider
 from ..rest import Json
 
 RESERVATION = "reservation"
+DAY = 24 * 3600
 
 
 class Lease(NamedTuple):
@@ -21,21 +21,19 @@ class Lease(NamedTuple):
     mac: str  # as `as_mac` spells it; empty if the machine is named in another way
     address: str
     description: str
-    settings: Mapping[str, Json]  # what we compare beside the address
-    handle: Json
+    entry: Json  # as the router has it
 
 
-def observed(provider: Provider, reservations: list[ReservationArgument], leases: Iterable[Lease]) -> Iterator[Item]:
+def require_no_conflict(provider: Provider, reservations: list[ReservationArgument], leases: Iterable[Lease]) -> None:
     """A foreign one is equal when its MAC and address are, whatever its other settings."""
-    wanted = {entry["mac"]: entry for entry in reservations if entry["mac"]}
+    by_mac = {entry["mac"]: entry for entry in reservations if entry["mac"]}
     by_address = {address: entry for entry in reservations for address in entry["addresses"]}
     for lease in leases:
         mac = lease.mac
-        entry = wanted.get(mac) or by_address.get(lease.address)
-        if (name := provider.note_in(lease.description)) is not None:
-            provider.remember_served([name])
-            yield Item(RESERVATION, mac, {"address": lease.address, **lease.settings}, (name, lease.handle))
-        elif entry and (mac != entry["mac"] or lease.address not in entry["addresses"]):
+        entry = by_mac.get(mac) or by_address.get(lease.address)
+        if not entry or provider.mark.owns(lease.description):
+            continue
+        if mac != entry["mac"] or lease.address not in entry["addresses"]:
             message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac or 'a client'}"
             provider.fault("conflict", entry["name"], message, "remove that reservation, or change the node")
 
@@ -56,6 +54,9 @@ def wanted(
         provider.warn(
             "ipv6", provider.params["url"], "only IPv4 is reserved on this router", "use dnsmasq or kea for DHCPv6"
         )
+    if kept := [entry["name"] for entry in reservations if entry["mac"] in theirs]:
+        message = "someone else's reservation serves it, and may give other options than the description's"
+        provider.warn("reservation", listed(kept), message, "compare them, or remove that reservation")
     for entry in reservations:
         mac = entry["mac"] or before.get(entry["name"])
         if not mac or mac in theirs:
@@ -69,3 +70,31 @@ def wanted(
                     "move one of the two",
                 )
             yield entry["name"], mac, address
+
+
+def subnet_for(provider: Provider, address: str) -> SubnetArgument:
+    subnets: list[SubnetArgument] = provider.params["subnets"]
+    for subnet in subnets:
+        if within(address, subnet["cidr"]):
+            return subnet
+    raise provider.refusal("subnet", address, "it lies in none of the subnets", "correct the address")
+
+
+def not_sent(provider: Provider, key: str, why: str, fix: str) -> None:
+    provider.warn("option", key, f"the nodes may not get this: {why}", fix)
+
+
+def report_unused(provider: Provider, *options: str) -> None:
+    """Options that the module shares with other DHCP modules, and that this router has no place for."""
+    for option in options:
+        if provider.params[option]:
+            not_sent(provider, option, "it is the router's own setting", "set it there, and remove it here")
+
+
+def report_short_lease(provider: Provider, subject: str, seconds: int) -> None:
+    if seconds < DAY:
+        message = (
+            f"Kea gives the nodes this network's lease time, {seconds} s, "
+            "so one that waits longer for its Ignition file can lose its address"
+        )
+        provider.warn("lease_time", subject, message, f"raise it to {DAY} s or more on the router")

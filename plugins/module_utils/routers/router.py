@@ -5,25 +5,25 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar
 from urllib.parse import urlsplit
 
 from ..changes import Changes
 from ..concurrency import concurrently
-from ..findings import Refusal, listed
+from ..findings import listed
 from ..lookup import resolve
 from ..provider import Provider
-from ..rest import Json, Rest
+from ..rest import Json
 from ..rrsets import Key
+from .api import Forbidden, RouterApi
 
 LOOKS, PAUSE = 30, 0.5
 
 
 class Router(Provider):
-    daemons: ClassVar[tuple[str, ...]]  # that this provider's work may be for
+    daemons: tuple[str, ...]  # that this provider's work may be for
 
     @cached_property
-    def api(self) -> Rest:
+    def api(self) -> RouterApi:
         raise NotImplementedError
 
     def states(self) -> Mapping[str, bool]:
@@ -42,12 +42,13 @@ class Router(Provider):
         """For a precaution that needs a privilege of its own. None without it."""
         try:
             return self.api.json("GET", path)
-        except Refusal as refusal:
-            if refusal.finding.check != "platform.credentials":
-                raise
-        message = f"the credentials may not read {path}, so {purpose} is not checked"
-        self.warn("privileges", self.params["url"], message, "grant them that")
-        return None
+        except Forbidden as refusal:
+            self.unchecked(purpose, refusal)
+            return None
+
+    def unchecked(self, purpose: str, refusal: Forbidden) -> None:
+        message = f"{refusal.finding.message}, so {purpose} is not checked"
+        self.warn("privileges", self.params["url"], message, refusal.finding.fix)
 
     @cached_property
     def resolver(self) -> str | None:
@@ -62,13 +63,14 @@ class Router(Provider):
         return {key for key, answer in concurrently(lambda key: resolve(server, *key), keys).items() if answer.values}
 
     def review(self, changes: Changes) -> None:
-        if changes or not self.present:
-            return
-        if stopped := [name for name, runs in self.states().items() if name in self.daemons and not runs]:
+        # Asked before a change too: on OPNsense it takes the privilege that applying does.
+        self.at_review = self.states() if changes or self.present else {}
+        stopped = [name for name, runs in self.at_review.items() if name in self.daemons and not runs]
+        if stopped and not changes:
             self.fault("service", self.params["url"], f"{listed(stopped)} is not running", "see its system log")
 
     def apply(self, changes: Changes) -> None:
-        must_run = [name for name, runs in self.states().items() if runs or (self.present and name in self.daemons)]
+        must_run = [name for name, runs in self.at_review.items() if runs or (self.present and name in self.daemons)]
         answered = set() if self.force else self._answered(self.others_questions())
         undoing = self.write(changes)
         if not (harm := self._harm(must_run, answered)):

@@ -127,7 +127,9 @@ def _finding(finding: FindingJson) -> Iterator[str]:
         head += f", from {finding['measured_from']}"
     yield from _wrapped(head, "  ")
     yield from _wrapped(finding["message"], "    ")
-    yield from _wrapped(f"Fix: {finding['fix']}", "    ")
+    fix, *verbatim = finding["fix"].split("\n")  # such as lines to paste
+    yield from _wrapped(f"Fix: {fix}", "    ")
+    yield from (f"      {line}" for line in verbatim)
 
 
 def changes_by_fate(report: Report) -> dict[str, list[ReportedChange]]:

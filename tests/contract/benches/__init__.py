@@ -7,7 +7,7 @@ from .nodes import Firewalld, Nftables, Sysctls
 from .octavia import Octavia
 from .openstack import Designate, Ports, SecurityGroups
 from .proxmox import PROXMOX
-from .routers import OpnSenseDhcp, OpnSenseDns, PfSenseDhcp, PfSenseDns
+from .routers import OpnSenseDhcp, OpnSenseDns, OpnSenseDnsmasqDhcp, OpnSenseDnsmasqDns, PfSenseDhcp, PfSenseDns
 from .vmware import NsxDhcp, NsxFirewall, Vms
 from .zones import ActiveDirectory, PowerDns, Rfc2136
 
@@ -17,7 +17,7 @@ BENCHES = (
     *(DnsmasqDhcp, Kea, Isc, DnsmasqDns, Bind, HAProxy, Rfc2136, ActiveDirectory, PowerDns),
     *ON_EL,
     *PROXMOX,
-    *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns),
+    *(PfSenseDhcp, PfSenseDns, OpnSenseDhcp, OpnSenseDns, OpnSenseDnsmasqDhcp, OpnSenseDnsmasqDns),
     *(Vms, NsxFirewall, NsxDhcp),
     *(SecurityGroups, Ports, Designate, Octavia),
 )

@@ -1,4 +1,6 @@
 import copy
+import re
+from functools import partial
 from unittest.mock import patch
 
 from doubles import routers
@@ -23,13 +25,23 @@ def run_unbound(host, router, upstream=None):
         wait_for("Unbound", lambda: host.dig("10.0.0.2", "localhost"))
 
 
+def run_dnsmasq(host, router):
+    """Real dnsmasq, likewise."""
+    text, names = router.dnsmasq()
+    text += "no-resolv\nno-hosts\nno-ping\naddn-hosts=/etc/router-hosts\n"
+    if host.run("cat", "/etc/dnsmasq.conf", "/etc/router-hosts", check=False).stdout != text + names:
+        host.write("/etc/dnsmasq.conf", text)
+        host.write("/etc/router-hosts", names)
+        host.sh("dnsmasq --test; systemctl reset-failed; systemctl restart dnsmasq")
+
+
 class RouterBench(ApiBench):
     client, has_bulk_writes = "Rest", False
 
     def start(self):
         self.router = self.double().start()
         self.driver.credentials = self.router.credentials
-        self.settings = {"provider": self.module.partition("_")[0], **self.router.connection}
+        self.settings = self.router.section
 
     def stop(self):
         self.router.close()
@@ -49,7 +61,8 @@ class RouterBench(ApiBench):
             )
 
         live = {
-            name: [row for row in rows(part) if "reconfigured" not in row] for name, part in self.router.live.items()
+            name: [row for row in rows(part) if not re.search("reconfigured|unapplied", row)]
+            for name, part in self.router.live.items()
         }
         return {name: rows(part) for name, part in self.router.stored.items()}, live
 
@@ -75,7 +88,8 @@ class DhcpBench(RouterBench):
         return EXTRA_MAC in self.router.leases()
 
     def drift(self):
-        rows = self.router.stored.get("mappings") or self.router.stored["reservation"].values()
+        stored = self.router.stored
+        rows = stored.get("mappings") or (stored["reservation"] or stored["host"]).values()
         for row in rows:
             row |= {key: "10.0.0.99" for key, value in row.items() if value == "10.0.0.10"}
         self.router.apply()
@@ -95,29 +109,31 @@ class DhcpBench(RouterBench):
 
 
 class DnsBench(DnsChecks, RouterBench):
+    package, run_daemon = "unbound", staticmethod(run_unbound)
+
     def start(self):
         super().start()
         (self.host,) = hosts.start(["services"])
-        self.host.install("unbound")
+        self.host.install(self.package)
 
     def stop(self):
         super().stop()
         hosts.stop_all()
 
     def dig(self, *question):
-        run_unbound(self.host, self.router)
+        self.run_daemon(self.host, self.router)
         return super().dig(*question)
 
     @undone_after
     def serving(self, number, name):
         with self.by_hand(self.router.add_host, name, f"10.0.0.{number}"):
             yield
-        run_unbound(self.host, self.router)  # the provider asks it too
+        self.run_daemon(self.host, self.router)  # the provider asks it too
 
     @undone_after
     def lived_in(self):
         def ask():
-            run_unbound(self.host, self.router)
+            self.run_daemon(self.host, self.router)
             return sites.answers(sites.OWN_QUESTIONS)
 
         with (
@@ -132,7 +148,7 @@ class PfSenseBench(RouterBench):
     double = routers.PfSense
 
     def tolerating_the_release(self):
-        return patch.object(self.router, "allows_async", True)
+        return patch.object(self.router, "jobs_end_at_once", True)
 
 
 class PfSenseDhcp(PfSenseBench, DhcpBench):
@@ -141,6 +157,12 @@ class PfSenseDhcp(PfSenseBench, DhcpBench):
 
 class OpnSenseDhcp(DhcpBench):
     module, double, resumes = "opnsense_reservations", routers.OpnSense, False
+    changed_since_release = True  # the options
+
+
+class OpnSenseDnsmasqDhcp(OpnSenseDhcp):
+    variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq"))
+    left_out = ("test_this_tree_takes_over",)  # the release refused it
 
 
 class PfSenseDns(PfSenseBench, DnsBench):
@@ -158,8 +180,20 @@ class PfSenseDns(PfSenseBench, DnsBench):
 
 class OpnSenseDns(DnsBench):
     module, double, resumes = "opnsense_records", routers.OpnSense, False
+    changed_since_release = True  # the TTL
 
     def drift(self):
         for row in self.router.stored["host_override"].values():
             row["enabled"] = "0"
+        self.router.apply()
+
+
+class OpnSenseDnsmasqDns(OpnSenseDns):
+    variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq", dns="dnsmasq"))
+    package, run_daemon = "dnsmasq", staticmethod(run_dnsmasq)
+    left_out = OpnSenseDnsmasqDhcp.left_out
+
+    def drift(self):
+        for row in self.router.stored["host"].values():
+            row["ip"] = "10.0.0.99"
         self.router.apply()

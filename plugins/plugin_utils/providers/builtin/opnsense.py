@@ -1,4 +1,4 @@
-"""An OPNsense router's Kea and Unbound."""
+"""An OPNsense router's DHCP server and resolver."""
 
 from __future__ import annotations
 
@@ -6,16 +6,14 @@ from .. import arguments
 from ..arguments import RECORD_KEYS, section_keys
 from ..descriptor import API, Descriptor, Module
 
-RESERVATIONS = Module("opnsense_reservations", arguments.dhcp, section_keys(*API), credentials="opnsense")
+RESERVATIONS = Module(
+    "opnsense_reservations",
+    lambda plan, job: {**arguments.dhcp_server(plan, job), "pool": [], "interface": None},
+    section_keys(*API),
+    credentials="opnsense",
+)
 RECORDS = Module("opnsense_records", arguments.records, arguments.router_resolver, credentials="opnsense")
 PROVIDERS = (
-    Descriptor("dhcp", "opnsense", RESERVATIONS, takes=API, needs=("url",)),
-    Descriptor(
-        "dns",
-        "opnsense",
-        RECORDS,
-        takes=(*API, *RECORD_KEYS),
-        needs=("url",),
-        adds_pointers="up to 25.7.7, OPNsense gives every override a PTR",
-    ),
+    Descriptor("dhcp", "opnsense", RESERVATIONS, takes=(*API, "next_server", "boot_file"), needs=("url",)),
+    Descriptor("dns", "opnsense", RECORDS, takes=(*API, "ttl", *RECORD_KEYS), needs=("url",)),
 )

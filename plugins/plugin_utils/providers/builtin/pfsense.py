@@ -6,7 +6,12 @@ from .. import arguments
 from ..arguments import RECORD_KEYS, section_keys
 from ..descriptor import API, Descriptor, Module
 
-RESERVATIONS = Module("pfsense_reservations", arguments.dhcp, section_keys(*API), credentials="pfsense")
+RESERVATIONS = Module(
+    "pfsense_reservations",
+    lambda plan, job: {**arguments.dhcp(plan, job), "pool": [], "next_server": None, "boot_file": None},
+    section_keys(*API),
+    credentials="pfsense",
+)
 RECORDS = Module("pfsense_records", arguments.records, arguments.router_resolver, credentials="pfsense")
 PROVIDERS = (
     Descriptor("dhcp", "pfsense", RESERVATIONS, takes=(*API, "interface"), needs=("url",)),
