@@ -1,9 +1,13 @@
-"""For the tests on the lab's cloud."""
+"""For the tests on the lab's cloud, and on the routers."""
+
+import time
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils.routers import api as router_api
 
 from support import cloud
 from support.on_cloud import PLATFORM
+from support.on_routers import Site
 
 
 @pytest.fixture
@@ -31,3 +35,19 @@ def run(driver, network):
     """A driver that tears the cluster down at the end, knowing only its name."""
     yield driver
     driver.teardown({"name": "okd", "base_domain": "example.com", "platform": PLATFORM, "dns": "designate"}, force=True)
+
+
+@pytest.fixture
+def start_router(monkeypatch):
+    """Starts a double, and gives the means to run modules against it."""
+    started = []
+
+    def start(router):
+        started.append(router.start())
+        return Site(router)
+
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(router_api, "REFUSED_LOGINS", {})
+    yield start
+    for router in started:
+        router.close()

@@ -6,16 +6,9 @@ import pytest
 
 from lab import hosts
 from support.clusters import cluster, dual_stack
+from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
 
 MASTER0, STRANGER = "52:54:00:00:00:10", "02:00:00:00:00:77"
-SCRIPT = "http://10.0.0.3/boot%20me.ipxe?mac=${net0/mac}&id=${uuid}"
-BY_FIRMWARE = {
-    "ipxe": SCRIPT,
-    "bios": "undionly.kpxe",
-    "uefi": "ipxe.efi",
-    "uefi_arm64": "arm64/ipxe.efi",
-    "uefi_http": "http://10.0.0.3/ipxe.efi",
-}
 # Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.
 REQUEST = r"""
 import socket, sys
@@ -121,18 +114,6 @@ def test_a_pool_and_pxe_are_opt_in(served, driver, plug):
         lease = plug(mac=mac).lease(tries=8)
         assert (lease["ip"], lease["router"], lease["siaddr"]) == (address, "10.0.0.1", "10.0.0.3")
         assert SCRIPT in (lease.get("boot_file"), lease.get("bootfile"))
-
-
-def boots_from(machine, architecture, *, ipxe=False):
-    """As firmware asks: the file, and for HTTP only if the offer repeats its vendor class."""
-    vendor = "HTTPClient" if architecture == 16 else "PXEClient"
-    sending = ["-V", f"{vendor}:Arch:{architecture:05}", "-x", f"0x5d:{architecture:04x}", "-O", "60", "-O", "67"]
-    lease = machine.lease(tries=8, sending=sending + (["-x", "0x4d:" + b"iPXE".hex()] if ipxe else []))
-    if architecture == 16 and not ipxe:
-        assert lease.get("vendor", bytes.fromhex(lease.get("opt60", "")).decode()) == vendor
-    file = lease.get("bootfile") or lease.get("boot_file")
-    assert not file or lease["siaddr"] == "10.0.0.3"
-    return file
 
 
 def test_each_firmware_gets_its_own_file_and_ipxe_its_script(served, driver, plug):

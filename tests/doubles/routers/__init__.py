@@ -1,4 +1,4 @@
-"""Doubles of pfSense's REST API package and of OPNsense, after their makers' source. tests/unit/test_router_doubles.py
+"""Doubles of pfSense's REST API package and of OPNsense, after their makers' source. servers/test_router_doubles.py
 holds them to it.
 
 Each keeps what is stored apart from what is in force, and writes the text that its router would give its daemons.
