@@ -54,7 +54,7 @@ def test_the_server_is_the_one_that_has_the_network_and_the_other_is_cleared(sta
     at = start_router(router := OpnSense())
     router.settings["dnsmasq"]["enable"] = "1"
     router.add("range", interface="lan", start_addr="10.9.0.200", end_addr="10.9.0.250")
-    at.run("reservations")
+    at.run("reservations", subnets=[])
     assert (len(rows(router, "reservation")), rows(router, "host")) == (2, [])
     router.add("range", interface="lan", start_addr="10.0.0.200", end_addr="10.0.0.250")
     assert "both Kea and dnsmasq" in at.refused("reservations")
@@ -175,6 +175,13 @@ def test_what_would_keep_dnsmasq_from_serving_a_node_is_reported(start_router):
     assert "has the mask 255.255.0.0" in at.refused("reservations")
 
 
+def test_someones_alias_does_not_go_with_our_reservation(start_router):
+    at = start_router(router := OpnSense(dhcp="dnsmasq"))
+    at.run("reservations")
+    rows(router, "host")[0]["cnames"] = "files.example.org"
+    assert "files.example.org: someone added this alias" in at.refused("reservations", state="absent")
+
+
 def test_a_tag_of_ours_that_someone_uses_stays(start_router):
     at = start_router(router := OpnSense(dhcp="dnsmasq"))
     at.run("reservations")
@@ -288,10 +295,12 @@ def test_the_ttl_is_set_or_reported(start_router):
     assert at.run("records", ttl=60).warnings == ""
 
 
-def test_records_need_a_resolver_on_port_53(start_router):
+def test_a_resolver_behind_another_is_used_with_a_warning_and_none_is_refused(start_router):
     at = start_router(router := OpnSense(dhcp="dnsmasq"))
     router.settings["unbound"]["general.port"] = "5335"
-    assert "neither Unbound nor dnsmasq is on at port 53" in at.refused("records")
+    assert "the records go to unbound on port 5335" in at.run("records").warnings
+    router.settings["unbound"]["general.enabled"] = router.settings["dnsmasq"]["enable"] = "0"
+    assert "neither Unbound nor dnsmasq is on" in at.refused("records")
 
 
 def test_names_that_unbound_forwards_to_dnsmasq_are_not_hidden(start_router):

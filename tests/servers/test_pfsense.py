@@ -71,8 +71,9 @@ def test_settings_that_the_api_cannot_write_are_pasted_by_hand(start_router, sto
 def test_the_summary_shows_the_lines_to_paste_unbroken(start_router, driver):
     router = start_router(PfSense()).router
     router.resolver["active_interface"], driver.credentials = ["_vip5f3a"], router.credentials
-    description = cluster(dns=router.section, name="a" * 60)
+    description = cluster(dns=router.section, base_domain="a" * 60 + ".example.com")
     shown = summary.summary(driver.attempt("provision", description).report, [])
+    assert max(map(len, shown.splitlines())) > summary.WIDTH, shown
     router.stored["options"] = re.search(r"(?s) *# day0:\S+ begin.*?# day0:\S+ end", shown)[0]
     driver.provision(description)
 

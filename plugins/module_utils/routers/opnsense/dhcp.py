@@ -75,5 +75,6 @@ class OpnSenseDhcp(OpnSense):
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        if self.server:
-            self.server.review(changes)
+        for server in self.servers:
+            if server.is_on:
+                server.review(changes)

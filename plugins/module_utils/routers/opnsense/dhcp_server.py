@@ -30,7 +30,7 @@ class DhcpServer(Server):
         raise NotImplementedError
 
     def review(self, changes: Changes) -> None:
-        """Of the server that is in use."""
+        raise NotImplementedError
 
     def name_parts(self, node: str) -> tuple[str, str]:
         host, __, domain = node.partition(".")

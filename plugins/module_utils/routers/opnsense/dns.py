@@ -29,15 +29,24 @@ class OpnSenseDns(OpnSense):
 
     def observe(self) -> Iterator[Item]:
         self.servers = self.read_servers([Unbound, DnsmasqDns])
-        self.server = next((server for server in self.servers if server.is_on), None)
-        if not self.server:
-            self.require_all_read()
-        if self.present and not self.server:
-            message = "neither Unbound nor dnsmasq is on at port 53, where the nodes ask"
-            raise self.refusal("resolver", self.params["url"], message, "turn one of them on, or use another provider")
+        self.server = self._in_use()
         self.daemons = (self.server.service,) if self.server else ()
         self.found = [item for server in self.servers for item in server.observe()]
         return iter(self.found)
+
+    def _in_use(self) -> Resolver | None:
+        enabled = [server for server in self.servers if server.is_enabled]
+        if asked := [server for server in enabled if server.port == "53"]:
+            return asked[0]
+        if not any(isinstance(server, Unbound) for server in enabled):
+            self.require_all_read()
+        if self.present and not enabled:
+            message = "neither Unbound nor dnsmasq is on"
+            raise self.refusal("resolver", self.params["url"], message, "turn one of them on, or use another provider")
+        if self.present:  # an ad blocker, say, has port 53
+            message = f"the records go to {enabled[0].service} on port {enabled[0].port}, and the nodes ask on port 53"
+            self.warn("resolver", self.params["url"], message, "have the server there forward to it, PTRs too")
+        return enabled[0] if enabled else None
 
     def _foreign(self, server: Resolver) -> list[Entry]:
         return [entry for entry in server.entries if not self.mark.owns(entry.description)]
@@ -106,10 +115,9 @@ class OpnSenseDns(OpnSense):
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        for server in self.servers:
-            if server.is_on:
-                rows = [change.found for change in changes.of(server.kind, "delete")]
-                records.require_no_alias_lost(self, (name for row in rows for name in server.aliases_on(row)))
+        if server := self.server:
+            rows = [change.found for change in changes.of(server.kind, "delete")]
+            records.require_no_alias_lost(self, (name for row in rows for name in server.aliases_on(row)))
 
 
 def _parents_of(names: list[str]) -> set[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ipaddress import ip_network
 
 from ...addresses import family, of_family, within
-from ...changes import Item
-from .. import reservations
+from ...changes import Changes, Item
+from .. import records, reservations
 from ..records import full_name
 from ..reservations import DAY, Lease
 from .api import Fields, values_in
@@ -63,7 +63,7 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
 
     def serves(self, address: str) -> bool:
         """A range has no network of its own, so the description's says which is the node's."""
-        return bool(self._ranges_in(reservations.subnet_for(self.router, address)["cidr"]))
+        return any(self._ranges_in(each["cidr"]) for each in self.params["subnets"] if within(address, each["cidr"]))
 
     def pools(self) -> Iterator[tuple[str, str]]:
         return ((row["start_addr"], row["end_addr"]) for row in self.ranges if row["end_addr"])
@@ -92,6 +92,10 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
         self._require_free_names(nodes)
         self._require_working_twins()
         self._report_leases(nodes)
+
+    def review(self, changes: Changes) -> None:
+        rows = [change.found for change in changes.of(KIND, "delete")]
+        records.require_no_alias_lost(self.router, (name for row in rows for name in aliases_of(row.fields)))
 
     def _require_same_mask(self, cidr: str) -> None:
         mask = str(ip_network(cidr, strict=False).netmask)

@@ -20,7 +20,7 @@ class DnsmasqDns(Dnsmasq, Resolver):
 
     def __init__(self, router: OpnSense) -> None:
         super().__init__(router)
-        self.is_on = self.is_enabled and self.settings["port"] in ("", "53")
+        self.port = self.settings["port"] or "53"
         self.hosts = self.tables["hosts"]
         self.entries = [
             Entry(full_name(row["host"], row["domain"]), address, row["descr"], True)

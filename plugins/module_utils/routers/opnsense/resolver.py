@@ -27,7 +27,8 @@ class Entry(NamedTuple):
 class Resolver(Server):
     params: RecordsArguments
     kind: ClassVar[str]  # of its items
-    is_on: bool  # and on the port that the nodes ask
+    is_enabled: bool
+    port: str
     entries: list[Entry]  # everyone's that are in force
     aliases: list[str]
     other_names: list[str]  # with records of other types

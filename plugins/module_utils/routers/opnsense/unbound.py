@@ -44,8 +44,8 @@ class Unbound(Resolver):
     def __init__(self, router: OpnSense) -> None:
         super().__init__(router)
         settings = self.api.form("/unbound/settings/get")
-        self.is_on = settings["general.enabled"] == "1" and settings["general.port"] in ("", "53")
-        self.registers_reservations = settings["general.enabled"] == settings["general.regdhcpstatic"] == "1"
+        self.is_enabled, self.port = settings["general.enabled"] == "1", settings["general.port"] or "53"
+        self.registers_reservations = self.is_enabled and settings["general.regdhcpstatic"] == "1"
         # Up to 25.1 a search sends a choice's label: `A (IPv4 address)`.
         self.rows = [{**row, "rr": row["rr"].split()[0]} for row in self.api.search(OVERRIDES.path)]
         enabled = [row for row in self.rows if row["enabled"] == "1"]
@@ -142,7 +142,7 @@ class Unbound(Resolver):
         if not dnsmasq or not dnsmasq.is_enabled or not dnsmasq.entries:
             return []
         forwards = (row for row in self.api.search(FORWARDS) if row["enabled"] == "1")
-        domains = [plain_name(row["domain"]) for row in forwards if row["port"] == dnsmasq.settings["port"]]
+        domains = [plain_name(row["domain"]) for row in forwards if row["port"] == dnsmasq.port]
         return [
             entry._replace(adds_pointer=False)
             for entry in dnsmasq.entries
