@@ -6,6 +6,7 @@ from .. import arguments
 from ..arguments import RECORD_KEYS, section_keys
 from ..descriptor import API, Descriptor, Module
 
+# The keys that it does not take are left out, since the checks on paper have reported them.
 RESERVATIONS = Module(
     "opnsense_reservations",
     lambda plan, job: {**arguments.dhcp_server(plan, job), "pool": [], "interface": None},

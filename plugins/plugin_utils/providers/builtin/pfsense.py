@@ -6,6 +6,7 @@ from .. import arguments
 from ..arguments import RECORD_KEYS, section_keys
 from ..descriptor import API, Descriptor, Module
 
+# The keys that it does not take are left out, since the checks on paper have reported them.
 RESERVATIONS = Module(
     "pfsense_reservations",
     lambda plan, job: {**arguments.dhcp(plan, job), "pool": [], "next_server": None, "boot_file": None},
