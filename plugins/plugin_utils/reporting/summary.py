@@ -143,7 +143,9 @@ def _by_cause(findings: Sequence[FindingJson]) -> Iterator[str]:
         for (message, place), subjects in alike.items():
             yield from _wrapped(f"{', '.join(subjects)} [{check}]" + (f", from {place}" if place else ""), "  ")
             yield from _wrapped(message, "    ")
-        yield from _wrapped(f"Fix{f' for these {len(alike)}' if len(alike) > 1 else ''}: {fix}", "    ")
+        advice, *to_paste = fix.split("\n")
+        yield from _wrapped(f"Fix{f' for these {len(alike)}' if len(alike) > 1 else ''}: {advice}", "    ")
+        yield from (f"      {line}" for line in to_paste)
 
 
 def changes_by_fate(report: Report) -> dict[str, list[ReportedChange]]:
