@@ -157,7 +157,7 @@ options:
     description: Whether the node gets the rules for the role V(etcd) too, beside those for O(role).
     type: bool
     default: false
-    version_added: 0.4.0
+    version_added: 0.2.0
   admin_is_known:
     description: >-
       Set this to V(true) to confirm that O(rules) admits the people who administer the node. Without it, the module
@@ -232,7 +232,7 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
 """
 
     RESOLVER = r"""
@@ -346,7 +346,7 @@ options:
     description:
       - A boot file for each kind of firmware, in place of O(boot_file). A machine of another kind is offered none.
     type: dict
-    version_added: 0.5.0
+    version_added: 0.2.0
     suboptions:
       bios:
         description: The file for PXE on a PC's BIOS, such as V(undionly.kpxe).
@@ -540,7 +540,7 @@ options:
     type: str
     choices: [attached, detached, unchanged]
     default: attached
-    version_added: 0.5.0
+    version_added: 0.2.0
 """
 
     INFRA_ID = r"""
@@ -551,10 +551,10 @@ options:
       tag C(openshiftClusterID), so C(openshift-install destroy cluster) deletes it, and new objects get the installer's
       names.
     type: str
-    version_added: 0.5.0
+    version_added: 0.2.0
   keep_infra_id:
     description: Whether the id that an earlier run set stays in force when O(infra_id) is left out.
     type: bool
     default: false
-    version_added: 0.5.0
+    version_added: 0.2.0
 """

@@ -9,7 +9,7 @@ module: _init
 short_description: Private step of the playbook init
 description:
   - Private, and free to change in any release. Use the playbooks, the roles or the other modules.
-version_added: 0.6.0
+version_added: 0.2.0
 author: The day0.network authors (!UNKNOWN)
 """
 

@@ -18,7 +18,7 @@ options:
   view:
     description: The view to publish in, such as V(internal). A BIND that has views needs it, and any other refuses it.
     type: str
-    version_added: 0.5.0
+    version_added: 0.2.0
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records

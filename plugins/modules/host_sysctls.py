@@ -43,7 +43,7 @@ options:
       vmxnet3 card. That driver is known to corrupt VXLAN packets with it. The module installs ethtool if it is missing.
     type: bool
     default: false
-    version_added: 0.4.0
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""

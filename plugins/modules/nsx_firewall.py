@@ -25,7 +25,7 @@ options:
     type: list
     elements: dict
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
     suboptions:
       protocol:
         description: The IP protocol's name or number, such as V(udp), or V(any).

@@ -27,7 +27,7 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
   reservations:
     description: The machines that always get the same address.
     type: list

@@ -11,7 +11,7 @@ description:
   - Makes a load balancer for each address, with a listener, a pool, its members and a health monitor for each port.
     It attaches floating addresses that M(day0.network.openstack_ports) has allocated, or that the project has.
   - Listeners and members that someone else has added stay.
-version_added: 0.5.0
+version_added: 0.2.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options

@@ -50,7 +50,7 @@ options:
         description: Whether the port joins the group of the role V(etcd) too.
         type: bool
         default: false
-        version_added: 0.4.0
+        version_added: 0.2.0
   external_network:
     description: >-
       The name or id of the network that floating addresses and a new router's uplink come from. Floating addresses need
@@ -63,7 +63,7 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
   join_groups:
     description: >-
       Whether to put new ports in the groups of M(day0.network.openstack_security_groups), which must run first.
@@ -162,7 +162,7 @@ facts:
       returned: when O(state=present)
       type: dict
       sample: {192.0.2.0/24: 0b7e5c1d-4a2f-4c8e-9d36-1f5a7c9e2b48}
-      version_added: 0.5.0
+      version_added: 0.2.0
     public:
       description: The floating addresses that were allocated for V(auto), by their name in O(public).
       returned: when O(state=present)

@@ -24,7 +24,7 @@ options:
       Whether a rule from a role names that role's group. If V(false), it names O(networks), which is faster on ML2/OVS
       and admits every machine there. The default is V(true), but with O(infra_id) only for what masters alone send.
     type: bool
-    version_added: 0.5.0
+    version_added: 0.2.0
   groups:
     description: The roles that each get a security group, such as V([control_plane, worker]).
     type: list
@@ -58,7 +58,7 @@ options:
         description: Whether the port joins the group of the role V(etcd) too.
         type: bool
         default: false
-        version_added: 0.4.0
+        version_added: 0.2.0
 """
 
 EXAMPLES = r"""

@@ -11,7 +11,7 @@ description:
   - Writes each node's address, gateway, resolvers and search domains into the cloud-init settings of its Proxmox VE
     VM, or into the network settings of its container. O(state=absent) puts the earlier values back.
   - After a change, cloud-init runs as on a first boot. A running VM or container is left alone without O(force).
-version_added: 0.6.0
+version_added: 0.2.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options

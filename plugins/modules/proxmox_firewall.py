@@ -31,7 +31,7 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 0.4.0
+    version_added: 0.2.0
   shared_addresses:
     description: >-
       The virtual addresses and ranges that any node may send from, such as the API's VIP. They matter only for VMs that

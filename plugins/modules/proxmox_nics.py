@@ -30,7 +30,7 @@ options:
     type: list
     elements: dict
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
     suboptions:
       name:
         description: The node's name, as O(nodes) has it.
@@ -47,7 +47,7 @@ options:
     type: list
     elements: dict
     default: []
-    version_added: 0.6.0
+    version_added: 0.2.0
     suboptions:
       cidr:
         description: The subnet's address range, such as V(192.0.2.0/24).
@@ -63,7 +63,7 @@ options:
     type: str
     choices: [none, compare, require]
     default: compare
-    version_added: 0.6.0
+    version_added: 0.2.0
   optional:
     description: >-
       Whether missing credentials are acceptable. If V(true), the module then does nothing, and returns a finding with

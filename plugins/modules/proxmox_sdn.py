@@ -60,7 +60,7 @@ options:
       Whether the host masquerades what leaves the vnet. Set V(false) if your router has a route to the vnet. If it is
       not set, each subnet keeps its setting, and one without masquerading gets a warning.
     type: bool
-    version_added: 0.6.0
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""

@@ -46,15 +46,15 @@ options:
       - With neither O(password) nor O(keytab), its ticket must be in the user's cache, as after C(kinit). That cache is
         never written to.
     type: str
-    version_added: 0.5.0
+    version_added: 0.2.0
   password:
     description: The password of O(principal).
     type: str
-    version_added: 0.5.0
+    version_added: 0.2.0
   keytab:
     description: The path of a keytab that holds the keys of O(principal), in the place of O(password).
     type: path
-    version_added: 0.5.0
+    version_added: 0.2.0
 requirements:
   - dnspython
   - gssapi, with MIT Kerberos, for O(principal)

@@ -49,26 +49,26 @@ options:
       failure_domain:
         description: The name of the one among O(failure_domains) in which to look for the VM. The default is all.
         type: str
-        version_added: 0.5.0
+        version_added: 0.2.0
       network:
         description: The port group that this node's NIC should be on, in place of its failure domain's or O(network).
         type: str
-        version_added: 0.5.0
+        version_added: 0.2.0
       bond_macs:
         description: The MACs of the VM's NICs that the kernel arguments join in a bond, in lower case.
         type: list
         elements: str
         default: []
-        version_added: 0.5.0
+        version_added: 0.2.0
       node_vlan:
         description: The VLAN with which the node tags its own frames, such as V(30). Its port group must be a trunk.
         type: int
-        version_added: 0.5.0
+        version_added: 0.2.0
       vlan_parent:
         description: >-
           The name that the node's system gives its NIC, such as V(ens192). A VLAN that is not on a bond needs it.
         type: str
-        version_added: 0.5.0
+        version_added: 0.2.0
   failure_domains:
     description: >-
       The places in which to look for the VMs, if there are several. A name that two VMs have there is a fault.
@@ -76,7 +76,7 @@ options:
     type: list
     elements: dict
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
     suboptions:
       name:
         description: The name by which a node and the findings refer to it, such as V(east).
@@ -104,7 +104,7 @@ options:
     type: list
     elements: dict
     default: []
-    version_added: 0.5.0
+    version_added: 0.2.0
     suboptions:
       address:
         description: The vCenter's host name or address, as O(failure_domains) has it.
@@ -122,7 +122,7 @@ options:
       here, C(mode) is V(active-backup) and C(miimon) is V(100).
     type: dict
     default: {}
-    version_added: 0.5.0
+    version_added: 0.2.0
   address:
     description: The host name or address of vCenter, such as V(vcenter.example.com). The default is E(VMWARE_HOST).
     type: str

@@ -1,7 +1,6 @@
 """For the tests on the lab's cloud, and on the routers."""
 
 import time
-
 from pathlib import Path
 
 import pytest

@@ -70,6 +70,7 @@ def test_two_clusters_cannot_have_one_port(services, driver):
     assert "does not have the endpoint's address 10.0.0.4" in driver.refused(balanced(second=True))
 
 
+@pytest.mark.slow
 def test_firewalld_on_the_services_host_is_opened_and_closed_again(services, driver, plug):
     services.install("firewalld")
     services.sh("firewall-cmd --add-port=80/tcp; firewall-cmd --permanent --add-port=80/tcp")

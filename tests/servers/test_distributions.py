@@ -184,6 +184,7 @@ def test_ufw_is_opened_and_closed_again(services, driver, plug):
     assert services.sh("cat /etc/ufw/user*.rules") == rules
 
 
+@pytest.mark.slow
 def test_ufw_lets_the_balancers_elect_one_holder(pair, driver):
     description, balancers = pair
     for host in balancers:

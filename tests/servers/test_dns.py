@@ -135,6 +135,7 @@ def test_a_missing_reverse_zone_and_wrong_credentials_are_named(served, driver):
     assert "it lacks" in driver.refused(served())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", IN_A_ZONE)
 def test_a_large_cluster_is_indexed_in_shards(served, driver):
     description = served(networks={"machine": "10.0.0.0/15", "pod": {"cidr": "10.128.0.0/14", "host_prefix": 25}})

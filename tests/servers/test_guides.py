@@ -66,6 +66,7 @@ def test_proxmox(services, site, plug, tmp_path):
     assert ["firewall=1" in pve.vms[vmid]["config"]["net0"] for vmid in (109, 110)] == [False, True]
 
 
+@pytest.mark.slow
 def test_vsphere(services, site, tmp_path):
     site("192.0.2", "vcenter.example.com")
     simulator = vcenter.VCenter(
@@ -95,6 +96,7 @@ def test_vsphere(services, site, tmp_path):
     assert services.dig("192.0.2.2", "bootstrap.ocp.example.com") == []
 
 
+@pytest.mark.slow
 @pytest.mark.cloud
 def test_openstack(openstack_cloud, tmp_path):
     network, reader = cloud.connect().network, Reader("openstack.md", tmp_path, CACHE / "venv")

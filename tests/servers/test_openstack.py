@@ -173,6 +173,7 @@ def test_floating_addresses_are_released_only_if_we_allocated_them(network, run)
     network.delete_ip(lent)
 
 
+@pytest.mark.slow
 def test_a_network_of_our_own_converges_after_a_kill_before_each_write(network, run):
     description = on_cloud({"create_network": True}, endpoints=VIPS | {"api_public": "auto"}, security_groups="none")
     kills = 0

@@ -31,6 +31,7 @@ def write_metadata(driver, infra_id=ID):
     (driver.folder / "install/metadata.json").write_text(json.dumps({"clusterName": "okd", "infraID": infra_id}))
 
 
+@pytest.mark.slow
 def test_the_network_comes_first_and_the_id_later(network, run):
     """In dual stack, where the default quota has no room for the old rules beside the new."""
     keys = {"endpoints": PUBLIC_VIPS, "infra_id": "install/metadata.json", "phase": "install"}
@@ -227,6 +228,7 @@ def balanced(site, run):
     run.teardown(description, force=True)
 
 
+@pytest.mark.slow
 def test_what_others_added_to_our_balancer_stays(run, balanced):
     run.provision(balanced)
     pool, balancer = balancers.listed("pools")[0], balancers.listed("loadbalancers")[0]

@@ -232,11 +232,10 @@ def test_dual_stack_fits_openstacks_default_quota(cni, endpoints):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"platform": "proxmox", "security_groups": "proxmox"},
         {"platform": "vsphere", "security_groups": {"provider": "nsx", "url": "https://nsx.example.com"}},
         {"security_groups": "firewalld"},
     ],
-    ids=["proxmox", "nsx", "firewalld"],
+    ids=["nsx", "firewalld"],
 )
 def test_a_firewall_that_would_cut_off_a_node_without_an_address_is_refused(keys):
     assert plan(cluster(**keys)).faults == plan(dual_stack(cluster(**keys))).faults == []

@@ -17,7 +17,7 @@ EXPECTED = {
     "ic12": ["warn.*ncp.*extra_flows"],
     "ic13": ["warn.*10.114.1.191, 10.114.1.192: outside", "warn.*ip_forward=1"],
     "ic14": ["warn.*datacenter is not in"],
-    "ic17": ["fail.*line 32.*syntax"],
+    "ic17": ["fail input.syntax.*line 32.*indent"],
     "ic19": ["fail.*platform"],
     "ic20": ["warn.*no target for `\\*.apps`"],
     "ic21": ["warn.*Kuryr after 4.14"],
