@@ -23,12 +23,22 @@ releases:
           reason."
         - "``load_balancer.routers`` reports masters that the installer made schedulable and the description did not."
   0.2.0:
-    release_date: "2026-12-27"
+    release_date: "2026-12-30"
     changes:
-      release_summary: >-
-        Hosts are worked on side by side, a failed run reports what it wrote, and what worked for others before a run
-        works after it. Playbooks, descriptions and stored formats of 0.1.1 work unchanged. The first run after the
-        upgrade rewrites node firewalls and some of BIND's reverse zones, so preview it with ``--check``.
+      release_summary: |-
+        ``verify`` walks the install's path and gives a verdict, ``rehearse`` does so before any node exists, and ``init``
+        writes a first description. What worked for others before a run works after it. Playbooks, descriptions and stored
+        formats of 0.1.1 work unchanged. When you upgrade:
+
+        - Preview the first run with ``--check``. It rewrites node firewalls, some of BIND's reverse zones, dnsmasq's records
+          and boot files, the balancer's units, Proxmox's rules and NSX's policy. Plans outside OpenShift gain flows. A
+          dnsmasq wildcard now also answers for its own domain.
+        - A MachineConfig changes where it has ``nftables`` rules, or where one of its sysctls was losing to CoreOS's.
+          Applying it to a running cluster reboots the nodes.
+        - ``verify`` finds faults that it used to pass. If the installer does not run on the controller, set
+          ``probe.installer``. If nodes pull from no registry, add ``preloaded-images`` to ``features``.
+        - If a balancer stands before several k3s, RKE2 or kubespray masters and nothing gives its address, set
+          ``endpoints.api``. To have ``verify`` demand names outside OpenShift, set ``dns`` to ``external``.
       minor_changes:
         - Work on hosts goes through Ansible's forks, and providers for an API read concurrently.
         - Descriptions, and the files that they import, may be encrypted with Ansible Vault.
@@ -39,6 +49,42 @@ releases:
         - "``security_groups.filter_forwarded`` holds NodePorts and hostPorts to the plan."
         - "``networks.ssh_port`` plans SSH on other ports. It defaults to the nodes' ``ansible_port``."
         - Every module option has a full description, and each role's README is enough to use that role alone.
+        - The playbook and role ``rehearse``.
+        - "``verdict`` and ``path`` in ``report.json``, ``verdict`` in ``outcome``, and ``day0_strict``."
+        - Nodes without Python are probed with their shell.
+        - Every node is looked up and visited, and ``extra_records`` are looked up.
+        - An install-config alone is enough for every step that it determines.
+        - The CNI, its mode, the ranges and the API's address are read from the installer's variables.
+        - The role ``etcd``, ``nodes[].etcd`` and ``nodes.groups.etcd``.
+        - "``endpoints.ingress_managed_by``, ``endpoints.api_port``, ``networks.service_pools`` and
+          ``cni_options.cross_subnet``."
+        - "``extra_flows[].ports`` takes lists. Two numbers stay a range, with a warning."
+        - The features ``longhorn``, ``nfs``, ``etcd-clients`` and ``etcd-events``, and the CNI ``kube-router``.
+        - Flows for metrics-server, the node exporter, kube-proxy's health, RKE2's Calico and Ironic. ``plan.json``
+          marks those that an install can do without as ``optional``.
+        - "``verify`` sees whether a UDP port that is in use, such as a running overlay's, can be reached."
+        - "``dhcp.boot_file`` may be a URL with iPXE's settings."
+        - A Kea that already declares the subnet is joined. ``dns.bind_view`` publishes in a view of BIND.
+        - "``dns.reverse: false`` turns the PTRs into a request."
+        - "``dhcp.boot_file`` takes a file for each firmware, and one for iPXE."
+        - The services' ports are opened in ufw.
+        - "``rfc2136`` signs with Kerberos for Active Directory. It, ``powerdns`` and ``designate`` follow RFC 2317
+          delegations."
+        - "``infra_id``, ``platform.attach_floating``, ``security_groups.remote_groups``, ``load_balancer: octavia``, and
+          ``install-config.platform.yaml`` in the output."
+        - "``platform.failure_domains`` and ``nodes[].failure_domain``. Each vCenter may have its own login, and all must be
+          reachable."
+        - Fixed addresses can be on a VLAN or a bond, by ``node_vlan``, ``vlan_parent``, ``bond_macs`` and ``bonding``.
+        - The Assisted Installer may be the agent installer's, and a run warns if the CNI's own manifests are missing there.
+        - "``dhcp: cloud_init`` on Proxmox, where a node without ``ip`` has its VM's, and a node may be a container.
+          ``platform.address`` may be a URL. ``dhcp.snat`` gives an SDN vnet a way out."
+        - OPNsense's dnsmasq, for reservations and records. Its Kea gets the nodes' options, and its Unbound ``dns.ttl``.
+        - The playbook ``init``, and the Molecule scenarios ``yours`` and ``live``. Each scenario runs one step at a time too.
+        - Requests come with PowerShell, ``nsupdate``, Kea, ISC and HAProxy files. New ones hold the flows for a perimeter
+          firewall, what is still outstanding, and what to remove after bootstrap.
+        - A run shows fewer tasks, and writes ``changes.diff``. Its summary leads with the verdict, groups findings by cause,
+          and ends with the next step.
+        - A relative ``day0_cluster`` is also looked for beside the playbook.
       bugfixes:
         - A run that failed half-way reported no change.
         - An unexpected error in one provider did not stop later ones from writing.
@@ -71,21 +117,6 @@ releases:
         - Starting firewalld closed a node's other NICs, and reloading it wiped rules in iptables. Our zone ended a
           site's masquerading and forwarded ports.
         - The Proxmox and NSX firewalls cut off a node whose address was not known. It is refused.
-  0.3.0:
-    release_date: "2026-12-29"
-    changes:
-      release_summary: >-
-        ``verify`` walks the install's path and gives a verdict, and ``rehearse`` does so before any node exists.
-        Playbooks, descriptions and stored formats work unchanged. ``verify`` finds faults that it used to pass. If the
-        installer does not run on the controller, set ``probe.installer``. If nodes pull from no registry, add
-        ``preloaded-images`` to ``features``.
-      minor_changes:
-        - The playbook and role ``rehearse``.
-        - "``verdict`` and ``path`` in ``report.json``, ``verdict`` in ``outcome``, and ``day0_strict``."
-        - Nodes without Python are probed with their shell.
-        - Every node is looked up and visited, and ``extra_records`` are looked up.
-        - An install-config alone is enough for every step that it determines.
-      bugfixes:
         - Silence from a gateway, a resolver or a balancer could pass. From the machine network it is a fault.
         - >-
           ``verify`` missed a stale AAAA record, ``localhost`` in a search domain, a full DHCP pool, a default route by
@@ -94,26 +125,6 @@ releases:
         - >-
           A failover pair of DHCP servers, a resolver that takes two seconds, Debian's ``127.0.1.1`` line and a Service
           at an end of the NodePort range are no faults.
-  0.4.0:
-    release_date: "2026-12-29"
-    changes:
-      release_summary: >-
-        The plan follows kubespray, k3s and RKE2 inventories, and a real kubeadm cluster tests it. Playbooks,
-        descriptions and stored formats work unchanged. Plans outside OpenShift gain flows, so preview the first run
-        with ``--check``. If a balancer stands before several k3s, RKE2 or kubespray masters and nothing gives its
-        address, set ``endpoints.api``. To have ``verify`` demand names outside OpenShift, set ``dns`` to ``external``.
-      minor_changes:
-        - The CNI, its mode, the ranges and the API's address are read from the installer's variables.
-        - The role ``etcd``, ``nodes[].etcd`` and ``nodes.groups.etcd``.
-        - "``endpoints.ingress_managed_by``, ``endpoints.api_port``, ``networks.service_pools`` and
-          ``cni_options.cross_subnet``."
-        - "``extra_flows[].ports`` takes lists. Two numbers stay a range, with a warning."
-        - The features ``longhorn``, ``nfs``, ``etcd-clients`` and ``etcd-events``, and the CNI ``kube-router``.
-        - Flows for metrics-server, the node exporter, kube-proxy's health, RKE2's Calico and Ironic. ``plan.json``
-          marks those that an install can do without as ``optional``.
-        - "``verify`` sees whether a UDP port that is in use, such as a running overlay's, can be reached."
-        - "``dhcp.boot_file`` may be a URL with iPXE's settings."
-      bugfixes:
         - Calico had no VXLAN port, although kubespray uses it. Until a mode is stated, both tunnels are opened.
         - Inventory hosts that are listed by address, or have an underscore, were refused.
         - "``verify`` demanded a balancer and DNS names of clusters that need neither."
@@ -126,28 +137,6 @@ releases:
           and is no longer recommended on CoreOS."
         - Advice for unknown keys is better, a reason may hold angle brackets, and a mistake in many entries is one
           finding.
-  0.5.0:
-    release_date: "2026-12-29"
-    changes:
-      release_summary: >-
-        RHEL and Ubuntu hosts, daemons that are in use, Active Directory, the OpenShift installer's ways on OpenStack, and
-        vSphere's failure domains. Playbooks, descriptions and stored formats work unchanged. The first run after the
-        upgrade rewrites dnsmasq's records and boot files, the balancer's units and NSX's policy. A dnsmasq wildcard now
-        also answers for its own domain. A MachineConfig changes only where one of its sysctls was losing to CoreOS's.
-      minor_changes:
-        - A Kea that already declares the subnet is joined. ``dns.bind_view`` publishes in a view of BIND.
-        - "``dns.reverse: false`` turns the PTRs into a request."
-        - "``dhcp.boot_file`` takes a file for each firmware, and one for iPXE."
-        - The services' ports are opened in ufw.
-        - "``rfc2136`` signs with Kerberos for Active Directory. It, ``powerdns`` and ``designate`` follow RFC 2317
-          delegations."
-        - "``infra_id``, ``platform.attach_floating``, ``security_groups.remote_groups``, ``load_balancer: octavia``, and
-          ``install-config.platform.yaml`` in the output."
-        - "``platform.failure_domains`` and ``nodes[].failure_domain``. Each vCenter may have its own login, and all must be
-          reachable."
-        - Fixed addresses can be on a VLAN or a bond, by ``node_vlan``, ``vlan_parent``, ``bond_macs`` and ``bonding``.
-        - The Assisted Installer may be the agent installer's, and a run warns if the CNI's own manifests are missing there.
-      bugfixes:
         - Under SELinux, HAProxy started before its boolean was set, and keepalived's check was forbidden.
         - On RHEL the first dnsmasq run failed, and 2.85 did not serve ``*.apps``. dnsmasq and HAProxy stayed down after a
           boot at which their address was late.
@@ -166,3 +155,12 @@ releases:
         - A node without a MAC is left out of ``agent-hosts.yaml``. A MAC without VMware's prefix is pinned, with a warning.
         - NSX refused ``0.0.0.0/0``, and a default rule that drops blocked the sender's side. ``verify`` reads nested and ALG
           services, profiles and source ports. ``DOWN`` and ``DISABLED`` fail at once, and DHCPv6 bindings get name servers.
+        - The Proxmox firewall cut off a node's other NICs and other MACs. Its datacenter switch closed the hosts, and woke
+          containers' rules. A teardown deleted a group or an ipset that someone's rule named.
+        - On Proxmox, a pending change to a NIC was read as in force. An SDN apply passed although a host's reload failed,
+          and put staged changes to interfaces in force.
+        - On OPNsense, two nodes could not swap addresses, an address could get several PTRs, and MACs with dashes were not
+          recognised. A key that may not apply, and a Kea that would not use the reservations, are refused first.
+        - On pfSense, a run waits for its apply and checks it, says when ``KeyAuth`` is off, and reads a mapping without a MAC.
+          Where a virtual address keeps the API from writing the resolver's options, it gives the lines to paste.
+        - Options that a router cannot give to the nodes were dropped in silence. They get a warning.

@@ -64,8 +64,7 @@ def _as_another_neutron() -> str:
     os.environ["OS_NEUTRON_CONFIG_FILES"] = "neutron.conf;other.conf"
     tagging = importlib.import_module("neutron.extensions.tagging")
     tagging.MAX_TAG_LEN = 60
-    supported = importlib.import_module("neutron.common.ovn.extensions").ML2_SUPPORTED_API_EXTENSIONS
-    supported.remove("quota_details")
+    importlib.import_module("neutron.api.extensions").EXTENSION_SUPPORTED_CHECK_MAP["quota_details"] = lambda: False
     return "neutron"
 
 
