@@ -15,7 +15,7 @@ from support.playbooks import play
 from support.proxmox import DirectApi
 from support.translate import enforce
 
-DESCRIBED = yaml.safe_load((Path(__file__).parents[1] / "k3s.yml").read_text())
+DESCRIBED = yaml.safe_load((Path(__file__).parents[1] / "cluster-k3s.yml").read_text())
 NODES = {vmid: hosts.Host(node["name"]) for vmid, node in enumerate(DESCRIBED["nodes"], 100)}
 CEPH = 6800
 
