@@ -52,6 +52,12 @@ def test_the_summary_leads_with_the_verdict_says_each_cause_once_and_ends_with_t
     assert lines[-1] == "Next: mend the faults above, and run day0.network.verify again."
 
 
+def test_what_several_checks_find_is_said_once():
+    found = [finding("m0", check=check) for check in ("platform.nic", "dhcp.nic")]
+    lines = summary(make_report("verify", False, None, found, [], [], [], "not_ready"), []).splitlines()
+    assert lines[3:7] == ["  m0 [platform.nic, dhcp.nic]", "    it is missing", "    Fix: add it", ""]
+
+
 def test_each_run_names_what_follows_it(driver, tmp_path):
     def ends(outcome):
         text = summary(outcome.report, [])

@@ -67,7 +67,7 @@ def test_k3s_on_cloud_init_with_a_storage_nic(tmp_path):
         credentials = json.dumps({"day0_credentials": {"proxmox": proxmox.TOKEN}})
 
         def playbook(name, *options):
-            description = DESCRIBED | {"platform": pve.platform}
+            description = DESCRIBED | {"platform": pve.platform | {"bridge": "vmbr0"}}
             return play(name, tmp_path, "-i", hosts.INVENTORY, "-e", credentials, *options, description=description)
 
         assert playbook("provision", "--skip-tags=verify").changed

@@ -156,7 +156,7 @@ class GuestProvider(Provider):
         candidates = [nic for nic in candidates if nic in by_address] or candidates
         if len(candidates) != 1:
             message = f"it is not clear which NIC of {vm} is meant; it has {listed(nics) or 'none'}"
-            self.fault("nic", node["name"], message, "name one in the node's `nic`")
+            self.fault("nic", node["name"], message, "set `platform.bridge`, or name one in the node's `nic`")
             return None
         nic = candidates[0]
         if nic not in vm.nics:

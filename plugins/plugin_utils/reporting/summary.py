@@ -133,12 +133,15 @@ def _wrapped(text: str, indent: str, hanging: str = "      ") -> list[str]:
 
 
 def _by_cause(findings: Sequence[FindingJson]) -> Iterator[str]:
-    """Findings with one check and one fix have one cause."""
-    causes: dict[tuple[str, str], dict[tuple[str, str | None], list[str]]] = {}
+    """Findings with the same checks and the same fix have one cause. Several checks may say the very same."""
+    checks: dict[tuple[str, str, str, str | None], list[str]] = {}
     for finding in findings:
         place = None if finding["measured_from"] == finding["subject"] else finding["measured_from"]
-        alike = causes.setdefault((finding["check"], finding["fix"]), {})
-        alike.setdefault((finding["message"], place), []).append(finding["subject"])
+        checks.setdefault((finding["subject"], finding["message"], finding["fix"], place), []).append(finding["check"])
+    causes: dict[tuple[str, str], dict[tuple[str, str | None], list[str]]] = {}
+    for (subject, message, fix, place), names in checks.items():
+        alike = causes.setdefault((", ".join(dict.fromkeys(names)), fix), {})
+        alike.setdefault((message, place), []).append(subject)
     for (check, fix), alike in causes.items():
         for (message, place), subjects in alike.items():
             yield from _wrapped(f"{', '.join(subjects)} [{check}]" + (f", from {place}" if place else ""), "  ")
