@@ -25,6 +25,13 @@ options:
   vlan:
     description: The VLAN tag that the NICs should have, such as V(10).
     type: int
+  untagged:
+    description: >-
+      Whether to take any VLAN tag and trunks off the NICs, whatever O(vlan) says. Proxmox starts no VM that has one on
+      a vnet that is not VLAN-aware.
+    type: bool
+    default: false
+    version_added: 0.2.0
   node_networks:
     description: The nodes whose NIC has a bridge or a VLAN tag of its own.
     type: list

@@ -62,6 +62,8 @@ class GuestCalls:
         vm["config"], vm["pending"], vm["status"] = _edited(vm), {}, "running"
         nics = {key: parts_of(line) for key, line in vm["config"].items() if re.fullmatch(r"net\d+", key)}
         for parts in nics.values():
+            vnet = self.running["vnet"].get(parts["bridge"], {"vlanaware": 1})
+            assert vnet.get("vlanaware") or not parts.keys() & {"tag", "trunks"}, "no VLAN is allowed on this vnet"
             self.write_ethers(parts["bridge"], mac_in(parts))
         if "cloudinit" not in str(vm["config"].values()):
             return

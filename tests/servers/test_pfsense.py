@@ -132,11 +132,13 @@ def test_a_virtual_address_is_refused_first_and_its_409_is_not_retried(start_rou
 
 def test_what_is_null_is_read(start_router):
     at = start_router(router := PfSense())
-    router.add_lease(None, "10.0.0.77", cid="printer")
+    router.add_lease(None, "10.0.0.77", cid="printer", descr="Office printer")
     router.add_lease(STRANGER, None)
     router.stored["overrides"].append({"domain": "example.org", "ip": ["10.0.0.78"]})
     at.run("reservations")
-    assert "gives 10.0.0.77 to a client" in at.refused("reservations", reservations=nodes(77))
+    assert "gives 10.0.0.77 to a client, and is described as: Office printer" in at.refused(
+        "reservations", reservations=nodes(77)
+    )
     assert ": example.org has 10.0.0.78 too" in at.refused(
         "records",
         records=[

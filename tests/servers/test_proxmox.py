@@ -225,7 +225,7 @@ def test_the_datacenter_switch(pve, driver):
     description = on(pve, security_groups=groups, networks={"admin": ["127.0.0.1", "192.0.2.0/24"]})
     pve.add_vm(300, "theirs")
     api("PUT", "/nodes/pve1/qemu/300/firewall/options", enable=1)
-    assert "would start filtering other VMs: theirs (300)" in driver.refused(description)
+    assert "would start filtering other guests: theirs (300)" in driver.refused(description)
     driver.provision(description, force=True)
     driver.teardown(description)
     assert api("GET", "/cluster/firewall/options")["enable"] == 1

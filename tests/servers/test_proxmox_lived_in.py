@@ -114,7 +114,9 @@ def test_the_switch_leaves_hosts_and_storage_nics_as_open_as_they_were(site, dri
         assert site.packets.enters_host("pve2", "10.9.0.1", *call)
     assert site.packets.enters("worker0", STORAGE_PEER, 6800, nic="net1")
     assert driver.provision(description).changes == []
-    names(driver.teardown(description, check=True), r"closes worker0 \(120\): its own firewall", "warn")
+    undone = driver.teardown(description, check=True)
+    names(undone, r"closes worker0 \(120\): its own firewall", "warn")
+    names(undone, "the datacenter's firewall: it stays on", "warn")
 
 
 def test_the_switch_is_refused_while_it_would_wake_someones_rules(site, driver):
@@ -233,6 +235,7 @@ def test_a_pending_change_is_not_taken_to_be_in_force_and_is_kept(site, driver):
     outcome = driver.provision(description)
     assert outcome.report["resources"]["nodes"]["worker0"]["mac"] == "bc:24:11:00:00:20"
     names(outcome, r"platform.nic worker0: .*net0 of worker0 \(120\) waits.*stop and start", "warn")
+    names(outcome, r"restart worker0 \(120\): our change .* waits", "warn")
     assert driver.provision(description).changes == []
     verified = driver.verify(description | {"endpoints": None})
     names(verified, r"platform.nic worker0: .*waits")
@@ -270,6 +273,18 @@ def test_a_failed_reload_fails_each_run_until_the_bridge_is_there(site, driver):
     assert driver.provision(description).changes
     assert (host.bridges, site.pve.sdn_lock) == (set(site.pve.running["vnet"]), None)
     assert driver.provision(description).changes == []
+
+
+def test_a_vm_leaves_its_vlan_for_the_vnet_and_returns_to_it(site, driver):
+    before = site.config(120)["net0"] = site.config(120)["net0"] + ",tag=20,trunks=21;22"
+    description = site.description(**SDN)
+    description["platform"] |= {"vlan": 20}
+    names(driver.provision(description), "unused_key vlan", "warn")
+    assert driver.provision(description).changes == []
+    site.pve.boot(120)
+    site.pve.vms[120]["status"] = "stopped"
+    driver.teardown(description)
+    assert site.config(120)["net0"] == before
 
 
 def test_the_way_out_of_a_vnet_and_the_hosts_own_firewall(site, driver):

@@ -253,3 +253,10 @@ def test_ssh_is_planned_on_the_port_that_the_nodes_use(driver):
     assert ports() == [22]
     driver.hostvars = {"worker0": {"ansible_port": "2222"}}
     assert (ports(), ports(networks={"ssh_port": 2200})) == ([22, 2222], [22, 2200])
+
+
+@pytest.mark.parametrize(("distribution", "is_lost"), [("k3s", True), ("openshift", False), ("talos", False)])
+def test_a_time_servers_name_that_only_dhcp_could_carry_is_reported(distribution, is_lost):
+    description = cluster(distribution=distribution, sysctls=None, dhcp={"provider": "dnsmasq", "host": "services"})
+    description["networks"]["ntp"] = ["10.0.0.1", "time.example.com"]
+    assert ("do not get time.example.com" in str(plan(description).said())) == is_lost

@@ -12,6 +12,7 @@ from .lines import FixedAddress
 FIRST_BOOT = (
     "cloud-init will run as on a first boot at its next start: it makes new SSH host keys, and repeats its user data"
 )
+AFTER_FIRST_BOOT = "if it has been started before, expect new SSH host keys"
 
 
 def described(address: str, subnets: Sequence[SubnetArgument]) -> FixedAddress | None:

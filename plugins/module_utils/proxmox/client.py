@@ -149,9 +149,8 @@ class Proxmox:
         if refusal := tls.untrusted(self.name, error, fix):
             return refusal
         if status is None:
-            return self._refusal(
-                "unreachable", f"it does not answer ({type(error).__name__})", "check `platform.address`"
-            )
+            message = f"it does not answer on port {self.port} ({type(error).__name__})"
+            return self._refusal("unreachable", message, "check `platform.address`; Proxmox's own port is 8006")
         reason = " ".join(f"{getattr(error, 'content', '')} {getattr(error, 'errors', None) or ''}".split())[:300]
         kind = Transient if status in (429, 502, 503, 595, 596) or PASSING.search(reason) else Refusal
         return kind(

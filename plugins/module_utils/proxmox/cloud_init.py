@@ -106,7 +106,7 @@ class CloudInit(GuestProvider):
             message = "it is running, and takes up all of its new settings only when Proxmox starts it"
             self.warn("restart", listed(running), message, "stop and start it; a reboot from inside is not enough")
         if first_boots := [vm for vm in vms if not vm.is_container]:
-            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, "nothing, if it has never been started")
+            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, addressing.AFTER_FIRST_BOOT)
         if vms and self.present:
             self._require_free(vms)
         if changes:

@@ -16,6 +16,7 @@ from .rule_lists import DATACENTER_RULES, enabled_rules, host_rules, vnet_firewa
 from .vm import Vm
 
 OPTIONS, IPSETS = "/cluster/firewall/options", "/cluster/firewall/ipset"
+MANAGEMENT = f"{IPSETS}/management"
 POLICIES = ("policy_in", "policy_out", "policy_forward")
 SUBJECT = "the datacenter's firewall"
 
@@ -49,7 +50,7 @@ def require_safe_to_enable(provider: GuestProvider, admin: list[str]) -> None:
             message = f"its {policy} is {value}, so turning it on would cut storage and other traffic of the hosts"
             provider.fault("hosts", SUBJECT, message, "set that to ACCEPT, or turn the firewall on yourself")
     if guests := _waiting_guests(provider):
-        _wakes(provider, f"turning it on would start filtering other VMs: {listed(guests, 50)}")
+        _wakes(provider, f"turning it on would start filtering other guests: {listed(guests, 50)}")
     if others := list(_waiting_rules(api, filtered)):
         _wakes(provider, f"turning it on would start dropping traffic by {listed(others, 50)}")
 
@@ -78,7 +79,7 @@ def _waiting_rules(api: Proxmox, filtered_hosts: list[str]) -> Iterator[str]:
     for vnet, path in vnet_firewalls(api).items():
         if str(api.get(f"{path}/options").get("enable")) == "1":
             yield f"the firewall of the vnet {vnet}"
-    if "blacklist" in [ipset["name"] for ipset in api.get(IPSETS)] and api.get(f"{IPSETS}/blacklist"):
+    if _has_ipset(api, "blacklist") and api.get(f"{IPSETS}/blacklist"):
         yield "the ipset blacklist"
 
 
@@ -106,11 +107,24 @@ def _admits_dhcp(rule: Mapping[str, Json]) -> bool:
 
 def enable(provider: GuestProvider, admin: list[str]) -> None:
     """The hosts go on admitting everything, and the `management` ipset too should that change. None of it is undone."""
-    api, path = provider.api, f"{IPSETS}/management"
-    if "management" not in [entry["name"] for entry in api.get(IPSETS)]:
+    api = provider.api
+    if not _has_ipset(api, "management"):
         api.call("POST", IPSETS, name="management")
-    present = [entry["cidr"] for entry in api.get(path)]
+    present = [entry["cidr"] for entry in api.get(MANAGEMENT)]
     for entry in dict.fromkeys(entry for cidr in admin for entry in ipset_entries(cidr)):
         if entry not in present:
-            api.call("POST", path, cidr=entry, comment=f"administrators of {provider.mark.owner}")
+            api.call("POST", MANAGEMENT, cidr=entry, comment=_comment(provider))
     api.call("PUT", OPTIONS, enable=1, policy_in=None if "policy_in" in api.get(OPTIONS) else "ACCEPT")
+
+
+def was_enabled_by(provider: GuestProvider) -> bool:
+    entries = provider.api.get(MANAGEMENT) if _has_ipset(provider.api, "management") else []
+    return any(entry.get("comment") == _comment(provider) for entry in entries)
+
+
+def _comment(provider: GuestProvider) -> str:
+    return f"administrators of {provider.mark.owner}"
+
+
+def _has_ipset(api: Proxmox, name: str) -> bool:
+    return name in [ipset["name"] for ipset in api.get(IPSETS)]

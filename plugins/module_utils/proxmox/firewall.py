@@ -12,7 +12,7 @@ from ..changes import Changes, Item
 from ..findings import listed
 from ..protocols import protocol_name
 from ..rest import Json
-from . import datacenter, rules
+from . import datacenter, lines, rules
 from .datacenter import IPSETS, ipset_entries
 from .guest_filter import WAS_OPEN, GuestFilter
 from .guests import ARGUMENTS, NOTE, SETTING, GuestArguments, GuestProvider, SessionOptions, note_item
@@ -269,6 +269,9 @@ class Firewall(GuestProvider):
         self._review_closing(changes)
         if changes.of(SWITCH):
             datacenter.require_safe_to_enable(self, self.params["admin"])
+        if not self.present and self.is_on and datacenter.was_enabled_by(self):
+            message = "it stays on, with its input policy and the ipset management, since others may rely on it by now"
+            self.warn("stays", datacenter.SUBJECT, message, "turn it off yourself, if nobody does")
         rule_lists = {change.item.handle[0] for change in changes.of(RULE)}
         doomed = [change.item.name for change in changes.of(GROUP, "delete") + changes.of(IPSET, "delete")]
         if not self.force:
@@ -302,6 +305,17 @@ class Firewall(GuestProvider):
             datacenter.enable(self, self.params["admin"])
         self._remove(changes)
         self.remove_notes(changes)
+        self._report_waiting(changes)
+
+    def _report_waiting(self, changes: Changes) -> None:
+        """A NIC's line is written whole, so our change waits with any of its owner's that cannot be hot-plugged."""
+        for vm, setting, value in (change.item.handle for change in changes.of(SETTING)):
+            nic, __, key = setting.partition(".")
+            if not vm.is_running or key != "firewall":
+                continue
+            if lines.nics_in(self.api.get(vm.live_path)).get(nic, {}).get(key, "") != value:
+                message = f"our change to `firewall` on its {nic} waits with other changes, and is not in force"
+                self.warn("restart", vm, message, "stop and start it")
 
     def _remove(self, changes: Changes) -> None:
         doomed: dict[str, list[str]] = {}

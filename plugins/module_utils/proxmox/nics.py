@@ -19,6 +19,7 @@ from .vm import Vm
 class NicsArguments(NetworkArguments):
     subnets: list[SubnetArgument]
     address_check: Literal["none", "compare", "require"]
+    untagged: bool
 
 
 class NicsOptions(SessionOptions, NicsArguments):
@@ -33,6 +34,7 @@ class Nics(GuestProvider):
         **NETWORKS,
         "subnets": DHCP["subnets"],
         "address_check": text(default="compare", choices=["none", "compare", "require"]),
+        "untagged": flag(),
         "optional": flag(),
     }
 
@@ -51,20 +53,12 @@ class Nics(GuestProvider):
         wanted: dict[tuple[int, str], str] = {}
         noted = {(note.vmid, note.setting) for note in self.notes.all}
         for node, vm, nic in self.placed:
-            stated = {
-                "mac": node["mac"] and node["mac"].upper(),
-                "bridge": self.bridge_for(node),
-                "tag": self.vlan_for(node),
-            }
             differing = []
-            for key, stated_value in stated.items():
-                if not stated_value:
-                    continue
-                setting, value = f"{nic}.{key}", str(stated_value)
-                actual = vm.in_force(nic, key)
+            for key, value in self._stated(node).items():
+                setting, actual = f"{nic}.{key}", vm.in_force(nic, key)
                 differs = actual.lower() != value.lower()
                 if differs and vm.is_running:
-                    differing.append(f"{setting} {actual or 'unset'}, not {value}")
+                    differing.append(f"{setting} {actual or 'unset'}, not {value or 'unset'}")
                 if differs and not vm.is_running:
                     wanted[vm.id, setting] = value
                 elif (vm.id, setting) in noted:
@@ -74,6 +68,16 @@ class Nics(GuestProvider):
             self.facts.setdefault("nodes", {})[node["name"]] = self._read_node(node, vm, nic)
         found, self.needed = self.settings(wanted)
         return found
+
+    def _stated(self, node: VmArgument) -> dict[str, str]:
+        """The parts of the NIC's line that the options decide. An empty one must be unset."""
+        given = {
+            "mac": node["mac"] and node["mac"].upper(),
+            "bridge": self.bridge_for(node),
+            "tag": self.vlan_for(node),
+        }
+        stated = {key: str(value) for key, value in given.items() if value}
+        return {**stated, "tag": "", "trunks": ""} if self.params["untagged"] else stated
 
     def _read_node(self, node: VmArgument, vm: Vm, nic: str) -> NodeFacts:
         given, subnets = vm.addresses(nic), self.params["subnets"]
@@ -102,7 +106,7 @@ class Nics(GuestProvider):
                 for mac in macs & {mac.upper() for nic in vm.nic_names for mac in vm.now_or_next(nic, "mac")}:
                     self.fault("conflict", mac.lower(), f"{vm} already has this MAC", "choose another")
         if first_boots := [vm for vm, setting, __ in settings if setting.endswith(".mac") and vm.uses_cloud_init]:
-            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, "nothing, if it has never been started")
+            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, addressing.AFTER_FIRST_BOOT)
         if (running := {str(vm) for vm, __, __ in settings if vm.is_running}) and not self.force:
             message = "putting back its bridge or VLAN would move a running VM to another network"
             self.fault("in_use", listed(sorted(running)), message, "stop it first, or set day0_force")

@@ -35,6 +35,7 @@ def require_no_conflict(provider: Provider, reservations: list[ReservationArgume
             continue
         if mac != entry["mac"] or lease.address not in entry["addresses"]:
             message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac or 'a client'}"
+            message += f", and is described as: {lease.description}" if lease.description else ""
             provider.fault("conflict", entry["name"], message, "remove that reservation, or change the node")
 
 

@@ -130,7 +130,9 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
 
     def _report_leases(self, nodes: list[tuple[str, str, str]]) -> None:
         holders = {row["address"]: mac_in(row["hwaddr"]) for row in self.api.search("/dnsmasq/leases/{}")}
+        names = {mac: name for name, mac, __ in nodes}
         for name, mac, address in nodes:
-            if holders.get(address, mac) != mac:
-                message = f"{address} is still leased to {holders[address]}, and the node gets another until that ends"
+            if (holder := holders.get(address, mac)) != mac:
+                holder = names.get(holder, holder)
+                message = f"{address} is still leased to {holder}, and the node gets another until that ends"
                 self.router.warn("lease", name, message, "have that machine renew or release it, or wait")

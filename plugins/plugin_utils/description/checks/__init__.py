@@ -35,6 +35,7 @@ CHECKS = (
     choices.extra_sysctls,
     choices.exposure,
     providers.pointers,
+    providers.time_servers,
     providers.boot_files,
     manifests.agree_with_input,
 )

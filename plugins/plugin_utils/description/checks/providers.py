@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
+from ....module_utils.addresses import as_address
 from ....module_utils.findings import Finding, fault, fault_if, listed, warning
 from ...catalog.distributions import AS_MACHINE_CONFIG
 from ...providers.descriptor import Descriptor, Platform
@@ -49,6 +50,14 @@ def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
             yield warning("dhcp.nameservers", "networks.nameservers", "the nodes will get no resolver", "set it")
 
 
+def time_servers(cluster: Cluster) -> Iterator[Finding]:
+    """Files for the nodes carry names too."""
+    dhcp, names = cluster.sections["dhcp"], [server for server in cluster.networks.ntp if not as_address(server)]
+    if names and dhcp.is_ours and dhcp.descriptor.gives_leases and not cluster.sections["sysctls"].descriptor.files:
+        message = f"DHCP hands out addresses only, so the nodes do not get {listed(names)}"
+        yield warning("dhcp.limits", "networks.ntp", message, "give addresses, or set those names on the nodes")
+
+
 def pointers(cluster: Cluster) -> Iterator[Finding]:
     if cluster.requests_pointers and (reason := cluster.sections["dns"].descriptor.adds_pointers):
         message = f"this provider cannot leave the PTRs out: {reason}"
@@ -62,7 +71,7 @@ def boot_files(cluster: Cluster) -> Iterator[Finding]:
     for_ipxe = cluster.boot_files.get("ipxe")
     if loaders and (for_ipxe is None or for_ipxe in loaders):
         message = f"{loaders[0]} is iPXE, which asks again, is offered itself, and loops unless a script is built in"
-        fix = "give a file for each firmware, and a script under `ipxe`"
+        fix = "give a file for each firmware, and a script under `ipxe`; or, on a server that cannot, build one in"
         yield warning("dhcp.boot_loop", "dhcp.boot_file", message, fix)
 
 

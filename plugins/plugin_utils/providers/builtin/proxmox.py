@@ -55,7 +55,12 @@ def _networks(cluster: Cluster) -> NetworkArguments:
 
 def nics(plan: Plan, job: Job) -> NicsArguments:
     cluster = plan.cluster
-    found: NicsArguments = {**_networks(cluster), "subnets": arguments.subnets(cluster), "address_check": "compare"}
+    found: NicsArguments = {
+        **_networks(cluster),
+        "subnets": arguments.subnets(cluster),
+        "address_check": "compare",
+        "untagged": cluster.sections["dhcp"].provider == "proxmox",
+    }
     if cluster.sections["dhcp"].provider == "cloud_init":
         is_about_to_change = job.step in ("compare", "apply")
         found["address_check"] = "none" if is_about_to_change else "require"
@@ -93,8 +98,12 @@ def _cloud_init_limits(cluster: Cluster) -> Iterator[Finding]:
 
 def _machine_networks(cluster: Cluster) -> Iterator[Finding]:
     tag = cluster.platform.options.get("vlan")
+    has_one_vnet = cluster.sections["dhcp"].provider == "proxmox"
+    if has_one_vnet and (tag or any(entry.vlan for entry in cluster.networks.machine)):
+        message = "with DHCP from Proxmox's SDN the nodes are on a vnet without VLANs, so it is not used"
+        yield warning("input.unused_key", "vlan", message, "remove it, or use another DHCP provider")
     for entry in cluster.networks.machine:
-        if entry.network and cluster.sections["dhcp"].provider == "proxmox":
+        if entry.network and has_one_vnet:
             message = "with DHCP from Proxmox's SDN every node is on one vnet, so its `network` is not used"
             yield warning("input.unused_key", entry.cidr, message, "remove it; `platform.bridge` names the vnet")
         elif entry.network and not re.fullmatch(r"[\w.-]{1,15}", entry.network):
