@@ -260,3 +260,18 @@ def test_a_time_servers_name_that_only_dhcp_could_carry_is_reported(distribution
     description = cluster(distribution=distribution, sysctls=None, dhcp={"provider": "dnsmasq", "host": "services"})
     description["networks"]["ntp"] = ["10.0.0.1", "time.example.com"]
     assert ("do not get time.example.com" in str(plan(description).said())) == is_lost
+
+
+def test_a_balancer_cannot_have_a_masters_address():
+    description = cluster(phase="install", endpoints={"api": "10.0.0.10", "ingress": "10.0.0.2"})
+    assert (plan(description).faults, "is master0's" in str(plan(description).said())) == ([], True)
+    description["nodes"].append({"name": "bootstrap", "role": "bootstrap", "ip": "10.0.0.9"})
+    assert ["is master0's" in fault for fault in plan(description).faults] == [True]
+
+
+def test_a_request_that_would_lack_macs_or_members_is_reported():
+    description = cluster(dhcp="external", load_balancer="external")
+    assert "request" not in str(plan(description).said())
+    del description["nodes"][0]["mac"]
+    assert "master0: no MAC is given, so the request" in str(plan(description).said())
+    assert "has empty pools" in str(plan(description | {"nodes": None}).said())

@@ -70,7 +70,12 @@ def test_each_run_names_what_follows_it(driver, tmp_path):
     )
     assert ends(driver.provision(ours, check=True))[1].startswith("run the same command without --check")
     assert ends(driver.provision(ours, **unverified)) == ("DONE", "run day0.network.verify, for a verdict.")
-    assert ends(driver.provision(cluster(dns="external")))[1].startswith("our part is done. Pending with others: dns.")
+    assert ends(driver.provision(cluster(dns="external")))[1].startswith(
+        "our part is done. Pending with others, or by hand: dns."
+    )
+    assert ends(driver.provision(cluster(cni="antrea", sysctls=None, dns="external")))[1].startswith(
+        "deliver the files"
+    )
 
 
 def test_changes_diff_has_a_preview_then_the_run_and_never_an_earlier_runs(driver, tmp_path):

@@ -79,6 +79,11 @@ def test_the_perimeters_team_gets_only_what_crosses_the_edge():
     assert [row for row in found if row[1].startswith("10.0.0.") and row[2].startswith("10.0.0.")] == []
 
 
+def test_the_perimeter_opens_each_of_a_balancers_addresses_only_for_its_own_ports():
+    found = crossings(cluster(networks={"admin": "192.0.2.0/24"}, endpoints={"api": "10.0.0.5", "ingress": "10.0.0.6"}))
+    assert {("tcp/6443", "192.0.2.0/24", "10.0.0.5"), ("tcp/443", "192.0.2.0/24", "10.0.0.6")} < found
+
+
 def test_between_two_machine_networks_the_nodes_own_traffic_crosses_too():
     description = cluster(networks={"machine": ["10.0.0.0/24", "10.0.1.0/24"], "gateway": ["10.0.0.1", "10.0.1.1"]})
     description["nodes"][3]["ip"] = "10.0.1.20"

@@ -57,7 +57,15 @@ class Placement(NamedTuple):
 
 
 def note_item(note: Note) -> Item:
-    return Item(NOTE, str(note), "", note, is_bookkeeping=True)
+    earlier = f"{note.setting} was {note.old or 'unset'}" if "." in note.setting else note.setting
+    return Item(
+        NOTE, str(note), "", note, is_bookkeeping=True, shown_as=f"note for teardown, on {note.vmid}: {earlier}"
+    )
+
+
+def _setting_item(vm: Vm, setting: str, value: str, to_write: str) -> Item:
+    name = f"{vm} {setting}"
+    return Item(SETTING, name, value, (vm, setting, to_write), shown_as=f"{SETTING} {name}: {value or 'unset'}")
 
 
 class GuestProvider(Provider):
@@ -195,8 +203,8 @@ class GuestProvider(Provider):
         for (vmid, setting), value in wanted.items():
             vm, note = self.vms[vmid], noted.get((vmid, setting))
             actual = vm.read(setting)
-            found.append(Item(SETTING, f"{vm} {setting}", actual))
-            needed.append(Item(SETTING, f"{vm} {setting}", value, (vm, setting, value)))
+            found.append(_setting_item(vm, setting, actual, value))
+            needed.append(_setting_item(vm, setting, value, value))
             if (note or actual != value) and not setting.endswith(".mac"):
                 needed.append(note_item(Note(vmid, setting, note.old if note else actual, value)))
         # After a kill a setting may have two notes, and either value.
@@ -206,7 +214,7 @@ class GuestProvider(Provider):
         for note in unwanted:
             vm = self.vms[note.vmid]
             if vm.read(note.setting) == note.new:
-                found.append(Item(SETTING, f"{vm} {note.setting}", note.new, (vm, note.setting, note.old)))
+                found.append(_setting_item(vm, note.setting, note.new, note.old))
         return found, needed
 
     def setting_privileges(self, changes: Changes) -> Iterator[tuple[str, str]]:

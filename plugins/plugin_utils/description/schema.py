@@ -122,7 +122,8 @@ NETWORKS = Record(
         "admin": Key(SOURCES, "May use SSH, the API and ingress; unset: the machine network, and a warning."),
         "ssh_port": Key(ListOf(PORT), "Where the nodes' SSH listens, beside 22; default: their `ansible_port`."),
         "clients": Key(SOURCES, "May use the API and ingress."),
-    }
+    },
+    advice={"dns": "did you mean `nameservers`?"},
 )
 CNI_OPTIONS = Record(
     {

@@ -128,6 +128,10 @@ def _survey(surveyor: Surveyor, stated: Mapping[str, object], secrets: Mapping[s
     if checked.error_messages:  # they would quote the values
         message = "it has a key or a value that this platform does not take"
         raise Refusal("platform.credentials", "day0_credentials", message, "see docs/running.md for its form")
-    tls.require_readable(checked.validated_parameters)
-    found: Survey = module.survey(checked.validated_parameters, glob)
+    try:
+        tls.require_readable(checked.validated_parameters)
+        found: Survey = module.survey(checked.validated_parameters, glob)
+    except Refusal as refusal:
+        said = refusal.finding
+        raise Refusal(said.check, said.subject, said.message, said.fix.replace("`platform.", "`day0_from.")) from None
     return found

@@ -47,6 +47,10 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
     )
     if not ends.api and ends.managed_by != "node":
         draft.ask("endpoints.api", "Which address will the API have? It is the load balancer's, or a VIP.", "192.0.2.5")
+    elif not ends.api and cluster.count("control_plane") > 1:
+        draft.ask(
+            "endpoints.api", "Will a load balancer give the API one address? If not, it has a master's.", "192.0.2.5"
+        )
     if not ends.ingress and cluster.has_ingress and ends.ingress_managed_by != "node":
         draft.ask("endpoints.ingress", "Which address will `*.apps` have? It may be the same.", "192.0.2.7")
     if not cluster.nodes and cluster.install_method != "ipi":
@@ -57,6 +61,9 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
     if cluster.sections["sysctls"].runs_on_nodes and inventory.names.isdisjoint(node.host for node in cluster.members):
         reason = "The nodes are not in the inventory. Once they are, remove this line, and their sysctls are set too."
         draft.guess("sysctls", "external", reason)
+    draft.ask(
+        "probe", "Which inventory host is on the nodes' network, if this machine is not? Checks run from it.", "bastion"
+    )
     theirs = [name for name in ("dhcp", "dns", "load_balancer") if cluster.needs_from_others(name)]
     for name in theirs:
         draft.ask(

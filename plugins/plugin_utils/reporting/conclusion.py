@@ -5,6 +5,7 @@ from __future__ import annotations
 from .report import Report, with_status
 
 VERDICTS = {"ready": "Ready", "not_ready": "Not ready", "unproven": "Unproven"}
+UNDELIVERED = (".manifests", "dhcp.static")  # the ends of those checks' names
 
 
 def verdict_in_words(report: Report) -> str:
@@ -39,18 +40,19 @@ def next_step(report: Report) -> str:
     if report["verdict"] is None:
         return "run day0.network.verify, for a verdict."
     if command == "rehearse":
-        return "see the steps under `Not seen` by other means, or accept that they are unproven."
+        return "follow any `To see it` above, and rehearse again. Or accept that those steps are unproven."
     return "follow `To see it` above. day0.network.rehearse proves the path of nodes that are not up."
 
 
 def _what_is_pending(report: Report) -> str | None:
+    warned = [finding["check"] for finding in with_status(report, "warn")]
     theirs = [finding["subject"] for finding in report["findings"] if finding["check"].endswith(".external")]
-    if any(finding["check"].endswith(".host") for finding in with_status(report, "warn")):
-        others = f" Pending with others: {', '.join(theirs)}." if theirs else ""
+    others = f" Pending with others, or by hand: {', '.join(theirs)}." if theirs else ""
+    if any(check.endswith(".host") for check in warned):
         return f"start the nodes that do not answer, and run day0.network.provision again.{others}"
+    if any(check.endswith(UNDELIVERED) for check in warned):
+        return f"deliver the files in manifests/, as the warnings above say, and run day0.network.rehearse.{others}"
     if theirs:
-        return (
-            f"our part is done. Pending with others: {', '.join(theirs)}. Give them their files in requests/, and"
-            " run day0.network.rehearse once they are done."
-        )
+        more = " For a verdict of ready, also follow `To see it` above." if report["verdict"] == "unproven" else ""
+        return f"our part is done.{others} See requests/, and run day0.network.rehearse once that is done.{more}"
     return None

@@ -72,7 +72,7 @@ class Evidence:
     def _after_a_rehearsal(self, seen: Observation) -> Observation:
         """Advice to rehearse would now lead in a circle."""
         knows_addresses = all(node["addresses"] for node in self.done.expected["nodes"])
-        instead = "mend the faults and the other gaps, and rehearse again" if knows_addresses else LIST_NODES
+        instead = "mend any faults and the other gaps, and rehearse again" if knows_addresses else LIST_NODES
         return {**seen, "finding": {**seen["finding"], "fix": seen["finding"]["fix"].replace(REHEARSE, instead)}}
 
     def _of(self, job: Job) -> Iterator[Observation]:

@@ -18,6 +18,7 @@ CHECKS = (
     ranges.inspection_mtu,
     addresses.on_the_machine_network,
     addresses.endpoints,
+    addresses.balancer_is_no_master,
     addresses.api_port,
     addresses.pools,
     service_pools.are_clear,

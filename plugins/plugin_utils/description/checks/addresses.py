@@ -131,6 +131,18 @@ def endpoints(cluster: Cluster) -> Iterator[Finding]:
         yield warning("vip.public", "endpoints.ingress_public", message, "set it, or `ingressFloatingIP`")
 
 
+def balancer_is_no_master(cluster: Cluster) -> Iterator[Finding]:
+    ends = cluster.endpoints
+    if ends.managed_by != "load_balancer" or ends.api_port != cluster.facts.api_port:
+        return
+    for node in cluster.members:
+        if node.role == "control_plane" and (shared := [ip for ip in node.ips if ip in ends.api]):
+            message = f"{listed(shared)} is {node.name}'s, whose own API has port {ends.api_port}, so no balancer can"
+            fix = "give the balancer another address, or set `endpoints.managed_by` to `cluster` or `node`"
+            needs_one = cluster.is_openshift and "bootstrap" in cluster.roles
+            yield fault_if(needs_one, "network.endpoints", "endpoints.api", message, fix)
+
+
 def api_port(cluster: Cluster) -> Iterator[Finding]:
     if cluster.is_openshift and cluster.endpoints.api_port != cluster.facts.api_port:
         yield fault("network.endpoints", "endpoints.api_port", "OpenShift's API is always on port 6443", "remove it")

@@ -96,11 +96,14 @@ def are_complete(cluster: Cluster) -> Iterator[Finding]:
             yield fault_if(
                 is_cut_off, "node.address", listed(lacking), message, "list one address of each family in `ip`"
             )
-    if sections["dhcp"].is_ours and sections["dhcp"].descriptor.gives_leases and not cluster.has_vms:
+    reserves = sections["dhcp"].is_ours and sections["dhcp"].descriptor.gives_leases
+    if (reserves or cluster.needs_from_others("dhcp")) and not cluster.has_vms:
         no_mac = [node.name for node in cluster.members if not node.mac and not node.static]
         if no_mac:
             message = "no MAC is given, so no reservation is made and any earlier one is kept"
-            yield warning("node.mac", listed(no_mac), message, "give each a `mac`")
+            if not reserves:
+                message = "no MAC is given, so the request for DHCP cannot name one"
+            yield warning("node.mac", listed(no_mac), message, "give each a `mac`, or set `dhcp: none`")
 
 
 def etcd(cluster: Cluster) -> Iterator[Finding]:

@@ -43,6 +43,9 @@ def have_something_to_serve(cluster: Cluster) -> Iterator[Finding]:
         if cluster.sections[name].is_ours and not cluster.members and "pool" not in cluster.sections[name].options:
             message = "no nodes are listed, so there is nothing to serve"
             yield fault_if(name == "load_balancer", f"{name}.provider", name, message, "list `nodes`")
+    if cluster.needs_from_others("load_balancer") and not cluster.members:
+        message = "no nodes are listed, so the request for a balancer has empty pools"
+        yield warning("load_balancer.provider", "nodes", message, "list `nodes`")
     if cluster.sections["dhcp"].descriptor.hands_out_router:
         if not cluster.networks.gateways and 4 in cluster.families:
             yield warning("network.gateway", "networks.gateway", "the nodes will get no router", "set it")

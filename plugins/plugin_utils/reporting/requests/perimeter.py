@@ -32,9 +32,9 @@ def perimeter(plan: Plan) -> Table:
 def _crossings(plan: Plan, flow: Flow) -> Iterator[Row]:
     """A row for each network and family that it starts from."""
     starts: dict[tuple[Network | None, int | None], list[End]] = {}
-    for end in _ends(plan, flow.sources, receives=False):
+    for end in _ends(plan, flow.sources, received=None):
         starts.setdefault((end.network, end.family), []).append(end)
-    receivers = list(_ends(plan, flow.destinations, receives=True))
+    receivers = list(_ends(plan, flow.destinations, received=flow.service))
     for (network, family), senders in starts.items():
         reachable = (end for end in receivers if None in (family, end.family) or family == end.family)
         if beyond := [end for end in reachable if network is None or end.network != network]:
@@ -46,15 +46,17 @@ def _cells(ends: Sequence[End]) -> tuple[str, str]:
     return joined(list(parties)), joined([address or "(unnamed)" for address in addresses])
 
 
-def _ends(plan: Plan, parties: Sequence[str], *, receives: bool) -> Iterator[End]:
+def _ends(plan: Plan, parties: Sequence[str], *, received: str | None) -> Iterator[End]:
+    """`received` is the service, for the parties that it goes to."""
     cluster = plan.cluster
     for party in parties:
         found: Sequence[object]
         if party in cluster.roles:
             known = [ip for node in cluster.members if party in node.roles for ip in node.ips]
             found = known or cluster.networks.machine_ranges
-        elif party == "load_balancer" and receives:
-            found = cluster.endpoints.held_by(party)
+        elif party == "load_balancer" and received:
+            bound = [ip for entry in plan.listeners if f"tcp/{entry.port}" == received for ip in entry.addresses]
+            found = bound or cluster.endpoints.held_by(party)
         else:
             found = plan.parties.get(party, (party,)) or ("",)
         yield from filter(None, (_end(plan, party, str(address)) for address in found))
