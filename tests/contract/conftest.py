@@ -20,7 +20,7 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
     for item in (item for item in items if "started" in item.fixturenames):
         bench = item.callspec.params["started"]
-        if item.name.startswith(bench.slow) and not item.name.startswith(bench.in_every_run):
+        if not item.name.startswith(bench.in_every_run):
             item.add_marker(pytest.mark.slow)
 
 

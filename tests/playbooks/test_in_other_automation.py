@@ -29,6 +29,7 @@ NEW_VARIABLES = (
     "hostvars[inventory_hostname] | list | difference(before)"
     " | reject('match', 'day0_result|__day0_|day0_cluster|before') | list"
 )
+LIKE_DNS = ("dhcp", "load_balancer", "sysctls", "security_groups")  # these roles have the same tasks
 
 
 def site(folder, tasks, **keys):
@@ -60,7 +61,9 @@ def test_every_role_is_listed_here():
     assert set(SECTIONS) == {path.name for path in CHECKOUT.glob("roles/*")} - {"_run"}  # that one is private
 
 
-@pytest.mark.parametrize("role", SECTIONS)
+@pytest.mark.parametrize(
+    "role", [pytest.param(role, marks=pytest.mark.slow if role in LIKE_DNS else ()) for role in SECTIONS]
+)
 def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(three_hosts, tmp_path, role):
     """The play has `serial` and `become`, and its limit leaves out the hosts where most of the work is."""
     example = example_of(role)

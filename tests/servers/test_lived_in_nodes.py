@@ -12,7 +12,7 @@ from support.clusters import cluster
 from support.playbooks import play
 from support.sites import has_ssh
 
-pytestmark = pytest.mark.parametrize("provider", ["nftables", "firewalld"])
+pytestmark = pytest.mark.parametrize("provider", ["nftables", pytest.param("firewalld", marks=pytest.mark.slow)])
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_listeners_are_named_first_with_the_flows_that_keep_them(provider, maste
 
     kept = yaml.safe_load(closed["fix"].split("`")[1])
     output = play("provision", tmp_path, *options, description=description | kept).output
-    assert output.index("About to close") < output.index("tcp/2379 (python3)") < output.index("Apply on master0")
+    assert output.index("About to close") < output.index("tcp/2379 (python3)") < output.index("Apply the changes")
     outsider = plug("10.0.0.99/24", "fd00:10::99/64")
     assert (outsider.reaches(master.ip, 8080), outsider.reaches(master.ip6, 8080)) == (True, True)
 

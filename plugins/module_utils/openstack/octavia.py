@@ -29,7 +29,7 @@ class OctaviaArguments(SubnetsArguments, InfraIdArguments, FloatingArguments):
     driver: str | None
 
 
-class OctaviaOptions(SessionOptions, OctaviaArguments):
+class OctaviaOptions(SessionOptions, OctaviaArguments):  # pylint: disable=duplicate-bases  # it miscounts TypedDict
     pass
 
 

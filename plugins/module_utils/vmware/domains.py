@@ -99,7 +99,7 @@ class Domain:
         self.vms: dict[str, list[Vm]] = {}  # by name, and by id
         for vm in inventory.vms:
             if vm.path.startswith((folder or self.datacenter) + "/") and not vm.properties.get("config.template"):
-                for word in {vm.name, vm.reference._moId}:
+                for word in dict.fromkeys((vm.name, vm.reference._moId)):
                     self.vms.setdefault(word, []).append(vm)
 
     def _key(self, key: str) -> str:

@@ -48,7 +48,7 @@ def place(node: NodeArgument, domains: Sequence[Domain]) -> Placement | None:
         raise _ambiguity(node, homes)
     if not homes:
         return None
-    ((vm, holders),) = homes.items()
+    vm, holders = homes.popitem()
     choices = [[node["network"]]] if node["network"] else [domain.networks for domain in holders]
     networks = list(dict.fromkeys(name for names in choices for name in names))
     primary = [names[0] for names in choices if names]

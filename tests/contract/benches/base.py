@@ -8,6 +8,8 @@ from support.clusters import cluster
 from support.driver import Driver
 
 BASICS = ("test_1_it_previews", "test_2_what_left", "test_2_an_equal", "test_3_an_obstacle", "test_5_")
+USUAL = (*BASICS, "test_1_", "test_2_two", "test_this_tree", "test_the_example", "test_no_credential")
+KILLS = "test_4_and_5"
 
 
 def undone_after(arrangement):
@@ -41,8 +43,7 @@ class Bench:
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
     left_out = ()  # tests, by the start of their names
-    slow = ()  # likewise, those that only `make test-all` runs
-    in_every_run = ()  # the exceptions to that
+    in_every_run = ("test",)  # likewise; the others are slow, and only `make test-all` runs them
     has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):
@@ -141,7 +142,7 @@ class ApiBench(Bench):
 class HostBench(Bench):
     resumes, has_lock, marks = False, True, pytest.mark.daemons
     host_names = ("services",)
-    slow = ("test_4_it_converges", "test_a_whole_life", "test_two_runs", "test_6_")
+    in_every_run = (*USUAL, KILLS, "test_2_a_teardown", "test_the_ptrs", "test_someone_elses")
 
     def start(self):
         self.host, *_ = hosts.start(self.host_names)

@@ -11,7 +11,7 @@ from .base import BASICS
 
 class OnEl:
     variant, marks = "-el", pytest.mark.el
-    slow, in_every_run = ("test",), BASICS
+    in_every_run = BASICS
     # The release did not work there. The others spend minutes on logic that no distribution changes.
     left_out = (
         "test_this_tree_takes_over",

@@ -5,7 +5,7 @@ from lab.machine import Controller
 from support import sites
 from support.clusters import cluster
 
-from .base import BASICS, HostBench, undone_after
+from .base import USUAL, HostBench, undone_after
 
 
 class NodeBench(HostBench):
@@ -74,8 +74,7 @@ class Nftables(FirewallBench):
 
 
 class Firewalld(FirewallBench):
-    slow = ("test",)
-    in_every_run = (*BASICS, "test_1_", "test_2_two", "test_this_tree", "test_the_example")
+    in_every_run = USUAL
     module, settings = "firewalld_rules", "firewalld"
     in_the_way = "/etc/firewalld/zones/site.xml"
 

@@ -7,22 +7,13 @@ from lab.openstack import servers
 from lab.shell import wait_for
 from support import cloud, sites
 
-from .base import BASICS, ApiBench, undone_after
+from .base import KILLS, USUAL, ApiBench, undone_after
 from .daemons import DnsChecks
 
 
 class CloudBench(ApiBench):
     needs, marks, client = "openstack_cloud", pytest.mark.cloud, "OpenStack"
-    slow = ("test",)
-    in_every_run = (
-        *BASICS,
-        "test_1_",
-        "test_2_two",
-        "test_4_and_5",
-        "test_this_tree",
-        "test_the_example",
-        "test_no_credential",
-    )
+    in_every_run = (*USUAL, KILLS)
     service, upstream = "network", f"http://127.0.0.1:{servers.PORTS['neutron']}"
 
     def behind(self, proxy, description):

@@ -7,7 +7,7 @@ from doubles.proxmox_guests import DRIVE
 from support.proxmox import Api, DirectApi, Fake
 from support.proxmox_packets import Packets
 
-from .base import ApiBench, undone_after
+from .base import BASICS, KILLS, USUAL, ApiBench, undone_after
 
 LOGIN = {"proxmox": {"user": "day0@pve", "password": proxmox.PASSWORD}}
 NAMES = {"bootstrap": 9, "master0": 10, "master1": 11, "master2": 12, "worker0": 20, "worker1": 21}
@@ -98,6 +98,7 @@ class ProxmoxBench(ApiBench):
 
 
 class Firewall(ProxmoxBench):
+    in_every_run = (*USUAL, KILLS, "test_what_both_plans_allow")
     module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
     changed_since_release = True  # a group is attached to one NIC, and the MAC filter stays off
 
@@ -175,6 +176,7 @@ class Nics(ProxmoxBench):
 
 
 class Sdn(ProxmoxBench):
+    in_every_run = USUAL
     module, section, settings, has_bulk_writes = "proxmox_sdn", "dhcp", "proxmox", False
     stores_roles = False
     resumes = False  # on 9, each run after a kill begins by freeing the lock
@@ -222,6 +224,7 @@ class Sdn(ProxmoxBench):
 
 
 class CloudInit(ProxmoxBench):
+    in_every_run = (*USUAL, KILLS)
     module, section, settings, has_bulk_writes = "proxmox_cloud_init", "dhcp", "cloud_init", False
     stores_roles, left_out = False, ("test_this_tree_takes_over",)  # the release had no such provider
     more_config = {**DRIVE, "ipconfig0": "ip=dhcp", "searchdomain": "a.test b.test"}
@@ -269,6 +272,7 @@ def on(bench, version):
         **({} if version else {"credentials": LOGIN}),
     }
     overrides["meets_faults"] = version is not None
+    overrides["in_every_run"] = bench.in_every_run if version == 9 else BASICS
     return type(bench.__name__, (bench,), overrides)
 
 

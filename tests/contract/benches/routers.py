@@ -8,7 +8,7 @@ from lab import hosts
 from lab.shell import wait_for
 from support import sites
 
-from .base import ApiBench, undone_after
+from .base import USUAL, ApiBench, undone_after
 from .daemons import EXTRA_MAC, STRANGER, DnsChecks
 
 
@@ -109,6 +109,7 @@ class DhcpBench(RouterBench):
 
 
 class DnsBench(DnsChecks, RouterBench):
+    in_every_run = USUAL
     package, run_daemon = "unbound", staticmethod(run_unbound)
 
     def start(self):
@@ -161,6 +162,7 @@ class OpnSenseDhcp(DhcpBench):
 
 
 class OpnSenseDnsmasqDhcp(OpnSenseDhcp):
+    in_every_run = USUAL
     variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq"))
     left_out = ("test_this_tree_takes_over",)  # the release refused it
 

@@ -4,7 +4,7 @@ import re
 from doubles import nsx
 from lab import vcenter
 
-from .base import ApiBench, undone_after
+from .base import USUAL, ApiBench, undone_after
 from .daemons import EXTRA_MAC, STRANGER
 from .proxmox import NAMES
 
@@ -142,6 +142,7 @@ class NsxFirewall(NsxBench, VCenterBench):
 
 
 class NsxDhcp(NsxBench):
+    in_every_run = USUAL
     module, section, has_bulk_writes = "nsx_reservations", "dhcp", False
     credentials = {"nsx": nsx.CREDENTIALS}
 

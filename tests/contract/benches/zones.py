@@ -5,7 +5,7 @@ from lab.machine import Controller
 from support import active_directory, name_servers, sites
 from support.name_servers import nsupdate, powerdns
 
-from .base import ApiBench, undone_after
+from .base import USUAL, ApiBench, undone_after
 from .daemons import DnsChecks
 
 
@@ -70,6 +70,7 @@ class Rfc2136(ZoneBench):
 class ActiveDirectory(ZoneBench):
     """As an ordinary user of the domain."""
 
+    in_every_run = USUAL
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
     client = "dnspython"

@@ -108,7 +108,7 @@ class Kea(DhcpServer):
         self.blank = self.api.form(RESERVATIONS.path.format("get"))
         used = {}
         for name, mac, address in nodes:
-            subnet = next(row for row in self.subnets if within(address, row["subnet"]))
+            subnet, *__ = (row for row in self.subnets if within(address, row["subnet"]))
             options = used[subnet["uuid"]] = self._options(address)
             host, domain = self.name_parts(name)
             fields = {"subnet": subnet["uuid"], "hw_address": mac, "ip_address": address, "hostname": host}

@@ -51,7 +51,7 @@ def in_order(changes: Iterable[Change]) -> Iterator[Change]:
             else:
                 yield change
         if len(blocked) == len(waiting):
-            holder = next(iter(holders.values()))
+            holder, *__ = holders.values()
             yield Change(holder.before, None)
             blocked[blocked.index(holder)] = Change(None, holder.after)
         waiting = blocked
