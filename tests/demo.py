@@ -24,7 +24,8 @@ def playbook(name: str, *options: str, fails: bool = False) -> str:
     done = subprocess.run([*command, *options], cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if bool(done.returncode) != fails:
         sys.exit(done.stdout + done.stderr)
-    summary = done.stdout[done.stdout.index(f"\n{name} of ") :].partition("\nok: [")[0].rstrip()
+    verdict = done.stdout.rindex("\n", 0, done.stdout.index(f". {name} of "))
+    summary = done.stdout[verdict:].partition("\nok: [")[0].rstrip()
     print(summary.replace(f"{CHECKOUT}/", ""))
     return summary
 

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from ansible_collections.day0.network.plugins.module_utils.findings import fault
+from ansible_collections.day0.network.plugins.module_utils.findings import fault, warning
 from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.junit import junit
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.page import page
@@ -76,6 +76,13 @@ def test_each_run_names_what_follows_it(driver, tmp_path):
     assert ends(driver.provision(cluster(cni="antrea", sysctls=None, dns="external")))[1].startswith(
         "deliver the files"
     )
+
+
+def test_a_change_that_waits_for_a_restart_is_not_the_end():
+    waiting = [warning("dhcp.restart", "VM 100", "it is running", "stop and start it")]
+    for command, then in (("teardown", ""), ("provision", ", and run day0.network.verify")):
+        last = summary(make_report(command, False, None, waiting, [], [], []), []).splitlines()[-1]
+        assert last == f"Next: stop and start the VMs that the warnings above name{then}."
 
 
 def test_changes_diff_has_a_preview_then_the_run_and_never_an_earlier_runs(driver, tmp_path):

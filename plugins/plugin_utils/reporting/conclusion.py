@@ -29,6 +29,9 @@ def next_step(report: Report) -> str:
         return "run day0.network.provision with --check --diff, to see what it would change."
     if report["check_mode"] and report["changes"]:
         return "run the same command without --check, to make these changes."
+    if any(finding["check"].endswith(".restart") for finding in with_status(report, "warn")):
+        then = "" if command == "teardown" else ", and run day0.network.verify"
+        return f"stop and start the VMs that the warnings above name{then}."
     if command == "teardown":
         return "nothing is left to run."
     if report["verdict"] == "ready":
