@@ -62,6 +62,7 @@ def test_2_two_clusters_never_touch_each_other(bench):
     bench.driver.teardown(bench.for_teardown())
     assert bench.works(second=True)
     assert bench.driver.provision(bench.description(second=True)).changes == []
+    bench.driver.teardown(bench.for_teardown(second=True))  # it may be on a host that the bench's state leaves out
 
 
 def test_2_an_equal_foreign_object_is_left_alone(bench):
