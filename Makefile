@@ -54,7 +54,7 @@ $(filter contract-%,$(PARTS)): contract-%: lab
 servers-cloud: lab
 	$(PYTEST) tests/servers -m "cloud and $(CHOSEN)"
 
-servers-hosts: lab .cache/powershell/ready
+servers-hosts: lab
 	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" --ignore=tests/servers/test_incidents.py
 
 servers-incidents: lab
@@ -83,7 +83,7 @@ $(INSTALLS): molecule-kubernetes-%: lab-kubernetes
 bench: lab .cache/peers/ready
 	export LAB_UNTUNED=1; $(WITH_TOOLS) python -m benchmarks $(ONLY)
 
-lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready
+lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready .cache/powershell/ready
 	@tests/lab/prepare host dnsmasq cloud vcenter browser domain
 	@CFLAGS=-O0 .cache/uv/bin/uv pip install --quiet --cache-dir .cache/uv-downloads --python .cache/venv/bin/python \
 		-r tests/requirements-lab.txt

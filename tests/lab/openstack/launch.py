@@ -62,9 +62,16 @@ def _with_a_roomy_stack(api: Any) -> Any:
 def _as_another_neutron() -> str:
     """It has no routers and a relaxed policy. As on older clouds, tags are short, and quotas have no details."""
     os.environ["OS_NEUTRON_CONFIG_FILES"] = "neutron.conf;other.conf"
-    tagging = importlib.import_module("neutron.extensions.tagging")
-    tagging.MAX_TAG_LEN = 60
-    importlib.import_module("neutron.api.extensions").EXTENSION_SUPPORTED_CHECK_MAP["quota_details"] = lambda: False
+    manager = importlib.import_module("neutron.api.extensions").ExtensionManager
+    add_extension = manager.add_extension
+
+    def add_as_it_once_was(extensions: Any, extension: Any) -> None:
+        if extension.get_alias() == "standard-attr-tag":
+            extension.get_alias.__globals__["MAX_TAG_LEN"] = 60  # Neutron runs each file anew, and keeps no module
+        if extension.get_alias() != "quota_details":
+            add_extension(extensions, extension)
+
+    manager.add_extension = add_as_it_once_was
     return "neutron"
 
 
