@@ -6,6 +6,9 @@ from support import balancers
 from .base import BASICS, undone_after
 from .openstack import CloudBench
 
+# A balancer is made in one write, so it takes two for a kill to fall between writes.
+ENDPOINTS = {False: {"api": "10.0.0.2", "ingress": "10.0.0.3"}, True: {"api": "10.0.0.4", "ingress": "10.0.0.5"}}
+
 
 class Octavia(CloudBench):
     module, section, settings = "octavia_listeners", "load_balancer", {"provider": "octavia", "driver": "ovn"}
@@ -26,9 +29,10 @@ class Octavia(CloudBench):
     def stop(self):
         self.network.delete_network(self.site)
 
-    def description(self, **options):
+    def description(self, *, second=False, **options):
         """Each member costs the driver a second, and this has no pool for Ignition."""
-        return super().description(**options) | {"distribution": "kubeadm", "version": None}
+        kubeadm = {"distribution": "kubeadm", "version": None}
+        return super().description(second=second, **options) | kubeadm | {"endpoints": ENDPOINTS[second]}
 
     def state(self):
         return balancers.doors(), sorted(port.name for port in self.network.ports())
@@ -37,14 +41,12 @@ class Octavia(CloudBench):
         return balancers.doors()
 
     def works(self, *, second=False):
-        address, master, worker = (
-            ("10.0.0.4", "10.0.0.110", "10.0.0.120") if second else ("10.0.0.2", "10.0.0.10", "10.0.0.20")
-        )
-        doors = balancers.doors()
-        return master in doors.get((address, 6443), ()) and worker in doors.get((address, 443), ())
+        master, worker = ("10.0.0.110", "10.0.0.120") if second else ("10.0.0.10", "10.0.0.20")
+        doors, (api, ingress) = balancers.doors(), ENDPOINTS[second].values()
+        return master in doors.get((api, 6443), ()) and worker in doors.get((ingress, 443), ())
 
     def has_extra(self):
-        return "10.0.0.21" in balancers.doors().get(("10.0.0.2", 443), ())
+        return "10.0.0.21" in balancers.doors().get(("10.0.0.3", 443), ())
 
     def drift(self):
         balancers.delete("pools", "okd.example.com-api-6443")
