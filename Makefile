@@ -11,10 +11,11 @@ INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 CHOSEN := $(if $(ALL),(slow or not slow),not slow)
 SLOW_PARTS := molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := contract-octavia servers-cloud contract-daemons servers-hosts contract-cloud contract-proxmox contract-nodes \
-	playbooks molecule-openstack path-rehearse contract-el $(INSTALLS) contract-apis path-verify servers-incidents gates molecule-yours \
-	$(filter-out molecule-openstack,$(SCENARIOS))
-JOBS ?= 5
+PARTS := servers-hosts path-rehearse servers-cloud contract-daemons servers-platforms contract-apis playbooks path-verify \
+	contract-cloud gates contract-nodes contract-proxmox servers-incidents contract-el $(INSTALLS) molecule-openstack \
+	contract-octavia $(filter-out molecule-openstack,$(SCENARIOS)) molecule-yours
+ON_PLATFORMS := $(wildcard $(patsubst %,tests/servers/test_%*,failure_domains nsx opnsense pfsense proxmox router vsphere))
+JOBS ?= 6
 
 .PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
 
@@ -55,7 +56,10 @@ servers-cloud: lab
 	$(PYTEST) tests/servers -m "cloud and $(CHOSEN)"
 
 servers-hosts: lab
-	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" --ignore=tests/servers/test_incidents.py
+	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" $(addprefix --ignore=,$(ON_PLATFORMS) tests/servers/test_incidents.py)
+
+servers-platforms: lab
+	$(PYTEST) $(ON_PLATFORMS) -m "not cloud and $(CHOSEN)"
 
 servers-incidents: lab
 	$(PYTEST) tests/servers/test_incidents.py -m "not cloud and $(CHOSEN)"
