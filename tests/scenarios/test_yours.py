@@ -52,6 +52,19 @@ def test_one_command_at_a_time_on_a_site_with_its_own_addresses(yours, tmp_path)
 
 
 @pytest.mark.slow
+def test_a_cloud_with_a_name_server_on_its_network(yours, tmp_path):
+    on_a_cloud = {
+        "platform": {"type": "openstack", "cloud": "theirs", "network": "theirs"},
+        "endpoints": SITE["endpoints"] | {"managed_by": "cluster"},
+        "dhcp": "openstack",
+    }
+    (tmp_path / "cluster.yml").write_text(json.dumps(SITE | on_a_cloud))
+    yours("test")
+    assert yours.report("rehearse")["verdict"] == "unproven"
+    assert "ns1.corp.example" in {change["host"] for change in yours.report("teardown")["changes"]}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["plain-hosts", "proxmox", "vsphere", "openstack"])
 def test_each_example(yours, example):
     yours.environment["DAY0_CLUSTER"] = str(CHECKOUT / f"examples/{example}.yml")

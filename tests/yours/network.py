@@ -23,6 +23,8 @@ class Network:
         self.cluster, self.networks, self.hosts = cluster, cluster.networks, {}
         if 4 not in cluster.families or not self.networks.machine:
             raise LabError("the lab needs an IPv4 range in `networks.machine`")
+        # A cloud's network is not our bridge. With an address in it, the controller would rehearse the nodes here.
+        self.is_beside_a_cloud = cluster.platform_facts.assigns_addresses
         self.taken = {*cluster.endpoints.addresses, *self.networks.gateways, *self.networks.nameservers}
         self.taken |= {ip for node in (*cluster.nodes, *cluster.retired) for ip in node.ips}
         self.routers = {entry.cidr: entry.gateway or self.free(entry.cidr) for entry in self.networks.machine}
@@ -52,7 +54,7 @@ class Network:
         run("ip", "link", "add", "lab0", "up", "type", "bridge", "mcast_snooping", "0")
         run("sysctl", "-q", "net.ipv4.ip_forward=1", "net.ipv6.conf.lab0.accept_dad=0")  # the sandbox's own
         for cidr, router in self.routers.items():
-            run("ip", "address", "replace", f"{router}/{64 if router.is_link_local else cidr.prefixlen}", "dev", "lab0")
+            self._route(cidr, router)
         for host in self.hosts.values():
             self._place(host)
             host.start()
@@ -69,6 +71,20 @@ class Network:
         variables = {name: {"ansible_host": host.ip, "lab_name": host.name} for name, host in self.hosts.items()}
         hosts.write_inventory(variables, groups)
 
+    def _route(self, cidr, router):
+        if not self.is_beside_a_cloud:
+            run("ip", "address", "replace", f"{router}/{64 if router.is_link_local else cidr.prefixlen}", "dev", "lab0")
+        elif cidr.version == 4:
+            self._answer_for(router)
+            run("ip", "route", "replace", cidr, "dev", "lab0", "src", router)
+
+    def _answer_for(self, address):
+        is_inside = self.networks.holding(address)
+        if is_inside and self.is_beside_a_cloud and address.version == 4:
+            run("ip", "route", "replace", "local", address, "dev", "lo")
+        else:
+            run("ip", "address", "replace", address, "dev", "lab0" if is_inside else "lo")
+
     def _place(self, host):
         """It gets an address of each family, and a route to any that lies off the machine networks."""
         for cidr in {cidr.version: cidr for cidr in reversed(self.networks.machine_ranges)}.values():
@@ -84,15 +100,9 @@ class Network:
     def _hold(self, addresses):
         """Returns those that no host has."""
         ours = [str(ip) for ip in dict.fromkeys(map(ip_address, addresses)) if not self.holder_of(ip)]
-        for address in (address for address in ours if ip_address(address) not in self.routers.values()):
-            run(
-                "ip",
-                "address",
-                "replace",
-                address,
-                "dev",
-                "lab0" if self.networks.holding(ip_address(address)) else "lo",
-            )
+        for address in map(ip_address, ours):
+            if address not in self.routers.values():
+                self._answer_for(address)
         return ours
 
     def _serve_the_rest(self, records):
