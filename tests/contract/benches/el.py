@@ -6,12 +6,11 @@ from lab import flavours
 from support.name_servers import ZONE_HEAD
 
 from . import daemons, nodes
-from .base import BASICS
 
 
 class OnEl:
     variant, marks = "-el", pytest.mark.el
-    in_every_run = BASICS
+    in_every_run = ("test",)
     # The release did not work there. The others spend minutes on logic that no distribution changes.
     left_out = (
         "test_this_tree_takes_over",
