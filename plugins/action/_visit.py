@@ -62,7 +62,7 @@ class ActionModule(RunTask):
             arguments = {"host": host, "errands": stop["errands"]}
             answer = self._execute_module("day0.network._visit", arguments, task_vars=self.variables)
         except AnsibleError as error:
-            answer, is_unreachable = {"msg": str(error)}, isinstance(error, AnsibleConnectionFailure)
+            answer, is_unreachable = {"msg": self._reason_for(error)}, isinstance(error, AnsibleConnectionFailure)
         if "answers" in answer:
             self.discovered = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
             return list(answer["answers"])
@@ -74,6 +74,15 @@ class ActionModule(RunTask):
             self._connection.set_become_plugin(None)  # type: ignore[arg-type]  # most probes work without root
             return self._run_errands(host, stop)
         raise did_not_run(str(answer.get("module_stderr") or answer.get("msg")), is_unreachable=is_unreachable)
+
+    def _reason_for(self, error: AnsibleError) -> str:
+        """If ssh is ending as the module is piped to it, Ansible loses what ssh said. So ask again, with no input."""
+        if isinstance(error.__context__, BrokenPipeError):
+            try:
+                self._low_level_execute_command("true", sudoable=False)
+            except AnsibleConnectionFailure as again:
+                return str(again)
+        return str(error)
 
     def _run_script(self, script: str) -> str:
         """For a node without Python."""

@@ -85,6 +85,23 @@ def test_a_refused_login_stops_the_run_before_any_write(booted, tmp_path):
     assert not forwards("master0")
 
 
+@pytest.mark.parametrize(
+    ("node", "status", "words"), [("worker1", "warn", "does not answer"), ("worker0", "fail", "Permission denied")]
+)
+def test_ssh_is_heard_although_it_closes_its_input_before_it_ends(booted, tmp_path, node, status, words):
+    """As on a busy controller, where Ansible then reports a broken pipe."""
+    slow_ssh = tmp_path / "ssh"
+    slow_ssh.write_text('#!/bin/sh\nexec </dev/null\nsleep 1\nexec ssh "$@"\n')
+    slow_ssh.chmod(0o755)
+    (tmp_path / "slow").write_text(f"{node} ansible_ssh_executable={slow_ssh} ansible_user=nobody ansible_become=false")
+    options = (*UNVERIFIED, "-islow", "--check")
+    description = described("master0", node, sysctls="host")
+    played = play("provision", tmp_path, *options, description=description, succeeds=status == "warn")
+    (finding,) = [each for each in played.report["findings"] if each["check"] == "sysctls.host"]
+    assert (finding["subject"], finding["status"]) == (node, status)
+    assert words in finding["message"]
+
+
 def test_a_teardown_without_the_inventory_names_what_stays_and_fails(booted, tmp_path):
     """On OpenShift, no inventory means manifests. So does the `plan` in between, which writes some."""
     description = described("master0", security_groups="nftables", sysctls="host")
