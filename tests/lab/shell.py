@@ -65,6 +65,7 @@ def shared_root(image: Path, name: str) -> Path:
         overlay(image, name)
         for folder in ("dev", "proc", "sys", "run"):
             run("mount", "--bind", f"/{folder}", root / folder)
+        run("mount", "--types=tmpfs", "tmpfs", root / "dev/shm")  # or what a killed program leaves outlives the sandbox
     return root
 
 
