@@ -19,7 +19,7 @@ from .provider import HostProvider
 
 UNITS = "/etc/systemd/system"
 OPENING = "opening"
-START_SECONDS = 10
+START_SECONDS = 60  # for a daemon that runs and does not listen yet; one that ends is noticed at once
 AFTER_THE_NETWORK = ("After=network-online.target", "Wants=network-online.target")
 RESTART_PAUSE = "RestartSec=3"  # slow enough that systemd never gives up on a daemon whose address is late
 
@@ -211,13 +211,17 @@ class Daemon(HostProvider[EntryT]):
         deadline = time.monotonic() + START_SECONDS
         for protocol, port in self.listening():
             while not any(found.unit in units for found in system.sockets(protocol, port)):
-                if time.monotonic() > deadline or not all(map(system.is_active, units)):
+                if not all(map(system.is_active, units)):
                     raise self._did_not_start(units)
+                if time.monotonic() > deadline:
+                    how = f": it runs, but has not opened {protocol}/{port} in {START_SECONDS} s"
+                    raise self._did_not_start(units, how, seconds_ago=START_SECONDS + 10)
                 time.sleep(0.05)
 
-    def _did_not_start(self, units: Sequence[str]) -> Exception:
-        message = f"{listed(units)} did not come up with the new files"
-        log = system.attempt("journalctl", "--unit", units[0], "--since=-20s", "--lines=30", "--output=cat").output
+    def _did_not_start(self, units: Sequence[str], how: str = "", seconds_ago: int = 20) -> Exception:
+        message = f"{listed(units)} did not come up with the new files{how}"
+        since = f"--since=-{seconds_ago}s"
+        log = system.attempt("journalctl", "--unit", units[0], since, "--lines=30", "--output=cat").output
         for line in log.splitlines():
             if re.search("(?i)error|alert|fatal|cannot|denied|in use", line):
                 message += f" ({line.strip()[:200]})"
