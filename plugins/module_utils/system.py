@@ -20,6 +20,7 @@ from .findings import Refusal
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"}
+SIGNS_OF_TROUBLE = ("error|alert|fatal|cannot|denied|in use", "fail|exited")  # a sound daemon may log the latter too
 
 Addresses = dict[Union[IPv4Interface, IPv6Interface], str]  # each with the name of its interface
 
@@ -115,6 +116,15 @@ def is_active(unit: str) -> bool:
 
 def enablement(unit: str) -> str:
     return attempt("systemctl", "is-enabled", unit).output.strip()
+
+
+def complaint_of(units: Iterable[str], since: float) -> str | None:
+    """The line of these services' log that best tells what went wrong."""
+    attempt("journalctl", "--sync", seconds=10)  # its last words may still be on their way
+    options = (*(f"--unit={unit}" for unit in units), f"--since=@{since:f}", "--lines=30", "--output=cat")
+    log = attempt("journalctl", *options).output.splitlines()
+    telling = (line for words in SIGNS_OF_TROUBLE for line in log if re.search(words, line, re.IGNORECASE))
+    return next((line.strip()[:200] for line in telling), None)
 
 
 def addresses_on(networks: Iterable[str] | None = None) -> Addresses:

@@ -110,7 +110,9 @@ def test_files_that_stop_the_daemon_are_rolled_back(served, driver):
     )
     services.run("systemctl", "daemon-reload")
     before = services.sh("cat /etc/dnsmasq.d/* /var/lib/day0/dnsmasq/*")
-    assert "the old files are back" in str(driver.attempt("provision", served(workers=2)).faults)
+    (fault,) = driver.attempt("provision", served(workers=2)).faults
+    assert "systemd could not start it" in fault
+    assert "the old files are back" in fault
     assert services.sh("cat /etc/dnsmasq.d/* /var/lib/day0/dnsmasq/*") == before
     assert dig("worker0.okd.example.com") == ["10.0.0.20"]
     assert driver.provision(served()).changes == []

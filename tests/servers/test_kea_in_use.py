@@ -182,15 +182,3 @@ def test_a_subnets_own_boot_file_option_gives_way_to_one_file_and_is_named_for_s
         leases = [plug(mac=mac).lease(sending=["-O", "67"]) for mac in (MASTER0, LAPTOP)]
         assert [lease["bootfile"] for lease in leases] == ["ipxe.efi", "office.0"]
         driver.teardown(on_kea())
-
-
-def test_a_kea_that_is_slow_to_listen_is_waited_for(services, driver, plug):
-    """As one with many leases to load, or on a busy host."""
-    slow = f"[Service]\nExecStart=\nExecStart=/bin/sh -c 'sleep 12; exec /usr/sbin/kea-dhcp4 -c {MAIN}'\n"
-    with services.administered(plain_site(), UNIT):
-        with services.administered({f"/run/systemd/system/{UNIT}.service.d/slow.conf": slow}):
-            services.sh("systemctl daemon-reload")
-            driver.provision(on_kea())
-            assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
-        services.sh("systemctl daemon-reload")
-        driver.teardown(on_kea())

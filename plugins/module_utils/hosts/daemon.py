@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,6 +41,7 @@ def unit_lines(
 
 class Daemon(HostProvider[EntryT]):
     restart_verb: ClassVar[str] = "restart"
+    _switched_at: float
 
     def packaged_units(self) -> Sequence[str]:
         """The services that the packages bring. Installing never starts them."""
@@ -163,6 +163,7 @@ class Daemon(HostProvider[EntryT]):
                 system.attempt("systemctl", "disable", unit)
 
     def switch(self, edits: Edits, changes: Changes) -> None:
+        self._switched_at = time.time()
         for path, text in edits.items():
             if text is None and os.path.dirname(path) == UNITS:
                 system.attempt("systemctl", "disable", "--now", os.path.basename(path))
@@ -192,7 +193,7 @@ class Daemon(HostProvider[EntryT]):
         try:
             self.control(self.restart_verb, unit)
         except system.CommandFailed:
-            raise self._did_not_start([unit]) from None
+            raise self._did_not_start([unit], "systemd could not start it") from None
         if system.enablement(unit) == "disabled":
             system.run("systemctl", "enable", unit)
 
@@ -208,25 +209,22 @@ class Daemon(HostProvider[EntryT]):
     def _await_sockets(self, units: Sequence[str]) -> None:
         if not units:
             return
-        deadline = time.monotonic() + START_SECONDS
+        deadline, pause = time.monotonic() + START_SECONDS, 0.05
         for protocol, port in self.listening():
             while not any(found.unit in units for found in system.sockets(protocol, port)):
-                if not all(map(system.is_active, units)):
-                    raise self._did_not_start(units)
+                if ended := [unit for unit in units if not system.is_active(unit)]:
+                    raise self._did_not_start(ended, "it ended")
                 if time.monotonic() > deadline:
-                    how = f": it runs, but has not opened {protocol}/{port} in {START_SECONDS} s"
-                    raise self._did_not_start(units, how, seconds_ago=START_SECONDS + 10)
-                time.sleep(0.05)
+                    sign = f"it runs, but has not opened {protocol}/{port} in {START_SECONDS} s"
+                    raise self._did_not_start(units, sign)
+                time.sleep(pause)
+                pause = min(pause * 1.2, 1)
 
-    def _did_not_start(self, units: Sequence[str], how: str = "", seconds_ago: int = 20) -> Exception:
-        message = f"{listed(units)} did not come up with the new files{how}"
-        since = f"--since=-{seconds_ago}s"
-        log = system.attempt("journalctl", "--unit", units[0], since, "--lines=30", "--output=cat").output
-        for line in log.splitlines():
-            if re.search("(?i)error|alert|fatal|cannot|denied|in use", line):
-                message += f" ({line.strip()[:200]})"
-                break
-        return self.refusal("start", self.host, message, f"see `journalctl -u {units[0]}` on that host")
+    def _did_not_start(self, units: Sequence[str], sign: str) -> Exception:
+        message = f"{listed(units)} did not come up with the new files: {sign}"
+        if complaint := system.complaint_of(units, since=self._switched_at):
+            message += f" ({complaint})"
+        return self.refusal("start", self.host, message, f"see `journalctl -u {' -u '.join(units)}` on that host")
 
     def _close_unused_openings(self) -> None:
         needed = self._openings()
