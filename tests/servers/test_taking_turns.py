@@ -1,6 +1,6 @@
 """Runs that meet on one host. Kea's check is the hardest case: it reads, and rehearses in, a folder that runs share."""
 
-from concurrent.futures import ThreadPoolExecutor
+import multiprocessing
 
 import pytest
 
@@ -34,24 +34,32 @@ def test_a_preview_waits_for_a_change_that_is_under_way(services, driver):
 
 
 def test_previews_are_steady_while_a_neighbour_comes_and_goes(services, driver):
+    forking = multiprocessing.get_context("fork")
+    has_gone = forking.Event()
+
     def come_and_go():
-        for _ in range(3):
-            driver.provision(SECOND)
-            driver.teardown(SECOND)
+        try:
+            for _ in range(3):
+                driver.provision(SECOND)
+                driver.teardown(SECOND)
+        finally:
+            has_gone.set()
 
     def preview():
         return driver.provision(cluster(dhcp=KEA, workers=2), check=True).changes
 
     def keep_previewing():
-        while not neighbour.done():
+        while not has_gone.is_set():
             assert preview() == alone
 
     alone = preview()
     assert alone
-    with ThreadPoolExecutor() as pool:
-        neighbour = pool.submit(come_and_go)
-        for run in (neighbour, pool.submit(keep_previewing), pool.submit(keep_previewing)):
-            run.result()
+    runs = [forking.Process(target=work) for work in (come_and_go, keep_previewing, keep_previewing)]
+    for run in runs:
+        run.start()
+    for run in runs:
+        run.join()
+    assert [run.exitcode for run in runs] == [0, 0, 0]
 
 
 def test_a_killed_runs_rehearsal_is_cleared_away(services, driver):

@@ -145,6 +145,8 @@ class Play:
         }
 
     def run(self, command, sections):
+        # A child would inherit the locks that another run's thread holds, such as those of `cached_property`.
+        assert threading.current_thread() is threading.main_thread(), "give each run a process of its own"
         with tempfile.TemporaryDirectory() as folder:
             self.runs = Runs(Path(folder))
             self._task(_step, step="begin", command=command, parts=sections)
@@ -203,7 +205,8 @@ class ForkingController(Controller):
 
     def call(self, job, state, waiting_for):
         if job.step in ("look", "compare", "apply", "read"):
-            provider_class(job.name)  # imported once, not in each child
+            with self.play.one_child_at_a_time:  # or another job's child could inherit a half-done import
+                provider_class(job.name)  # imported once, not in each child
             self.play.outcome.jobs.append((job.name, "", job.step == "apply"))
         work = partial(super().call, job, state, waiting_for)
         return self.play.in_child(work, most_threads=None) if job.is_probe else self.play.in_child(work)
