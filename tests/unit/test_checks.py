@@ -241,6 +241,13 @@ def test_all_faults_come_in_one_run():
     }
 
 
+def test_an_overlap_with_the_machine_network_is_not_said_again_of_each_server_on_it():
+    faults = plan(cluster(**networks(pod="10.0.0.0/14", nameservers="10.0.0.2", ntp="10.1.0.1"))).faults
+    assert len(faults) == 2
+    assert "overlaps machine network" in faults[0]
+    assert "the NTP server 10.1.0.1" in faults[1]
+
+
 def test_the_suggested_range_is_free():
     crowded = {
         "pod": "10.0.0.0/14",

@@ -52,6 +52,11 @@ def test_the_summary_leads_with_the_verdict_says_each_cause_once_and_ends_with_t
     assert lines[-1] == "Next: mend the faults above, and run day0.network.verify again."
 
 
+def test_the_summary_names_a_subject_once_for_one_cause():
+    report = make_report("verify", False, None, [finding("m0"), finding("m0", "wrong")], [], [], [], "not_ready")
+    assert "Faults\n  m0 [dns.reverse]\n    it is missing\n    wrong\n    Fix for these 2" in summary(report, [])
+
+
 def test_what_several_checks_find_is_said_once():
     found = [finding("m0", check=check) for check in ("platform.nic", "dhcp.nic")]
     lines = summary(make_report("verify", False, None, found, [], [], [], "not_ready"), []).splitlines()

@@ -143,9 +143,13 @@ def _by_cause(findings: Sequence[FindingJson]) -> Iterator[str]:
         alike = causes.setdefault((", ".join(dict.fromkeys(names)), fix), {})
         alike.setdefault((message, place), []).append(subject)
     for (check, fix), alike in causes.items():
+        messages: dict[str, list[str]] = {}
         for (message, place), subjects in alike.items():
-            yield from _wrapped(f"{', '.join(subjects)} [{check}]" + (f", from {place}" if place else ""), "  ")
-            yield from _wrapped(message, "    ")
+            heading = f"{', '.join(subjects)} [{check}]" + (f", from {place}" if place else "")
+            messages.setdefault(heading, []).append(message)
+        for heading, said in messages.items():
+            yield from _wrapped(heading, "  ")
+            yield from (line for message in said for line in _wrapped(message, "    "))
         advice, *to_paste = fix.split("\n")
         yield from _wrapped(f"Fix{f' for these {len(alike)}' if len(alike) > 1 else ''}: {advice}", "    ")
         yield from (f"      {line}" for line in to_paste)

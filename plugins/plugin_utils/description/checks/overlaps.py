@@ -67,6 +67,10 @@ def _overlap(first: Network, second: Network) -> bool:
     return first.version == second.version and first.overlaps(second)
 
 
+def _holds(outer: Network, inner: Network) -> bool:
+    return _overlap(outer, inner) and outer.prefixlen <= inner.prefixlen
+
+
 def _move(cluster: Cluster, what: str, cidr: Network) -> str:
     """A fix that names a free range of the same size."""
     taken = [used for __, used in _own(cluster)] + [kept for __, kept in _reserved(cluster)]
@@ -100,12 +104,16 @@ def with_reserved_ranges(cluster: Cluster) -> Iterator[Finding]:
 def with_outside_addresses(cluster: Cluster) -> Iterator[Finding]:
     inner = _inner(cluster) + [(entry.owner, cidr) for entry, cidr in _reserved(cluster) if entry.moved_by]
     for name, cidr in inner:
+        # A machine network that overlaps it has a fault of its own, which speaks for what lies within.
+        told = [machine for machine in cluster.networks.machine_ranges if _overlap(cidr, machine)]
         clashes = {
-            what: outside for what, outside in _outside(cluster) if _overlap(cidr, outside) and outside.prefixlen
+            what: outside
+            for what, outside in _outside(cluster)
+            if _overlap(cidr, outside) and outside.prefixlen and not any(_holds(machine, outside) for machine in told)
         }
         for what, outside in clashes.items():
             shown = outside.network_address if outside.num_addresses == 1 else outside
             message = f"{what} {shown} overlaps {name} {cidr}, so the nodes cannot reach addresses there"
             # A wider range, such as 10.0.0.0/8, need not have anyone in that part.
-            inside = outside.prefixlen >= cidr.prefixlen
+            inside = _holds(cidr, outside)
             yield fault_if(inside, "network.overlap", f"{name} {cidr}", message, _move(cluster, name, cidr))
