@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 
 import dns.zone
 import pytest
@@ -36,7 +37,7 @@ def test_another_team_can_act_on_them(requests):
     assert kubelet["From addresses"] == "10.0.0.10 10.0.0.11 10.0.0.12"
     assert "10.0.0.20" in kubelet["To addresses"]
     assert list(rows(requests["dhcp.csv"])[0].values()) == ["master0.okd.example.com", "52:54:00:00:00:10", "10.0.0.10"]
-    assert "router 10.0.0.1; resolvers 10.0.0.2" in requests["dhcp.md"]
+    assert "up to its first dot; domain okd.example.com; router 10.0.0.1; resolvers 10.0.0.2" in requests["dhcp.md"]
     assert rows(requests["load_balancer.csv"])[0]["Health check"] == "HTTPS GET /readyz"
 
 
@@ -121,6 +122,13 @@ def test_what_is_outstanding_is_listed_in_full_for_the_team_that_has_it():
     listed = [(row["Subject"], row["Stops the install"]) for row in rows(written["outstanding/dns.csv"])]
     assert listed == [*((f"node{number}", "yes") for number in range(40)), ("'=x", "no")]
     assert "| =x | said so | look |" in written["outstanding/dns.md"]
+
+
+def test_what_was_found_from_several_places_is_outstanding_once():
+    missing = fault("dns.reverse", "master0", "it has no PTR", "add it")
+    findings = [replace(missing, measured_from=place) for place in ("bastion", "worker0", "bastion")]
+    (row,) = rows(outstanding_requests(plan(cluster(dns="external")).model, findings)["outstanding/dns.csv"])
+    assert row["Measured from"] == "bastion, worker0"
 
 
 def test_requests_that_no_longer_apply_are_removed_and_others_files_stay(driver):

@@ -17,11 +17,15 @@ AFTER_BOOTSTRAP = "Once the installer has said that the bootstrap node may go,"
 def outstanding(plan: Plan, section: str, findings: Sequence[Finding]) -> Table:
     only = "dns.reverse" if section == "dns" and plan.cluster.requests_pointers else f"{section}."
     wrong = [finding for finding in findings if finding.status in ("fail", "warn") and finding.check.startswith(only)]
+    places: dict[tuple[str, ...], dict[str, None]] = {}
+    for finding in wrong:
+        row = (finding.subject, finding.message, finding.fix, "yes" if finding.status == "fail" else "no")
+        places.setdefault(row, {})[finding.measured_from or ""] = None
     return Table(
         "Still missing or wrong",
         f"The last verification found these. The whole request is {section}.md, in the folder above.",
         ("Subject", "Found", "To do", "Stops the install", "Measured from"),
-        [(f.subject, f.message, f.fix, "yes" if f.status == "fail" else "no", f.measured_from or "") for f in wrong],
+        [(*row, ", ".join(filter(None, seen_from))) for row, seen_from in places.items()],
     )
 
 

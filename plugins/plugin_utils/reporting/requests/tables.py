@@ -45,6 +45,7 @@ def tables(plan: Plan) -> dict[str, Table]:
     cluster, networks = plan.cluster, plan.cluster.networks
     next_server = cluster.sections["dhcp"].options.get("next_server")
     handed_out = {
+        "domain": [cluster.domain],
         "router": networks.gateways,
         "resolvers": networks.nameservers,
         "search list": networks.search,
@@ -54,7 +55,8 @@ def tables(plan: Plan) -> dict[str, Table]:
         "boot file": [cluster.boot_file] if cluster.boot_file else [],
         **{f"boot file for {name}": [file] for name, file in cluster.boot_files.items()},
     }
-    options = "; ".join(["host name", *(f"{name} {joined(values)}" for name, values in handed_out.items() if values)])
+    shared = (f"{name} {joined(values)}" for name, values in handed_out.items() if values)
+    options = "; ".join(["the host name, up to its first dot", *shared])
     return {
         "security_groups": Table(
             "Firewall rules",
