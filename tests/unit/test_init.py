@@ -184,6 +184,14 @@ def test_from_kubesprays_inventory(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("balancers", "offered"), [(["gate1"], "10.0.0.4"), (["gate1", "gate2"], "192.0.2.5")])
+def test_a_lone_balancers_address_is_offered_for_the_api(tmp_path, balancers, offered):
+    addresses = {"okd-m0": "10.0.0.10", "okd-m1": "10.0.0.11", "gate1": "10.0.0.4", "gate2": "10.0.0.5"}
+    groups = {"all": [*addresses], "masters": ["okd-m0", "okd-m1"], "lb": balancers}
+    inventory = Inventory(groups, lambda host: {"ansible_host": addresses[host]})
+    assert f"  # api: {offered}\n" in init("inventory", tmp_path, inventory=inventory)
+
+
 @pytest.mark.parametrize("link", [False, True])
 def test_it_never_overwrites(tmp_path, link):
     (tmp_path / "source").write_text(INSTALL_CONFIG)

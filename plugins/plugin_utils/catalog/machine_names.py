@@ -1,9 +1,10 @@
 """The words that people put in the names of machines and groups."""
 
+BALANCER_WORDS = "lb loadbalancer balancer haproxy"
 # The first that fits wins, so `bootstrap-node` and `k3s-server-node` are no workers.
 ROLE_BY_WORDS = {
     "bootstrap": "bootstrap boot",
-    "other": "bastion helper services svc jump lb loadbalancer haproxy dns nfs registry provisioner",
+    "other": f"bastion helper services svc jump dns nfs registry provisioner {BALANCER_WORDS}",
     "arbiter": "arbiter",
     "control_plane": "master control controlplane controller ctrl ctl cp server sno",
     "etcd": "etcd",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from ..catalog.machine_names import DISTRIBUTION_BY_WORDS, ROLE_BY_LETTER, ROLE_BY_WORDS
+from ..catalog.machine_names import BALANCER_WORDS, DISTRIBUTION_BY_WORDS, ROLE_BY_LETTER, ROLE_BY_WORDS
 from .draft import Draft
 
 
@@ -19,6 +19,10 @@ def role_in(name: str) -> str | None:
     by_word = next((role for role, words in ROLE_BY_WORDS.items() if _has_one_of(words, name)), None)
     letter = re.search(r"(?<![a-z])([mcw])-?\d+$", name.lower())
     return by_word or (ROLE_BY_LETTER[letter[1]] if letter else None)
+
+
+def means_a_balancer(name: str) -> bool:
+    return _has_one_of(BALANCER_WORDS, name)
 
 
 def distribution_in(names: Iterable[str]) -> str | None:

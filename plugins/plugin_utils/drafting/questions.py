@@ -9,6 +9,7 @@ from ..description.files import Vault
 from ..description.model import Cluster
 from ..description.readers.inventory import Inventory
 from ..planning.offline import read_plan
+from . import names
 from .draft import Draft
 
 NAMING = {
@@ -32,7 +33,7 @@ def add_questions(draft: Draft, folder: Path, inventory: Inventory, vault: Vault
 
 
 def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None:
-    networks, ends = cluster.networks, cluster.endpoints
+    networks = cluster.networks
     assigns = cluster.platform_facts.assigns_addresses
     if cluster.is_openshift and not cluster.version:
         draft.ask("version", "Which release will be installed? Without one, the ports of all are opened.", "4.18")
@@ -45,14 +46,7 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
     draft.ask(
         "networks.admin", "From where will people use SSH and the API, if not from that network?", "198.51.100.0/24"
     )
-    if not ends.api and ends.managed_by != "node":
-        draft.ask("endpoints.api", "Which address will the API have? It is the load balancer's, or a VIP.", "192.0.2.5")
-    elif not ends.api and cluster.count("control_plane") > 1:
-        draft.ask(
-            "endpoints.api", "Will a load balancer give the API one address? If not, it has a master's.", "192.0.2.5"
-        )
-    if not ends.ingress and cluster.has_ingress and ends.ingress_managed_by != "node":
-        draft.ask("endpoints.ingress", "Which address will `*.apps` have? It may be the same.", "192.0.2.7")
+    _ask_for_endpoints(draft, cluster, inventory)
     if not cluster.nodes and cluster.install_method != "ipi":
         example = [{"name": "master0", "role": "control_plane", "ip": "192.0.2.10", "mac": "52:54:00:00:00:10"}]
         draft.ask("nodes", "Which machines are there?", example)
@@ -71,6 +65,26 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
             f"Who does `{name}`? As it is, you get a request to hand on. docs/providers.md has the others.",
             "external",
         )
+
+
+def _ask_for_endpoints(draft: Draft, cluster: Cluster, inventory: Inventory) -> None:
+    ends, balancer = cluster.endpoints, _address_of_the_balancer(inventory)
+    hint = " The address below is that of the balancer in your inventory." if balancer else ""
+    if not ends.api and ends.managed_by != "node":
+        question = "Which address will the API have? It is the load balancer's, or a VIP."
+        draft.ask("endpoints.api", question + hint, balancer or "192.0.2.5")
+    elif not ends.api and cluster.count("control_plane") > 1:
+        question = "Will a load balancer give the API one address? If not, it has a master's."
+        draft.ask("endpoints.api", question + hint, balancer or "192.0.2.5")
+    if not ends.ingress and cluster.has_ingress and ends.ingress_managed_by != "node":
+        draft.ask("endpoints.ingress", "Which address will `*.apps` have? It may be the same.", balancer or "192.0.2.7")
+
+
+def _address_of_the_balancer(inventory: Inventory) -> str | None:
+    """A pair would share one that the inventory does not have."""
+    hosts = {host for group in inventory.groups if names.means_a_balancer(group) for host in inventory.hosts(group)}
+    addresses = inventory.parsed_addresses(hosts.pop()) if len(hosts) == 1 else []
+    return str(addresses[0]) if addresses else None
 
 
 def _ask_about(draft: Draft, finding: Finding) -> None:
