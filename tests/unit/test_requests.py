@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 import dns.zone
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.findings import fault, passed, warning
+from ansible_collections.day0.network.plugins.module_utils.findings import fault, passed, skipped, warning
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.output import write_outstanding
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import outstanding_requests
 
 from support.clusters import NOTHING, cluster, node
@@ -39,6 +41,9 @@ def test_another_team_can_act_on_them(requests):
     assert list(rows(requests["dhcp.csv"])[0].values()) == ["master0.okd.example.com", "52:54:00:00:00:10", "10.0.0.10"]
     assert "up to its first dot; domain okd.example.com; router 10.0.0.1; resolvers 10.0.0.2" in requests["dhcp.md"]
     assert rows(requests["load_balancer.csv"])[0]["Health check"] == "HTTPS GET /readyz"
+    assert all("The machine network is 10.0.0.0/24." in requests[name] for name in ("dhcp.md", "load_balancer.md"))
+    assert "ready to use: dhcp.windows.ps1, " in requests["dhcp.md"]
+    assert all("the registry is not enough" in requests[name] for name in ("security_groups.md", "perimeter.md"))
 
 
 def test_the_zone_snippet_loads(requests):
@@ -129,6 +134,43 @@ def test_what_was_found_from_several_places_is_outstanding_once():
     findings = [replace(missing, measured_from=place) for place in ("bastion", "worker0", "bastion")]
     (row,) = rows(outstanding_requests(plan(cluster(dns="external")).model, findings)["outstanding/dns.csv"])
     assert row["Measured from"] == "bastion, worker0"
+
+
+def outstanding_in(section, *findings):
+    return rows(outstanding_requests(plan(BY_OTHERS).model, findings)[f"outstanding/{section}.csv"])
+
+
+def test_a_record_that_two_resolvers_lack_is_one_thing_to_do():
+    (row,) = outstanding_in("dns", *(fault("dns.forward", "master0", f"{n} lacks it", "add it") for n in ("a", "b")))
+    assert row["Found"] == "a lacks it; b lacks it"
+
+
+def test_what_is_outstanding_comes_with_the_values_to_set():
+    (row,) = outstanding_in("dhcp", fault("dhcp.offer", "master0, worker0", "no offer came", "add it"))
+    assert row["Wanted"] == "52:54:00:00:00:10 gets 10.0.0.10; 52:54:00:00:00:20 gets 10.0.0.20"
+    (row,) = outstanding_in("load_balancer", fault("load_balancer.pool", "tcp/443", "it lacks worker0", "add it"))
+    assert row["Wanted"] == "10.0.0.2 leads to worker0 10.0.0.20"
+
+
+def test_outstanding_work_is_not_taken_for_done_by_a_run_that_could_not_look(tmp_path):
+    def after(make, *words):
+        write_outstanding(tmp_path, plan(BY_OTHERS).model, [make("load_balancer.pool", "tcp/443", *words)])
+        path = tmp_path / "requests/outstanding/load_balancer.csv"
+        return [row["Stops the install"] for row in rows(path.read_text())] if path.exists() else None
+
+    assert after(skipped, "no node serves it yet", "rehearse") is None
+    assert after(fault, "it lacks worker0", "add it") == ["yes"]
+    assert after(skipped, "no node serves it yet", "rehearse") == ["not checked"]
+    assert after(passed, "it has them all") is None
+
+
+def test_each_request_that_a_run_names_exists_although_it_has_no_rows_yet(driver):
+    bare = {"name": "okd", "base_domain": "example.com", "networks": {"machine": "10.0.0.0/24"}}
+    outcome = driver.provision(bare | dict.fromkeys(NOTHING, "external"), check=True)
+    named = re.findall(r"requests/\w+\.md", str(outcome.findings("warn")))
+    pages = {name: (driver.folder / "day0-out/okd.example.com" / name).read_text() for name in named}
+    assert "nothing to do so far" in pages["requests/dhcp.md"]
+    assert "nothing to do so far" not in pages["requests/security_groups.md"]
 
 
 def test_requests_that_no_longer_apply_are_removed_and_others_files_stay(driver):

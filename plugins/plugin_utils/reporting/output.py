@@ -65,7 +65,9 @@ def write_install_config(folder: Path, plan: Plan, facts: Facts) -> list[str]:
 
 def write_outstanding(folder: Path, plan: Plan, findings: Sequence[Finding]) -> list[str]:
     """A run that verifies nothing leaves these files as they are."""
-    return [f"{folder}/requests/outstanding/"] if _write_requests(folder, outstanding_requests(plan, findings)) else []
+    earlier = [path.stem for path in folder.glob("requests/outstanding/*.md")]
+    has_any = _write_requests(folder, outstanding_requests(plan, findings, earlier))
+    return [f"{folder}/requests/outstanding/"] if has_any else []
 
 
 def write_changes(folder: Path, diff: str) -> list[str]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ....module_utils.findings import Finding
 from ....module_utils.rrsets import zone_text
 from ...planning.model import Plan
 from ...providers.registry import SECTIONS, providers_of
 from . import windows
-from .extracts import after_bootstrap, outstanding
+from .after_bootstrap import after_bootstrap
+from .outstanding import outstanding
 from .perimeter import perimeter
 from .tables import Table, as_csv, as_markdown, tables
 
@@ -17,24 +18,35 @@ from .tables import Table, as_csv, as_markdown, tables
 def requests_for(plan: Plan) -> dict[str, str]:
     cluster, whole, leftovers = plan.cluster, tables(plan), after_bootstrap(plan)
     is_filtered = cluster.sections["security_groups"].provider != "none"
-    found = _both_forms("perimeter", perimeter(plan) if is_filtered else None, plan)
+    found = _both_forms("perimeter", _with_rows(perimeter(plan)) if is_filtered else None, plan)
     for section in SECTIONS:
-        is_asked = _is_theirs(plan, section) and bool(whole[section].rows)
-        appendix = _zone_snippet(plan) if section == "dns" else ()
-        found |= _both_forms(section, whole[section] if is_asked else None, plan, appendix)
-        found |= _both_forms(f"after-bootstrap/{section}", leftovers.get(section) if is_asked else None, plan)
-        for snippets in (windows.SCRIPTS.get(section, {}), *(provider.snippets for provider in providers_of(section))):
-            found |= {name: _text(write(plan)) if is_asked else "" for name, write in snippets.items()}
+        table = whole[section] if _is_theirs(plan, section) else None
+        writers = windows.SCRIPTS.get(section, {}).copy()
+        for provider in providers_of(section):
+            writers |= provider.snippets
+        scripts = {name: _text(write(plan)) if _with_rows(table) else "" for name, write in writers.items()}
+        appendix = [*_pointing_to(scripts), *(_zone_snippet(plan) if section == "dns" and _with_rows(table) else ())]
+        found |= scripts | _both_forms(section, table, plan, appendix)
+        found |= _both_forms(f"after-bootstrap/{section}", _with_rows(leftovers.get(section)) if table else None, plan)
     return found
 
 
-def outstanding_requests(plan: Plan, findings: Sequence[Finding]) -> dict[str, str]:
-    """`findings` are all those of a verification."""
+def outstanding_requests(plan: Plan, findings: Sequence[Finding], earlier: Collection[str] = ()) -> dict[str, str]:
+    """`findings` are all those of a verification. `earlier` are the sections in which the one before found any."""
     found: dict[str, str] = {}
     for section in SECTIONS:
-        table = outstanding(plan, section, findings) if _is_theirs(plan, section) else None
-        found |= _both_forms(f"outstanding/{section}", table, plan)
+        table = outstanding(plan, section, findings, was_outstanding=section in earlier)
+        found |= _both_forms(f"outstanding/{section}", _with_rows(table) if _is_theirs(plan, section) else None, plan)
     return found
+
+
+def _with_rows(table: Table | None) -> Table | None:
+    return table if table and table.rows else None
+
+
+def _pointing_to(scripts: Mapping[str, str]) -> Iterator[str]:
+    if names := [name for name, text in scripts.items() if text]:
+        yield from ("", f"Beside this page, ready to use: {', '.join(names)}.")
 
 
 def _is_theirs(plan: Plan, section: str) -> bool:
@@ -42,7 +54,7 @@ def _is_theirs(plan: Plan, section: str) -> bool:
 
 
 def _both_forms(name: str, table: Table | None, plan: Plan, appendix: Iterable[str] = ()) -> dict[str, str]:
-    if not table or not table.rows:
+    if not table:
         return {f"{name}.md": "", f"{name}.csv": ""}
     return {f"{name}.md": _text([*as_markdown(table, plan.cluster.domain), *appendix]), f"{name}.csv": as_csv(table)}
 

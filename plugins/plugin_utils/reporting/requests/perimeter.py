@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...description.values import Network
 from ...planning.model import Flow, Plan
-from .tables import Row, Table, joined, reason_for
+from .tables import Row, Table, joined, note_on_registries, reason_for
 
 
 class End(NamedTuple):
@@ -23,7 +23,7 @@ def perimeter(plan: Plan) -> Table:
     return Table(
         "Flows across the network's edge",
         f"Allow these, and their replies. The rest stays within {joined(plan.cluster.networks.machine_ranges)}."
-        " Skip a row whose unnamed party is on that network.",
+        f" Skip a row whose unnamed party is on that network.{note_on_registries(plan)}",
         ("Service", "From", "From addresses", "To", "To addresses", "Reason"),
         [row for flow in plan.flows for row in _crossings(plan, flow)],
     )

@@ -8,9 +8,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...planning.model import Flow, Plan
+from ...planning.model import Flow, Listener, Plan
 
 Row = Sequence[object]
+TITLES = {
+    "security_groups": "Firewall rules",
+    "dhcp": "DHCP reservations",
+    "dns": "DNS records",
+    "load_balancer": "Load balancer pools",
+    "sysctls": "Kernel settings",
+}
 
 
 class Table(NamedTuple):
@@ -35,10 +42,23 @@ def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
     )
 
 
+def members_of(listener: Listener) -> str:
+    return ", ".join(f"{node.name} {joined(node.ips)}" for node in listener.members)
+
+
 def reason_for(flow: Flow) -> str:
     if flow.in_use:
         return f"{flow.reason} (only {joined([part.service for part in flow.in_use])} are in use)"
     return f"{flow.reason} (the install works without it)" if flow.is_optional else flow.reason
+
+
+def note_on_registries(plan: Plan) -> str:
+    if not any("registry" in flow.destinations for flow in plan.flows):
+        return ""
+    return (
+        " If you filter by name, the row for the registry is not enough: a registry sends downloads on to other hosts,"
+        " as quay.io does to those below its name, and add-ons use more. The distribution's manual lists them."
+    )
 
 
 def tables(plan: Plan) -> dict[str, Table]:
@@ -57,10 +77,13 @@ def tables(plan: Plan) -> dict[str, Table]:
     }
     shared = (f"{name} {joined(values)}" for name, values in handed_out.items() if values)
     options = "; ".join(["the host name, up to its first dot", *shared])
+    subnets = f" The machine network is {joined(networks.machine_ranges)}." if networks.machine_ranges else ""
+    outsiders = dict.fromkeys((*(networks.admin or ()), *networks.clients))
+    clients = f" Clients are in {joined(list(outsiders))}." if outsiders else ""
     return {
         "security_groups": Table(
-            "Firewall rules",
-            "Allow these flows, and their replies.",
+            TITLES["security_groups"],
+            f"Allow these flows, and their replies.{note_on_registries(plan)}",
             ("Service", "From", "From addresses", "To", "To addresses", "Reason"),
             [
                 (
@@ -75,8 +98,9 @@ def tables(plan: Plan) -> dict[str, Table]:
             ],
         ),
         "dhcp": Table(
-            "DHCP reservations",
-            f"Match by MAC alone, keep these out of any pool, and lease for a day or more. Hand out: {options}.",
+            TITLES["dhcp"],
+            f"Match by MAC alone, keep these out of any pool, and lease for a day or more.{subnets}"
+            f" Hand out: {options}.",
             ("Host name", "MAC", "Address"),
             [
                 (entry.node.fqdn, entry.node.mac or "(not known yet)", entry.ip or "(not known yet)")
@@ -84,7 +108,7 @@ def tables(plan: Plan) -> dict[str, Table]:
             ],
         ),
         "dns": Table(
-            "DNS records",
+            TITLES["dns"],
             f"Give each address one PTR only, and put no wildcard directly under {cluster.domain}. An address that is"
             " no node's may keep the PTR that it has.",
             ("Name", "Type", "Value", "View", "TTL"),
@@ -94,14 +118,15 @@ def tables(plan: Plan) -> dict[str, Table]:
             ],
         ),
         "load_balancer": Table(
-            "Load balancer pools",
-            "Pass TCP through as it is. Drop a failing member within 30 s. Remove bootstrap once it is done.",
+            TITLES["load_balancer"],
+            "Pass TCP through as it is. Drop a failing member within 30 s. Remove bootstrap once it is done."
+            f"{subnets}{clients}",
             ("Port", "Addresses", "Members", "Health check", "Stickiness", "Open to"),
             [
                 (
                     entry.port,
                     joined(entry.addresses),
-                    ", ".join(f"{node.name} {joined(node.ips)}" for node in entry.members),
+                    members_of(entry),
                     f"HTTPS GET {entry.health_path}" if entry.health_path else "TCP connect",
                     "by source" if entry.sticky else "none",
                     "the machine network only" if entry.inside_only else "nodes and clients",
@@ -110,7 +135,7 @@ def tables(plan: Plan) -> dict[str, Table]:
             ],
         ),
         "sysctls": Table(
-            "Kernel settings",
+            TITLES["sysctls"],
             "Set these on every node, live and for each boot.",
             ("Name", "Value"),
             list(plan.sysctls.items()),
@@ -128,6 +153,8 @@ def as_markdown(table: Table, cluster: str) -> Iterator[str]:
     yield from (f"# {table.title} for {cluster}", "", as_text(table.advice), "", row(table.header))
     yield "|" + " --- |" * len(table.header)
     yield from map(row, table.rows)
+    if not table.rows:
+        yield from ("", "There is nothing to do so far. Rows come once the description has their nodes and addresses.")
 
 
 def _on_one_line(cell: object) -> str:

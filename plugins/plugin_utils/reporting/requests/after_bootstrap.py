@@ -1,32 +1,16 @@
-"""Tables with only what a team has still to do."""
+"""What each team has to remove once the bootstrap node is gone."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....module_utils.findings import Finding
 from ...description.model import Node
 from ...planning.model import Plan
 from ...planning.planner import make_plan
 from .tables import Row, Table, joined, tables
 
 AFTER_BOOTSTRAP = "Once the installer has said that the bootstrap node may go,"
-
-
-def outstanding(plan: Plan, section: str, findings: Sequence[Finding]) -> Table:
-    only = "dns.reverse" if section == "dns" and plan.cluster.requests_pointers else f"{section}."
-    wrong = [finding for finding in findings if finding.status in ("fail", "warn") and finding.check.startswith(only)]
-    places: dict[tuple[str, ...], dict[str, None]] = {}
-    for finding in wrong:
-        row = (finding.subject, finding.message, finding.fix, "yes" if finding.status == "fail" else "no")
-        places.setdefault(row, {})[finding.measured_from or ""] = None
-    return Table(
-        "Still missing or wrong",
-        f"The last verification found these. The whole request is {section}.md, in the folder above.",
-        ("Subject", "Found", "To do", "Stops the install", "Measured from"),
-        [(*row, ", ".join(filter(None, seen_from))) for row, seen_from in places.items()],
-    )
 
 
 def after_bootstrap(plan: Plan) -> dict[str, Table]:
