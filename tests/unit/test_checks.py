@@ -248,6 +248,25 @@ def test_an_overlap_with_the_machine_network_is_not_said_again_of_each_server_on
     assert "the NTP server 10.1.0.1" in faults[1]
 
 
+def test_an_overlap_names_the_key_and_says_that_nobody_set_it():
+    description = cluster(**networks(ntp="172.30.0.1"))
+    assert plan(description).says("fail network.overlap")
+    assert "(`networks.service`, which is at its default)" in plan(description).findings[0].fix
+
+
+def test_a_name_that_is_in_the_base_domain_too_is_pointed_out():
+    assert plan(cluster(base_domain="okd.example.com")).says("warn network.name")
+    assert plan(cluster(base_domain="okd4.example.com")).said() == []
+
+
+def test_the_advice_for_an_api_at_a_masters_address_can_be_followed():
+    installing = {"phase": "install", "nodes": [node("bootstrap", "bootstrap", 9), *MASTERS]}
+    planned = plan(cluster(endpoints={"api": "10.0.0.10", "ingress": "10.0.0.2"}, **installing))
+    (fault,) = [finding for finding in planned.findings if finding.status == "fail"]
+    assert "a free one with `endpoints.managed_by: cluster`" in fault.fix
+    assert plan(cluster(**vips("10.0.0.5"), **installing)).faults == []
+
+
 def test_the_suggested_range_is_free():
     crowded = {
         "pod": "10.0.0.0/14",

@@ -137,8 +137,8 @@ def balancer_is_no_master(cluster: Cluster) -> Iterator[Finding]:
         return
     for node in cluster.members:
         if node.role == "control_plane" and (shared := [ip for ip in node.ips if ip in ends.api]):
-            message = f"{listed(shared)} is {node.name}'s, whose own API has port {ends.api_port}, so no balancer can"
-            fix = "give the balancer another address, or set `endpoints.managed_by` to `cluster` or `node`"
+            message = f"{listed(shared)} is {node.name}'s, so no balancer can have port {ends.api_port} there"
+            fix = "set it to the balancer's own address, or to a free one with `endpoints.managed_by: cluster`"
             needs_one = cluster.is_openshift and "bootstrap" in cluster.roles
             yield fault_if(needs_one, "network.endpoints", "endpoints.api", message, fix)
 

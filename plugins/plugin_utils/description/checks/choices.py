@@ -20,6 +20,9 @@ def cluster_name(cluster: Cluster) -> Iterator[Finding]:
         yield fault("network.name", "name", f"the installer allows {LONGEST_CLUSTER_NAME} characters", "shorten it")
     if len(f"console-openshift-console.apps.{cluster.domain}") > 253:
         yield fault("network.name", "base_domain", "names under this domain pass DNS's 253 characters", "shorten it")
+    if cluster.base_domain.startswith(f"{cluster.name}."):
+        message = f"it starts with the cluster's name, so the nodes' names end in {cluster.domain}"
+        yield warning("network.name", "base_domain", message, f"unless you want that, remove `{cluster.name}.` from it")
     if "." in cluster.name and cluster.installer.platform in NAME_WITHOUT_DOTS_ON:
         yield fault(
             "network.name",

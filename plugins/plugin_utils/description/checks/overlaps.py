@@ -14,6 +14,7 @@ from ..model import Cluster
 from ..values import Network, as_address
 
 PRIVATE = {4: ("10.128.0.0/9", "172.16.0.0/12", "10.0.0.0/9", "192.168.0.0/16"), 6: ("fd02::/16", "fd00::/8")}
+KEYS = {f"{name} network": f"networks.{name}" for name in ("machine", "pod", "service")}
 Named = tuple[str, Network]
 
 
@@ -73,6 +74,8 @@ def _holds(outer: Network, inner: Network) -> bool:
 
 def _move(cluster: Cluster, what: str, cidr: Network) -> str:
     """A fix that names a free range of the same size."""
+    if key := KEYS.get(what):
+        what += f" (`{key}`{', which is at its default' if key in cluster.defaulted else ''})"
     taken = [used for __, used in _own(cluster)] + [kept for __, kept in _reserved(cluster)]
     taken += [outside for __, outside in _outside(cluster) if outside.prefixlen]
     pools: list[Any] = [pool for pool in map(ip_network, PRIVATE[cidr.version]) if pool.prefixlen <= cidr.prefixlen]
