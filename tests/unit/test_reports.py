@@ -57,6 +57,27 @@ def test_the_summary_names_a_subject_once_for_one_cause():
     assert "Faults\n  m0 [dns.reverse]\n    it is missing\n    wrong\n    Fix for these 2" in summary(report, [])
 
 
+def test_steps_that_were_not_seen_are_grouped_by_the_way_to_see_them_and_the_first_comes_next():
+    def walked(walker, name, **fixes):
+        steps = [
+            {"step": step, "state": "not_seen", "check": "", "reason": f"no {step}", "fix": fix}
+            for step, fix in fixes.items()
+        ]
+        return {"walker": walker, "name": name, "steps": steps}
+
+    path = [walked("node", f"n{number}", link="move", api="rehearse", peers="move") for number in range(6)]
+    path += [walked("clients", "clients", api="rehearse"), walked("installer", "installer", api="ask")]
+    text = summary(make_report("verify", False, None, [], [], [], [], "unproven", path), [])
+    assert text.partition("Not seen\n")[2].splitlines()[:5] == [
+        "  link: no link",
+        "  peers: no peers",
+        "    To see it: move",
+        "  api, of n0, n1, n2, n3, n4, n5, clients: no api",
+        "    To see it: rehearse",
+    ]
+    assert "Next: follow each `To see it` above, starting with: move." in text
+
+
 def test_what_several_checks_find_is_said_once():
     found = [finding("m0", check=check) for check in ("platform.nic", "dhcp.nic")]
     lines = summary(make_report("verify", False, None, found, [], [], [], "not_ready"), []).splitlines()

@@ -75,7 +75,7 @@ def _of_floating(vantage: Vantage, check: str, addresses: Sequence[str], fix: st
     nodes = vantage.cluster["nodes"]
     if not vantage.segments:
         message = f"their holders were not looked for: {vantage.why_no_segment}"
-        yield skipped(check, listed(addresses), message, MOVE + ", with root")
+        yield skipped(check, listed(addresses), message, MOVE)
         return
     macs = {mac for node in nodes for mac in node["macs"]}
     unnamed = [address for node in nodes if not node["macs"] for address in node["addresses"]]

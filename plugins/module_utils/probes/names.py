@@ -13,7 +13,7 @@ from ..findings import Finding, fault, fault_if, listed, passed, skipped, warnin
 from ..lookup import Answer
 from ..results import Observation
 from .questions import ExpectedNode, ExpectedRecord
-from .vantage import WALKERS, Settings, Vantage, at, verdict
+from .vantage import AFTER_DNS, WALKERS, Settings, Vantage, at, verdict
 
 AT_ONCE = 64  # dnsmasq forwards 150 queries at a time
 SHOWN = 3  # wrong answers in one finding
@@ -69,7 +69,7 @@ class Names:
             return [seen for step in ("resolvers", "names") for seen in at(step, [self._not_asked()], self.who)]
         found = at("resolvers", self._resolvers(), self.who)
         if not self.working:
-            unasked = skipped("dns.resolver", "DNS", "no resolver answers, so no name was looked up", "reach one first")
+            unasked = skipped("dns.resolver", "DNS", "no resolver answers, so no name was looked up", AFTER_DNS)
             found += at("names", [unasked], self.who)
         for observations in concurrently(lambda server: list(self._names(server)), self.working).values():
             found += observations

@@ -13,7 +13,7 @@ from ..findings import Finding, fault, fault_if, listed, passed, skipped, warnin
 from . import web
 from .machine import Call
 from .questions import Service
-from .vantage import MOVE, Settings, Vantage
+from .vantage import AFTER_DNS, MOVE, Settings, Vantage
 
 CLOCK_WARNING, CLOCK_FAULT = 5, 240  # seconds; the installers refuse clocks four minutes apart
 NTP_QUERY, NTP_EPOCH = b"\x23" + bytes(39) + b"\x01" * 8, 2_208_988_800
@@ -89,7 +89,7 @@ def reach(vantage: Vantage, service: Service, locate: Locate) -> Iterator[Findin
         return
     if not (addresses := locate(host)):
         if service["step"] == "images" and not proxy and cluster["checks_dns"]:  # the step `names` has the fault
-            yield skipped(check, subject, "its name does not resolve, so it was not called", "mend DNS first")
+            yield skipped(check, subject, "its name does not resolve, so it was not called", AFTER_DNS)
         else:
             yield _unresolved(vantage, check, subject)
         return

@@ -178,7 +178,7 @@ class OnBehalf:
         if not self._segment_of(node):
             why = "it is on another segment" if self.vantage.segments else self.vantage.why_no_segment
             check = offers.CHECK if node["uses_dhcp"] else holders.TAKEN
-            yield skipped(check, WALKERS, f"its address was not asked for: {why}", MOVE + ", with root")
+            yield skipped(check, WALKERS, f"its address was not asked for: {why}", MOVE)
             return
         yield from holders.of_node(self.vantage, node)
         if self._is_up(node):

@@ -15,7 +15,8 @@ from .machine import UNTRIED, Machine
 from .questions import Expectations
 from .segment import Segment
 
-MOVE = "set `probe.host` to a host on the machine network"
+MOVE = "set `probe.host` to a host on the machine network, with root"
+AFTER_DNS = "first get an answer from the nodes' resolvers: see the steps before it"
 REHEARSE = "run `day0.network.rehearse`"
 ANOTHER_WAY = "the probe host has no route there by the machine network, which is the way that the nodes will go"
 BESIDE_THE_PATH = ""  # as a step: the install does not depend on it

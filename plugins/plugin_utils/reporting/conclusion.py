@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .drawing import not_seen
 from .report import Report, with_status
 
 VERDICTS = {"ready": "Ready", "not_ready": "Not ready", "unproven": "Unproven"}
@@ -43,8 +44,13 @@ def next_step(report: Report) -> str:
     if report["verdict"] is None:
         return "run day0.network.verify, for a verdict."
     if command == "rehearse":
-        return "follow any `To see it` above, and rehearse again. Or accept that those steps are unproven."
-    return "follow `To see it` above. day0.network.rehearse proves the path of nodes that are not up."
+        return f"{_to_see_more(report)}. Then rehearse again, or accept that those steps are unproven."
+    return f"{_to_see_more(report)}. day0.network.rehearse proves the path of nodes that are not up."
+
+
+def _to_see_more(report: Report) -> str:
+    first = next(filter(None, not_seen(report["path"])), None)
+    return "follow each `To see it` above" + (f", starting with: {first}" if first else "")
 
 
 def _what_is_pending(report: Report) -> str | None:
@@ -56,6 +62,6 @@ def _what_is_pending(report: Report) -> str | None:
     if any(check.endswith(UNDELIVERED) for check in warned):
         return f"deliver the files in manifests/, as the warnings above say, and run day0.network.rehearse.{others}"
     if theirs:
-        more = " For a verdict of ready, also follow `To see it` above." if report["verdict"] == "unproven" else ""
+        more = f" For a verdict of ready, also {_to_see_more(report)}." if report["verdict"] == "unproven" else ""
         return f"our part is done.{others} See requests/, and run day0.network.rehearse once that is done.{more}"
     return None

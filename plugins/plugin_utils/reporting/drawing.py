@@ -32,9 +32,8 @@ class Row(NamedTuple):
 
 class NotSeen(NamedTuple):
     steps: str
-    walkers: str
+    walkers: str  # empty if it is all who take these steps
     reason: str
-    fix: str
 
 
 def _title(walked: Walked) -> str:
@@ -48,14 +47,28 @@ def rows(path: Sequence[Walked]) -> list[Row]:
     return [Row(listed(map(_title, group)), group[0]["steps"]) for group in alike.values()]
 
 
-def not_seen(path: Sequence[Walked]) -> list[NotSeen]:
-    """By reason."""
-    by_reason: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
+def not_seen(path: Sequence[Walked]) -> dict[str, list[NotSeen]]:
+    """By what would let them be seen, in the path's order."""
+    by_reason: dict[tuple[str, str], tuple[dict[str, None], dict[str, Walked]]] = {}
+    takers: dict[str, list[Walked]] = {}
     for walked in path:
-        for step in (step for step in walked["steps"] if step["state"] == "not_seen"):
-            steps, walkers = by_reason.setdefault((step["reason"], step["fix"]), ({}, {}))
-            steps[step["step"]] = walkers[_title(walked)] = None
-    return [NotSeen(", ".join(steps), listed(walkers), *why) for why, (steps, walkers) in by_reason.items()]
+        for step in walked["steps"]:
+            takers.setdefault(step["step"], []).append(walked)
+            if step["state"] == "not_seen":
+                steps, walkers = by_reason.setdefault((step["reason"], step["fix"]), ({}, {}))
+                steps[step["step"]], walkers[_title(walked)] = None, walked
+    by_fix: dict[str, list[NotSeen]] = {}
+    for (reason, fix), (steps, walkers) in by_reason.items():
+        is_everyone = all(_title(walked) in walkers for step in steps for walked in takers[step])
+        who = "" if is_everyone else _named(list(walkers.values()))
+        by_fix.setdefault(fix, []).append(NotSeen(", ".join(steps), who, reason))
+    return by_fix
+
+
+def _named(walkers: Sequence[Walked]) -> str:
+    """Only nodes are counted in "and 2 more"."""
+    nodes = listed(walked["name"] for walked in walkers if walked["walker"] == "node")
+    return ", ".join(filter(None, [nodes, *(_title(walked) for walked in walkers if walked["walker"] != "node")]))
 
 
 def tally(path: Sequence[Walked]) -> str:

@@ -117,13 +117,16 @@ def _findings(report: Report) -> Iterator[list[str]]:
         if found:
             yield [title, *_by_cause(found)]
     if unseen := drawing.not_seen(report["path"]):
-        lines = ["Not seen"]
-        for entry in unseen:
-            lines += [*_wrapped(f"{entry.steps}, of {entry.walkers}", "  "), *_wrapped(entry.reason, "    ")]
-            lines += _wrapped(f"To see it: {entry.fix}", "    ") if entry.fix else []
-        yield lines
+        yield ["Not seen", *(line for fix, entries in unseen.items() for line in _unseen(entries, fix))]
     elif not report["path"] and (skipped := with_status(report, "skipped")):
         yield ["Not checked", *(line for finding in skipped for line in _wrapped(finding["message"], "  "))]
+
+
+def _unseen(entries: Sequence[drawing.NotSeen], fix: str) -> Iterator[str]:
+    for steps, walkers, reason in entries:
+        yield from _wrapped(f"{steps}{f', of {walkers}' if walkers else ''}: {reason}", "  ")
+    if fix:
+        yield from _wrapped(f"To see it: {fix}", "    ")
 
 
 def _wrapped(text: str, indent: str, hanging: str = "      ") -> list[str]:
