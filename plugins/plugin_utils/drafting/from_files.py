@@ -31,7 +31,7 @@ def from_file(path: Path, folder: Path, vault: Vault) -> Draft:
     draft = Draft(path.name)
     draft.set(key, os.path.relpath(path, folder))
     if path.name in CONSUMED:
-        draft.ask(key, "Is this a copy? The installer deletes the one in its folder, and later runs need this file.")
+        draft.ask(key, "Is this a copy? If not, name one here: the installer deletes its own, and later runs need it.")
     if cluster := read_cluster(path, folder, Inventory(), vault).cluster:
         draft.set("name", cluster.name)
         draft.set("base_domain", cluster.base_domain)

@@ -40,9 +40,11 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
     if not networks.machine:
         draft.ask("networks.machine", "Which range are the nodes in?", "192.0.2.0/24")
     if not networks.gateways and not assigns:
-        draft.ask("networks.gateway", "What is that network's router?", "192.0.2.1")
+        draft.ask("networks.gateway", "What is the router of the nodes' network?", "192.0.2.1")
     if not networks.nameservers and not assigns:
         draft.ask("networks.nameservers", "Which name servers will the nodes use?", "192.0.2.53")
+    if not networks.ntp:
+        draft.ask("networks.ntp", "Which time servers will the nodes use, if not public ones?", "192.0.2.123")
     draft.ask(
         "networks.admin", "From where will people use SSH and the API, if not from that network?", "198.51.100.0/24"
     )
