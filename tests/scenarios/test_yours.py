@@ -42,7 +42,7 @@ def test_one_command_at_a_time_on_a_site_with_its_own_addresses(yours, tmp_path)
     (tmp_path / "cluster.yml").write_text(json.dumps(SITE))
     assert "`dhcp: pfsense` has no stand-in, and is not tested" in yours("create")
     yours("converge")
-    assert {change["host"] for change in yours.report("provision")["changes"]} == {"ns1.corp.example", "stand-in"}
+    assert {change["host"] for change in yours.report("provision")["changes"]} == {"ns1.corp.example", "other-teams"}
     shown = yours("login", "--host", "ns1", typed="hostname; dig +short @172.20.8.53 api.prod.corp.example; exit\n")
     assert "172.20.9.5" in shown
     yours("verify")

@@ -4,10 +4,10 @@ from ipaddress import ip_address
 from itertools import zip_longest
 
 from .network import Network
-from .platforms import STAND_INS
+from .platforms import OTHERSS
 from .restating import restated
 
-STAND_IN = "stand-in"  # a host that does what others do at the real site
+OTHERS = "other-teams"  # a host that does what others do at the real site
 ON_PROXMOX = (("security_groups", "proxmox"), ("dhcp", "cloud_init"))
 CLOUDS_OWN = ("openstack", "octavia", "designate")
 
@@ -27,7 +27,7 @@ class Match:
             self._complete_nodes()
         self._add_hosts()
         self._replace_providers(is_a_cloud)
-        if stand_in := STAND_INS.get(cluster.platform.provider):
+        if stand_in := OTHERSS.get(cluster.platform.provider):
             self.credentials = stand_in[0](description)
             self.notes.append(f"{cluster.platform.provider} is {stand_in[1]}")
         if is_a_cloud:
@@ -83,20 +83,20 @@ class Match:
         if name == "dns":
             return "external", "the lab's resolver answers as the plan asks"
         if name == "dhcp" and all("mac" in node for node in self.description.get("nodes", ())):
-            self.network.add_host(STAND_IN)
+            self.network.add_host(OTHERS)
             kept = {
                 key: value
                 for key, value in self.description.get(name, {}).items()
                 if key in ("pool", "boot_file", "next_server")
             }
-            return {"provider": "dnsmasq", "host": STAND_IN, **kept}, "dnsmasq gives the leases"
+            return {"provider": "dnsmasq", "host": OTHERS, **kept}, "dnsmasq gives the leases"
         if (
             name == "load_balancer"
             and balanced
             and not is_a_cloud
             and not set(balanced) & set(self.network.routers.values())
         ):
-            host = self.network.holder_of(balanced[0]) or STAND_IN
+            host = self.network.holder_of(balanced[0]) or OTHERS
             self.network.add_host(host, balanced)
             return {"provider": "haproxy", "host": host}, "HAProxy balances"
         return {
