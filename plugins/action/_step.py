@@ -105,8 +105,9 @@ class ActionModule(RunTask):
                 report, files = finish(journal.state(), journal.diff_of)
                 Display().display(f"\n{summary(report, files)}\n")
                 journal.close(outcome(report, journal.run.folder, strict=journal.run.request.strict))
-        cluster = journal.run.cluster
-        return {"cluster": cluster.domain if cluster else "_unnamed", "outcome": journal.outcome}
+        name = journal.run.cluster.domain if journal.run.cluster else "_unnamed"
+        as_by_set_stats = {"data": {"day0_results": {name: journal.outcome}}, "per_host": False, "aggregate": True}
+        return {"cluster": name, "outcome": journal.outcome, "ansible_stats": as_by_set_stats}
 
 
 def _is_strict(given: object, problems: list[Finding]) -> bool:

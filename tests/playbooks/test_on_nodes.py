@@ -139,7 +139,7 @@ def test_a_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
     try:
         play("teardown", tmp_path, *INVENTORY, description=described("master0", "worker0", sysctls="host", dns=served))
         hosts.start(["master1"])
-        output = play("provision", tmp_path, *UNVERIFIED, description=description).output
+        output = play("provision", tmp_path, *INVENTORY, "--tags=dns,sysctls", description=description).output
         tasks = re.findall(r"^TASK \[(?:\S+ : )?(.*)\]", output, re.MULTILINE)
         assert [name for name in tasks if "hosts" in name and "See whether" not in name] == [
             "Compare with the plan on 4 hosts",

@@ -210,7 +210,10 @@ def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
     def report(playbook):
         return play(playbook, tmp_path, *options, description=description, program=program).report
 
-    assert report("plan")["plan"]["records"]
+    shows_stats = {"ANSIBLE_SHOW_CUSTOM_STATS": "1"}
+    planned = play("plan", tmp_path, *options, description=description, program=program, environment=shows_stats)
+    assert planned.report["plan"]["records"]
+    assert re.search(r'RUN: \{\s*"day0_results": \{\s*"okd.example.com"', planned.output)
     found = report("provision")["findings"]
     assert ("dns.reverse", "pass") in [(finding["check"], finding["status"]) for finding in found]
     assert services.dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
@@ -225,9 +228,10 @@ def test_every_example_plans(example):
     jsonschema.validate(yaml.safe_load(example.read_text()), json.loads(SCHEMA.read_text()))
 
 
-def test_a_run_on_the_controller_shows_few_tasks_and_none_skipped(tmp_path):
-    played = play("provision", tmp_path, "--skip-tags=verify", description=in_folder(tmp_path))
-    assert (played.output.count("\nTASK ["), "skipping" in played.output) == (6, False)
+@pytest.mark.parametrize(("option", "tasks"), [("--skip-tags=verify", 5), ("--tags=sysctls", 6)])
+def test_a_run_on_the_controller_shows_few_tasks_and_none_skipped(tmp_path, option, tasks):
+    played = play("provision", tmp_path, option, description=in_folder(tmp_path))
+    assert (played.output.count("\nTASK ["), "skipping" in played.output) == (tasks, False)
 
 
 def test_a_description_is_also_looked_for_beside_the_users_playbook(tmp_path):

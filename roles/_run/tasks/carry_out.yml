@@ -12,13 +12,6 @@
       run_once: "{{ __day0_once }}"
       register: day0_result
 
-    - name: Publish the result
-      ansible.builtin.set_stats:
-        data:
-          day0_results: "{{ {day0_result.cluster: day0_result.outcome} }}"
-      run_once: "{{ __day0_once }}"
-      when: day0_result.outcome is defined
-
     - name: End in failure if there is a fault
       ansible.builtin.assert:
         that: day0_result.outcome.ok | default(true)
