@@ -164,3 +164,5 @@ releases:
         - On pfSense, a run waits for its apply and checks it, says when ``KeyAuth`` is off, and reads a mapping without a MAC.
           Where a virtual address keeps the API from writing the resolver's options, it gives the lines to paste.
         - Options that a router cannot give to the nodes were dropped in silence. They get a warning.
+        - A daemon that needed over ten seconds to listen was rolled back. It gets a minute, and a fault quotes its log.
+        - A request that had no rows yet was named in a warning, and not written.
