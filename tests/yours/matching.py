@@ -4,7 +4,7 @@ from ipaddress import ip_address
 from itertools import zip_longest
 
 from .network import Network
-from .platforms import OTHERSS
+from .platforms import STAND_INS
 from .restating import restated
 
 OTHERS = "other-teams"  # a host that does what others do at the real site
@@ -27,7 +27,7 @@ class Match:
             self._complete_nodes()
         self._add_hosts()
         self._replace_providers(is_a_cloud)
-        if stand_in := OTHERSS.get(cluster.platform.provider):
+        if stand_in := STAND_INS.get(cluster.platform.provider):
             self.credentials = stand_in[0](description)
             self.notes.append(f"{cluster.platform.provider} is {stand_in[1]}")
         if is_a_cloud:
