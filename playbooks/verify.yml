@@ -16,7 +16,7 @@
       tags: always
 
     - name: Choose the parts by their tags
-      ansible.builtin.meta: noop  # only so that --list-tags shows them
+      ansible.builtin.meta: end_play  # only so that --list-tags shows them; `noop` warns under a `when`
       tags: [verify]
 
 - name: Prove that the network is ready
