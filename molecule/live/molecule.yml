@@ -1,7 +1,7 @@
 ---
 # The description in DAY0_CLUSTER, on your own platform and under a scratch name. See docs/molecule.md.
 provisioner:
-  env: {LAB_IMAGES: none}
+  env: {LAB_IMAGES: none, ANSIBLE_CALLBACK_RESULT_FORMAT: yaml}
   ansible_args: []
   playbooks:
     converge: ../yours/converge.yml

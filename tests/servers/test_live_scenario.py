@@ -24,3 +24,10 @@ def test_it_works_under_a_scratch_name_and_leaves_nothing(network, site, tmp_pat
     removed = live.report("teardown")["changes"]
     assert ("port" in {change["kind"] for change in removed}, "okd-x7k2p" in str(removed)) == (True, False)
     assert list((tmp_path / "installer").iterdir()) == []
+
+
+def test_a_faulty_description_is_the_only_fault_shown(tmp_path):
+    (tmp_path / "cluster.yml").write_text(json.dumps(on_cloud(nodes=[{"name": "m", "role": "mastre"}], endpoints=VIPS)))
+    shown = Molecule("live", tmp_path, DAY0_CLUSTER=tmp_path / "cluster.yml")("test", succeeds=False)
+    assert "does not pass `plan`" in shown
+    assert [noise for noise in ("FAILED. teardown", "Traceback", "when conditional") if noise in shown] == []
