@@ -28,7 +28,7 @@ options:
         type: str
         required: true
       role:
-        description: The node's role in the cluster, such as V(control_plane) or V(worker).
+        description: The node's role in the cluster, such as V(worker). With V(other), C(disk.EnableUUID) is not set.
         type: str
       vm:
         description: The name or id of the node's VM. The default is the node's name.

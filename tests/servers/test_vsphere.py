@@ -100,6 +100,14 @@ def test_a_node_without_a_vm_is_left_out_of_the_agents_hosts(simulator, driver, 
     assert "# worker1 is left out" in text
 
 
+def test_a_machine_outside_the_cluster_keeps_its_disk_setting(simulator, driver):
+    simulator.add_vm("bastion", "00:50:56:80:00:30")
+    description = on(simulator)
+    description["nodes"].append({"name": "bastion", "role": "other", "ip": "10.0.0.30", "mac": "00:50:56:80:00:30"})
+    driver.provision(description)
+    assert [simulator.settings(name).get("disk.EnableUUID") for name in ("worker0", "bastion")] == ["TRUE", None]
+
+
 def test_a_nic_that_has_no_mac_yet_is_reported(simulator, driver, monkeypatch):
     """The simulator gives every NIC one at once, so that answer is replaced."""
     fetch = client.VCenter.inventory

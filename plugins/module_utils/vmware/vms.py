@@ -78,10 +78,11 @@ class Vms(Provider):
             for key in (KARGS, MARK):
                 if key in vm.extra:
                     yield Item(SETTING, f"{vm} {key}", vm.extra[key], (vm, key), ours, is_bookkeeping=key == MARK)
-        for vm, nic in ((each.vm, each.nic) for each in self.placed):
+        for node, vm, nic, __ in self.placed:
             yield Item(MAC, str(vm), mac_of(nic))
-            is_set = vm.extra.get(UUID.lower(), "").lower() in ("true", "1")
-            yield Item(SETTING, f"{vm} {UUID}", "TRUE" if is_set else "FALSE")
+            if _mounts_volumes(node):
+                is_set = vm.extra.get(UUID.lower(), "").lower() in ("true", "1")
+                yield Item(SETTING, f"{vm} {UUID}", "TRUE" if is_set else "FALSE")
 
     def _place(self, found: list[Domain]) -> None:
         params, missing = self.params, []
@@ -129,7 +130,7 @@ class Vms(Provider):
                 self.warn("mac", node["name"], message, "power it off, and run again")
             mac = actual if vm.is_on else node["mac"] or actual
             yield Item(MAC, str(vm), mac, (vm, nic))
-            settings = {UUID: "TRUE"}
+            settings = {UUID: "TRUE"} if _mounts_volumes(node) else {}
             if self.params["static"]:
                 if node["node_vlan"] and not node["bond_macs"] and not node["vlan_parent"]:
                     self.fault(
@@ -183,6 +184,10 @@ class Vms(Provider):
             for vm, problem in problems.items():
                 message = f"vCenter could not reconfigure it: {problem}"
                 self.fault("reconfigure", vm, message, "remove the cause, then run again")
+
+
+def _mounts_volumes(node: NodeArgument) -> bool:
+    return node["role"] != "other"
 
 
 def _prefix(endpoint: Endpoint, everyone: Collection[Endpoint]) -> str:
