@@ -19,7 +19,7 @@ options:
     description:
       - V(present) makes this cluster's objects match the options exactly, so what an earlier run made and the options
         no longer list is removed. V(absent) removes everything that the module made for this cluster.
-      - A module whose name ends in C(_info) writes nothing in either state.
+      - A module whose name ends in C(_info) writes nothing in either state, and has no use for O(force) or O(roles).
     type: str
     choices: [present, absent]
     default: present

@@ -27,6 +27,7 @@ extends_documentation_fragment:
 
 EXAMPLES = r"""
 - name: Keep a cluster's DNS zones in BIND
+  become: true
   day0.network.bind_records:
     cluster: okd.example.com
     networks: [10.0.0.0/24]

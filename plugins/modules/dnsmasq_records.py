@@ -22,6 +22,7 @@ extends_documentation_fragment:
 
 EXAMPLES = r"""
 - name: Keep a cluster's DNS records in dnsmasq
+  become: true
   day0.network.dnsmasq_records:
     cluster: okd.example.com
     networks: [10.0.0.0/24]

@@ -22,6 +22,7 @@ extends_documentation_fragment:
 
 EXAMPLES = r"""
 - name: Keep a cluster's DHCP reservations in dnsmasq
+  become: true
   day0.network.dnsmasq_reservations:
     cluster: okd.example.com
     subnets: [{cidr: 10.0.0.0/24, gateway: 10.0.0.1}]

@@ -84,6 +84,7 @@ options:
 
 EXAMPLES = r"""
 - name: Keep a cluster's load balancer in HAProxy
+  become: true
   day0.network.haproxy_listeners:
     cluster: okd.example.com
     networks: [10.0.0.0/24]

@@ -48,6 +48,7 @@ options:
 
 EXAMPLES = r"""
 - name: Keep a node's kernel settings
+  become: true
   day0.network.host_sysctls:
     cluster: okd.example.com
     sysctls: {net.ipv4.ip_forward: "1"}

@@ -24,6 +24,7 @@ extends_documentation_fragment:
 
 EXAMPLES = r"""
 - name: Keep a cluster's DHCP reservations in Kea
+  become: true
   day0.network.kea_reservations:
     cluster: okd.example.com
     subnets: [{cidr: 10.0.0.0/24, gateway: 10.0.0.1}]

@@ -22,6 +22,7 @@ extends_documentation_fragment:
 
 EXAMPLES = r"""
 - name: Keep a node's firewall in nftables
+  become: true
   day0.network.nftables_rules:
     cluster: okd.example.com
     rules:

@@ -45,6 +45,7 @@ EXAMPLES = r"""
     username: admin
     password: "{{ nsx_password }}"
     nodes: [{name: master0, vm_id: 5012b7a1-63d4-4c6e-9a0f-1c2d3e4f5a6b, addresses: [10.0.0.10]}]
+  register: rules
 """
 
 RETURN = r"""

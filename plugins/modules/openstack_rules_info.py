@@ -41,6 +41,7 @@ EXAMPLES = r"""
     cluster: okd.example.com
     cloud: member
     nodes: [{name: master0, addresses: [10.0.0.10]}]
+  register: rules
 """
 
 RETURN = r"""

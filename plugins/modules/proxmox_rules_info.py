@@ -31,6 +31,7 @@ EXAMPLES = r"""
     token_id: ansible
     token_secret: "{{ proxmox_token }}"
     nodes: [{name: master0, addresses: [10.0.0.10]}]
+  register: rules
 """
 
 RETURN = r"""
