@@ -146,6 +146,15 @@ def test_from_a_file_it_plans_the_same_and_holds_no_secret(tmp_path, name, conte
     assert plan("cluster.yml", tmp_path / "site").json == plan(name, tmp_path).json
 
 
+def test_the_installers_default_machine_network_is_not_taken_in_silence(tmp_path):
+    stated = yaml.safe_load(INSTALL_CONFIG)
+    bare = {key: stated[key] for key in ("apiVersion", "baseDomain", "metadata")} | {"platform": {"none": {}}}
+    for name, content in (("stated", stated), ("bare", bare)):
+        (folder := tmp_path / name).mkdir()
+        (folder / "config.yaml").write_text(yaml.safe_dump(content))
+        assert ("the installer takes 10.0.0.0/16" in init(str(folder / "config.yaml"), folder)) == (name == "bare")
+
+
 def test_every_sample_plans_or_asks(reference, tmp_path):
     for entry in json.loads((reference / "samples/index.json").read_text())["files"]:
         (folder := tmp_path / entry["file"]).mkdir()

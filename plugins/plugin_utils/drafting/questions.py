@@ -39,6 +39,9 @@ def _ask_the_usual(draft: Draft, cluster: Cluster, inventory: Inventory) -> None
         draft.ask("version", "Which release will be installed? Without one, the ports of all are opened.", "4.18")
     if not networks.machine:
         draft.ask("networks.machine", "Which range are the nodes in?", "192.0.2.0/24")
+    elif "networks.machine" in cluster.defaulted:
+        taken = f"The install-config has no `machineNetwork`, so the installer takes {listed(networks.machine_ranges)}."
+        draft.ask("install_config", f"{taken} Are the nodes in it? If not, add their range to that file.")
     if not networks.gateways and not assigns:
         draft.ask("networks.gateway", "What is the router of the nodes' network?", "192.0.2.1")
     if not networks.nameservers and not assigns:
