@@ -1,4 +1,7 @@
 ---
+- name: Refuse a description that has changed
+  ansible.builtin.import_playbook: unchanged.yml
+
 - name: Run the provision playbook
   ansible.builtin.import_playbook: day0.network.provision
   vars:

@@ -1,4 +1,7 @@
 ---
+- name: Refuse a description that has changed
+  ansible.builtin.import_playbook: unchanged.yml
+
 - name: Run the rehearse playbook
   ansible.builtin.import_playbook: day0.network.rehearse
   vars:
@@ -6,3 +9,4 @@
     day0_cluster: "{{ prepared }}/cluster.json"
     day0_credentials: "{{ lookup('file', prepared ~ '/credentials.json') | from_json }}"
     day0_output: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}/day0-out/{{ lookup('env', 'MOLECULE_SCENARIO_NAME') }}/rehearse"
+    day0_strict: "{{ lookup('env', 'DAY0_STRICT') or false }}"

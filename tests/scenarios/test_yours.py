@@ -45,8 +45,11 @@ def test_one_command_at_a_time_on_a_site_with_its_own_addresses(yours, tmp_path)
     assert {change["host"] for change in yours.report("provision")["changes"]} == {"ns1.corp.example", "other-teams"}
     shown = yours("login", "--host", "ns1", typed="hostname; dig +short @172.20.8.53 api.prod.corp.example; exit\n")
     assert "172.20.9.5" in shown
+    yours.environment["DAY0_STRICT"] = "true"
     yours("verify")
     assert yours.report("rehearse")["verdict"] == "ready"
+    (tmp_path / "cluster.yml").write_text(json.dumps(SITE | {"nodes": SITE["nodes"][1:]}))
+    assert "has changed since `create`" in yours("converge", succeeds=False)
     yours("destroy")
     assert "lab is not running" in yours("verify", succeeds=False)
 

@@ -26,6 +26,16 @@ def test_it_works_under_a_scratch_name_and_leaves_nothing(network, site, tmp_pat
     assert list((tmp_path / "installer").iterdir()) == []
 
 
+def test_if_strict_it_fails_at_the_rehearsal_that_proves_nothing(network, site, tmp_path):
+    (tmp_path / "cluster.yml").write_text(json.dumps(on_cloud(nodes=[{"name": "m", "role": "master"}], endpoints=VIPS)))
+    shown = Molecule("live", tmp_path, DAY0_CLUSTER=tmp_path / "cluster.yml", DAY0_STRICT="true")(
+        "test", succeeds=False
+    )
+    assert "live > idempotence: Executed: Successful" in shown
+    assert "live > verify: Executed: Failed" in shown
+    assert "UNPROVEN. rehearse" in shown
+
+
 def test_a_faulty_description_is_the_only_fault_shown(tmp_path):
     (tmp_path / "cluster.yml").write_text(json.dumps(on_cloud(nodes=[{"name": "m", "role": "mastre"}], endpoints=VIPS)))
     shown = Molecule("live", tmp_path, DAY0_CLUSTER=tmp_path / "cluster.yml")("test", succeeds=False)
