@@ -87,6 +87,8 @@ releases:
         - A relative ``day0_cluster`` is also looked for beside the playbook.
       bugfixes:
         - A run that failed half-way reported no change.
+        - The plan's flows lacked those to the servers of the boot files.
+        - On vSphere, a VM with the role ``other`` got ``disk.EnableUUID`` too.
         - An unexpected error in one provider did not stop later ones from writing.
         - >-
           With ``ansible_connection: local`` in a play's variables, a host's work was done on the controller. It is

@@ -90,6 +90,31 @@ def test_the_perimeter_opens_each_of_a_balancers_addresses_only_for_its_own_port
     assert {("tcp/6443", "192.0.2.0/24", "10.0.0.5"), ("tcp/443", "192.0.2.0/24", "10.0.0.6")} < found
 
 
+@pytest.mark.parametrize(
+    ("file", "service", "server"),
+    [
+        ("undionly.kpxe", "udp/69", "192.0.2.69"),
+        ("tftp://192.0.2.70/pxelinux.0", "udp/69", "192.0.2.70"),
+        ("https://user:word@boot.example.com/a.efi", "tcp/443", "boot.example.com"),
+        ("http://${next-server}:8080/boot.ipxe?mac=${net0/mac}", "tcp/8080", "192.0.2.69"),
+    ],
+)
+def test_the_way_to_the_boot_files_is_asked_for(file, service, server):
+    found = crossings(cluster(dhcp={"provider": "external", "next_server": "192.0.2.69", "boot_file": {"uefi": file}}))
+    assert (service, "10.0.0.10 10.0.0.11 10.0.0.12 10.0.0.20", server) in found
+
+
+def test_someone_is_asked_to_forward_the_public_addresses():
+    ends = {"api": "10.0.0.5", "ingress": "10.0.0.6", "api_public": "203.0.113.5", "ingress_public": "203.0.113.6"}
+    page = requests_of(cluster(security_groups="external", endpoints=ends))["perimeter.md"]
+    assert "Forward tcp/6443 at 203.0.113.5 to 10.0.0.5. Forward tcp/80 and tcp/443 at 203.0.113.6 to 10.0.0.6." in page
+
+
+def test_dhcp_is_not_asked_to_hand_out_a_time_servers_name():
+    page = requests_of(cluster(dhcp="external", networks={"ntp": ["192.0.2.123", "time.example.com"]}))["dhcp.md"]
+    assert ("NTP 192.0.2.123" in page, "time.example.com" in page) == (True, False)
+
+
 def test_between_two_machine_networks_the_nodes_own_traffic_crosses_too():
     description = cluster(networks={"machine": ["10.0.0.0/24", "10.0.1.0/24"], "gateway": ["10.0.0.1", "10.0.1.1"]})
     description["nodes"][3]["ip"] = "10.0.1.20"
@@ -150,6 +175,10 @@ def test_what_is_outstanding_comes_with_the_values_to_set():
     assert row["Wanted"] == "52:54:00:00:00:10 gets 10.0.0.10; 52:54:00:00:00:20 gets 10.0.0.20"
     (row,) = outstanding_in("load_balancer", fault("load_balancer.pool", "tcp/443", "it lacks worker0", "add it"))
     assert row["Wanted"] == "10.0.0.2 leads to worker0 10.0.0.20"
+    (row,) = outstanding_in("dns", fault("dns.endpoints", "api, *.apps", "NXDOMAIN", "add them"))
+    assert row["Wanted"] == "api.okd.example.com A 10.0.0.2; *.apps.okd.example.com A 10.0.0.2"
+    (row,) = outstanding_in("dns", fault("dns.reverse", "master0 and 3 more", "NXDOMAIN", "add them"))
+    assert row["Wanted"] == "10.0.0.10.in-addr.arpa PTR master0.okd.example.com; the other 3 as in dns.md"
 
 
 def test_outstanding_work_is_not_taken_for_done_by_a_run_that_could_not_look(tmp_path):

@@ -14,6 +14,7 @@ from ..description.model import CLUSTER_ROLES, Cluster, ExtraFlow
 from ..description.schema import ROLE_ALIASES
 from ..description.tree import Place, text
 from ..description.values import Server
+from .booting import boot_sources
 from .model import Flow, Listener
 
 
@@ -26,6 +27,7 @@ def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
         "dns_server": networks.nameservers,
         "ntp_server": networks.ntp,
         "dhcp_server": (),
+        "boot_server": (source.host for source in boot_sources(cluster) if source.host),
         "proxy": (server.host for server in (cluster.proxy.servers if cluster.proxy else ())),
         "mirror": (server.host for server in cluster.mirrors),
         "image_server": (server.host for server in (cluster.installer.image_server,) if server),
@@ -168,6 +170,10 @@ def _outbound(cluster: Cluster) -> Iterator[Flow]:
         return (Flow("tcp", (server.port, server.port), senders, (party,), reason) for server in servers if server)
 
     platform = cluster.platform_facts
+    for source in boot_sources(cluster):
+        party = "boot_server" if source.host else "dhcp_server"
+        reason = "boot files" if source.protocol == "tcp" else "boot files by TFTP, which answers from other ports"
+        yield Flow(source.protocol, (source.port, source.port), cluster.roles, (party,), reason)
     yield from to("proxy", cluster.proxy.servers if cluster.proxy else (), "the cluster's proxy", *cluster.roles)
     yield from to("mirror", cluster.mirrors, "image downloads", *cluster.roles)
     yield from to("image_server", [cluster.installer.image_server], "the CoreOS image", "installer")

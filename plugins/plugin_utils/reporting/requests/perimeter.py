@@ -23,10 +23,22 @@ def perimeter(plan: Plan) -> Table:
     return Table(
         "Flows across the network's edge",
         f"Allow these, and their replies. The rest stays within {joined(plan.cluster.networks.machine_ranges)}."
-        f" Skip a row whose unnamed party is on that network.{note_on_registries(plan)}",
+        " Skip a row whose unnamed party is on that network. DHCP crosses the edge only through a relay, which is then"
+        f" the source.{''.join(_forwardings(plan))}{note_on_registries(plan)}",
         ("Service", "From", "From addresses", "To", "To addresses", "Reason"),
         [row for flow in plan.flows for row in _crossings(plan, flow)],
     )
+
+
+def _forwardings(plan: Plan) -> Iterator[str]:
+    """A platform that assigns the addresses does this itself."""
+    ends = plan.cluster.endpoints
+    for services, public, own in (
+        (f"tcp/{ends.api_port}", ends.api_public, ends.api),
+        ("tcp/80 and tcp/443", ends.ingress_public, ends.ingress),
+    ):
+        if public and not isinstance(public, str) and not plan.cluster.platform_facts.assigns_addresses:
+            yield from (f" Forward {services} at {public} to {ip}." for ip in own if ip.version == public.version)
 
 
 def _crossings(plan: Plan, flow: Flow) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...planning.model import Flow, Listener, Plan
+from ...providers.arguments import ntp_addresses
 
 Row = Sequence[object]
 TITLES = {
@@ -69,7 +70,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         "router": networks.gateways,
         "resolvers": networks.nameservers,
         "search list": networks.search,
-        "NTP": networks.ntp,
+        "NTP": ntp_addresses(cluster),
         "MTU": [networks.mtu] if networks.mtu else [],
         "boot server": [next_server] if next_server else [],
         "boot file": [cluster.boot_file] if cluster.boot_file else [],
@@ -80,6 +81,8 @@ def tables(plan: Plan) -> dict[str, Table]:
     subnets = f" The machine network is {joined(networks.machine_ranges)}." if networks.machine_ranges else ""
     outsiders = dict.fromkeys((*(networks.admin or ()), *networks.clients))
     clients = f" Clients are in {joined(list(outsiders))}." if outsiders else ""
+    has_views = any(record.view for record in plan.requested_records)
+    views = " Only the rows marked external are for the outside view." if has_views else ""
     return {
         "security_groups": Table(
             TITLES["security_groups"],
@@ -110,7 +113,7 @@ def tables(plan: Plan) -> dict[str, Table]:
         "dns": Table(
             TITLES["dns"],
             f"Give each address one PTR only, and put no wildcard directly under {cluster.domain}. An address that is"
-            " no node's may keep the PTR that it has.",
+            f" no node's may keep the PTR that it has.{views}",
             ("Name", "Type", "Value", "View", "TTL"),
             [
                 (record.name, record.type, record.value or "(not known yet)", record.view or "", cluster.ttl)
@@ -154,7 +157,7 @@ def as_markdown(table: Table, cluster: str) -> Iterator[str]:
     yield "|" + " --- |" * len(table.header)
     yield from map(row, table.rows)
     if not table.rows:
-        yield from ("", "There is nothing to do so far. Rows come once the description has their nodes and addresses.")
+        yield from ("", "There is nothing to do so far: the description, as it stands, needs no rows here.")
 
 
 def _on_one_line(cell: object) -> str:
