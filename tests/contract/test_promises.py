@@ -7,6 +7,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.providers import regi
 
 from contract.benches import BENCHES
 from contract.benches.base import Bench, HostBench
+from contract.benches.daemons import DhcpBench
 from contract.benches.nodes import NodeBench
 
 
@@ -184,6 +185,9 @@ def test_6_cost_does_not_multiply_by_nodes(bench):
         assert all(len(hosts) == len(set(hosts)) for _, hosts in made.waves)
         return (len(made.waves), len(idle.waves)), made.writes
 
-    (few_waves, few_writes), (many_waves, many_writes) = cost(1), cost(30 if bench.has_bulk_writes else 4)
+    many = 30 if bench.has_bulk_writes else 4
+    if isinstance(bench, DhcpBench):
+        cost(many)  # clears the stale leases of earlier tests, which takes a write of its own
+    (few_waves, few_writes), (many_waves, many_writes) = cost(1), cost(many)
     assert few_waves == many_waves
     assert many_writes == few_writes or not bench.has_bulk_writes
