@@ -73,4 +73,6 @@ def test_where_the_daemon_says_nothing_systemd_is_quoted_and_not_an_earlier_atte
     with overridden(services, FOUR, *run_by("echo fatal: long since mended; exit 1")):
         assert "long since mended" in rolled_back(services, driver, cluster(dhcp=KEA))
     with overridden(services, FOUR, "User=gone"):
-        assert "status=217/USER" in rolled_back(services, driver, cluster(dhcp=KEA))
+        fault = rolled_back(services, driver, cluster(dhcp=KEA))
+    assert "status=217/USER" in fault or "user credentials" in fault  # the journal does not always have both lines
+    assert "long since mended" not in fault
