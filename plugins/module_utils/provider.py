@@ -95,6 +95,15 @@ class Provider:
         """Our DNS records, each a name and a type, for the same purpose."""
         self.facts.setdefault("named", []).extend(key[0] for key in keys if key[1] in ("A", "AAAA"))
 
+    def report_disruption(self, topic: str, subject: object, message: str, fix: str) -> None:
+        """Report a change that would harm a running cluster or its users, although it removes no object.
+
+        Call this from `review`. The run then asks whether the cluster is up. If it is, the run refuses with this
+        message before any write, unless `day0_force` is set.
+        """
+        disruption = fault(f"{self.section}.{topic}", subject, message, fix)
+        self.facts.setdefault("disruptions", []).append(disruption.as_json())
+
     def announce_closing(self, subject: object, message: str, fix: str) -> None:
         """A run shows this before its first write."""
         self.findings.append(warning(CLOSES, subject, message, fix))

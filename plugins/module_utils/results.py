@@ -106,6 +106,7 @@ class Facts(TypedDict, total=False):
     roles: dict[str, str]  # by a node's name or address, as stored with our marks
     served: list[str]  # the nodes that have something of ours, each by a name or an address
     named: list[str]  # the names that have an address record of ours
+    disruptions: list[FindingJson]  # changes that are harmless before an install, and would harm a running cluster
     nodes: dict[str, NodeFacts]
     public: dict[str, str]  # the outside address of `api` and of `ingress`
     ports: dict[str, str]  # ids, by node

@@ -105,27 +105,6 @@ class BalancerEntry(Entry):
     vrrp: list[Election]
 
 
-class FirewallRule(TypedDict):
-    protocol: str
-    ports: list[int] | None  # the first and the last
-    sources: list[str]  # roles and ranges
-    reason: str
-
-
-class _FirewallNotes(TypedDict, total=False):
-    interfaces: list[str]  # that are on the machine network
-    other_ranges: list[str]  # those interfaces' other addresses
-    filters_forwarded: bool
-    sites_nat: list[str]  # elements of the firewalld zone that the peers were in before
-
-
-class FirewallEntry(Entry, _FirewallNotes):
-    rules: list[FirewallRule]
-    members: dict[str, list[str]]  # addresses, by role
-    networks: list[str]
-    pod_networks: list[str]
-
-
 class _SysctlsNotes(TypedDict, total=False):
     shown: dict[str, str]  # how the kernel spells our values, where that differs
     swept: dict[str, dict[str, str]]  # by a switch in `replaced`, the values that restoring it would reset

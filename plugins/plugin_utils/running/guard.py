@@ -22,6 +22,8 @@ def harm_in(state: State) -> str | None:
         return None
     if not state.run.present:
         return "tear down its network"
+    if _disruptions(state):
+        return "cut off its users"
     cluster = state.plan.cluster
     nodes = [node for node in cluster.nodes if node.role == "control_plane"]
     masters = {str(name) for node in nodes for name in (node.name, node.fqdn, *node.ips)}
@@ -34,6 +36,11 @@ def harm_in(state: State) -> str | None:
         if "control_plane" in roles.values() and "bootstrap" not in roles.values() and "bootstrap" in cluster.roles:
             return "bring the bootstrap node back"
     return None
+
+
+def _disruptions(state: State) -> list[Finding]:
+    reported = (facts_of(state.answers, job).get("disruptions", []) for job in state.differing)
+    return list(dict.fromkeys(Finding(**finding) for findings in reported for finding in findings))
 
 
 def _is_gone(name: str, cluster: Cluster) -> bool:
@@ -72,6 +79,7 @@ def _if_running(state: State) -> Iterator[Finding]:
             message = f"the cluster's API answers at {place}, and this run would {harm_in(state)}"
             fix = "stop the cluster first, or set day0_force=true"
             yield fault_if(not state.run.request.check_mode, "platform.running", cluster.domain, message, fix)
+            yield from _disruptions(state)
             return
     for job in asked:
         for failure in findings_in(state.answers[job]):

@@ -17,8 +17,8 @@ from ...files import Edits
 from ...findings import listed
 from ...marks import short_hash
 from ...protocols import protocol_number
-from ..entries import FirewallEntry, FirewallRule
 from ..ledger import Ledger
+from .entry import FirewallEntry, FirewallRule
 from .node import NodeFirewall, span
 from .table import TableOnHost, filter_for_forwarded, sets
 

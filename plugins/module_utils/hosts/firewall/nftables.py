@@ -9,7 +9,7 @@ from functools import cached_property
 from ... import system
 from ...files import Edits
 from ...findings import listed
-from ..entries import FirewallEntry
+from .entry import FirewallEntry
 from .node import NodeFirewall
 from .table import TableOnHost, filter_for_forwarded, filter_for_input, sets
 

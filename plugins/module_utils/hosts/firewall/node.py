@@ -14,8 +14,8 @@ from ...changes import Changes
 from ...findings import listed
 from ...protocols import protocol_name
 from ..daemon import Daemon
-from ..entries import FirewallEntry, FirewallRule
 from ..provider import HostOptions
+from .entry import FirewallEntry, FirewallRule
 
 SSH = 22
 FOR_THE_CONTROLLER = "SSH for the controller"  # stored in the ledger, as that rule's reason

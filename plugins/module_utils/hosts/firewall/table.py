@@ -9,7 +9,7 @@ from ...addresses import of_family
 from ...marks import Mark, short_hash
 from ...protocols import protocol_number
 from ..daemon import UNITS, unit_lines
-from ..entries import FirewallEntry, FirewallRule
+from .entry import FirewallEntry, FirewallRule
 from .node import span
 
 FAMILIES = {4: "ip", 6: "ip6"}
