@@ -40,8 +40,8 @@ def test_this_tree_takes_over_from_the_release_and_tears_down_to_the_state_befor
         peer = node("worker0", "worker", 11) | {"host": "services2"}
         description["nodes"] = [description["nodes"][0], peer]  # on the two hosts that are up
 
-    with bench.tolerating_the_release():
-        old = play("provision", tmp_path, *options, description=description, environment=released)
+    old = play("provision", tmp_path, *options, description=description, environment=released)
+    bench.finish_background_work()
     assert "not_written" not in old.report  # so it was the release that ran
     assert old.report["changes"]
     assert bench.works()

@@ -141,6 +141,8 @@ class _Http(BaseHTTPRequestHandler):
         if soap := re.search(rb"Body>\s*<(\w+)", body):
             return Call(soap[1].decode(), soap[1].startswith(b"Reconfig"))
         path = re.sub(r"/[^/]*\d[^/]*", "/*", urlsplit(self.path).path)
+        if self.path.endswith("?async=trial"):  # of a pfSense privilege
+            return Call(f"trial {self.command} {path}", False)
         return Call(f"{self.command} {path}", self.command != "GET" and not path.endswith("/ticket"))
 
     def _forward(self, body):

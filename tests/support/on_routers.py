@@ -64,7 +64,8 @@ class Site:
         )
         assert "platform.unexpected" not in faults, faults
         assert "canary" not in str(result)
-        writes = [f"{each.method} {each.path}" for each in self.router.requests if each.method != "GET"]
+        sent = [each for each in self.router.requests if each.values.get("async") != "trial"]
+        writes = [f"{each.method} {each.path}" for each in sent if each.method != "GET"]
         return Ran(result["changes"], faults, warnings, writes)
 
     def run(self, job, **options):

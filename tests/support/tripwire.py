@@ -20,6 +20,7 @@ READING = (
 )
 NOT_WRITES = (b"/token", b"/auth/tokens", b"/ticket", b"/sdk")  # signing in; the driver counts SOAP writes itself
 NOT_WRITES += (b"?fields=id",)  # trials of Neutron's policy, which the tests show to change nothing
+NOT_WRITES += (b"?async=trial",)  # trials of pfSense's privileges, likewise
 WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe", "setsid", "dnf", "setsebool", "ufw")
 
 

@@ -72,9 +72,8 @@ class Bench:
         """A context after which the VMs have their first MACs again, since teardown leaves MACs."""
         return nullcontext()
 
-    def tolerating_the_release(self):
-        """A context in which a double lets pass what the last release got wrong."""
-        return nullcontext()
+    def finish_background_work(self):
+        """Wait for the jobs that a run started on the platform and did not wait for."""
 
     def state(self):
         """Everything that the provider could have touched."""

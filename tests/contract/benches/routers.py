@@ -1,7 +1,6 @@
 import copy
 import re
 from functools import partial
-from unittest.mock import patch
 
 from doubles import routers
 from lab import hosts
@@ -148,8 +147,8 @@ class DnsBench(DnsChecks, RouterBench):
 class PfSenseBench(RouterBench):
     double = routers.PfSense
 
-    def tolerating_the_release(self):
-        return patch.object(self.router, "jobs_end_at_once", True)
+    def finish_background_work(self):
+        self.router.finish_jobs()
 
 
 class PfSenseDhcp(PfSenseBench, DhcpBench):

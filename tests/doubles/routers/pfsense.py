@@ -22,6 +22,10 @@ def typed(text):
     return {"true": True, "false": False}.get(text, int(text) if text.isdigit() else text)
 
 
+def values_in(request):
+    return request.body or {key: typed(text) for key, text in request.values.items()}
+
+
 class PfSense(Router):
     credentials = {"pfsense": {"api_key": KEY}}
     routes = {
@@ -42,7 +46,8 @@ class PfSense(Router):
         self.add_interface("lan", "10.0.0")
         self.resolver = {"enable": True, "active_interface": ["all"], "outgoing_interface": None}
         self.virtual_ips, self.dirty = [], set()
-        self.jobs, self.jobs_end_at_once = [], False  # applies in the background
+        self.is_read_only, self.shuts_out = False, None  # the latter: the response id with which it bars the caller
+        self.jobs = []  # applies in the background, until `finish_jobs`
         self.locked_for = self.queue_full_for = 0  # so many writes, or applies
 
     def add_interface(self, name, network):
@@ -60,13 +65,20 @@ class PfSense(Router):
         privilege = re.sub("[/_]", "-", f"{request.path[1:]}/{request.method.lower()}")
         if self.privileges is not None and privilege not in self.privileges:
             raise failure(403, "AUTH_AUTHORIZATION_FAILED")
+        if self.shuts_out:
+            raise failure(403, self.shuts_out)
+        if self.is_read_only and request.method != "GET":
+            raise failure(405, "ENDPOINT_METHOD_NOT_ALLOWED_IN_READ_ONLY_MODE")
+        if not isinstance(values_in(request).get("async", True), bool):
+            raise failure(400, "ENDPOINT_ASYNC_FIELD_INVALID_TYPE")
 
     def wrap(self, answer):
         return {"code": 200, "status": "ok", "response_id": "SUCCESS", "message": "", "data": answer}
 
-    def apply(self, *parts):
-        self.dirty -= {service for service, own in PARTS.items() if not parts or own == parts}
-        super().apply(*parts)
+    def apply(self):
+        """Press Apply Changes on both services' pages."""
+        self.dirty.clear()
+        self._restart_daemons()
 
     def _services(self, request):
         names = ("kea-dhcp4" if self.backend == "kea" else "dhcpd", "unbound")
@@ -108,10 +120,20 @@ class PfSense(Router):
             self.queue_full_for -= 1
             raise failure(503, "DISPATCHER_TOO_MANY_QUEUED_PROCESSES")
         self.dirty.discard(service)  # at once, and whatever comes of it
-        if self.jobs_end_at_once or (values.get("async") is False and self.version >= (2, 1)):
-            self.apply(*PARTS[service])
+        if values.get("async") is False and self.version >= (2, 1):
+            self._restart_daemons()
         else:
             self.jobs.append(service)
+
+    def finish_jobs(self):
+        """Let time pass until the background jobs have run."""
+        while self.jobs:
+            self.jobs.pop()
+            self._restart_daemons()
+
+    def _restart_daemons(self):
+        """Activate what is stored for both services, since applying either one restarts the other too."""
+        super().apply()
 
     def _require_lock(self):
         if self.locked_for:
@@ -137,7 +159,7 @@ class PfSense(Router):
         }
 
     def _write(self, request, method, service):
-        values = request.body or {key: typed(text) for key, text in request.values.items()}
+        values = values_in(request)
         is_dhcp = service == "dhcp_server"
         interface = values.get("parent_id") if is_dhcp else None
         entries, old = self._entries(interface), None
