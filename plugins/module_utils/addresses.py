@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from ipaddress import ip_address, ip_network
+from ipaddress import collapse_addresses, ip_address, ip_network
+from typing import Any
 from urllib.parse import urlsplit
 
 FIRST_DYNAMIC_HOST = 10  # as the installer has it: the hosts below are for the router and VIPs
+ANYWHERE = ("0.0.0.0/0", "::/0")
 
 
 def family(address: str) -> int:
@@ -48,6 +50,17 @@ def as_mac(text: str) -> str | None:
 
 def within(address: str, cidr: str) -> bool:
     return ip_address(address) in ip_network(cidr, strict=False)
+
+
+def not_covered(ranges: Iterable[str], by: Sequence[str]) -> list[str]:
+    """Return the ranges that have an address which lies in none of the ranges in `by`."""
+    uncovered = []
+    for cidr in ranges:
+        network = ip_network(cidr, strict=False)
+        others: list[Any] = [ip_network(other, strict=False) for other in of_family(by, network.version)]
+        if not any(network[0] in other and network[-1] in other for other in collapse_addresses(others)):
+            uncovered.append(cidr)
+    return uncovered
 
 
 def between(address: str, first: str, last: str) -> bool:

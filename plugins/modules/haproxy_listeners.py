@@ -65,6 +65,14 @@ options:
           Whether to reject clients outside O(networks), as port 22623 needs because it serves Ignition configs.
         type: bool
         default: false
+      sources:
+        description:
+          - The IP ranges that may connect, such as V([192.0.2.10/32, 198.51.100.0/24]). The load balancer's own hosts
+            always may. It takes the place of O(listeners[].inside_only).
+          - Without either option, anyone may connect.
+        type: list
+        elements: str
+        version_added: 0.3.0
   networks:
     description: >-
       The machine networks, which are the ranges that the nodes' own addresses are in, such as V([192.0.2.0/24]). Only
@@ -93,6 +101,7 @@ EXAMPLES = r"""
         port: 6443
         addresses: [10.0.0.2]
         health_path: /readyz
+        sources: [10.0.0.0/24]
         members: [{name: master0, address: 10.0.0.10}]
 """
 

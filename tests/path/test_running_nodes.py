@@ -73,6 +73,8 @@ def test_a_stalled_install_whose_bootstrap_answers_only_directly(site, driver, p
     names(outcome, "tcp/22623 leads to a back end", "pass")
     site.edit(HAPROXY, "  server bootstrap .*", "")
     outcome = driver.verify(described(probe="services2"))
+    names(outcome, "does not allow the probe host .* on tcp/22623", "skipped")
+    outcome = driver.verify(described(probe="services"))
     for port in (6443, 22623):
         names(outcome, f"a node answers on tcp/{port}, and a call through this address does not get to it")
 

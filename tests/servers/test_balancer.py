@@ -1,6 +1,10 @@
 """HAProxy. The reload and the failover are in the Molecule scenario `servers`."""
 
+import json
+import re
+
 import pytest
+import yaml
 
 from lab import hosts
 from lab.machine import Controller
@@ -54,13 +58,96 @@ def test_the_api_goes_round_the_members_that_are_ready(services, driver, plug):
     assert who_answers("10.0.0.2") is None
 
 
-def test_ignition_is_for_the_machine_network_only(services, driver, plug):
+def open_ports(machine, source=""):
+    return [port for port in (443, 22623) if machine.reaches("10.0.0.2", port, source)]
+
+
+@pytest.fixture
+def compact(services, plug):
+    """Return a running cluster whose only master serves the API, ingress and Ignition."""
     master = plug("10.0.0.10/24")
+    serve_api(master, "master0")
     master.listen(443, 22623)
-    driver.provision(balanced(nodes=[node("master0", "master", 10)], schedulable_masters=True))
-    assert Controller().reaches("10.0.0.2", 22623)
-    assert not Controller().reaches("10.0.0.2", 22623, source=hosts.OUTSIDE)
-    assert Controller().reaches("10.0.0.2", 443, source=hosts.OUTSIDE)
+    nodes = [node("master0", "master", 10), node("worker0", "worker", 20)]
+    return balanced(nodes=nodes, schedulable_masters=True)
+
+
+def provision_without_dead_members(driver, services, description, **options):
+    """Provision, and take the worker out of the pools, so that no connection waits for a dead member."""
+    outcome = driver.provision(description, **options)
+    services.sh("sed -i '/server worker/d' /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
+    return outcome
+
+
+def test_each_listener_allows_only_the_sources_in_the_plan(services, driver, plug, compact):
+    worker, neighbour = plug("10.0.0.20/24"), plug("10.0.0.99/24")
+    provision_without_dead_members(driver, services, compact)
+    assert open_ports(worker) == open_ports(services) == [443, 22623]
+    assert open_ports(Controller()) == [443]
+    assert open_ports(neighbour) == open_ports(Controller(), hosts.OUTSIDE) == []
+
+    compact["networks"]["clients"] = hosts.OUTSIDE
+    compact["dhcp"] = {"provider": "external", "pool": "10.0.0.90-10.0.0.99"}
+    provision_without_dead_members(driver, services, compact)
+    assert open_ports(neighbour) == [443, 22623]
+    assert open_ports(Controller(), hosts.OUTSIDE) == [443]
+
+
+def test_hundreds_of_sources_fit_in_the_configuration(services, driver):
+    driver.provision(balanced(networks={"clients": [f"192.0.2.{number}" for number in range(1, 255, 2)]}))
+    assert services.sh("systemctl is-active day0-haproxy-okd.example.com").strip() == "active"
+
+
+def as_an_earlier_release_left_it(services):
+    record = "/var/lib/day0/haproxy/okd.example.com.load_balancer.json"
+    entry = json.loads(services.sh(f"cat {record}"))
+    for listener in entry["listeners"]:
+        del listener["sources"]
+    services.write(record, json.dumps(entry))
+    services.sh("sed -i /allowed/d /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
+    wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
+
+
+def test_an_upgrade_does_not_cut_off_the_users_of_a_running_cluster(services, driver, compact):
+    driver.provision(compact)
+    as_an_earlier_release_left_it(services)
+    errors = driver.refused(compact)
+    for path in ("anyone on tcp/6443 (the API)", "anyone on tcp/443 (ingress)", "10.0.0.0/24 on tcp/22623 (Ignition)"):
+        assert path in errors
+    assert '"0.0.0.0/0" to `networks.clients`' in errors
+
+    flow = yaml.safe_load(re.search(r"add `(\{.*?\})` to `extra_flows`", errors)[1])
+    kept_open = compact | {"networks": compact["networks"] | {"clients": "0.0.0.0/0"}, "extra_flows": [flow]}
+    provision_without_dead_members(driver, services, kept_open)
+    assert open_ports(Controller()) == [443, 22623]
+    assert open_ports(Controller(), hosts.OUTSIDE) == [443]
+
+    as_an_earlier_release_left_it(services)
+    driver.provision(compact, force=True)
+    wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
+    assert driver.provision(compact | {"nodes": [*compact["nodes"], node("worker1", "worker", 21)]}).changes
+    assert driver.provision(compact).changes
+
+
+def test_verify_does_not_blame_the_pool_for_a_source_that_is_not_allowed(services, driver, plug):
+    serve_api(plug("10.0.0.10/24"), "master0", 6443, 22623)
+    description = balanced(nodes=[node("master0", "master", 10) | {"mac": None}, node("worker0", "worker", 20)])
+    driver.provision(description)
+    wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
+
+    def of_the_load_balancer(outcome, status):
+        return "\n".join(found for found in outcome.findings(status) if found.startswith("load_balancer."))
+
+    outcome = driver.verify(description)
+    assert of_the_load_balancer(outcome, "fail") == ""
+    assert "does not allow the probe host (10.0.0.1) on tcp/22623" in of_the_load_balancer(outcome, "skipped")
+    outcome = driver.verify(description | {"probe": "services"})
+    assert "tcp/22623 leads to a back end" in of_the_load_balancer(outcome, "pass")
+
+    description["networks"]["admin"] = "10.0.0.7"
+    driver.provision(description)
+    errors = of_the_load_balancer(driver.verify(description), "fail")
+    assert "does not answer 10.0.0.1 on tcp/6443, and the plan does not allow it" in errors
 
 
 def test_two_clusters_cannot_have_one_port(services, driver):

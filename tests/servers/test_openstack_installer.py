@@ -1,6 +1,7 @@
 """What the OpenShift installer expects of a cloud. The Molecule scenario `openstack` follows its guide with Octavia."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -272,4 +273,4 @@ def test_an_amphora_is_asked_for_the_https_check(run, balanced):
     diff = "".join(diff["after"] for diff in run.provision(balanced, check=True).diffs)
     assert "load balancer 10.0.0.5: driver amphora" in diff
     assert "health monitor 10.0.0.5 tcp/6443: type HTTPS; url_path /readyz" in diff
-    assert "allowed_cidrs 10.0.0.0/24, 10.0.0.1/32" in diff
+    assert re.search(r"listener 10.0.0.5 tcp/6443: .*allowed_cidrs 10.0.0.1/32, 10.0.0.10/31, 10.0.0.12/32;", diff)

@@ -79,7 +79,11 @@ class Member(TypedDict):
     address: str
 
 
-class Listener(TypedDict):
+class _ListenerNotes(TypedDict, total=False):
+    sources: list[str] | None  # who may connect. Without it anyone may, or with `inside_only` the entry's `networks`
+
+
+class Listener(_ListenerNotes):
     name: str
     port: int
     addresses: list[str]

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..addresses import family, of_family
+from ..addresses import ANYWHERE, family, of_family
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import UNKNOWN, Change, Changes, Item
 from ..findings import listed
+from ..listener_sources import report_closed_sources
 from . import octavia_objects as objects
 from .floating import FLOATING_OPTIONS, FloatingArguments
 from .infra_id import INFRA_ID, NOTE, InfraIdArguments, id_in_force, retagged
@@ -22,6 +23,7 @@ from .subnets import SUBNETS, Subnets, SubnetsArguments
 BALANCER, LISTENER, POOL, MONITOR, MEMBER = "load balancer", "listener", "pool", "health monitor", "member"
 API_NAMES = {BALANCER: "loadbalancer", LISTENER: "listener", POOL: "pool", MONITOR: "healthmonitor", MEMBER: "member"}
 FAILED = "failed"
+LIMITED = "planned sources"  # the note on a listener whose `allowed_cidrs` are exactly those of the plan
 
 
 class OctaviaArguments(SubnetsArguments, InfraIdArguments, FloatingArguments):
@@ -133,8 +135,11 @@ class Octavia(NeutronProvider):
 
     def _settings(self, door: Door) -> dict[str, Resource]:
         wanted, driver = self.wanted[door], self._driver(door.address)
+        listener = objects.listener(wanted, door.address, driver)
+        if "allowed_cidrs" in listener:
+            listener["description"] = self.mark.noting(LIMITED)
         return {
-            LISTENER: objects.listener(wanted, door.address, driver),
+            LISTENER: listener,
             POOL: objects.pool(wanted, driver),
             MONITOR: objects.monitor(wanted, driver),
         }
@@ -175,7 +180,16 @@ class Octavia(NeutronProvider):
             if theirs := [listener for listener in listeners if not self.mark.owns(listener["description"])]:
                 message = f"deleting it would also delete someone else's listener {listed(map(label, theirs))}"
                 self.fault("in_use", label(self.balancers[address]), message, "move or delete that listener")
+        for change in changes.of(LISTENER, "update"):
+            self._report_closed_path(change.item.handle)
         self.api.require_quota({name: len(changes.of(kind, "create")) for kind, name in API_NAMES.items()})
+
+    def _report_closed_path(self, door: Door) -> None:
+        """Report a listener that gets the plan's sources for the first time. Later changes follow the description."""
+        found, allowed = self.found[door].listener, self._settings(door)[LISTENER].get("allowed_cidrs")
+        if allowed and self.mark.note_in(found["description"]) != LIMITED:
+            before = found.get("allowed_cidrs") or of_family(ANYWHERE, family(door.address))
+            report_closed_sources(self, [door.address], door.port, before, allowed)
 
     def _require_free(self, address: str) -> None:
         if not (cidr := self.subnets.cidr_of(address)):

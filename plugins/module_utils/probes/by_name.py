@@ -8,10 +8,10 @@ from typing import Any, Callable
 from .. import wire
 from ..concurrency import concurrently
 from ..results import Facts, Result, result_of
-from . import balancer_files, detached, node, survey
+from . import balancer_files, detached, endpoints, node, survey, web
 from .installer import Installer
 from .machine import Machine
-from .questions import AskApi
+from .questions import AskApi, Expectations
 from .stand_ins import rehearsal
 
 
@@ -21,11 +21,21 @@ def _api(question: AskApi) -> Facts:
     return Facts(api_answers_at=answering[0]) if answering else Facts()
 
 
+def _on_the_load_balancer(cluster: Expectations) -> Facts:
+    """Read the pools, and see whether the API is served. The probe host may not be allowed to see that."""
+    facts = balancer_files.pools(cluster)
+    api = endpoints.api_of(cluster)
+    if api and cluster["balancer_is_ours"]:
+        replies = concurrently(lambda address: web.fetch(endpoints.request_to(api, address)), api["addresses"])
+        facts["is_live"] = any(reply.is_served for reply in replies.values())
+    return facts
+
+
 PROBES: dict[str, Callable[[Any], Result]] = {
     "api": lambda given: result_of(_api(given)),
     "controller": lambda given: result_of(survey.from_the_controller(given)),
     "network": lambda given: result_of(survey.OnBehalf(given).facts()),
-    "balancer": lambda given: result_of(balancer_files.pools(given)),
+    "balancer": lambda given: result_of(_on_the_load_balancer(given)),
     "listen": lambda given: detached.start(given["token"], lambda: node.listening(given)),
     "walk": lambda given: result_of(node.walk(Machine(), given)),
     "stop": lambda given: result_of(detached.end(given["token"]) or Facts()),

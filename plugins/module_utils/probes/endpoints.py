@@ -49,12 +49,17 @@ class Calls:
 
     def _call(self, port: int, address: str, seconds: float) -> web.Reply:
         endpoint, deadline = self.endpoints[port], time.monotonic() + seconds
+        if self.vantage.cluster["balancer_is_ours"] and self._unplanned_source(endpoint, address):
+            deadline = time.monotonic()  # waiting for a health check would not help
         while True:
             reply = self.vantage.machine.fetch(request_to(endpoint, address)._replace(proxy=self.proxy))
             may_improve = reply.state == wire.OPEN and port in self.served_ports and not is_healthy(endpoint, reply)
             if not may_improve or time.monotonic() > deadline:
                 return reply
             time.sleep(0.5)
+
+    def _unplanned_source(self, endpoint: Endpoint, address: str) -> str | None:
+        return None if self.proxy else self.vantage.unplanned_source(endpoint, address)
 
     def observations(self, who: Sequence[str]) -> Iterator[Observation]:
         for port, address in self.replies:
@@ -65,6 +70,15 @@ class Calls:
         endpoint, reply = self.endpoints[port], self.replies[port, address]
         must_answer = port in self.served_ports
         is_the_running_api = endpoint["step"] == "api" and self.vantage.cluster["phase"] == "running"
+        source = self._unplanned_source(endpoint, address)
+        would_be_an_error = must_answer or is_the_running_api or reply.state == wire.SILENT
+        if source and would_be_an_error and self._may_be_filtered(reply):
+            if not self.vantage.is_a_node:
+                yield _not_tested_from(source, endpoint, address)
+                return
+            if self.vantage.cluster["balancer_is_ours"] and (must_answer or is_the_running_api):
+                yield _rejected(source, endpoint, address)
+                return
         if reply.state != wire.OPEN:
             yield self._closed(endpoint, address, reply.state, must_answer or is_the_running_api)
             return
@@ -88,6 +102,12 @@ class Calls:
         else:
             yield skipped(BACK, address, "it accepts, and nothing is behind it yet", REHEARSE)
 
+    def _may_be_filtered(self, reply: web.Reply) -> bool:
+        """Return True if a list of sources explains the reply. HAProxy accepts and closes, and Octavia is silent."""
+        if reply.state == wire.OPEN:
+            return reply.status is None
+        return reply.state == wire.SILENT and self.vantage.cluster["balancer_is_ours"]
+
     def _ports(self, address: str, *, is_open: bool) -> list[int]:
         replies = self.replies.items()
         return [port for (port, at), reply in replies if at == address and (reply.state == wire.OPEN) == is_open]
@@ -110,6 +130,19 @@ class Calls:
         if not endpoint["is_balanced"]:
             fix = "check the filters on the way, and that the node may use this address"
         return self.vantage.no_answer(FRONT if endpoint["is_balanced"] else BACK, address, state, message, fix, address)
+
+
+def _not_tested_from(source: str, endpoint: Endpoint, address: str) -> Finding:
+    message = (
+        f"The plan does not allow the probe host ({source}) on tcp/{endpoint['port']},"
+        " so getting no answer there says nothing about the nodes"
+    )
+    return skipped(BACK, address, message, f"{REHEARSE}, or set `probe.host` to the load balancer's host")
+
+
+def _rejected(source: str, endpoint: Endpoint, address: str) -> Finding:
+    message = f"The load balancer does not answer {source} on tcp/{endpoint['port']}, and the plan does not allow it"
+    return fault(BACK, address, message, "add that address to `networks.admin` or `networks.clients`, and provision")
 
 
 def ends_tls(address: str, port: int) -> Finding:
@@ -188,7 +221,7 @@ def ignition_exposure(vantage: Vantage) -> Iterator[Finding]:
         message = "the controller is no outsider, so its exposure was not tested"
         yield skipped(check, "tcp/22623", message, "verify from outside too")
     for address, reply in concurrently(lambda ip: web.fetch(web.Request(ip, 22623, ip)), outside).items():
-        fix = "admit the machine network only"
+        fix = "allow only the nodes on that port"
         if reply.status:
             message = "it serves Ignition, and the cluster's secrets, to an outsider on tcp/22623"
             yield fault(check, address, message, fix)

@@ -42,6 +42,7 @@ class Endpoint(TypedDict):
     tls: bool
     addresses: list[str]  # empty where only DNS knows
     inside_only: bool
+    sources: list[str]  # the ranges that the plan allows through the load balancer
     is_balanced: bool
     port_may_differ: bool  # on the members, as when ingress uses NodePorts
     roles: list[str]  # of its members

@@ -12,7 +12,7 @@ from ..addresses import within
 from ..findings import Finding, fault, listed, passed, skipped
 from ..results import Observation
 from .machine import UNTRIED, Machine
-from .questions import Expectations
+from .questions import Endpoint, Expectations
 from .segment import Segment
 
 MOVE = "set `probe.host` to a host on the machine network, with root"
@@ -69,6 +69,15 @@ class Vantage:
         if self.is_a_node or not self.inside or self.is_inside(sockets.source_address(address) or address):
             return False
         return not any(self.is_own(gateway) for node in self.cluster["nodes"] for gateway in node["gateways"])
+
+    def unplanned_source(self, endpoint: Endpoint, address: str) -> str | None:
+        """Return the address that this host connects from, if the plan does not allow it through the load balancer."""
+        if not endpoint["is_balanced"] or not self.machine.has_python or self.is_own(address):
+            return None
+        source = sockets.source_address(address)
+        if source and not any(within(source, cidr) for cidr in endpoint["sources"]):
+            return source
+        return None
 
     def no_answer(self, check: str, subject: str, state: str, message: str, fix: str, to: str = "") -> Finding:
         if state == UNTRIED:

@@ -33,6 +33,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
                 "health_path": listener.health_path,
                 "sticky": listener.sticky,
                 "inside_only": listener.inside_only,
+                "sources": _texts(listener.sources),
             }
             for listener in plan.listeners
         ],

@@ -16,6 +16,7 @@ from ..description.tree import Place, text
 from ..description.values import Server
 from .booting import boot_sources
 from .model import Flow, Listener
+from .sources import ranges_of_unlisted_nodes, senders_to
 
 
 def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
@@ -59,9 +60,11 @@ def plan_flows(cluster: Cluster, listeners: Iterable[Listener], findings: list[F
     flows = [_flow(need, cluster, words) for need in needs if _applies(need, cluster)]
     for ssh in [flow for flow in flows if flow.service == "tcp/22"]:
         flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
-    flows += _to_services_on_nodes(cluster, listeners, words)
+    flows += _to_our_dns_server(cluster, words)
+    extra = [flow for entry in cluster.extra_flows for flow in _extra(entry, words, findings)]
+    flows += _to_services_on_nodes(cluster, listeners, [*flows, *extra], words)
     flows += _outbound(cluster)
-    flows += (flow for entry in cluster.extra_flows for flow in _extra(entry, words, findings))
+    flows += extra
     distinct: dict[object, Flow] = {}
     for flow in (flow for flow in flows if flow.sources and flow.destinations):
         traffic = (flow.protocol, flow.ports, flow.sources, flow.destinations)
@@ -121,11 +124,16 @@ def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) ->
     senders, receivers = need.senders.split(), need.receivers.split()
     # Without NAT, what any node may call a pod may call too. Ignition holds secrets, so not that.
     to_nodes = set(ends(receivers)) <= set(cluster.roles)
+    to_load_balancer = receivers == ["load_balancer"]
     from_nodes = "nodes" in senders or "machines" in senders
-    if "routed" in cluster.traits and from_nodes and to_nodes and ports and ports[0] != 22623:
+    if "routed" in cluster.traits and from_nodes and (to_nodes or to_load_balancer) and ports and ports[0] != 22623:
         senders.append("pods")
+    sources = ends(senders)
+    if from_nodes and to_load_balancer:
+        # A load balancer knows nodes only by address, so a role does not cover those that are not listed.
+        sources = tuple(dict.fromkeys((*sources, *map(str, ranges_of_unlisted_nodes(cluster)))))
     in_use = tuple(_flow(part, cluster, words) for part in need.in_use)
-    return Flow(protocol, ports, ends(senders), ends(receivers), need.reason, need.is_optional, in_use)
+    return Flow(protocol, ports, sources, ends(receivers), need.reason, need.is_optional, in_use)
 
 
 def to_verify(flows: Iterable[Flow]) -> list[Flow]:
@@ -133,8 +141,24 @@ def to_verify(flows: Iterable[Flow]) -> list[Flow]:
     return [part for flow in flows for part in flow.in_use or (flow,)]
 
 
+def _dns_users(cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """Return the ranges that may use a DNS server that we run. Public ingress does not make it an open resolver."""
+    machine = map(str, cluster.networks.machine_ranges)
+    clients = (cidr for cidr in words["clients"] if not cidr.endswith("/0"))
+    pods = words["pods"] if "routed" in cluster.traits else ()
+    return tuple(dict.fromkeys((*machine, *clients, *pods)))
+
+
+def _to_our_dns_server(cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> Iterator[Flow]:
+    section = cluster.sections["dns"]
+    if section.is_ours and "host" in section.descriptor.takes:
+        users, reason = _dns_users(cluster, words), "other users of the cluster's DNS server"
+        for protocol in ("udp", "tcp"):
+            yield Flow(protocol, (53, 53), users, ("dns_server",), reason, is_optional=True)
+
+
 def _to_services_on_nodes(
-    cluster: Cluster, listeners: Iterable[Listener], words: Mapping[str, tuple[str, ...]]
+    cluster: Cluster, listeners: Iterable[Listener], flows: Collection[Flow], words: Mapping[str, tuple[str, ...]]
 ) -> Iterator[Flow]:
     """A node that is also a services host must not filter those services away."""
 
@@ -147,8 +171,8 @@ def _to_services_on_nodes(
         return tuple(dict.fromkeys(node.role for node in hosts)) if is_served else ()
 
     machine = tuple(map(str, cluster.networks.machine_ranges))
-    users = tuple(dict.fromkeys((*machine, *words["clients"], *(words["pods"] if "routed" in cluster.traits else ()))))
     for protocol in ("udp", "tcp"):
+        users = tuple(dict.fromkeys((*_dns_users(cluster, words), *senders_to("dns_server", protocol, 53, flows))))
         yield Flow(protocol, (53, 53), users, roles_hosting("dns"), "the name server on a node")
     for family in cluster.families:
         port, without_address = (67, "0.0.0.0/32") if family == 4 else (547, "fe80::/10")
@@ -157,7 +181,8 @@ def _to_services_on_nodes(
     balancers = roles_hosting("load_balancer")
     for listener in listeners:
         ports = (listener.port, listener.port)
-        yield Flow("tcp", ports, machine if listener.inside_only else users, balancers, "the load balancer on a node")
+        senders = senders_to("load_balancer", "tcp", listener.port, flows)
+        yield Flow("tcp", ports, senders, balancers, "the load balancer on a node")
     if len(cluster.sections["load_balancer"].hosts) > 1:
         peers = ("load_balancer",) if cluster.has_balancer else ()
         yield Flow("vrrp", None, peers, balancers, "the load balancers' election")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...module_utils.findings import Finding
 from ..description.model import Cluster, Node
-from ..description.values import Address
+from ..description.values import Address, Network
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Listener:
     sticky: bool = False
     inside_only: bool = False
     held_by: str = "load_balancer"  # as in `Endpoints.managed_by`
+    sources: tuple[Network, ...] = ()  # who may connect, according to the flows
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Plan:
     sysctls: Mapping[str, str]
     kernel_modules: tuple[str, ...]
     findings: tuple[Finding, ...]
+    dns_clients: tuple[Network, ...] = ()  # who may use the DNS server, according to the flows
 
     @property
     def requested_records(self) -> list[Record]:

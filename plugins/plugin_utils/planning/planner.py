@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...module_utils.findings import Finding
 from ...module_utils.results import Facts
@@ -12,6 +13,7 @@ from ..description.model import Cluster, Node
 from .flows import plan_flows, plan_parties
 from .model import Listener, Plan, Reservation
 from .records import plan_records
+from .sources import ranges_of, senders_to
 
 
 def make_plan(cluster: Cluster) -> Plan:
@@ -21,16 +23,23 @@ def make_plan(cluster: Cluster) -> Plan:
     flows, records = plan_flows(cluster, listeners, findings), plan_records(cluster, findings)
     ends = {end for flow in flows for end in (*flow.sources, *flow.destinations)}
     modules = (module for prefix, module in MODULE_BY_PREFIX.items() if any(key.startswith(prefix) for key in sysctls))
+    parties = plan_parties(cluster)
+
+    def with_sources(listener: Listener) -> Listener:
+        senders = senders_to("load_balancer", "tcp", listener.port, flows)
+        return replace(listener, sources=ranges_of(senders, cluster, parties))
+
     return Plan(
         cluster=cluster,
         flows=flows,
-        parties={name: found for name, found in plan_parties(cluster).items() if name in ends},
+        parties={name: found for name, found in parties.items() if name in ends},
         records=records,
         reservations=tuple(_reservations(cluster)),
-        listeners=listeners,
+        listeners=tuple(map(with_sources, listeners)),
         sysctls=sysctls,
         kernel_modules=tuple(modules),
         findings=tuple(findings),
+        dns_clients=ranges_of(senders_to("dns_server", "udp", 53, flows), cluster, parties),
     )
 
 

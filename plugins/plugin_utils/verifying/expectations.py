@@ -60,7 +60,7 @@ def expectations(plan: Plan) -> Expectations:
         "records": records.for_everyone,
         "forwarders": texts(sections["dns"].options.get("forwarders", ())),
         "unnamed_pool": texts(sections["dhcp"].options.get("pool", ())[:1]) if not cluster.members else [],
-        "endpoints": list(_endpoints(cluster, nodes)),
+        "endpoints": list(_endpoints(plan, nodes)),
         "api_public": text_or_none(public[0]) if public else None,
         "balancer_is_ours": sections["load_balancer"].is_ours,
         "ignition_addresses": texts((*ends.api_int, *public)) if has_ignition else [],
@@ -122,7 +122,9 @@ def _flows(plan: Plan, nodes: list[Node]) -> Iterator[PlannedFlow]:
             )
 
 
-def _endpoints(cluster: Cluster, nodes: list[Node]) -> Iterator[Endpoint]:
+def _endpoints(plan: Plan, nodes: list[Node]) -> Iterator[Endpoint]:
+    cluster = plan.cluster
+    sources = {listener.port: texts(listener.sources) for listener in plan.listeners}
     for door in front_doors(replace(cluster, nodes=tuple(nodes))):
         step, is_balanced = STEP_OF[door.name], door.held_by == "load_balancer"
         if is_balanced and cluster.sections["load_balancer"].provider == "none":
@@ -136,6 +138,7 @@ def _endpoints(cluster: Cluster, nodes: list[Node]) -> Iterator[Endpoint]:
             tls=door.name != "http",
             addresses=texts(door.addresses),
             inside_only=door.inside_only,
+            sources=sources.get(door.port, []),
             is_balanced=is_balanced,
             port_may_differ=step == "ingress" and not cluster.distribution.startswith("openshift"),
             roles=list(dict.fromkeys(node.role for node in door.members)),

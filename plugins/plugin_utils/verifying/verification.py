@@ -162,6 +162,7 @@ class Verification:
     def _progress(self, listening: list[Peer]) -> Progress:
         served = {*self.surveyed.get("served_ports", ()), *self.rehearsed.get("served_ports", ())}
         is_live = self.surveyed.get("is_live", True)  # without a survey, take care not to draw real clients
+        is_live = is_live or any(facts_of(self.answers, job).get("is_live", False) for job in self.surveys)
         progress = Progress(**self.expected, is_live=is_live, served_ports=[], peers=listening)
         progress["served_ports"] = sorted({*served, *peers.at_own_address(progress, listening)})
         return progress

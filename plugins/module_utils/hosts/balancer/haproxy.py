@@ -4,20 +4,22 @@ more hosts share the address."""
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from ipaddress import ip_network
 from typing import TypedDict
 
-from ... import files, system
+from ... import files, sockets, system
 from ...addresses import family, of_family, within
 from ...arguments import COMMON, entries, flag, text, texts
 from ...changes import Changes
 from ...files import Edits
-from ...findings import listed
+from ...findings import Refusal, listed
+from ...listener_sources import report_closed_sources
 from ...marks import short_hash
 from .. import openings
 from ..daemon import RESTART_PAUSE, UNITS, Daemon, unit_lines
 from ..entries import BalancerEntry, Election, Listener
 from ..provider import HostOptions
-from .haproxy_text import configuration
+from .haproxy_text import allowed_sources, configuration
 
 
 class HaproxyArguments(TypedDict):
@@ -45,6 +47,7 @@ class HAProxy(Daemon[BalancerEntry]):
             health_path=text(),
             sticky=flag(),
             inside_only=flag(),
+            sources=texts(default=None),
         ),
         "networks": texts(),
         "peers": texts(),
@@ -81,6 +84,7 @@ class HAProxy(Daemon[BalancerEntry]):
     def request(self) -> BalancerEntry:
         listeners, networks = self.params["listeners"], self.params["networks"]
         addresses = list(dict.fromkeys(address for listener in listeners for address in listener["addresses"]))
+        self._require_ranges(listeners)
         ports = [f"{listener['port']}/tcp" for listener in listeners]
         elections = []
         if self.params["peers"]:
@@ -99,6 +103,16 @@ class HAProxy(Daemon[BalancerEntry]):
             "vrrp": elections,
             "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"], peers),
         }
+
+    def _require_ranges(self, listeners: Iterable[Listener]) -> None:
+        """Refuse a source that is no IP range, since HAProxy would look it up as a host name."""
+        for listener in listeners:
+            for source in listener.get("sources") or ():
+                try:
+                    ip_network(source)
+                except ValueError:
+                    message = f"The listener {listener['name']} has the source `{source}`, which is not an IP range"
+                    raise Refusal("input.value", "sources", message, "write it as in 192.0.2.0/24") from None
 
     def nodes_in(self, entry: BalancerEntry) -> Iterable[str]:
         return dict.fromkeys(member["name"] for listener in entry["listeners"] for member in listener["members"])
@@ -126,7 +140,28 @@ class HAProxy(Daemon[BalancerEntry]):
         if self.entry and changes:
             for listener in self.entry["listeners"]:
                 self._require_room_for(listener)
+            self._report_closed_paths(self.entry)
         super().review(changes)
+
+    def _report_closed_paths(self, entry: BalancerEntry) -> None:
+        """Report each listener that gets its first list of sources. Later changes to a list follow the description."""
+        if not (stored := self.ledger.entry):
+            return
+        unlimited = {old["port"]: old for old in stored["listeners"] if old.get("sources") is None}
+        for listener in entry["listeners"]:
+            if old := unlimited.get(listener["port"]):
+                before = allowed_sources(old, stored["networks"])
+                after = allowed_sources(listener, entry["networks"])
+                report_closed_sources(self, listener["addresses"], listener["port"], before, after)
+
+    def _own_addresses(self, entry: BalancerEntry) -> list[str]:
+        """Return the addresses from which the load balancer's own hosts connect to its listeners."""
+        addresses = [address for listener in entry["listeners"] for address in listener["addresses"]]
+        for election in entry["vrrp"]:
+            addresses += [election["source"], *election["peers"]]
+        if not entry["vrrp"]:
+            addresses += [sockets.source_address(address) or address for address in addresses]
+        return sorted(set(addresses))
 
     def _require_room_for(self, listener: Listener) -> None:
         """HAProxy shares a port with another HAProxy without complaint, so look first."""
@@ -148,8 +183,9 @@ class HAProxy(Daemon[BalancerEntry]):
         if not (entry := self.entry):
             return {}
         config, unit = self._config("haproxy"), self._unit("haproxy")
+        own_addresses, is_a_pair = self._own_addresses(entry), bool(entry["vrrp"])
         rendered = {
-            config: configuration(entry["listeners"], entry["networks"], is_one_of_a_pair=bool(entry["vrrp"])),
+            config: configuration(entry["listeners"], entry["networks"], own_addresses, is_one_of_a_pair=is_a_pair),
             f"{UNITS}/{unit}.service": unit_lines(
                 f"Load balancer of {self.cluster}",
                 "Type=notify",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...addresses import ANYWHERE, family
 from ..entries import Listener
 
 # A member leaves or rejoins a pool within 30 s of its health changing, as OpenShift requires.
@@ -25,11 +26,31 @@ defaults
   default-server inter 5s fall 3 rise 2""".splitlines()
 
 
-def configuration(listeners: Sequence[Listener], networks: Sequence[str], *, is_one_of_a_pair: bool) -> list[str]:
-    return [*PREAMBLE, *(line for listener in listeners for line in _listen(listener, networks, is_one_of_a_pair))]
+def allowed_sources(listener: Listener, networks: Sequence[str]) -> list[str]:
+    """Return the ranges that may connect to a listener, in the address families that it listens on."""
+    sources = listener.get("sources")
+    if sources is None:
+        sources = list(networks if listener["inside_only"] else ANYWHERE)
+    families = set(map(family, listener["addresses"] or sources))
+    return [cidr for cidr in sources if family(cidr) in families]
 
 
-def _listen(listener: Listener, networks: Sequence[str], is_one_of_a_pair: bool) -> Iterator[str]:
+def configuration(
+    listeners: Sequence[Listener], networks: Sequence[str], own_addresses: Sequence[str], *, is_one_of_a_pair: bool
+) -> list[str]:
+    """Return a whole configuration.
+
+    The load balancer's `own_addresses` may use every listener. That opens nothing, since its host can reach the members
+    directly, and it lets that host verify the listeners.
+    """
+    lines = list(PREAMBLE)
+    for listener in listeners:
+        sources = dict.fromkeys([*allowed_sources(listener, networks), *own_addresses])
+        lines += _listen(listener, list(sources), is_one_of_a_pair)
+    return lines
+
+
+def _listen(listener: Listener, sources: Sequence[str], is_one_of_a_pair: bool) -> Iterator[str]:
     port = listener["port"]
     yield f"listen {listener['name']}-{port}"
     # `transparent` lets the standby bind an address that it does not hold yet.
@@ -37,8 +58,9 @@ def _listen(listener: Listener, networks: Sequence[str], is_one_of_a_pair: bool)
     for address in listener["addresses"]:
         yield f"  bind {address}:{port}{bind_options}"
     yield f"  balance {'source' if listener['sticky'] else 'roundrobin'}"
-    if listener["inside_only"]:
-        yield f"  tcp-request connection reject unless {{ src {' '.join(networks)} }}"
+    # One range on each line, because HAProxy reads at most 64 words of a line.
+    yield from (f"  acl allowed src {source}" for source in sources)
+    yield "  tcp-request connection reject" + (" unless allowed" if sources else "")
     if listener["health_path"]:
         yield f"  option httpchk GET {listener['health_path']}"
     check = "check check-ssl verify none" if listener["health_path"] else "check"

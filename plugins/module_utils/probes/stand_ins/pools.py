@@ -49,6 +49,13 @@ class Pool:
             time.sleep(0.5)
         return self._result(self.heard(), was_called=False)
 
+    def walk_or_watch(self, side_ports: Collection[str], *, may_be_rejected: bool) -> PoolWalk:
+        """Walk the pool. If the load balancer may have rejected every call for its source, judge by health checks."""
+        result = self.walk(side_ports)
+        if may_be_rejected and result["state"] in (wire.OPEN, wire.SILENT) and not (self.reached or self.strays):
+            return self._result(self.heard(), was_called=False)
+        return result
+
     def walk(self, side_ports: Collection[str]) -> PoolWalk:
         """A health check may go to one of the `side_ports`, and then does not tell which pool it is for."""
         if not self._call_until(lambda: True, PATIENCE):

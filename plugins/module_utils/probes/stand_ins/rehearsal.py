@@ -11,7 +11,7 @@ from ipaddress import ip_interface
 from ...addresses import family, within
 from ...concurrency import concurrently
 from ...findings import Finding, listed
-from ...results import Facts, Peer
+from ...results import Facts, Peer, PoolWalk
 from .. import detached, holders, peers
 from ..machine import Machine
 from ..questions import Endpoint, ExpectedNode, Rehearse
@@ -220,8 +220,15 @@ class Rehearsal:
             entry for entry in asked["endpoints"] if only_roles is None or set(entry["roles"]) & set(only_roles)
         )
         pools = filter(None, map(self._pool, endpoints))
-        walks = concurrently(lambda pool: pool.watch() if asked["is_live"] else pool.walk(side_ports), pools)
-        self.facts["pools"] += walks.values()
+
+        def measure(pool: Pool) -> PoolWalk:
+            if asked["is_live"]:
+                return pool.watch()
+            # Without simulated nodes, the calls come from the probe host's own address.
+            is_unplanned = any(self.vantage.unplanned_source(pool.endpoint, address) for address in pool.addresses)
+            return pool.walk_or_watch(side_ports, may_be_rejected=is_unplanned and not pool.callers)
+
+        self.facts["pools"] += concurrently(measure, pools).values()
 
     def _pool(self, endpoint: Endpoint) -> Pool | None:
         """A pool cannot hold nodes whose addresses nobody knows."""

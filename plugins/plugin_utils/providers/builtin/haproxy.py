@@ -34,6 +34,7 @@ def listeners(plan: Plan, job: Job) -> HaproxyArguments:
                 "health_path": listener.health_path,
                 "sticky": listener.sticky,
                 "inside_only": listener.inside_only,
+                "sources": texts(listener.sources),
             }
             for listener in plan.listeners
         ],
@@ -44,11 +45,12 @@ def listeners(plan: Plan, job: Job) -> HaproxyArguments:
 
 def snippet(plan: Plan) -> list[str]:
     wanted = listeners(plan, Job("compare", "load_balancer", ""))
+    own_addresses = [*texts(plan.cluster.balancer_addresses), *texts(plan.cluster.endpoints.held_by("load_balancer"))]
     return [
         f"# The load balancer of {plan.cluster.domain}. This is a whole configuration: for an HAProxy that is in use,",
         "# copy `defaults` and the `listen` sections to the end of its own.",
         *(f"# Left out: {node.name}, whose address is not known yet." for node in plan.cluster.members if not node.ips),
-        *configuration(wanted["listeners"], wanted["networks"], is_one_of_a_pair=bool(wanted["peers"])),
+        *configuration(wanted["listeners"], wanted["networks"], own_addresses, is_one_of_a_pair=bool(wanted["peers"])),
     ]
 
 

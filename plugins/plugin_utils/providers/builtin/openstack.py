@@ -138,8 +138,7 @@ def _public_addresses(cluster: Cluster) -> Iterator[PublicArgument]:
 
 
 def listeners(plan: Plan, job: Job) -> OctaviaArguments:
-    cluster, networks = plan.cluster, plan.cluster.networks
-    clients = (*networks.machine_ranges, *(networks.admin or ()), *networks.clients)
+    cluster = plan.cluster
     return {
         **_subnets(cluster),
         **_infra_id(cluster),
@@ -152,7 +151,7 @@ def listeners(plan: Plan, job: Job) -> OctaviaArguments:
                 "members": [{"name": node.name, "addresses": texts(node.ips)} for node in listener.members],
                 "health_path": listener.health_path,
                 "sticky": listener.sticky,
-                "clients": texts(networks.machine_ranges if listener.inside_only else dict.fromkeys(clients)),
+                "clients": texts(listener.sources),
             }
             for listener in plan.listeners
         ],

@@ -132,7 +132,7 @@ def tables(plan: Plan) -> dict[str, Table]:
                     members_of(entry),
                     f"HTTPS GET {entry.health_path}" if entry.health_path else "TCP connect",
                     "by source" if entry.sticky else "none",
-                    "the machine network only" if entry.inside_only else "nodes and clients",
+                    joined(entry.sources),
                 )
                 for entry in plan.listeners
             ],

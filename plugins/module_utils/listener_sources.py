@@ -1,0 +1,35 @@
+"""What every load balancer reports before it takes a listener away from some of its users."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .addresses import ANYWHERE, not_covered
+from .findings import listed
+from .provider import Provider
+
+PURPOSES = {80: "ingress", 443: "ingress", 9345: "joining nodes", 22623: "Ignition"}
+JOINING_PORTS = (9345, 22623)
+
+
+def report_closed_sources(
+    provider: Provider, addresses: Sequence[str], port: int, before: Sequence[str], after: Sequence[str]
+) -> None:
+    """Report a disruption if a listener that allows the ranges in `before` will allow less than that."""
+    if not (closed := not_covered(before, after)):
+        return
+    who = "anyone" if set(closed) & set(ANYWHERE) else f"all of {listed(closed)}"
+    message = (
+        f"The load balancer allows {who} on tcp/{port} ({PURPOSES.get(port, 'the API')}),"
+        f" and this run would allow only {listed(after)}"
+    )
+    ranges = ", ".join(f'"{cidr}"' for cidr in closed)
+    if port in JOINING_PORTS:
+        flow = f"{{protocol: tcp, ports: {port}, sources: [{ranges}], destinations: [load_balancer]}}"
+        fix = f"to keep it open, add `{flow}` to `extra_flows`; to close it, list every node and set day0_force once"
+    else:
+        fix = (
+            f"to keep it open, add {ranges} to `networks.clients`;"
+            " to close it, list its users there and set day0_force once"
+        )
+    provider.report_disruption("closes", f"{listed(addresses)} tcp/{port}", message, fix)
