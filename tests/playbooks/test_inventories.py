@@ -6,7 +6,7 @@ import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from lab.shell import CACHE
-from support.playbooks import play
+from support.playbooks import Played, play
 
 pytestmark = pytest.mark.usefixtures("lab")
 PROGRAMS = [CACHE / f"{environment}/bin/ansible-playbook" for environment in ("core2.16", "core2.22")]
@@ -54,6 +54,8 @@ def planned(folder, program, files, distribution, **groups):
         (folder / "inventory" / name).write_text(text)
     description = {"name": "k", "base_domain": "example.com", "distribution": distribution}
     description |= {"networks": {"machine": "192.0.2.0/24", "admin": "192.0.2.1"}, "nodes": {"groups": groups}}
+    if distribution == "kubeadm":
+        description["networks"]["service"] = "10.2.0.0/16"  # the inventory's needs a role of kubespray
     played = play("plan", folder, "-i", f"inventory/{next(iter(files))}", description=description, program=program)
     document = (played.folder / "plan.json").read_text()
     assert "CANARY" not in played.output + document
@@ -68,7 +70,7 @@ def test_kubespray(tmp_path, program):
     groups = {"control_plane": "kube_control_plane", "worker": "kube_node", "etcd": "etcd"}
     cluster, warned_of = planned(tmp_path, program, KUBESPRAY, "kubeadm", **groups)
     assert (cluster["cni"], cluster["networks"]["pod"]) == ("cilium", [{"cidr": "10.1.0.0/16", "host_prefix": 25}])
-    assert warned_of == ["inventory host node1 (kube_service_addresses)"]
+    assert warned_of == []
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
@@ -77,11 +79,46 @@ def test_k3s_ansible(tmp_path, program):
     assert (cluster["networks"]["pod"][0]["cidr"], warned_of) == ("10.1.0.0/16", [])
 
 
-def test_what_ansible_cannot_read(tmp_path):
-    locked = VaultLib().encrypt("kube_network_plugin: cilium", VaultSecret(b"unknown")).decode()
-    files = {"hosts.ini": KUBESPRAY["hosts.ini"], "group_vars/k8s_cluster/locked.yml": locked}
-    groups = {"control_plane": "kube_control_plane", "worker": "kube_node"}
-    assert planned(tmp_path, PROGRAMS[-1], files, "kubeadm", **groups)[1] == ["group_vars/k8s_cluster"]
-    (tmp_path / "inventory/hosts.ini").write_text(files["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'"))
-    refused = play("plan", tmp_path, "-i", "inventory/hosts.ini", "-e", "day0_cluster=cluster.yml", succeeds=False)
-    assert [fault.partition(":")[0] for fault in refused.faults] == ["inventory host node4"]
+LOCKED = VaultLib().encrypt("kube_network_plugin: cilium", VaultSecret(b"unknown")).decode()
+BROKEN = "token: CANARY\nkube_network_plugin: [cilium\n"
+
+
+def refused(folder, files, *options, program=PROGRAMS[-1]):
+    """Return the errors of a plan for kubespray's inventory with these files added."""
+    for name, text in {"hosts.ini": KUBESPRAY["hosts.ini"], **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    description = {"name": "k", "base_domain": "example.com", "distribution": "kubeadm"}
+    description["networks"] = {"machine": "192.0.2.0/24"}
+    description["nodes"] = {"groups": {"control_plane": "kube_control_plane", "worker": "kube_node"}}
+    played = play("plan", folder, "-i", "hosts.ini", *options, description=description, succeeds=False, program=program)
+    assert "CANARY" not in played.output
+    (report,) = played.folder.rglob("report.json")
+    return "\n".join(Played(played.status, played.output, report.parent).faults)
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
+def test_a_broken_group_vars_file_is_an_error_that_names_it(tmp_path, program):
+    said = refused(tmp_path, {"group_vars/k8s_cluster/net.yml": BROKEN}, program=program)
+    assert "group_vars/k8s_cluster/net.yml: Ansible cannot read" in said
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"group_vars/k8s_cluster/locked.yml": LOCKED}, "--ask-vault-pass"),
+        ({"host_vars/node4.yml": BROKEN}, "host_vars/node4.yml: Ansible cannot read"),
+        ({"hosts.ini": KUBESPRAY["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'")}, "inventory host node4"),
+    ],
+    ids=["encrypted", "host_vars", "a fact"],
+)
+def test_variables_that_ansible_cannot_read_are_an_error(tmp_path, files, said):
+    assert said in refused(tmp_path, files)
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
+def test_an_inventory_that_ansible_skips_is_an_error(tmp_path, program):
+    said = refused(tmp_path, {"more.ini": "[kube_node\nnode5\n"}, "-i", "more.ini", "-i", "gone.ini", program=program)
+    assert "more.ini: Ansible could not read this inventory" in said
+    assert "gone.ini: Ansible could not read this inventory" in said
+    assert "hosts.ini: Ansible could not" not in said

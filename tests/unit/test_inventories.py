@@ -134,8 +134,6 @@ def test_kubesprays_balancer_kube_vip_and_metallb():
         ({"kube_network_plugin": "cilium"}, {"cni": "calico"}, "input.conflict cni: .* says calico, and is used"),
         ({"kube_pods_subnet": "10.1.0.0/16"}, {"networks": {"pod": "10.3.0.0/16"}}, "input.conflict networks.pod"),
         ({"kube_network_plugin": "custom_cni"}, {}, "input.inventory .*kube_network_plugin.* set `cni`"),
-        ({"kube_pods_subnet": "{{ elsewhere }}"}, {}, "input.template .*kube_pods_subnet"),
-        ({"kube_pods_subnet": "ten"}, {}, "input.value inventory host node1 .kube_pods_subnet"),
         ({"access_ip": "198.51.100.7"}, {}, "input.inventory .*access_ip"),
         ({"peer_with_router": True}, {}, "network.cni cni_options.bgp_peers"),
         ({"kube_apiserver_node_port_range": "80-32767"}, {}, "input.inventory .* `extra_flows`"),
@@ -145,6 +143,25 @@ def test_what_cannot_be_followed_is_a_warning(variables, keys, said):
     planned = kubespray(variables, **keys)
     assert (planned.faults, planned.cluster["cni"]) == ([], "calico")
     assert planned.says(f"warn {said}")
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"kube_pods_subnet": "{{ elsewhere }}"}, "input.template .*kube_pods_subnet.* set `networks.pod`"),
+        ({"calico_ipip_mode": "{{ elsewhere }}"}, "input.template .*calico_ipip_mode.* with -e"),
+        ({"kube_pods_subnet": "ten"}, "input.value inventory host node1 .kube_pods_subnet"),
+    ],
+)
+def test_an_unreadable_variable_is_an_error(variables, said):
+    assert kubespray(variables).says(f"fail {said}")
+
+
+def test_an_unreadable_variable_is_not_needed_where_the_description_has_its_value():
+    assert kubespray({"kube_pods_subnet": "{{ elsewhere }}"}, networks={"pod": "10.3.0.0/16"}).said() == []
+    from_facts = {"extra_agent_args": "--node-ip {{ ansible_eth1.ipv4.address }}"}
+    assert rancher("k3s", from_facts).says("fail input.template .*extra_agent_args.* set `day0_ip`")
+    assert rancher("k3s", from_facts | {"day0_ip": "192.0.2.10"}, groups={"agent": []}).said() == []
 
 
 def test_only_the_variables_that_matter_are_evaluated():
@@ -157,7 +174,7 @@ def test_only_the_variables_that_matter_are_evaluated():
 
     variables = dict.fromkeys(("token", "kube_pods_subnet"))
     planned = planned_for("kubeadm", STACKED, ROLES, lambda host: Lazy(variables, ip=ADDRESSES[host]))
-    assert planned.says("warn input.inventory .*kube_pods_subnet.* cannot be evaluated")
+    assert planned.says("fail input.template .*kube_pods_subnet.* cannot evaluate")
 
 
 def test_hosts_that_are_listed_by_address_or_by_an_alias():
@@ -228,14 +245,18 @@ def test_where_ranchers_nodes_join(variables, address, holder):
     [
         ({"api_endpoint": "k3s.example.com"}, "input.inventory .*api_endpoint.* the nodes join by this name"),
         ({"extra_server_args": "--flannel-backend none"}, "input.inventory .* set `cni`"),
-        ({"server_config_yaml": "token: 'CANARY\n"}, "input.syntax .*server_config_yaml"),
-        ({"server_config_yaml": "CANARY"}, "input.value .*server_config_yaml"),
     ],
 )
 def test_what_cannot_be_followed_of_k3s_is_a_warning(variables, said):
     planned = rancher("k3s", variables)
     assert planned.faults == []
     assert planned.says(f"warn {said}")
+
+
+@pytest.mark.parametrize(("config", "check"), [("token: 'CANARY\n", "input.syntax"), ("CANARY", "input.value")])
+def test_a_broken_config_of_k3s_is_an_error(config, check):
+    planned = rancher("k3s", {"server_config_yaml": config})
+    assert planned.says(f"fail {check} .*server_config_yaml")
     assert "CANARY" not in str(planned.said())
 
 
@@ -337,7 +358,6 @@ def variables_of(reader):
 
 
 @given(variables_of(readers.kubespray), variables_of(readers.rancher))
-def test_no_value_of_any_variable_stops_the_plan(of_kubespray, of_rancher):
+def test_any_value_of_any_variable_gives_a_plan_or_an_error(of_kubespray, of_rancher):
     for planned in (kubespray(of_kubespray), rancher("rke2", of_rancher)):
-        assert planned.json["flows"]
-        assert not planned.says("fail input")
+        assert planned.faults or planned.json["flows"]

@@ -190,14 +190,15 @@ def test_lists_of_ports(ports, spans):
     assert ports_of(ports) == (spans, [])
 
 
-def test_two_numbers_stay_a_range_with_a_warning():
-    spans, (said,) = ports_of([80, 443])
-    assert spans == [[80, 443]]
-    assert said.startswith("warn input.port_range")
-    assert 'all 364 ports from 80 to 443; write "80-443" for the range, or "80,443" for the two ports' in said
+@pytest.mark.parametrize("ports", [[80, 8080], ["80", "8080"]])
+def test_a_list_of_two_numbers_is_refused_with_both_spellings(ports):
+    flow = {"protocol": "tcp", "ports": ports, "sources": "clients", "destinations": "worker"}
+    (said,) = plan(kubernetes(extra_flows=[flow])).faults
+    assert said.startswith("fail input.port_range")
+    assert 'write "80,8080" for the two ports, or "80-8080" for the range' in said
 
 
-@pytest.mark.parametrize("ports", [[443, 80], "443-80", "80,http", "80-", 0, "1-65536", "1-2-3"])
+@pytest.mark.parametrize("ports", ["443-80", "80,http", "80-", 0, "1-65536", "1-2-3"])
 def test_ports_that_cannot_be_read(ports):
     (said,) = ports_of(ports)[1]
     assert said.startswith("fail input.value")

@@ -38,8 +38,12 @@ def read_cluster(source: object, folder: Path, known: Inventory, vault: Vault) -
     loader = _Loader(folder, known, vault)
     try:
         loader.load(source)
+        return _checked(loader, known)
     except Refusal as refusal:
-        return Reading(None, (*loader.findings, refusal.finding))
+        return Reading(None, tuple(dict.fromkeys((*loader.findings, refusal.finding))))
+
+
+def _checked(loader: _Loader, known: Inventory) -> Reading:
     findings = loader.findings
     unreadable = any(finding.status == "fail" and finding.check.startswith("input.") for finding in findings)
     missing = [key for key in ("name", "base_domain") if loader.settings.get(key) is None]
@@ -63,6 +67,9 @@ class _Loader:
         self.written = Fields(Place("day0_cluster"))  # the description's own keys, without what it imports
 
     def load(self, source: object) -> None:
+        for unparsed in self.inventory.unparsed_sources():
+            message = "Ansible could not read this inventory, so its hosts and variables are missing"
+            self.findings.append(fault("input.inventory", unparsed, message, "correct it, as Ansible's warning says"))
         if isinstance(source, Mapping):
             tree = from_python(source, Place("day0_cluster"))
         elif isinstance(source, (str, Path)) and source:

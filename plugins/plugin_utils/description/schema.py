@@ -216,7 +216,7 @@ PROBE = Record(
 EXTRA_FLOW = Record(
     {
         "protocol": Key(Scalar(values.protocol, {"type": ["string", "integer"]}), "A name, a number or `any`."),
-        "ports": Key(Ports(), 'One port, or text such as `"80,443,30000-32767"`, or a list. `[80, 443]` is a range.'),
+        "ports": Key(Ports(), 'One port, or text such as `"80,443,30000-32767"`, or a list, but not of two numbers.'),
         "sources": Key(ListOf(LINE), "Roles, `nodes`, `admin`, `clients`, `load_balancer` or ranges."),
         "destinations": Key(ListOf(LINE), "Who receives the traffic, in the same words as `sources`."),
         "reason": Key(Scalar(values.line, LINE.json, literal=r"[<$]"), "Shown beside the rule."),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...module_utils.findings import Finding, any_fault, fault, fault_if, warning
+from ...module_utils.findings import Finding, any_fault, fault, fault_if
 from .files import ENCRYPTED, UNLOCK
 from .tree import Place, Text, is_showable, text
 from .values import Invalid, Odd, port_span, suggestion
@@ -109,16 +109,12 @@ class Ports:
         if not isinstance(value, list) or not spans or [last - first for first, last in spans] != [0, 0]:
             return spans
         (first, __), (last, __) = spans
-        fix = f'write "{min(first, last)}-{max(first, last)}" for the range, or "{first},{last}" for the two ports'
-        if first > last:
-            findings.append(
-                fault("input.value", place, "two numbers are a range, and the first is above the last", fix)
-            )
-            return None
-        if last - first > 1:
-            message = f"two numbers are a range, so this opens all {last - first + 1:,} ports from {first} to {last}"
-            findings.append(warning("input.port_range", place, message, fix))
-        return ((first, last),)
+        if 0 <= last - first <= 1:  # both readings give the same ports
+            return ((first, last),)
+        message = "a list of two numbers can mean two ports, or the range between them"
+        fix = f'write "{first},{last}" for the two ports, or "{min(first, last)}-{max(first, last)}" for the range'
+        findings.append(fault("input.port_range", place, message, fix))
+        return None
 
     def json_schema(self) -> dict[str, Any]:
         return self.entries.json_schema()

@@ -53,11 +53,13 @@ def schedulable_masters(cluster: Cluster) -> Iterator[Finding]:
     """The installer sets this by itself when its config has no compute replicas, as is usual with one's own VMs."""
     if cluster.manifests is None or "control_plane" in cluster.router_roles:
         return
-    for document in _documents(cluster.manifests, "cluster-scheduler-*.y*ml", []):
+    unreadable: list[Finding] = []
+    for document in _documents(cluster.manifests, "cluster-scheduler-*.y*ml", unreadable):
         if document.at("spec").is_true("mastersSchedulable"):
             message = "it lets routers run on the masters, where the plan sends no ingress traffic"
             fix = "set `mastersSchedulable: false` there, or `schedulable_masters: true` in the description"
             yield fault("load_balancer.routers", document.place.file, message, fix)
+    yield from unreadable
 
 
 def _disagreements(cluster: Cluster, spec: Foreign) -> Iterator[Finding]:

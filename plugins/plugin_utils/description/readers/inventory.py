@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.inventory.group import Group
+from ansible.utils.path import unfrackpath
 from ansible.vars.hostvars import HostVars
 
-from ....module_utils.findings import Finding, fault, listed, warning
+from ....module_utils.findings import Finding, Refusal, fault, listed, warning
+from ..files import UNLOCK
 from ..model import Cluster
 from ..tree import Items, Place, from_python, items
 from ..values import Address, as_address, suggestion
@@ -28,7 +32,32 @@ class Inventory:
     @classmethod
     def of_play(cls, variables: Mapping[str, Any]) -> Inventory:
         hostvars = variables.get("hostvars", {})
-        return cls(variables.get("groups", {}), hostvars.__getitem__, hostvars)
+
+        def variables_of(host: str) -> Mapping[str, Any]:
+            try:
+                found: Mapping[str, Any] = hostvars[host]
+            except AnsibleError as error:
+                raise _unreadable_variables(host, error) from None
+            return found
+
+        return cls(variables.get("groups", {}), variables_of, hostvars)
+
+    def unparsed_sources(self) -> list[str]:
+        """Return the inventory files that Ansible skipped with only a warning. A folder may hold other files too."""
+        if not isinstance(self.hostvars, HostVars):
+            return []
+        manager = self.hostvars._inventory
+        unparsed = []
+        for source in manager._sources:
+            if not source or "," in source:
+                continue
+            path = unfrackpath(source, follow=False)
+            is_absent_default = source in constants.config.get_config_value("DEFAULT_HOST_LIST") and not os.path.exists(
+                path
+            )
+            if path not in manager._inventory.processed_sources and not os.path.isdir(path) and not is_absent_default:
+                unparsed.append(path)
+        return unparsed
 
     def variables_in(self, group: str, name: str) -> Mapping[str, Any]:
         """The host's variables as they will be once a play has put it in that group. The inventory stays as it is."""
@@ -68,6 +97,15 @@ class Inventory:
 
     def parsed_addresses(self, host: str) -> list[Address]:
         return [address for value in self.addresses(host) if (address := as_address(str(value)))]
+
+
+def _unreadable_variables(host: str, error: AnsibleError) -> Refusal:
+    """Describe a broken group_vars or host_vars file. Ansible's own message quotes lines, which may hold secrets."""
+    origin = getattr(error.__context__, "obj", None)  # before 2.19, the path is in the message
+    file = re.search(r"[^\s'\"]*/(group|host)_vars/[^\s'\":]+", f"{getattr(origin, 'path', '')} {error}")
+    message = f"Ansible cannot read a group_vars or host_vars file of {host}"
+    fix = f"correct its YAML; if it is encrypted, {UNLOCK}"
+    return Refusal("input.file", file[0] if file else f"inventory host {host}", message, fix)
 
 
 def read(groups_by_role: Mapping[str, Sequence[str]], inventory: Inventory, findings: list[Finding]) -> Items:
