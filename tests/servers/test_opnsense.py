@@ -243,6 +243,7 @@ def test_the_releases_reminder_for_kea_is_still_read(start_router):
 def test_an_address_has_one_ptr_or_none(start_router, version):
     at = start_router(router := OpnSense(version))
     router.add_host("printer.example.org", "10.0.0.77")
+    router.apply()
     assert at.run("records", records=SINGLE_NODE[:-1]).warnings == ""
     assert router.pointers("10.0.0.10") == []
     at.run("records", records=[*SINGLE_NODE, address("print", 77)])
@@ -256,6 +257,7 @@ def test_an_address_has_one_ptr_or_none(start_router, version):
 def test_a_name_that_cannot_be_a_wildcard_gets_a_ptr_and_a_warning(start_router):
     at = start_router(router := OpnSense(OLD))
     router.add_host(f"old.api.{DOMAIN}", "10.0.0.77")
+    router.apply()
     warnings = at.run("records", records=[*SINGLE_NODE, address("registry.example.com", 60)]).warnings
     assert [line.split()[1] for line in warnings.splitlines()] == [f"api.{DOMAIN}:", "registry.example.com:"]
     assert router.is_running("unbound")
@@ -331,3 +333,15 @@ def test_someones_alias_does_not_go_with_our_row(start_router, made):
     router.add_alias("files.example.org", f"node0.{DOMAIN}")
     assert "files.example.org: someone added this alias" in at.refused("records", state="absent")
     at.run("records", state="absent", force=True)
+
+
+@pytest.mark.parametrize("name", ["mail.example.org", "*.lab.example.org"])
+def test_an_override_that_is_saved_and_not_applied_is_activated_only_with_force(start_router, name):
+    at = start_router(router := OpnSense())
+    router.add_host(name, "10.0.0.66")
+    assert f"would activate them with its own: {name} 10.0.0.66" in at.refused("records")
+    at.run("reservations")  # which reconfigures another service
+    assert "10.0.0.66" not in router.unbound()
+    at.run("records", force=True)
+    assert "10.0.0.66" in router.unbound()
+    at.run("records", state="absent")

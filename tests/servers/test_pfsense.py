@@ -1,6 +1,8 @@
 """pfSense as its users have it. test_routers.py has real Unbound as the judge."""
 
+import copy
 import re
+from unittest.mock import patch
 
 import pytest
 from ansible_collections.day0.network.plugins.plugin_utils.reporting import summary
@@ -48,9 +50,89 @@ def test_the_guides_privileges_are_enough_and_a_missing_one_is_named(start_route
     router.privileges, router.registers_mappings = needed | precautions, True
     assert at.run(job, **({"reservations": nodes(11, 10)} if row == "DHCP" else {})).warnings == ""
     at.run(job, state="absent")
-    for privilege in (name for name in needed if name.endswith("-get")):
+    before = copy.deepcopy(router.stored)
+    for privilege in needed:
         router.privileges = needed - {privilege}
         assert privilege in at.refused(job)
+    assert (router.stored, router.dirty) == (before, set())
+
+
+@pytest.mark.parametrize("denial", ["ENDPOINT_CLIENT_NOT_ALLOWED_BY_ACL", "ENDPOINT_INTERFACE_NOT_ALLOWED"])
+def test_a_denial_by_the_access_list_is_not_blamed_on_a_privilege(start_router, denial):
+    at = start_router(router := PfSense())
+    router.shuts_out = denial
+    assert "in the access list" in at.refused("records")
+
+
+def test_an_api_in_read_only_mode_is_refused_in_a_preview(start_router):
+    at = start_router(router := PfSense())
+    router.is_read_only = True
+    assert "READ_ONLY_MODE" in at.refused("records")
+
+
+def stage_an_edit(router, service):
+    if service == "dhcp_server":
+        router.add_lease(STRANGER, "10.0.0.66")
+    else:
+        router.add_host("mail.example.org", "10.0.0.66")
+    router.dirty.add(service)
+
+
+@EITHER_JOB
+@pytest.mark.parametrize("service", ["dhcp_server", "dns_resolver"])
+def test_staged_edits_of_either_service_are_activated_only_with_force(start_router, job, service):
+    at = start_router(router := PfSense())
+    stage_an_edit(router, service)
+    assert "someone else's unapplied changes" in at.refused(job)
+    assert "10.0.0.66" not in str(router.live)
+    at.run(job, force=True)
+    assert "10.0.0.66" in str(router.live)
+
+
+@EITHER_JOB
+def test_staged_edits_stop_a_teardown_but_not_a_run_without_changes(start_router, job):
+    at = start_router(router := PfSense())
+    at.run(job)
+    stage_an_edit(router, "dns_resolver")
+    assert at.run(job).writes == []
+    assert "someone else's unapplied changes" in at.refused(job, state="absent")
+    router.apply()
+    at.run(job, state="absent")
+
+
+def interrupt(at, job):
+    """Leave all of the run's changes stored, and none applied."""
+    serve = at.router.serve
+
+    def fail_the_last_write(request):
+        if request.values.get("apply") == "true":
+            return 400, "Bad Request", {}
+        return serve(request)
+
+    with patch.object(at.router, "serve", fail_the_last_write):
+        assert at.attempt(job).faults
+    assert at.router.live != at.router.stored
+
+
+@pytest.mark.parametrize("jobs", [("reservations", "records"), ("records", "reservations")])
+def test_an_interrupted_runs_own_changes_are_no_obstacle(start_router, jobs):
+    at = start_router(router := PfSense())
+    router.add_host("printer.example.org", "10.0.0.77")
+    router.add_lease(STRANGER, "10.0.0.77")
+    router.apply()
+    interrupt(at, jobs[0])
+    at.run(jobs[1])
+    at.run(jobs[0])
+    assert (router.live, router.dirty) == (router.stored, set())
+    assert "unapplied" not in str(router.live)
+
+
+@pytest.mark.parametrize(("job", "service"), [("reservations", "dhcp_server"), ("records", "dns_resolver")])
+def test_an_edit_staged_after_an_interrupted_run_is_not_taken_for_ours(start_router, job, service):
+    at = start_router(router := PfSense())
+    interrupt(at, job)
+    stage_an_edit(router, service)
+    assert "someone else's unapplied changes" in at.refused(job)
 
 
 @pytest.mark.parametrize("stored", [{"active_interface": ["lan", "_vip5f3a"]}, {"outgoing_interface": ["_llocopt1"]}])
@@ -107,8 +189,8 @@ def test_changes_that_stay_unapplied_are_never_passed_over_in_silence(start_rout
     at = start_router(router := PfSense())
     router.queue_full_for = 99
     assert "so they are not in force; press Apply Changes" in at.attempt("reservations").faults
-    assert "not applied; the cluster's may be among them" in at.run("reservations").warnings
-    assert "DHCP Server has stored changes" in at.attempt("records", check=True).warnings
+    assert "not applied, and the cluster's may be among them" in at.run("reservations").warnings
+    assert "DHCP Server has someone else's unapplied changes" in at.refused("records")
 
 
 @pytest.mark.parametrize("status", [502, 503])
@@ -127,7 +209,7 @@ def test_a_virtual_address_is_refused_first_and_its_409_is_not_retried(start_rou
     assert "10.0.0.10 is one of the router's virtual IPs" in at.refused("reservations")
     router.faults.append(("virtual_ips", 403, "", False))
     ran = at.attempt("reservations")
-    assert ("OVERLAPS" in ran.faults, len(ran.writes)) == (True, 1)
+    assert ("OVERLAPS" in ran.faults, len(ran.writes)) == (True, 2)  # the marker, and one mapping
 
 
 def test_what_is_null_is_read(start_router):

@@ -25,6 +25,7 @@ class OpnSense(Router):
     routes = {
         r"\w+ /api/(kea|unbound|dnsmasq)/service/(status|reconfigure)": "_service",
         r"GET /api/(kea|unbound|dnsmasq)/(?:dhcpv4|settings)/get": "_settings",
+        "GET /api/unbound/diagnostics/listlocaldata": "_local_data",
         r"\w+ /api/dnsmasq/leases/search": "_leases",
         r"\w+ /api/(\w+/\w+)/(search|get|add|set|del)_?(\w+)(?:/([\w-]+))?": "_rows",
     }
@@ -105,6 +106,15 @@ class OpnSense(Router):
         for table, name in DNSMASQ_SECTIONS.items() if service == "dnsmasq" else ():
             form[name] = {uuid: self._form(table, row) for uuid, row in self.stored[table].items()} or []
         return {"dhcpv4" if service == "kea" else service: form}
+
+    def _local_data(self, request):
+        """List what the running Unbound holds, as `unbound-control list_local_data` does."""
+        records = [
+            ("localhost", "A", "127.0.0.1"),
+            *re.findall(r'local-data: "(\S+) .*IN (\w+) (\S+)"', self.unbound()),
+        ]
+        data = [{"name": f"{name}.", "type": "IN", "rrtype": kind, "value": value} for name, kind, value in records]
+        return {"status": "ok", "data": data if self.is_running("unbound") else []}
 
     def _leases(self, request):
         return self._page(request, [{"address": address, "hwaddr": mac} for address, mac in self.held.items()])

@@ -237,7 +237,8 @@ class PfSense(Router):
         registered = [entry for entry in self.live["mappings"] if self.registers_mappings and entry.get("hostname")]
         hosts = [(f"{each['hostname']}.{each.get('domain') or 'home.arpa'}", each["ipaddr"]) for each in registered]
         for entry in self.live["overrides"]:
-            names = [f"{each['host']}.{each['domain']}" for each in (entry, *entry.get("aliases", ()))]
+            rows = (entry, *entry.get("aliases", ()))
+            names = [f"{row.get('host', '')}.{row['domain']}".lstrip(".") for row in rows]
             hosts += [(name, address) for address in entry["ip"] for name in names]
         lines, seen = [], set()
         for name, address in hosts:

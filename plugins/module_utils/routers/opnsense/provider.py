@@ -9,7 +9,7 @@ from typing import ClassVar, TypeVar
 
 from ...arguments import COMMON, TLS, CommonArguments, text
 from ...changes import Change, Changes, Item
-from ...findings import Refusal
+from ...findings import Refusal, listed
 from ...rest import Json, basic_auth
 from ...tls import TlsOptions
 from ..api import Forbidden, Missing
@@ -50,6 +50,10 @@ class Server:
         """A row without effect. OPNsense does not say whether its settings are in force, so while ours are not, this
         does."""
         raise NotImplementedError
+
+    def staged_edits(self) -> list[str]:
+        """Return other people's entries that are stored and not active, where the API shows what the daemon has."""
+        return []
 
 
 AnyServer = TypeVar("AnyServer", bound=Server)
@@ -96,6 +100,20 @@ class OpnSense(Router):
     def review(self, changes: Changes) -> None:
         self.watched = dict.fromkeys([*self.daemons, *_services_of(changes)])
         super().review(changes)
+        for server in self.servers:
+            if server.service in _services_of(changes) and not self.force:
+                self._require_no_staged_edits(server)
+
+    def _require_no_staged_edits(self, server: Server) -> None:
+        if not self.at_review.get(server.service):  # a daemon that is not running has nothing to compare with
+            return
+        if staged := server.staged_edits():
+            message = (
+                f"Someone else's changes to {server.service} are saved and not applied, and this run would activate "
+                f"them with its own: {listed(staged)}"
+            )
+            fix = "Apply or undo them in the web interface, and run again. To activate them now, set day0_force"
+            self.fault("pending", self.params["url"], message, fix)
 
     def states(self) -> Mapping[str, bool]:
         found = {name: self.api.json("GET", f"/{name}/service/status")["status"] for name in self.watched}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from ...addresses import family
+from ...addresses import as_address, family
 from ...changes import Item
 from ...marks import Mark
 from ...rrsets import is_under, plain_name
@@ -21,6 +21,7 @@ from .rows import Row, Table
 OVERRIDES = Table("unbound", "/unbound/settings/{}_host_override", "host")
 ALIASES = "/unbound/settings/{}_host_alias"
 FORWARDS = "/unbound/settings/{}_forward"
+LOCAL_DATA = "/unbound/diagnostics/listlocaldata"
 WRITTEN = ("enabled", "hostname", "domain", "rr", "server", "ttl", "addptr", "description")
 
 
@@ -87,6 +88,21 @@ class Unbound(Resolver):
     def reminder(self) -> Row:
         fields = {"enabled": "0", "hostname": "day0", "domain": "invalid", "rr": "A", "server": "127.0.0.1"}
         return Row(OVERRIDES, {**fields, "description": _reminder_text(self.mark, self.service)})
+
+    def staged_edits(self) -> list[str]:
+        """Compare the unmanaged address overrides with the data of the running Unbound."""
+        active = set()
+        for record in self.api.json("GET", LOCAL_DATA).get("data", ()):
+            if record["rrtype"] in ("A", "AAAA"):
+                active.add((plain_name(record["name"]), as_address(record["value"])))
+        if not active:  # it always has localhost, so its control socket did not answer
+            return []
+        return [
+            f"{entry.name} {entry.address}"
+            for entry in self.entries
+            if not self.mark.owns(entry.description)
+            and (entry.name.removeprefix("*."), as_address(entry.address)) not in active
+        ]
 
     def row_for(self, name: str, address: str, note: str) -> Row:
         host, domain = name_fields(name, note)

@@ -11,8 +11,9 @@ from ...findings import listed
 from ...rest import Json
 from .. import records, reservations
 from ..reservations import RESERVATION, Lease, not_sent
-from . import custom_options
-from .provider import CONNECTION, DHCP_DAEMONS, KEA, METHODS, Entry, PfSense, SessionOptions
+from . import custom_options, staging
+from .provider import CONNECTION, DHCP_DAEMONS, KEA, METHODS, PfSense, SessionOptions
+from .staging import Entry
 
 MOST_RESOLVERS, MOST_TIME_SERVERS = 4, 3
 USUAL_LEASE_SECONDS = 7200
@@ -53,10 +54,12 @@ class PfSenseDhcp(PfSense):
             )
             for server in self.servers
             for entry in server["staticmap"] or ()
+            if not staging.is_marker(entry, self.mark)
         ]
 
     def observe(self) -> Iterator[Item]:
         self.leases = self._leases()
+        yield from self.leftover_marker(entry for server in self.servers for entry in server["staticmap"] or ())
         reservations.require_no_conflict(self, self.params["reservations"], self.leases)
         for lease in self.leases:
             if (name := self.note_in(lease.description)) is not None:
@@ -161,6 +164,9 @@ class PfSenseDhcp(PfSense):
             else:
                 steps.append(change)
         return super().in_order(steps)
+
+    def place_for_marker(self, change: Change) -> Entry:
+        return {"parent_id": change.item.handle[1]}
 
     def request_for(self, change: Change) -> tuple[str, str, Entry]:
         values: Entry = {}

@@ -11,9 +11,10 @@ from ...findings import listed
 from ...rrsets import Key, plain_name, zone_text
 from .. import records
 from ..records import OVERRIDE, Host, full_name
-from . import custom_options
+from . import custom_options, staging
 from .custom_options import names_in
-from .provider import CONNECTION, METHODS, Entry, PfSense, SessionOptions
+from .provider import CONNECTION, METHODS, PfSense, SessionOptions
+from .staging import Entry
 
 BLOCK = "resolver options"
 UNKNOWN_TO_THE_API = re.compile(r"_vip.*|_lloc(?!wan$|lan$).*")  # interfaces that only the web form can store
@@ -38,10 +39,13 @@ class PfSenseDns(PfSense):
     params: DnsOptions
     section, service = "dns", "dns_resolver"
     daemons = ("unbound",)
+    more_writes = (("PATCH", "/dns_resolver/settings"),)
     arguments = {**CONNECTION, **RECORDS, "addresses": texts()}
 
     def observe(self) -> Iterator[Item]:
-        self.overrides = self.get("/dns_resolver/host_overrides")
+        stored = self.get("/dns_resolver/host_overrides")
+        yield from self.leftover_marker(stored)
+        self.overrides = [entry for entry in stored if not staging.is_marker(entry, self.mark)]
         self.settings = self.get("/dns_resolver/settings")
         if self.present and not self.settings["enable"]:
             self.fault("resolver", self.params["url"], "its DNS Resolver is off", "turn it on")
@@ -143,7 +147,7 @@ class PfSenseDns(PfSense):
         raise self.refusal("custom_options", self.params["url"], message, fix + "save, apply, and run again")
 
     def in_order(self, changes: Changes) -> list[Change]:
-        """The settings are the likeliest to be refused, so they go while nothing else is written."""
+        """The settings are the likeliest to be refused, so they go before any override."""
         return sorted(super().in_order(changes), key=lambda change: change.item.kind != BLOCK)
 
     def request_for(self, change: Change) -> tuple[str, str, Entry]:

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar
 
 from ...arguments import COMMON, TLS, CommonArguments, text
-from ...changes import Change, Changes
-from ...findings import Refusal
+from ...changes import Change, Changes, Item
+from ...findings import Refusal, listed
 from ...rest import PAUSES, Json
 from ...tls import TlsOptions
 from ..api import Forbidden
 from ..router import Router
+from . import staging
 from .api import PfSenseApi, QueueFull
+from .staging import DHCP_SERVER, DNS_RESOLVER, ENTRY_PATHS, Entry
 
 CONNECTION = {**COMMON, **TLS, "url": text(required=True), "api_key": text(required=True, no_log=True)}
 KEA = "kea-dhcp4"
 DHCP_DAEMONS = ("dhcpd", KEA)
 DAEMONS = (*DHCP_DAEMONS, "unbound")
-SERVICES = {"dhcp_server": "DHCP Server", "dns_resolver": "DNS Resolver"}
+SERVICES = {DHCP_SERVER: "DHCP Server", DNS_RESOLVER: "DNS Resolver"}
 METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
-Entry = dict[str, Json]
+UNAPPLIED = "unapplied changes"
 
 
 class SessionOptions(CommonArguments, TlsOptions):
@@ -34,6 +35,7 @@ class SessionOptions(CommonArguments, TlsOptions):
 class PfSense(Router):
     params: SessionOptions
     service: ClassVar[str]
+    more_writes: ClassVar[tuple[tuple[str, str], ...]] = ()  # methods and paths, beside those of its entries
 
     @cached_property
     def api(self) -> PfSenseApi:
@@ -50,6 +52,15 @@ class PfSense(Router):
         """Method, path and values. Ids are places in a list that each write re-sorts, so look them up afresh."""
         raise NotImplementedError
 
+    def place_for_marker(self, change: Change) -> Entry:
+        """Return the values that put the marker in the same list as this change's entry."""
+        return {}
+
+    def leftover_marker(self, entries: Iterable[Entry]) -> Iterator[Item]:
+        """Yield an item for an interrupted run's marker. Nothing wants it, so this run deletes it and applies."""
+        if any(staging.is_marker(entry, self.mark) for entry in entries):
+            yield Item(UNAPPLIED, self.service, f"an interrupted run did not apply the {SERVICES[self.service]}")
+
     def states(self) -> Mapping[str, bool]:
         """Applying either service restarts both."""
         answer = self.read_if_allowed("/status/services", "whether its daemons come back")
@@ -58,34 +69,88 @@ class PfSense(Router):
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        self._report_pending(self.service, changes)
-        for other in SERVICES.keys() - {self.service} if changes else ():
-            # Before 2.1.0 the DHCP server has no such path, and no request can wait for an apply.
-            with suppress(Forbidden):
-                self._report_pending(other, changes)
+        if changes:
+            for service in SERVICES:  # applying either one restarts both
+                self._require_no_staged_edits(service)
+            self._require_write_privileges()
+        elif not self._is_applied(self.service):
+            message = (
+                f"The {SERVICES[self.service]} has changes that are not applied, and the cluster's may be among them"
+            )
+            self.warn("pending", self.params["url"], message, "Review them in the web interface, and apply them")
 
-    def _report_pending(self, service: str, changes: Changes) -> None:
-        """They may be someone's unfinished work, or ours from a run that was cut short."""
-        if self.get(f"/{service}/apply")["applied"]:
+    def _is_applied(self, service: str) -> bool:
+        """Read the service's flag. Before 2.1.0 the DHCP server has none, so that version is refused here."""
+        return bool(self.get(f"/{service}/apply")["applied"])
+
+    def _require_no_staged_edits(self, service: str) -> None:
+        name, url = SERVICES[service], self.params["url"]
+        try:
+            is_applied = self._is_applied(service)
+        except Forbidden as refusal:
+            if not self.force:
+                message = (
+                    f"The key may not read whether the {name} has unapplied changes, which this run would activate"
+                )
+                self.fault("privileges", url, message, f"{refusal.finding.fix}, or set day0_force, and run again")
             return
-        outcome = "this run puts them in force with its own" if changes else "the cluster's may be among them"
-        message = f"its {SERVICES[service]} has stored changes that are not applied; {outcome}"
-        self.warn("pending", self.params["url"], message, "look them over in the web interface, and apply them")
+        if is_applied or self.force or self._is_staged_by_us(service):
+            return
+        message = f"The {name} has someone else's unapplied changes, and this run would activate them with its own"
+        fix = f"Apply or undo them under Services > {name}, and run again. To activate them now, set day0_force"
+        self.fault("pending", url, message, fix)
+
+    def _is_staged_by_us(self, service: str) -> bool:
+        try:
+            return staging.read(self.api, self.mark, service).is_staged_by_us
+        except Forbidden:  # a key that cannot read the service has not written to it either
+            return False
+
+    def _require_write_privileges(self) -> None:
+        """Try every kind of write, since undoing a change or finishing an apply can need any of them."""
+        writes = [(method, ENTRY_PATHS[self.service]) for method in METHODS.values()]
+        writes += [*self.more_writes, ("POST", f"/{self.service}/apply")]
+        lacking = []
+        for method, path in writes:
+            if not self.api.allows(method, "/services" + path):
+                lacking.append(self.api.privilege_for(method, "/services" + path))
+        if lacking:
+            message = f"The key's user lacks {listed(lacking)}, so the changes could be left half-written"
+            self.fault("privileges", self.params["url"], message, "Grant that under System > User Manager")
 
     def write(self, changes: Changes) -> Changes:
-        # The last write carries `apply`, so no kill can leave the changes stored and not in force.
-        *first, last = self.in_order(changes)
-        for change in first:
-            self._send(change, apply=False)
+        """Store the changes. The last request also applies them, so a single change needs no marker."""
+        wanted = Changes(change for change in changes if change.item.kind != UNAPPLIED)
+        steps, has_marker = self.in_order(wanted), bool(changes.of(UNAPPLIED))
+        if len(steps) == 1 and not has_marker:
+            self._send_and_apply(*self.request_for(steps[0]))
+        elif steps or has_marker:
+            if not has_marker:
+                self._add_marker(steps[0])
+            for change in steps:
+                self._send(*self.request_for(change), apply=False)
+            self._send_and_apply(*self._request_to_finish())
+        return Changes(Change(change.after, change.before) for change in wanted)
+
+    def _add_marker(self, first: Change) -> None:
+        checksum = staging.read(self.api, self.mark, self.service).checksum
+        marker = staging.new_marker(self.mark, self.service, checksum) | self.place_for_marker(first)
+        self._send("POST", ENTRY_PATHS[self.service], marker, apply=False)
+
+    def _request_to_finish(self) -> tuple[str, str, Entry]:
+        marker = staging.read(self.api, self.mark, self.service).marker
+        if marker is None:  # a second run of this cluster, or a person, has deleted it
+            return "POST", f"/{self.service}/apply", {}
+        return "DELETE", ENTRY_PATHS[self.service], {key: marker[key] for key in ("parent_id", "id") if key in marker}
+
+    def _send_and_apply(self, method: str, path: str, values: Entry) -> None:
         self.waiting_for("pfSense to apply the changes")
         try:
-            self._send(last, apply=True)
+            self._send(method, path, values, apply=True)
         except QueueFull:
             self._apply_when_there_is_room()
-        return Changes(Change(change.after, change.before) for change in changes)
 
-    def _send(self, change: Change, apply: bool) -> None:
-        method, path, values = self.request_for(change)
+    def _send(self, method: str, path: str, values: Entry, apply: bool) -> None:
         control = {"apply": apply, "async": False}  # else it says `applied` before anything has restarted
         if method == "DELETE":
             self.api.json(method, "/services" + path, **values, **{key: str(on).lower() for key, on in control.items()})
