@@ -1,10 +1,14 @@
 """dnsmasq and BIND on a host, and other people's BIND and PowerDNS."""
 
+import re
+
 import pytest
+import yaml
 
 from lab import hosts
 from lab.machine import Controller
 from support import acceptance, name_servers
+from support.api_server import serve_api
 from support.clusters import cluster, dual_stack
 from support.name_servers import nsupdate
 
@@ -15,6 +19,7 @@ SETTINGS = {
     "powerdns": {"url": "http://10.0.0.2:8081"},
 }
 ZONES = (*name_servers.ZONES, "0.1.0.0.0.0.d.f.ip6.arpa", "1.10.in-addr.arpa")
+DNS_FOR_ANYONE = {"protocol": "udp", "ports": 53, "sources": ["0.0.0.0/0"], "destinations": ["dns_server"]}
 ON_A_HOST, IN_A_ZONE = ["dnsmasq", "bind"], ["rfc2136", "powerdns"]
 
 
@@ -72,8 +77,6 @@ def test_it_forwards_for_its_own_networks_only(provider, served, driver, boot, p
     driver.provision(served())
     assert dig("www.example.net") == ["192.0.2.80"]
     services.write("/etc/resolv.conf", "# nothing\n")
-    # dnsmasq has no list of clients. It keeps to its own subnets once it has an address that the world could reach.
-    services.run("ip", "address", "add", "11.0.0.2/24", "dev", "eth0")
     driver.provision(
         served(
             {"forwarders": "10.0.0.3"},
@@ -84,6 +87,85 @@ def test_it_forwards_for_its_own_networks_only(provider, served, driver, boot, p
     assert Controller().dig("10.0.0.2", "-b", hosts.OUTSIDE, "www.example.net") == []
     assert Controller().dig("10.0.0.3", "-b", hosts.OUTSIDE, "www.example.net") == ["192.0.2.80"]
     assert services.sh("cat /etc/resolv.conf") == "# nothing\n"
+
+    def answers_outsider(**keys):
+        driver.provision(served({"forwarders": "10.0.0.3"}, **keys))
+        over_udp, over_tcp = (dig("-b", hosts.OUTSIDE, way, "www.example.net") for way in ("+notcp", "+tcp"))
+        assert over_udp == over_tcp
+        return over_udp == ["192.0.2.80"]
+
+    assert answers_outsider(networks={"clients": hosts.OUTSIDE})
+    assert not answers_outsider(networks={"clients": "0.0.0.0/0"})  # public ingress is no reason to resolve for anyone
+    assert answers_outsider(extra_flows=[DNS_FOR_ANYONE])
+
+
+def outsider_resolves():
+    assert dig("api.okd.example.com") == ["10.0.0.2"]
+    return dig("-b", hosts.OUTSIDE, "api.okd.example.com") == ["10.0.0.2"]
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"])
+def test_a_dnsmasq_that_we_started_keeps_its_limits(served, driver):
+    services, description = hosts.Host("services"), served({"forwarders": "10.0.0.3"})
+    services.write("/etc/resolv.conf", "nameserver 10.0.0.1\n")
+    driver.provision(description)
+    shared = services.sh("cat /etc/dnsmasq.d/day0.conf")
+    assert "listen-address=10.0.0.2" in shared
+
+    services.write("/etc/dnsmasq.d/cache.conf", "cache-size=1000\n")
+    assert driver.provision(description).changes == []
+    services.sh("systemctl restart nftables")
+    assert not outsider_resolves()
+    services.reboot()
+    assert not outsider_resolves()
+
+    services.sh("nft flush ruleset; rm -r /var/lib/day0")
+    assert outsider_resolves()
+    driver.provision(description)
+    assert not outsider_resolves()
+    assert services.sh("cat /etc/dnsmasq.d/day0.conf") == shared
+
+    driver.teardown(description)
+    assert services.sh("nft list ruleset; find /etc -name '*day0-dnsmasq*'") == ""
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"])
+@pytest.mark.parametrize(("interface", "was_open"), [("lo", False), ("eth0", True)])
+def test_a_dnsmasq_in_use_is_filtered_only_where_we_make_it_listen(served, driver, interface, was_open):
+    services = hosts.Host("services")
+    services.install("dnsmasq")
+    with services.administered({"/etc/dnsmasq.d/site.conf": f"no-resolv\ninterface={interface}\n"}, "dnsmasq"):
+        driver.provision(served())
+        assert outsider_resolves() == was_open
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"])
+def test_an_upgrade_does_not_take_dns_from_the_users_of_a_running_cluster(served, driver, plug):
+    services, on_services = hosts.Host("services"), {"provider": "dnsmasq", "host": "services"}
+    description = served(dhcp=on_services, endpoints={"api": "10.0.0.10", "ingress": "10.0.0.20"})
+
+    def as_an_earlier_release_left_it():
+        services.sh(
+            "sed -i /limits_clients/d /var/lib/day0/dnsmasq/*.json; systemctl disable --now day0-dnsmasq-filter;"
+            "find /etc -name 'day0-dnsmasq-filter*' -delete; systemctl daemon-reload"
+        )
+
+    def is_open():
+        return dig("-b", hosts.OUTSIDE, "api.okd.example.com") == ["10.0.0.10"]
+
+    driver.provision(description)
+    serve_api(plug("10.0.0.10/24", mac="52:54:00:00:00:10"), "master0")
+    as_an_earlier_release_left_it()
+    errors = driver.refused(description)
+    assert "dnsmasq answers DNS queries from anyone" in errors
+    assert yaml.safe_load(re.search(r"add `(\{.*?\})`", errors)[1]) == DNS_FOR_ANYONE
+    driver.provision(description | {"extra_flows": [DNS_FOR_ANYONE]})
+    assert is_open()
+
+    as_an_earlier_release_left_it()
+    driver.provision(description, force=True)
+    assert not is_open()
+    assert driver.provision(description | {"nodes": description["nodes"][:3]}).changes
 
 
 @pytest.mark.parametrize("provider", ON_A_HOST)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatch
 from functools import cached_property
 from ipaddress import ip_network
 
 from .. import files, system
-from ..addresses import as_address, family, of_family, within
+from ..addresses import ANYWHERE, as_address, family, of_family, within
 from ..files import Edits
 from ..marks import SHARED
 from ..rrsets import Key
+from . import dnsmasq_filter
 from .daemon import AFTER_THE_NETWORK, RESTART_PAUSE, UNITS
 from .dnsmasq_files import (
     FOLDER,
@@ -26,6 +28,7 @@ from .dnsmasq_files import (
     records_in,
     subnet_tag,
 )
+from .dnsmasq_filter import QueryFilter
 from .entries import Entry, EntryT, dhcp_entries, dns_entries
 from .name_server import NameServer
 from .subnets import POOL_LEASE_SECONDS, subnets_of
@@ -70,6 +73,11 @@ class Dnsmasq(NameServer[EntryT]):
     def is_borrowed(self) -> bool:
         return self.found("dnsmasq")["active"] or self.has_other_users()
 
+    @property
+    def is_started_by_us(self) -> bool:
+        """Return True if dnsmasq was not running before we came. It then keeps our limits, whatever is added later."""
+        return not self.found("dnsmasq")["active"]
+
     def require_usable(self) -> None:
         self.require_running_if_configured("dnsmasq")
         folders = [option.fields[0].rstrip("/") for option in self.named("conf-dir")]
@@ -79,16 +87,31 @@ class Dnsmasq(NameServer[EntryT]):
 
     def packages(self) -> Mapping[str, str]:
         # Debian's dnsmasq-base, which libvirt brings, has the program without the service.
-        return {"/etc/init.d/dnsmasq" if system.is_debian() else "dnsmasq": "dnsmasq"}
+        packages = {"/etc/init.d/dnsmasq" if system.is_debian() else "dnsmasq": "dnsmasq"}
+        if self.query_filter():
+            packages["nft"] = "nftables"
+        return packages
 
     def packaged_units(self) -> Sequence[str]:
         return ("dnsmasq",)
 
     def units(self) -> Sequence[str]:
-        return ("dnsmasq",)
+        return (dnsmasq_filter.UNIT, "dnsmasq") if self.query_filter() else ("dnsmasq",)
+
+    def control(self, verb: str, unit: str) -> None:
+        """Reload the filter, since a restart would leave the port open for a moment. A rollback may have removed it."""
+        if unit != dnsmasq_filter.UNIT:
+            super().control(verb, unit)
+        elif os.path.exists(dnsmasq_filter.UNIT_FILE):
+            super().control("reload-or-restart", unit)
+
+    def shortfall(self) -> str | None:
+        if self.query_filter() and not dnsmasq_filter.is_loaded():
+            return "the filter for DNS queries is not loaded"
+        return super().shortfall()
 
     def patterns(self) -> Sequence[str]:
-        return (self.path, SHARED_FILE, UNIT_DROP_IN, LATE_ADDRESS_DROP_IN)
+        return (self.path, SHARED_FILE, UNIT_DROP_IN, LATE_ADDRESS_DROP_IN, *dnsmasq_filter.paths())
 
     def units_in_files(self) -> Mapping[str, bool]:
         shared = list(options_in(SHARED_FILE))
@@ -120,11 +143,10 @@ class Dnsmasq(NameServer[EntryT]):
 
     def render(self) -> Mapping[str, str]:
         places = self._places()
-        listening = [*self._binding(places), *places]
+        listening = [*self._binding(), *places]
         rendered = {SHARED_FILE: files.marked(SHARED, [*listening, *self._forwarding(), *self._ranges()])}
-        if system.is_debian() and not self.found("dnsmasq")["active"]:
-            # Excepting an interface would turn off local-service.
-            setting = "ExecStartPost=" if "local-service" in listening else "Environment=DNSMASQ_EXCEPT=lo"
+        if system.is_debian() and self.is_started_by_us:
+            setting = "Environment=DNSMASQ_EXCEPT=lo"
             lines = ["# Keeps the service from making itself the host's resolver.", "[Service]", setting]
             rendered[UNIT_DROP_IN] = files.marked(SHARED, lines)
         if places and ("bind-interfaces" in listening or self.named("bind-interfaces")):
@@ -132,6 +154,8 @@ class Dnsmasq(NameServer[EntryT]):
             rendered[LATE_ADDRESS_DROP_IN] = files.marked(
                 SHARED, ["# It exits if its address is not there yet.", *retry]
             )
+        if query_filter := self.query_filter():
+            rendered |= dnsmasq_filter.render(query_filter)
         if self.entry:
             rendered[self.path] = files.marked(self.mark, self.lines(self.entry))
         return rendered
@@ -142,45 +166,59 @@ class Dnsmasq(NameServer[EntryT]):
         is_for_host = any(option.fields == ["host"] for option in self.named("local-service"))
         return is_for_host and not self.named("interface", "listen-address", "except-interface")
 
-    @property
-    def must_name_places(self) -> bool:
-        """EL's own file restricts it to the loopback. It comes with the package, so it may not be there yet."""
-        is_stock_el = not system.is_debian() and not self.is_borrowed
-        return is_stock_el or self._serves_only_its_host or bool(self.named("interface", "listen-address"))
+    def _listens_on(self) -> tuple[list[str], list[str]]:
+        """Return the addresses and interfaces that we name. Naming any would restrict a dnsmasq that names none."""
+        if not (self.is_started_by_us or self._serves_only_its_host or self.named("interface", "listen-address")):
+            return [], []
+        addresses = {address for tenant in dns_entries(self.all_tenants) for address in tenant["addresses"]}
+        interfaces = {name for tenant in dhcp_entries(self.all_tenants) for name in tenant["interfaces"]}
+        return sorted(addresses), sorted(interfaces)
 
     def _places(self) -> list[str]:
-        """Naming one would turn off local-service, which is all that keeps a public address from being open."""
-        addresses = sorted({address for tenant in dns_entries(self.all_tenants) for address in tenant["addresses"]})
-        interfaces = sorted({name for tenant in dhcp_entries(self.all_tenants) for name in tenant["interfaces"]})
-        if not self.must_name_places and (self.is_borrowed or self._is_public(interfaces, addresses)):
-            return []
+        addresses, interfaces = self._listens_on()
         return [*(f"listen-address={address}" for address in addresses), *(f"interface={name}" for name in interfaces)]
 
-    def _binding(self, places: list[str]) -> Iterator[str]:
+    def _binding(self) -> Iterator[str]:
         """It does not start with both `bind-interfaces` and `bind-dynamic`, and EL9's own file has the first."""
-        if self.is_borrowed:
+        if not self.is_started_by_us:
             if self._serves_only_its_host:
                 yield from ["interface=lo"] if self.named("bind-dynamic") else ["interface=lo", "bind-interfaces"]
             return
         if not dns_entries(self.all_tenants):
             yield "port=0"
-        if not system.is_debian():
-            yield "bind-interfaces"
-        elif not self.named("bind-interfaces"):
+        if system.is_debian() and not self.named("bind-interfaces"):
             yield "bind-dynamic"
-        if not places:
-            yield "local-service"
+        elif not system.is_debian() and not self.named("bind-dynamic"):
+            yield "bind-interfaces"
 
-    def _is_public(self, interfaces: list[str], addresses: list[str]) -> bool:
-        if not addresses:
-            return False
-        served = [own.ip for own, name in self.addresses.items() if name in interfaces or str(own.ip) in addresses]
-        return any(address.is_global for address in served)
+    def query_filter(self) -> QueryFilter | None:
+        """Return the filter for the places where dnsmasq answers queries only because of us, if there are any."""
+        dns_tenants = dns_entries(self.all_tenants)
+        addresses, interfaces = self._listens_on()
+        exempt: list[str] = []
+        if self.is_started_by_us:
+            if not dns_tenants:
+                return None  # its DNS is turned off
+        else:
+            exempt = [field for option in self.named("listen-address") for field in option.fields if as_address(field)]
+            served = [str(own.ip) for own, name in self.addresses.items() if self._is_named_by_the_site(name)]
+            addresses = [address for address in addresses if address not in (*exempt, *served)]
+            interfaces = [name for name in interfaces if not self._is_named_by_the_site(name)]
+        if not addresses and not interfaces:
+            return None
+        clients = list(subnets_of(dhcp_entries(self.all_tenants)))
+        for tenant in dns_tenants:
+            # A cluster without the key was open to anyone, and only its own run may end that.
+            clients += tenant["clients"] if tenant.get("limits_clients") else ANYWHERE
+        return QueryFilter(addresses, interfaces, exempt, sorted(set(clients)))
+
+    def _is_named_by_the_site(self, interface: str) -> bool:
+        return any(fnmatch(interface, pattern) for option in self.named("interface") for pattern in option.fields)
 
     @property
     def has_own_upstream(self) -> bool:
         """Whether the site has chosen where other names are looked up, which is then not ours to change."""
-        if self.named("no-resolv", "resolv-file") or (self.is_borrowed and self.host_resolvers):
+        if self.named("no-resolv", "resolv-file") or (not self.is_started_by_us and self.host_resolvers):
             return True
         # `server=/domain/address` forwards that domain alone.
         return any(not option.fields[0].startswith("/") for option in self.named("server"))
@@ -192,7 +230,7 @@ class Dnsmasq(NameServer[EntryT]):
         if not forwarders or self.has_own_upstream:
             return []
         servers = [f"server={address}" for address in forwarders]
-        return servers if self.is_borrowed else ["no-resolv", *servers]
+        return ["no-resolv", *servers] if self.is_started_by_us else servers
 
     def is_declared(self, cidr: str) -> bool:
         """Whether the administrator has a range in this subnet, which then serves our reservations too."""
@@ -219,3 +257,5 @@ class Dnsmasq(NameServer[EntryT]):
             if system.is_debian():
                 command.append(f"--conf-dir={stage}{FOLDER},.dpkg-dist,.dpkg-old,.dpkg-new")
             self.require_accepted(system.attempt(*command), stage)
+        if rules := edits.get(dnsmasq_filter.rules_path()):
+            self.require_accepted(system.attempt("nft", "--check", "--file", "-", feed=rules))

@@ -9,9 +9,10 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
 from .. import files
-from ..addresses import as_address, family, within
+from ..addresses import ANYWHERE, as_address, family, within
 from ..marks import owner_in, short_hash
 from ..rrsets import Key, plain_name
+from .dnsmasq_filter import stored_clients
 from .entries import DhcpEntry, Entry, bare_dhcp_entry, bare_dns_entry
 
 MAIN, FOLDER = "/etc/dnsmasq.conf", "/etc/dnsmasq.d"
@@ -104,6 +105,9 @@ def our_entries(own_addresses: list[str]) -> Iterator[Entry]:
         if cluster and path.endswith("-dns.conf"):
             dns = bare_dns_entry(cluster, values("listen-address") or own_addresses, [], values("server"))
             dns["records"] = [[*key, value] for option in options_in(path) for key, value in _stated_in(option)]
+            clients = stored_clients()
+            if clients is not None:
+                dns["clients"], dns["limits_clients"] = clients, not set(clients) & set(ANYWHERE)
             yield dns
         elif cluster:
             dhcp = bare_dhcp_entry(cluster, [name for name in values("interface") if name != "lo"])

@@ -172,12 +172,18 @@ def _pointers_to_come(plan: Plan) -> Iterator[RecordArgument]:
             yield RecordArgument(name=f"{label}.{parent}", type="PTR", value=None, optional=False)
 
 
+def _dns_clients(plan: Plan) -> Iterator[object]:
+    """Yield who may query. The modules ignore a /0, so one that `extra_flows` asks for goes as its two halves."""
+    for cidr in plan.dns_clients:
+        yield from cidr.subnets() if cidr.prefixlen == 0 else [cidr]
+
+
 def resolver(plan: Plan, job: Job) -> ResolverArguments:
     cluster, networks = plan.cluster, plan.cluster.networks
     return {
         **records(plan, job),
         "networks": machine_ranges(cluster),
-        "clients": texts((*(networks.admin or ()), *networks.clients)),
+        "clients": texts(_dns_clients(plan)),
         "addresses": texts(networks.nameservers),
         "forwarders": texts(cluster.sections["dns"].options.get("forwarders", ())),
     }

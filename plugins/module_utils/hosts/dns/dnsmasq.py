@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from ipaddress import ip_address
 
-from ...addresses import as_address
+from ...addresses import ANYWHERE, as_address, family, not_covered
+from ...changes import Changes
 from ...findings import listed
 from ...rrsets import Key, is_under
 from ..dnsmasq import HOSTS_FILE, Dnsmasq
@@ -19,10 +20,7 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         self.require_usable()
         entry = super().request()
         self._require_answering_for_cluster()
-        public = [address for address in entry["addresses"] if ip_address(address).is_global]
-        if public and self.must_name_places:
-            message = f"dnsmasq must be told to listen on {listed(public)}, and then answers anyone who can reach that"
-            self.warn("public", self.host, message, "admit only your own networks to port 53, or use `bind`")
+        entry["limits_clients"] = True
         if entry["forwarders"] and self.has_own_upstream:
             message = (
                 f"dnsmasq already has an upstream, which others rely on, so {listed(entry['forwarders'])} is not used"
@@ -41,6 +39,29 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
             if from_upstream := [copy for copy in copies if foreign[Key(*copy[:2])].source == UPSTREAM]:
                 entry["copied"] = from_upstream
         return entry
+
+    def review(self, changes: Changes) -> None:
+        stored = self.ledger.entry
+        if self.entry and stored and not stored.get("limits_clients"):
+            self._report_closed_path(self.entry)
+        super().review(changes)
+
+    def _report_closed_path(self, entry: DnsEntry) -> None:
+        """Report that a resolver which answered anyone will now answer only its clients."""
+        if not (query_filter := self.query_filter()):
+            return
+        families = set(map(family, entry["addresses"]))
+        closed = not_covered([cidr for cidr in ANYWHERE if family(cidr) in families], query_filter.clients)
+        if not closed:
+            return
+        message = f"dnsmasq answers DNS queries from anyone, and this run would allow only {listed(entry['clients'])}"
+        ranges = ", ".join(f'"{cidr}"' for cidr in closed)
+        fix = (
+            f"to keep it open, add `{{protocol: udp, ports: 53, sources: [{ranges}], destinations: [dns_server]}}`"
+            " and the same for tcp to `extra_flows`; to close it, list its users in `networks.clients` and set"
+            " day0_force once"
+        )
+        self.report_disruption("closes", f"{listed(entry['addresses'])} port 53", message, fix)
 
     def sites_forwarders(self) -> list[str]:
         stated = list(filter(None, (as_address(option.fields[0]) for option in self.named("server"))))
