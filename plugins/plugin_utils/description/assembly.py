@@ -221,6 +221,7 @@ def _sections(
     sections = {}
     for name in SECTIONS:
         options = _with_paths(settings.under(name), folder)
+        is_stated = "provider" in options
         provider = options.pop("provider", usual[name])
         chosen = descriptor_of(name, provider)
         if chosen.platform and not chosen.serves_any_machines and cluster.install_method == "ipi":
@@ -232,7 +233,8 @@ def _sections(
             provider = "none"
         as_files = _comes_as_files(descriptor_of(name, provider), options.get("delivery"), cluster, inventory)
         addresses = _addresses_of_hosts(options.get("host"), cluster, inventory)
-        sections[name] = Section(name, provider, options, inventory.hosts(options.get("host", "")), addresses, as_files)
+        hosts = inventory.hosts(options.get("host", ""))
+        sections[name] = Section(name, provider, options, hosts, addresses, as_files, is_stated)
     return sections
 
 

@@ -144,6 +144,7 @@ class Section:
     hosts: tuple[str, ...]  # what the inventory has for `host`
     addresses: tuple[Address, ...]  # of those hosts, where known
     as_files: bool  # the work is written down for an installer, and not done by the provider's own module
+    is_stated: bool  # the description names the provider, which is otherwise a default
 
     @property
     def descriptor(self) -> Descriptor:
