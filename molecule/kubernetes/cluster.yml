@@ -17,7 +17,7 @@ nodes:
   - {name: master0, role: control_plane, ip: 10.0.0.10, mac: "52:54:00:00:00:10"}
   - {name: master1, role: control_plane, ip: 10.0.0.11, mac: "52:54:00:00:00:11"}
   - {name: worker0, role: worker, ip: 10.0.0.20, mac: "52:54:00:00:00:20"}
-security_groups: {provider: nftables, filter_forwarded: true}
+security_groups: {provider: nftables}
 dhcp: {provider: dnsmasq, host: services}
 dns: {provider: dnsmasq, host: services}
 load_balancer: {provider: haproxy, host: services}

@@ -142,14 +142,15 @@ options:
   networks:
     description: >-
       The machine networks, which are the ranges that the nodes' own addresses are in, such as V([192.0.2.0/24]). The
-      node must have an address in one of them, and only that side of the node is filtered.
+      node must have an address in one of them, and that side of the node is filtered. On its other interfaces, only
+      the ports of etcd, the kubelet and Ignition are.
     type: list
     elements: str
     default: []
   pod_networks:
     description: >-
       The ranges that pods get their addresses from, such as V([10.128.0.0/14]). With firewalld they get a zone that
-      accepts everything. The nftables table lets the node's own pods pass without this option.
+      accepts everything. The node routes for them, and lets its own pods reach its kubelet.
     type: list
     elements: str
     default: []
@@ -169,8 +170,16 @@ options:
       Whether O(rules) also applies to ports that the node forwards, such as NodePorts, hostPorts and a container's
       published ports. Otherwise they are open to anyone who can reach the node.
     type: bool
-    default: false
+    default: true
     version_added: 0.2.0
+  filter_routed:
+    description: >-
+      Whether the node routes to and from the machine network only for O(members), O(pod_networks), and the O(rules)
+      that have an address range among their destinations. Otherwise anyone can use the node as a router, and reach
+      the addresses of its other interfaces through the machine network.
+    type: bool
+    default: true
+    version_added: 0.3.0
 """
 
     ROUTER_RESOLVER = r"""

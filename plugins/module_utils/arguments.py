@@ -56,7 +56,8 @@ NODE_FIREWALL = {
     "networks": texts(),
     "pod_networks": texts(),
     "admin_is_known": flag(),
-    "filter_forwarded": flag(),
+    "filter_forwarded": flag(default=True),
+    "filter_routed": flag(default=True),
 }
 RECORDS = {
     "records": entries(
@@ -119,6 +120,7 @@ class NodeFirewallArguments(TypedDict):
     pod_networks: list[str]
     admin_is_known: bool
     filter_forwarded: bool
+    filter_routed: bool
 
 
 class RecordArgument(TypedDict):

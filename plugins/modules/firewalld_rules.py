@@ -8,10 +8,15 @@ DOCUMENTATION = r"""
 module: firewalld_rules
 short_description: Keep a node's firewall in firewalld
 description:
-  - Filters the managed node with one firewalld zone for the cluster's peers and one for its pods. It refuses to reload
-    firewalld while that has settings which are not permanent. If it starts firewalld, other interfaces stay open.
-  - Listening ports that it closes are named in a warning, in check mode too.
-  - The SSH session that runs the module is always admitted. The module needs root and systemd.
+  - Filters the managed node with one firewalld zone for the machine network, one for the pods, and a policy for other
+    sources. An nftables table beside them filters SSH, etcd, the kubelet, and forwarded and routed traffic. If the
+    module starts firewalld, other interfaces stay open.
+  - A change to the addresses in O(members) is made without a reload. The module refuses to reload firewalld while that
+    has settings which are not permanent.
+  - Listening ports and open connections that it closes are named in a warning, in check mode too.
+  - If O(rules) does not allow the SSH session that runs the module, the module refuses. With O(force), it adds a rule
+    for that session.
+  - The module needs root and systemd.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:

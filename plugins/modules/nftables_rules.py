@@ -9,9 +9,11 @@ module: nftables_rules
 short_description: Keep a node's firewall in nftables
 description:
   - Filters the managed node with an nftables table of its own, which a systemd service loads now and at each boot. What
-    arrives on the machine network's interface and matches no rule is dropped. Forwarded traffic passes, unless
-    O(filter_forwarded) is set. Listening ports that it closes are named in a warning, in check mode too.
-  - The SSH session that runs the module is always admitted. The module needs root and systemd.
+    arrives on the machine network's interface and matches no rule is dropped, forwarded and routed traffic too.
+  - Listening ports and open connections that it closes are named in a warning, in check mode too.
+  - If O(rules) does not allow the SSH session that runs the module, the module refuses. With O(force), it adds a rule
+    for that session.
+  - The module needs root and systemd.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:

@@ -64,6 +64,19 @@ def test_a_ruleset_that_was_flushed_by_hand(site, driver, provider):
     assert "10250" in worker.sh("nft list ruleset")
 
 
+def test_a_firewall_from_another_plan_or_with_etcd_open_to_the_world_is_an_error(site, driver):
+    site.boot("master0", "worker0")
+    to_etcd = {"protocol": "tcp", "ports": 2379, "destinations": "control_plane"}
+    narrow = of_two(security_groups="nftables", extra_flows=[to_etcd | {"sources": "192.0.2.0/24"}])
+    wide = of_two(security_groups="nftables", extra_flows=[to_etcd | {"sources": "0.0.0.0/0"}])
+    driver.provision(narrow)
+    assert driver.verify(narrow).faults == []
+    outcome = driver.verify(wide)
+    names(outcome, "in_force master0: The node's firewall was made from another plan")
+    names(outcome, "exposed master0: .* etcd, tcp/2379")
+    assert len(outcome.faults) == 2
+
+
 def test_a_stalled_install_whose_bootstrap_answers_only_directly(site, driver, plug):
     bootstrap = plug("10.0.0.9/24", mac=NODES[0]["mac"])
     serve_api(bootstrap, "bootstrap", 6443, 22623)

@@ -354,7 +354,8 @@ def test_rules_in_force_on_proxmox(lab, driver):
         api("POST", f"/nodes/pve1/qemu/{103 if action == 'DROP' else 101}/firewall/rules", **rule)
     outcome = driver.verify(description)
     names(outcome, r"master0 -> worker0 tcp/10250 is blocked: VM worker0 \(103\) drops it first")
-    names(outcome, "master1: the kubelet, tcp/10250, is open to the world", "warn")
+    names(outcome, "master1: the kubelet, tcp/10250, is open to the world")
+    names(driver.verify(description | {"security_groups": "external"}), "tcp/10250, is open to the world", "warn")
     server.close()
 
 

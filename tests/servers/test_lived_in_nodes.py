@@ -8,6 +8,7 @@ import yaml
 from lab import hosts
 from lab.machine import Controller
 from support import sites
+from support.api_server import serve_api
 from support.clusters import cluster
 from support.playbooks import play
 from support.sites import has_ssh
@@ -88,36 +89,39 @@ def test_listeners_are_named_first_with_the_flows_that_keep_them(provider, maste
     assert (outsider.reaches(master.ip, 8080), outsider.reaches(master.ip6, 8080)) == (True, True)
 
 
-def test_ssh_on_another_port_and_earlier_controllers_stay_open(provider, master, plug, tmp_path):
+def test_ssh_follows_its_port_and_a_former_controller_loses_it(provider, master, plug, tmp_path):
     master.write("/etc/ssh/sshd_config.d/site.conf", "Port 2222\n")
     master.run("systemctl", "restart", "ssh")
     description = cluster(security_groups=provider, networks={"admin": "10.0.0.77"})
     description["nodes"] = description["nodes"][:1]
     options = ("-i", hosts.INVENTORY, "--skip-tags=verify", "-eansible_port=2222")
     elsewhere = f"-eansible_ssh_args=-b{hosts.OUTSIDE}"
-    play("provision", tmp_path, *options, "-eansible_ssh_args=-C", description=description)
+    play("provision", tmp_path, *options, "-eansible_ssh_args=-C", "-eday0_force=true", description=description)
     assert [has_ssh(plug(f"10.0.0.{number}/24"), master.ip, 2222) for number in (77, 99)] == [True, False]
 
     description["networks"]["admin"] = ["10.0.0.77", hosts.OUTSIDE]
     play("provision", tmp_path, *options, "-eansible_ssh_args=-C", description=description)
-    played = play("provision", tmp_path, *options, elsewhere, description=description)
-    assert "an earlier run's controller, 10.0.0.1" in played.output
-    assert (played.changed, has_ssh(Controller(), master.ip, 2222)) == (0, True)
+    assert has_ssh(Controller(), master.ip, 2222)
+
+    serve_api(plug("10.0.0.2/24"), "balancer")
+    refused = play("provision", tmp_path, *options, elsewhere, description=description, succeeds=False)
+    assert "To keep it open, add 10.0.0.1 to `networks.admin`" in str(refused.faults)
+    play("provision", tmp_path, *options, elsewhere, "-eday0_force=true", description=description)
+    assert not has_ssh(Controller(), master.ip, 2222)
 
 
-def test_forwarded_ports_pass_with_a_warning_or_follow_the_plan(provider, master, driver, plug):
+def test_published_ports_are_named_first_and_follow_the_plan(provider, master, driver, plug):
     flow = {"protocol": "tcp", "ports": 8888, "sources": "10.0.0.97", "destinations": "control_plane"}
     with sites.busy_node(master) as (working, outside):
         before = working()
-        assert "NodePorts and hostPorts" in str(driver.provision(cluster(security_groups=provider)).findings("warn"))
-        assert working() == before == dict.fromkeys(before, True)
-
-        description = cluster(security_groups={"provider": provider, "filter_forwarded": True}, extra_flows=[flow])
-        warnings = str(driver.provision(description).findings("warn"))
-        assert ("forwarded ports, such as tcp/8888" in warnings, "NodePorts and hostPorts" in warnings) == (True, False)
-        assert working() == before | {"its published port": False}
+        assert before == dict.fromkeys(before, True)
+        description = cluster(security_groups=provider, extra_flows=[flow])
+        assert "forwarded ports, such as tcp/8888" in str(driver.provision(description).findings("warn"))
+        assert working() == before
+        assert not outside.reaches(master.ip, 8888)
         assert plug("10.0.0.97/24").reaches(master.ip, 8888)
-        assert driver.provision(description).changes == []
+        again = driver.provision(description)
+        assert (again.changes, "forwarded" in str(again.findings("warn"))) == ([], False)
 
         driver.provision(cluster(security_groups={"provider": provider, "filter_forwarded": False}))
         assert outside.reaches(master.ip, 8888)

@@ -61,10 +61,10 @@ def test_the_controller_is_never_cut_off(provider, master, plug, tmp_path):
         "-e",
         "ansible_ssh_args=-C",
     )  # a new session for each task
-    assert (
-        "no rule admits this controller, 10.0.0.1"
-        in play("provision", tmp_path, *options, description=description).output
-    )
+    refused = play("provision", tmp_path, *options, description=description, succeeds=False)
+    assert ("This run connects from 10.0.0.1 to port 22" in str(refused.faults), refused.changed) == (True, 0)
+    forced = play("provision", tmp_path, *options, "-eday0_force=true", description=description)
+    assert "That address has a rule of its own" in " ".join(forced.output.split())
     master.reboot()
     assert play("provision", tmp_path, *options, description=description).changed == 0
     banner = "timeout 2 bash -c 'head -c3 </dev/tcp/10.0.0.10/22' || true"
@@ -130,9 +130,10 @@ def test_a_bad_sysctl_changes_nothing(master, driver, extra, said):
     assert master.sh("sysctl -n net.ipv4.ip_forward; find /etc /var/lib -name '*day0*'") == "0\n"
 
 
-def coreos(**keys):
+def coreos(networks=None, **keys):
     settings = {"sysctls": "machine_config", "security_groups": {"provider": "nftables", "delivery": "machine_config"}}
-    model = plan(cluster(cni="antrea", networks={"ntp": "time.example.com"}, **settings, **keys)).model
+    networks = {"ntp": "time.example.com", **(networks or {})}
+    model = plan(cluster(cni="antrea", networks=networks, **settings, **keys)).model
     return {name: yaml.safe_load(text) for section in settings for name, text in model.files_of(section).items()}
 
 
@@ -160,7 +161,7 @@ def test_ignition_validate_accepts_every_manifest_in_silence(master):
     assert validate({"ignition": {"version": "3.2.0"}, "storage": {"files": [{"path": "relative"}]}})
 
 
-def test_the_coreos_firewall_guards_three_services_and_ignores_new_workers(master, plug):
+def test_the_coreos_firewall_guards_services_and_routes_and_ignores_new_workers(master, plug):
     assert coreos(workers=1) == coreos(workers=5)
     manifest = coreos()["99-day0-master-nftables.yaml"]
     (unit,) = manifest["spec"]["config"]["systemd"]["units"]
@@ -178,6 +179,31 @@ def test_the_coreos_firewall_guards_three_services_and_ignores_new_workers(maste
     assert reached(plug("10.0.0.25/24")) == [8080, 10250, 22623]
     assert reached(Controller(), hosts.OUTSIDE) == [8080]
     assert [port for port in (8080, *acceptance.PORTS) if Controller().reaches(master.ip6, port)] == [8080]
+
+    storage, neighbour = sites.attach(master, "storage", sites.STORAGE), plug("10.0.0.99/24")
+    storage_nic, storage_server = f"{sites.STORAGE}.1", f"{sites.STORAGE}.2"
+    assert [port for port in (8080, *acceptance.PORTS) if storage.reaches(storage_nic, port)] == [8080]
+
+    master.listen(30080)
+    assert neighbour.reaches(master.ip, 30080)
+    assert not Controller().reaches(master.ip, 30080, hosts.OUTSIDE)
+
+    master.sh("sysctl net.ipv4.ip_forward=1")
+    pod = master.add_pod("pod")
+    for machine in (storage, neighbour, pod):
+        machine.listen(80)
+    neighbour.run("ip", "route", "add", "default", "via", master.ip)
+    assert (neighbour.reaches("10.128.0.2", 80), pod.reaches("10.0.0.99", 80)) == (True, True)
+    assert (neighbour.reaches(storage_server, 80), storage.reaches("10.0.0.99", 80)) == (False, False)
+
+    flow = {"protocol": "tcp", "ports": 80, "sources": "10.0.0.99", "destinations": storage_server}
+    opened = coreos(features="nodeport-clients", extra_flows=[flow], networks={"clients": hosts.OUTSIDE})
+    (ruleset,) = files_in(opened["99-day0-master-nftables.yaml"]).values()
+    master.run("nft", "--file", "-", input=ruleset)
+    assert Controller().reaches(master.ip, 30080, hosts.OUTSIDE)
+    assert neighbour.reaches(storage_server, 80)
+    storage.remove()
+    pod.remove()
 
 
 def test_the_assisted_installer(driver):
@@ -232,9 +258,13 @@ def test_the_sites_firewalld_goes_on_masquerading_and_forwarding_ports(master, d
         return container.reaches("10.0.0.99", 80), client.reaches(master.ip, 8082), client.reaches(master.ip, 10250)
 
     assert passing() == (True, True, True)
-    driver.provision(cluster(security_groups="firewalld"))
+    assert "tcp/8082" in str(driver.provision(cluster(security_groups="firewalld")).findings("warn"))
+    assert passing() == (True, False, False)
+    flow = {"protocol": "tcp", "ports": 8082, "sources": "10.0.0.99", "destinations": "control_plane"}
+    description = cluster(security_groups="firewalld", extra_flows=[flow])
+    driver.provision(description)
     assert passing() == (True, True, False)
-    assert driver.provision(cluster(security_groups="firewalld")).changes == []
+    assert driver.provision(description).changes == []
     container.remove()
 
 

@@ -95,7 +95,8 @@ def attach(host, name, network):
 def busy_node(host):
     """It has a storage NIC, SSH on 2222 too, and a container whose port 80 is published as 8888.
 
-    It must listen on 8080, and have iptables. Yields a function that says which of those work, and an outsider.
+    It must listen on 8080, and have iptables. Yields a function that says which of those work, and an outsider
+    from which to try the published port.
     """
     storage, container = attach(host, "storage", STORAGE), attach(host, "container", CONTAINER)
     outside = hosts.plug("outside", "10.0.0.98/24", "fd00:10::98/64")
@@ -113,7 +114,6 @@ def busy_node(host):
             "SSH on 2222": has_ssh(Controller(), host.ip, 2222),
             "the container's way out": container.reaches("10.0.0.98", 80),
             "its way to the host": container.reaches(f"{CONTAINER}.1", 8080),
-            "its published port": outside.reaches(host.ip, 8888),
         }
 
     host.write("/etc/ssh/sshd_config.d/site.conf", "Port 22\nPort 2222\n")

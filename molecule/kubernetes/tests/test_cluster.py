@@ -139,9 +139,6 @@ def test_a_worker_can_be_added(description, run):
     description["nodes"].append({"name": WORKER1.name, "role": "worker", "ip": WORKER1.ip, "mac": WORKER1.mac})
     node.start([WORKER1.name])
     assert run("provision", "--skip-tags=verify").changed
-    if FIREWALL == "firewalld":  # it drops every new connection while it reloads
-        for each in AT_FIRST:
-            drops.count_from_zero(each)
     WORKER1.use_dhcp()
     drops.start_counting(WORKER1, NODES)
     cluster.join(WORKER1)

@@ -283,7 +283,8 @@ DESCRIPTION = Record(
                 choice((OVER_SSH, AS_MACHINE_CONFIG)),
                 "Over SSH, or as a MachineConfig. Default on OpenShift: the latter, if no node is in the inventory.",
             ),
-            filter_forwarded=Key(BOOLEAN, "Hold NodePorts and hostPorts to the plan too; unset: no, and a warning."),
+            filter_forwarded=Key(BOOLEAN, "`false`: NodePorts and hostPorts are open to everyone."),
+            filter_routed=Key(BOOLEAN, "`false`: the nodes route for everyone, to and from the machine network."),
             remote_groups=Key(
                 BOOLEAN, "`false`: rules name the machine network, not groups, which is faster on ML2/OVS."
             ),

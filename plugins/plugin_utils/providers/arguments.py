@@ -9,7 +9,6 @@ from ...module_utils.addresses import as_address
 from ...module_utils.arguments import (
     DhcpArguments,
     DhcpServerArguments,
-    NodeFirewallArguments,
     RecordArgument,
     RecordsArguments,
     ResolverArguments,
@@ -104,20 +103,6 @@ def rules(plan: Plan) -> list[RuleArgument]:
 
 def visited_node(plan: Plan, job: Job) -> Node:
     return next(node for node in plan.cluster.members if node.host == job.host)
-
-
-def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
-    cluster, node = plan.cluster, visited_node(plan, job)
-    return NodeFirewallArguments(
-        role=node.role,
-        etcd="etcd" in node.roles,
-        rules=rules(plan),
-        members=addresses_by_role(cluster),
-        networks=machine_ranges(cluster),
-        pod_networks=texts(cluster.networks.pod_ranges),
-        admin_is_known=cluster.networks.admin is not None,
-        filter_forwarded=cluster.sections["security_groups"].options.get("filter_forwarded", False),
-    )
 
 
 def dhcp(plan: Plan, job: Job) -> DhcpArguments:

@@ -15,6 +15,7 @@ from ..planning.flows import to_verify
 from ..planning.model import Flow, Plan
 
 CHECK = "security_groups.flow"
+EXPOSED = "security_groups.exposed"
 PRIVATE_PORTS = {2379: "etcd", 10250: "the kubelet", 22623: "Ignition"}
 THE_WORLD = (ip_network("1.2.3.4"), ip_network("2001:4::1"))  # stand for anyone, and are never contacted
 NO_RULE = "no rule admits it"
@@ -39,12 +40,26 @@ def evaluate(plan: Plan, nodes: Sequence[Node], filters: Filters) -> Iterator[Fi
             if any(_lets_some_in(filters[n.name].get("ingress", ()), anyone, port) for anyone in THE_WORLD)
         ]
         if exposed:
-            yield warning(
-                "security_groups.exposed",
-                listed(exposed),
-                f"{what}, tcp/{port}, is open to the world",
-                "admit the cluster only",
-            )
+            message, fix = f"{what}, tcp/{port}, is open to the world", "admit the cluster only"
+            yield fault_if(_manages_platform_rules(plan), EXPOSED, listed(exposed), message, fix)
+
+
+def _manages_platform_rules(plan: Plan) -> bool:
+    """Return True if the rules that were read from the platform are those of our own provider."""
+    section = plan.cluster.sections["security_groups"]
+    return section.is_ours and section.descriptor.rules_reader is not None
+
+
+def exposed_on_node(plan: Plan, node: Node) -> Iterator[Finding]:
+    """Yield an error for each private port that our firewall on this node opens to everyone, because the plan does."""
+    for port, what in PRIVATE_PORTS.items():
+        for flow in plan.flows:
+            first, last = flow.ports or (port, port)
+            opens_port = flow.protocol in ("tcp", "any") and first <= port <= last and node.is_among(flow.destinations)
+            ranges = [ip_network(source, strict=False) for source in flow.sources if "/" in source]
+            if opens_port and any(anyone[0] in cidr for anyone in THE_WORLD for cidr in ranges):
+                message = f"The plan opens {what}, tcp/{port}, to the world in the node's firewall."
+                yield fault(EXPOSED, node.name, message, f"Narrow the sources of {flow.service} in `extra_flows`.")
 
 
 def towards_public_api(plan: Plan, filters: Filters) -> Iterator[Finding]:

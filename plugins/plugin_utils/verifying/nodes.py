@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from ...module_utils.findings import Finding, fault, fault_if, passed, warning
 from ...module_utils.probes.services import CLOCK_FAULT, CLOCK_WARNING
-from ...module_utils.probes.vantage import WALKERS, at, verdict
+from ...module_utils.probes.vantage import BESIDE_THE_PATH, WALKERS, at, verdict
 from ...module_utils.results import Observation, RunningNode
 from ..description.model import Node
 from ..jobs import Answer, findings_in
 from ..planning.model import Plan
+from . import filters
 
 FORWARDING = "net.ipv4.ip_forward"
 IN_FORCE = "security_groups.in_force"
@@ -21,6 +22,8 @@ DEBIANS_OWN = "127.0.1.1"
 def judge(plan: Plan, node: Node, listened: Answer) -> Iterator[Observation]:
     name, facts = node.name, listened["result"]["facts"]["running_node"]
     yield from at("settings", _sysctls(plan, node, facts), [name])
+    if plan.cluster.sections["security_groups"].runs_on_nodes:
+        yield from at(BESIDE_THE_PATH, filters.exposed_on_node(plan, node))
     yield from at("peers", _interface(plan, facts), [name])
     yield from at("time", [_clock(facts, listened)], [name])
     yield from at("names", [_own_name(plan, facts)], [name])
@@ -79,7 +82,7 @@ def _own_name(plan: Plan, facts: RunningNode) -> Finding:
 
 
 def rules_in_force(compared: Answer) -> Iterator[Finding]:
-    """From a preview of the node's firewall. Files may differ without harm, as when another controller asks."""
+    """Judge a preview of the node's firewall. Only its stored entry may differ, since that filters nothing."""
     check, kinds = IN_FORCE, {change["kind"]: change["action"] for change in compared["result"]["changes"]}
     if faults := [finding for finding in findings_in(compared) if finding.status == "fail"]:
         message = f"its firewall was not read: {faults[0].message}"
@@ -87,7 +90,8 @@ def rules_in_force(compared: Answer) -> Iterator[Finding]:
     elif "service" in kinds:
         message = "our firewall is not in force there, or has been changed by hand"
         yield fault(check, WALKERS, message, "run provision")
+    elif "file" in kinds:
+        message = "The node's firewall was made from another plan, so it does not filter as this description says."
+        yield fault(check, WALKERS, message, "Run provision.")
     else:
-        if kinds:
-            yield warning(check, WALKERS, "its firewall was made from another plan", "run provision")
         yield passed(check, WALKERS, "our firewall is in force")

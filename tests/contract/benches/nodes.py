@@ -44,7 +44,10 @@ class FirewallBench(NodeBench):
             yield working
 
     def may_close(self):
-        return {"tcp/8080": [self.outside.reaches(address, 8080) for address in (self.host.ip, self.host.ip6)]}
+        return {
+            "tcp/8080": [self.outside.reaches(address, 8080) for address in (self.host.ip, self.host.ip6)],
+            "tcp/8888": [self.outside.reaches(self.host.ip, 8888)],
+        }
 
     def _from(self, address):
         return self.client_as(address=address)
@@ -96,7 +99,8 @@ class Firewalld(FirewallBench):
         self.host.sh("nft list tables | grep -v firewalld | while read -r table; do nft delete $table; done")
 
     def drift(self):
-        self.host.sh("firewall-cmd --add-port=10250/tcp --zone=$(firewall-cmd --get-zone-of-source=10.0.0.0/24)")
+        zone = "--zone=$(firewall-cmd --get-zone-of-source=10.0.0.0/24)"
+        self.host.sh(f"firewall-cmd {zone} --add-rich-rule='rule port port=10250 protocol=tcp drop'")
 
     @undone_after
     def _site_zone(self, source):

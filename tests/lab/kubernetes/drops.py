@@ -27,10 +27,6 @@ def start_counting(node: Host, peers: Iterable[Host]) -> None:
     node.run("nft", "--file", "-", input="\n".join([f"table {TABLE} {{", *lines, "}"]))
 
 
-def count_from_zero(node: Host) -> None:
-    node.run("nft", "; ".join(f"flush set {TABLE} {name}" for name in PRIORITIES))
-
-
 def arrived(node: Host) -> Counter[str]:
     """Packets that belong to no established connection, as `udp/8472 from 10.0.0.10`."""
     return _counted(node, "arrived")

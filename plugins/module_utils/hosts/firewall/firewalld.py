@@ -1,4 +1,9 @@
-"""A node's firewall in firewalld: a zone for the cluster's peers, and one that lets pods through."""
+"""A node's firewall in firewalld.
+
+firewalld gets a zone for the machine network, a zone that lets pods through, and a policy for the plan's other sources.
+An nftables table of our own adds what those cannot do: firewalld accepts every forwarded port before it looks at a
+rule, and its stock zones open SSH to everyone.
+"""
 
 from __future__ import annotations
 
@@ -7,24 +12,24 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_address
-from xml.etree import ElementTree
+from ipaddress import ip_address
+from pathlib import Path
 
 from ... import files, system
-from ...addresses import of_family
+from ...addresses import within
 from ...changes import Changes
 from ...files import Edits
 from ...findings import listed
 from ...marks import short_hash
-from ...protocols import protocol_number
 from ..ledger import Ledger
-from .entry import FirewallEntry, FirewallRule
-from .node import NodeFirewall, span
-from .table import TableOnHost, filter_for_forwarded, sets
+from ..provider import FILE, LEDGER
+from . import chains, firewalld_files
+from .entry import FirewallEntry
+from .firewalld_files import FOLDER
+from .node import NodeFirewall
+from .table import TableOnHost
+from .traffic import Connection
 
-FOLDER = "/etc/firewalld"
-NAT = ("masquerade", "forward-port")
-FAMILIES = {4: "inet", 6: "inet6"}
 SETTINGS = ("services:", "ports:", "protocols:", "sources:", "rule ", "masquerade:")
 # Many releases flush all of iptables when they start, reload or stop, and with it the rules of a CNI or of containers.
 KEEPING_IPTABLES = """
@@ -44,19 +49,22 @@ exit $status
 class Firewalld(NodeFirewall):
     tool = "firewalld"
     restart_verb = "reload-or-restart"
+    _reloads = True  # False while a change is made that firewalld can take as it runs
 
     @property
     def zone(self) -> str:
         return f"day0-{short_hash(self.cluster, 7)}"  # with `-pods`, the 17 characters that firewalld allows
 
     def packages(self) -> Mapping[str, str]:
-        return {"firewall-cmd": "firewalld", **({"nft": "nftables"} if self._has_table else {})}
+        return {"firewall-cmd": "firewalld", "nft": "nftables"}
 
     def packaged_units(self) -> Sequence[str]:
         return ("firewalld",)
 
     def units(self) -> Sequence[str]:
-        return ("firewalld", self.table.unit) if self._has_table else ("firewalld",)
+        # A failed upgrade goes back to an older entry, whose files lack our table.
+        has_table = self.entry and "private_ports" in self.entry
+        return (self.table.unit, "firewalld") if has_table else ("firewalld",)
 
     def units_in_files(self) -> Mapping[str, bool]:
         has_zone = os.path.exists(f"{FOLDER}/zones/{self.zone}.xml")
@@ -64,12 +72,7 @@ class Firewalld(NodeFirewall):
 
     @cached_property
     def table(self) -> TableOnHost:
-        return TableOnHost(self.cluster)
-
-    @property
-    def _has_table(self) -> bool:
-        """firewalld accepts every forwarded port before it looks at a rule."""
-        return bool(self.entry and self.entry.get("filters_forwarded"))
+        return TableOnHost(self.cluster, self.tool)
 
     @property
     def _is_the_sites(self) -> bool:
@@ -84,104 +87,84 @@ class Firewalld(NodeFirewall):
     def closes_to(self) -> str:
         return " to the machine network, if it did not before" if self._is_the_sites else ""
 
+    def filters_on_machine_side(self, connection: Connection, entry: FirewallEntry) -> bool:
+        if any(within(connection.source, cidr) for cidr in entry["pod_networks"]):
+            return False
+        if not self._is_the_sites or connection.port in entry["ssh_ports"]:
+            return True
+        return any(within(connection.source, cidr) for cidr in entry["networks"])
+
+    def left_ssh_open(self, stored: FirewallEntry) -> bool:
+        return "ssh_ports" not in stored
+
     def patterns(self) -> Sequence[str]:
         paths = [f"{FOLDER}/{kind}/{self.zone}*.xml" for kind in ("ipsets", "zones", "policies")]
-        # The nftables provider has the same paths, and may be the one that wrote them.
-        is_that_providers = bool(Ledger[FirewallEntry]("nftables", self.ledger.tenant).entry)
-        return paths if is_that_providers else [*paths, *self.table.paths]
+        paths += self.table.paths
+        # Earlier releases gave our table the nftables provider's paths. Those files are ours unless it has an entry.
+        if not Ledger[FirewallEntry]("nftables", self.ledger.tenant).entry:
+            paths += TableOnHost(self.cluster, "nftables").paths
+        return paths
 
     def request(self) -> FirewallEntry:
         entry = super().request()
-        ours = {*self._peers(entry), *entry["pod_networks"]}
+        ours = {*firewalld_files.collapsed(entry["networks"]), *entry["pod_networks"]}
         for path in glob.glob(f"{FOLDER}/zones/*.xml"):
-            if self.zone not in path and (taken := ours & _sources_in(path)):
+            taken = ours & firewalld_files.sources_in(path)
+            if taken and self.zone not in path:
                 message = f"the zone in {path} already has the source {listed(taken)}"
                 self.fault("conflict", self.host, message, "remove it there")
-        if not self._is_the_sites:
-            entry["other_ranges"] = self._other_ranges(entry)
-        elif nat := [element for zone in self._sites_zones() for element in _nat_in(zone)]:
+        if self._is_the_sites:
+            nat = [element for zone in self._sites_zones() for element in firewalld_files.nat_in(zone)]
             entry["sites_nat"] = list(dict.fromkeys(nat))
         return entry
 
     def _sites_zones(self) -> list[str]:
-        """Of the machine network's interfaces."""
+        """Return the zones of the machine network's interfaces."""
         listing = system.attempt("firewall-cmd", "--get-active-zones").output
         bound = re.findall(r"^(\S+).*\n\s+interfaces: (.*)", listing, re.MULTILINE)
         zones = {interface: zone for zone, interfaces in bound for interface in interfaces.split()}
         return [zones.get(interface, _setting("DefaultZone") or "public") for interface in self.interfaces]
 
-    def _other_ranges(self, entry: FirewallEntry) -> list[str]:
-        """An IPv6 prefix counts whole, since a host makes up further addresses in it."""
-        inside = self.addresses_on(entry["networks"])
-        others = [own for own, name in self.addresses.items() if name in self.interfaces and own not in inside]
-        return sorted({str(own.network if own.version == 6 and not own.is_link_local else own.ip) for own in others})
-
-    def _peers(self, entry: FirewallEntry) -> list[str]:
-        """Whoever a rule names, and the rest of the machine network, whom no rule lets in."""
-        named = [source for rule in entry["rules"] for source in rule["sources"] if source not in entry["members"]]
-        return _collapsed([cidr for cidr in entry["networks"] + named if cidr not in entry["pod_networks"]])
-
     def render(self) -> Mapping[str, str]:
-        if not (entry := self.entry):
+        entry = self.entry
+        if not entry:
             return {}
-        pods = f"{self.zone}-pods"
-        peers = [f'<source address="{cidr}"/>' for cidr in self._peers(entry)]
-        documents = {f"zones/{self.zone}": _element("zone", [*peers, *self._rules(entry), *entry.get("sites_nat", ())])}
-        for role, addresses in entry["members"].items():
-            for version, family in FAMILIES.items():
-                if own := of_family(addresses, version):
-                    documents[f"ipsets/{self.zone}-{role}{version}"] = _ipset("hash:ip", family, own)
-        if entry["pod_networks"]:
-            sources = [f'<source address="{cidr}"/>' for cidr in entry["pod_networks"]]
-            documents[f"zones/{pods}"] = _element("zone", sources, ' target="ACCEPT"')
-            zones = ['<ingress-zone name="ANY"/>', f'<egress-zone name="{pods}"/>']
-            documents[f"policies/{self.zone}-in"] = _element("policy", zones, ' target="ACCEPT"')
-        if not self._is_the_sites:
-            documents |= self._leaving_the_rest_open(entry)
-        rendered = {
-            f"{FOLDER}/{name}.xml": files.marked(self.mark, lines, "<!--", " -->") for name, lines in documents.items()
-        }
-        if self._has_table:
-            rendered |= self.table.render([*sets(entry["members"]), *filter_for_forwarded(entry)])
+        documents = firewalld_files.for_the_cluster(self.zone, entry)
+        if self._is_the_sites:
+            filtered_input = chains.ssh_and_forwarded_input(entry)
+        else:
+            documents |= firewalld_files.leaving_the_rest_open(self.zone, entry)
+            filtered_input = chains.all_input(entry)
+        rendered = self.table.render(chains.node_filter(entry, filtered_input, chains.accepted_by_firewalld(entry)))
+        for name, lines in documents.items():
+            rendered[f"{FOLDER}/{name}.xml"] = files.marked(self.mark, lines, "<!--", " -->")
         return rendered
 
-    def _leaving_the_rest_open(self, entry: FirewallEntry) -> dict[str, list[str]]:
-        """A firewalld that we start would close every other interface, and all forwarding, by its default zone."""
-        documents, rules = {}, []
-        for version, family in FAMILIES.items():
-            name = f"{self.zone}-own{version}"
-            ranges = of_family([*entry["networks"], *entry.get("other_ranges", ())], version)
-            documents[f"ipsets/{name}"] = _ipset("hash:net", family, _collapsed(ranges))
-            rules.append(f'<rule family="ipv{version}"><destination ipset="{name}" invert="True"/><accept/></rule>')
-        to_the_host = ['<ingress-zone name="ANY"/>', '<egress-zone name="HOST"/>', *rules]
-        documents[f"policies/{self.zone}-host"] = _element("policy", to_the_host, ' target="CONTINUE"')
-        onward = ['<ingress-zone name="ANY"/>', '<egress-zone name="ANY"/>']
-        documents[f"policies/{self.zone}-on"] = _element("policy", onward, ' target="ACCEPT"')
-        return documents
-
-    def _rules(self, entry: FirewallEntry) -> list[str]:
-        rules = []
-        for rule in entry["rules"]:
-            for version in (4, 6):
-                traffic = _traffic(rule, version)
-                for source in rule["sources"]:
-                    if source in entry["members"]:
-                        addresses, who = entry["members"][source], f'ipset="{self.zone}-{source}{version}"'
-                    else:
-                        addresses, who = [source], f'address="{source}"'
-                    if of_family(addresses, version):
-                        rules.append(f'<rule family="ipv{version}"><source {who}/>{traffic}<accept/></rule>')
-        return list(dict.fromkeys(rules))
+    def _needs_reload(self, changes: Changes) -> bool:
+        """Return False if only our table and the addresses in our sets change, as when a worker joins or leaves."""
+        for change in changes:
+            item = change.item
+            is_set = item.name.startswith(f"{FOLDER}/ipsets/")
+            is_live_update = (
+                item.kind == FILE and change.action == "update" and (is_set or item.name == self.table.path)
+            )
+            if item.kind != LEDGER and not is_live_update:
+                return True
+        return False
 
     def review(self, changes: Changes) -> None:
-        if changes and system.is_active("firewalld") and (fleeting := self._runtime_only()):
+        if self._needs_reload(changes):
+            self._require_safe_reload()
+        super().review(changes)
+
+    def _require_safe_reload(self) -> None:
+        if system.is_active("firewalld") and (fleeting := self._runtime_only()):
             message = f"reloading firewalld would lose settings that are not permanent: {listed(fleeting)}"
             fix = "run `firewall-cmd --runtime-to-permanent`, or reload it yourself"
             self.fault("runtime", self.host, message, fix)
-        if changes and _uses_iptables() and not self.force and "-A KUBE-" in system.attempt("iptables-save").output:
+        if _uses_iptables() and not self.force and "-A KUBE-" in system.attempt("iptables-save").output:
             message = "firewalld keeps its own rules in iptables here, so reloading it would wipe the cluster's"
             self.fault("runtime", self.host, message, "set FirewallBackend=nftables, or day0_force to accept that")
-        super().review(changes)
 
     def _settings(self, *options: str) -> set[tuple[str, str]]:
         """Each setting with its zone."""
@@ -205,22 +188,37 @@ class Firewalld(NodeFirewall):
         return [f"{zone} {what}" for zone, what in fleeting if zone in zones and not zone.startswith(self.zone)]
 
     def shortfall(self) -> str | None:
-        if problem := super().shortfall() or (self._has_table and self.table.shortfall()):
+        problem = super().shortfall() or self.table.shortfall()
+        if problem:
             return problem
-        live = self._zone_listing()
-        if not live or live != self._zone_listing("--permanent"):
-            return "the live zone differs from its file"
+        for kind, name in (("zone", self.zone), ("policy", firewalld_files.policy_name(self.zone))):
+            live = _listing(f"--info-{kind}={name}")
+            if not live or live != _listing("--permanent", f"--info-{kind}={name}"):
+                return f"the live {kind} differs from its file"
+        if any(live != stored for live, stored in self._set_entries().values()):
+            return "a live ipset differs from its file"
         in_the_kernel = _rules_in_the_kernel()
-        return (
-            None
-            if in_the_kernel is None or self.zone in in_the_kernel
-            else "its rules have been flushed from the kernel"
-        )
+        if in_the_kernel is not None and self.zone not in in_the_kernel:
+            return "its rules have been flushed from the kernel"
+        return None
 
-    def _zone_listing(self, *options: str) -> list[str]:
-        """Without the heading, which says whether the zone is active."""
-        lines = system.attempt("firewall-cmd", *options, f"--info-zone={self.zone}").output.splitlines()
-        return sorted(lines[1:])
+    def _set_entries(self) -> dict[str, tuple[set[str], set[str]]]:
+        """Return, by the name of each of our sets, its entries in the running firewalld and those in its file."""
+        found = {}
+        for path in sorted(Path(FOLDER, "ipsets").glob(f"{self.zone}-*.xml")):
+            live = system.attempt("firewall-cmd", f"--ipset={path.stem}", "--get-entries").output.split()
+            found[path.stem] = (set(live), firewalld_files.entries_in(str(path)))
+        return found
+
+    def _update_live_sets(self) -> None:
+        """Give the running firewalld the entries in our sets' files. A reload would drop new flows while it lasts."""
+        entries = self._set_entries()
+        additions = {name: stored - live for name, (live, stored) in entries.items()}
+        removals = {name: live - stored for name, (live, stored) in entries.items()}
+        for option, by_set in (("--add-entry", additions), ("--remove-entry", removals)):
+            for name, addresses in by_set.items():
+                if addresses:
+                    system.run("firewall-cmd", f"--ipset={name}", *(f"{option}={ip}" for ip in sorted(addresses)))
 
     def check(self, edits: Edits) -> None:
         if text := edits.get(self.table.path):
@@ -230,9 +228,17 @@ class Firewalld(NodeFirewall):
                 system.attempt("firewall-offline-cmd", "--system-config", stage + FOLDER, "--check-config")
             )
 
+    def switch(self, edits: Edits, changes: Changes) -> None:
+        is_rollback = not changes
+        self._reloads = is_rollback or self._needs_reload(changes)
+        super().switch(edits, changes)
+
     def control(self, verb: str, unit: str) -> None:
         if unit != "firewalld":
             super().control(verb, unit)
+            return
+        if not self._reloads:
+            self._update_live_sets()
             return
         if verb == "stop":
             command = "systemctl stop firewalld"
@@ -258,42 +264,7 @@ def _rules_in_the_kernel() -> str | None:
     return system.attempt(*listing).output if system.has(listing[0]) else None
 
 
-def _collapsed(ranges: list[str]) -> list[str]:
-    ipv4 = collapse_addresses(IPv4Network(cidr) for cidr in of_family(ranges, 4))
-    ipv6 = collapse_addresses(IPv6Network(cidr) for cidr in of_family(ranges, 6))
-    return [str(cidr) for cidr in (*ipv4, *ipv6)]
-
-
-def _ipset(kind: str, family: str, entries: list[str]) -> list[str]:
-    lines = [f'<option name="family" value="{family}"/>', *(f"<entry>{entry}</entry>" for entry in entries)]
-    return _element("ipset", lines, f' type="{kind}"')
-
-
-def _element(tag: str, children: list[str], attributes: str = "") -> list[str]:
-    return [f"<{tag}{attributes}>", *("  " + child for child in children), f"</{tag}>"]
-
-
-def _traffic(rule: FirewallRule, version: int) -> str:
-    if rule["ports"]:
-        return f'<port port="{span(rule["ports"])}" protocol="{rule["protocol"]}"/>'
-    if rule["protocol"] == "any":
-        return ""
-    return f'<protocol value="{protocol_number(rule["protocol"], version)}"/>'
-
-
-def _elements_in(path: str) -> list[ElementTree.Element]:
-    try:
-        return list(ElementTree.fromstring(files.read(path) or ""))
-    except ElementTree.ParseError:
-        return []
-
-
-def _sources_in(path: str) -> set[str]:
-    return {element.get("address", "") for element in _elements_in(path) if element.tag == "source"}
-
-
-def _nat_in(zone: str) -> list[str]:
-    """A zone's masquerading and forwarded ports, which stop applying to the peers that move to our zone."""
-    elements = _elements_in(f"{FOLDER}/zones/{zone}.xml") or _elements_in(f"/usr/lib/firewalld/zones/{zone}.xml")
-    found = [element for element in elements if any(inner.tag in NAT for inner in element.iter())]
-    return [" ".join(ElementTree.tostring(element, encoding="unicode").split()) for element in found]
+def _listing(*options: str) -> list[str]:
+    """Return the lines that describe a zone or a policy, without the heading, which says whether it is active."""
+    lines = system.attempt("firewall-cmd", *options).output.splitlines()
+    return sorted(lines[1:])

@@ -9,9 +9,10 @@ from functools import cached_property
 from ... import system
 from ...files import Edits
 from ...findings import listed
+from . import chains
 from .entry import FirewallEntry
 from .node import NodeFirewall
-from .table import TableOnHost, filter_for_forwarded, filter_for_input, sets
+from .table import TableOnHost
 
 
 def _other_filtering_tables() -> set[str]:
@@ -32,7 +33,7 @@ class Nftables(NodeFirewall):
 
     @cached_property
     def table(self) -> TableOnHost:
-        return TableOnHost(self.cluster)
+        return TableOnHost(self.cluster, self.tool)
 
     def units(self) -> Sequence[str]:
         return (self.table.unit,)
@@ -50,9 +51,9 @@ class Nftables(NodeFirewall):
         return super().request()
 
     def render(self) -> Mapping[str, str]:
-        if not (entry := self.entry):
+        if not self.entry:
             return {}
-        return self.table.render([*sets(entry["members"]), *filter_for_input(entry), *filter_for_forwarded(entry)])
+        return self.table.render(chains.node_filter(self.entry, chains.all_input(self.entry)))
 
     def check(self, edits: Edits) -> None:
         if text := edits.get(self.table.path):
