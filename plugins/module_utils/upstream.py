@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from .concurrency import concurrently
 from .lookup import TYPES, Answer, resolve
+from .provider import Provider
 from .rrsets import Key
 
 AT_ONCE = 32
+WILDCARD_TYPES = ("A", "AAAA", "CNAME")
 
 
 def _made_up_sibling(key: Key) -> Key:
     return Key(f"day0-absent.{key.name.partition('.')[2]}".rstrip("."), key.type)
+
+
+def require_no_ingress_above(provider: Provider, has_wildcard: Callable[[str], bool]) -> None:
+    """Refuse a new cluster whose domain lies below another cluster's `*.apps`, and would take its routes.
+
+    `has_wildcard` says whether a name such as `*.apps.other.example.com` is served. Any other wildcard above the
+    cluster, such as a company's `*.example.com`, is a fallback that a new domain is meant to override.
+    """
+    labels = provider.cluster.split(".")
+    domains = [".".join(labels[index:]) for index, label in enumerate(labels) if label == "apps"]
+    for domain in domains:
+        if not provider.force and has_wildcard(f"*.{domain}"):
+            message = f"This domain lies below another cluster's wildcard *.{domain}, and would hide its routes"
+            fix = "choose a `base_domain` outside that wildcard, or set day0_force to take those names"
+            provider.fault("conflict", provider.cluster, message, fix)
 
 
 class Upstream:
@@ -50,6 +67,15 @@ class Upstream:
     def other_types(self, name: str, carried: Collection[Key]) -> list[Key]:
         """The records of this name beside those that we carry."""
         return list(self.records([key for kind in TYPES if (key := Key(name, kind)) not in carried]))
+
+    def has_wildcard(self, wildcard: str) -> bool:
+        """Return True if this very wildcard answers, and not only one further up."""
+        domain = wildcard.removeprefix("*.")
+        below = [Key(f"day0-absent.{domain}", kind) for kind in WILDCARD_TYPES]
+        beside = [_made_up_sibling(Key(domain, kind)) for kind in WILDCARD_TYPES]
+        self._ask([*below, *beside])
+        answers = [(self._answers[one].values, self._answers[other].values) for one, other in zip(below, beside)]
+        return any(values and values != further_up for values, further_up in answers)
 
     def knows(self, key: Key) -> bool:
         self._ask([key])

@@ -41,6 +41,13 @@ def test_names_below_a_delegation_are_refused_until_the_project_has_that_zone(ma
     assert cloud.dig("x.apps.okd.example.com") == ["10.0.0.2"]
 
 
+def test_a_cluster_below_another_clusters_wildcard_is_refused(make_zone, driver):
+    make_zone("example.com", ("*.apps.other.example.com", "A", "10.0.0.99"))
+    below = described() | {"base_domain": "apps.other.example.com"}
+    assert "below another cluster's wildcard *.apps.other.example.com" in driver.refused(below)
+    assert driver.provision(described() | {"base_domain": "apps.example.com"}, check=True).changes
+
+
 @pytest.mark.parametrize("parent", ["in the project", "on another server"])
 def test_a_pointer_goes_to_the_target_of_its_alias(make_zone, driver, boot, parent):
     aliases = [(f"{number}.{REVERSE}", "CNAME", f"{number}.{PART}.") for number in (2, 10)]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lab import hosts
+from lab.machine import Controller
 from support.clusters import cluster, dual_stack
 from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
 
@@ -108,6 +109,81 @@ def test_strangers_get_no_offer_and_no_nak(served, driver, plug):
     assert "reply" in known.run("python3", "-c", REQUEST, MASTER0, "10.0.0.10").stdout
 
 
+AUTHORITATIVE_ELSEWHERE = {
+    "dnsmasq": ("dnsmasq", "/etc/dnsmasq.d/site.conf", "dhcp-authoritative\ndhcp-range=10.9.0.100,10.9.0.200\n"),
+    "isc": ("isc-dhcp-server", "/etc/dhcp/dhcpd.conf", "authoritative;\nsubnet 10.9.0.0 netmask 255.255.255.0 {}\n"),
+    "kea": (
+        "kea-dhcp4-server",
+        "/etc/kea/kea-dhcp4.conf",
+        json.dumps({"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "authoritative": True, "subnet4": []}}),
+    ),
+}
+
+
+def test_a_server_that_is_authoritative_elsewhere_sends_no_nak_on_our_network(provider, served, driver, plug):
+    services, (unit, path, config) = hosts.Host("services"), AUTHORITATIVE_ELSEWHERE[provider]
+    driver.provision(served())  # installs the package
+    driver.teardown(served())
+    stranger = plug("10.0.0.77/24", mac=STRANGER)
+
+    def answers_the_stranger():
+        return bool(stranger.run("python3", "-c", REQUEST, STRANGER, "10.0.0.77").stdout)
+
+    services.sh("ip link add other type veth peer name end; ip address add 10.9.0.1/24 dev other; ip link set other up")
+    with services.administered({path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0 other"\n'}, unit):
+        if provider == "dnsmasq":
+            errors = driver.refused(served())
+            assert "add `dhcp-range=10.0.0.0,static,255.255.255.0` instead" in errors
+            assert not answers_the_stranger()
+            driver.provision(served(), force=True)
+            assert answers_the_stranger()  # which is why it was refused
+            assert driver.provision(served(workers=2)).changes
+            services.sh(f"echo dhcp-range=10.0.0.0,static,255.255.255.0 >> {path}")
+            assert "dhcp.authoritative" not in str(driver.provision(served()).findings("warn"))
+        else:
+            driver.provision(served())
+            assert not answers_the_stranger()
+        assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
+        driver.teardown(served())
+    services.sh("ip link delete other")
+
+
+@pytest.mark.parametrize("provider", ["dnsmasq"], indirect=True)
+def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, driver, plug):
+    services = hosts.Host("services")
+    driver.provision(served())  # installs the package
+    driver.teardown(served())
+    services.sh("rm -f /var/lib/misc/dnsmasq.leases")
+
+    def lease_as(mac, name):
+        return plug(mac=mac).lease(tries=8, sending=["-x", f"hostname:{name}"])
+
+    def address_of(name):
+        return Controller().dig("10.0.0.2", f"{name}.lan")
+
+    config = "no-resolv\nno-ping\ndomain=lan\nlocal=/lan/\ndhcp-range=10.0.0.200,10.0.0.250\n"
+    with services.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq"):
+        theirs = lease_as(STRANGER, "worker0")["ip"]
+        driver.provision(served())
+        driver.provision(served(second=True))
+        for mac, name, address in (
+            ("52:54:00:00:00:20", "worker0", "10.0.0.20"),
+            (MASTER0, "master0", "10.0.0.10"),
+            ("52:54:00:00:01:10", "master0", "10.0.0.110"),
+        ):
+            lease = lease_as(mac, name)
+            assert (lease["ip"], lease["hostname"]) == (address, name)
+        assert (address_of("worker0"), address_of("master0")) == ([theirs], ["10.0.0.10"])
+
+        files = services.sh("cat /etc/dnsmasq.d/*")
+        services.sh("rm -r /var/lib/day0")
+        for second in (True, False):
+            driver.provision(served(second=second))
+        assert services.sh("cat /etc/dnsmasq.d/*") == files
+        for second in (True, False):
+            driver.teardown(served(second=second))
+
+
 def test_a_pool_and_pxe_are_opt_in(served, driver, plug):
     driver.provision(served({"pool": ["10.0.0.200", "10.0.0.200"], "next_server": "10.0.0.3", "boot_file": SCRIPT}))
     for mac, address in (("02:00:00:00:00:78", "10.0.0.200"), (MASTER0, "10.0.0.10")):
@@ -136,7 +212,7 @@ subnet 10.0.0.0 netmask 255.255.255.0 { next-server 10.0.0.3; ping-check false; 
 KEA_WITH_PXE = """{"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "next-server": "10.0.0.3",
 "option-data": [{"name": "boot-file-name", "data": "site.efi"}],
 "client-classes": [{"name": "pxe", "test": "option[93].exists", "boot-file-name": "site.efi"}],
-"subnet4": [{"subnet": "10.0.0.0/24", "pools": [{"pool": "10.0.0.200 - 10.0.0.210"}]}]}}
+"match-client-id": false, "subnet4": [{"subnet": "10.0.0.0/24", "pools": [{"pool": "10.0.0.200 - 10.0.0.210"}]}]}}
 """
 DNSMASQ_WITH_PXE = """no-ping
 dhcp-range=10.0.0.200,10.0.0.210

@@ -168,6 +168,19 @@ def test_an_upgrade_does_not_take_dns_from_the_users_of_a_running_cluster(served
     assert driver.provision(description | {"nodes": description["nodes"][:3]}).changes
 
 
+@pytest.mark.parametrize("provider", SETTINGS)
+def test_a_cluster_below_another_clusters_wildcard_is_refused(served, driver):
+    def second(base_domain):
+        return served(second=True, name="shop") | {"base_domain": base_domain}
+
+    driver.provision(served())
+    assert "below another cluster's wildcard *.apps.okd.example.com" in driver.refused(second("apps.okd.example.com"))
+    assert driver.provision(second("apps.example.com"), check=True).changes
+    driver.provision(second("apps.okd.example.com"), force=True)
+    assert dig("x.shop.apps.okd.example.com") == []  # which is why it was refused
+    assert driver.provision(second("apps.okd.example.com")).changes == []
+
+
 @pytest.mark.parametrize("provider", ON_A_HOST)
 def test_port_53_is_shared_or_its_holder_is_named(served, driver):
     services = hosts.Host("services")

@@ -37,7 +37,8 @@ def on_kea(**keys):
     return cluster(dhcp={"provider": "kea", "host": "services"}, **keys)
 
 
-def plain_site(subnet=None, **server):
+def plain_site(subnet=None, *, by_mac=True, **server):
+    server |= {"match-client-id": False} if by_mac else {}
     subnets = [{"subnet": "10.0.0.0/24", "pools": [{"pool": "10.0.0.200 - 10.0.0.250"}], **(subnet or {})}]
     return {MAIN: json.dumps({"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": subnets, **server}})}
 
@@ -67,7 +68,8 @@ def test_ours_join_the_subnet_and_its_clients_notice_nothing(services, driver, p
     with services.administered(FILES, UNIT):
         before, checksums = others(), services.sh(CHECKSUMS)
         assert [lease[0] for lease in before] == ["10.0.0.77", "10.0.0.200", "10.0.0.78"]
-        assert "dhcp.client_id" not in str(driver.provision(on_kea()).findings("warn"))
+        assert 'add `"match-client-id": false` to that subnet in /etc/site/floor1.json' in driver.refused(on_kea())
+        assert "dhcp.client_id" not in str(driver.provision(on_kea(), force=True).findings("warn"))
         driver.provision(on_kea(second=True))
         for identifier in ("01525400000010", "ff000000010002"):
             lease = node.lease(identifier)
@@ -107,10 +109,12 @@ def test_a_site_that_takes_over_our_subnet_costs_no_node_its_address(services, d
 
 def test_machines_that_share_a_mac_keep_their_leases(services, driver, plug):
     laptop = plug(mac=LAPTOP)
-    with services.administered(plain_site(), UNIT):
+    with services.administered(plain_site(by_mac=False), UNIT):
         before = [laptop.lease(identifier)["ip"] for identifier in ("ff01", "ff02")]
         assert len(set(before)) == 2
-        assert f"{LAPTOP} relies on for several leases" in str(driver.provision(on_kea()).findings("warn"))
+        assert f"{LAPTOP} relies on for several leases" in driver.refused(on_kea())
+        driver.provision(on_kea(), force=True)
+        assert "dhcp.client_id" in str(driver.provision(on_kea(workers=2)).findings("warn"))
         assert [laptop.lease(identifier)["ip"] for identifier in ("ff01", "ff02")] == before
         assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
         driver.teardown(on_kea())
@@ -129,7 +133,7 @@ def test_machines_that_share_a_mac_keep_their_leases(services, driver, plug):
         ),
         (
             plain_site({"pools": [{"pool": "10.0.0.16/28"}], "match-client-id": True}),
-            False,
+            True,
             "asks for `match-client-id`",
         ),
         (plain_site({"client-class": "KNOWN"}), False, "only to the class KNOWN"),

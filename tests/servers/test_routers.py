@@ -42,6 +42,17 @@ def test_real_unbound_serves_the_cluster(router, driver, boot):
     assert (dig("api.okd.example.com"), dig("-x", "10.0.0.10")) == (["10.0.0.10"], ["sno.okd.example.com."])
 
 
+def test_a_cluster_below_another_clusters_wildcard_is_refused(driver):
+    router = routers.OpnSense(dhcp="dnsmasq", dns="dnsmasq").start()
+    driver.credentials = router.credentials
+    driver.provision(cluster(dns=router.section))
+    second = cluster(second=True, dns=router.section)
+    errors = driver.refused(second | {"base_domain": "apps.okd.example.com"})
+    assert "below another cluster's wildcard *.apps.okd.example.com" in errors
+    assert driver.provision(second | {"base_domain": "apps.example.com"}).changes
+    router.close()
+
+
 def test_what_the_router_could_not_take_is_refused(router, driver):
     description = cluster(dhcp=router.section, dns=router.section)
     description["nodes"][0]["ip"] = "10.0.0.200"

@@ -20,6 +20,7 @@ from ..delegations import Aliases, Pointers, Unserved, ZoneRecordsArguments, tar
 from ..marks import short_hash
 from ..provider import Provider
 from ..rrsets import KIND, Key
+from ..upstream import WILDCARD_TYPES, require_no_ingress_above
 
 ROOT, ENTRY = "index", "index entry"
 DISABLED = " (disabled)"  # after a value that is stored and not served
@@ -221,9 +222,14 @@ class IndexedZones(Provider):
     def _zone(self, key: Key) -> str:
         return self.zone_of(key.name) or ""
 
+    def _has_wildcard(self, wildcard: str) -> bool:
+        return bool(self.zone_of(wildcard)) and any(self.read(Key(wildcard, kind)) for kind in WILDCARD_TYPES)
+
     def review(self, changes: Changes) -> None:
         if not changes:
             return
+        if changes.of(ROOT, "create"):
+            require_no_ingress_above(self, self._has_wildcard)
         added = [change.item.name for change in changes.of(ENTRY, "create")]
         shards = map(self._shard, range(len(_with_entries(self.shards, added))))
         keys_by_zone = {self._zone(self.root): [self.root, *shards]}

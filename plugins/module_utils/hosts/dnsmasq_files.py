@@ -126,10 +126,13 @@ def _stated_in(option: Option) -> Iterator[tuple[Key, str]]:
 
 
 def _read_dhcp(entry: DhcpEntry, options: list[Option], ranges: list[Option]) -> None:
-    for mac, *middle, name, __ in (option.fields for option in options if option.name == "dhcp-host"):
-        entry["reservations"].append(
-            {"name": name, "mac": mac, "addresses": list(filter(None, map(as_address, middle)))}
-        )
+    told_names = {option.fields[0]: option.fields[2].strip('"') for option in options if option.fields[1:2] == ["12"]}
+    for mac, *middle, __ in (option.fields for option in options if option.name == "dhcp-host"):
+        name = told_names.get(f"tag:day0-{mac.replace(':', '')}")
+        if name:
+            entry.setdefault("nameless", []).append(mac)
+        addresses = list(filter(None, map(as_address, middle)))
+        entry["reservations"].append({"name": name or middle[-1], "mac": mac, "addresses": addresses})
     reserved = [address for host in entry["reservations"] for address in host["addresses"]]
     for __, first, last, size, __ in (option.fields for option in ranges):
         cidr = str(ip_network(f"{first}/{size}", strict=False))

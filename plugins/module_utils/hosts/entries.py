@@ -45,6 +45,7 @@ class Reservation(TypedDict):
 class _DhcpServerNotes(TypedDict, total=False):
     boot_files: dict[str, str]  # by firmware, in place of `boot_file`
     file: str  # where the reservations are, for a shared file that includes each cluster's
+    nameless: list[str]  # the MACs whose dnsmasq leases have no DNS name, because another client has it
     former_macs: dict[str, str]  # by IPv6 address, until the lease of the machine that had it is released
 
 

@@ -26,6 +26,7 @@ from ..marks import SHARED
 from ..provider import Provider
 from ..rest import Json
 from ..rrsets import Key, closest_zone, plain_name
+from ..upstream import require_no_ingress_above
 from .client import Cloud
 from .neutron import Resource, SessionOptions
 
@@ -151,6 +152,8 @@ class Designate(Provider):
         added = Counter(self._zone_for(change.item.handle) for change in changes.of(rrsets.KIND, "create"))
         if not added:
             return
+        if not self.ours:
+            require_no_ingress_above(self, lambda wildcard: any(key.name == wildcard for key in self.foreign))
         quota = self.cloud.request("dns", "GET", f"quotas/{self.cloud.project}")
         zones = len(self.zones) + len(changes.of(ZONE, "create"))
         if changes.of(ZONE, "create") and 0 <= quota["zones"] < zones:

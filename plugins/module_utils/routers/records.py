@@ -10,7 +10,7 @@ from ..arguments import RecordArgument
 from ..findings import listed
 from ..provider import Provider
 from ..rrsets import Key, grouped, is_under, plain_name, plain_value
-from ..upstream import Upstream
+from ..upstream import Upstream, require_no_ingress_above
 from .router import Router
 
 OVERRIDE = "host override"
@@ -68,6 +68,9 @@ def pointers_elsewhere(router: Router, records: list[RecordArgument], ours: Coll
 def require_nothing_hidden(router: Router, records: list[RecordArgument], served: Collection[str]) -> None:
     """An override answers for every type of its name. `served` has the names that the router has already."""
     new = [record for record in records if record["type"] != "PTR" and plain_name(record["name"]) not in served]
+    if any(plain_name(record["name"]) == f"api.{router.cluster}" for record in new):  # the cluster's first run
+        resolver = Upstream(router.resolver) if router.resolver else None
+        require_no_ingress_above(router, lambda name: name in served or bool(resolver and resolver.has_wildcard(name)))
     outside = grouped(record for record in new if not is_under(record["name"], router.cluster))
     if not outside or router.force or not router.resolver:
         return

@@ -95,6 +95,7 @@ class Kea(DhcpBench):
     def serving(self, mac, address, network="10.0.0"):
         subnet = {
             "subnet": f"{network}.0/24",
+            "match-client-id": False,
             "pools": [{"pool": f"{network}.192/27"}],
             "reservations": [{"hw-address": mac, "ip-address": address}],
         }

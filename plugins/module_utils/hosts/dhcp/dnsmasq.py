@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from ipaddress import ip_network
 
 from ... import files, firmware, system
 from ...addresses import as_address, as_mac, family, of_family
 from ...arguments import LEASE_SECONDS
 from ...marks import short_hash
 from ..dnsmasq import Dnsmasq
-from ..dnsmasq_files import FOLDER, options_in, subnet_tag
+from ..dnsmasq_files import FOLDER, SHARED_FILE, options_in, subnet_tag
 from ..entries import DhcpEntry
 from ..subnets import gateway_for, subnets_of
 from .server import DhcpServer, ForeignReservation
@@ -23,16 +24,64 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
         for cidr, pool in subnets_of([entry]).items():
             if pool and self.is_declared(cidr):
                 self.fault("conflict", cidr, "dnsmasq already has a range in this subnet", "remove `dhcp.pool`")
-        for option in self.named("dhcp-authoritative"):
-            message = f"{option.path} makes dnsmasq authoritative, so it refuses other servers' clients"
-            self.warn("authoritative", self.host, message, "remove that if another DHCP server shares the network")
+            elif not self.is_declared(cidr) and family(cidr) == 4:
+                self._require_no_naks(cidr, pool)
+        if nameless := self._nodes_whose_name_is_taken(entry):
+            entry["nameless"] = nameless
         return entry
 
-    def _foreign_reservations(self) -> Iterator[ForeignReservation]:
+    def _require_no_naks(self, cidr: str, pool: list[str]) -> None:
+        """Refuse to give an authoritative dnsmasq a new network. It cannot be authoritative for only some."""
+        if not (options := self.named("dhcp-authoritative")):
+            return
+        message = (
+            f"{options[0].path} makes dnsmasq authoritative, so with our range for {cidr}"
+            " it sends a NAK to the clients of any other DHCP server there"
+        )
+        fix = "remove `dhcp-authoritative`"
+        if not pool:
+            network = ip_network(cidr)
+            fix += f"; if there is no such server, add `dhcp-range={network[0]},static,{network.netmask}` instead"
+        has_our_range = any(option.fields[0] == f"set:{subnet_tag(cidr)}" for option in options_in(SHARED_FILE))
+        if self.force or has_our_range:
+            self.warn("authoritative", self.host, message, fix)
+        else:
+            self.fault("authoritative", self.host, message, f"{fix}, or set day0_force to add our range anyway")
+
+    def _nodes_whose_name_is_taken(self, entry: DhcpEntry) -> list[str]:
+        """Return the MACs of the nodes whose leases get no name, since dnsmasq would take it from another client.
+
+        A node stays nameless once it is, so that an expired lease does not give it the name.
+        """
+        stored = self.ledger.entry
+        reserved_before = stored["reservations"] if stored else []
+        ours = [*entry["reservations"], *reserved_before]
+        our_ids = {host["mac"] for host in ours} | {address for host in ours for address in host["addresses"]}
+        leased = {
+            fields[3].lower() for fields in self._lease_lines() if len(fields) > 4 and our_ids.isdisjoint(fields[1:3])
+        }
+        reserved = {_short_name(field) for fields, __ in self._foreign_hosts() for field in fields}
+        for other in self.other_tenants:
+            named = (host for host in other["reservations"] if host["mac"] not in other.get("nameless", ()))
+            reserved |= {_short_name(host["name"]) for host in named}
+        known_macs = {host["mac"] for host in reserved_before}
+        nameless = []
+        for host in entry["reservations"]:
+            name, mac = _short_name(host["name"]), host["mac"]
+            was_nameless = stored is not None and mac in stored.get("nameless", ())
+            if was_nameless or name in leased or (mac not in known_macs and name in reserved):
+                nameless.append(mac)
+        return nameless
+
+    def _foreign_hosts(self) -> list[tuple[list[str], str]]:
+        """Return the fields and the file of each `dhcp-host` that is not ours."""
         entries = [(option.fields, option.path) for option in self.named("dhcp-host")]
         for listing in self.named("dhcp-hostsfile"):
             entries += [(option.name.split(","), option.path) for option in options_in(listing.fields[0])]
-        for fields, path in entries:
+        return entries
+
+    def _foreign_reservations(self) -> Iterator[ForeignReservation]:
+        for fields, path in self._foreign_hosts():
             spellings = [re.sub("^0?1-", "", field) for field in fields if ":" in field]  # 1 stands for Ethernet
             macs = list(filter(None, map(as_mac, spellings)))
             addresses = list(filter(None, map(as_address, fields)))
@@ -71,9 +120,15 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
             ipv4 = of_family(host["addresses"], 4)
             ipv6 = [f"[{ip}]" for ip in of_family(host["addresses"], 6)]
             tag = self._tag(gateway_for(entry, ipv4[0]) if ipv4 else None)
-            short_name = host["name"].partition(".")[0]
-            fields = [host["mac"], "id:*", f"set:{tag}", *ipv4, *ipv6, short_name, str(LEASE_SECONDS)]
-            lines.append("dhcp-host=" + ",".join(fields))
+            short_name, machine = host["name"].partition(".")[0], [host["mac"], "id:*", f"set:{tag}"]
+            if host["mac"] in entry.get("nameless", ()):
+                # The node is still told its name, and dnsmasq neither records it nor the one that the node sends.
+                own_tag = f"day0-{host['mac'].replace(':', '')}"
+                fields = [*machine, f"set:{own_tag}", *ipv4, *ipv6]
+                lines += [f"dhcp-ignore-names=tag:{own_tag}", f'dhcp-option=tag:{own_tag},12,"{short_name}"']
+            else:
+                fields = [*machine, *ipv4, *ipv6, short_name]
+            lines.append("dhcp-host=" + ",".join([*fields, str(LEASE_SECONDS)]))
         return lines
 
     def _tag(self, gateway: str | None) -> str:
@@ -114,6 +169,10 @@ class DnsmasqDhcp(Dnsmasq[DhcpEntry], DhcpServer):
 
     def lease_files(self) -> list[str]:
         return [self._lease_file]
+
+
+def _short_name(name: str) -> str:
+    return name.partition(".")[0].strip().lower()
 
 
 def _ipv6_macs(entry: DhcpEntry) -> dict[str, str]:

@@ -22,7 +22,7 @@ from ...files import Edits
 from ...marks import SHARED
 from ..daemon import UNITS
 from ..entries import DhcpEntry
-from ..includes import Include
+from ..includes import Include, lines_in
 from ..subnets import subnets_of
 from . import kea_config, kea_objects, recovery
 from .kea_config import KeaObject
@@ -75,6 +75,11 @@ def _addition(name: str, holder: KeaObject, key: str, value: object) -> Addition
         return Addition(f"{OURS}/{name}.key.json", f'"{key}": {_json(value)},', holder.opening)
     text = ",\n".join(map(_json, value)) + ("," if holder[key] else "")
     return Addition(f"{OURS}/{name}.json", text, holder[key].opening)
+
+
+def _name_of(part: str, subnet: Subnet) -> str:
+    """Return the name, without its extension, of the file that adds this part to one of the site's subnets."""
+    return f"{part}{family(subnet.cidr)}-{subnet.cidr.replace('/', '_')}"
 
 
 class Kea(DhcpServer):
@@ -138,10 +143,9 @@ class Kea(DhcpServer):
         for cidr, pool in subnets_of([entry]).items():
             if family(cidr) == version:
                 self.findings += site.obstacles(cidr, addresses, pool)
-            if (subnet := site.subnet(cidr)) and (reason := self._why_client_ids_stay(subnet)):
-                message = f"{reason}, so a node whose client identifier changes as it installs loses its address"
-                fix = f'set `"{MATCH_CLIENT_ID}": false` on that subnet, in {subnet.path}'
-                self.warn("client_id", cidr, message, fix)
+            subnet = site.subnet(cidr)
+            if subnet and any(within(address, cidr) for address in addresses):
+                self._require_matching_by_mac(subnet)
             if subnet and subnet.sets_boot_file and "boot_files" in entry and version == family(cidr) == 4:
                 message = f"{subnet.path} gives this subnet the option `boot-file-name`, which would win over ours"
                 fix = "move that option to a pool or the top level, or make `dhcp.boot_file` one file"
@@ -151,18 +155,49 @@ class Kea(DhcpServer):
                 fix = f"add it to `interfaces` in {site.path}"
                 self.fault("interface", self.host, f"Kea does not listen on {interface}", fix)
 
+    def _require_matching_by_mac(self, subnet: Subnet) -> None:
+        """Refuse to join a subnet that matches by client identifier, since a node's changes as it installs.
+
+        Kea can match by MAC alone only for a whole subnet. That gives one address to machines that share a MAC, so it
+        is the administrator's decision.
+        """
+        if family(subnet.cidr) == 6 or subnet.settings.get(MATCH_CLIENT_ID) is False or self._sets_matching(subnet):
+            return
+        reason = self._why_client_ids_stay(subnet)
+        message = "Kea matches this subnet's clients by client identifier"
+        message += f" ({reason})" if reason else ""
+        message += ", so a node whose identifier changes as it installs loses its address"
+        fix = f'if no two clients share a MAC, add `"{MATCH_CLIENT_ID}": false` to that subnet in {subnet.path}'
+        if self.force or self._has_added("reservations", subnet):
+            self.warn("client_id", subnet.cidr, message, fix)
+        else:
+            override = "add the reservations without it" if reason else "add that line until the teardown"
+            self.fault("client_id", subnet.cidr, message, f"{fix}, or set day0_force to {override}")
+
     def _why_client_ids_stay(self, subnet: Subnet) -> str | None:
-        """Only a whole subnet can match by MAC alone, and that harms machines which share one."""
-        if family(subnet.cidr) == 6 or subnet.settings.get(MATCH_CLIENT_ID) is False:
-            return None
+        """Return the reason why not even day0_force may have this subnet match by MAC alone, if there is one."""
         if subnet.settings.get(MATCH_CLIENT_ID):
-            return f"Kea's configuration asks for `{MATCH_CLIENT_ID}`"
-        if subnet.settings.get("lease-database", {}).get("type", "memfile") != "memfile":
-            return "Kea matches by client identifier, and its database hides whether others rely on that"
+            return f"its configuration asks for `{MATCH_CLIENT_ID}`"
         leases = Counter(row["hwaddr"] for row in self._leases[4] if within(row["address"], subnet.cidr))
         if shared := [mac for mac, count in leases.items() if count > 1]:
-            return f"Kea matches by client identifier, which {shared[0]} relies on for several leases"
+            return f"which {shared[0]} relies on for several leases"
         return None
+
+    def _sets_matching(self, subnet: Subnet) -> bool:
+        """Return True if we have the subnet match by MAC alone. day0_force decides that once, when we join it."""
+        if family(subnet.cidr) == 6 or MATCH_CLIENT_ID in subnet.settings:
+            return False
+        if self._has_added("reservations", subnet):
+            return self._has_added("matching", subnet)
+        is_ours = any(wanted["cidr"] == subnet.cidr for wanted in self.params["subnets"])
+        return self.force and is_ours and not self._why_client_ids_stay(subnet)
+
+    def _has_added(self, part: str, subnet: Subnet) -> bool:
+        """Return True if an earlier run added this part to the subnet, even if its file or its include is gone."""
+        prefix = f"{OURS}/{_name_of(part, subnet)}."
+        if any(prefix in line for path in self.sites_files() for line in lines_in(path)):
+            return True
+        return not self.ledger.is_unfinished and bool(glob.glob(f"{prefix}*"))
 
     def _additions(self) -> Iterator[Addition]:
         for version in self.versions:
@@ -173,12 +208,11 @@ class Kea(DhcpServer):
             if classes := self._classes(version):
                 yield _addition(f"classes{version}", site.server, "client-classes", classes)
             for subnet in filter(None, map(site.subnet, subnets_of(self.tenants))):
-                name, declared = f"{version}-{subnet.cidr.replace('/', '_')}", subnet.declaration
                 if not (reservations := kea_objects.reservations(subnet.cidr, self.tenants)):
                     continue
-                yield _addition(f"reservations{name}", declared, "reservations", reservations)
-                if version == 4 and MATCH_CLIENT_ID not in subnet.settings and not self._why_client_ids_stay(subnet):
-                    yield _addition(f"matching{name}", declared, MATCH_CLIENT_ID, False)
+                yield _addition(_name_of("reservations", subnet), subnet.declaration, "reservations", reservations)
+                if self._sets_matching(subnet):
+                    yield _addition(_name_of("matching", subnet), subnet.declaration, MATCH_CLIENT_ID, False)
 
     def includes(self) -> Sequence[Include]:
         return [

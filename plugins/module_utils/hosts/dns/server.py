@@ -12,7 +12,7 @@ from ...changes import Changes
 from ...findings import listed
 from ...lookup import resolve
 from ...rrsets import Key, is_under
-from ...upstream import Upstream
+from ...upstream import Upstream, require_no_ingress_above
 from .. import openings
 from ..entries import DnsEntry
 from ..name_server import NameServer
@@ -196,11 +196,18 @@ class DnsServer(NameServer[DnsEntry]):
         return {**entry, "records": [record for record in entry["records"] if Key(*record[:2]) not in left_to_others]}
 
     def review(self, changes: Changes) -> None:
+        if self.entry and not self.ledger.entry:
+            require_no_ingress_above(self, self._has_wildcard)
         if self.entry and changes:
             self.require_free("udp", 53, self.entry["addresses"])
             if self.is_borrowed and self.upstream and not self.force:
                 self._require_upstream_was_heard(self.upstream)
         super().review(changes)
+
+    def _has_wildcard(self, wildcard: str) -> bool:
+        if any(record[0] == wildcard for other in self.other_tenants for record in other["records"]):
+            return True
+        return self.upstream is not None and self.upstream.has_wildcard(wildcard)
 
     def listening(self) -> Iterable[tuple[str, int]]:
         return [("udp", 53)] if self.tenants else []
