@@ -10,7 +10,8 @@ short_description: Keep a cluster's addresses in its Proxmox VMs' cloud-init set
 description:
   - Writes each node's address, gateway, resolvers and search domains into the cloud-init settings of its Proxmox VE
     VM, or into the network settings of its container. O(state=absent) puts the earlier values back.
-  - After a change, cloud-init runs as on a first boot. A running VM or container is left alone without O(force).
+  - After a change, cloud-init runs as on a first boot. So without O(force), a change to a VM that has been started
+    before is refused, and a running VM or container is left alone.
 version_added: 0.2.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:

@@ -49,6 +49,36 @@ options:
   bridge:
     description: The bridge or vnet of the machine network, such as V(vmbr0). It picks the NIC of a VM that has several.
     type: str
+  vlan:
+    description: >-
+      The VLAN tag of the machine network, such as V(10). With O(bridge), it tells a node's VM from someone else's that
+      has the same name. This module moves no NIC.
+    type: int
+    version_added: 0.2.0
+  node_networks:
+    description: The nodes whose NIC has a bridge or a VLAN tag of its own.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.2.0
+    suboptions:
+      name:
+        description: The node's name, as O(nodes) has it.
+        type: str
+        required: true
+      bridge:
+        description: The bridge or vnet that its NIC should be on. The default is O(bridge).
+        type: str
+      vlan:
+        description: The VLAN tag that its NIC should have. The default is O(vlan).
+        type: int
+  only_if_active:
+    description: >-
+      Whether to write nothing while the datacenter's firewall is off. Rules that the cluster already has are still
+      maintained.
+    type: bool
+    default: false
+    version_added: 0.2.0
   enable_datacenter:
     description:
       - Whether to turn on the datacenter's firewall. Its input policy becomes C(ACCEPT), so the hosts stay open.

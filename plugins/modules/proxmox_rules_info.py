@@ -20,6 +20,11 @@ options:
   bridge:
     description: The bridge or vnet of the machine network, such as V(vmbr0). It picks the NIC of a VM that has several.
     type: str
+  only_if_active:
+    description: Whether to return no filters at all while the datacenter's firewall is off.
+    type: bool
+    default: false
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""

@@ -65,6 +65,8 @@ class FirewallCalls:
     def _level(self, scope):
         if "/vnets/" in scope and self.release < (8, 3):
             raise Failure(501, "not implemented")
+        if "/vnets/" in scope and scope.rpartition("/")[2] not in self.running["vnet"]:
+            raise Failure(500, "invalid vnet specified")
         if scope.startswith("/cluster"):
             return "vnet" if "/vnets/" in scope else "cluster"
         return "host" if scope.count("/") == 2 else "guest"

@@ -44,6 +44,7 @@ class GuestCalls:
 
     def __init__(self):
         self.vms, self.without_statistics = {}, set()
+        self.stale_status = {}  # by id: what the cluster's list still says, for up to ten seconds
 
     def add_vm(self, vmid, name, status="stopped", node="pve1", **config):
         self._add(vmid, "qemu", status, node, {"name": name, **config})
@@ -60,6 +61,7 @@ class GuestCalls:
         """From outside the guest. Only now does dnsmasq learn its mappings, and cloud-init its settings."""
         vm = self.vms[vmid]
         vm["config"], vm["pending"], vm["status"] = _edited(vm), {}, "running"
+        self.add_task(vm["node"], "vzstart" if vm["type"] == "lxc" else "qmstart", str(vmid), "root@pam", "OK")
         nics = {key: parts_of(line) for key, line in vm["config"].items() if re.fullmatch(r"net\d+", key)}
         for parts in nics.values():
             vnet = self.running["vnet"].get(parts["bridge"], {"vlanaware": 1})
@@ -71,6 +73,9 @@ class GuestCalls:
         given = {key: vm["config"].get(key, "").split() for key in ("nameserver", "searchdomain")}
         given["nics"] = {mac.lower(): parts_of(line) for mac, line in lines.items() if line}
         vm["cloud_init"] = given | {"instance": digest_of(given)}
+
+    def stop(self, vmid):
+        self.vms[vmid]["status"] = "stopped"
 
     def _visible(self):
         return [(vmid, vm) for vmid, vm in self.vms.items() if self._has(f"/vms/{vmid}", "VM.Audit")]
@@ -86,6 +91,7 @@ class GuestCalls:
         return [
             {"type": vm["type"], "vmid": vmid, "node": vm["node"], "status": "unknown"}
             | (_statistics(vm) if has_statistics(vm["node"]) else {})
+            | ({"status": self.stale_status[vmid]} if vmid in self.stale_status else {})
             for vmid, vm in self._visible()
         ]
 
@@ -97,6 +103,8 @@ class GuestCalls:
         digest = digest_of([vm["config"], vm["pending"]])
         if method == "GET":
             return {**(vm["config"] if values.get("current") == "1" else _edited(vm)), "digest": digest}
+        if lock := vm["config"].get("lock"):
+            raise Failure(500, f"VM is locked ({lock})")
         if values.pop("digest", digest) != digest:
             raise Failure(500, "checksum mismatch (file change by other user?)")
         gone = list(filter(None, values.pop("delete", "").split(",")))

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from .server import Failure
 
+FIRST_TASK_TIME = 1_700_000_000
+
 
 class Envelope(dict):
     """An answer that has more than `data`."""
@@ -18,6 +20,7 @@ class Host:
     reload_error: str = ""
     starts_reloads: bool = True
     bridges: set = field(default_factory=set)  # of vnets
+    interfaces: list = field(default_factory=lambda: [{"iface": "vmbr0", "type": "bridge", "bridge_ports": "eno1"}])
 
 
 class HostCalls:
@@ -39,6 +42,7 @@ class HostCalls:
     def add_task(self, node, kind, subject, user, outcome):
         upid = f"UPID:{node}:{len(self.tasks):08X}:1:1:{kind}:{subject}:{user}:"
         self.tasks[upid] = {"upid": upid, "node": node, "type": kind, "id": subject, "user": user, "status": outcome}
+        self.tasks[upid]["starttime"] = FIRST_TASK_TIME + len(self.tasks)
         return upid
 
     def reload_hosts(self):
@@ -60,7 +64,12 @@ class HostCalls:
 
     def _network(self, request, node):
         staged = self.hosts[node].staged
-        return Envelope(data=[{"iface": "vmbr0", "type": "bridge"}], **({"changes": staged} if staged else {}))
+        shown = []
+        for entry in self.hosts[node].interfaces:
+            path = f"/sdn/zones/localnetwork/{entry['iface']}"
+            if entry["type"] != "bridge" or self._has(path, "SDN.Audit") or self._has(path, "SDN.Use"):
+                shown.append(entry)
+        return Envelope(data=shown, **({"changes": staged} if staged else {}))
 
     def _packages(self, request, node):
         self.need(f"/nodes/{node}", "Sys.Audit")
@@ -80,7 +89,7 @@ class HostCalls:
         """Newest first. Other users' tasks are left out, without an error, for a caller who may not see them."""
         sees_all, kind = self._has(f"/nodes/{node}", "Sys.Audit"), request.values.get("typefilter")
         here = [task for task in reversed(self.tasks.values()) if task["node"] == node and kind in (None, task["type"])]
-        return [task for task in here if sees_all or task["user"] != "root@pam"][:50]
+        return [task for task in here if sees_all or task["user"] != "root@pam"][: int(request.values.get("limit", 50))]
 
     def _task(self, request, upid):
         if upid not in self.tasks:

@@ -16,6 +16,7 @@ class SdnCalls:
         "PUT /cluster/sdn": "_apply",
         "(POST|DELETE) /cluster/sdn/lock": "_sdn_lock",
         "GET /cluster/sdn/fabrics/all": "_fabrics",
+        "GET /cluster/sdn/(prefix-lists|route-maps/entries)": "_routing_policy",
         "GET /cluster/sdn/ipams/pve/status": "_ipam",
         "POST /cluster/sdn/rollback": "_rollback",
         r"(\w+) /cluster/sdn/vnets/(\w+)/ips": "_mapping",
@@ -25,6 +26,7 @@ class SdnCalls:
     def __init__(self):
         self.edited, self.running = ({kind: {} for kind in KINDS} for _ in range(2))
         self.sdn_lock, self.mappings, self.applies = None, [], 0
+        self.routing_policy = {"prefix-lists": [], "route-maps/entries": []}  # as `pending=1` shows them
         self.mac_cache, self.ethers = {}, {}  # by MAC: what IPAM would hand out, and what dnsmasq does
 
     def zone_of(self, vnet):
@@ -51,8 +53,18 @@ class SdnCalls:
         self._only_on_9()
         return {"fabrics": [], "nodes": []}
 
+    def _routing_policy(self, request, kind):
+        """Answer as the web interface expects it. The server's own source was not available."""
+        if self.release < (9, 1, 11):
+            raise Failure(501, "not implemented")
+        return self.routing_policy[kind]
+
     def _apply(self, request):
         self._require_token(dict(request.values))
+        for entries in self.routing_policy.values():
+            for entry in entries:
+                entry.pop("state", None)
+                entry |= entry.pop("pending", {})
         self.running, self.applies = copy.deepcopy(self.edited), self.applies + 1
         self.sdn_lock = None if request.values.get("release-lock") else self.sdn_lock
         self.reload_hosts()

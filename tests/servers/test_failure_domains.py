@@ -153,6 +153,9 @@ def test_a_fault_in_one_vcenter_stops_the_writes_to_all_and_names_it(site, drive
 
 def test_a_nic_is_held_to_its_machine_networks_port_group_or_else_its_domains(site, driver):
     description = by_hand(site)
+    read = driver.provision(description, check=True).report["resources"]["nodes"]
+    for node in description["nodes"]:  # or a VM on another port group would be taken for someone else's
+        node["mac"] = read[node["name"]]["mac"]
     description["platform"]["failure_domains"][3]["network"] = "DC0_DVPG0"
     (said,) = of_the_platform(driver.provision(description, check=True))
     assert "worker0: the NIC is on 127.0.0.1:/DC0/network/DC0_NSXPG0, not on DC0_DVPG0" in said

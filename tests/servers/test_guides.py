@@ -54,6 +54,7 @@ def test_proxmox(services, site, plug, tmp_path):
     pve = proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
     for number, name in enumerate(NODES):
         pve.add_vm(109 + number, name, net0=f"virtio=BC:24:11:00:00:0{number},bridge=vmbr0")
+    pve.firewalls["/cluster"]["options"]["enable"] = 1
     reader = Reader("proxmox.md", tmp_path, NEWEST, proxmox.SECRET)
     try:
         (played,) = reader.follow()

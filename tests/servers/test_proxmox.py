@@ -40,7 +40,7 @@ def pve(server, driver, monkeypatch):
 
 
 def on(server, platform=None, **keys):
-    description = cluster(platform=server.platform | (platform or {}), **{"security_groups": None, **keys})
+    description = cluster(platform=server.platform | (platform or {}), **{"security_groups": "proxmox", **keys})
     for node in description["nodes"]:
         del node["mac"]
     return description
@@ -188,6 +188,7 @@ def test_a_stopped_vms_nic_is_corrected_and_a_running_ones_never_replugged(pve, 
     description = on(pve, {"bridge": "vmbr1", "vlan": 7}, dhcp="external")
     for node in description["nodes"][:2]:
         node["mac"] = "02:00:00:00:00:" + node["ip"][-2:]
+    description["nodes"][1]["vm"] = 111
     assert "networks.admin" in driver.refused(description | {"networks": {"machine": "10.0.0.0/24"}})
     assert "running VM master1 (111) has net0.mac BC:24:11:00:00:11, not 02" in str(
         driver.provision(description).findings("warn")
@@ -208,7 +209,7 @@ def test_vips_vrrp_and_dhcp_keep_working_under_the_filters(pve, driver):
     driver.provision(on(pve, endpoints=VIPS))
     for vmid in (110, 111):
         allowed = {entry["cidr"] for entry in api("GET", vm.format(vmid) + "/ipset/ipfilter-net0")}
-        assert allowed == {f"10.0.0.{vmid - 100}", "10.0.0.5", "10.0.0.7"}
+        assert allowed == {f"10.0.0.{vmid - 100}", "10.0.0.5", "10.0.0.7", f"fe80::be24:11ff:fe00:{vmid - 100}"}
     assert api("GET", vm.format(112) + "/ipset") == []
     assert api("GET", vm.format(110) + "/options")["dhcp"] == 1
     assert ("10.0.0.11", "112", None) in api.accepted("master0")
@@ -218,7 +219,7 @@ def test_vips_vrrp_and_dhcp_keep_working_under_the_filters(pve, driver):
 
 def test_the_datacenter_switch(pve, driver):
     api = Api(pve.platform)
-    assert "it is off, so the rules filter nothing" in str(driver.provision(on(pve)).findings("warn"))
+    assert "is off, so the cluster's rules filter nothing" in str(driver.provision(on(pve)).findings("warn"))
     assert "enable" not in api("GET", "/cluster/firewall/options")
     groups = {"provider": "proxmox", "enable_datacenter": True}
     assert "does not hold this controller, 127.0.0.1" in driver.refused(on(pve, security_groups=groups))
@@ -334,7 +335,7 @@ def test_etcd_on_a_worker_and_a_pool_of_service_addresses(pve, driver):
     description["nodes"][3]["etcd"] = True
 
     def may_send_from():
-        return {entry["cidr"] for entry in api("GET", f"{vm}/ipset/ipfilter-net0")}
+        return {entry["cidr"] for entry in api("GET", f"{vm}/ipset/ipfilter-net0") if ":" not in entry["cidr"]}
 
     driver.provision(description)
     assert driver.provision(description).changes == []

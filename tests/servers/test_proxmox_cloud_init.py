@@ -88,6 +88,7 @@ def test_a_vm_that_disagrees_is_reported_and_a_running_one_is_not_cut_off(site, 
     site.config(111)["ipconfig0"] = "ip=10.0.0.11/16,gw=10.0.0.254"
     site.config(120)["ipconfig0"] = "ip=10.0.0.77/24,gw=10.0.0.1"
     description = site.description(**K3S, dhcp=None)
+    description["nodes"][-1]["vm"] = 120
     outcome = driver.provision(description, check=True)
     names(outcome, "worker0: .*10.0.0.77/24, not 10.0.0.20/24", "warn")
     names(outcome, "master1: .*10.0.0.11/16, not 10.0.0.11/24.*10.0.0.254, not 10.0.0.1;", "warn")
@@ -107,7 +108,6 @@ def test_it_writes_both_families_resolvers_and_search_domains_and_puts_them_back
     description = site.description(**WRITES, networks=networks)
     names(driver.verify(description), "master0: .*no fixed address, not 10.0.0.10")
     outcome = driver.provision(description)
-    names(outcome, r"dhcp.first_boot master0 \(110\).*SSH host keys", "warn")
     assert "platform.address" not in str(outcome.findings("warn"))
     assert set(site.config(110)["ipconfig0"].split(",")) == {"ip=10.0.0.10/24", "gw=10.0.0.1", "ip6=auto"}
 
@@ -121,8 +121,7 @@ def test_it_writes_both_families_resolvers_and_search_domains_and_puts_them_back
         "bc:24:11:00:01:20": {"ip": "172.16.0.20/24"},
     }
     assert (given["nameserver"], given["searchdomain"]) == tuple(networks.values())
-    again = driver.provision(description)
-    assert (again.changes, "first_boot" in str(again.findings("warn"))) == ([], False)
+    assert driver.provision(description).changes == []
 
     assert "worker0 (120)" in driver.refused(description, "teardown")
     driver.teardown(description, force=True)
@@ -159,13 +158,7 @@ def test_it_refuses_a_vm_that_would_ignore_it_and_an_address_that_a_guest_has(si
     assert ["no cloud-init drive" in faults, "cicustom" in faults, "master2" in faults] == [True, True, False]
 
     description["nodes"] = description["nodes"][2:]
-    description["nodes"][-1]["ip"] = "10.0.0.53"
+    description["nodes"][-1] |= {"ip": "10.0.0.53", "vm": 120}
     assert "10.0.0.53: pihole (300) already has" in driver.refused(description)
     site.config(300)["net0"] += ",tag=9"
     driver.provision(description)
-
-
-def test_a_new_mac_is_a_first_boot_too(site, driver):
-    description = site.description(**K3S, dhcp="external", security_groups="none")
-    description["nodes"][0]["mac"] = "02:00:00:00:00:10"
-    names(driver.provision(description), r"first_boot master0 \(110\): ", "warn")

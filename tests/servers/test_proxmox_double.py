@@ -165,7 +165,7 @@ def test_ipset_entries_are_normalised_except_by_delete(api):
 
 
 @pytest.mark.parametrize("top", ["/cluster", "/nodes/pve1", VM, CT, f"{SDN}/vnets/net"])
-def test_no_rule_protects_what_it_names(api, top):
+def test_no_rule_protects_what_it_names(api, vnet, top):
     api("POST", f"{TOP}/ipset", name="set")
     api("POST", f"{top}/firewall/rules", **ACCEPT, source="+dc/set")
     api("DELETE", f"{TOP}/ipset/set", force=1)
@@ -180,8 +180,13 @@ def test_a_group_may_be_attached_while_absent_and_must_be_empty_to_go(api):
     assert [api.status("DELETE", f"{TOP}/groups/group{tail}") for tail in ("", "/0", "")] == [500, 200, 200]
 
 
-def test_vnets_have_a_firewall_from_8_3():
-    assert [Site(8, minor).status("GET", f"{SDN}/vnets/net/firewall/rules") for minor in (2, 3)] == [501, 200]
+@pytest.mark.parametrize(("minor", "statuses"), [(2, [501, 501]), (3, [500, 200])])
+def test_vnets_have_a_firewall_from_8_3_once_they_are_applied(minor, statuses):
+    api, path = Site(8, minor), f"{SDN}/vnets/net/firewall/rules"
+    api.add_vnet()
+    before = api.status("GET", path)
+    api.apply()
+    assert [before, api.status("GET", path)] == statuses
 
 
 @pytest.mark.parametrize(("name", "guest"), [("vm", VM), ("ct", CT)])

@@ -131,6 +131,7 @@ def test_the_switch_is_refused_while_it_would_wake_someones_rules(site, driver):
     site.api("POST", f"{TOP}/ipset/blacklist", cidr="192.0.2.1")
     site.api("POST", "/cluster/sdn/zones", zone="theirs", type="simple")
     site.api("POST", "/cluster/sdn/vnets", vnet="theirs", zone="theirs")
+    site.api("PUT", "/cluster/sdn")
     site.options("/cluster/sdn/vnets/theirs", enable=1)
     faults = driver.refused(description)
     for waiting in ("pihole (300)", "the host pve2", "the datacenter's rules", "the vnet theirs", "blacklist"):
@@ -157,6 +158,7 @@ def test_the_switch_is_refused_for_what_cannot_be_seen(site, driver):
 def test_teardown_keeps_what_any_list_of_rules_still_names(site, driver):
     site.api("POST", "/cluster/sdn/zones", zone="theirs", type="simple")
     site.api("POST", "/cluster/sdn/vnets", vnet="theirs", zone="theirs")
+    site.api("PUT", "/cluster/sdn")
     site.pve.add_vm(900, "golden", template=1)
     site.pve.add_vm(901, "clone")
     driver.provision(site.description())
@@ -279,10 +281,11 @@ def test_a_vm_leaves_its_vlan_for_the_vnet_and_returns_to_it(site, driver):
     before = site.config(120)["net0"] = site.config(120)["net0"] + ",tag=20,trunks=21;22"
     description = site.description(**SDN)
     description["platform"] |= {"vlan": 20}
+    description["nodes"][-1]["vm"] = 120
     names(driver.provision(description), "unused_key vlan", "warn")
     assert driver.provision(description).changes == []
     site.pve.boot(120)
-    site.pve.vms[120]["status"] = "stopped"
+    site.pve.stop(120)
     driver.teardown(description)
     assert site.config(120)["net0"] == before
 
@@ -297,8 +300,10 @@ def test_the_way_out_of_a_vnet_and_the_hosts_own_firewall(site, driver):
 
     assert run() == (None, True, False)
     site.options("/cluster", enable=1)
-    assert run(snat=True) == (1, False, True)
+    assert "dhcp.host_firewall pve1" in driver.refused(site.description(**SDN))
+    names(driver.provision(site.description(**SDN), force=True), "dhcp.host_firewall pve1", "warn")
     site.rule("/nodes/pve1", proto="udp", dport="53,67")
+    assert run(snat=True) == (1, False, False)
     assert run() == (1, False, False)
     assert run(snat=False) == (None, False, False)
 

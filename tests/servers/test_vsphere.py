@@ -177,6 +177,8 @@ def test_a_mac_is_pinned_only_when_that_is_safe(simulator, driver):
         assert said in driver.refused(description)
     description["nodes"][0]["mac"], description["nodes"][1]["mac"] = "00:50:56:3f:ff:ff", "00:50:56:00:00:11"
     WaitForTask(simulator.find("/DC0/vm/master1").PowerOnVM_Task())
+    assert "may be someone else's: it has been in use with the MAC 00:50:56:80:00:11" in driver.refused(description)
+    description["nodes"][1]["vm"] = simulator.find("/DC0/vm/master1")._moId
     warnings = str(driver.provision(description).findings("warn"))
     assert "master1: the running VM has 00:50:56:80:00:11" in warnings
     assert "master1: the VM has booted already" in warnings
@@ -201,9 +203,22 @@ def test_names_are_resolved_within_the_datacenter_and_folder(simulator, driver):
     assert list(outcome.report["resources"]["nodes"]) == ["master0"]
 
 
+def test_a_namesake_on_another_network_or_of_another_cluster_is_refused(simulator, driver):
+    theirs = simulator.add_vm("worker1", "00:50:56:80:00:21", network="NSXPG0")
+    description = on(simulator, {"network": "DC0_DVPG0"}, workers=2)
+    faults = driver.refused(description, force=True)
+    assert "/DC0/vm/worker1 has this node's name, but may be someone else's: it is on /DC0/network/DC0_NSXPG0" in faults
+    assert "master" not in faults
+    description["nodes"][-1]["vm"] = theirs._moId
+    driver.provision(description)
+    assert "10.0.0.21" in simulator.settings("worker1")[KARGS]
+    assert "it belongs to the cluster okd.example.com" in driver.refused(on(simulator, name="copy", dhcp="external"))
+
+
 def test_what_is_not_ours_to_change_is_reported(simulator, driver, tmp_path):
     simulator.add_vm("worker1", "00:50:56:80:00:21", network="NSXPG0", version=13)
     description = on(simulator, {"network": "DC0_DVPG0"}, workers=2, distribution="k3s", version=None)
+    description["nodes"][-1]["mac"] = "00:50:56:80:00:21"
     warnings = "\n".join(driver.provision(description, check=True).findings("warn"))
     assert "worker1: the NIC is on /DC0/network/DC0_NSXPG0" in warnings
     assert "worker1: the VM's hardware is older than version 15" in warnings

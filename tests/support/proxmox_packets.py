@@ -69,6 +69,9 @@ class Packets:
             return False
         listed = self._ipset(guest, f"ipfilter-{nic}")
         own = [parts[key].partition("/")[0] for key in ("ip", "ip6") if "/" in parts.get(key, "")]
+        host = "/".join(guest.split("/")[:3])
+        if listed is None or not self._options(host).get("nftables"):  # that back end adds nothing to an explicit set
+            own.append(link_local(mac_in(parts)))
         if (options.get("ipfilter") or listed is not None) and not _is_in(source, [*own, *(listed or ())]):
             return False
         action = self._first_action(self.api("GET", f"{guest}/firewall/rules"), "out", nic, source, "tcp", port)
@@ -84,6 +87,11 @@ class Packets:
         managers = [LOCAL_NETWORK, *(self._ipset("/cluster", "management") or ())]
         manages = protocol == "tcp" and port in MANAGEMENT_PORTS and _is_in(source, managers)
         return manages or datacenter.get("policy_in") == "ACCEPT"
+
+
+def link_local(mac):
+    a, b, c, d, e, f = mac.split(":")
+    return f"fe80::{int(a, 16) ^ 2:x}{b}:{c}ff:fe{d}:{e}{f}"
 
 
 def _is_in(address, ranges):

@@ -9,11 +9,6 @@ from ..addresses import family, within
 from ..arguments import SubnetArgument
 from .lines import FixedAddress
 
-FIRST_BOOT = (
-    "cloud-init will run as on a first boot at its next start: it makes new SSH host keys, and repeats its user data"
-)
-AFTER_FIRST_BOOT = "if it has been started before, expect new SSH host keys"
-
 
 def described(address: str, subnets: Sequence[SubnetArgument]) -> FixedAddress | None:
     """None outside every subnet."""

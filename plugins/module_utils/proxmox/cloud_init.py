@@ -105,8 +105,8 @@ class CloudInit(GuestProvider):
         elif running:
             message = "it is running, and takes up all of its new settings only when Proxmox starts it"
             self.warn("restart", listed(running), message, "stop and start it; a reboot from inside is not enough")
-        if first_boots := [vm for vm in vms if not vm.is_container]:
-            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, addressing.AFTER_FIRST_BOOT)
+        self.require_no_first_boot(vm for vm in vms if not vm.is_running)
+        self.require_unlocked(changes)
         if vms and self.present:
             self._require_free(vms)
         if changes:

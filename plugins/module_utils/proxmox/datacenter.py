@@ -9,7 +9,7 @@ from .. import filters, sockets
 from ..addresses import within
 from ..findings import listed
 from ..rest import Json
-from . import hosts
+from . import hosts, nat_bridges
 from .client import Proxmox
 from .guests import GuestProvider
 from .rule_lists import DATACENTER_RULES, enabled_rules, host_rules, vnet_firewalls
@@ -18,6 +18,7 @@ from .vm import Vm
 OPTIONS, IPSETS = "/cluster/firewall/options", "/cluster/firewall/ipset"
 MANAGEMENT = f"{IPSETS}/management"
 POLICIES = ("policy_in", "policy_out", "policy_forward")
+HOST_BRIDGES = "/sdn/zones/localnetwork"
 SUBJECT = "the datacenter's firewall"
 
 
@@ -51,6 +52,9 @@ def require_safe_to_enable(provider: GuestProvider, admin: list[str]) -> None:
             provider.fault("hosts", SUBJECT, message, "set that to ACCEPT, or turn the firewall on yourself")
     if guests := _waiting_guests(provider):
         _wakes(provider, f"turning it on would start filtering other guests: {listed(guests, 50)}")
+    if not any(api.may(privilege, HOST_BRIDGES) for privilege in ("SDN.Audit", "SDN.Use")):
+        provider.require([("SDN.Audit", HOST_BRIDGES)])  # or the hosts' bridges are not listed
+    nat_bridges.require_way_out(provider, _filtered_nics(provider))
     if others := list(_waiting_rules(api, filtered)):
         _wakes(provider, f"turning it on would start dropping traffic by {listed(others, 50)}")
 
@@ -67,6 +71,17 @@ def _waiting_guests(provider: GuestProvider) -> list[Vm]:
     others = [vm for vm in provider.vms.values() if vm.id not in ours]
     provider.api.read_ahead(vm.options_path for vm in others)
     return [vm for vm in others if vm.read("options.enable") == "1"]
+
+
+def _filtered_nics(provider: GuestProvider) -> Iterator[nat_bridges.FilteredNic]:
+    """Yield every guest's NICs that have `firewall=1`, which the web form sets by default."""
+    down = hosts.offline(provider.api)
+    readable = [vm for vm in provider.vms.values() if vm.host not in down]
+    provider.api.read_ahead(path for vm in readable for path in vm.config_paths)
+    for vm in readable:
+        for nic in vm.nic_names:
+            if "1" in vm.now_or_next(nic, "firewall"):
+                yield from (nat_bridges.FilteredNic(vm, bridge) for bridge in vm.now_or_next(nic, "bridge"))
 
 
 def _waiting_rules(api: Proxmox, filtered_hosts: list[str]) -> Iterator[str]:

@@ -7,15 +7,15 @@ from functools import cached_property
 from ipaddress import ip_network
 
 from ..addresses import as_address, family
-from ..arguments import RULES, RuleArgument, VmArgument, flag, text, texts
+from ..arguments import RULES, RuleArgument, VmArgument, flag, texts
 from ..changes import Changes, Item
 from ..findings import listed
 from ..protocols import protocol_name
 from ..rest import Json
-from . import datacenter, lines, rules
+from . import datacenter, lines, nat_bridges, rules
 from .datacenter import IPSETS, ipset_entries
 from .guest_filter import WAS_OPEN, GuestFilter
-from .guests import ARGUMENTS, NOTE, SETTING, GuestArguments, GuestProvider, SessionOptions, note_item
+from .guests import ARGUMENTS, NETWORKS, NOTE, SETTING, GuestProvider, NetworkArguments, SessionOptions, note_item
 from .notes import GROUPS, object_name
 from .rule_lists import enabled_rules, require_unused
 from .vm import Vm
@@ -26,13 +26,14 @@ EVERYWHERE = ("0.0.0.0/0", "::/0")
 LINK_LOCAL = "fe80::/64"  # narrower than the fe80::/10 that Proxmox shuts out of each address filter, so it wins
 
 
-class FirewallArguments(GuestArguments):
+class FirewallArguments(NetworkArguments):
     rules: list[RuleArgument]
     members: dict[str, list[str]]
     etcd_nodes: list[str]
     shared_addresses: list[str]
     admin: list[str]
     enable_datacenter: bool | None
+    only_if_active: bool
 
 
 class FirewallOptions(SessionOptions, FirewallArguments):
@@ -44,13 +45,14 @@ class Firewall(GuestProvider):
     section, notes_name = "security_groups", "notes"
     arguments = {
         **ARGUMENTS,
+        **NETWORKS,
         **RULES,
         "members": {"type": "dict", "default": {}},
         "etcd_nodes": texts(),
         "shared_addresses": texts(),
         "admin": texts(),
-        "bridge": text(),
         "enable_datacenter": flag(),
+        "only_if_active": flag(),
     }
 
     def _name(self, role: str) -> str:
@@ -92,7 +94,11 @@ class Firewall(GuestProvider):
         self.foreign_filters: set[str] = set()
         self.is_on = datacenter.is_on(self.api)
         wakes = not self.is_on and bool(self.params["enable_datacenter"])
-        self.guest_filters = {vm: GuestFilter(vm, nic, self.notes, wakes) for __, vm, nic in self.placed}
+        self.is_first_run = not self.notes.all and not any(map(self._is_our_group, self.api.get(GROUPS)))
+        self.stays_off = not self.is_on and not wakes
+        self.writes_no_rules = self.stays_off and self.params["only_if_active"] and self.is_first_run
+        filtered = [] if self.writes_no_rules else self.placed
+        self.guest_filters = {vm: GuestFilter(vm, nic, self.notes, wakes) for __, vm, nic in filtered}
         yield from self._ipsets(IPSETS)
         for group in self.api.get(GROUPS):
             if self._is_our_group(group):
@@ -142,6 +148,10 @@ class Firewall(GuestProvider):
     def want(self) -> Iterator[Item]:
         if not self.present:
             return
+        if self.stays_off:
+            self._report_switch_off()
+        if self.writes_no_rules:
+            return
         for role, addresses in self.params["members"].items():
             name = self._name(role)
             yield Item(IPSET, name, "", f"{IPSETS}/{name}")
@@ -156,9 +166,12 @@ class Firewall(GuestProvider):
         if not self.is_on and self.params["enable_datacenter"]:
             admin = ", ".join(self.params["admin"])
             yield Item(SWITCH, "on", shown_as=f"{SWITCH} on, hosts left open, with {admin} in the ipset management")
-        elif not self.is_on:
-            fix = "turn it on yourself, or set `security_groups.enable_datacenter: true`"
-            self.warn("inert", "the datacenter's firewall", "it is off, so the rules filter nothing", fix)
+
+    def _report_switch_off(self) -> None:
+        outcome = "no rules are written" if self.writes_no_rules else "the cluster's rules filter nothing"
+        message = f"The datacenter's firewall is off, so {outcome}"
+        fix = "To filter the nodes, set `security_groups: {provider: proxmox, enable_datacenter: true}`"
+        self.warn("off" if self.params["only_if_active"] else "inert", datacenter.SUBJECT, message, fix)
 
     def _rules_for(self, role: str) -> Iterator[dict[str, Json]]:
         members = self.params["members"]
@@ -206,7 +219,14 @@ class Firewall(GuestProvider):
         if not own and not (path in self.foreign_filters and self.api.get(path)):
             message = f"{vm} has an address filter, and its own address is not known, so it could send nothing"
             self.fault("ipfilter", node["name"], message, "give the node's address, or turn off its `ipfilter`")
-        return [*own, *self.params["shared_addresses"], *([LINK_LOCAL] if self._has_ipv6_vrrp else [])]
+        return [*own, *self.params["shared_addresses"], *self._link_local_senders(node, vm, nic)]
+
+    def _link_local_senders(self, node: VmArgument, vm: Vm, nic: str) -> list[str]:
+        """Return the NIC's link-local addresses, which the nftables firewall does not add to an explicit ipset."""
+        if self._has_ipv6_vrrp:
+            return [LINK_LOCAL]
+        macs = {node["mac"]} if node["mac"] and not vm.is_running else vm.now_or_next(nic, "mac")
+        return [lines.link_local_address(mac) for mac in sorted(macs) if lines.MAC.fullmatch(mac)]
 
     @cached_property
     def _has_ipv6_vrrp(self) -> bool:
@@ -254,6 +274,10 @@ class Firewall(GuestProvider):
         if switched and (self.is_on or changes.of(SWITCH)):
             message = "these are running, and the firewall closes every port on them that no rule opens"
             self.announce_closing(", ".join(sorted(switched)), message, "add what else they serve to `extra_flows`")
+            if self.is_first_run or changes.of(SWITCH):
+                message = "The Proxmox firewall would start to filter these running VMs, and close every unplanned port"
+                fix = "Add what else they serve to `extra_flows` and set day0_force, or set `security_groups: none`"
+                self.report_disruption("starts_filtering", listed(sorted(switched), 50), message, fix)
         enabled = {vm for vm, setting, __ in handles if setting == "options.enable"}
         for vm, guest in self.guest_filters.items():
             if changes.of(SWITCH) or vm in enabled:
@@ -263,10 +287,21 @@ class Firewall(GuestProvider):
             message = "its own firewall was on before we came, and filters it now that the datacenter's stays on"
             self.announce_closing(listed(woken, 50), message, "check its rules, or turn its firewall off")
 
+    def _newly_filtered_nics(self, changes: Changes) -> Iterator[nat_bridges.FilteredNic]:
+        """Yield the nodes' NICs that get `firewall=1`, on their present bridge and on one that they may be moved to."""
+        changed = {change.item.handle[:2] for change in changes.of(SETTING, "update")}
+        for node, vm, nic in self.placed:
+            if (vm, f"{nic}.firewall") in changed or changes.of(SWITCH):
+                yield nat_bridges.FilteredNic(vm, vm.in_force(nic, "bridge"))
+                if not vm.is_running and (bridge := self.bridge_for(node)):
+                    yield nat_bridges.FilteredNic(vm, bridge)
+
     def review(self, changes: Changes) -> None:
         if not changes:
             return
         self._review_closing(changes)
+        self.require_unlocked(changes)
+        nat_bridges.require_way_out(self, self._newly_filtered_nics(changes))
         if changes.of(SWITCH):
             datacenter.require_safe_to_enable(self, self.params["admin"])
         if not self.present and self.is_on and datacenter.was_enabled_by(self):

@@ -12,7 +12,9 @@ from ..findings import Refusal, listed, warning
 from ..provider import Provider
 from . import hosts, lines
 from .client import CONNECTION, ConnectionOptions, Proxmox
-from .notes import GROUPS, Note, Notes, object_name
+from .history import History
+from .namesakes import Match, Namesakes, Network
+from .notes import GROUPS, Note, Notes, notes_by_cluster, object_name
 from .vm import Vm
 
 SETTING, NOTE = "VM setting", "note"
@@ -72,6 +74,7 @@ class GuestProvider(Provider):
     params: GuestOptions
     notes_name: ClassVar[str]
     allows_twins = True
+    changes_guests: ClassVar[bool] = True
 
     @cached_property
     def api(self) -> Proxmox:
@@ -102,10 +105,26 @@ class GuestProvider(Provider):
         self.vms = {vmid: vm for vmid, vm in self.guests.items() if not vm.is_template}
         matches = self._match(nodes)
         vms = [vm for __, vm in matches]
-        noted = (self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms)
+        noted = [self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms]
+        hosts.refresh_status(self.api, [*vms, *(vm for vm in noted if vm.status != "unknown")])
         self.remember_served(vm.name for vm in dict.fromkeys(noted) if vm not in vms)
         self.api.read_ahead([*(path for vm in vms for path in vm.config_paths), *self.further_paths(vms)])
         self.placed = [Placement(node, vm, nic) for node, vm in matches if (nic := self._nic(node, vm))]
+        if self.changes_guests:
+            self._require_no_namesakes()
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.api)
+
+    def _require_no_namesakes(self) -> None:
+        if all(self.notes.of(placement.vm.id) for placement in self.placed):
+            return
+        matches = []
+        for node, vm, nic in self.placed:
+            described = Network(self.bridge_for(node) or "", str(self.vlan_for(node) or ""))
+            matches.append(Match(node, vm, nic, described))
+        self.findings += Namesakes(matches, self.mark, notes_by_cluster(self.api), self.history).findings()
 
     def _match(self, nodes: list[VmArgument]) -> list[tuple[VmArgument, Vm]]:
         by_name_or_id: dict[str, list[Vm]] = {}
@@ -231,6 +250,26 @@ class GuestProvider(Provider):
             if key != "bridge" or vm.is_container:
                 bridges.add(vm.read(f"{nic}.bridge"))
         yield from (("SDN.Use", self.bridge_path(bridge)) for bridge in bridges if bridge)
+
+    def require_unlocked(self, changes: Changes) -> None:
+        """Refuse to change the configuration of a locked guest. Its firewall options are not covered by the lock."""
+        settings = [change.item.handle for change in changes.of(SETTING)]
+        for vm in dict.fromkeys(vm for vm, setting, __ in settings if not setting.startswith("options.")):
+            if lock := vm.config.get("lock"):
+                message = f"The guest {vm} is locked ({lock}), so Proxmox would reject a change to its configuration"
+                self.fault("locked", vm, message, "Wait for that task to end, or resume the guest, and run again")
+
+    def require_no_first_boot(self, vms: Iterable[Vm]) -> None:
+        """Refuse to change what cloud-init derives its instance id from, on VMs that have been started before."""
+        if self.force:
+            return
+        if started := [vm for vm in vms if vm.derives_instance_id and self.history.has_run(vm)]:
+            message = (
+                "These VMs have been started before. After this change, cloud-init would treat their next start as a "
+                "first boot: it would make new SSH host keys and run the user data again"
+            )
+            fix = "Delete the VMs that you no longer need, undo the change, or set day0_force to accept this"
+            self.fault("first_boot", listed(started, 50), message, fix)
 
     def apply(self, changes: Changes) -> None:
         self.api.forget()  # rules are deleted by position, so what is read from here on must be fresh

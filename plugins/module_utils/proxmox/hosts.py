@@ -38,3 +38,12 @@ def guests(api: Proxmox, wanted: Collection[str], ours: Collection[int] = ()) ->
             else:
                 found |= {int(vm["vmid"]): vm | {"node": host, "type": kind} for vm in listing}
     return {vmid: Vm(api, vm) for vmid, vm in found.items()}
+
+
+def refresh_status(api: Proxmox, vms: Collection[Vm]) -> None:
+    """Ask the guests' hosts whether they are running. The cluster's list can be ten seconds old."""
+    paths = {vm: f"/nodes/{vm.host}/{vm.kind}" for vm in vms}
+    api.read_ahead(dict.fromkeys(paths.values()))
+    current = {int(guest["vmid"]): guest["status"] for path in set(paths.values()) for guest in api.get(path)}
+    for vm in vms:
+        vm.status = current.get(vm.id, vm.status)

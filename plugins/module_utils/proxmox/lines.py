@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from ipaddress import ip_interface
+from ipaddress import IPv6Address, ip_interface
 from typing import NamedTuple
 
 from ..rest import Json
@@ -44,6 +44,13 @@ def mac_key(nic: Mapping[str, str]) -> str:
 def part_of(nic: Mapping[str, str], key: str) -> str:
     """Empty where it is not set. The key `mac` finds the MAC."""
     return nic.get(mac_key(nic) if key == "mac" else key, "")
+
+
+def link_local_address(mac: str) -> str:
+    """Return the IPv6 link-local address that is made from this MAC (modified EUI-64)."""
+    octets = bytes.fromhex(mac.replace(":", ""))
+    identifier = bytes([octets[0] ^ 2]) + octets[1:3] + b"\xff\xfe" + octets[3:]
+    return str(IPv6Address(b"\xfe\x80" + bytes(6) + identifier))
 
 
 def ipconfig_key(nic: str) -> str:

@@ -105,8 +105,8 @@ class Nics(GuestProvider):
             for vm in self.readable_guests():
                 for mac in macs & {mac.upper() for nic in vm.nic_names for mac in vm.now_or_next(nic, "mac")}:
                     self.fault("conflict", mac.lower(), f"{vm} already has this MAC", "choose another")
-        if first_boots := [vm for vm, setting, __ in settings if setting.endswith(".mac") and vm.uses_cloud_init]:
-            self.warn("first_boot", listed(first_boots), addressing.FIRST_BOOT, addressing.AFTER_FIRST_BOOT)
+        self.require_no_first_boot(vm for vm, setting, __ in settings if setting.endswith(".mac"))
+        self.require_unlocked(changes)
         if (running := {str(vm) for vm, __, __ in settings if vm.is_running}) and not self.force:
             message = "putting back its bridge or VLAN would move a running VM to another network"
             self.fault("in_use", listed(sorted(running)), message, "stop it first, or set day0_force")

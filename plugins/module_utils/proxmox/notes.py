@@ -12,11 +12,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from ..marks import Mark, short_hash
+from ..marks import Mark, owner_in, short_hash
 from .client import Proxmox
 
 GROUPS = "/cluster/firewall/groups"
 PLAIN = "=,:/"
+GROUP_NOTE = "notes; never attach"
 
 
 def object_name(cluster: str, suffix: str) -> str:
@@ -57,7 +58,7 @@ class Notes:
     def add(self, notes: Iterable[Note]) -> None:
         for note in notes:
             if not self.exists:
-                self.api.call("POST", GROUPS, group=self.group, comment=self.mark.noting("notes; never attach"))
+                self.api.call("POST", GROUPS, group=self.group, comment=self.mark.noting(GROUP_NOTE))
                 self.exists = True
             self.api.call("POST", self.path, type="in", action="DROP", enable=0, comment=self.mark.noting(str(note)))
             self.all.append(note)
@@ -72,3 +73,17 @@ class Notes:
                 self.all.remove(note)
         if self.exists and not self.all:
             self.api.call("DELETE", self.path)
+
+
+def notes_by_cluster(api: Proxmox) -> dict[str, list[Note]]:
+    """Return the notes of every cluster and provider, by the owner in the ownership marker."""
+    owners = {}
+    for group in api.get(GROUPS) if api.may("Sys.Audit", "/") else ():
+        comment = group.get("comment", "")
+        if comment.endswith(GROUP_NOTE) and (owner := owner_in(comment)):
+            owners[group["group"]] = owner
+    api.read_ahead(f"{GROUPS}/{group}" for group in owners)
+    found: dict[str, list[Note]] = {}
+    for group, owner in owners.items():
+        found.setdefault(owner, []).extend(Notes(api, Mark(owner), group).all)
+    return found

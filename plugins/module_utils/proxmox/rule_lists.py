@@ -12,6 +12,7 @@ from .guests import VNETS, GuestProvider
 from .notes import GROUPS
 
 DATACENTER_RULES = "/cluster/firewall/rules"
+APPLIED_VNETS = f"{VNETS}?running=1"
 
 
 def host_rules(host: str) -> str:
@@ -19,10 +20,10 @@ def host_rules(host: str) -> str:
 
 
 def vnet_firewalls(api: Proxmox) -> dict[str, str]:
-    """Their paths, by vnet. Before 8.3 a vnet has none."""
+    """Their paths, by vnet. A vnet has none before 8.3, or before it is applied."""
     if api.version < (8, 3):
         return {}
-    return {vnet["vnet"]: f"{VNETS}/{vnet['vnet']}/firewall" for vnet in api.get(VNETS)}
+    return {vnet["vnet"]: f"{VNETS}/{vnet['vnet']}/firewall" for vnet in api.get(APPLIED_VNETS)}
 
 
 def enabled_rules(api: Proxmox, path: str) -> Iterator[Mapping[str, Json]]:
@@ -39,7 +40,7 @@ def enabled_rules(api: Proxmox, path: str) -> Iterator[Mapping[str, Json]]:
 def require_unused(provider: GuestProvider, names: Collection[str], cleaned: Collection[str]) -> None:
     """Proxmox deletes what a rule still names, and then skips that rule. Our own rules go from the `cleaned` lists."""
     api = provider.api
-    api.read_ahead([hosts.HOSTS, VNETS, "/version"])
+    api.read_ahead([hosts.HOSTS, APPLIED_VNETS, "/version"])
     lists = {DATACENTER_RULES: "the datacenter's list"}
     lists |= {f"{GROUPS}/{group['group']}": f"the group {group['group']}" for group in api.get(GROUPS)}
     lists |= {host_rules(host): f"the host {host}" for host in hosts.online(api)}

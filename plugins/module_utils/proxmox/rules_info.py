@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from .. import filters
-from ..arguments import text
+from ..arguments import flag, text
 from ..changes import Item
 from ..filters import NegatableRule, NodeFilters
 from ..provider import ReadOnly
 from ..rest import Json
 from . import datacenter
-from .guests import ARGUMENTS, GuestArguments, GuestProvider
+from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
 from .notes import GROUPS
 from .vm import Vm
 
@@ -26,12 +26,18 @@ MISLEADING_NAMES = {"ipencap": 4, "ipip": 94}  # as /etc/protocols has them
 
 
 class RulesInfoArguments(GuestArguments):
+    only_if_active: bool
+
+
+class RulesInfoOptions(SessionOptions, RulesInfoArguments):
     pass
 
 
 class RulesInfo(ReadOnly, GuestProvider):
+    params: RulesInfoOptions
     section, notes_name = "security_groups", "notes"
-    arguments = {**ARGUMENTS, "bridge": text()}
+    arguments = {**ARGUMENTS, "bridge": text(), "only_if_active": flag()}
+    changes_guests = False
 
     def cluster_paths(self) -> list[str]:
         self.require([("Sys.Audit", "/")])
@@ -42,6 +48,8 @@ class RulesInfo(ReadOnly, GuestProvider):
 
     def observe(self) -> Iterable[Item]:
         self.look_around()
+        if self.params["only_if_active"] and not datacenter.is_on(self.api):
+            return ()
         self.api.read_ahead(vm.rules_path for __, vm, nic in self.placed if self._is_filtered(vm, nic))
         self.facts["filters"] = {node["name"]: self._filters(vm, nic) for node, vm, nic in self.placed}
         return ()

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from ..addresses import family, free_range, of_family, within
 from ..arguments import DHCP, SubnetArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
-from ..findings import Refusal, any_fault, listed
+from ..findings import Refusal, any_fault, fault_if, listed
 from ..marks import short_hash
 from ..rest import Json
 from . import datacenter, hosts, reloads
@@ -21,6 +21,12 @@ from .vm import Vm
 SDN = "/cluster/sdn"
 LISTINGS = {name: f"{SDN}/{name}?pending=1" for name in ("zones", "vnets", "controllers")}
 FABRICS, IPAM = f"{SDN}/fabrics/all?pending=1", f"{SDN}/ipams/pve/status"
+# By kind: the list, and the key that names an entry.
+ROUTING_POLICY = {
+    "prefix list": (f"{SDN}/prefix-lists?pending=1", "id"),
+    "route map": (f"{SDN}/route-maps/entries?pending=1", "route-map-id"),
+}
+HAS_ROUTING_POLICY = (9, 1, 11)
 ZONE, VNET, SUBNET, MAPPING, APPLY = "zone", "vnet", "subnet", "mapping", "SDN configuration"
 BRIDGE, UP = "bridge", "available"
 Entry = dict[str, Json]
@@ -72,6 +78,8 @@ class Sdn(GuestProvider):
         paths = [_subnets_path(vnet) for vnet in self._live_vnets()]
         if self.api.version >= (9,):
             paths.append(FABRICS)
+        if self.api.version >= HAS_ROUTING_POLICY:
+            paths += [path for path, __ in ROUTING_POLICY.values()]
         if any(zone["zone"] == self.zone for zone in self._listing(LISTINGS["zones"])):
             paths.append(IPAM)
             paths += [reloads.bridge_path(vm.host, self.zone) for vm in vms]
@@ -140,6 +148,9 @@ class Sdn(GuestProvider):
         if self.api.version >= (9,):
             for part in self.api.get(FABRICS).values():
                 found += [("fabric", entry.get("id") or entry["node_id"], entry) for entry in part]
+        if self.api.version >= HAS_ROUTING_POLICY:
+            for kind, (path, key) in ROUTING_POLICY.items():
+                found += [(kind, entry[key], entry) for entry in self._listing(path)]
         return found
 
     def _pending(self, *, ours: bool) -> list[str]:
@@ -201,8 +212,11 @@ class Sdn(GuestProvider):
         self.warn("limits", self.vnet, message, "keep a PTR for each node, or use another provider")
         for host in self._nodes_hosts if self.api.may("Sys.Audit", "/") else ():
             if datacenter.may_drop_dhcp(self.api, host):
-                message = "its firewall has no rule that admits DHCP, so the nodes get no lease"
-                self.warn("host_firewall", host, message, f"admit udp/67, and DNS, on its interface {self.vnet}")
+                message = (
+                    f"The firewall of the host {host} has no rule that allows DHCP, so the nodes would get no lease"
+                )
+                fix = f"Allow udp/67 and DNS on its interface {self.vnet}. If another rule does that, set day0_force"
+                self.findings.append(fault_if(not self.force, "dhcp.host_firewall", host, message, fix))
         if len(self._nodes_hosts) > 1:
             message = f"a simple zone is a separate bridge on each host, and the VMs are on {listed(self._nodes_hosts)}"
             self.fault("hosts", self.vnet, message, "move them to one host, or use another provider")

@@ -20,16 +20,27 @@ class Vm:
         self.host: str = resource["node"]
         self.is_container = resource["type"] == "lxc"
         self.is_template = bool(resource.get("template"))
-        self.is_running = resource["status"] != "stopped"
+        self.kind: str = resource["type"]
+        self.status: str = resource["status"]
         self.path = f"/nodes/{self.host}/{resource['type']}/{self.id}"
         self.config_path, self.options_path = f"{self.path}/config", f"{self.path}/firewall/options"
         self.rules_path, self.ipsets_path = f"{self.path}/firewall/rules", f"{self.path}/firewall/ipset"
-        # A stopped one takes its pending changes as it starts.
-        self.live_path = f"{self.config_path}?current=1" if self.is_running else self.config_path
-        self.config_paths = (self.config_path, self.live_path)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})"
+
+    @property
+    def is_running(self) -> bool:
+        return self.status != "stopped"
+
+    @property
+    def live_path(self) -> str:
+        """Return the path of the active configuration. A stopped guest takes its pending changes as it starts."""
+        return f"{self.config_path}?current=1" if self.is_running else self.config_path
+
+    @property
+    def config_paths(self) -> tuple[str, str]:
+        return self.config_path, self.live_path
 
     @cached_property
     def config(self) -> dict[str, Json]:
@@ -73,6 +84,11 @@ class Vm:
     def uses_cloud_init(self) -> bool:
         """For its network."""
         return lines.has_cloud_init_drive(self.config) and not lines.has_custom_network(self.config)
+
+    @property
+    def derives_instance_id(self) -> bool:
+        """Return True if cloud-init takes any change to the VM's network settings for a new machine."""
+        return self.uses_cloud_init and "meta" not in lines.parse(self.config.get("cicustom", ""))
 
     def addresses(self, nic: str) -> list[FixedAddress]:
         """Those that Proxmox gives this NIC: to a container by itself, and to a VM through cloud-init."""

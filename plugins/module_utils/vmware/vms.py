@@ -14,6 +14,7 @@ from ..results import NodeFacts
 from . import domains, surroundings, vcenter
 from .domains import Domain, Endpoint
 from .inventory import Inventory, Vm, mac_of
+from .namesakes import require_no_namesake
 from .placement import NODES, NodeArgument, Placement, place
 from .vcenter import Managed
 
@@ -90,7 +91,8 @@ class Vms(Provider):
         self.facts["esxi_hosts"] = list(dict.fromkeys(hosts))
         for node in params["nodes"]:
             try:
-                placement = place(node, found)
+                if placement := place(node, found):
+                    require_no_namesake(placement, self.mark, placement.vm.extra.get(MARK, ""))
             except Refusal as refusal:
                 self.findings.append(refusal.finding)
                 continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ....module_utils.findings import Finding, fault, warning
@@ -36,19 +36,19 @@ def _vlan(node: Node, cluster: Cluster) -> int | None:
     return cluster.platform.options.get("vlan") or next((entry.vlan for entry in homes if entry.vlan), None)
 
 
-def _networks(cluster: Cluster) -> NetworkArguments:
+def _networks(cluster: Cluster, nodes: Sequence[Node]) -> NetworkArguments:
     has_one_vnet = cluster.sections["dhcp"].provider == "proxmox"
     return {
-        "nodes": arguments.served_vms(cluster),
+        "nodes": arguments.vms(nodes),
         "bridge": _bridge(cluster),
         "vlan": None,
         "node_networks": [
             {
                 "name": node.name,
                 "bridge": None if has_one_vnet else arguments.own_network(node, cluster),
-                "vlan": _vlan(node, cluster),
+                "vlan": None if has_one_vnet else _vlan(node, cluster),
             }
-            for node in arguments.served_nodes(cluster)
+            for node in nodes
         ],
     }
 
@@ -56,7 +56,7 @@ def _networks(cluster: Cluster) -> NetworkArguments:
 def nics(plan: Plan, job: Job) -> NicsArguments:
     cluster = plan.cluster
     found: NicsArguments = {
-        **_networks(cluster),
+        **_networks(cluster, arguments.served_nodes(cluster)),
         "subnets": arguments.subnets(cluster),
         "address_check": "compare",
         "untagged": cluster.sections["dhcp"].provider == "proxmox",
@@ -77,7 +77,7 @@ def _tells_addresses(cluster: Cluster) -> bool:
 def cloud_init(plan: Plan, job: Job) -> CloudInitArguments:
     cluster = plan.cluster
     return {
-        **_networks(cluster),
+        **_networks(cluster, arguments.served_nodes(cluster)),
         "subnets": arguments.subnets(cluster),
         "nameservers": texts(cluster.networks.nameservers),
         "search": list(cluster.networks.search),
@@ -116,18 +116,24 @@ def _machine_networks(cluster: Cluster) -> Iterator[Finding]:
             yield warning("platform.vlan", entry.cidr, message, "keep either `vlan` or `node_vlan`")
 
 
+def _is_only_a_default(cluster: Cluster) -> bool:
+    """Return True if the description does not ask for a firewall, so that it may do without one."""
+    section = cluster.sections["security_groups"]
+    return not section.is_stated and not section.options.get("enable_datacenter")
+
+
 def firewall(plan: Plan, job: Job) -> FirewallArguments:
     cluster = plan.cluster
     pods = cluster.networks.pod_ranges if "routed" in cluster.traits else ()
     return {
-        "nodes": arguments.vms(cluster.members),
+        **_networks(cluster, cluster.members),
         "etcd_nodes": [node.name for node in cluster.members if "etcd" in node.roles],
         "rules": arguments.rules(plan),
         "members": arguments.addresses_by_role(cluster),
         "shared_addresses": texts((*cluster.vips, *cluster.networks.service_pool_ranges, *pods)),
         "admin": texts(cluster.networks.admin or ()),
-        "bridge": _bridge(cluster),
         "enable_datacenter": cluster.sections["security_groups"].options.get("enable_datacenter", False),
+        "only_if_active": _is_only_a_default(cluster),
     }
 
 
@@ -146,7 +152,12 @@ def sdn(plan: Plan, job: Job) -> SdnArguments:
 
 
 def nodes(plan: Plan, job: Job) -> RulesInfoArguments:
-    return {"nodes": arguments.vms(plan.cluster.members), "bridge": _bridge(plan.cluster)}
+    cluster = plan.cluster
+    return {
+        "nodes": arguments.vms(cluster.members),
+        "bridge": _bridge(cluster),
+        "only_if_active": _is_only_a_default(cluster),
+    }
 
 
 _CONNECTION = platform_keys("address", "port", *TLS)
