@@ -167,19 +167,27 @@ def test_ipvs_is_named_where_unfiltered_forwarding_does_not_open_node_ports(mast
     assert not is_named(features="nodeport-clients")
 
 
-def test_firewalld_takes_a_new_or_removed_worker_without_a_reload(master, driver, plug):
+def test_firewalld_takes_changed_nodes_and_rules_without_a_reload(master, driver, plug):
     def mark_survives():
         return "lab_mark" in master.sh("nft list table inet firewalld")
 
+    def allowed():
+        return [machine.reaches(master.ip, 10250) for machine in machines]
+
     master.listen(10250)
-    worker = plug("10.0.0.21/24")
-    driver.provision(described("firewalld"))
+    machines = [plug(f"10.0.0.{number}/24") for number in (20, 21, 99)]
+    driver.provision(described("firewalld", workers=0))
     master.sh("nft add chain inet firewalld lab_mark")  # a reload makes the table anew
-    driver.provision(described("firewalld", workers=2))
-    assert worker.reaches(master.ip, 10250)
-    assert driver.provision(described("firewalld", workers=2)).changes == []
+    driver.provision(described("firewalld", workers=1))
+    assert allowed() == [True, False, False]
+    flow = {"protocol": "tcp", "ports": 10250, "sources": "10.0.0.99", "destinations": "nodes"}
+    wider = described("firewalld", workers=2, extra_flows=[flow])
+    driver.provision(wider)
+    assert driver.provision(wider).changes == []
+    assert allowed() == [True, True, True]
     driver.provision(described("firewalld"))
-    assert not worker.reaches(master.ip, 10250)
+    assert driver.provision(described("firewalld")).changes == []
+    assert allowed() == [True, False, False]
     assert mark_survives()
 
     master.sh("firewall-cmd --ipset=$(firewall-cmd --get-ipsets | grep -o 'day0[^ ]*worker4') --add-entry=10.0.0.99")

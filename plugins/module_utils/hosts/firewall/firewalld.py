@@ -13,17 +13,16 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_address
-from pathlib import Path
 
 from ... import files, system
 from ...addresses import within
-from ...changes import Changes
+from ...changes import Change, Changes
 from ...files import Edits
 from ...findings import listed
 from ...marks import short_hash
 from ..ledger import Ledger
 from ..provider import FILE, LEDGER
-from . import chains, firewalld_files
+from . import chains, firewalld_files, firewalld_live
 from .entry import FirewallEntry
 from .firewalld_files import FOLDER
 from .node import NodeFirewall
@@ -49,7 +48,7 @@ exit $status
 class Firewalld(NodeFirewall):
     tool = "firewalld"
     restart_verb = "reload-or-restart"
-    _reloads = True  # False while a change is made that firewalld can take as it runs
+    _live_changes: list[Change] | None = None  # those to make without a reload, during `switch`
 
     @property
     def zone(self) -> str:
@@ -140,15 +139,13 @@ class Firewalld(NodeFirewall):
             rendered[f"{FOLDER}/{name}.xml"] = files.marked(self.mark, lines, "<!--", " -->")
         return rendered
 
+    def _changes_to_firewalld(self, changes: Changes) -> list[Change]:
+        return [change for change in changes if change.item.kind != LEDGER and change.item.name != self.table.path]
+
     def _needs_reload(self, changes: Changes) -> bool:
-        """Return False if only our table and the addresses in our sets change, as when a worker joins or leaves."""
-        for change in changes:
-            item = change.item
-            is_set = item.name.startswith(f"{FOLDER}/ipsets/")
-            is_live_update = (
-                item.kind == FILE and change.action == "update" and (is_set or item.name == self.table.path)
-            )
-            if item.kind != LEDGER and not is_live_update:
+        """Return False if only addresses and rules change, as when a node joins or leaves."""
+        for change in self._changes_to_firewalld(changes):
+            if change.item.kind != FILE or not firewalld_live.can_make(change):
                 return True
         return False
 
@@ -188,37 +185,13 @@ class Firewalld(NodeFirewall):
         return [f"{zone} {what}" for zone, what in fleeting if zone in zones and not zone.startswith(self.zone)]
 
     def shortfall(self) -> str | None:
-        problem = super().shortfall() or self.table.shortfall()
+        problem = super().shortfall() or self.table.shortfall() or firewalld_live.difference_from_files(self.zone)
         if problem:
             return problem
-        for kind, name in (("zone", self.zone), ("policy", firewalld_files.policy_name(self.zone))):
-            live = _listing(f"--info-{kind}={name}")
-            if not live or live != _listing("--permanent", f"--info-{kind}={name}"):
-                return f"the live {kind} differs from its file"
-        if any(live != stored for live, stored in self._set_entries().values()):
-            return "a live ipset differs from its file"
         in_the_kernel = _rules_in_the_kernel()
         if in_the_kernel is not None and self.zone not in in_the_kernel:
             return "its rules have been flushed from the kernel"
         return None
-
-    def _set_entries(self) -> dict[str, tuple[set[str], set[str]]]:
-        """Return, by the name of each of our sets, its entries in the running firewalld and those in its file."""
-        found = {}
-        for path in sorted(Path(FOLDER, "ipsets").glob(f"{self.zone}-*.xml")):
-            live = system.attempt("firewall-cmd", f"--ipset={path.stem}", "--get-entries").output.split()
-            found[path.stem] = (set(live), firewalld_files.entries_in(str(path)))
-        return found
-
-    def _update_live_sets(self) -> None:
-        """Give the running firewalld the entries in our sets' files. A reload would drop new flows while it lasts."""
-        entries = self._set_entries()
-        additions = {name: stored - live for name, (live, stored) in entries.items()}
-        removals = {name: live - stored for name, (live, stored) in entries.items()}
-        for option, by_set in (("--add-entry", additions), ("--remove-entry", removals)):
-            for name, addresses in by_set.items():
-                if addresses:
-                    system.run("firewall-cmd", f"--ipset={name}", *(f"{option}={ip}" for ip in sorted(addresses)))
 
     def check(self, edits: Edits) -> None:
         if text := edits.get(self.table.path):
@@ -230,15 +203,16 @@ class Firewalld(NodeFirewall):
 
     def switch(self, edits: Edits, changes: Changes) -> None:
         is_rollback = not changes
-        self._reloads = is_rollback or self._needs_reload(changes)
+        reloads = is_rollback or self._needs_reload(changes)
+        self._live_changes = None if reloads else self._changes_to_firewalld(changes)
         super().switch(edits, changes)
 
     def control(self, verb: str, unit: str) -> None:
         if unit != "firewalld":
             super().control(verb, unit)
             return
-        if not self._reloads:
-            self._update_live_sets()
+        if self._live_changes is not None:
+            firewalld_live.make(self._live_changes)
             return
         if verb == "stop":
             command = "systemctl stop firewalld"
@@ -262,9 +236,3 @@ def _rules_in_the_kernel() -> str | None:
     """None without a tool to read them. firewalld answers from its own memory, and does not notice a flush."""
     listing = ("iptables-save",) if _uses_iptables() else ("nft", "list", "table", "inet", "firewalld")
     return system.attempt(*listing).output if system.has(listing[0]) else None
-
-
-def _listing(*options: str) -> list[str]:
-    """Return the lines that describe a zone or a policy, without the heading, which says whether it is active."""
-    lines = system.attempt("firewall-cmd", *options).output.splitlines()
-    return sorted(lines[1:])

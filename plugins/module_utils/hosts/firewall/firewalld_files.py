@@ -35,9 +35,10 @@ def for_the_cluster(zone: str, entry: FirewallEntry) -> Documents:
         f"zones/{zone}": _element("zone", [*sources, *for_nodes, *entry.get("sites_nat", ())]),
         f"policies/{policy_name(zone)}": _element("policy", [*TO_THE_HOST, *for_ranges], ' target="CONTINUE"'),
     }
-    for role, addresses in entry["members"].items():
+    # Only a reload makes a new set, so a cluster without workers has an empty one for its first.
+    for role, addresses in {"worker": [], **entry["members"]}.items():
         for version in FAMILIES:
-            if of_family(addresses, version):
+            if of_family([*addresses, *entry["networks"]], version):
                 documents[f"ipsets/{zone}-{role}{version}"] = _ipset("hash:ip", version, addresses)
     if entry["pod_networks"]:
         documents[f"zones/{zone}-pods"] = _element("zone", _sources(entry["pod_networks"]), ' target="ACCEPT"')
@@ -113,11 +114,6 @@ def _elements_in(path: str) -> list[ElementTree.Element]:
 def sources_in(path: str) -> set[str]:
     """Return the source ranges of the zone in this file."""
     return {element.get("address", "") for element in _elements_in(path) if element.tag == "source"}
-
-
-def entries_in(path: str) -> set[str]:
-    """Return the entries of the set in this file."""
-    return {element.text or "" for element in _elements_in(path) if element.tag == "entry"}
 
 
 def nat_in(zone: str) -> list[str]:

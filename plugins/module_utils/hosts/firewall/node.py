@@ -215,7 +215,8 @@ class NodeFirewall(Daemon[FirewallEntry]):
         stored = self.ledger.entry
         blocked = [connection for connection in self._connections if self._blocks(connection, entry)]
         if not stored:
-            paths = closing.forwarded_paths(None, entry) if traffic.is_forwarding() else []
+            may_forward = traffic.is_forwarding() or traffic.published_ports()
+            paths = closing.forwarded_paths(None, entry) if may_forward else []
             self._announce([*paths, *closing.open_connections(blocked, self.params["role"])])
             return
         disruptive = [*closing.forwarded_paths(stored, entry), *closing.ssh_of_former_controllers(stored, entry)]

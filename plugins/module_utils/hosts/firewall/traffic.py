@@ -38,7 +38,7 @@ def interface_towards(address: str) -> str | None:
 def published_ports() -> list[str]:
     """Return the ports that a single NAT rule forwards, as a container runtime writes it."""
     rules = system.attempt("iptables-save", "-t", "nat").output + system.attempt("nft", "list", "ruleset").output
-    found = re.findall(r"(tcp|udp) (?:--)?dport (\d+).* dnat ", rules, re.IGNORECASE)
+    found = re.findall(r"(tcp|udp) (?:--)?dport (\d+).* (?:dnat|redirect) ", rules, re.IGNORECASE)
     return sorted({f"{protocol}/{port}" for protocol, port in found})
 
 
