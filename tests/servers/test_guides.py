@@ -29,7 +29,7 @@ def site(services, tmp_path):
     """Gives the lab a guide's subnet, and the controller a name for its platform, on loopback."""
     undo = []
 
-    def build(prefix, name):
+    def build(prefix, name, admin_address=None):
         (tmp_path / "install").mkdir()
         (tmp_path / "names").write_text(f"127.0.0.1 localhost {name}\n")
         run("mount", "--bind", tmp_path / "names", "/etc/hosts")  # in the sandbox's own mount namespace
@@ -37,6 +37,10 @@ def site(services, tmp_path):
         run("ip", "address", "add", f"{prefix}.1/24", "dev", "lab0")
         undo.append(("ip", "address", "delete", f"{prefix}.1/24", "dev", "lab0"))
         services.run("ip", "address", "add", f"{prefix}.2/24", "dev", "eth0")
+        if admin_address:  # the load balancer allows the controller only from the guide's `networks.admin`
+            run("ip", "address", "add", f"{admin_address}/32", "dev", "lab0")
+            undo.append(("ip", "address", "delete", f"{admin_address}/32", "dev", "lab0"))
+            run("ip", "route", "add", f"{prefix}.2", "dev", "lab0", "src", admin_address)
 
     yield build
     for command in undo:
@@ -50,7 +54,7 @@ def test_plain_hosts(services, plug, tmp_path):
 
 
 def test_proxmox(services, site, plug, tmp_path):
-    site("192.168.10", "pve.home.example")
+    site("192.168.10", "pve.home.example", "192.168.1.5")
     pve = proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
     for number, name in enumerate(NODES):
         pve.add_vm(109 + number, name, net0=f"virtio=BC:24:11:00:00:0{number},bridge=vmbr0")
@@ -69,7 +73,7 @@ def test_proxmox(services, site, plug, tmp_path):
 
 @pytest.mark.slow
 def test_vsphere(services, site, tmp_path):
-    site("192.0.2", "vcenter.example.com")
+    site("192.0.2", "vcenter.example.com", "203.0.113.5")
     simulator = vcenter.VCenter(
         port=443, certificate=authority.issue(tmp_path / "vcenter-ca.pem", "vcenter.example.com")
     )

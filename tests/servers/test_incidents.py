@@ -342,7 +342,10 @@ def test_rules_in_force_on_proxmox(lab, driver):
     server = proxmox.Proxmox(9).start()
     for vmid, entry in enumerate(cluster()["nodes"], 100):
         server.add_vm(vmid, entry["name"], net0=f"virtio={entry['mac']},bridge=vmbr0")
-    api, description = Api(server.platform), cluster(platform=server.platform, security_groups="proxmox", endpoints=None)
+    api, description = (
+        Api(server.platform),
+        cluster(platform=server.platform, security_groups="proxmox", endpoints=None),
+    )
     names(driver.verify(description), "the platform was not read", "skipped")
     driver.credentials = {"proxmox": proxmox.TOKEN}
     driver.provision(description)
