@@ -7,7 +7,8 @@ breaking_changes:
     ``filter_forwarded`` has the same new default.
   - >-
     A node with ``nftables`` or ``firewalld`` routes to and from the machine network only for the nodes and the pods, and
-    the plan applies there to all of its addresses, those of LoadBalancer Services included. Check that ``networks.pod`` is
+    the plan applies there to all of its addresses, those of LoadBalancer Services included, and to NodePorts on its other
+    interfaces. Check that ``networks.pod`` is
     the cluster's real range. List other routed traffic in ``extra_flows``, with a range or ``pods`` as its
     ``destinations``, or set ``security_groups.filter_routed: false``.
   - >-
@@ -38,7 +39,7 @@ security_fixes:
   - A neighbour could route through a node into its other networks, and reach the node's other addresses unfiltered.
   - etcd and the kubelet were open on a node's other NICs.
 bugfixes:
-  - Adding or removing a worker changes firewalld's sets as it runs. The reload dropped a running cluster's packets.
+  - Adding or removing a node or a flow changes firewalld as it runs. The reload dropped a running cluster's packets.
   - A wide ``networks.clients``, such as ``0.0.0.0/0``, no longer takes a storage NIC's traffic away from its firewalld zone.
   - A node firewall names the open connections that it may hang, before it writes.
 minor_changes:

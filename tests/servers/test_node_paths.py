@@ -87,6 +87,7 @@ def unplanned_paths(master, site):
         "NodePort on another address": (site.neighbour, SERVICE_ADDRESS, NODE_PORT),
         "NodePort of a host-network pod": (site.neighbour, master.ip, NODE_PORT_OF_HOST),
         "NodePort under IPVS": (site.neighbour, master.ip, IPVS_NODE_PORT),
+        "NodePort on the storage NIC": (site.storage, STORAGE_NIC, NODE_PORT),
         "hostPort": (site.neighbour, master.ip, HOST_PORT),
         "route to a pod": (site.neighbour, POD, 80),
         "route into the storage network": (site.neighbour, STORAGE_SERVER, 2049),
@@ -112,6 +113,7 @@ def test_unplanned_paths_are_closed_by_default_and_planned_ones_stay_open(firewa
     assert site.pod.reaches(master.ip, 10250)
     assert site.pod.reaches("10.0.0.99", 80)
     assert site.storage.reaches(STORAGE_NIC, 8080)
+    assert site.storage.reaches(STORAGE_NIC, HOST_PORT)
     assert master.reaches(STORAGE_SERVER, 2049)
     assert has_ssh(Controller(), master.ip, 22)
 

@@ -20,6 +20,7 @@ from .entry import FirewallEntry, FirewallRule, span
 FAMILIES = {4: "ip", 6: "ip6"}
 OVN_BRIDGE = "br-ex"  # it takes over the node's address
 PRIVATE_PORTS = ((2379, 2383), (10250, 10250), (10255, 10255), (22623, 22624))  # etcd, the kubelet and Ignition
+NODE_PORTS = (30000, 32767)
 ESTABLISHED = "ct state established,related accept"
 ALWAYS = (
     ESTABLISHED,
@@ -106,7 +107,7 @@ def accepted_by_firewalld(entry: FirewallEntry) -> list[str]:
 
 
 def _input_rules(entry: FirewallEntry, filtered_input: Iterable[str]) -> list[str]:
-    rules = ['iif "lo" accept']
+    rules = ['iif "lo" accept', ESTABLISHED, *_node_ports_on_other_interfaces(entry)]
     private = f"tcp dport {set_of(map(span, entry['private_ports']))}"
     for version, family in FAMILIES.items():
         pods = of_family(entry["pod_networks"], version)
@@ -120,7 +121,7 @@ def _input_rules(entry: FirewallEntry, filtered_input: Iterable[str]) -> list[st
 
 def _forward_rules(entry: FirewallEntry) -> list[str]:
     side, members = _machine_side(entry), entry["members"]
-    rules = [f"iifname != {side} accept", ESTABLISHED]
+    rules = [ESTABLISHED, *_node_ports_on_other_interfaces(entry), f"iifname != {side} accept"]
     if entry["filters_forwarded"] and entry["filters_routed"]:
         rules.append("ct status dnat jump forwarded")
     elif entry["filters_forwarded"]:
@@ -131,6 +132,15 @@ def _forward_rules(entry: FirewallEntry) -> list[str]:
         # With br_netfilter, the traffic of guests on a bridge on the machine side comes this way too.
         rules += ["ct status dnat accept", f"oifname != {side} jump routed"]
     return rules
+
+
+def _node_ports_on_other_interfaces(entry: FirewallEntry) -> list[str]:
+    """Return rules for NodePorts alone, since a container may publish other ports there on purpose."""
+    if not entry["filters_forwarded"] or not entry["filters_routed"]:
+        return []
+    elsewhere = f"iifname != {_machine_side(entry)} ct status dnat"
+    matches = [PORT_BEFORE_NAT.format(protocol=protocol, ports=span(list(NODE_PORTS))) for protocol in ("tcp", "udp")]
+    return [f"{elsewhere} {match} jump forwarded" for match in matches]
 
 
 def _machine_side(entry: FirewallEntry) -> str:

@@ -42,7 +42,7 @@ def forwarded_paths(stored: FirewallEntry | None, entry: FirewallEntry) -> list[
     if entry.get("filters_routed") and not (stored and stored.get("filters_routed")):
         message = (
             "The node will no longer route for machines outside the cluster, to or from the machine network. "
-            "Its other addresses and those of Services will be open on that network only as planned."
+            "The plan will also apply to its other addresses there, and to NodePorts on its other interfaces."
         )
         fix = (
             "To go on routing for everyone, set `security_groups.filter_routed: false`. To allow only some traffic, "

@@ -15,7 +15,7 @@ from ...protocols import protocol_name
 from ..daemon import Daemon
 from ..provider import HostOptions
 from . import closing, traffic
-from .chains import OVN_BRIDGE, PRIVATE_PORTS
+from .chains import NODE_PORTS, OVN_BRIDGE, PRIVATE_PORTS
 from .closing import ClosedPath
 from .entry import (
     FOR_THE_CONTROLLER,
@@ -197,7 +197,7 @@ class NodeFirewall(Daemon[FirewallEntry]):
         """Say so where `filter_forwarded: false` cannot open NodePorts, because IPVS takes them as local traffic."""
         if entry["filters_forwarded"] or IPVS_INTERFACE not in self.addresses.values():
             return
-        for rule in rules_for_port(entry, "tcp", 30000):
+        for rule in rules_for_port(entry, "tcp", NODE_PORTS[0]):
             if set(rule["sources"]) - {*entry["members"], *entry["pod_networks"]}:
                 return
         message = "kube-proxy uses IPVS, so NodePorts are open only to the nodes, even with `filter_forwarded: false`."

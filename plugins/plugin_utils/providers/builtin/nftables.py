@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 KEYS = ("delivery", "filter_forwarded", "filter_routed")
 GUARD_FILE = "/etc/nftables/day0.nft"
 KUBELET = (10250, 10250)
-NODE_PORTS = (30000, 32767)
 
 
 def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
@@ -118,7 +117,7 @@ def _node_port_chain(plan: Plan) -> list[str]:
         "fib daddr type != local accept",
     ]
     for protocol in ("tcp", "udp"):
-        rules += _allow_only(plan, inside, protocol, NODE_PORTS)
+        rules += _allow_only(plan, inside, protocol, chains.NODE_PORTS)
     return chains.block("chain prerouting", rules)
 
 
