@@ -11,3 +11,22 @@ breaking_changes:
   - >-
     A list of two numbers in ``extra_flows[].ports`` is refused, because ``[80, 8080]`` opened every port between them.
     To upgrade, write ``"80,8080"`` for the two ports or ``"80-8080"`` for the range.
+  - >-
+    An ``http://`` URL off loopback is refused in every provider, before any credential is sent. That includes OpenStack's
+    ``auth_url`` and catalogue, the Assisted Installer, and PowerDNS, whose own server has no TLS. To upgrade, use an
+    ``https://`` URL, or set ``validate_certs: false`` in that section or module call.
+  - >-
+    NSX, OPNsense, pfSense, PowerDNS and the Assisted Installer now need the ``requests`` library on the machine that runs
+    their modules. To upgrade, run ``pip install -r requirements.txt``.
+  - >-
+    Without ``ca_path``, the OpenStack and Proxmox sessions trust the system's CAs, as the other providers do, in place of
+    the bundle of ``certifi``. They no longer follow a redirect to another server. To upgrade, set ``ca_path`` or
+    ``REQUESTS_CA_BUNDLE`` if the system lacks the CA, and use the URL that the redirect names.
+  - >-
+    On OpenStack with ``infra_id``, TCP ports 22623 and 10250 are open to the nodes' groups, and no longer to the whole
+    machine network. To upgrade a running cluster, list any other machine that needs them in ``extra_flows``, then run
+    ``provision`` once with ``day0_force=true``.
+security_fixes:
+  - >-
+    One provider's ``validate_certs: false`` could apply to another that ran at the same time, so an API key could be sent
+    to a server whose certificate was not checked. Each provider now has an HTTP session of its own.

@@ -32,4 +32,4 @@ clusters:
     nodes: [{name: sno, role: control_plane, ip: 10.0.0.60, mac: "52:54:00:00:00:60"}]
     security_groups: none
     dhcp: {provider: kea, host: services}
-    dns: {provider: powerdns, url: "http://10.0.0.12:8081"}
+    dns: {provider: powerdns, url: "http://10.0.0.12:8081", validate_certs: false}

@@ -4,27 +4,22 @@ from __future__ import annotations
 
 import base64
 import json
-import time
 from collections.abc import Iterable, Mapping
-from http.client import HTTPException
+from contextlib import suppress
+from http.cookiejar import DefaultCookiePolicy
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import getproxies
-
-from ansible.module_utils.urls import Request, make_context
 
 from . import tls
 from .findings import Refusal, Transient
+from .transport import PAUSES as PAUSES
+from .transport import Transport, cause_of, require_requests, worth_retrying
+
+with suppress(ImportError):  # Rest reports it, so that a run without an API provider does not need the library
+    import requests
 
 TIMEOUT = 60
-PAUSES = (0.5, 1, 2, 4)
 Json = Any  # as an API sends it
-
-
-def worth_retrying(method: str, status: int) -> bool:
-    """A POST that may have taken effect is left to the next run, which reads first."""
-    return status == 429 or (status in (500, 502, 503, 504) and method != "POST")
 
 
 def basic_auth(user: str, password: str) -> dict[str, str]:
@@ -32,7 +27,7 @@ def basic_auth(user: str, password: str) -> dict[str, str]:
 
 
 class Rest:
-    """Threads may share one. Two must not be used at once: Ansible installs its opener for the whole process."""
+    """One provider's session with its API. Threads may share one."""
 
     timeout = TIMEOUT
 
@@ -41,21 +36,11 @@ class Rest:
     ) -> None:
         self.name, self.url = name, url.rstrip("/")
         self._secrets = [*secrets, *(value.rpartition(" ")[2] for value in headers.values())]
-        self._session = Request(
-            headers=dict(headers),
-            timeout=self.timeout,
-            validate_certs=params["validate_certs"],
-            ca_path=params["ca_path"],
-            follow_redirects="none",  # a redirect would carry the credentials elsewhere
-            use_netrc=False,
-            use_proxy=bool(getproxies()),  # or each request would search the environment again
-        )
-
-    def _load_trust_once(self) -> None:
-        """Otherwise each request reads every CA file. Before 2.17, Ansible cannot be given a context."""
-        session = self._session
-        if hasattr(session, "context") and session.context is None:
-            session.context = make_context(cafile=session.ca_path, validate_certs=session.validate_certs)
+        require_requests()
+        self._session = requests.Session()
+        self._session.headers.update(headers)
+        self._session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=()))  # each request has the credentials
+        Transport(params, self.may_repeat).attach_to(self._session)
 
     def json(self, method: str, path: str, body: object = None, **query: object) -> Json:
         data = None if body is None else json.dumps(body)
@@ -74,24 +59,25 @@ class Rest:
         if query:
             url += "?" + urlencode(query)
         headers = {"Content-Type": kind} if data else {}
-        pauses = list(PAUSES)
-        while True:
-            try:
-                self._load_trust_once()
-                with self._session.open(method, url, data=data, headers=headers) as answer:
-                    return str(answer.read().decode(errors="replace"))
-            except HTTPError as error:
-                if not pauses or not self.may_repeat(method, error.code):
-                    raise self.refused(method, path, error.code, self._reason(error)) from None
-                time.sleep(pauses.pop(0))
-            except (OSError, HTTPException) as error:
-                raise self._unreachable(error) from None
+        try:
+            response = self._session.request(
+                method, url, data=data and data.encode(), headers=headers, timeout=self.timeout, allow_redirects=False
+            )
+        except requests.exceptions.InvalidHeader:
+            message = f"the credentials for {self.name} hold a line break or start with a space"
+            raise Refusal("platform.credentials", self.url, message, "correct them in day0_credentials") from None
+        except OSError as error:  # which all of requests' errors are
+            raise self._unreachable(error) from None
+        answer = response.content.decode(errors="replace")
+        if response.status_code >= 300:
+            raise self.refused(method, path, response.status_code, self._without_secrets(answer))
+        return answer
 
     def may_repeat(self, method: str, status: int) -> bool:
         return worth_retrying(method, status)
 
-    def _reason(self, error: HTTPError) -> str:
-        reason = " ".join(error.read().decode(errors="replace").split())
+    def _without_secrets(self, answer: str) -> str:
+        reason = " ".join(answer.split())
         for secret in self._secrets:
             reason = reason.replace(secret, "********")
         return reason
@@ -111,5 +97,5 @@ class Rest:
     def _unreachable(self, error: Exception) -> Refusal:
         if refusal := tls.untrusted(self.url, error, "set `ca_path`, and use a name that the certificate holds"):
             return refusal
-        message = f"{self.name} cannot be reached ({getattr(error, 'reason', error)})"
+        message = f"{self.name} cannot be reached ({cause_of(error)})"
         return Refusal("platform.unreachable", self.url, message, "check the URL, and the way to it; then run again")

@@ -22,7 +22,8 @@ options:
   remote_groups:
     description: >-
       Whether a rule from a role names that role's group. If V(false), it names O(networks), which is faster on ML2/OVS
-      and admits every machine there. The default is V(true), but with O(infra_id) only for what masters alone send.
+      and admits every machine there. The default is V(true), but with O(infra_id) only for TCP ports 10250 and 22623
+      and for what masters alone send.
     type: bool
     version_added: 0.2.0
   groups:

@@ -22,7 +22,9 @@ extends_documentation_fragment:
   - day0.network._options.tls
 options:
   url:
-    description: The base URL of the PowerDNS API, such as V(http://192.0.2.2:8081).
+    description: >-
+      The base URL of the PowerDNS API, such as V(https://dns.example.com). PowerDNS itself speaks only plain HTTP,
+      which needs O(validate_certs=false) unless the URL is on loopback.
     type: str
     required: true
   api_key:
@@ -36,6 +38,7 @@ EXAMPLES = r"""
   day0.network.powerdns_records:
     cluster: okd.example.com
     url: http://10.0.0.2:8081
+    validate_certs: false  # accepts plain HTTP; prefer an HTTPS proxy in front of PowerDNS
     api_key: "{{ powerdns_key }}"
     records:
       - {name: api.okd.example.com, type: A, value: 10.0.0.2}

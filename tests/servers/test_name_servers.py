@@ -14,7 +14,7 @@ from support.name_servers import configure_bind, powerdns_zone
 BIND, POWERDNS = "10.0.0.2", "10.0.0.3"
 SECTIONS = {
     "bind": {"provider": "rfc2136", "address": BIND},
-    "powerdns": {"provider": "powerdns", "url": f"http://{POWERDNS}:8081"},
+    "powerdns": {"provider": "powerdns", "url": f"http://{POWERDNS}:8081", "validate_certs": False},
     "powerdns by update": {"provider": "rfc2136", "address": POWERDNS},
 }
 FORWARD, REVERSE = "example.com", "0.0.10.in-addr.arpa"

@@ -5,11 +5,16 @@ import re
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils.calls import make_provider
+from ansible_collections.day0.network.plugins.module_utils.openstack.security_groups import SecurityGroups
+from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
+from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
 
 from lab.openstack import guests, servers
 from support import acceptance, balancers, cloud
 from support.clusters import dual_stack, node
 from support.on_cloud import VIPS, on_cloud
+from support.planning import plan
 
 pytestmark = pytest.mark.cloud
 ID, TAG = "okd-x7k2p", "openshiftClusterID=okd-x7k2p"
@@ -25,6 +30,19 @@ def tagged(tag=TAG):
 def platform_part(driver):
     text = (driver.folder / "day0-out/okd.example.com/install-config.platform.yaml").read_text()
     return yaml.safe_load(text)["platform"]["openstack"]
+
+
+def ranges_that_reach_private_ports(network):
+    rules = network.security_group_rules(direction="ingress")
+    return {rule.remote_ip_prefix for rule in rules if rule.port_range_min in (10250, 22623)} - {None}
+
+
+def disruptions(description):
+    """Return what the provider would refuse to do to the groups of a running cluster."""
+    arguments = {"cluster": "okd.example.com", "cloud": "member", **openstack.groups(plan(description).model, None)}
+    result = reconcile(make_provider("openstack_security_groups", SecurityGroups, arguments), check_mode=True)
+    assert result["changed"]
+    return result["facts"].get("disruptions", [])
 
 
 def write_metadata(driver, infra_id=ID):
@@ -112,6 +130,7 @@ def test_with_the_id_from_the_start_and_no_worker_yet(network, run):
     assert outcome.report["resources"]["security_groups"]["worker"] == worker.id
     opened = {rule["port_range_min"] for rule in worker.security_group_rules}
     assert ({443, 6081, 10250} <= opened, opened & {2379, 6443, 22623}) == (True, set())
+    assert ranges_that_reach_private_ports(network) == set()
 
     run.provision(description | {"infra_id": "okd-again"})
     assert (tagged(), network.get_security_group(worker.id).name) == ([], "okd-again-worker")
@@ -145,6 +164,9 @@ def test_what_is_not_ours_never_gets_the_tag_and_keeps_its_rules(network, site, 
     run.provision(description | {"infra_id": ID})
     assert not {"site", "", "stalled"} & set(tagged())
     assert kubelet_is_open()
+    kubelet = network.security_group_rules(security_group_id=groups["nodes"], port_range_min=10250)
+    assert network.find_security_group(f"{ID}-worker").id in {rule.remote_group_id for rule in kubelet}
+    assert ranges_that_reach_private_ports(network) == set()
     network.delete_port(by_hand)
     run.provision(description | {"infra_id": ID})
     assert not kubelet_is_open()
@@ -171,6 +193,16 @@ def test_ranges_in_place_of_remote_groups(network, site, run):
     rules = [rule for rule in network.security_group_rules() if "day0" in (rule.description or "")]
     assert {rule.remote_ip_prefix for rule in rules} == {"10.0.0.0/24", "10.0.0.1/32"}
     assert run.verify(description).faults == []
+
+
+def test_closing_the_private_ports_to_the_machine_network_is_a_disruption(network, site, run):
+    description = on_cloud(infra_id=ID)
+    run.provision(description | {"security_groups": {"remote_groups": False}})
+    assert ranges_that_reach_private_ports(network) == {"10.0.0.0/24"}
+    assert "closes tcp/10250, tcp/22623" in str(disruptions(description))
+    run.provision(description)
+    assert ranges_that_reach_private_ports(network) == set()
+    assert disruptions(description | {"features": "metallb"}) == []
 
 
 def installers_groups(network):

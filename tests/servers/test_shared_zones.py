@@ -14,7 +14,7 @@ from support.faults import Proxy
 
 pytestmark = pytest.mark.apis
 URL = "http://10.0.0.2:8081"
-POWERDNS = {"provider": "powerdns", "url": URL}
+POWERDNS = {"provider": "powerdns", "url": URL, "validate_certs": False}
 NAME = "master0.okd.example.com"
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 import warnings
 from collections.abc import Mapping
 from typing import Any, TypedDict
@@ -12,7 +11,8 @@ from ansible.module_utils.basic import missing_required_lib
 
 from .. import tls
 from ..findings import Refusal, listed
-from ..rest import PAUSES, Json, worth_retrying
+from ..rest import Json
+from ..transport import Transport, cause_of
 
 TIMEOUT = 120
 CONNECT_TIMEOUT = 15
@@ -43,6 +43,7 @@ class Cloud:
         self._region = self._configuration(OpenStackConfig, params)
         self._session = self._region.get_session()
         self._session.timeout = CONNECT_TIMEOUT
+        self._transport().attach_to(self._session.session)
         self._access = self._sign_in()
         self.project: str = self._access.project_id
         if not self.project:
@@ -72,6 +73,14 @@ class Cloud:
             fix = "set `platform.cloud` to a complete entry of clouds.yaml, or export the OS_* variables"
             raise _refusal("credentials", self.name, message, fix) from None
 
+    def _transport(self) -> Transport:
+        """Return a transport with the TLS settings that the SDK has merged from our options and clouds.yaml."""
+        verify, certificate = self._session.verify, self._session.cert or ()
+        return Transport(
+            {"validate_certs": bool(verify), "ca_path": verify if isinstance(verify, str) else None},
+            client_certificate=(certificate,) if isinstance(certificate, str) else tuple(certificate),
+        )
+
     def _sign_in(self) -> Any:
         address = self._region.auth.get("auth_url")
         try:
@@ -85,8 +94,7 @@ class Cloud:
     def _unreachable(self, address: object, error: Exception) -> Refusal:
         if refusal := tls.untrusted(str(address), error, "set `platform.ca_path`, or `cacert` in clouds.yaml"):
             return refusal
-        cause = re.search(r"\[Errno -?\d+\] ([\w ]+)|(timed out)|(HTTP \d+)", str(error))
-        message = f"{address} cannot be reached ({cause[cause.lastindex or 0] if cause else type(error).__name__})"
+        message = f"{address} cannot be reached ({cause_of(error)})"
         return _refusal("unreachable", self.name, message, "check the address, and the way to it; then run again")
 
     def endpoint(self, service: str) -> str:
@@ -112,15 +120,10 @@ class Cloud:
             "log": False,
             "timeout": (CONNECT_TIMEOUT, TIMEOUT),
         }
-        for pause in (*PAUSES, None):
-            try:
-                response = self._session.request(f"{base}/{path}", method, **options)
-            except self._errors.ClientException as error:
-                raise self._unreachable(base, error) from None
-            if pause is None or not worth_retrying(method, response.status_code):
-                break
-            time.sleep(pause)
-        return response
+        try:
+            return self._session.request(f"{base}/{path}", method, **options)
+        except self._errors.ClientException as error:
+            raise self._unreachable(base, error) from None
 
     def status_of(self, service: str, method: str, path: str, body: object) -> int:
         return int(self._response(service, method, path, body, {}).status_code)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from ..addresses import of_family
 from ..arguments import RuleArgument
 from ..protocols import protocol_name, protocol_number
-from .neutron import ALL_NODES, INSTALLERS_WORKER, Resource, groups_of, installers_group
+from .neutron import ALL_NODES, INSTALLERS_GROUPS, INSTALLERS_WORKER, Resource, groups_of, installers_group
 
 KUBELET = (10250, 10250)
+PRIVATE_PORTS = (10250, 22623)  # the kubelet, and Ignition, which hands out the cluster's secrets
 
 
 class Rule(NamedTuple):
@@ -61,6 +62,13 @@ def read_rule(rule: Resource, group_names: Mapping[str, str]) -> Rule:
     return Rule(group, family, protocol_name(rule["protocol"]), ports, remote, rule["direction"])
 
 
+def private_ports(protocol: str, ports: tuple[int, int] | None) -> list[int]:
+    """Return the private ports that a rule for this traffic opens."""
+    if protocol not in ("tcp", "any"):
+        return []
+    return [port for port in PRIVATE_PORTS if not ports or ports[0] <= port <= ports[1]]
+
+
 def compile_rules(
     flows: Iterable[RuleArgument],
     roles: Sequence[str],
@@ -68,27 +76,33 @@ def compile_rules(
     *,
     remote_groups: bool | None,
     for_installer: bool = False,
+    in_transition: bool = False,
 ) -> dict[Rule, str]:
-    """Each rule with its reason. With `remote_groups` None, only what masters alone send names a group."""
+    """Return each rule with its reason.
 
-    def groups(ends: Sequence[str]) -> list[str]:
-        if for_installer:
-            return list(dict.fromkeys(installers_group(role) for role in roles if role in ends))
-        return _groups(ends, roles)
-
+    With `remote_groups` None, a rule names a group only for the private ports, and for what masters alone send.
+    `in_transition` means that a node may be in our groups alone or in the installer's alone, so a rule names both.
+    """
+    groups = _installers_groups if for_installer else _groups
     families = sorted({ip_network(cidr).version for cidr in networks})
     rules: dict[Rule, str] = {}
     for flow in flows:
         span = (flow["ports"][0], flow["ports"][-1]) if flow["ports"] else None
         ports = None if span == (1, 65535) else span
-        senders, ranges = groups(flow["sources"]), [source for source in flow["sources"] if source not in roles]
-        if senders and (remote_groups is False or (remote_groups is None and INSTALLERS_WORKER in senders)):
+        protocol = protocol_name(flow["protocol"])
+        senders, ranges = groups(flow["sources"], roles), [source for source in flow["sources"] if source not in roles]
+        installers_senders = _installers_groups(flow["sources"], roles)
+        is_private = bool(private_ports(protocol, ports))
+        saves_quota = remote_groups is None and INSTALLERS_WORKER in installers_senders and not is_private
+        if senders and (remote_groups is False or saves_quota):
             senders, ranges = [], [*networks, *ranges]
+        elif in_transition:
+            senders = [*_groups(flow["sources"], roles), *installers_senders]
         remotes = [(family, group) for group in senders for family in families]
         remotes += [(cidr.version, str(cidr)) for cidr in map(ip_network, ranges) if cidr.version in families]
-        for group in groups(flow["destinations"]):
+        for group in groups(flow["destinations"], roles):
             for family, remote in remotes:
-                rules.setdefault(Rule(group, family, protocol_name(flow["protocol"]), ports, remote), flow["reason"])
+                rules.setdefault(Rule(group, family, protocol, ports, remote), flow["reason"])
     needed = {rule: reason for rule, reason in rules.items() if not _is_redundant(rule, rules)}
     return {
         rule: reason for rule, reason in needed.items() if not (for_installer and _in_ranges(rule, needed, networks))
@@ -133,6 +147,10 @@ def _is_redundant(rule: Rule, rules: Iterable[Rule]) -> bool:
     return any(_covers(wider, rule) for wider in rules if wider != rule)
 
 
+def _installers_groups(ends: Sequence[str], roles: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(installers_group(role) for role in roles if role in ends))
+
+
 def _groups(ends: Sequence[str], roles: Sequence[str]) -> list[str]:
     named = [role for role in roles if role in ends]
     if len(named) == len(roles) > 1:
@@ -144,6 +162,8 @@ def _covers(wider: Rule, rule: Rule) -> bool:
     def holds(outer: str, inner: str) -> bool:
         if "/" in outer and "/" in inner:
             return ip_network(inner).subnet_of(ip_network(outer))  # type: ignore[arg-type]
+        if inner in INSTALLERS_GROUPS:  # its members need not be in any group of ours
+            return outer == inner
         return "/" not in inner and outer in groups_of(inner)
 
     ports = not wider.ports or bool(rule.ports and wider.ports[0] <= rule.ports[0] and rule.ports[1] <= wider.ports[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TypedDict
 
@@ -22,7 +22,7 @@ from .neutron import (
     has_port_security,
     label,
 )
-from .rules import Rule, Step, anywhere, compile_rules, in_steps, most_at_once, read_rule
+from .rules import Rule, Step, anywhere, compile_rules, in_steps, most_at_once, private_ports, read_rule
 
 GROUP, RULE, MEMBER = "security group", "rule", "membership"
 EGRESS_RULES = 2  # Neutron gives each new group one for each family
@@ -147,8 +147,10 @@ class SecurityGroups(NeutronProvider):
         compiled = partial(compile_rules, params["rules"], params["groups"], params["networks"])
         if not self.infra_id:
             return compiled(remote_groups=remote_groups is not False)
-        rules = compiled(remote_groups=remote_groups, for_installer=True)
-        return rules if self._has_moved_on else rules | compiled(remote_groups=False)
+        if self._has_moved_on:
+            return compiled(remote_groups=remote_groups, for_installer=True)
+        compiled = partial(compiled, remote_groups=remote_groups, in_transition=True)
+        return compiled(for_installer=True) | compiled()
 
     @cached_property
     def _has_moved_on(self) -> bool:
@@ -179,6 +181,7 @@ class SecurityGroups(NeutronProvider):
         groups = len(changes.of(GROUP, "create"))
         rules = most_at_once(self._steps(changes)) + EGRESS_RULES * groups
         self.require_quota({"security_group": groups, "security_group_rule": rules})
+        self._report_narrowed_ports(changes)
         leaving = {(change.found[0]["id"], change.found[1]) for change in changes.of(MEMBER, "delete")}
         for port, role in (change.found for change in changes.of(MEMBER, "delete")):
             if role in (ALL_NODES, INSTALLERS_WORKER) and self.ids.get("bootstrap") not in port["security_groups"]:
@@ -194,6 +197,27 @@ class SecurityGroups(NeutronProvider):
             if (dependants := self._foreign_groups_naming(identity)) and not self.force:
                 message = f"deleting it would also remove rules from {listed(dependants)}"
                 self.fault("in_use", change.item.name, message, "remove those rules, or set day0_force")
+
+    def _report_narrowed_ports(self, changes: Changes) -> None:
+        """Report private ports that the whole machine network reaches now, and only the groups will afterwards."""
+
+        def opened_by(rules: Iterable[Rule]) -> set[int]:
+            ports: set[int] = set()
+            for rule in rules:
+                if rule.direction == "ingress" and rule.remote in self.params["networks"]:
+                    ports.update(private_ports(rule.protocol, rule.ports))
+            return ports
+
+        deleted = [change.found[0] for change in changes.of(RULE, "delete")]
+        if self.present and (closing := opened_by(deleted) - opened_by(self._rules())):
+            ports = listed(f"tcp/{port}" for port in sorted(closing))
+            message = (
+                f"this run closes {ports} to machines on the machine network that are in none of the nodes' groups"
+            )
+            fix = (
+                "to keep that open, set `security_groups.remote_groups: false`, or list those machines in `extra_flows`"
+            )
+            self.report_disruption("narrowed", self.cluster, message, fix)
 
     def _foreign_groups_naming(self, identity: str) -> list[str]:
         foreign = (group for group in self.all_groups if group["id"] not in self.roles_by_id)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
-from urllib.request import getproxies
 
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.common.parameters import env_fallback
@@ -20,10 +18,10 @@ from ..arguments import TLS, text
 from ..concurrency import READS_AT_ONCE, concurrently
 from ..findings import Refusal, Transient
 from ..rest import Json
+from ..transport import Transport, worth_retrying
 
 TIMEOUT = 45  # longer than Proxmox waits for its own locks and for another node
 TASK_SECONDS = 300
-CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 # A lock that timed out, a list that changed, or a node that was slow: read again, then go on.
 PASSING = re.compile("lock request timeout|can't lock file|detected modified|checksum mismatch")
 
@@ -57,6 +55,11 @@ def can_connect(params: ConnectionOptions) -> bool:
     return bool(params["address"] and params["user"] and secret)
 
 
+def _may_repeat(method: str, status: int) -> bool:
+    """Repeat only reads, since a rule is addressed by its position. Proxmox answers any ordinary error with 500."""
+    return status == 429 or (method == "GET" and status != 500 and worth_retrying(method, status))
+
+
 class Proxmox:
     def __init__(self, params: ConnectionOptions) -> None:
         self.name = "Proxmox"
@@ -68,7 +71,6 @@ class Proxmox:
         try:
             import proxmoxer
             import requests
-            from urllib3.util.ssl_ import create_urllib3_context
         except ImportError:
             fix = "run `pip install proxmoxer requests` for the Python that runs Ansible"
             raise Refusal("platform.library", "proxmoxer", missing_required_lib("proxmoxer"), fix) from None
@@ -82,13 +84,7 @@ class Proxmox:
             self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
         except (*self._errors, OSError) as error:
             raise self._explained("signing in", error) from None
-        session = self._api._store["session"]
-        adapter = requests.adapters.HTTPAdapter(pool_maxsize=READS_AT_ONCE)
-        if params["validate_certs"] and params["ca_path"]:
-            adapter.poolmanager.connection_pool_kw["ssl_context"] = tls.trust_as_named(create_urllib3_context())
-        session.mount("https://", adapter)
-        # Searching the environment for each request costs as much as sending it.
-        session.trust_env = bool(getproxies()) or any(name in os.environ for name in CA_VARIABLES)
+        Transport(params, _may_repeat).attach_to(self._api._store["session"])
         self._read_ahead: dict[str, Json] = {}
 
     def _locate(self, params: ConnectionOptions) -> tuple[str, int]:
@@ -152,7 +148,8 @@ class Proxmox:
             message = f"it does not answer on port {self.port} ({type(error).__name__})"
             return self._refusal("unreachable", message, "check `platform.address`; Proxmox's own port is 8006")
         reason = " ".join(f"{getattr(error, 'content', '')} {getattr(error, 'errors', None) or ''}".split())[:300]
-        kind = Transient if status in (429, 502, 503, 595, 596) or PASSING.search(reason) else Refusal
+        is_unconfirmed_write = status in (502, 503) and not what.startswith("GET ")
+        kind = Transient if is_unconfirmed_write or status in (595, 596) or PASSING.search(reason) else Refusal
         return kind(
             "platform.api",
             self.name,

@@ -95,7 +95,8 @@ class ActiveDirectory(ZoneBench):
 
 
 class PowerDns(ZoneBench):
-    module, settings = "powerdns_records", {"provider": "powerdns", "url": "http://10.0.0.2:8081"}
+    module = "powerdns_records"
+    settings = {"provider": "powerdns", "url": "http://10.0.0.2:8081", "validate_certs": False}
     credentials = {"powerdns": {"api_key": name_servers.API_KEY}}
     client = "Rest"
 
