@@ -216,7 +216,7 @@ KEYSTONE = {"auth_url": f"{URL}/v3", "username": "u", "password": "p", "project_
         ("opnsense_records", PFSENSE | {"api_secret": "s"}),
         ("opnsense_reservations", PFSENSE | {"api_secret": "s"}),
         ("nsx_firewall", NSX),
-        ("nsx_reservations", NSX),
+        ("nsx_reservations", NSX | {"segment": "s"}),
         ("assisted_cluster", {"url": URL, "cluster_id": "c", "token": "t"}),
         ("assisted_cluster", {"url": URL, "cluster_id": "c", "offline_token": "t", "token_url": URL}),
         ("openstack_security_groups", {"auth": KEYSTONE}),
