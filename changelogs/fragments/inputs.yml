@@ -25,7 +25,15 @@ breaking_changes:
   - >-
     On OpenStack with ``infra_id``, TCP ports 22623 and 10250 are open to the nodes' groups, and no longer to the whole
     machine network. To upgrade a running cluster, list any other machine that needs them in ``extra_flows``, then run
-    ``provision`` once with ``day0_force=true``.
+    ``provision`` once with ``day0_force=true``. A dual-stack cluster needs up to 10 more rules of its quota.
+  - >-
+    The MachineConfig for sysctls always writes ``/etc/sysctl.d/zz-day0.conf``, which wins over CoreOS's own files, and no
+    longer ``90-day0.conf``. To upgrade a running cluster, apply the new ``99-day0-*-sysctls.yaml`` manifests, which reboots
+    each node once.
+  - >-
+    With several vSphere failure domains, ``cluster.platform`` in ``plan.json`` no longer repeats the first one's
+    ``address``, ``port``, ``datacenter``, ``folder`` and ``network``. To upgrade, read them from
+    ``cluster.platform.failure_domains``.
 security_fixes:
   - >-
     One provider's ``validate_certs: false`` could apply to another that ran at the same time, so an API key could be sent

@@ -52,7 +52,9 @@ attributes:
     TLS = r"""
 options:
   validate_certs:
-    description: Whether to check the server's TLS certificate. For a private CA, set O(ca_path) and leave this on.
+    description: >-
+      Whether to check the server's TLS certificate. For a private CA, set O(ca_path) and leave this on. While it is on,
+      a plain HTTP URL is refused, except on loopback.
     type: bool
     default: true
   ca_path:
@@ -77,7 +79,7 @@ options:
   validate_certs:
     description: >-
       Whether to check the TLS certificates of the cloud's APIs. The default is the setting in C(clouds.yaml), or else
-      V(true).
+      V(true). While it is on, a plain HTTP URL is refused, except on loopback.
     type: bool
   ca_path:
     description: >-

@@ -12,7 +12,6 @@ from urllib.parse import urlencode
 
 from . import tls
 from .findings import Refusal, Transient
-from .transport import PAUSES as PAUSES
 from .transport import Transport, cause_of, require_requests, worth_retrying
 
 with suppress(ImportError):  # Rest reports it, so that a run without an API provider does not need the library

@@ -31,8 +31,7 @@ def test_each_domain_has_its_own_vcenter_and_nothing_of_the_first_domains(tmp_pa
         ("west", "vc2.example.com", 8443, "dc2", "/dc2/vm/okd", ["a, b", "c"]),
         ("east", "vc1.example.com", None, "dc1", None, ["e"]),
     ]
-    released = {key: planned.cluster["platform"][key] for key in ("address", "datacenter", "folder", "network")}
-    assert list(released.values()) == ["vc2.example.com", "dc2", "/dc2/vm/okd", "a, b"]
+    assert set(planned.cluster["platform"]) == {"type", "failure_domains"}
     assert planned.json["parties"]["platform_api"] == ["vc2.example.com", "vc1.example.com"]
     assert all(planned.admits("worker", "platform_api", "tcp", port) for port in (443, 8443))
     assert "CANARY" not in str(planned.json)
@@ -63,7 +62,7 @@ def test_the_description_completes_them(tmp_path):
 def test_older_forms(tmp_path, vsphere, expected):
     planned = read(tmp_path, vsphere)
     assert [(place[1], place[3]) for place in places(planned)] == expected
-    assert planned.cluster["platform"]["address"] == vsphere.get("vCenter", "vc1.example.com")
+    assert planned.json["parties"]["platform_api"][0] == vsphere.get("vCenter", "vc1.example.com")
 
 
 def test_a_domain_must_name_one_of_the_vcenters(tmp_path):

@@ -53,7 +53,7 @@ def test_a_bond_under_a_vlan_is_nmstate_that_our_reader_takes_back(tmp_path):
     assert read.says("warn dhcp.static master0, .*: its imported NMState has a VLAN")
 
 
-def test_without_either_the_files_are_as_released():
+def test_a_node_without_a_bond_or_a_vlan_gets_one_plain_interface():
     lines, text = written(plan(described(networks={"mtu": 9000})))
     assert lines[0] == (
         "master0: ip=10.0.0.10::10.0.0.1:255.255.255.0:master0.okd.example.com:52-54-00-00-00-10:none:9000"

@@ -44,9 +44,9 @@ def test_ovn_gets_no_sysctl_and_global_forwarding_only_on_request():
     assert network["spec"]["defaultNetwork"]["ovnKubernetesConfig"] == {"gatewayConfig": {"ipForwarding": "Global"}}
 
 
-def in_force_on_coreos(extra, **keys):
-    """As systemd applies sysctl.d: by file name, and the last wins. Returns that, and the names of our files."""
-    manifest = manifests(sysctls={"extra": extra}, **keys)["99-day0-worker-sysctls.yaml"]
+def in_force_on_coreos(extra):
+    """Return the settings as systemd applies sysctl.d: by file name, and the last wins."""
+    manifest = manifests(sysctls={"extra": extra})["99-day0-worker-sysctls.yaml"]
     ours = {
         Path(entry["path"]).name: base64.b64decode(entry["contents"]["source"].partition(",")[2]).decode()
         for entry in manifest["spec"]["config"]["storage"]["files"]
@@ -55,27 +55,12 @@ def in_force_on_coreos(extra, **keys):
         "inotify.conf": "fs.inotify.max_user_watches = 65536",
         "vm-max-map.conf": "vm.max_map_count = 262144",
     } | ours
-    return dict(line.split(" = ") for name in sorted(texts) for line in texts[name].splitlines()), list(ours)
+    return dict(line.split(" = ") for name in sorted(texts) for line in texts[name].splitlines())
 
 
 def test_our_sysctls_win_over_the_machine_config_operators():
     extra = {"vm.max_map_count": "1048576", "fs.inotify.max_user_watches": "524288", "vm.swappiness": "1"}
-    assert in_force_on_coreos(extra)[0] == extra
-
-
-@pytest.mark.parametrize(
-    ("extra", "keys", "is_contested"),
-    [
-        ({"vm.max_map_count": 262144, "vm.swappiness": 1}, {}, False),
-        ({"net.ipv6.neigh.default.gc_thresh2": 4096}, {"version": "4.14"}, False),
-        ({"net.ipv6.neigh.default.gc_thresh2": 4096}, {"version": "4.15"}, True),
-        ({"vm.unprivileged_userfaultfd": 0}, {"version": None}, True),
-        ({"net.ipv4.ip_forward": 0}, {"version": "4.14"}, False),
-        ({"net.ipv4.ip_forward": 0}, {"version": "4.14", "cni": "OpenShiftSDN"}, True),
-    ],
-)
-def test_only_a_manifest_that_would_lose_gets_a_later_file(extra, keys, is_contested):
-    assert in_force_on_coreos(extra, **keys)[1] == ["90-day0.conf", "zz-day0.conf"][: 1 + is_contested]
+    assert in_force_on_coreos(extra) == extra
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import ip_network
 from itertools import accumulate
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ..arguments import RuleArgument
 from ..protocols import protocol_name, protocol_number
 from .neutron import ALL_NODES, INSTALLERS_GROUPS, INSTALLERS_WORKER, Resource, groups_of, installers_group
 
+ALL_PORTS = (0, 65535)
 KUBELET = (10250, 10250)
 PRIVATE_PORTS = (10250, 22623)  # the kubelet, and Ignition, which hands out the cluster's secrets
 
@@ -117,16 +118,31 @@ class Step(NamedTuple):
 
 
 def in_steps(new: Sequence[Rule], old: Sequence[Rule]) -> list[Step]:
-    """For when the quota has no room for both. Only a rule of the same family and protocol can replace another."""
-    kinds = dict.fromkeys((rule.family, rule.protocol) for rule in (*new, *old) if rule.protocol != "any")
-    steps = [
-        Step(*([rule for rule in rules if (rule.family, rule.protocol) == kind] for rules in (new, old)))
-        for kind in kinds
-    ]
-    steps.sort(key=lambda step: len(step.new) - len(step.old))
+    """Return steps for when the quota has no room for both. Rules that can replace each other share a step."""
+    steps = []
+    for related in _overlapping([rule for rule in (*new, *old) if rule.protocol != "any"]):
+        steps.append(Step([rule for rule in new if rule in related], [rule for rule in old if rule in related]))
+    # Steps that free room come first. Of the others, those that need the most room for a moment.
+    steps.sort(key=lambda step: (1, -len(step.old)) if len(step.new) > len(step.old) else (0, len(step.new)))
     first, last = ([rule for rule in rules if rule.protocol == "any"] for rules in (new, old))
     spare = [rule for rule in last if rule.direction == "egress"]  # the new groups came with their own
     return [Step(first, spare), *steps, Step([], [rule for rule in last if rule not in spare])]
+
+
+def _overlapping(rules: Sequence[Rule]) -> Iterator[list[Rule]]:
+    """Yield the rules in sets of one family and protocol, such that no two sets have a port in common."""
+    for kind in dict.fromkeys((rule.family, rule.protocol) for rule in rules):
+        alike = [rule for rule in rules if (rule.family, rule.protocol) == kind]
+        related: list[Rule] = []
+        highest = 0
+        for rule in sorted(alike, key=lambda rule: rule.ports or ALL_PORTS):
+            first, last = rule.ports or ALL_PORTS
+            if related and first > highest:
+                yield related
+                related = []
+            related.append(rule)
+            highest = max(highest, last)
+        yield related
 
 
 def most_at_once(steps: Sequence[Step]) -> int:

@@ -12,7 +12,7 @@ INHERITED = ("address", "port", "datacenter", "folder", "network")
 
 
 def assemble_platform(options: dict[str, Any], settings: Settings, findings: list[Finding]) -> PlatformChoice:
-    """What an install-config only implies for `platform` is its first domain's, and no default for the others."""
+    """Return the platform, with its stated keys as the defaults of each failure domain."""
     kind, entries = options.pop("type", "none"), options.pop("failure_domains", ())
     usual = {key: settings.stated[f"platform.{key}"] for key in INHERITED if f"platform.{key}" in settings.stated}
     filled = [{**usual, **entry} for entry in entries]
@@ -31,8 +31,6 @@ def assemble_platform(options: dict[str, Any], settings: Settings, findings: lis
         if not any(value in _as_tuple(entry[key]) for entry in filled):
             message = f"every failure domain has its own `{key}`, so this one is not used"
             findings.append(warning("input.unused_key", settings.places[f"platform.{key}"], message, "remove it"))
-    if domains and all(domain.address for domain in domains):
-        options.setdefault("address", domains[0].address)
     return PlatformChoice(kind, options, domains)
 
 

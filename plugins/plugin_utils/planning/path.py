@@ -9,9 +9,15 @@ from .flows import holds
 from .model import Plan
 
 
+def has_platform_address(cluster: Cluster) -> bool:
+    """Return True if the description says where the platform's API is, in every failure domain."""
+    servers = cluster.platform_apis
+    return bool(servers) and all(server.host for server in servers)
+
+
 def stages_of(plan: Plan) -> list[Stage]:
     cluster, sections = plan.cluster, plan.cluster.sections
-    has_api = bool(cluster.platform.options.get("address"))
+    has_api = has_platform_address(cluster)
     sets_sysctls = bool(plan.sysctls) and sections["sysctls"].provider != "none" and not sections["sysctls"].as_files
     conditions = {
         "has-peers": len(walking_nodes(cluster)) > 1,

@@ -15,6 +15,7 @@ from ..catalog.path import INSTALLER
 from ..description.model import Cluster
 from ..jobs import Answer, Job, Wave, findings_in
 from ..planning.model import Plan
+from ..planning.path import has_platform_address
 from ..planning.planner import front_doors
 from . import filters
 from .expectations import STEP_OF
@@ -49,7 +50,7 @@ def judge(plan: Plan, job: Job, answer: Answer, unvisited: Sequence[str]) -> Ite
             yield from at(step if unvisited else BESIDE_THE_PATH, unread, unvisited)
         elif finding.status != "fail" or finding.check.startswith("platform."):
             yield from at(BESIDE_THE_PATH, [as_verified(finding)])
-    if not any(finding.status == "fail" for finding in findings) and not plan.cluster.platform.options.get("address"):
+    if not any(finding.status == "fail" for finding in findings) and not has_platform_address(plan.cluster):
         yield from at("platform", [passed("platform.reach", "the platform's API", "it was read")], [INSTALLER])
     if missing := facts.get("missing"):
         problem = fault("platform.vm", WALKERS, "no one port has its address", "run provision, or name its `port`")

@@ -8,7 +8,7 @@ from support.clusters import cluster
 from support.driver import Driver
 
 BASICS = ("test_1_it_previews", "test_2_what_left", "test_2_an_equal", "test_3_an_obstacle", "test_5_")
-USUAL = (*BASICS, "test_1_", "test_2_two", "test_this_tree", "test_the_example", "test_no_credential")
+USUAL = (*BASICS, "test_1_", "test_2_two", "test_upgrade", "test_traffic", "test_the_example", "test_no_credential")
 KILLS = "test_4_and_5"
 
 
@@ -39,7 +39,6 @@ class Bench:
     # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
     resumes = True
     serves_nodes = True  # so an empty list of them would take something away
-    changed_since_release = False  # a corrected result, so the first run after an upgrade writes
     stores_roles = True  # so a run can tell that a master would be dropped
     meets_faults = False
     left_out = ()  # tests, by the start of their names

@@ -162,7 +162,6 @@ class ResolverBench(DnsChecks, HostBench):
 
 class DnsmasqDns(ResolverBench):
     module, settings = "dnsmasq_records", {"provider": "dnsmasq", "host": "services"}
-    changed_since_release = True
 
     def drift(self):
         self.host.sh("sed -i /apps/d /etc/dnsmasq.d/day0-*; systemctl restart dnsmasq")
@@ -194,7 +193,7 @@ class Bind(ResolverBench):
 
 class HAProxy(HostBench):
     module, section, settings = "haproxy_listeners", "load_balancer", {"provider": "haproxy", "host": "services"}
-    host_names, changed_since_release = ("services", "worker0"), True
+    host_names = ("services", "worker0")
 
     def prepare(self):
         self.host.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")

@@ -11,9 +11,9 @@ from . import daemons, nodes
 class OnEl:
     variant, marks = "-el", pytest.mark.el
     in_every_run = ("test",)
-    # The release did not work there. The others spend minutes on logic that no distribution changes.
+    # These spend minutes on logic that no distribution changes.
     left_out = (
-        "test_this_tree_takes_over",
+        "test_upgrade",
         "test_4_",
         "test_6_",
         "test_what_both_plans_allow",

@@ -20,7 +20,7 @@ class NodeBench(HostBench):
 
 
 class FirewallBench(NodeBench):
-    section, changed_since_release = "security_groups", True
+    section = "security_groups"
 
     def prepare(self):
         self.host.install("iptables", "nftables")

@@ -15,7 +15,7 @@ class Octavia(CloudBench):
     service, upstream = "load_balancer", f"http://127.0.0.1:{servers.PORTS['octavia']}"
     marks = pytest.mark.octavia
     in_every_run = BASICS
-    left_out = ("test_this_tree_takes_over",)  # the release had no such provider
+    left_out = ("test_upgrade_from_the_first",)  # that release had no such provider
 
     def start(self):
         super().start()

@@ -100,7 +100,6 @@ class ProxmoxBench(ApiBench):
 class Firewall(ProxmoxBench):
     in_every_run = (*USUAL, KILLS, "test_what_both_plans_allow")
     module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
-    changed_since_release = True  # a group is attached to one NIC, and the MAC filter stays off
 
     def works(self, *, second=False):
         worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
@@ -226,7 +225,7 @@ class Sdn(ProxmoxBench):
 class CloudInit(ProxmoxBench):
     in_every_run = (*USUAL, KILLS)
     module, section, settings, has_bulk_writes = "proxmox_cloud_init", "dhcp", "cloud_init", False
-    stores_roles, left_out = False, ("test_this_tree_takes_over",)  # the release had no such provider
+    stores_roles, left_out = False, ("test_upgrade_from_the_first",)  # that release had no such provider
     more_config = {**DRIVE, "ipconfig0": "ip=dhcp", "searchdomain": "a.test b.test"}
 
     def _config(self, name):

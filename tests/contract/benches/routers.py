@@ -157,13 +157,12 @@ class PfSenseDhcp(PfSenseBench, DhcpBench):
 
 class OpnSenseDhcp(DhcpBench):
     module, double, resumes = "opnsense_reservations", routers.OpnSense, False
-    changed_since_release = True  # the options
 
 
 class OpnSenseDnsmasqDhcp(OpnSenseDhcp):
     in_every_run = USUAL
     variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq"))
-    left_out = ("test_this_tree_takes_over",)  # the release refused it
+    left_out = ("test_upgrade_from_the_first",)  # that release refused it
 
 
 class PfSenseDns(PfSenseBench, DnsBench):
@@ -181,7 +180,6 @@ class PfSenseDns(PfSenseBench, DnsBench):
 
 class OpnSenseDns(DnsBench):
     module, double, resumes = "opnsense_records", routers.OpnSense, False
-    changed_since_release = True  # the TTL
 
     def drift(self):
         for row in self.router.stored["host_override"].values():

@@ -112,7 +112,6 @@ class NsxBench(ApiBench):
 
 class NsxFirewall(NsxBench, VCenterBench):
     module, section = "nsx_firewall", "security_groups"
-    changed_since_release = True  # its policy had no rules for the sender's side
 
     def _admits(self, name, source):
         accepted = self.nsx.accepted(

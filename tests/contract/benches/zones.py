@@ -74,7 +74,7 @@ class ActiveDirectory(ZoneBench):
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
     client = "dnspython"
-    left_out = ("test_this_tree_takes_over",)  # the release had no Kerberos
+    left_out = ("test_upgrade_from_the_first",)  # that release had no Kerberos
 
     def start(self):
         importlib.import_module("gssapi")  # or each of the driver's children would

@@ -10,8 +10,9 @@ from typing import ClassVar
 from ...arguments import COMMON, TLS, CommonArguments, text
 from ...changes import Change, Changes, Item
 from ...findings import Refusal, listed
-from ...rest import PAUSES, Json
+from ...rest import Json
 from ...tls import TlsOptions
+from ...transport import PAUSES
 from ..api import Forbidden
 from ..router import Router
 from . import staging

@@ -18,15 +18,13 @@ def read(platform: Foreign, imported: Imported) -> None:
     entries = platform.each("failureDomains")
     domains = [_failure_domain(entry, number, platform, vcenters) for number, entry in enumerate(entries, 1)]
     domains = domains or _without_failure_domains(platform, vcenters)
-    first = {key: value for key, value in domains[0].items() if key != "name"}
-    first["network"] = next(iter(as_list(first.get("network"))), None)
     imported.stated["platform"] = {"type": platform.say("vsphere")}
     if entries or len(domains) > 1:
         imported.stated["platform"]["failure_domains"] = domains
-    if len(domains) > 1:
-        imported.implied["platform"] = first
-    else:
-        imported.stated["platform"].update(first)
+    if len(domains) == 1:  # `platform` describes the same place, so the two must agree
+        place = {key: value for key, value in domains[0].items() if key != "name"}
+        place["network"] = next(iter(as_list(place.get("network"))), None)
+        imported.stated["platform"].update(place)
 
 
 def _failure_domain(entry: Foreign, number: int, platform: Foreign, vcenters: list[Foreign]) -> Domain:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ....module_utils.findings import Finding, fault, warning
 from ...catalog.distributions import ignition_version
-from ...catalog.sysctls import COREOS_FORWARDS_UNTIL, FORWARDING, SET_BY_COREOS
 from ..descriptor import Descriptor, Files
 from . import installer
 
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     from ...description.model import Cluster
     from ...planning.model import Plan
 
+# The last file wins, and the Machine Config Operator's own, such as inotify.conf, sort after any number.
+SYSCTL_FILE = "/etc/sysctl.d/zz-day0.conf"
 OFFLOAD_HOOK = "/etc/NetworkManager/dispatcher.d/99-day0-vmxnet3-offload"
 OFFLOAD_SCRIPT = (
     "#!/bin/sh",
@@ -26,9 +27,7 @@ OFFLOAD_SCRIPT = (
 
 def node_settings(plan: Plan) -> dict[str, str]:
     cluster, manifests = plan.cluster, dict[str, str]()
-    kernel = {"/etc/sysctl.d/90-day0.conf": [f"{name} = {value}" for name, value in plan.sysctls.items()]}
-    if contested := _set_otherwise_by_coreos(plan):  # only then, since a changed manifest reboots the nodes
-        kernel["/etc/sysctl.d/zz-day0.conf"] = [f"{name} = {plan.sysctls[name]}" for name in contested]
+    kernel = {SYSCTL_FILE: [f"{name} = {value}" for name, value in plan.sysctls.items()]}
     if plan.kernel_modules:
         kernel["/etc/modules-load.d/day0.conf"] = list(plan.kernel_modules)
     servers = [f"server {server} iburst" for server in cluster.networks.ntp]
@@ -45,14 +44,6 @@ def node_settings(plan: Plan) -> dict[str, str]:
         head = {"apiVersion": "operator.openshift.io/v1", "kind": "Network", "metadata": {"name": "cluster"}}
         manifests["cluster-network-03-config.yml"] = installer.as_yaml({**head, "spec": {"defaultNetwork": ovn}})
     return manifests
-
-
-def _set_otherwise_by_coreos(plan: Plan) -> list[str]:
-    cluster = plan.cluster
-    theirs = {name: value for name, (value, since) in SET_BY_COREOS.items() if cluster.may_run(since, None)}
-    if cluster.may_run(None, COREOS_FORWARDS_UNTIL) or cluster.cni == "openshift-sdn":
-        theirs |= dict.fromkeys(FORWARDING.values(), "1")
-    return [name for name, value in plan.sysctls.items() if theirs.get(name, value) != value]
 
 
 def pools(cluster: Cluster) -> list[str]:
