@@ -131,7 +131,9 @@ def test_with_the_id_from_the_start_and_no_worker_yet(network, run):
     assert outcome.report["resources"]["security_groups"]["worker"] == worker.id
     opened = {rule["port_range_min"] for rule in worker.security_group_rules}
     assert ({443, 6081, 10250} <= opened, opened & {2379, 6443, 22623}) == (True, set())
-    assert worker.id in {rule.remote_group_id for rule in network.security_group_rules() if rule.port_range_min == 22623}
+    assert worker.id in {
+        rule.remote_group_id for rule in network.security_group_rules() if rule.port_range_min == 22623
+    }
     assert ranges_that_reach_private_ports(network) == set()
 
     run.provision(description | {"infra_id": "okd-again"})
