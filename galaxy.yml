@@ -1,7 +1,7 @@
 ---
 namespace: day0
 name: network
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 authors:
   - The day0.network authors

@@ -168,3 +168,7 @@ releases:
         - Options that a router cannot give to the nodes were dropped in silence. They get a warning.
         - A daemon that needed over ten seconds to listen was rolled back. It gets a minute, and a fault quotes its log.
         - A request that had no rows yet was named in a warning, and not written.
+  0.3.0:
+    release_date: "2027-01-02"
+    changes:
+      release_summary: Safe defaults.

@@ -15,10 +15,12 @@ from ..module_utils.marks import short_hash
 from ..plugin_utils.description.files import vault_of
 from ..plugin_utils.description.locating import located
 from ..plugin_utils.description.readers.inventory import Inventory
+from ..plugin_utils.reporting.report import STRICT
 from ..plugin_utils.reporting.summary import outcome, summary
+from ..plugin_utils.running import tags
 from ..plugin_utils.running.dispatch import Shown, Workers, advance
 from ..plugin_utils.running.ending import finish
-from ..plugin_utils.running.run import Request, Run, begin, hosts_to_visit, refused
+from ..plugin_utils.running.run import Request, Run, begin, hosts_to_visit, refused, start
 from ..plugin_utils.running.task import RunTask, TaskResult
 
 OUT_OF_STEP = ("free", "host_pinned")  # strategies under which `run_once` has no effect
@@ -50,14 +52,20 @@ class ActionModule(RunTask):
         arguments, problems = self._task.args, list[Finding]()
         names = ("cluster", "output", "force", "strict")
         source, output, force, strict = (self.evaluated(f"day0_{name}", problems) for name in names)
+        command = arguments["command"]
         request = Request(
-            command=arguments["command"],
+            command=command,
             parts=tuple(str(part) for part in arguments["parts"] if self._is_chosen(part)),
             check_mode=bool(self._task.check_mode),
             force=boolean(force or False, strict=False),
             output=str(output) if output else None,
-            strict=_is_strict(strict, problems),
+            strict="verify" in arguments["parts"] and _is_strict(strict, command, problems),
         )
+        if request.strict and "verify" not in request.parts:
+            message = "day0_strict asks for the verdict `ready`, and the tags leave out the verification"
+            problems.append(fault(STRICT, "day0_strict", message, "select the tag `verify` too, or remove day0_strict"))
+        if arguments.get("is_playbook") and command in ("provision", "teardown"):
+            problems += tags.unknown_tags(command, arguments["parts"], self.variables)
         if request.command != "plan":
             problems += self.unusable_credentials()
         if arguments.get("is_playbook") and self.variables.get("ansible_limit"):
@@ -65,13 +73,15 @@ class ActionModule(RunTask):
             problems.append(fault("input.limit", "--limit", message, "remove it; use --tags to choose sections"))
 
         def new_run() -> Run:
+            here, description = Path.cwd(), located(source, self.variables)
+            info = start(request, description, here)
             if source is None and problems:
-                return refused(request, Path.cwd(), *problems)
+                return refused(request, here, info, *problems)
             try:
                 inventory, vault = Inventory.of_play(self.variables), vault_of(self._loader)
-                return begin(request, located(source, self.variables), Path.cwd(), inventory, vault, problems)
+                return begin(request, info, description, here, inventory, vault, problems)
             except AnsibleError as error:
-                return refused(request, Path.cwd(), self.not_evaluated("the inventory", error))
+                return refused(request, here, info, self.not_evaluated("the inventory", error))
 
         purpose = [self._play._uuid, request.command, request.parts, request.check_mode, source]
         journal = self.runs.join(short_hash(json.dumps(purpose, default=str), 32), self._caller, self._batch, new_run)
@@ -104,16 +114,18 @@ class ActionModule(RunTask):
             if journal.outcome is None:
                 report, files = finish(journal.state(), journal.diff_of)
                 Display().display(f"\n{summary(report, files)}\n")
-                journal.close(outcome(report, journal.run.folder, strict=journal.run.request.strict))
+                journal.close(outcome(report, journal.run.folder))
         name = journal.run.cluster.domain if journal.run.cluster else "_unnamed"
         as_by_set_stats = {"data": {"day0_results": {name: journal.outcome}}, "per_host": False, "aggregate": True}
         return {"cluster": name, "outcome": journal.outcome, "ansible_stats": as_by_set_stats}
 
 
-def _is_strict(given: object, problems: list[Finding]) -> bool:
-    """A misspelt `true` must not let a pipeline through."""
+def _is_strict(given: object, command: str, problems: list[Finding]) -> bool:
+    """Read `day0_strict`. A rehearsal is the gate before an install, so it is strict by default."""
+    if given is None or given == "":
+        return command == "rehearse"
     try:
-        return bool(boolean(given or False))
+        return bool(boolean(given))
     except TypeError:
         problems.append(fault("input.value", "day0_strict", "it is neither true nor false", "write `true` or `false`"))
         return True

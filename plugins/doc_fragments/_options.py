@@ -17,12 +17,20 @@ options:
     required: true
   state:
     description:
-      - V(present) makes this cluster's objects match the options exactly, so what an earlier run made and the options
-        no longer list is removed. V(absent) removes everything that the module made for this cluster.
-      - A module whose name ends in C(_info) writes nothing in either state, and has no use for O(force) or O(roles).
+      - V(present) makes this cluster's objects match the options. See O(purge) for objects that the options no longer
+        list. V(absent) removes everything that the module made for this cluster.
+      - A module whose name ends in C(_info) writes nothing in either state, and has no use for O(force), O(purge) or
+        O(roles).
     type: str
     choices: [present, absent]
     default: present
+  purge:
+    description:
+      - Whether to delete the objects that an earlier call made for this cluster, and that the options no longer list.
+      - Without it, a call with O(state=present) that would delete any fails, lists them and changes nothing.
+    type: bool
+    default: false
+    version_added: 0.3.0
   force:
     description:
       - Whether to go ahead with a change that is refused because something else depends on the object, such as deleting
@@ -34,7 +42,7 @@ options:
   roles:
     description:
       - >-
-        The role of each control plane and bootstrap node by its full name, such as
+        The role of each control plane, etcd and bootstrap node by its full name, such as
         C({master0.okd.example.com: control_plane}). Most modules store it with their marks, so that the collection's
         playbooks can refuse to drop a master from a running cluster.
       - You can leave it out when you call a module yourself.

@@ -29,6 +29,7 @@ COMMON = {
     "cluster": text(required=True),
     "state": text(default="present", choices=["present", "absent"]),
     "force": flag(),
+    "purge": flag(),
     "roles": {"type": "dict", "default": {}},
 }
 TLS = {"validate_certs": flag(default=True), "ca_path": {"type": "path"}}
@@ -91,6 +92,7 @@ class CommonArguments(TypedDict):
     cluster: str
     state: Literal["present", "absent"]
     force: bool
+    purge: bool
     roles: dict[str, str]
 
 

@@ -27,6 +27,8 @@ class Item:
     stays: bool = False  # never removed, even when nothing wants it
     is_twin: bool = False  # a second copy, which two runs at once have made
     is_bookkeeping: bool = False  # repeats the rest, so it counts as a change only when nothing else does
+    marker: str | None = field(default=None, compare=False)  # of an unmanaged object: the text that would hold one
+    recreates: bool = field(default=False, compare=False)  # the existing object must be deleted to make this one
     shown_as: str = field(default="", compare=False)  # its line in --diff, where the platform stores it differently
 
     @property
@@ -65,7 +67,12 @@ class Changes(list[Change]):
 
     def as_json(self) -> list[ChangeJson]:
         counted = [change for change in self if not change.item.is_bookkeeping] or self
-        return [ChangeJson(action=change.action, kind=change.item.kind, name=change.item.name) for change in counted]
+        reported = []
+        for change in counted:
+            is_recreated = change.action == "update" and change.item.recreates
+            actions: tuple[Action, ...] = ("delete", "create") if is_recreated else (change.action,)
+            reported += [ChangeJson(action=action, kind=change.item.kind, name=change.item.name) for action in actions]
+        return reported
 
     def as_diff(self) -> list[Diff]:
         """Each file on its own, then one line for each other object."""

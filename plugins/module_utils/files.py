@@ -27,8 +27,18 @@ def read(path: str | Path) -> str | None:
         return None
 
 
-def write(path: str | Path, text: str | None) -> None:
-    """Replace a file in one step, keeping its owner and mode; or remove it, with our folders that it leaves empty."""
+def current_umask() -> int:
+    """Return the umask of this process. Python can only read it by setting another, so a strict one stands in."""
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return umask
+
+
+def write(path: str | Path, text: str | None, umask: int | None = None) -> None:
+    """Replace a file in one step, keeping its owner and mode; or remove it, with our folders that it leaves empty.
+
+    Without `umask`, a new file is readable by everyone, as a daemon's files must be.
+    """
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name}.day0")
     if text is None:
@@ -40,12 +50,12 @@ def write(path: str | Path, text: str | None) -> None:
     for folder in reversed(target.parents):
         if not folder.exists():
             folder.mkdir(exist_ok=True)
-            folder.chmod(0o755)
+            folder.chmod(0o755 if umask is None else 0o777 & ~umask)
     lock = os.open(target.parent, os.O_RDONLY)
     try:
         with suppress(OSError):  # NFS does not lock folders
             fcntl.flock(lock, fcntl.LOCK_EX)  # two runs at once would share the draft
-        _replace(target, draft, text)
+        _replace(target, draft, text, umask)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
@@ -75,18 +85,18 @@ def _remove_our_empty_folders(removed: Path) -> None:
             return
 
 
-def _replace(target: Path, draft: Path, text: str) -> None:
+def _replace(target: Path, draft: Path, text: str, umask: int | None) -> None:
     with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text.encode(errors="surrogateescape"))
         os.fsync(file.fileno())
     if target.exists():
         before = target.stat()
         os.chown(draft, before.st_uid, before.st_gid)
-        draft.chmod(before.st_mode)
+        draft.chmod(before.st_mode & ~(umask or 0))
         with suppress(OSError, AttributeError):
             os.setxattr(draft, "security.selinux", os.getxattr(target, "security.selinux"))
     else:
-        draft.chmod(0o644)
+        draft.chmod(0o644 if umask is None else 0o666 & ~umask)
     draft.replace(target)
 
 

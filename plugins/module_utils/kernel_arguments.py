@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from ipaddress import ip_network
 from typing import TypedDict
 
-from .addresses import family, within
+from .addresses import as_address, family, within
 from .arguments import SubnetArgument
 
 LONGEST_HOST_NAME = 63
@@ -58,6 +59,12 @@ def kernel_arguments(name: str, addresses: Iterable[str], mac: str | None, link:
     words += layers
     words += [f"nameserver={_bracketed(server)}" for server in network["nameservers"]]
     return " ".join(words)
+
+
+def addresses_in(arguments: str) -> list[str]:
+    """Return the fixed IP addresses that kernel arguments give a node."""
+    found = re.findall(r"(?:^| )ip=(\[[^]]*\]|[^: ]*):", arguments)
+    return [address for address in map(as_address, found) if address]
 
 
 def _layers(mac: str | None, link: Link, bonding: dict[str, object], mtu: str) -> tuple[str, list[str]]:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
+from . import roles
 from .changes import Changes, Item
+from .dependencies import Dependency
 from .findings import CLOSES, Finding, Refusal, fault, listed, skipped, warning
-from .marks import Mark
+from .marks import SHARED, Mark, owner_in
 from .results import Facts
 
 
@@ -18,6 +20,7 @@ class Provider:
     section: ClassVar[str]
     arguments: ClassVar[Mapping[str, Any]]
     allows_twins: ClassVar[bool] = False  # the platform would store an object twice, if two runs made it at once
+    housekeeping_kinds: ClassVar[tuple[str, ...]] = ()  # items that no caller asked for, so deleting needs no `purge`
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.params = params
@@ -52,6 +55,10 @@ class Provider:
     def want(self) -> Iterable[Item]:
         raise NotImplementedError
 
+    def dependencies(self, item: Item) -> Iterable[Dependency]:
+        """Return what nodes and clients get from one of our items, whether it is an observed or a wanted one."""
+        return ()
+
     def review(self, changes: Changes) -> None:
         """Add a fault for each reason why these changes must not start: quota, privileges, neighbours."""
 
@@ -68,32 +75,39 @@ class Provider:
     def refusal(self, topic: str, subject: object, message: str, fix: str) -> Refusal:
         return Refusal(f"{self.section}.{topic}", subject, message, fix)
 
+    def role_of(self, node: str) -> str:
+        """Return the role to store for a node, or an empty string if it has none."""
+        return roles.role_of(node, self.cluster, self.params["roles"])
+
     def mark_for(self, node: str, note: str) -> str:
-        """Our mark with a note, and then the node's role if it is one that a running cluster must keep."""
-        roles = self.params["roles"]
-        return self.mark.noting(f"{note} {roles.get(node) or roles.get(f'{node}.{self.cluster}', '')}".strip())
+        """Return our ownership marker, followed by a note and the node's role."""
+        return self.mark.noting(roles.append_role(note, self.role_of(node)))
 
     def note_in(self, text: str | None, node: str | None = None) -> str | None:
-        """Reads what `mark_for` wrote, and remembers the role. Without `node`, the note starts with its name."""
-        if (note := self.mark.note_in(text)) is None:
+        """Return the note that `mark_for` wrote, and remember the role. Without `node`, the note names the node."""
+        note = self.mark.note_in(text)
+        if note is None:
             return None
-        rest, __, last = note.rpartition(" ")
-        if last not in ("bootstrap", "control_plane") or not (rest or node):
-            return note
-        self.remember_role(last, [node or rest.split()[0]])
-        return rest
+        note, role = roles.split_role(note, starts_with_name=node is None)
+        if role:
+            self.remember_role(role, [node or note.split()[0]])
+        return note
+
+    def node_in(self, text: str) -> str:
+        """Return the node's name from a marker whose note starts with it."""
+        return roles.split_role(self.mark.note_in(text) or "", starts_with_name=True)[0]
 
     def remember_role(self, role: str, nodes: Iterable[str]) -> None:
-        """As the platform has it, by name or address, so that a dropped master is noticed."""
-        self.facts.setdefault("roles", {}).update(dict.fromkeys(nodes, role))
+        """Report the role that is stored for these nodes, each given by its name or its IP address."""
+        stored = roles.role_to_store(role)
+        if stored:
+            self.facts.setdefault("roles", {}).update(dict.fromkeys(nodes, stored))
 
-    def remember_served(self, nodes: Iterable[str]) -> None:
-        """Those that have something of ours, so that it is noticed when an empty list would take it away."""
-        self.facts.setdefault("served", []).extend(nodes)
-
-    def remember_named(self, keys: Iterable[Sequence[str]]) -> None:
-        """Our DNS records, each a name and a type, for the same purpose."""
-        self.facts.setdefault("named", []).extend(key[0] for key in keys if key[1] in ("A", "AAAA"))
+    def remember_owner(self, text: str | None) -> None:
+        """Report the cluster that owns an object in our way, if this text holds another cluster's marker."""
+        owner = owner_in(text or "")
+        if owner not in (None, self.mark.owner, SHARED.owner):
+            self.facts.setdefault("other_owners", []).append(str(owner))
 
     def report_disruption(self, topic: str, subject: object, message: str, fix: str) -> None:
         """Report a change that would harm a running cluster or its users, although it removes no object.

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from . import tls
 from .changes import UNKNOWN, Change, Changes, Item, on_one_line
+from .effects import record_effects
 from .findings import Refusal, Transient, any_fault, fault_if, listed, unexpected
 from .progress import Comparison, Progress
 from .provider import Provider
@@ -54,6 +55,9 @@ def _attempt(provider: Provider, check_mode: bool, progress: Progress) -> None:
     with provider.session():
         comparison = _compare(provider)
         progress.judge_by(comparison)
+        provider.facts["has_objects"] = any(item.owned and not item.stays for item in comparison.found.values())
+        if comparison.changes and not any_fault(provider.findings):
+            record_effects(provider, comparison)
         if not any_fault(provider.findings):
             provider.review(comparison.changes)
         if any_fault(provider.findings):
@@ -121,5 +125,6 @@ def _report_conflict(provider: Provider, existing: Item, wanted: Item) -> None:
     message = f"someone else's {existing.kind} is in the way"
     if existing.value and not existing.is_file:
         message += f" ({on_one_line(existing.value)})"
+    provider.remember_owner(existing.marker)
     fix = "nothing: it is left as it is" if wanted.optional else "remove or correct it, or change the description"
     provider.findings.append(fault_if(not wanted.optional, f"{provider.section}.conflict", existing.name, message, fix))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict
 
+from .dependencies import Effects
 from .filters import NodeFilters
 from .findings import Finding, FindingJson
+from .placements import Placement
 
 Action = Literal["create", "update", "delete"]
 
@@ -28,6 +30,15 @@ class NodeFacts(TypedDict, total=False):
     mac: str
     vm_id: str
     static: bool  # the platform gives it its addresses, so it asks no DHCP server
+
+
+class HostFacts(TypedDict):
+    """What any provider on a host finds there."""
+
+    boot_id: str
+    addresses: list[str]
+    stored: list[tuple[str, str, str]]  # the cluster, section and tool of each state file, of any cluster
+    placements: list[Placement]  # where this cluster has objects, as earlier runs stored it on this host
 
 
 class Observation(TypedDict):
@@ -104,8 +115,11 @@ class Facts(TypedDict, total=False):
     """What a provider saw on its platform, or a probe from its host."""
 
     roles: dict[str, str]  # by a node's name or address, as stored with our marks
-    served: list[str]  # the nodes that have something of ours, each by a name or an address
-    named: list[str]  # the names that have an address record of ours
+    has_objects: bool  # the provider found objects of this cluster
+    effects: Effects  # of its changes, if it has any
+    other_owners: list[str]  # clusters of this collection whose objects are in the way
+    host: HostFacts
+    undelivered_manifests: list[str]  # only for an installed cluster: those that differ from what the installer took
     disruptions: list[FindingJson]  # changes that are harmless before an install, and would harm a running cluster
     nodes: dict[str, NodeFacts]
     public: dict[str, str]  # the outside address of `api` and of `ingress`
@@ -121,7 +135,8 @@ class Facts(TypedDict, total=False):
     external_ranges: list[str]
     up: list[str]  # nodes' addresses that are in use
     reachable: list[str]  # nodes' addresses whose SSH port answers the controller
-    api_answers_at: str
+    answering: list[tuple[str, int]]  # the addresses and ports at which a server of the cluster answers
+    unresolved: list[str]  # names that were to be asked, and have no address
     address_pairs: dict[str, list[str]]  # the further ranges that each node's port may use
     observations: list[Observation]
     is_live: bool  # real servers of the cluster are at work

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .arguments import RecordArgument
 from .changes import UNKNOWN, Item
+from .dependencies import Dependency, of_record
 
 KIND = "record"
 Record = TypeVar("Record", bound=Mapping[str, Any])
@@ -80,6 +81,14 @@ def record_item(
 ) -> Item:
     value = {"to": sorted({plain_value(key.type, value) for value in values}), "ttl": ttl}
     return Item(KIND, str(key), value, handle, owned, optional)
+
+
+def dependencies_of(item: Item) -> Iterable[Dependency]:
+    """Return the dependencies that an item of `record_item` stands for, and none for any other item."""
+    if item.kind != KIND:
+        return ()
+    name, record_type = item.name.split()
+    return of_record(name, record_type, item.value["to"])
 
 
 def wanted_records(records: Iterable[RecordArgument], ttl: int) -> Iterator[Item]:

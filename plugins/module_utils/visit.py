@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from .calls import make_provider
 from .findings import unexpected
+from .placements import PlacementUpdate
 from .provider import Provider
 from .reconcile import reconcile
 from .results import Result, has_fault, unchanged
@@ -22,6 +23,7 @@ class Errand(TypedDict):
     provider: str | None  # `<file>:<class>`; None for a probe
     arguments: Mapping[str, object]
     writes: bool
+    placements: PlacementUpdate | None  # for the host to store
 
 
 def run_errands(host: str, errands: Sequence[Errand]) -> list[Result]:
@@ -45,7 +47,9 @@ def _run(host: str, errand: Errand, previewed: list[Provider]) -> Result:
         return run_probe(errand["name"], errand["arguments"])
     file, __, name = errand["provider"].partition(":")
     kind = getattr(importlib.import_module(file, __package__), name)
-    provider = make_provider(errand["name"], kind, errand["arguments"], inventory_name=host)
+    provider = make_provider(
+        errand["name"], kind, errand["arguments"], inventory_name=host, placements=errand["placements"]
+    )
     provider.previewed = tuple(previewed)
     result = reconcile(provider, check_mode=not errand["writes"])
     if not errand["writes"] and not has_fault(result):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from .sockets import DATAGRAM_TIMEOUT, datagram_socket
 
 TIMEOUT = 1.5
+SIMULATED_NODE = "day0.network stand-in"  # the common name in the certificate of our own listeners
 OPEN, REFUSED, SILENT, REJECTED = "open", "refused", "dropped", "rejected by a firewall, or has no route"
 
 
@@ -46,10 +47,14 @@ def trusting() -> ssl.SSLContext:
 
 
 def speaks_tls(host: str, port: int, seconds: float) -> bool:
-    """A balancer with an empty pool accepts, and then closes."""
+    """Return True if a real server completes a TLS handshake there.
+
+    A load balancer with an empty pool accepts the connection, and then closes it. A simulated node that an interrupted
+    rehearsal has left completes the handshake, and is known by its certificate.
+    """
     try:
-        with socket.create_connection((host, port), seconds) as plain, trusting().wrap_socket(plain):
-            return True
+        with socket.create_connection((host, port), seconds) as plain, trusting().wrap_socket(plain) as secure:
+            return SIMULATED_NODE.encode() not in (secure.getpeercert(binary_form=True) or b"")
     except OSError:
         return False
 

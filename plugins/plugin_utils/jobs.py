@@ -26,6 +26,7 @@ class Job(NamedTuple):
     section: str
     name: str  # of the module, or of the probe
     host: str = CONTROLLER
+    removes: bool = False  # it clears a place that the description no longer names
 
     def __str__(self) -> str:
         return f"{self.section}: {self.name}" + (f" on {self.host}" if self.host else "")

@@ -5,16 +5,10 @@ import json
 import re
 from itertools import count
 
-from ansible_collections.day0.network.plugins.module_utils import wire
-
-from support.clusters import node
+from support.clusters import changed, node
 from support.driver import Driver
 
 NEW_MAC = "00:50:56:00:00:99"
-
-
-def changed(description, **nodes):
-    return description | {"nodes": [entry | nodes.get(entry["name"], {}) for entry in description["nodes"]]}
 
 
 def lines_that_differ(outcome):
@@ -58,23 +52,6 @@ def test_a_cluster_whose_name_starts_or_ends_like_ours_is_not_touched(bench):
     for name in ("ok", "okd2", "okd-b", "kd", "b.okd"):
         assert bench.driver.attempt("teardown", bench.for_teardown() | {"name": name}).writes == 0, name
     assert bench.works()
-
-
-def test_nothing_is_torn_from_under_a_cluster_whose_api_answers(bench, monkeypatch):
-    """tests/servers/test_balancer.py has the probe itself, against a real TLS server."""
-    description, driver = bench.description(), bench.driver
-    driver.provision(description)
-    with monkeypatch.context() as patched:
-        patched.setattr(wire, "speaks_tls", lambda *_: True)
-        assert "would tear down" in driver.refused(description, "teardown")
-        assert driver.teardown(description, check=True).changes
-        if bench.stores_roles:
-            assert "would drop the master" in driver.refused(description | {"nodes": description["nodes"][::3]})
-            young = {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
-            assert "would bring the bootstrap node back" in driver.refused(description | young)
-        assert bench.works()
-        driver.teardown(description, force=True)
-    assert not bench.works()
 
 
 def test_what_both_plans_allow_is_never_cut_between_two_writes(bench):

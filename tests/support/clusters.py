@@ -37,6 +37,11 @@ def cluster(*, second=False, workers=1, networks=None, **keys):
     }
 
 
+def changed(description, **nodes):
+    """Return the description with other values for some keys of the named nodes."""
+    return description | {"nodes": [entry | nodes.get(entry["name"], {}) for entry in description["nodes"]]}
+
+
 def kubernetes(distribution="kubeadm", **keys):
     """The same machines, with every section left to its default."""
     usual = dict.fromkeys(("version", *NOTHING)) | {"phase": "install", "endpoints": {"api": "10.0.0.2"}}

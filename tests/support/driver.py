@@ -77,6 +77,7 @@ class Driver:
     def __init__(self, folder, credentials=None, groups=None, hostvars=None, **pace):
         self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
         self.hostvars = hostvars or {}
+        self.aliases = {}  # by a second name in the inventory, the lab's host
         self.pace = children.Pace(**pace)
 
     def at_once(self, *descriptions):
@@ -125,7 +126,9 @@ class Driver:
 class Play:
     """Stands in for Ansible. Nodes that the test did not boot count as already done, unless they are `off`."""
 
-    def __init__(self, driver, description, *, check=False, force=False, kill_at=None, inventory=None, off=()):
+    def __init__(
+        self, driver, description, *, check=False, force=False, kill_at=None, inventory=None, off=(), strict=False
+    ):
         self.driver, self.check, self.kill_at, self.off = driver, check, kill_at, off
         self.outcome, self.one_child_at_a_time = Outcome(), threading.Lock()
         if inventory is None:
@@ -141,6 +144,7 @@ class Play:
             "hostvars": self.hostvars,
             "day0_cluster": description,
             "day0_force": force,
+            "day0_strict": strict,
             "day0_credentials": driver.credentials,
         }
 
@@ -193,9 +197,10 @@ class Play:
         self.outcome.jobs += [(errand["name"], host, errand["writes"]) for errand in errands]
         if host in self.off:
             raise AnsibleConnectionFailure(f"ssh: connect to host {host} port 22: No route to host")
-        if host not in hosts.NUMBERS or not hosts.Host(host).root.exists():
+        machine = self.driver.aliases.get(host, host)
+        if machine not in hosts.NUMBERS or not hosts.Host(machine).root.exists():
             return [unchanged() for _ in errands]
-        return self.in_child(lambda: run_errands(host, errands), hosts.Host(host))
+        return self.in_child(lambda: run_errands(host, errands), hosts.Host(machine))
 
 
 class ForkingController(Controller):

@@ -3,7 +3,6 @@
 import pytest
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.hosts import groups_of
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
-from ansible_collections.day0.network.plugins.plugin_utils.running.guard import question
 
 from support.clusters import kubernetes, node
 from support.planning import plan, plan_text
@@ -138,7 +137,6 @@ def test_several_servers_need_no_balancer_until_one_is_asked_for(distribution):
     assert planned.cluster["endpoints"]["api"] == ["10.0.0.10"]
     assert requests_for(planned.model)["dns.md"] == ""
     assert planned.admits("10.0.0.1/32", "worker", "tcp", 443)
-    assert question(planned.model.cluster)["addresses"] == ["10.0.0.10", "10.0.0.11", "10.0.0.12"]
     for keys in ({"endpoints": {"api": "10.0.0.2"}}, {"endpoints": None, "load_balancer": "external"}):
         assert plan(kubernetes(distribution, **keys)).json["listeners"][0]["port"] == 6443
 

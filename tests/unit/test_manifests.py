@@ -99,17 +99,6 @@ def test_talos_gets_a_patch():
     assert (machine["sysctls"]["net.ipv4.ip_forward"], machine["time"]) == ("1", {"servers": ["10.0.0.1"]})
 
 
-def test_the_installers_folder_is_left_alone_once_it_is_built(driver, tmp_path):
-    (tmp_path / "manifests").mkdir()
-    description = cluster(sysctls=None, manifests=".", cni_options={"ip_forwarding": "global"})
-    driver.provision(description)
-    (tmp_path / "manifests/cluster-network-03-config.yml").unlink()
-    (tmp_path / "master.ign").touch()
-    outcome = driver.provision(description)
-    assert outcome.writes == 0
-    assert "already built" in str(outcome.findings("warn"))
-
-
 def test_the_assisted_double_agrees_with_the_swagger_file():
     if not (path := os.environ.get("DAY0_ASSISTED_SWAGGER")):
         pytest.skip("DAY0_ASSISTED_SWAGGER does not name a copy of assisted-service's swagger.yaml")

@@ -7,9 +7,12 @@ from ansible_collections.day0.network.plugins.plugin_utils.providers.registry im
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.junit import junit
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.page import page
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.report import make_report
+from ansible_collections.day0.network.plugins.plugin_utils.reporting.run_info import start_of_run
 from ansible_collections.day0.network.plugins.plugin_utils.reporting.summary import summary
 
 from support.clusters import cluster
+
+RUN = start_of_run(None)
 
 
 def test_junit_has_a_case_for_each_finding():
@@ -26,7 +29,7 @@ def test_the_page_tells_what_was_written_from_what_was_not():
         {"section": "dns", "host": "services", "action": "create", "kind": "record", "name": name}
         for name in ("<first>", "second", "third")
     )
-    report = make_report("provision", False, None, [], [made, unsure | {"unconfirmed": True}], [left], [])
+    report = make_report("provision", False, RUN, None, [], [made, unsure | {"unconfirmed": True}], [left], [])
     tables = page(report, None).split("<summary>")[1:]
     assert [table.partition("</summary>")[0].split()[0] for table in tables] == ["Changed:", "Under", "Not"]
     assert all(name in table for name, table in zip(("&lt;first&gt;", "second", "third"), tables, strict=True))
@@ -39,7 +42,7 @@ def finding(subject, message="it is missing", fix="add it", check="dns.reverse")
 def test_the_summary_leads_with_the_verdict_says_each_cause_once_and_ends_with_the_next_step():
     found = [finding("m0"), finding("api", fix="open it", check="dns.endpoints"), finding("m1"), finding("m2", "wrong")]
     lines = summary(
-        make_report("verify", False, None, found, [], [], [], "not_ready"), ["out/report.json"]
+        make_report("verify", False, RUN, None, found, [], [], [], "not_ready"), ["out/report.json"]
     ).splitlines()
     assert lines[0] == "NOT READY. verify of the cluster: 4 faults"
     assert lines[3:8] == [
@@ -49,11 +52,11 @@ def test_the_summary_leads_with_the_verdict_says_each_cause_once_and_ends_with_t
         "    wrong",
         "    Fix for these 2: add it",
     ]
-    assert lines[-1] == "Next: mend the faults above, and run day0.network.verify again."
+    assert lines[-1] == "Next: fix the faults above, and run day0.network.verify again."
 
 
 def test_the_summary_names_a_subject_once_for_one_cause():
-    report = make_report("verify", False, None, [finding("m0"), finding("m0", "wrong")], [], [], [], "not_ready")
+    report = make_report("verify", False, RUN, None, [finding("m0"), finding("m0", "wrong")], [], [], [], "not_ready")
     assert "Faults\n  m0 [dns.reverse]\n    it is missing\n    wrong\n    Fix for these 2" in summary(report, [])
 
 
@@ -67,7 +70,7 @@ def test_steps_that_were_not_seen_are_grouped_by_the_way_to_see_them_and_the_fir
 
     path = [walked("node", f"n{number}", link="move", api="rehearse", peers="move") for number in range(6)]
     path += [walked("clients", "clients", api="rehearse"), walked("installer", "installer", api="ask")]
-    text = summary(make_report("verify", False, None, [], [], [], [], "unproven", path), [])
+    text = summary(make_report("verify", False, RUN, None, [], [], [], [], "unproven", path), [])
     assert text.partition("Not seen\n")[2].splitlines()[:5] == [
         "  link: no link",
         "  peers: no peers",
@@ -80,7 +83,7 @@ def test_steps_that_were_not_seen_are_grouped_by_the_way_to_see_them_and_the_fir
 
 def test_what_several_checks_find_is_said_once():
     found = [finding("m0", check=check) for check in ("platform.nic", "dhcp.nic")]
-    lines = summary(make_report("verify", False, None, found, [], [], [], "not_ready"), []).splitlines()
+    lines = summary(make_report("verify", False, RUN, None, found, [], [], [], "not_ready"), []).splitlines()
     assert lines[3:7] == ["  m0 [platform.nic, dhcp.nic]", "    it is missing", "    Fix: add it", ""]
 
 
@@ -107,7 +110,7 @@ def test_each_run_names_what_follows_it(driver, tmp_path):
 def test_a_change_that_waits_for_a_restart_is_not_the_end():
     waiting = [warning("dhcp.restart", "VM 100", "it is running", "stop and start it")]
     for command, then in (("teardown", ""), ("provision", ", and run day0.network.verify")):
-        last = summary(make_report(command, False, None, waiting, [], [], []), []).splitlines()[-1]
+        last = summary(make_report(command, False, RUN, None, waiting, [], [], []), []).splitlines()[-1]
         assert last == f"Next: stop and start the VMs that the warnings above name{then}."
 
 

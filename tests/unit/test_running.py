@@ -13,7 +13,7 @@ from ansible_collections.day0.network.plugins.plugin_utils.providers.registry im
 from ansible_collections.day0.network.plugins.plugin_utils.running import codec
 from ansible_collections.day0.network.plugins.plugin_utils.running.contact import did_not_run
 from ansible_collections.day0.network.plugins.plugin_utils.running.ending import finish
-from ansible_collections.day0.network.plugins.plugin_utils.running.run import Request, begin
+from ansible_collections.day0.network.plugins.plugin_utils.running.run import Request, begin, start
 from ansible_collections.day0.network.plugins.plugin_utils.running.state import State
 from ansible_collections.day0.network.plugins.plugin_utils.running.waves import next_wave
 
@@ -36,7 +36,8 @@ def carried_out(folder, command="provision", trouble=lambda job: None, workers=2
     """Every job finds one difference, unless `trouble` has another result and contact for it."""
     description = cluster(workers=workers, cni="antrea", **EVERYWHERE)
     inventory = Inventory({**INVENTORY.groups, "all": ["a", "b", *(node["name"] for node in description["nodes"])]})
-    run = begin(Request(command, SECTIONS, force=True), description, folder, inventory, NO_SECRETS, ())
+    request = Request(command, SECTIONS, force=True)
+    run = begin(request, start(request, description, folder), description, folder, inventory, NO_SECRETS, ())
     answers, waves = {}, []
     while wave := next_wave(State(run, answers)):
         waves.append((wave[0].step, list(dict.fromkeys(job.host for job in wave))))
@@ -140,6 +141,7 @@ RICH = dual_stack(cluster(**EVERYWHERE)) | {
     "source", [RICH, *sorted(CHECKOUT.glob("examples/*.yml"))], ids=lambda s: Path(str(s)).stem[:12]
 )
 def test_a_run_comes_back_from_json_as_it_was(tmp_path, source):
-    run = begin(Request("provision", SECTIONS), source, tmp_path, INVENTORY, NO_SECRETS, ())
+    request = Request("provision", SECTIONS)
+    run = begin(request, start(request, source, tmp_path), source, tmp_path, INVENTORY, NO_SECRETS, ())
     assert run.cluster
     assert json.loads(json.dumps(codec.encoded(run)), object_hook=codec.decoded) == run

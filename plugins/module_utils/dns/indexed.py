@@ -17,8 +17,10 @@ from .. import rrsets
 from ..arguments import CommonArguments, RecordArgument
 from ..changes import UNKNOWN, Changes, Item
 from ..delegations import Aliases, Pointers, Unserved, ZoneRecordsArguments, target_without_zone, unserved_findings
+from ..dependencies import Dependency
 from ..marks import short_hash
 from ..provider import Provider
+from ..roles import append_role, split_role
 from ..rrsets import KIND, Key
 from ..upstream import WILDCARD_TYPES, require_no_ingress_above
 
@@ -140,7 +142,8 @@ class IndexedZones(Provider):
         if self.shards:
             yield self._root_item(len(self.shards))
         yield from entries.values()
-        self.facts["roles"] = {words[1]: words[3] for words in map(str.split, entries) if len(words) > 3}
+        for entry in entries:
+            self.remember_role(split_role(entry)[1], [_key_of(entry).name])
         yield from self._observe_records(list(entries))
 
     def _aliases(self, names: list[str]) -> Aliases:
@@ -153,7 +156,7 @@ class IndexedZones(Provider):
         return aliases
 
     def _observe_records(self, entries: list[str]) -> Iterator[Item]:
-        written = {" ".join(entry.split()[:3]) for entry in entries}
+        written = {split_role(entry)[0] for entry in entries}
         indexed = dict.fromkeys(map(_key_of, entries))
         wanted = rrsets.grouped(self._records)
         keys = list(indexed | wanted)
@@ -172,12 +175,21 @@ class IndexedZones(Provider):
                 continue
             # Drift in a wanted record is repaired. One that we no longer want, and someone has changed, is theirs now.
             if key in wanted or f"{key.type} {key.name} {_digest(found[key].values)}" in written:
-                self.remember_served(found[key].values if key.type == "PTR" else ())
-                self.remember_named([key])
                 yield rrsets.record_item(key, found[key].values, found[key].ttl, handle=key)
         foreign = {key: rrset.values for key, rrset in found.items() if key not in indexed}
         self.in_the_way = list(rrsets.foreign_records(foreign, self._records, self.params["ttl"]))
         yield from self.in_the_way
+        for key, group in wanted.items():
+            if key.type == "PTR" and key in foreign and not group[0]["optional"]:
+                self._remember_owner_of(foreign[key])
+
+    def _remember_owner_of(self, names: list[str]) -> None:
+        """Report the cluster that an unmanaged PTR points into, if that cluster has an index here."""
+        for name in names:
+            root = Key(f"_day0.{name.partition('.')[2]}", "TXT")
+            if root != self.root and self.zone_of(root.name):
+                for text in self._texts(root):
+                    self.remember_owner(text)
 
     def want(self) -> Iterator[Item]:
         records = list(rrsets.wanted_records(self._records, self.params["ttl"]))
@@ -216,8 +228,10 @@ class IndexedZones(Provider):
             if item.value == UNKNOWN:
                 yield from (entry for shard in self.shards for entry in shard if _key_of(entry) == key)
             elif item.name not in theirs:
-                role = self.params["roles"].get(key.name, "")
-                yield f"{key.type} {key.name} {_digest(item.value['to'])} {role}".strip()
+                yield append_role(f"{key.type} {key.name} {_digest(item.value['to'])}", self.role_of(key.name))
+
+    def dependencies(self, item: Item) -> Iterable[Dependency]:
+        return rrsets.dependencies_of(item)
 
     def _zone(self, key: Key) -> str:
         return self.zone_of(key.name) or ""

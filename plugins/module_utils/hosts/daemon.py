@@ -14,10 +14,9 @@ from ..files import Edits
 from ..findings import listed
 from . import openings
 from .entries import Entry, EntryT, UnitState
-from .provider import HostProvider
+from .provider import OPENING, HostProvider
 
 UNITS = "/etc/systemd/system"
-OPENING = "opening"
 START_SECONDS = 60  # for a daemon that runs and does not listen yet; one that ends is noticed at once
 AFTER_THE_NETWORK = ("After=network-online.target", "Wants=network-online.target")
 RESTART_PAUSE = "RestartSec=3"  # slow enough that systemd never gives up on a daemon whose address is late

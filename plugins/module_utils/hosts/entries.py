@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TypedDict, TypeVar, cast
 
 from ..arguments import SubnetArgument
+from ..placements import Placement
 
 
 class UnitState(TypedDict):
@@ -31,6 +32,7 @@ class Entry(_RequiredOfEveryEntry, total=False):
     """What one cluster asks of one tool. Each section adds its own keys."""
 
     openings: list[list[str]]
+    placements: list[Placement]  # of every section, so that a run with a new output folder still finds them
 
 
 EntryT = TypeVar("EntryT", bound=Entry)

@@ -12,6 +12,7 @@ from typing import Any, Generic, cast
 
 from .. import files
 from ..marks import FORMAT, Mark, newer_format
+from ..placements import Placement
 from .entries import Entry, EntryT, HostEntry
 
 FOLDER = Path("/var/lib/day0")
@@ -71,6 +72,25 @@ class Ledger(Generic[EntryT]):
         if not self.others and not self.lost_others and not self.path.exists():
             files.write(self.folder / "host.json", None)
         files.write(self._marker, None)
+
+
+def stored_on_this_host() -> list[tuple[str, str, str]]:
+    """Return the cluster, the section and the tool of every entry on this host."""
+    stored = []
+    for path in sorted(FOLDER.glob("*/*.*.json")):
+        owner, __, section = path.stem.rpartition(".")
+        stored.append((owner, section, path.parent.name))
+    return stored
+
+
+def placements_on_this_host(owner: str) -> list[Placement]:
+    """Return the placements that any of a cluster's entries on this host holds."""
+    found: list[Placement] = []
+    for stored_owner, section, tool in stored_on_this_host():
+        if stored_owner == owner:
+            entry = _load(FOLDER / tool / f"{owner}.{section}.json") or {}
+            found += [placement for placement in entry.get("placements", ()) if placement not in found]
+    return found
 
 
 def _dump(entry: Entry | HostEntry) -> str:

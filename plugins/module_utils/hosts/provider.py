@@ -15,20 +15,24 @@ from fnmatch import fnmatch
 from functools import cached_property
 from typing import ClassVar, Generic, cast
 
-from .. import files, system
+from .. import files, placements, system
 from ..arguments import CommonArguments
 from ..changes import Changes, Item
+from ..dependencies import Dependency
 from ..files import Edits
 from ..findings import Refusal, listed
 from ..firmware import FIRMWARES
-from ..marks import SHARED
+from ..marks import SHARED, Mark
+from ..placements import PlacementUpdate
 from ..provider import Provider
+from ..results import HostFacts
 from . import includes
 from .entries import Entry, EntryT
 from .includes import Include
-from .ledger import Ledger
+from .ledger import Ledger, placements_on_this_host, stored_on_this_host
 
 PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
+OPENING, LEASE = "opening", "stale lease"
 IN_FORCE, INTERRUPTED = "in force", "interrupted"
 LOCK, LOCK_SECONDS = "/run/day0.lock", 300
 # Options go into daemons' files as they are, so they are held to characters that none of those gives a meaning.
@@ -36,11 +40,15 @@ PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
 PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
 PLAIN_URL = re.compile(r"[\w.:/@+=~?&%${}-]*", re.ASCII)
 BOOT_FILES = ("boot_file", *FIRMWARES)
-UNCHECKED_OPTIONS = ("reason", "inventory_name")  # the first is cleaned where it is written, the other never written
+# A reason is cleaned where it is written. The others never reach a daemon's files.
+UNCHECKED_OPTIONS = ("reason", "inventory_name", "placements")
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 class HostOptions(CommonArguments, total=False):
-    inventory_name: str  # not an option of the modules: only the collection's own runs pass it
+    # These are not options of the modules. Only the collection's own runs pass them.
+    inventory_name: str
+    placements: PlacementUpdate | None
 
 
 class HostProvider(Provider, Generic[EntryT]):
@@ -48,6 +56,7 @@ class HostProvider(Provider, Generic[EntryT]):
     ledger: Ledger[EntryT]
     entry: EntryT | None  # what this cluster asks for in this run; None when it is leaving
     tool: ClassVar[str]
+    housekeeping_kinds: ClassVar[tuple[str, ...]] = (FILE, INCLUDE, SERVICE, OPENING, LEASE)
     free_text: ClassVar[tuple[str, ...]] = ()  # options that are quoted where they are written
     where_packages_are = "enable the repository that has it"  # advice, for when dnf finds none
 
@@ -80,8 +89,8 @@ class HostProvider(Provider, Generic[EntryT]):
     def recover(self) -> None:
         """Give the ledger what the files that clusters share say, in case it has lost it."""
 
-    def nodes_in(self, entry: EntryT) -> Iterable[str]:
-        """Those that it serves, each by a name or an address."""
+    def dependencies_in(self, entry: EntryT) -> Iterable[Dependency]:
+        """Return what nodes and clients get from an entry. Files that were edited by hand play no part in that."""
         return ()
 
     def watching(self) -> AbstractContextManager[object]:
@@ -179,24 +188,49 @@ class HostProvider(Provider, Generic[EntryT]):
         for other in self._previewed_on_this_tool:
             self.ledger.foresee(other.ledger.tenant, other.entry)
         stored = self.ledger.entry
-        self.facts["roles"] = stored["roles"] if stored else {}
-        self.remember_served(self.nodes_in(stored) if stored else ())
+        for node, role in (stored["roles"] if stored else {}).items():
+            self.remember_role(role, [node])
+        self.facts["host"] = HostFacts(
+            boot_id=(files.read(BOOT_ID) or "").strip(),
+            addresses=sorted(str(address.ip) for address in self.addresses),
+            stored=stored_on_this_host(),
+            placements=placements_on_this_host(self.mark.owner),
+        )
         self._report_lost_records()
         self.entry = None  # `request` may already ask for the tenants
         if self.present:
-            self.entry = self.request()
+            self.entry = self._with_placements(self.request())
         if packages := self.packages():
             missing = self.missing()
             yield from (Item(PACKAGE, name, stays=True) for name in packages.values() if name not in missing)
         is_lost = self.ledger.tenant in self.ledger.lost
         if stored or is_lost or self.ledger.is_unfinished:
-            yield Item(LEDGER, str(self.ledger.path), "lost" if is_lost else stored, is_bookkeeping=True)
+            yield Item(LEDGER, str(self.ledger.path), "lost" if is_lost else stored, stored, is_bookkeeping=True)
             state = self._service_state()
             yield Item(SERVICE, self.tool, state, is_bookkeeping=state == INTERRUPTED)
         yield from self._files_found()
         for path in self.sites_files():
             if lines := includes.lines_in(path):
                 yield Item(INCLUDE, path, sorted(lines))
+
+    def _with_placements(self, entry: EntryT) -> EntryT:
+        """Add where the cluster has objects. A direct call of the module keeps what a run has stored."""
+        stored: Entry | None = self.ledger.entry
+        known = stored.get("placements", []) if stored else []
+        update = self.params.get("placements")
+        if update:
+            known = placements.updated(known, update)
+        if known:
+            entry["placements"] = known
+        return entry
+
+    def dependencies(self, item: Item) -> Iterable[Dependency]:
+        return self.dependencies_in(item.handle) if item.kind == LEDGER and item.handle else ()
+
+    def conflict_with(self, cluster: str, message: str, fix: str) -> None:
+        """Report that another cluster of this collection is in the way on this host."""
+        self.remember_owner(str(Mark(cluster)))
+        self.fault("conflict", self.host, message, fix)
 
     def _report_lost_records(self) -> None:
         if lost := self.ledger.lost_others:
@@ -243,6 +277,8 @@ class HostProvider(Provider, Generic[EntryT]):
         return [package for program, package in self.packages().items() if not system.has(program)]
 
     def _require_plain_options(self, value: object, key: str) -> None:
+        if key in UNCHECKED_OPTIONS:
+            return
         if isinstance(value, Mapping):
             for name, inner in value.items():
                 self._require_plain_options(name, "")
@@ -250,7 +286,7 @@ class HostProvider(Provider, Generic[EntryT]):
         elif isinstance(value, list):
             for inner in value:
                 self._require_plain_options(inner, key)
-        elif isinstance(value, str) and key not in UNCHECKED_OPTIONS:
+        elif isinstance(value, str):
             allowed = PLAIN_TEXT if key in self.free_text else PLAIN_URL if key in BOOT_FILES else PLAIN_WORD
             if not allowed.fullmatch(value):
                 raise Refusal("input.value", key, "it holds characters that a config file cannot take", "remove them")
@@ -258,7 +294,7 @@ class HostProvider(Provider, Generic[EntryT]):
     def want(self) -> Iterator[Item]:
         if self.entry:
             yield from (Item(PACKAGE, name, stays=True) for name in self.packages().values())
-            yield Item(LEDGER, str(self.ledger.path), self.entry, is_bookkeeping=True)
+            yield Item(LEDGER, str(self.ledger.path), self.entry, self.entry, is_bookkeeping=True)
             yield Item(SERVICE, self.tool, IN_FORCE)
         if self.all_tenants:
             yield from (Item(FILE, path, text) for path, text in self.render().items())

@@ -9,7 +9,7 @@ from typing import TypedDict
 from urllib.parse import quote, urlencode
 
 from .. import files
-from ..arguments import COMMON, TLS, CommonArguments, text
+from ..arguments import COMMON, TLS, CommonArguments, flag, text
 from ..changes import Changes, Item
 from ..concurrency import READS_AT_ONCE, concurrently
 from ..findings import Refusal, warning
@@ -26,6 +26,7 @@ RED_HAT_SSO = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openi
 class AssistedArguments(TypedDict):
     manifests: dict[str, str]  # the text, by file name
     network_type: str | None
+    installed: bool
 
 
 class AssistedOptions(CommonArguments, TlsOptions, AssistedArguments):
@@ -51,6 +52,7 @@ class Assisted(Provider):
         "manifests": {"type": "dict", "default": {}},
         "purpose": text(default="sysctls"),
         "network_type": text(),
+        "installed": flag(),
     }
 
     def _token(self) -> str | None:
@@ -96,11 +98,13 @@ class Assisted(Provider):
         self.overrides = json.loads(self.state.get("install_config_overrides") or "{}")
         # An override cannot carry a mark, so our manifests' marks say which one we set.
         claimed: list[str] = []
+        self.delivered: dict[str, str] = {}
         for (folder, name), content in self._manifests().items():
             where = {"folder": folder, "file_name": name}
             purpose, *claims = (self.mark.note_in(files.first_comment(content)) or "foreign").split()
             if purpose == self.params["purpose"]:
                 claimed += claims
+                self.delivered[name] = content
                 yield Item(MANIFEST, name, content, where)
             else:
                 yield Item(MANIFEST, name, "\n", where, owned=False)
@@ -133,8 +137,18 @@ class Assisted(Provider):
             yield Item(NETWORK_TYPE, "override", network_type)
             if not self.is_set_by_others:
                 note += f" {NETWORK_TYPE}={network_type}"
-        for name, content in self.params["manifests"].items():
-            yield Item(MANIFEST, name, files.marked(self.mark.noting(note), content.splitlines()))
+        marker = self.mark.noting(note)
+        wanted = {
+            name: files.marked(marker, content.splitlines()) for name, content in self.params["manifests"].items()
+        }
+        if self.params["installed"] and self.state["status"] not in BEFORE_INSTALL:
+            names = sorted({*wanted, *self.delivered})
+            self.facts["undelivered_manifests"] = [
+                name for name in names if wanted.get(name) != self.delivered.get(name)
+            ]
+            wanted = self.delivered
+        for name, content in wanted.items():
+            yield Item(MANIFEST, name, content)
 
     def _warn_without_manifests_of(self, network_type: str) -> None:
         """The installer waits for a third-party CNI's manifests, but is content with any, and so with ours."""
@@ -150,9 +164,10 @@ class Assisted(Provider):
     def review(self, changes: Changes) -> None:
         if changes and self.state["status"] not in BEFORE_INSTALL:
             message = f"the cluster is `{self.state['status']}`, and takes changes only before its install starts"
-            self.fault(
-                "assisted", self.params["cluster_id"], message, "reset it there, or remove the `assisted` section"
-            )
+            fix = "reset it there, or remove the `assisted` section"
+            if self.present:
+                fix = "reset it there; if the cluster is installed already, set `phase: running`"
+            self.fault("assisted", self.params["cluster_id"], message, fix)
 
     def apply(self, changes: Changes) -> None:
         # The override is out while no mark claims it, and in only once one does.

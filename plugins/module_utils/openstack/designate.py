@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from ..delegations import (
     target_without_zone,
     unserved_findings,
 )
+from ..dependencies import Dependency
 from ..findings import listed
 from ..marks import SHARED
 from ..provider import Provider
@@ -58,6 +59,7 @@ class Designate(Provider):
         self.with_foreign_records: set[str] = set()
         self.sizes: Counter[str] = Counter()
         self.foreign: dict[Key, list[str]] = {}
+        descriptions: dict[str, str | None] = {}
         recordsets = self._list("recordsets") if self.zones else []
         for found in recordsets:
             zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
@@ -70,18 +72,16 @@ class Designate(Provider):
                 continue
             if (role := self.mark.note_in(found["description"])) is None:
                 self.foreign[key] = found["records"]
+                descriptions[str(key)] = found["description"]
                 self.with_foreign_records.add(zone)
                 continue
             self.ours[key] = found
-            self.remember_served(map(plain_name, found["records"]) if key.type == "PTR" else ())
-            self.remember_named([key])
-            if role:
-                self.remember_role(role, [key.name])
+            self.remember_role(role, [key.name])
             yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
         self.pointers = Pointers(self._aliases, self.params["resolvers"], self.ours)
         self.records = self.pointers.placed(self.params["records"]) if self.present else []
         for item in rrsets.foreign_records(self.foreign, self.records, self.params["ttl"]):
-            yield self._with_role(item, self._role_of(item))
+            yield replace(self._with_role(item, self._role_of(item)), marker=descriptions.get(item.name))
         self.our_zones = {plain_name(found["zone_name"]) for found in self.ours.values()}
         yield from (Item(ZONE, name, "", zone) for name, zone in self.zones.items() if self._may_delete(name))
 
@@ -115,7 +115,7 @@ class Designate(Provider):
         return self._delegation_of(name)
 
     def _role_of(self, item: Item) -> str:
-        return str(self.params["roles"].get(item.name.partition(" ")[0], ""))
+        return self.role_of(item.name.partition(" ")[0])
 
     def _with_role(self, item: Item, role: str) -> Item:
         return replace(item, value={**item.value, "role": role}) if isinstance(item.value, dict) else item
@@ -141,6 +141,9 @@ class Designate(Provider):
             elif name in needed and self._may_delete(name):
                 yield Item(ZONE, name)
         yield from records
+
+    def dependencies(self, item: Item) -> Iterable[Dependency]:
+        return rrsets.dependencies_of(item)
 
     def _may_delete(self, name: str) -> bool:
         description = self.zones[name]["description"]

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .. import dependencies
 from ..addresses import ANYWHERE, family, of_family
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import UNKNOWN, Change, Changes, Item
+from ..dependencies import Dependency
 from ..findings import listed
 from ..listener_sources import report_closed_sources
 from . import octavia_objects as objects
-from .floating import FLOATING_OPTIONS, FloatingArguments
+from .floating import FLOATING, FLOATING_OPTIONS, FloatingArguments
 from .infra_id import INFRA_ID, NOTE, InfraIdArguments, id_in_force, retagged
 from .neutron import NeutronProvider, Resource, SessionOptions, addresses_of, label
 from .octavia_api import OctaviaApi
@@ -23,6 +25,7 @@ from .subnets import SUBNETS, Subnets, SubnetsArguments
 BALANCER, LISTENER, POOL, MONITOR, MEMBER = "load balancer", "listener", "pool", "health monitor", "member"
 API_NAMES = {BALANCER: "loadbalancer", LISTENER: "listener", POOL: "pool", MONITOR: "healthmonitor", MEMBER: "member"}
 FAILED = "failed"
+CARRIES_TRAFFIC = ("ONLINE", "DEGRADED")  # operating statuses
 LIMITED = "planned sources"  # the note on a listener whose `allowed_cidrs` are exactly those of the plan
 
 
@@ -119,7 +122,6 @@ class Octavia(NeutronProvider):
                 yield Item(kind, str(door), FAILED if is_doomed or _has_failed(resource) else value, door)
         for member in found.members:
             if node := self.note_in(member["name"]):
-                self.remember_served([node])
                 is_working = member["admin_state_up"] and not _has_failed(member) and not is_doomed
                 is_current = member["address"] in self._addresses(door).get(node, [member["address"]])
                 has_another = sum(self.note_in(other["name"]) == node for other in found.members) > 1
@@ -158,7 +160,9 @@ class Octavia(NeutronProvider):
         self.subnets = Subnets(self, self.params)
         self.subnets.locate()
         for address in dict.fromkeys(door.address for door in self.wanted):
-            yield Item(BALANCER, address, {"driver": self._driver(address), "infra_id": self.infra_id})
+            has_failed = address in self.balancers and _has_failed(self.balancers[address])
+            value = {"driver": self._driver(address), "infra_id": self.infra_id}
+            yield Item(BALANCER, address, value, recreates=has_failed)
         for door, wanted in self.wanted.items():
             yield from (Item(kind, str(door), value, door) for kind, value in self._settings(door).items())
             members = self.found[door].members if door in self.found else ()
@@ -168,7 +172,34 @@ class Octavia(NeutronProvider):
                 yield from (Item(MEMBER, f"{name} in {door}", address, door) for address in addresses)
         yield from self.floating.want()
 
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == BALANCER:
+            doors = self.found if item.handle else self.wanted
+            yield from (dependencies.of_listener(*door) for door in doors if door.address == item.name)
+        elif item.kind == LISTENER:
+            yield dependencies.of_listener(*item.handle)
+        elif item.kind == MEMBER and item.value != FAILED:
+            yield dependencies.of_backend(item.name.split()[0], item.value, item.handle.port)
+        elif item.kind == FLOATING and item.value["for"]:
+            yield Dependency(dependencies.PUBLIC_ADDRESS, item.name, item.value["for"], item.name)
+
+    def _require_idle(self, balancer: Resource) -> None:
+        """Refuse to replace a load balancer that still forwards. The status ERROR is only about its control plane."""
+        if balancer["operating_status"] in CARRIES_TRAFFIC and not self.force:
+            message = (
+                f"the load balancer at {balancer['vip_address']} has the provisioning status ERROR, but it is "
+                f"{balancer['operating_status']} and still carries traffic, which replacing it would interrupt"
+            )
+            fix = (
+                f"ask the cloud's operator for `openstack loadbalancer failover {balancer['id']}`, "
+                "or set day0_force=true to delete it and create it again"
+            )
+            self.fault("in_use", label(balancer), message, fix)
+
     def review(self, changes: Changes) -> None:
+        for change in changes.of(BALANCER, "update"):
+            if change.item.recreates:
+                self._require_idle(change.found)
         for change in changes.of(BALANCER, "create"):
             self._require_free(change.item.name)
         for change in changes.of(BALANCER, "update"):
@@ -197,6 +228,7 @@ class Octavia(NeutronProvider):
         elif subnet := self.subnets.subnets.get(cidr):
             for port in self.visible("ports", network_id=subnet["network_id"], fixed_ips=f"ip_address={address}"):
                 if address in addresses_of(port):
+                    self.remember_owner(port["description"])
                     self.fault("conflict", address, f"the port {label(port)} has it", "choose another address")
 
     def apply(self, changes: Changes) -> None:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from .. import dependencies
 from ..addresses import family, of_family
 from ..arguments import COMMON, OPENSTACK, entries, flag, text, texts
 from ..changes import Change, Changes, Item
+from ..dependencies import Dependency
 from ..filters import as_ranges
 from ..findings import listed
-from .floating import FLOATING_OPTIONS, FloatingAddresses
-from .infra_id import INFRA_ID, InstallersTags, id_in_force
+from ..marks import owner_in
+from ..roles import port_note, split_port_note
+from .floating import FLOATING, FLOATING_OPTIONS, FloatingAddresses
+from .infra_id import INFRA_ID, TAG, InstallersTags, id_in_force
 from .neutron import NeutronProvider, Resource, addresses_of, any_groups_of, has_port_security, label, pairs_on
 from .port_options import PortArgument, PortsOptions
 from .rights import Write, require_rights
@@ -29,6 +34,7 @@ INSTALLERS_NAMES = {"api": "api-port", "apps": "ingress-port"}
 class Ports(NeutronProvider):
     params: PortsOptions
     section = "dhcp"
+    housekeeping_kinds = (TAG,)
     arguments = {
         **COMMON,
         **OPENSTACK,
@@ -61,11 +67,10 @@ class Ports(NeutronProvider):
         ours = []  # the role, name and port
         for port in self.ports:
             if note := self.mark.note_in(port["description"]):
-                role, __, name = note.partition(" ")
+                role, name = split_port_note(note)
+                self.remember_role(role, [name])
                 ours.append((role, name, port))
         self.made = {name: port for __, name, port in ours}
-        self.facts["roles"] = {name: role for role, name, __ in ours}
-        self.remember_served(name for role, name, __ in ours if role not in HOLDERS)
         # The cluster adds pairs of its own, for egress addresses. Only these are ours to remove.
         old_vips = [ip for role, __, port in ours if role == "vip" for ip in addresses_of(port)]
         old_pools = [pair for role, name, __ in ours if role == "pool" for pair in _pairs_for(name)]
@@ -84,7 +89,7 @@ class Ports(NeutronProvider):
     def _read(self, port: Resource) -> Resource:
         options = {option["opt_name"]: option["opt_value"] for option in port.get("extra_dhcp_opts", ())}
         return {
-            "role": (self.mark.note_in(port["description"]) or "").partition(" ")[0],
+            "role": split_port_note(self.mark.note_in(port["description"]) or "")[0],
             "addresses": addresses_of(port),
             "mac": port["mac_address"].lower(),
             "pairs": sorted(self.managed_pairs.intersection(pairs_on(port))),
@@ -117,9 +122,25 @@ class Ports(NeutronProvider):
                 item = self._wanted(entry)
                 if name in self.made and self._needs_new_port(self.made[name], item.value):
                     replaced |= {name, *item.value["addresses"]}
+                    item = replace(item, recreates=True)
                 yield item
             self._learn(entry)
         yield from self.floating.want(self._target_address, replaced, self.params["balancer_addresses"])
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == SUBNET and item.value["gateway_ip"]:
+            yield Dependency(dependencies.GATEWAY, item.name, item.value["gateway_ip"])
+        elif item.kind == FLOATING and item.value["for"]:
+            yield Dependency(dependencies.PUBLIC_ADDRESS, item.name, item.value["address"], item.name)
+        elif item.kind == PORT and item.value["role"] == "vip":
+            endpoint = dependencies.INGRESS if item.name == "apps" else dependencies.API
+            for address in item.value["addresses"]:
+                yield Dependency(dependencies.VIP, item.name, address, endpoint)
+        elif item.kind == PORT and item.value["role"] != "pool":
+            for address in item.value["addresses"]:
+                yield Dependency(dependencies.IP_ADDRESS, item.name, address)
+            if item.value["mac"]:
+                yield Dependency(dependencies.NIC_MAC, item.name, item.value["mac"])
 
     def _learn(self, entry: PortArgument) -> None:
         port = self.held.get(entry["name"])
@@ -181,7 +202,8 @@ class Ports(NeutronProvider):
         port = self.holders[taken[0]]
         is_meant_for_it = entry["role"] == "vip" and port["name"] == self._name_for(entry["name"])
         is_its_own = entry["mac"] or entry["role"] == "other" or is_meant_for_it
-        if all(self.holders.get(claim) is port for claim in claims) and is_its_own:
+        is_another_clusters = owner_in(port["description"] or "") and entry["role"] != "other"
+        if all(self.holders.get(claim) is port for claim in claims) and is_its_own and not is_another_clusters:
             self.held[entry["name"]] = port
             if entry["role"] not in NOT_NODES:
                 message = f"someone else's port {label(port)} already reserves this, and lacks our groups"
@@ -190,6 +212,7 @@ class Ports(NeutronProvider):
             fix = "choose another" + ", or name that port in the node's `port`" * (entry["role"] not in HOLDERS)
             if entry["role"] == "vip":
                 fix += f"; or, if it was made to hold this VIP, call it {self._name_for(entry['name'])}"
+            self.remember_owner(port["description"])
             self.fault("conflict", entry["name"], f"someone else's port {label(port)} has {listed(taken)}", fix)
         return True
 
@@ -316,7 +339,7 @@ class Ports(NeutronProvider):
                 fixed[-1]["ip_address"] = ip
         others = port["allowed_address_pairs"] if port else []
         new = [{"ip_address": pair} for pair in value["pairs"] if not port or pair not in pairs_on(port)]
-        settings: Resource = {"description": self.mark.noting(f"{value['role']} {item.name}"), "fixed_ips": fixed}
+        settings: Resource = {"description": self.mark.noting(port_note(value["role"], item.name)), "fixed_ips": fixed}
         if new:
             settings["allowed_address_pairs"] = others + new
         if value["ntp"] != (self._read(port)["ntp"] if port else None):

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TypedDict
 
+from .. import dependencies
 from ..arguments import COMMON, OPENSTACK, RULES, RuleArgument, entries, flag, text, texts
 from ..changes import Change, Changes, Item
+from ..dependencies import Dependency
 from ..findings import listed
-from .infra_id import INFRA_ID, InfraIdArguments, InstallersTags, id_in_force
+from ..roles import BOOTSTRAP, CONTROL_PLANE, ETCD, WORKER, split_port_note
+from .infra_id import INFRA_ID, TAG, InfraIdArguments, InstallersTags, id_in_force
 from .neutron import (
     ALL_NODES,
     INSTALLERS_GROUPS,
-    INSTALLERS_WORKER,
+    INSTALLERS_MASTER,
     NeutronProvider,
     Resource,
     SessionOptions,
@@ -25,6 +28,8 @@ from .neutron import (
 from .rules import Rule, Step, anywhere, compile_rules, in_steps, most_at_once, private_ports, read_rule
 
 GROUP, RULE, MEMBER = "security group", "rule", "membership"
+# By the group of each lasting role, the role that its members count as.
+CLUSTER_GROUPS = {CONTROL_PLANE: CONTROL_PLANE, ETCD: ETCD, "arbiter": ETCD, "infra": WORKER, WORKER: WORKER}
 EGRESS_RULES = 2  # Neutron gives each new group one for each family
 
 
@@ -54,6 +59,7 @@ def _egress(role: str) -> list[Rule]:
 class SecurityGroups(NeutronProvider):
     params: SecurityGroupsOptions
     section = "security_groups"
+    housekeeping_kinds = (TAG,)
     arguments = {
         **COMMON,
         **OPENSTACK,
@@ -111,8 +117,9 @@ class SecurityGroups(NeutronProvider):
     def _memberships(self, port: Resource) -> Iterator[Item]:
         tagged = self.tags_on(port, "group=")
         attached = [self.roles_by_id[group] for group in port["security_groups"] if group in self.roles_by_id]
-        if "control_plane" in tagged:
-            self.remember_role("bootstrap" if "bootstrap" in tagged else "control_plane", addresses_of(port))
+        for role in (ETCD, CONTROL_PLANE, BOOTSTRAP):  # the last one counts, since bootstrap is in the masters' group
+            if role in tagged:
+                self.remember_role(role, addresses_of(port))
         for role in dict.fromkeys(attached + tagged):
             ours = role in tagged or self.mark.owns(port["description"])
             yield self._membership(port, role, "" if role in attached else "not attached", owned=ours)
@@ -132,7 +139,9 @@ class SecurityGroups(NeutronProvider):
         for role in INSTALLERS_GROUPS if self._has_moved_on else (ALL_NODES, *INSTALLERS_GROUPS):
             rules |= dict.fromkeys(_egress(role) if role in roles and role in self.ids else (), "egress")
         yield from (Item(RULE, str(rule), "", (rule, reason)) for rule, reason in rules.items())
-        made = {note.partition(" ")[2]: port for port in self.ports if (note := self.mark.note_in(port["description"]))}
+        made = {
+            split_port_note(note)[1]: port for port in self.ports if (note := self.mark.note_in(port["description"]))
+        }
         for node in self.params["nodes"]:
             port = self._named_port(node, node["port"]) if node["port"] else made.get(node["name"])
             if port and not has_port_security(port):
@@ -141,6 +150,28 @@ class SecurityGroups(NeutronProvider):
             elif port:
                 joined = any_groups_of(node["role"], is_etcd=node["etcd"])
                 yield from (self._membership(port, role) for role in joined if role in roles)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == RULE and item.handle[0].direction == "ingress":
+            rule = item.handle[0]
+            role = CONTROL_PLANE if rule.group in (ALL_NODES, INSTALLERS_MASTER) else rule.group
+            yield dependencies.of_rule(rule.protocol, rule.ports, rule.remote, role)
+        elif item.kind == MEMBER:
+            port, group = item.handle
+            name = split_port_note(self.mark.note_in(port["description"]) or "")[1] or label(port)
+            for address in addresses_of(port):
+                yield Dependency(dependencies.FIREWALL_ENTRY, name, address, self._role_in(group, port))
+        elif item.kind == GROUP:
+            role = item.handle if isinstance(item.handle, str) else self.roles_by_id[item.handle["id"]]
+            if role in CLUSTER_GROUPS:
+                yield Dependency(dependencies.FIREWALL_ENTRY, f"the role {role}", role=CLUSTER_GROUPS[role])
+
+    def _role_in(self, group: str, port: Resource) -> str:
+        """Return the role that a port has through its membership of one group."""
+        note = self.mark.note_in(port["description"]) or ""
+        if split_port_note(note)[0] == BOOTSTRAP or BOOTSTRAP in self.tags_on(port, "group="):
+            return BOOTSTRAP
+        return CONTROL_PLANE if group == INSTALLERS_MASTER else CLUSTER_GROUPS.get(group, WORKER)
 
     def _rules(self) -> dict[Rule, str]:
         params, remote_groups = self.params, self.params["remote_groups"]
@@ -183,13 +214,9 @@ class SecurityGroups(NeutronProvider):
         self.require_quota({"security_group": groups, "security_group_rule": rules})
         self._report_narrowed_ports(changes)
         leaving = {(change.found[0]["id"], change.found[1]) for change in changes.of(MEMBER, "delete")}
-        for port, role in (change.found for change in changes.of(MEMBER, "delete")):
-            if role in (ALL_NODES, INSTALLERS_WORKER) and self.ids.get("bootstrap") not in port["security_groups"]:
-                self.remember_served([label(port)])
         for change in changes.of(GROUP, "delete"):
             identity = change.found["id"]
             role = self.roles_by_id[identity]
-            self.remember_served([f"the role {role}"] if role not in ("bootstrap", *INSTALLERS_GROUPS) else [])
             members = [port for port in self.ports if identity in port["security_groups"]]
             if users := [port for port in members if (port["id"], role) not in leaving]:
                 message = f"ports that are not ours still use it: {listed(map(label, users))}"

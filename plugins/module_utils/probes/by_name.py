@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from .. import wire
+from .. import sockets, wire
 from ..concurrency import concurrently
 from ..results import Facts, Result, result_of
 from . import balancer_files, detached, endpoints, node, survey, web
@@ -16,9 +16,11 @@ from .stand_ins import rehearsal
 
 
 def _api(question: AskApi) -> Facts:
-    answers = concurrently(lambda at: wire.speaks_tls(at, question["port"], question["seconds"]), question["addresses"])
-    answering = [address for address, speaks in answers.items() if speaks]
-    return Facts(api_answers_at=answering[0]) if answering else Facts()
+    """Find out which of a cluster's servers answer."""
+    servers = [(host, port) for host, port in question["servers"]]
+    unresolved = sorted({host for host, __ in servers if not sockets.addresses_of(host)})
+    answers = concurrently(lambda server: wire.speaks_tls(*server, question["seconds"]), servers)
+    return Facts(answering=[server for server in servers if answers[server]], unresolved=unresolved)
 
 
 def _on_the_load_balancer(cluster: Expectations) -> Facts:

@@ -138,6 +138,5 @@ class Install(Progress):
 
 
 class AskApi(TypedDict):
-    addresses: list[str]
-    port: int
+    servers: list[tuple[str, int]]  # each an IP address or a name, and a port
     seconds: float

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from ipaddress import ip_network
 
+from .. import dependencies
 from ..addresses import as_address, family
 from ..arguments import RULES, RuleArgument, VmArgument, flag, texts
 from ..changes import Changes, Item
+from ..dependencies import Dependency
 from ..findings import listed
 from ..protocols import protocol_name
 from ..rest import Json
+from ..roles import WORKER, role_to_store
 from . import datacenter, lines, nat_bridges, rules
 from .datacenter import IPSETS, ipset_entries
 from .guest_filter import WAS_OPEN, GuestFilter
@@ -57,6 +60,31 @@ class Firewall(GuestProvider):
 
     def _name(self, role: str) -> str:
         return object_name(self.cluster, SHORT_ROLES.get(role, role[:6]))
+
+    def _role_in(self, path: str) -> str:
+        """Return the role that one of our ipsets or groups is for, or `worker` if that role is not stored."""
+        for role in (*SHORT_ROLES, "etcd"):
+            if path.rpartition("/")[2] == self._name(role):
+                return role_to_store(role) or WORKER
+        return WORKER
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        yield from super().dependencies(item)
+        if item.kind == ENTRY and item.handle[0].startswith(IPSETS):
+            path, cidr = item.handle
+            yield from dependencies.of_firewall_group(self._role_in(path), [cidr])
+        elif item.kind == RULE and item.handle[0].startswith(GROUPS):
+            path, rule = item.handle
+            ports = str(rule["dport"]).split(":") if rule.get("dport") else None
+            yield dependencies.of_rule(rule.get("proto"), ports, rule.get("source", "anywhere"), self._role_in(path))
+        elif item.kind == RULE and item.handle[1]["type"] == "group":
+            path, rule = item.handle
+            node = self.node_name(self._vms_by_rules_path[path])
+            yield Dependency(dependencies.FIREWALL_ENTRY, node, rule["action"], self._role_in(rule["action"]))
+
+    @cached_property
+    def _vms_by_rules_path(self) -> dict[str, Vm]:
+        return {vm.rules_path: vm for vm in self.vms.values()}
 
     def cluster_paths(self) -> list[str]:
         self.require([("Sys.Audit", "/")])
@@ -126,12 +154,10 @@ class Firewall(GuestProvider):
                 self.filters.add(inner)
             if is_filter and not ours:
                 self.foreign_filters.add(inner)
-            role = next((role for role in SHORT_ROLES if ipset["name"] == self._name(role)), None)
             for entry in self.api.get(inner):
                 cidr, owned = entry["cidr"], ours or self.mark.owns(entry.get("comment"))
-                if role:
-                    self.remember_role(role, [cidr])
-                self.remember_served([cidr] if ours and not is_filter else [])
+                if not is_filter:
+                    self.remember_role(self._role_in(inner), [cidr])
                 yield Item(ENTRY, f"{cidr} in {name}", "excluded" if entry.get("nomatch") else "", (inner, cidr), owned)
 
     def _rules(self, path: str, where: str) -> Iterator[Item]:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypedDict, cast
 
+from .. import dependencies
 from ..arguments import COMMON, VMS, CommonArguments, VmArgument, entries, text
 from ..changes import Changes, Item
+from ..dependencies import Dependency
 from ..findings import Refusal, listed, warning
 from ..provider import Provider
 from . import hosts, lines
@@ -70,6 +72,20 @@ def _setting_item(vm: Vm, setting: str, value: str, to_write: str) -> Item:
     return Item(SETTING, name, value, (vm, setting, to_write), shown_as=f"{SETTING} {name}: {value or 'unset'}")
 
 
+def _dependencies_of_setting(node: str, setting: str, value: str) -> Iterator[Dependency]:
+    key = setting.partition(".")[2]
+    if key == "mac":
+        yield Dependency(dependencies.NIC_MAC, node, value.lower())
+    elif key in ("bridge", "tag"):
+        yield Dependency(dependencies.NETWORK, node, f"{key} {value or 'unset'}")
+    elif key.startswith("ipconfig") or key in ("ip", "ip6", "gw", "gw6"):
+        parts = lines.parse(value) if key.startswith("ipconfig") else {key: value}
+        for fixed in lines.fixed_addresses(parts):
+            yield Dependency(dependencies.IP_ADDRESS, node, fixed.ip)
+        for gateway in filter(None, (parts.get("gw"), parts.get("gw6"))):
+            yield Dependency(dependencies.NETWORK, node, f"gateway {gateway}")
+
+
 class GuestProvider(Provider):
     params: GuestOptions
     notes_name: ClassVar[str]
@@ -107,7 +123,6 @@ class GuestProvider(Provider):
         vms = [vm for __, vm in matches]
         noted = [self.vms[note.vmid] for note in self.notes.all if note.vmid in self.vms]
         hosts.refresh_status(self.api, [*vms, *(vm for vm in noted if vm.status != "unknown")])
-        self.remember_served(vm.name for vm in dict.fromkeys(noted) if vm not in vms)
         self.api.read_ahead([*(path for vm in vms for path in vm.config_paths), *self.further_paths(vms)])
         self.placed = [Placement(node, vm, nic) for node, vm in matches if (nic := self._nic(node, vm))]
         if self.changes_guests:
@@ -235,6 +250,28 @@ class GuestProvider(Provider):
             if vm.read(note.setting) == note.new:
                 found.append(_setting_item(vm, note.setting, note.new, note.old))
         return found, needed
+
+    @cached_property
+    def _node_names(self) -> dict[Vm, str]:
+        return {vm: node["name"] for node, vm, __ in self.placed}
+
+    def node_name(self, vm: Vm) -> str:
+        """Return the name of a VM's node, or the VM's own name if the node is no longer listed."""
+        return self._node_names.get(vm, vm.name)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == NOTE and item.handle and item.handle.vmid in self.vms:
+            yield Dependency(dependencies.VM_SETTING, self.node_name(self.vms[item.handle.vmid]))
+        elif item.kind == SETTING and not self._has_drifted(item):
+            vm, setting, __ = item.handle
+            yield from _dependencies_of_setting(self.node_name(vm), setting, item.value)
+
+    def _has_drifted(self, item: Item) -> bool:
+        """Return True for a value that someone has set by hand, in place of ours, which is still the wanted one."""
+        vm, setting, wanted = item.handle
+        return item.value != wanted and any(
+            (note.setting, note.new) == (setting, wanted) for note in self.notes.of(vm.id)
+        )
 
     def setting_privileges(self, changes: Changes) -> Iterator[tuple[str, str]]:
         if changes.of(NOTE):

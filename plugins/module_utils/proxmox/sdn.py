@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
+from .. import dependencies
 from ..addresses import family, free_range, of_family, within
 from ..arguments import DHCP, SubnetArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
+from ..dependencies import Dependency
 from ..findings import Refusal, any_fault, fault_if, listed
 from ..marks import short_hash
 from ..rest import Json
+from ..roles import CONTROL_PLANE
 from . import datacenter, hosts, reloads
 from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
 from .vm import Vm
@@ -61,6 +65,7 @@ class SdnOptions(SessionOptions, SdnArguments):
 class Sdn(GuestProvider):
     params: SdnOptions
     section, notes_name, allows_twins = "dhcp", "nics", False
+    housekeeping_kinds = (MAPPING, APPLY, BRIDGE)
     arguments = {
         **ARGUMENTS,
         **{key: DHCP[key] for key in ("subnets", "nameservers", "mtu", "pool")},
@@ -109,8 +114,24 @@ class Sdn(GuestProvider):
         our_vms = {note.vmid for note in self.notes.all}
         for address, entry in self.mappings.items():
             owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
-            self.remember_served([address] if "vmid" not in entry else [])
-            yield Item(MAPPING, address, entry["mac"], entry, owned)
+            # Even a right one is replaced: once its VM has left the list, nothing would say that it is ours.
+            value = f"{entry['mac']}, chosen by Proxmox" if owned and "vmid" in entry else entry["mac"]
+            yield Item(MAPPING, address, value, entry, owned)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == VNET:
+            yield Dependency(dependencies.NETWORK, dependencies.ALL_NODES, item.name, CONTROL_PLANE)
+        elif item.kind == SUBNET and item.value.get("gateway"):
+            yield Dependency(dependencies.GATEWAY, item.name, item.value["gateway"])
+        elif item.kind == MAPPING and "vmid" not in (item.handle or {}):  # one with a VM's id is Proxmox's own
+            node = self._nodes_by_address_or_mac.get(item.name) or self._nodes_by_address_or_mac.get(item.value.lower())
+            yield from dependencies.of_reservation(node or item.name, item.value, [item.name])
+
+    @cached_property
+    def _nodes_by_address_or_mac(self) -> dict[str, str]:
+        nodes = {vm.read(f"{nic}.mac").lower(): node["name"] for node, vm, nic in self.placed}
+        nodes.update({address: node["name"] for node in self.params["nodes"] for address in node["addresses"]})
+        return nodes
 
     def _broken_bridges(self) -> dict[str, str]:
         """On the nodes' hosts, for a vnet that is applied. A reload that failed leaves no other trace."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..arguments import RecordArgument
 from ..findings import listed
+from ..marks import owner_in
 from ..provider import Provider
 from ..rrsets import Key, grouped, is_under, plain_name, plain_value
 from ..upstream import Upstream, require_no_ingress_above
@@ -43,6 +44,17 @@ def hosts_in(provider: Provider, records: list[RecordArgument], foreign: Iterabl
             provider.fault("conflict", name, message, "remove that name, or change the node")
         found.append(Host(name, str(address), has_pointer=holder == name))
     return found
+
+
+def remember_owner_of(
+    provider: Provider, records: list[RecordArgument], addresses: list[str], description: str
+) -> None:
+    """Report the cluster that owns an entry of the router, if the entry holds a PTR that we need."""
+    if not owner_in(description or "") or provider.mark.owns(description):
+        return
+    needed = {record["name"] for record in records if record["type"] == "PTR" and not record["optional"]}
+    if any(ip_address(address).reverse_pointer in needed for address in addresses):
+        provider.remember_owner(description)
 
 
 def pointers_elsewhere(router: Router, records: list[RecordArgument], ours: Collection[str]) -> list[tuple[str, str]]:

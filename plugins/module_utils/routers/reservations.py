@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from .. import dependencies
 from ..addresses import between, of_family, within
 from ..arguments import ReservationArgument, SubnetArgument
+from ..dependencies import Dependency
 from ..findings import listed
+from ..marks import owner_in
 from ..provider import Provider
 from ..rest import Json
+from ..roles import split_role
 
 RESERVATION = "reservation"
 DAY = 24 * 3600
@@ -24,6 +28,11 @@ class Lease(NamedTuple):
     entry: Json  # as the router has it
 
 
+def _is_of_a_member(lease: Lease) -> bool:
+    """Return True for another cluster's reservation of a master. No machine is a master of two clusters."""
+    return bool(owner_in(lease.description) and split_role(lease.description)[1])
+
+
 def require_no_conflict(provider: Provider, reservations: list[ReservationArgument], leases: Iterable[Lease]) -> None:
     """A foreign one is equal when its MAC and address are, whatever its other settings."""
     by_mac = {entry["mac"]: entry for entry in reservations if entry["mac"]}
@@ -33,7 +42,8 @@ def require_no_conflict(provider: Provider, reservations: list[ReservationArgume
         entry = by_mac.get(mac) or by_address.get(lease.address)
         if not entry or provider.mark.owns(lease.description):
             continue
-        if mac != entry["mac"] or lease.address not in entry["addresses"]:
+        provider.remember_owner(lease.description)
+        if mac != entry["mac"] or lease.address not in entry["addresses"] or _is_of_a_member(lease):
             message = f"someone else's reservation gives {lease.address or 'a pool address'} to {mac or 'a client'}"
             message += f", and is described as: {lease.description}" if lease.description else ""
             provider.fault("conflict", entry["name"], message, "remove that reservation, or change the node")
@@ -71,6 +81,13 @@ def wanted(
                     "move one of the two",
                 )
             yield entry["name"], mac, address
+
+
+def dependencies_of(name: str, mac: str, address: str, gateway: str | None) -> Iterator[Dependency]:
+    """Describe one reservation, which may hand out a gateway of its own."""
+    yield from dependencies.of_reservation(name, mac, [address])
+    if gateway:
+        yield Dependency(dependencies.GATEWAY, dependencies.ALL_NODES, gateway)
 
 
 def subnet_for(provider: Provider, address: str) -> SubnetArgument:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypedDict
 
+from .. import dependencies
 from ..addresses import family, of_family, within
 from ..arguments import DHCP, LEASE_SECONDS, ReservationArgument, text, texts
 from ..changes import UNKNOWN, Changes, Item
+from ..dependencies import Dependency
 from ..findings import listed
 from ..marks import short_hash
 from .nsx import CONNECTION, NsxProvider, Resource, SessionOptions
@@ -49,7 +51,6 @@ class NsxDhcp(NsxProvider):
                     self.foreign[segment["id"]].append(binding)
                     continue
                 self.made.add(note)
-                self.remember_served(note.split()[:1])
                 value = {key: binding[key] for key in COMPARED if binding.get(key)}
                 yield Item(BINDING, note, value, f"{_bindings_of(segment)}/{binding['id']}")
 
@@ -76,6 +77,10 @@ class NsxDhcp(NsxProvider):
                         yield Item(BINDING, name, UNKNOWN)
                 elif not self._is_left_to_another(entry, address, segment):
                     yield Item(BINDING, name, self._settings(entry, address, subnet), _bindings_of(segment))
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        addresses = item.value.get("ip_addresses") or [item.value.get("ip_address", "")]
+        return dependencies.of_reservation(item.name.split()[0], item.value.get("mac_address"), addresses)
 
     def _home(self, address: str) -> tuple[Resource, Resource]:
         """The segment and the subnet that serve it."""
@@ -116,6 +121,7 @@ class NsxDhcp(NsxProvider):
             if address in addresses or (mac == entry["mac"] and family(addresses[0]) == family(address)):
                 if address not in addresses or mac != entry["mac"]:
                     message = f"someone else's binding {binding['id']} gives {listed(addresses)} to {mac}"
+                    self.remember_owner(binding.get("description"))
                     self.fault("conflict", entry["name"], message, "remove that binding, or change the node")
                 return True
         return False

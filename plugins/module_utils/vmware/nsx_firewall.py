@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from ipaddress import ip_network
 from typing import TypedDict
 
+from .. import dependencies
 from ..addresses import as_address, of_family
 from ..arguments import RULES, RuleArgument, flag, texts
 from ..changes import Changes, Item
+from ..dependencies import Dependency
 from ..findings import listed
 from ..marks import short_hash
 from ..protocols import protocol_name
+from ..roles import CONTROL_PLANE, ETCD, STORED_ROLES, WORKER
 from .nsx import CONNECTION, GROUPS, POLICIES, NsxProvider, Resource, SessionOptions
 from .nsx_addresses import ANY, by_family, spelled
 from .nsx_rule import describe, service_entries
@@ -57,6 +60,27 @@ class NsxFirewall(NsxProvider):
     def _group(self, suffix: str) -> str:
         return f"{GROUPS}/{self.identity(suffix)}"
 
+    def _role_of_group(self, path: str) -> str:
+        roles = {self._group(role): role for role in STORED_ROLES} | {self._group("arbiter"): ETCD}
+        return roles.get(path, WORKER)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == GROUP and item.name != self._group("vms"):
+            yield from dependencies.of_firewall_group(self._role_of_group(item.name), item.value)
+        elif item.kind == RULE:
+            rule = item.handle or self.rules[item.name]
+            if rule["action"] == "ALLOW" and rule["direction"] == "IN":
+                yield from self._traffic_in(rule)
+
+    def _traffic_in(self, rule: Resource) -> Iterator[Dependency]:
+        source = ", ".join(end.rpartition(f"{GROUPS}/")[2] for end in sorted(rule["source_groups"]))
+        for destination in rule["destination_groups"]:
+            role = CONTROL_PLANE if destination in ANY else self._role_of_group(destination)
+            for entry in rule.get("service_entries", ()):
+                protocol = entry.get("l4_protocol") or entry.get("protocol_number") or "icmp"
+                for ports in entry.get("destination_ports") or [""]:
+                    yield dependencies.of_rule(protocol, ports.split("-") if ports else None, source, role)
+
     def observe(self) -> Iterator[Item]:
         self.path = f"{POLICIES}/{self.identity('nodes')}"
         for group in self.listing(GROUPS):
@@ -64,10 +88,8 @@ class NsxFirewall(NsxProvider):
             for part in group.get("expression", ()):
                 members += part.get("ip_addresses", part.get("external_ids", ()))
             ours = self.mark.owns(group.get("description"))
-            for role in ("bootstrap", "control_plane"):
-                if ours and group["id"] == self.identity(role):
-                    self.remember_role(role, members)
-            self.remember_served(members if ours and group["id"] != self.identity("vms") else [])
+            if ours:
+                self.remember_role(self._role_of_group(f"{GROUPS}/{group['id']}"), members)
             yield Item(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
         policies = self.listing(POLICIES)
         if self.present:

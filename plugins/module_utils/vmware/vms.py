@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 
+from .. import dependencies
 from ..arguments import COMMON, DHCP, CommonArguments, flag
 from ..changes import Changes, Item
+from ..dependencies import Dependency
 from ..findings import Refusal, listed
-from ..kernel_arguments import StaticNetwork, kernel_arguments
+from ..kernel_arguments import StaticNetwork, addresses_in, kernel_arguments
 from ..provider import Provider
 from ..results import NodeFacts
 from . import domains, surroundings, vcenter
@@ -70,17 +72,24 @@ class Vms(Provider):
         self.vms = [vm for inventory in inventories.values() for vm in inventory.vms]
         if self.present:
             self._place([Domain(entry, inventories[endpoint], self.findings) for endpoint, entry in described])
-        placed = {each.vm for each in self.placed}
+        self.node_names = {each.vm: each.node["name"] for each in self.placed}
         for vm in self.vms:
             ours = self.mark.owns(vm.extra.get(MARK))
-            if not ours and vm not in placed:
+            if not ours and vm not in self.node_names:
                 continue
-            self.remember_served([] if vm in placed else [vm.path.rpartition("/")[2]])
             for key in (KARGS, MARK):
                 if key in vm.extra:
-                    yield Item(SETTING, f"{vm} {key}", vm.extra[key], (vm, key), ours, is_bookkeeping=key == MARK)
+                    yield Item(
+                        SETTING,
+                        f"{vm} {key}",
+                        vm.extra[key],
+                        (vm, key),
+                        ours,
+                        is_bookkeeping=key == MARK,
+                        marker=vm.extra.get(MARK),
+                    )
         for node, vm, nic, __ in self.placed:
-            yield Item(MAC, str(vm), mac_of(nic))
+            yield Item(MAC, str(vm), mac_of(nic), (vm, nic))
             if _mounts_volumes(node):
                 is_set = vm.extra.get(UUID.lower(), "").lower() in ("true", "1")
                 yield Item(SETTING, f"{vm} {UUID}", "TRUE" if is_set else "FALSE")
@@ -144,6 +153,17 @@ class Vms(Provider):
                     settings[MARK] = str(self.mark)
             for key, value in settings.items():
                 yield Item(SETTING, f"{vm} {key}", value, (vm, key), is_bookkeeping=key == MARK)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.handle is None:
+            return
+        vm, setting = item.handle
+        name = self.node_names.get(vm, vm.name)
+        if item.kind == MAC and item.value:
+            yield Dependency(dependencies.NIC_MAC, name, item.value)
+        elif item.kind == SETTING and setting == KARGS:
+            yield Dependency(dependencies.VM_SETTING, name, KARGS)
+            yield from dependencies.of_reservation(name, None, addresses_in(item.value))
 
     def review(self, changes: Changes) -> None:
         if not changes:

@@ -127,24 +127,24 @@ def dhcp_server(plan: Plan, job: Job) -> DhcpServerArguments:
     return {**dhcp(plan, job), "boot_files": dict(plan.cluster.boot_files) or None}
 
 
-def records(plan: Plan, job: Job, usual_view: str = "internal") -> RecordsArguments:
+def records(plan: Plan, job: Job) -> RecordsArguments:
     is_reverse_ours = not plan.cluster.requests_pointers
-    wanted = [record for record in all_records(plan, usual_view) if record["type"] != "PTR" or is_reverse_ours]
+    wanted = [record for record in all_records(plan) if record["type"] != "PTR" or is_reverse_ours]
     return RecordsArguments(records=wanted, ttl=plan.cluster.ttl)
 
 
-def all_records(plan: Plan, usual_view: str = "internal") -> list[RecordArgument]:
-    options = plan.cluster.sections["dns"].options
+def all_records(plan: Plan) -> list[RecordArgument]:
+    section = plan.cluster.sections["dns"]
     planned = [
         RecordArgument(name=record.name, type=record.type, value=record.value, optional=record.optional)
         for record in plan.records
-        if record.view in (None, options.get("view", usual_view))
+        if record.view in (None, section.options.get("view", section.descriptor.usual_view))
     ]
     return [*planned, *_pointers_to_come(plan)]
 
 
-def zone_records(plan: Plan, job: Job, usual_view: str = "internal") -> ZoneRecordsArguments:
-    return {**records(plan, job, usual_view), "resolvers": texts(plan.cluster.networks.nameservers)}
+def zone_records(plan: Plan, job: Job) -> ZoneRecordsArguments:
+    return {**records(plan, job), "resolvers": texts(plan.cluster.networks.nameservers)}
 
 
 def _pointers_to_come(plan: Plan) -> Iterator[RecordArgument]:

@@ -39,6 +39,7 @@ class Module:
     credentials_option: str | None = None  # the one option that takes them all; default: an option for each
     learns: bool = False  # addresses, MACs or ids that others need, so it goes first
     assigns_addresses: bool = False  # so a comparison that was made before it wrote may no longer hold
+    feeds_installer: bool = False  # what it writes is an installer's input, so a running cluster does not use it
     makes_stale: tuple[str, ...] = ()  # modules whose comparison no longer holds once it has written
 
 
@@ -79,6 +80,7 @@ class Descriptor:
     # For load_balancer:
     makes_its_addresses: bool = False  # so they have defaults, and it calls from any in the machine network
     # For dns:
+    usual_view: str = "internal"
     adds_pointers: str = ""  # why `reverse: false` cannot leave them out, where that is so
     hides_records: Callable[[Cluster], str] = lambda cluster: ""  # what else to check when ours are not answered
 

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from .drawing import not_seen
-from .report import Report, with_status
+from .report import STRICT, Report, with_status
 
 VERDICTS = {"ready": "Ready", "not_ready": "Not ready", "unproven": "Unproven"}
 UNDELIVERED = (".manifests", "dhcp.static")  # the ends of those checks' names
+
+
+def _has_errors(report: Report) -> bool:
+    """Return True if there is something to fix, beyond the lack of the verdict `ready`."""
+    return any(finding["check"] != STRICT for finding in with_status(report, "fail"))
 
 
 def verdict_in_words(report: Report) -> str:
     """Also for a run that verified nothing."""
     if report["verdict"]:
         return VERDICTS[report["verdict"]]
-    if with_status(report, "fail"):
+    if _has_errors(report):
         return "Failed" if report["command"] == "teardown" else "Not ready"
     if report["command"] == "plan":
         return "Sound on paper"
@@ -24,8 +29,10 @@ def verdict_in_words(report: Report) -> str:
 
 def next_step(report: Report) -> str:
     command = report["command"]
-    if with_status(report, "fail"):
-        return f"mend the faults above, and run day0.network.{command} again."
+    if _has_errors(report):
+        is_requested = report["verdict"] and any(f["check"].endswith(".external") for f in report["findings"])
+        others = " What other teams must do is in requests/." if is_requested else ""
+        return f"fix the faults above, and run day0.network.{command} again.{others}"
     if command == "plan":
         return "run day0.network.provision with --check --diff, to see what it would change."
     if report["check_mode"] and report["changes"]:
@@ -39,8 +46,6 @@ def next_step(report: Report) -> str:
         return "the network is ready, so go on with the install."
     if command == "provision" and not report["check_mode"] and (waiting := _what_is_pending(report)):
         return waiting
-    if report["verdict"] == "not_ready":
-        return "mend what the warnings above name, and run day0.network.verify."
     if report["verdict"] is None:
         return "run day0.network.verify, for a verdict."
     if command == "rehearse":

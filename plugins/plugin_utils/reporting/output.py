@@ -33,18 +33,30 @@ def write_json(path: Path, document: object) -> None:
 
 def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    if files.read(path) != text:
-        files.write(path, text)
+    if files.read(path) != text or path.stat().st_mode & files.current_umask():
+        files.write(path, text, umask=files.current_umask())
 
 
 def write_plan(folder: Path, plan: Plan) -> None:
     write_json(folder / "plan.json", plan_document(plan))
 
 
-def write_reports(folder: Path, report: Report, plan: Plan | None) -> list[str]:
-    write_json(folder / "report.json", report)
-    write_text(folder / "report.html", page(report, plan))
+def remove_reports(folder: Path, *, with_changes: bool) -> None:
+    for name in ("report.json", "junit.xml", "report.html"):
+        (folder / name).unlink(missing_ok=True)
+    if with_changes:
+        (folder / "changes.diff").unlink(missing_ok=True)
+
+
+def write_report_data(folder: Path, report: Report) -> None:
+    """Write the reports that programs read. report.json is the last, so it is final only when all is written."""
     write_text(folder / "junit.xml", junit(report))
+    write_json(folder / "report.json", report)
+
+
+def write_reports(folder: Path, report: Report, plan: Plan | None) -> list[str]:
+    write_text(folder / "report.html", page(report, plan))
+    write_report_data(folder, report)
     return [str(folder / "report.json"), str(folder / "report.html")]
 
 

@@ -11,6 +11,7 @@ from ..planning.model import Plan
 from ..verifying.path import Verdict, Walked
 
 SCHEMA = 1
+STRICT = "platform.strict"  # the error of a run that had to end `ready`
 STATUSES: tuple[Status, ...] = ("fail", "warn", "skipped", "pass")
 Command = Literal["plan", "provision", "verify", "rehearse", "teardown"]
 Resources = dict[str, dict[str, object]]
@@ -25,8 +26,18 @@ class ReportedChange(_PlacedChange, total=False):
     unconfirmed: bool  # it was under way when contact was lost
 
 
+class RunInfo(TypedDict):
+    id: str
+    started: str  # in ISO 8601, and in UTC
+    finished: str | None  # None until the run ends
+    version: str  # of the collection
+    user: str  # on the controller
+    description: str | None  # the path of the file; None if the description was given as a mapping
+
+
 class Report(TypedDict):
     schema: int
+    run: RunInfo
     command: Command
     cluster: str | None
     check_mode: bool
@@ -35,6 +46,7 @@ class Report(TypedDict):
     findings: list[FindingJson]
     changes: list[ReportedChange]
     not_written: list[ReportedChange]
+    removed_nodes: list[str]  # whose objects the changes remove
     resources: Resources
     path: list[Walked]
 
@@ -54,6 +66,7 @@ class Outcome(TypedDict):
 def make_report(
     command: Command,
     check_mode: bool,
+    run: RunInfo,
     plan: Plan | None,
     findings: Iterable[Finding],
     changes: list[ReportedChange],
@@ -66,6 +79,7 @@ def make_report(
     counted = ("flows", "records", "reservations", "listeners", "sysctls")
     return Report(
         schema=SCHEMA,
+        run=run,
         command=command,
         cluster=plan.cluster.domain if plan else None,
         check_mode=check_mode,
@@ -74,6 +88,7 @@ def make_report(
         findings=[finding.as_json() for finding in ordered],
         changes=changes,
         not_written=not_written,
+        removed_nodes=[],
         resources=_resources(facts),
         path=list(path),
     )

@@ -26,6 +26,9 @@ def summary(report: Report, files: Sequence[str]) -> str:
         *_findings(report),
         *_changes(report),
     ]
+    if report["removed_nodes"]:
+        title = f"Nodes whose objects {'would be' if report['check_mode'] else 'were'} removed"
+        paragraphs.append([title, *_wrapped(", ".join(report["removed_nodes"]), "  ", "  ")])
     if ports := report["resources"].get("ports"):
         title = "Ports to boot the servers from" + (" (all in report.json)" if len(ports) > MOST_PORTS else "")
         paragraphs.append([title, *(f"  {name}: {identity}" for name, identity in list(ports.items())[:MOST_PORTS])])
@@ -40,10 +43,10 @@ def announcement(findings: Sequence[FindingJson]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def outcome(report: Report, folder: object, *, strict: bool = False) -> Outcome:
+def outcome(report: Report, folder: object) -> Outcome:
     return Outcome(
         command=report["command"],
-        ok=not with_status(report, "fail") and not (strict and report["verdict"] not in (None, "ready")),
+        ok=not with_status(report, "fail"),
         verdict=report["verdict"],
         summary=headline(report),
         faults=with_status(report, "fail"),

@@ -8,26 +8,27 @@ from ...module_utils import visit
 from ...module_utils.provider import Provider
 from ..jobs import Arguments, Job
 from ..providers.registry import MODULES
-from . import guard
+from .losses import stored_roles
 from .state import State
 
 
 def arguments_for(job: Job, state: State) -> Arguments:
     """Without credentials, so they may be stored."""
     if job.step == "guard":
-        return guard.question(state.plan.cluster)
+        return state.guard.question()
     if job.step == "probe":
         return state.verification.question(job, state.run.token)
     module = MODULES[job.name]
     # What the platform assigned must not come back to it as a demand.
     plan = state.described if module.learns else state.plan
     cluster = plan.cluster
-    always = {"cluster": cluster.domain, "force": state.run.request.force, **module.connection(cluster, job)}
+    always = {"cluster": cluster.domain, "force": state.run.request.force, "purge": True}
+    if job.removes:
+        return {**always, **state.leftover_of(job).placement["connection"], "state": "absent"}
+    always |= module.connection(cluster, job)
     if not state.run.present:
         return {**always, "state": "absent"}
-    roles = {node.fqdn: node.role for node in cluster.nodes if node.role in ("bootstrap", "control_plane")}
-    roles |= {node.fqdn: "etcd" for node in cluster.nodes if "etcd" in node.roles}
-    return {**always, "state": "present", "roles": roles, **module.arguments(plan, job)}
+    return {**always, "state": "present", "roles": stored_roles(cluster), **module.arguments(plan, job)}
 
 
 def provider_class(module: str) -> type[Provider]:
@@ -36,10 +37,15 @@ def provider_class(module: str) -> type[Provider]:
 
 
 def errand_for(job: Job, state: State) -> visit.Errand:
-    provider = None
+    provider, placements = None, None
     if not job.is_probe:
         kind = provider_class(job.name)
         provider = f"{kind.__module__.rpartition('module_utils')[2]}:{kind.__name__}"
+        placements = state.placement_update
     return visit.Errand(
-        name=job.name, provider=provider, arguments=arguments_for(job, state), writes=job.step == "apply"
+        name=job.name,
+        provider=provider,
+        arguments=arguments_for(job, state),
+        writes=job.step == "apply",
+        placements=placements,
     )

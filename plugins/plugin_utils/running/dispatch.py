@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -11,9 +12,11 @@ from ...module_utils.findings import CLOSES, fault
 from ...module_utils.results import Diff, unchanged
 from ..jobs import CONTROLLER, Answer, Job, Wave
 from ..reporting.summary import announcement
+from . import recording
 from .calls import errand_for
 from .controller import Controller
 from .journal import Journal, Stop
+from .record import write_record
 from .state import State
 from .waves import in_turn_with, next_wave
 
@@ -66,6 +69,8 @@ def advance(
     while wave := next_wave(state):
         if wave[0].step == "apply" and not any(job.step == "apply" for job in state.answers):
             _announce_closings(state, controller())
+            with suppress(OSError):  # the run fails at its end, when it writes to the same folder
+                write_record(state.run.folder, state.described.cluster, recording.before_writing(state))
         if all(job.host == CONTROLLER for job in wave):
             answers = controller().answer(wave, state)
             shown.add(answers.items(), state.run.request.check_mode)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ...module_utils.findings import Finding, fault, listed, passed, skipped, warning
+from ...module_utils.findings import Finding, any_fault, fault, listed, passed, skipped, warning
 from ...module_utils.results import ChangeJson, has_fault
 from ..jobs import Job, facts_of
 from ..reporting import output
 from ..reporting.diffs import changes_file
-from ..reporting.report import Report, ReportedChange, make_report
+from ..reporting.report import STRICT, Report, ReportedChange, make_report
+from ..reporting.run_info import finished
 from ..reporting.summary import counted
 from ..verifying.evidence import Evidence
-from ..verifying.path import Walked, capped, verdict_of, walked
-from ..verifying.severity import after_provision, as_verified
+from ..verifying.path import Verdict, Walked, capped, verdict_of, walked
+from ..verifying.severity import at_the_end, waits
+from . import late_manifests, leftover_findings, recording
+from .record import write_record
 from .selection import MOST_NAMED
 from .state import State
 from .waves import is_verified, next_wave
@@ -36,12 +39,14 @@ def finish(state: State, diff_of: Callable[[Job], str]) -> tuple[Report, list[st
             files += output.write_outstanding(run.folder, plan, in_full)
         if plan and not run.request.check_mode:
             _remember_deliveries(state)
-        report = _report(state, findings, path, verified)
+            if run.input_is_sound and run.request.command in ("provision", "teardown"):
+                write_record(run.folder, state.described.cluster, recording.at_the_end(state))
+        report = _report(state, findings, path)
         if run.request.command in ("provision", "teardown"):
             files += output.write_changes(run.folder, changes_file(report, map(diff_of, _changing(state))))
         return report, files + output.write_reports(run.folder, report, plan)
     except OSError as error:
-        return _report(state, [*findings, output.unwritable(run.folder, error)], path, verified), []
+        return _report(state, [*findings, output.unwritable(run.folder, error)], path), []
 
 
 def _verification(state: State) -> tuple[list[Walked], list[Finding]]:
@@ -53,32 +58,63 @@ def _verification(state: State) -> tuple[list[Walked], list[Finding]]:
     return path, [*findings, *(evidence.pending_on_nodes() if state.run.request.command == "verify" else ())]
 
 
-def _report(state: State, findings: list[Finding], path: list[Walked], verified: list[Finding]) -> Report:
-    run = state.run
-    has_verdict = path or (run.request.only_verifies and run.cluster)
-    return make_report(
+def _report(state: State, findings: list[Finding], path: list[Walked]) -> Report:
+    run, verdict = state.run, _verdict(state, findings, path)
+    own_jobs = [job for job in state.latest if not job.removes]
+    report = make_report(
         run.request.command,
         run.request.check_mode,
+        finished(run.info),
         state.described if run.cluster else None,
-        findings,
+        [*findings, *_when_strict(state, verdict, findings)],
         list(_changes(state)),
         list(_not_written(state)),
-        [state.answers[job]["result"]["facts"] for job in state.latest] if run.present else [],
-        verdict=verdict_of(path, [*map(as_verified, findings), *verified]) if has_verdict else None,
+        [state.answers[job]["result"]["facts"] for job in own_jobs] if run.present else [],
+        verdict=verdict,
         path=path,
     )
+    if report["changes"]:
+        comparisons = [job._replace(step="compare") for job in _changing(state) if _has_changed(job, state)]
+        report["removed_nodes"] = state.losses.nodes_that_lose_objects(comparisons)
+    return report
+
+
+def _has_changed(job: Job, state: State) -> bool:
+    return state.answers[job]["result"]["changed"]
+
+
+def _verdict(state: State, findings: list[Finding], path: list[Walked]) -> Verdict | None:
+    if not path and not (state.run.request.only_verifies and state.run.cluster):
+        return None
+    verdict = verdict_of(path, findings)
+    return "unproven" if verdict == "ready" and any(map(waits, findings)) else verdict
+
+
+def _when_strict(state: State, verdict: Verdict | None, findings: list[Finding]) -> Iterator[Finding]:
+    """Fail a run that has no other error, if it had to end `ready` and did not."""
+    request = state.run.request
+    if not request.strict or verdict == "ready" or any_fault(findings):
+        return
+    if verdict is None:
+        message = "day0_strict asks for the verdict `ready`, and a preview verifies nothing"
+        fix = "leave out day0_strict with --check"
+    else:
+        message = f"the verdict is `unproven`, and this {request.command} passes only with `ready`"
+        fix = "do what the summary gives under `Not seen`, or set day0_strict=false to accept an unproven network"
+    yield fault(STRICT, request.command, message, fix)
 
 
 def _findings(state: State, verified: list[Finding]) -> Iterator[Finding]:
     run, request = state.run, state.run.request
-    yield from map(as_verified, state.findings) if request.only_verifies else state.findings
+    yield from (at_the_end(finding, request.command) for finding in state.findings)
     yield from (*run.left_behind, *state.put_off_nodes())
+    if run.cluster and not state.is_stopped:
+        yield from leftover_findings.at_the_end(state.leftovers)
+        yield from late_manifests.findings(state)
     if next_wave(state):
         yield fault("platform.ansible", "the run", "a task failed before the end", "see its error above")
-    elif is_verified(state) and request.only_verifies:
-        yield from verified
     elif is_verified(state):
-        yield from (after_provision(finding, state.plan.cluster) for finding in verified)
+        yield from verified
     elif "verify" in request.parts and not state.is_stopped:
         yield skipped("platform.verify", "verify", "a preview is not verified")
     if request.command == "rehearse" and request.check_mode:
@@ -90,7 +126,7 @@ def _findings(state: State, verified: list[Finding]) -> Iterator[Finding]:
 
 def _passes(state: State) -> Iterator[Finding]:
     run = state.run
-    on_paper = map(as_verified, run.findings) if run.request.only_verifies else run.findings
+    on_paper = [at_the_end(finding, run.request.command) for finding in run.findings]
     if run.cluster and run.present and not any(finding.status == "fail" for finding in on_paper):
         yield passed("input.description", run.cluster.domain, "no mistake can be seen on paper")
     for job in state.latest:
@@ -152,7 +188,7 @@ def _remember_deliveries(state: State) -> None:
     """For `_perhaps_on_nodes`, in a later run."""
     run = state.run
     for name, section in state.described.cluster.sections.items():
-        jobs = [job for job in state.latest if job.section == name and job.host]
+        jobs = [job for job in state.latest if job.section == name and job.host and not job.removes]
         if not section.delivery_is_inferred or not jobs:
             continue
         if run.present and any(job.step == "apply" or _is_settled(job, state) for job in jobs):

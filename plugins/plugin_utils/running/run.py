@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...module_utils.findings import Finding, any_fault
+from ...module_utils.findings import Finding, Refusal, any_fault
 from ..description.files import Vault
 from ..description.model import Cluster
 from ..description.readers.inventory import Inventory
@@ -15,8 +16,11 @@ from ..jobs import Job
 from ..planning.offline import read_plan
 from ..providers.registry import SECTIONS
 from ..reporting import output
-from ..reporting.report import Command
+from ..reporting.report import Command, RunInfo
+from ..reporting.run_info import start_of_run
 from ..verifying.sampling import sample
+from . import invalidation
+from .record import Record, empty_record, read_record
 from .selection import select
 
 NEEDED_FOR_TEARDOWN = ("name", "base_domain", "platform", "assisted", *SECTIONS)
@@ -30,7 +34,7 @@ class Request:
     check_mode: bool = False
     force: bool = False
     output: str | None = None
-    strict: bool = False
+    strict: bool = False  # the run fails unless its verdict is `ready`
 
     @property
     def only_verifies(self) -> bool:
@@ -42,11 +46,13 @@ class Run:
     request: Request
     folder: Path  # for the output
     findings: tuple[Finding, ...]  # made on paper
+    info: RunInfo
     cluster: Cluster | None = None  # None when the input does not even say which cluster it is
     input_is_sound: bool = False
     hosts: frozenset[str] = frozenset()  # of the inventory
     comparisons: tuple[Job, ...] = ()  # in the order of applying
     left_behind: tuple[Finding, ...] = ()  # faults of a teardown that do not stop the rest of it
+    record: Record = field(default_factory=empty_record)  # as earlier runs left it
     token: str = field(default_factory=lambda: secrets.token_hex(6))  # names this run's listeners on the nodes
 
     @property
@@ -54,26 +60,58 @@ class Run:
         return self.request.command != "teardown"
 
 
-def refused(request: Request, here: Path, *findings: Finding) -> Run:
-    return Run(request, _output_folder(request, here, "_unnamed"), findings)
+def start(request: Request, source: object, here: Path) -> RunInfo:
+    """Invalidate the last run's reports, as far as they can be found before the description is read."""
+    description = str((here / Path(source).expanduser()).absolute()) if isinstance(source, (str, Path)) else None
+    info = start_of_run(description)
+    _invalidate_earlier_reports(request, here, info, cluster_is_unknown=False)
+    return info
+
+
+def _invalidate_earlier_reports(request: Request, here: Path, info: RunInfo, *, cluster_is_unknown: bool) -> None:
+    if request.output:
+        folders = [_output_folder(request, here, "")]
+    else:
+        folders = invalidation.folders_with_reports_of(info["description"], here, or_unknown=cluster_is_unknown)
+    for folder in folders:
+        with suppress(OSError):  # the run reports that when it writes its own files
+            invalidation.invalidate(folder, request.command, request.check_mode, info)
+
+
+def refused(request: Request, here: Path, info: RunInfo, *findings: Finding) -> Run:
+    """Return a run whose input does not even say which cluster it is for."""
+    _invalidate_earlier_reports(request, here, info, cluster_is_unknown=True)
+    return Run(request, _output_folder(request, here, "_unnamed"), findings, info)
 
 
 def begin(
-    request: Request, source: object, here: Path, inventory: Inventory, vault: Vault, refusals: Sequence[Finding]
+    request: Request,
+    info: RunInfo,
+    source: object,
+    here: Path,
+    inventory: Inventory,
+    vault: Vault,
+    refusals: Sequence[Finding],
 ) -> Run:
-    """Reads the description, writes plan.json, and chooses what to compare."""
+    """Read the description, write plan.json, and choose what to compare."""
     plan, findings = read_plan(source, here, inventory, vault)
     if plan is None:
-        return refused(request, here, *findings, *refusals)
+        return refused(request, here, info, *findings, *refusals)
     if request.command == "teardown":
-        findings = [_for_teardown(finding) for finding in findings if finding.status == "fail"]
+        findings = list(_for_teardown(findings))
     findings += refusals
     folder, hosts = _output_folder(request, here, plan.cluster.domain), inventory.names | {"localhost"}
+    record = empty_record()
     try:
+        invalidation.invalidate(folder, request.command, request.check_mode, info)
         output.write_plan(folder, plan)
+        if request.command in ("provision", "teardown"):
+            record = read_record(folder, plan.cluster)
     except OSError as error:
         findings.append(output.unwritable(folder, error))
-    run = Run(request, folder, tuple(findings), plan.cluster, not any_fault(findings), hosts)
+    except Refusal as refusal:
+        findings.append(refusal.finding)
+    run = Run(request, folder, tuple(findings), info, plan.cluster, not any_fault(findings), hosts, record=record)
     if not run.input_is_sound or request.command not in ("provision", "teardown"):
         return run
     chosen = select(plan, request.parts, hosts, present=run.present)
@@ -100,10 +138,15 @@ def hosts_to_visit(run: Run) -> list[str]:
 
 
 def _output_folder(request: Request, here: Path, name: str) -> Path:
-    return here / (Path(request.output).expanduser() if request.output else Path("day0-out", name))
+    return here / (Path(request.output).expanduser() if request.output else Path(invalidation.DEFAULT_OUTPUT, name))
 
 
-def _for_teardown(finding: Finding) -> Finding:
-    """Teardown needs the cluster's name and the provider sections. Other faults only warn."""
-    is_needed = finding.key.partition(".")[0] in NEEDED_FOR_TEARDOWN
-    return finding if is_needed else replace(finding, status="warn")
+def _for_teardown(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Keep the errors in what a teardown needs, and warn of other input that could not be read. Drop the rest."""
+    for finding in findings:
+        if finding.status != "fail":
+            continue
+        if finding.key.partition(".")[0] in NEEDED_FOR_TEARDOWN:
+            yield finding
+        elif finding.check.startswith(("input.", "node.")):
+            yield replace(finding, status="warn")

@@ -7,15 +7,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...module_utils.findings import Finding, any_fault, fault, listed, warning
+from ...module_utils.placements import PlacementUpdate
 from ..description import checks
 from ..description.checks.nodes import UNREAD
-from ..jobs import Answers, Job, findings_in, learned_from
+from ..jobs import Answers, Job, facts_of, findings_in, learned_from
 from ..planning.model import Plan
 from ..planning.planner import make_plan, replanned
 from ..providers.registry import MODULES
 from ..verifying import platforms
 from ..verifying.verification import Verification
-from . import guard
+from . import leftover_findings, node_checks
+from .guard import Guard
+from .leftovers import Leftover, Leftovers
+from .losses import Losses
+from .placements import described_placements, label_of
 from .run import Run
 from .selection import MOST_NAMED
 
@@ -35,34 +40,71 @@ class State:
     def plan(self) -> Plan:
         """With the addresses, MACs and ids that platforms have assigned."""
         cluster = self.described.cluster
-        jobs = [*self.latest, *platforms.address_readers(cluster), *platforms.rule_readers(cluster)]
+        own = [job for job in self.latest if not job.removes]
+        jobs = [*own, *platforms.address_readers(cluster), *platforms.rule_readers(cluster)]
         return replanned(self.described, learned_from(self.answers[job] for job in jobs if job in self.answers))
+
+    @cached_property
+    def leftovers(self) -> Leftovers:
+        return Leftovers(self.run, self.described.cluster, self.answers)
+
+    def leftover_of(self, job: Job) -> Leftover:
+        return self.leftovers.jobs[job._replace(step="compare") if job.step == "apply" else job]
+
+    def label_of_leftover(self, job: Job) -> str:
+        return label_of(self.leftover_of(job).placement)
+
+    @cached_property
+    def placement_update(self) -> PlacementUpdate:
+        return PlacementUpdate(
+            described=list(described_placements(self.described.cluster)),
+            settled_sections=list(self.leftovers.settled_sections()),
+        )
+
+    @cached_property
+    def comparisons(self) -> list[Job]:
+        """Return the described comparisons, and those that remove a leftover which the run has been able to read."""
+        jobs = list(self.run.comparisons)
+        for job, leftover in self.leftovers.jobs.items() if self.run.cluster else ():
+            is_readable = job in self.answers and not self.leftovers.is_unresolved(leftover)
+            if job.step == "compare" and is_readable and not self.leftovers.is_renamed_host(job):
+                jobs.append(job)
+        return jobs
+
+    @cached_property
+    def losses(self) -> Losses:
+        facts_by_job = {job: facts_of(self.answers, job) for job in self.differing}
+        return Losses(self.plan, self.run.record, facts_by_job, present=self.run.present)
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard(self)
 
     @cached_property
     def latest(self) -> list[Job]:
         """For each comparison that has an answer: its write, if that has one too, or else itself."""
-        answered = [job for job in self.run.comparisons if job in self.answers]
+        answered = [job for job in self.comparisons if job in self.answers]
         return [job.applied() if job.step == "compare" and job.applied() in self.answers else job for job in answered]
 
     @cached_property
     def differing(self) -> list[Job]:
-        compared = [job for job in self.run.comparisons if job.step == "compare" and job in self.answers]
+        compared = [job for job in self.comparisons if job.step == "compare" and job in self.answers]
         return [job for job in compared if self.answers[job]["result"]["changed"]]
 
     @cached_property
     def to_write(self) -> list[Job]:
         """What differs, and what may differ once that is written."""
-        modules = [MODULES[job.name] for job in self.differing]
+        modules = [MODULES[job.name] for job in self.differing if not job.removes]
         stale = {name for module in modules for name in module.makes_stale}
         if self.run.present and self._will_assign and any(record.value is None for record in self.described.records):
             stale |= {name for name, module in MODULES.items() if not module.learns}
         differing = set(self.differing)
-        compared = [job for job in self.run.comparisons if job.step == "compare" and not self.is_put_off(job)]
-        return [job.applied() for job in compared if job in differing or job.name in stale]
+        compared = [job for job in self.comparisons if job.step == "compare" and not self.is_put_off(job)]
+        return [job.applied() for job in compared if job in differing or (job.name in stale and not job.removes)]
 
     @property
     def _will_assign(self) -> bool:
-        return any(MODULES[job.name].assigns_addresses for job in self.differing)
+        return any(MODULES[job.name].assigns_addresses for job in self.differing if not job.removes)
 
     def is_put_off(self, job: Job) -> bool:
         """A node that cannot be compared now, and must not hold up the rest: DHCP may be all that it waits for."""
@@ -80,7 +122,11 @@ class State:
     @cached_property
     def findings(self) -> list[Finding]:
         """Of planning, comparing and writing. A fault among them stops the run."""
-        found = [*self._on_paper(), *self._reported(), *guard.findings(self)]
+        found = [*self._on_paper(), *self._reported()]
+        if self.run.cluster:
+            found += leftover_findings.before_any_write(self.leftovers)
+            found += node_checks.findings(self)
+            found += self.guard.findings()
         if not any_fault(found):
             found += self._unassigned()
         return found
@@ -117,7 +163,9 @@ class State:
             yield replace(finding, measured_from=listed(hosts) or None)
 
     def _unassigned(self) -> Iterator[Finding]:
-        needs_addresses = self.run.present and any(job.section != "security_groups" for job in self.differing)
+        needs_addresses = self.run.present and any(
+            job.section != "security_groups" and not job.removes for job in self.differing
+        )
         if not needs_addresses or self._will_assign:
             return
         if names := dict.fromkeys(record.name for record in self.plan.records if record.value is None):

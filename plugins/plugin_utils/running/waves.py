@@ -7,7 +7,6 @@ from itertools import takewhile
 
 from ..jobs import CONTROLLER, Job, Wave
 from ..providers.registry import MODULES
-from . import guard
 from .state import State
 
 
@@ -45,9 +44,10 @@ def _waves(state: State) -> Iterator[Wave]:
     yield comparisons
     if state.is_stopped:
         return
+    yield list(state.leftovers.jobs)
     has_written = any(job.step == "apply" for job in state.answers)
-    if not has_written and guard.harm_in(state):
-        yield guard.lookouts(state)
+    if not has_written and state.guard.must_ask:
+        yield state.guard.jobs
     if not state.run.request.check_mode:
         yield from _writes(state)
     if is_verified(state):
@@ -55,15 +55,29 @@ def _waves(state: State) -> Iterator[Wave]:
 
 
 def _writes(state: State) -> list[Wave]:
-    """The APIs in turn, the service hosts in turn, one node, then the other nodes. Teardown goes the other way."""
+    """Order all writes. An old server goes before its successor starts, and an old firewall after that."""
+    own = [job for job in state.to_write if not job.removes]
+    old_firewalls = [job for job in state.to_write if job.removes and job.section == "security_groups"]
+    other_leftovers = [job for job in state.to_write if job.removes and job.section != "security_groups"]
+    if not state.run.present:
+        return _in_order(state, [*own, *other_leftovers, *old_firewalls], removing=True)
+    return [
+        *_in_order(state, other_leftovers, removing=True),
+        *_in_order(state, own, removing=False),
+        *_in_order(state, old_firewalls, removing=True),
+    ]
+
+
+def _in_order(state: State, jobs: list[Job], *, removing: bool) -> list[Wave]:
+    """Write the APIs in turn, the service hosts in turn, one node, then the other nodes. Remove in reverse."""
 
     def on(place: str) -> list[Job]:
-        return [job for job in state.to_write if MODULES[job.name].runs_on == place]
+        return [job for job in jobs if MODULES[job.name].runs_on == place]
 
     apis = [[job] for job in on("controller")]
     service_hosts = _by_host(on("service hosts"))
     nodes = _one_node_first(state, on("nodes"))
-    return [*apis, *service_hosts, *nodes] if state.run.present else [*nodes, *service_hosts, *apis]
+    return [*nodes, *service_hosts, *apis] if removing else [*apis, *service_hosts, *nodes]
 
 
 def _by_host(jobs: list[Job]) -> list[Wave]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta, timezone
 
+from ...module_utils.wire import SIMULATED_NODE
+
 
 def with_its_key() -> str:
     # ansible-core needs this library too. It is slow to import, and `plan` has no use for it.
@@ -12,7 +14,7 @@ def with_its_key() -> str:
     from cryptography.hazmat.primitives.asymmetric import ec
 
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(timezone.utc)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "day0.network stand-in")])
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, SIMULATED_NODE)])
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)

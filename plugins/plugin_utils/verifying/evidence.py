@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...module_utils.findings import Finding, fault, listed, passed, skipped
+from ...module_utils.findings import Finding, fault, listed, passed, skipped, warning
 from ...module_utils.probes.balancer_files import CHECK as POOL
 from ...module_utils.probes.questions import Endpoint
 from ...module_utils.probes.vantage import BESIDE_THE_PATH, REHEARSE, WALKERS, at
@@ -187,13 +187,13 @@ class Evidence:
         return at(endpoint["step"] if self.cluster.phase == "install" else BESIDE_THE_PATH, [unseen])
 
     def pending_on_nodes(self) -> Iterator[Finding]:
-        """What `provision` can only warn of, since it waits for a machine."""
+        """Name the nodes that are switched off, and so may still lack their settings."""
         up = {node.name for node in self.done.up}
         down = [node.host for node in self.done.visitable if node.name not in up]
         for section in self.cluster.sections.values():
             if down and section.runs_on_nodes:
                 message = "it does not answer, so this section may still be pending there"
-                yield fault(f"{section.name}.host", listed(down), message, "start it, and run provision again")
+                yield warning(f"{section.name}.host", listed(down), message, "start it, and run provision again")
 
 
 def _without_needless_time_servers(evidence: list[Observation]) -> list[Observation]:

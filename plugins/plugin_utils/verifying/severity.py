@@ -1,32 +1,33 @@
-"""Work that is not finished is a warning in `provision`, and a fault in `verify`."""
+"""How findings that do not stop a run from writing count at its end."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from ...module_utils.findings import UNEXPECTED, Finding
-from ..description.model import Cluster
+from ...module_utils.findings import Finding
 
-UNFINISHED = (
-    *("platform.vm", "platform.nic", "platform.mac", "platform.address"),
-    *("sysctls.forwarding_manifest", "mtu.inspection", "node.etcd", "vip.floating"),
-)
-BEYOND_US = (
-    *("dns.registry", "dns.forwarder", "dns.installer", "dns.localhost", "dhcp.pool", "dhcp.boot_file"),
-    *("load_balancer.readyz", "load_balancer.backend", "security_groups.inert", "security_groups.installer"),
-)
+# The install would fail. These are warnings while a run works, so that it does what it can, and errors at its end.
+BREAKS_THE_INSTALL = ("platform.nic", "platform.mac", "platform.address", "mtu.inspection", "node.etcd")
+FIXED_BY_PROVISION = ("sysctls.forwarding_manifest",)
+# Work that waits by design: for a VM to be made, for a node to be switched on, or for a later step of a guide.
+WAITS_BY_DESIGN = ("platform.vm", "vip.floating", "security_groups.host", "sysctls.host")
 ON_THE_NODES = "the nodes"  # as where a finding was measured from
 
 
 def as_verified(finding: Finding) -> Finding:
-    return replace(finding, status="fail") if finding.status == "warn" and finding.check in UNFINISHED else finding
+    """Return a finding as it counts in a verdict."""
+    if finding.status == "warn" and finding.check in (*BREAKS_THE_INSTALL, *FIXED_BY_PROVISION):
+        return replace(finding, status="fail")
+    return finding
 
 
-def after_provision(finding: Finding, cluster: Cluster) -> Finding:
-    """A fault stays one only in what provision itself was to finish."""
-    section = cluster.sections.get(finding.check.partition(".")[0])
-    was_ours = section and section.is_ours and not section.as_files and finding.check not in BEYOND_US
-    was_ours = was_ours and not (finding.check == "dns.reverse" and cluster.requests_pointers)
-    is_the_nodes_own_resolver = finding.check.startswith("dns.") and finding.measured_from == ON_THE_NODES
-    stays = (was_ours and not is_the_nodes_own_resolver) or finding.check == UNEXPECTED
-    return replace(finding, status="warn") if finding.status == "fail" and not stays else finding
+def at_the_end(finding: Finding, command: str) -> Finding:
+    """Return a finding as it counts in the report of this command."""
+    if command == "teardown" or (finding.check in FIXED_BY_PROVISION and command in ("plan", "provision")):
+        return finding
+    return as_verified(finding)
+
+
+def waits(finding: Finding) -> bool:
+    """Return True if the finding keeps the verdict at `unproven`."""
+    return finding.status == "warn" and finding.check in WAITS_BY_DESIGN

@@ -8,7 +8,17 @@ from support.clusters import cluster
 from support.driver import Driver
 
 BASICS = ("test_1_it_previews", "test_2_what_left", "test_2_an_equal", "test_3_an_obstacle", "test_5_")
-USUAL = (*BASICS, "test_1_", "test_2_two", "test_upgrade", "test_traffic", "test_the_example", "test_no_credential")
+USUAL = (
+    *BASICS,
+    "test_1_",
+    "test_2_two",
+    "test_upgrade",
+    "test_traffic",
+    "test_the_example",
+    "test_no_credential",
+    "test_running",
+    "test_purge",
+)
 KILLS = "test_4_and_5"
 
 
@@ -40,6 +50,8 @@ class Bench:
     resumes = True
     serves_nodes = True  # so an empty list of them would take something away
     stores_roles = True  # so a run can tell that a master would be dropped
+    knows_addresses = True  # so a master's new address changes something
+    feeds_installer = False  # so a running cluster does not use what it writes
     meets_faults = False
     left_out = ()  # tests, by the start of their names
     in_every_run = ("test",)  # likewise; the others are slow, and only `make test-all` runs them

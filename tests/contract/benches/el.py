@@ -14,13 +14,14 @@ class OnEl:
     # These spend minutes on logic that no distribution changes.
     left_out = (
         "test_upgrade",
+        "test_running",
+        "test_purge",
         "test_4_",
         "test_6_",
         "test_what_both_plans_allow",
         "test_two_runs_at_once",
         "test_a_list_of_nodes",
         "test_a_cluster_whose_name",
-        "test_nothing_is_torn",
     )
 
     def prepare(self):

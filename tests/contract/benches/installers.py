@@ -10,6 +10,7 @@ SYSCTLS, CHRONY = "99-day0-master-sysctls.yaml", "99-day0-master-chrony.yaml"
 
 class ManifestBench(Bench):
     section, stores_roles, serves_nodes = "sysctls", False, False
+    feeds_installer, knows_addresses = True, False
 
     def description(self, *, second=False, extra=False, workers=1):
         networks = {"ntp": "10.0.0.1"} if extra else {}

@@ -121,6 +121,7 @@ class Firewalld(FirewallBench):
 
 class Sysctls(NodeBench):
     module, section, stores_roles = "host_sysctls", "sysctls", False
+    knows_addresses = False
 
     def description(self, *, second=False, extra=False, workers=1):
         more = {"net.core.somaxconn": 7777} if extra else {}

@@ -58,7 +58,7 @@ class CloudBench(ApiBench):
 
 class SecurityGroups(CloudBench):
     module, section, settings = "openstack_security_groups", "security_groups", "openstack"
-    stores_roles = serves_nodes = False  # no node has a port here
+    stores_roles = serves_nodes = knows_addresses = False  # no node has a port here
 
     def description(self, *, extra=False, **options):
         flow = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane"}

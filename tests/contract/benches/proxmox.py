@@ -132,7 +132,7 @@ class Firewall(ProxmoxBench):
 
 class Nics(ProxmoxBench):
     module, section, settings, has_bulk_writes = "proxmox_nics", "dhcp", "external", False
-    stores_roles = False
+    stores_roles = knows_addresses = False
 
     def description(self, **options):
         description = super().description(**options)

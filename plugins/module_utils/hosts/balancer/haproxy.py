@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import ip_network
 from typing import TypedDict
 
-from ... import files, sockets, system
+from ... import dependencies, files, sockets, system
 from ...addresses import family, of_family, within
 from ...arguments import COMMON, entries, flag, text, texts
 from ...changes import Changes
+from ...dependencies import Dependency
 from ...files import Edits
 from ...findings import Refusal, listed
 from ...listener_sources import report_closed_sources
@@ -114,8 +115,12 @@ class HAProxy(Daemon[BalancerEntry]):
                     message = f"The listener {listener['name']} has the source `{source}`, which is not an IP range"
                     raise Refusal("input.value", "sources", message, "write it as in 192.0.2.0/24") from None
 
-    def nodes_in(self, entry: BalancerEntry) -> Iterable[str]:
-        return dict.fromkeys(member["name"] for listener in entry["listeners"] for member in listener["members"])
+    def dependencies_in(self, entry: BalancerEntry) -> Iterable[Dependency]:
+        for listener in entry["listeners"]:
+            for address in listener["addresses"]:
+                yield dependencies.of_listener(address, listener["port"])
+            for member in listener["members"]:
+                yield dependencies.of_backend(member["name"], member["address"], listener["port"])
 
     def _election(self, version: int, shared: list[str]) -> Election:
         """It is by unicast, so that it cannot collide with a neighbour's on the segment."""
@@ -170,7 +175,7 @@ class HAProxy(Daemon[BalancerEntry]):
             for theirs in other["listeners"]:
                 if theirs["port"] == port and set(theirs["addresses"]) & set(addresses):
                     message = f"the cluster {other['cluster']} already has tcp/{port} on {listed(addresses)}"
-                    self.fault("conflict", self.host, message, "give each cluster an address of its own")
+                    self.conflict_with(other["cluster"], message, "give each cluster an address of its own")
                     return
         self.require_free("tcp", port, addresses)
 

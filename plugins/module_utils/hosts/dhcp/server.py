@@ -8,18 +8,18 @@ from collections.abc import Iterable, Iterator
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
-from ... import system
+from ... import dependencies, system
 from ...addresses import between, family
 from ...arguments import COMMON, DHCP_SERVER, DhcpServerArguments
 from ...changes import Changes, Item
+from ...dependencies import Dependency
 from ...findings import Refusal, listed
 from .. import openings
 from ..daemon import Daemon
 from ..entries import DhcpEntry, Reservation
-from ..provider import HostOptions
+from ..provider import LEASE, HostOptions
 from ..subnets import subnets_of
 
-LEASE = "stale lease"
 SERVER_PORTS = {4: 67, 6: 547}
 
 
@@ -164,7 +164,7 @@ class DhcpServer(Daemon[DhcpEntry]):
             for other in self.other_tenants:
                 if clashes := _clashes(self.entry, other):
                     message = f"the cluster {other['cluster']} on this host already has {listed(clashes)}"
-                    self.fault("conflict", self.host, message, "give each cluster its own addresses and MACs")
+                    self.conflict_with(other["cluster"], message, "give each cluster its own addresses and MACs")
             addresses = [str(own.ip) for own, name in self.addresses.items() if name in self.entry["interfaces"]]
             for version in {family(subnet["cidr"]) for subnet in self.entry["subnets"]}:
                 self.require_free("udp", SERVER_PORTS[version], addresses, self.entry["interfaces"])
@@ -173,8 +173,12 @@ class DhcpServer(Daemon[DhcpEntry]):
     def listening(self) -> Iterable[tuple[str, int]]:
         return {("udp", SERVER_PORTS[family(cidr)]) for cidr in subnets_of(self.tenants)}
 
-    def nodes_in(self, entry: DhcpEntry) -> Iterable[str]:
-        return [reservation["name"] for reservation in entry["reservations"]]
+    def dependencies_in(self, entry: DhcpEntry) -> Iterator[Dependency]:
+        for reservation in entry["reservations"]:
+            yield from dependencies.of_reservation(reservation["name"], reservation["mac"], reservation["addresses"])
+        for subnet in entry["subnets"]:
+            if subnet["gateway"]:
+                yield Dependency(dependencies.GATEWAY, subnet["cidr"], subnet["gateway"])
 
     def while_stopped(self, changes: Changes) -> list[str]:
         """Removes the lines of the stale leases."""

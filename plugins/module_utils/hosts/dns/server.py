@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from ... import rrsets
+from ... import dependencies, rrsets
 from ...arguments import COMMON, RECORDS, RESOLVER, ResolverArguments
 from ...changes import Changes
+from ...dependencies import Dependency
 from ...findings import listed
 from ...lookup import resolve
+from ...marks import Mark
 from ...rrsets import Key, is_under
 from ...upstream import Upstream, require_no_ingress_above
 from .. import openings
@@ -40,7 +42,6 @@ class DnsServer(NameServer[DnsEntry]):
 
     def request(self) -> DnsEntry:
         params = self.params
-        self.remember_named(self.ledger.entry["records"] if self.ledger.entry else ())
         # Where the nodes will ask, if that is here; else wherever the host is on their network.
         addresses = [address for address in params["addresses"] if self.has_address(address)]
         if not addresses:
@@ -62,9 +63,16 @@ class DnsServer(NameServer[DnsEntry]):
             "openings": openings.needed(("53/tcp", "53/udp"), params["networks"] + addresses),
         }
 
-    def nodes_in(self, entry: DnsEntry) -> Iterable[str]:
-        copied = entry.get("copied", ())
-        return [record[2] for record in entry["records"] if record[1] == "PTR" and record not in copied]
+    def dependencies_in(self, entry: DnsEntry) -> Iterable[Dependency]:
+        for record in entry["records"]:
+            if record not in entry.get("copied", ()):
+                name, record_type, value = record
+                yield from dependencies.of_record(name, record_type, [value])
+
+    def _remember_owner_of(self, key: Key) -> None:
+        for other in self.other_tenants:
+            if any(Key(name, record_type) == key for name, record_type, __ in other["records"]):
+                self.remember_owner(str(Mark(other["cluster"])))
 
     def forwarders_for(self, tenants: Iterable[DnsEntry]) -> list[str]:
         """Of a server that is ours alone."""
@@ -192,6 +200,7 @@ class DnsServer(NameServer[DnsEntry]):
                     fix = "remove that record, or change the description"
                     fix += ", or set `dns.reverse: false` to ask its owner" if key.type == "PTR" else ""
                     fix += ", or set day0_force" if theirs.source == UPSTREAM else ""
+                    self._remember_owner_of(key)
                     self.fault("conflict", key, message, fix)
         return {**entry, "records": [record for record in entry["records"] if Key(*record[:2]) not in left_to_others]}
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from ipaddress import ip_network
 
-from ... import system
+from ... import dependencies, system
 from ...addresses import within
 from ...arguments import COMMON, NODE_FIREWALL, NodeFirewallArguments, RuleArgument
 from ...changes import Changes
+from ...dependencies import Dependency
 from ...findings import listed
 from ...protocols import protocol_name
 from ..daemon import Daemon
@@ -59,7 +60,7 @@ class NodeFirewall(Daemon[FirewallEntry]):
             raise self.refusal("address", self.host, message, "check the node's `host`, and the inventory")
         for other in self.other_tenants:
             message = f"it is already filtered as a node of {other['cluster']}"
-            self.fault("conflict", self.host, message, "tear that cluster's security_groups down first")
+            self.conflict_with(other["cluster"], message, "tear that cluster's security_groups down first")
         roles = {params["role"], "etcd"} if params["etcd"] else {params["role"]}
         rules = [self._as_stored_rule(rule) for rule in params["rules"] if roles.intersection(rule["destinations"])]
         entry: FirewallEntry = {
@@ -81,8 +82,12 @@ class NodeFirewall(Daemon[FirewallEntry]):
         self._warn_of_ipvs(entry)
         return entry
 
-    def nodes_in(self, entry: FirewallEntry) -> Iterable[str]:
-        return [address for role, addresses in entry["members"].items() if role != "bootstrap" for address in addresses]
+    def dependencies_in(self, entry: FirewallEntry) -> Iterable[Dependency]:
+        for role, addresses in entry["members"].items():
+            yield from dependencies.of_firewall_group(role, addresses)
+        for rule in entry["rules"]:
+            for source in rule["sources"] if rule["reason"] != FOR_THE_CONTROLLER else ():
+                yield dependencies.of_rule(rule["protocol"], rule["ports"], source)
 
     @cached_property
     def interfaces(self) -> list[str]:

@@ -11,9 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from ... import files, system
+from ... import dependencies, files, system
 from ...arguments import COMMON, texts
 from ...changes import Changes, Item
+from ...dependencies import Dependency
 from ...files import Edits
 from ...findings import listed
 from ..entries import SysctlsEntry
@@ -110,6 +111,7 @@ def _has_advertised_default_route() -> bool:
 class Sysctls(HostProvider[SysctlsEntry]):
     params: SysctlsOptions
     section = tool = "sysctls"
+    housekeeping_kinds = (*HostProvider.housekeeping_kinds, SYSCTL)  # the entry stands for the settings
     arguments = {
         **COMMON,
         "sysctls": {"type": "dict", "default": {}},
@@ -139,6 +141,10 @@ class Sysctls(HostProvider[SysctlsEntry]):
 
     def patterns(self) -> Sequence[str]:
         return (self.settings_file, self.modules_file)
+
+    def dependencies_in(self, entry: SysctlsEntry) -> Iterator[Dependency]:
+        for name, value in entry["sysctls"].items():
+            yield Dependency(dependencies.SYSCTL, name, value)
 
     def request(self) -> SysctlsEntry:
         wanted = {name: " ".join(str(value).split()) for name, value in self.params["sysctls"].items()}

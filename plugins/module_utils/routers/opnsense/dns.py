@@ -67,6 +67,8 @@ class OpnSenseDns(OpnSense):
             item.name.split()[1] for item in self.found if item.kind == server.kind and item.value["ptr"]
         }
         elsewhere = records.pointers_elsewhere(self, wanted, with_our_pointer)
+        for entry in foreign:
+            records.remember_owner_of(self, wanted, [entry.address], entry.description)
         hosts = records.hosts_in(self, wanted, in_reverse + elsewhere)
         server.check(hosts, theirs)
         served = {*(entry.name for entry in server.entries), *server.aliases, *server.other_names}

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from ipaddress import ip_network
 
+from ... import dependencies
 from ...addresses import family, of_family, within
 from ...changes import Changes, Item
+from ...dependencies import Dependency
 from .. import records, reservations
 from ..records import full_name
 from ..reservations import DAY, Lease
 from .api import Fields, values_in
 from .dhcp_server import DhcpServer, mac_in
 from .dnsmasq import HOSTS, Dnsmasq, aliases_of, is_reservation
-from .dnsmasq_options import Options
+from .dnsmasq_options import OPTION, Options
 from .provider import OpnSense
 from .rows import Row
 
 KIND = "dnsmasq reservation"
+ROUTER_OPTION = "3"
 RESERVATIONS = HOSTS._replace(unique="ip")
 COMPARED = ("ip", "hwaddr", "host", "domain", "client_id", "lease_time", "ignore", "set_tag")
 
@@ -54,9 +57,16 @@ class DnsmasqDhcp(Dnsmasq, DhcpServer):
         yield from self.reminders()
         yield from self.options.observe()
         for row in self.hosts:
-            if (name := self.router.note_in(row["descr"])) is not None:
-                self.router.remember_served([name])
+            if self.router.note_in(row["descr"]) is not None:
                 yield self._item(Row(RESERVATIONS, row, row["uuid"]))
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == KIND:
+            fields = item.handle.fields
+            name = self.router.node_in(fields["descr"])
+            yield from dependencies.of_reservation(name, mac_in(fields["hwaddr"]), values_in(fields["ip"]))
+        elif item.kind == OPTION and item.value and item.handle.fields["option"] == ROUTER_OPTION:
+            yield Dependency(dependencies.GATEWAY, dependencies.ALL_NODES, item.handle.fields["value"])
 
     def _ranges_in(self, cidr: str) -> list[Fields]:
         return [row for row in self.ranges if within(row["start_addr"], cidr)]

@@ -9,6 +9,7 @@ from ipaddress import ip_network
 
 from ...addresses import of_family, within
 from ...changes import Changes, Item
+from ...dependencies import Dependency
 from ...findings import listed
 from ...marks import SHARED
 from .. import records, reservations
@@ -67,14 +68,19 @@ class Kea(DhcpServer):
         for row in self.rows:
             if row["description"] == REMINDER:
                 yield unapplied(self.service, Row(RESERVATIONS, {}, row["uuid"]))
-            elif (name := self.router.note_in(row["description"])) is not None:
-                self.router.remember_served([name])
+            elif self.router.note_in(row["description"]) is not None:
                 fields = {key: row[key] for key in (*COMPARED, "hw_address", "ip_address", "description") if key in row}
                 # Up to 25.1 a search names the subnet by its label.
                 fields["subnet"] = next(
                     (s["uuid"] for s in self.subnets if s["subnet"] == row["subnet"]), row["subnet"]
                 )
                 yield _item(Row(RESERVATIONS, fields, row["uuid"]))
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == RESERVATION:
+            name = self.router.node_in(item.handle.fields["description"])
+            mac = mac_in(item.handle.fields["hw_address"])
+            yield from reservations.dependencies_of(name, mac, item.value["address"], item.value.get("routers"))
 
     def reminder(self) -> Row | None:
         """It reserves a network's own address, which no client gets. An address is unique, so clusters share it."""

@@ -9,6 +9,7 @@ from typing import ClassVar, TypeVar
 
 from ...arguments import COMMON, TLS, CommonArguments, text
 from ...changes import Change, Changes, Item
+from ...dependencies import Dependency
 from ...findings import Refusal, listed
 from ...rest import Json, basic_auth
 from ...tls import TlsOptions
@@ -46,6 +47,10 @@ class Server:
         """Our rows, also where the site has since moved to another server, so that they are removed."""
         raise NotImplementedError
 
+    def dependencies(self, item: Item) -> Iterable[Dependency]:
+        """Return what an item provides, if it is one of this server's."""
+        raise NotImplementedError
+
     def reminder(self) -> Row | None:
         """A row without effect. OPNsense does not say whether its settings are in force, so while ours are not, this
         does."""
@@ -66,6 +71,7 @@ def unapplied(service: str, reminder: Row) -> Item:
 class OpnSense(Router):
     params: SessionOptions
     allows_twins = True
+    housekeeping_kinds = (UNAPPLIED,)
     daemons: tuple[str, ...] = ()
     servers: Sequence[Server]
 
@@ -96,6 +102,10 @@ class OpnSense(Router):
             message = f"the key may not read the settings of {' or '.join(self.unreadable)}, and no other serves this"
             fix = "grant the key's user " + " or ".join(PRIVILEGES[service] for service in self.unreadable)
             raise Refusal("platform.credentials", self.params["url"], message, fix)
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        for server in self.servers:
+            yield from server.dependencies(item)
 
     def review(self, changes: Changes) -> None:
         self.watched = dict.fromkeys([*self.daemons, *_services_of(changes)])

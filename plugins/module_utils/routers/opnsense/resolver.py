@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import ClassVar, NamedTuple
 
+from ... import dependencies
 from ...arguments import RecordsArguments
 from ...changes import Item
+from ...dependencies import Dependency
 from ..records import Host
 from .provider import Server
 from .rows import Row
@@ -42,6 +44,11 @@ class Resolver(Server):
     def item_for(self, row: Row, name: str, address: str, note: str) -> Item:
         raise NotImplementedError
 
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == self.kind:
+            name, address = item.name.split()[:2]
+            yield from dependencies.of_host(name, address, has_pointer=item.value["ptr"])
+
     def aliases_on(self, row: Row) -> list[str]:
         """Those that would go with it."""
         raise NotImplementedError
@@ -59,9 +66,6 @@ class Resolver(Server):
             name = name.removeprefix("*.")
         note = self.router.note_in(description, name)
         if note is not None and note in (PLAIN, POINTER, AS_WILDCARD):
-            self.router.remember_named([(name, "A")])
-            if note == POINTER:
-                self.router.remember_served([name])
             yield self.item_for(row, name, address, note)
 
 

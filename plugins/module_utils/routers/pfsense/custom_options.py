@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ...marks import Mark
 from ...rrsets import plain_name
@@ -15,6 +15,14 @@ def names_in(options: str) -> list[str]:
     names = re.findall(r"""^[^#\n]*local-data:\s*["']\s*([^"'\s]+)""", options, re.MULTILINE)
     wildcards = {plain_name(zone): f"*.{plain_name(zone)}" for zone in zones}
     return [*wildcards.values(), *(name for name in map(plain_name, names) if name not in wildcards)]
+
+
+def records_in(block: str) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, type and value of each record in a block that we wrote."""
+    names = names_in(block)
+    for name, record_type, value in re.findall(r"^local-data: '(\S+) \d+ IN (\S+) (.*)'$", block, re.MULTILINE):
+        name = plain_name(name)
+        yield f"*.{name}" if f"*.{name}" in names else name, record_type, value
 
 
 def defines(options: str, name: str) -> bool:

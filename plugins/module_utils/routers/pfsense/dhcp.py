@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from ...addresses import as_mac, of_family, within
 from ...arguments import DHCP, LEASE_SECONDS, DhcpArguments
 from ...changes import Change, Changes, Item
+from ...dependencies import Dependency
 from ...findings import listed
 from ...rest import Json
 from .. import records, reservations
@@ -63,7 +64,6 @@ class PfSenseDhcp(PfSense):
         reservations.require_no_conflict(self, self.params["reservations"], self.leases)
         for lease in self.leases:
             if (name := self.note_in(lease.description)) is not None:
-                self.remember_served([name])
                 value = {"address": lease.address, **_settings_in(lease.entry)}
                 yield Item(RESERVATION, lease.mac, value, (name, lease.entry["parent_id"]))
 
@@ -86,6 +86,11 @@ class PfSenseDhcp(PfSense):
             self.used[server["id"]] = server
             value = {"address": address, **_settings_in(settings)}
             yield Item(RESERVATION, mac, value, (name, server["id"]))
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == RESERVATION:
+            name, value = item.handle[0], item.value
+            yield from reservations.dependencies_of(name, item.name, value["address"], value["gateway"])
 
     def _lists(self) -> dict[str, list[str]]:
         """As much of the description as a mapping has room for. The rest is reported."""

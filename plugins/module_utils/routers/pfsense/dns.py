@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ... import dependencies
 from ...arguments import RECORDS, RecordArgument, RecordsArguments, texts
 from ...changes import Change, Changes, Item
+from ...dependencies import Dependency
 from ...findings import listed
 from ...rrsets import Key, plain_name, zone_text
 from .. import records
@@ -61,12 +63,10 @@ class PfSenseDns(PfSense):
             is_ours = self.note_in(entry["descr"], name) is not None
             if is_ours:
                 self.with_our_pointer.update(addresses)
-                self.remember_served([name])
             else:
                 self.others_names.append(name)
-            yield Item(OVERRIDE, name, sorted(addresses), _aliases_of(entry), owned=is_ours)
+            yield Item(OVERRIDE, name, sorted(addresses), _aliases_of(entry), owned=is_ours, marker=entry["descr"])
         if block:
-            self.remember_named((name, "A") for name in names_in(block))
             yield Item(BLOCK, "custom_options", custom_options.tidied(block))
 
     def others_questions(self) -> list[Key]:
@@ -90,6 +90,8 @@ class PfSenseDns(PfSense):
         wanted, registered = self.params["records"], self._registered()
         foreign = {_name_of(entry): entry["ip"] or [] for entry in self.overrides if not self.mark.owns(entry["descr"])}
         in_reverse = [(name, address) for name, addresses in foreign.items() for address in addresses]
+        for entry in self.overrides:
+            records.remember_owner_of(self, wanted, entry["ip"] or [], entry["descr"])
         hosts = records.hosts_in(
             self, wanted, in_reverse + records.pointers_elsewhere(self, wanted, self.with_our_pointer)
         )
@@ -111,6 +113,14 @@ class PfSenseDns(PfSense):
                 self.fault("conflict", name, "the resolver's custom options already define it", "remove those lines")
         if lines := list(self._lines(rest, records.other_types(wanted))):
             yield Item(BLOCK, "custom_options", custom_options.block_of(self.mark, lines))
+
+    def dependencies(self, item: Item) -> Iterator[Dependency]:
+        if item.kind == OVERRIDE:
+            for address in item.value:
+                yield from dependencies.of_host(item.name, address, has_pointer=True)
+        elif item.kind == BLOCK:
+            for name, record_type, value in custom_options.records_in(item.value):
+                yield from dependencies.of_record(name, record_type, [value])
 
     def _lines(self, hosts: list[Host], others: list[RecordArgument]) -> Iterator[str]:
         data = [(host.name, "AAAA" if ":" in host.address else "A", host.address) for host in hosts]

@@ -23,24 +23,28 @@ def as_yaml(document: object) -> str:
 
 
 def manifests(plan: Plan, job: Job) -> InstallerFolderArguments:
-    return {"manifests": plan.files_of(job.section)}
+    return {"manifests": plan.files_of(job.section), "installed": plan.cluster.phase == "running"}
 
 
 def manifests_and_cni(plan: Plan, job: Job) -> AssistedArguments:
     cluster, network_type = plan.cluster, None
     if job.section == "sysctls" and cluster.has_third_party_cni:
         network_type = cluster.cni_facts.network_type if cluster.cni_facts else cluster.cni
-    return {"manifests": plan.files_of(job.section), "network_type": network_type}
+    return {**manifests(plan, job), "network_type": network_type}
 
 
 IN_FOLDER = Module(
-    "installer_manifests", manifests, lambda cluster, job: {"path": str(cluster.manifests), "purpose": job.section}
+    "installer_manifests",
+    manifests,
+    lambda cluster, job: {"path": str(cluster.manifests), "purpose": job.section},
+    feeds_installer=True,
 )
 ASSISTED = Module(
     "assisted_cluster",
     manifests_and_cni,
     lambda cluster, job: {**cluster.assisted, "purpose": job.section},
     credentials="assisted",
+    feeds_installer=True,
 )
 OTHER_MODULES = (IN_FOLDER, ASSISTED)
 

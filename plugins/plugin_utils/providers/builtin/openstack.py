@@ -214,14 +214,21 @@ GROUPS = _module("openstack_security_groups", groups, learns=True)
 PORTS = _module("openstack_ports", ports, learns=True, assigns_addresses=True, makes_stale=("octavia_listeners",))
 LISTENERS = _module("octavia_listeners", listeners)
 RULES_INFO = _module("openstack_rules_info", nodes)
-RECORDS = _module("designate_records", partial(arguments.zone_records, usual_view="external"))
+RECORDS = _module("designate_records", arguments.zone_records)
 
 PROVIDERS = (
     Descriptor(
         "security_groups", "openstack", GROUPS, takes=("remote_groups",), platform="openstack", rules_reader=RULES_INFO
     ),
     Descriptor("dhcp", "openstack", PORTS, platform="openstack", checks=_pools_fit),
-    Descriptor("dns", "designate", RECORDS, takes=("ttl", *arguments.RECORD_KEYS), platform_takes=CLOUD_KEYS),
+    Descriptor(
+        "dns",
+        "designate",
+        RECORDS,
+        takes=("ttl", *arguments.RECORD_KEYS),
+        platform_takes=CLOUD_KEYS,
+        usual_view="external",
+    ),
     Descriptor(
         "load_balancer",
         "octavia",

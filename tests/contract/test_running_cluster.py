@@ -1,0 +1,89 @@
+"""The rule for a running cluster, on every provider. tests/servers/test_running_cluster.py has the real probe."""
+
+import pytest
+from ansible_collections.day0.network.plugins.module_utils import wire
+
+from support.clusters import changed, node
+
+MASTERS = ("10.0.0.10", "10.0.0.11", "10.0.0.12")
+
+
+@pytest.fixture
+def running(bench, monkeypatch):
+    """Provision the cluster, and let its API answer at the masters and the endpoint. Yield the answering addresses."""
+    description = bench.description()
+    bench.driver.provision(description)
+    alive = {*MASTERS, *map(str, description["endpoints"].values())}
+    with monkeypatch.context() as patched:
+        patched.setattr(wire, "speaks_tls", lambda host, *_: host in alive)
+        yield alive
+
+
+def without_addresses(description):
+    return {key: value for key, value in description.items() if key not in ("nodes", "networks", "endpoints")}
+
+
+@pytest.mark.only(where=lambda started: not started.feeds_installer)
+def test_running_cluster_is_not_torn_down_without_force(bench, running):
+    driver, short = bench.driver, without_addresses(bench.description())
+    running.intersection_update(MASTERS[2:])  # the load balancer and two masters are down
+    for description in (bench.description(), short):
+        assert "it answers at 10.0.0.12 port 6443" in driver.refused(description, "teardown")
+    assert "would tear down" in driver.refused(short, "teardown", check=True)
+
+    # With a new output folder, the provider's own objects tell where to ask, or else there is no address.
+    (bench.folder / "day0-out/okd.example.com/state/okd.example.com.json").unlink()
+    assert "platform.running" in driver.refused(short, "teardown")
+    assert bench.works()
+    driver.teardown(short, force=True)
+    assert not bench.works()
+
+
+@pytest.mark.only(where=lambda started: started.knows_addresses)
+def test_running_cluster_keeps_its_masters_addresses(bench, running):
+    driver, description = bench.driver, bench.description()
+    (bench.folder / "day0-out/okd.example.com/state/okd.example.com.json").unlink()
+    mistyped = changed(description, master1={"ip": "10.0.0.111"})
+    assert "the cluster is up" in driver.refused(mistyped)
+
+    moved = {f"master{index}": {"ip": f"10.0.0.{40 + index}"} for index in range(3)}
+    copied = changed(description, **moved) | {"endpoints": {"api": "10.0.0.44", "ingress": "10.0.0.44"}}
+    assert "the cluster is up" in driver.refused(copied)
+    assert "the cluster is up" in driver.refused(description | {"nodes": description["nodes"][::3]})
+    assert bench.works()
+
+    driver.provision(mistyped, force=True)
+    assert driver.provision(description).changes, "correcting the typo needs no force"
+
+
+@pytest.mark.only(where=lambda started: started.stores_roles)
+def test_running_cluster_keeps_its_masters_and_gets_no_bootstrap_node_back(bench, running):
+    driver, description = bench.driver, bench.description()
+    fewer_masters = description | {"nodes": description["nodes"][::3]}
+    assert "10.0.0.11" in (errors := driver.refused(fewer_masters)) or "master1" in errors
+    installing = {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
+    assert "bring the bootstrap node back" in driver.refused(description | installing)
+
+
+def test_running_cluster_takes_routine_work_without_force(bench, monkeypatch):
+    driver, description = bench.driver, bench.description()
+    installing = description | {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
+    driver.provision(installing)
+    alive = {*MASTERS, "10.0.0.9", *map(str, description["endpoints"].values())}
+    with monkeypatch.context() as patched:
+        patched.setattr(wire, "speaks_tls", lambda host, *_: host in alive)
+        driver.provision(installing | {"phase": "running"})
+        driver.provision(bench.description(extra=True))
+        removed = driver.provision(description).report["removed_nodes"]
+        assert removed == ["worker1"] if bench.serves_nodes else set(removed) <= {"worker1"}
+        bench.drift()
+        assert driver.provision(description).changes
+        assert bench.works()
+        servers = {"nameservers": ["10.0.0.2", "10.0.0.1"], "ntp": "10.0.0.1"}
+        driver.provision(description | {"networks": description["networks"] | servers})
+
+
+@pytest.mark.only(where=lambda started: started.section == "security_groups")
+def test_running_cluster_keeps_its_overlay_port(bench, running):
+    errors = bench.driver.refused(bench.description() | {"cni": "calico"})
+    assert "would remove the firewall rule for udp/6081" in errors
