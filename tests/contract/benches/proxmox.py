@@ -61,7 +61,7 @@ class ProxmoxBench(ApiBench):
         """A node has a storage NIC from the web form, and another VM is filtered by the site's group and ipset."""
         node, other, top = *(self.api.vm_paths()[name] for name in ("master0", "b-bootstrap")), "/cluster/firewall"
         self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9,firewall=1")
-        self.api("PUT", f"{top}/options", enable=1)
+        self.api("PUT", f"{top}/options", enable=1, policy_in="ACCEPT")  # so the hosts can serve DHCP
         packets = Packets(self.api)
         self.api("POST", f"{top}/ipset", name="site")
         self.api("POST", f"{top}/ipset/site", cidr="192.0.2.0/24")
@@ -84,7 +84,7 @@ class ProxmoxBench(ApiBench):
             self.api("DELETE", path)
         self.api("DELETE", f"{top}/ipset/site", force=1)
         self.api("PUT", f"{node}/config", delete="net1")
-        self.api("PUT", f"{top}/options", delete="enable")
+        self.api("PUT", f"{top}/options", delete="enable,policy_in")
 
     def example_settings(self):
         options = {key: self.server.platform[key] for key in ("port", "ca_path")}
