@@ -52,7 +52,9 @@ def test_a_namesake_is_refused_until_the_node_gives_its_id(site, driver, keys, c
         assert f"worker0 (120) has this node's name, but may be someone else's: {sign}" in faults
         assert "master" not in faults
     description["nodes"][-1]["vm"] = 120
-    assert driver.provision(description).changes
+    outcome = driver.attempt("provision", description)
+    assert outcome.changes
+    assert "someone else's" not in str(outcome.faults)
 
 
 def test_new_vms_are_moved_by_name_and_one_that_has_been_in_use_is_not(site, driver):
@@ -92,7 +94,7 @@ def test_cloud_init_of_a_vm_that_has_run_changes_only_with_force(site, driver):
 
 
 def test_a_new_mac_for_a_cloud_init_vm_that_has_run_needs_force(site, driver):
-    description = site.description(dhcp="external", security_groups="none")
+    description = site.description(dhcp="external", security_groups="none", phase="install")
     description["nodes"][0] |= {"vm": 110, "mac": "02:00:00:00:00:10"}
     assert driver.provision(description, check=True).changes
     run_once(site, 110)
@@ -128,7 +130,7 @@ def test_a_vm_that_has_only_just_started_counts_as_running(site, driver):
     site.pve.stale_status[120] = "stopped"
     description = on_bridge(site.description(dhcp="external", security_groups="none"), "vmbr5")
     description["nodes"][-1]["vm"] = 120
-    names(driver.provision(description), r"the running VM worker0 \(120\)", "warn")
+    names(driver.attempt("provision", description), r"the running VM worker0 \(120\)")
     assert ["vmbr5" in site.config(vmid)["net0"] for vmid in (110, 120)] == [True, False]
 
 
@@ -242,8 +244,9 @@ def test_the_firewall_starts_to_filter_a_running_cluster_only_with_force(site, d
     site.options("/cluster", enable=1)
     site.pve.boot(110)
     description = site.description(security_groups=None)
+    (host,) = boot("services")
     assert driver.provision(description, check=True).changes
-    serve_api(*boot("services"), "api")
+    serve_api(host, "api")
     assert "would start to filter these running VMs" in driver.refused(description)
     driver.provision(description, force=True)
     site.pve.add_vm(121, "worker1", "running", net0="virtio=BC:24:11:00:00:21,bridge=vmbr0")
