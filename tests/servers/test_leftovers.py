@@ -8,7 +8,9 @@ import shutil
 import pytest
 
 from doubles.routers import OpnSense, PfSense
+from lab import hosts
 from lab.machine import Controller
+from lab.shell import run
 from support.clusters import cluster, kubernetes
 from support.driver import Driver
 
@@ -111,7 +113,7 @@ def test_node_that_left_the_list_is_named_once_and_not_touched(boot, driver):
     assert "worker0" not in [host for _, host, _ in outcome.jobs]
     assert "leftover" not in str(driver.provision(kubernetes(sysctls="host", workers=0)).report["findings"])
     assert worker.sh(OUR_FILES)
-    run_the_command_in(warning, driver)
+    run(*shlex.split(warning.splitlines()[-1]), "-i", hosts.INVENTORY)
     assert worker.sh(OUR_FILES) == ""
 
 

@@ -34,11 +34,12 @@ def test_cluster_is_found_at_a_stored_master_while_its_load_balancer_is_down(boo
     assert driver.teardown(short(description)).changes
 
 
-def test_simulated_node_of_an_interrupted_rehearsal_is_no_running_cluster(boot, plug, driver, tmp_path):
+def test_simulated_node_of_an_interrupted_rehearsal_is_no_running_cluster(boot, plug, driver):
     boot("services")
     driver.provision(cluster(dns=ON_SERVICES))
-    (tmp_path / "simulated.pem").write_text(certificate.with_its_key())
-    plug("10.0.0.10/24").detach("python3", "-c", SERVER, "simulated", True, tmp_path / "simulated.pem", 6443)
+    machine = plug("10.0.0.10/24")
+    machine.write("/root/simulated.pem", certificate.with_its_key())
+    machine.detach("python3", "-c", SERVER, "simulated", True, "/root/simulated.pem", 6443)
     wait_for("the simulated node", lambda: who_answers("10.0.0.10") == "simulated")
     assert driver.teardown(cluster(dns=ON_SERVICES)).changes
 

@@ -10,7 +10,7 @@ from ...module_utils.roles import BOOTSTRAP
 from ..jobs import Job, facts_of, findings_in
 from . import placements
 from .leftovers import Fate, Leftover, Leftovers
-from .placements import label_of, teardown_command
+from .placements import label_of, module_call, teardown_command
 from .selection import MOST_NAMED
 
 USUAL_OPTIONS = "with your usual inventory, credentials and day0_output"
@@ -33,7 +33,7 @@ def at_the_end(leftovers: Leftovers) -> Iterator[Finding]:
     if run.request.force:
         for group in _grouped(unresolved):
             message = f"our objects of {_labels(group)} may remain, and day0_force makes later runs forget them"
-            fix = f"if that server still exists, run this {USUAL_OPTIONS}:\n{_command(leftovers, group)}"
+            fix = f"if that server still exists, call day0.network.{group[0]['module']} for it with `state: absent`"
             yield warning(f"{group[0]['section']}.leftover", _labels(group), message, fix)
     else:
         yield from _not_reached(leftovers, unresolved)
@@ -119,7 +119,8 @@ def _nodes_that_left(leftovers: Leftovers) -> Iterator[Finding]:
         message = (
             f"{hosts} left the list of nodes and was not touched, so our {group[0]['provider']} settings stay there"
         )
-        fix = f"nothing if the machine is deleted; otherwise run this {USUAL_OPTIONS}:\n{_command(leftovers, group)}"
+        command = module_call(leftovers.cluster.domain, group)
+        fix = f"nothing if the machine is deleted; otherwise run this with your usual inventory:\n{command}"
         yield warning(f"{group[0]['section']}.leftover", hosts, message, fix)
 
 

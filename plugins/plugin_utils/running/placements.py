@@ -132,3 +132,9 @@ def teardown_command(domain: str, placements: Sequence[Placement]) -> str:
         description[first["section"]] = {"provider": first["provider"], "host": first["host"]}
     variables = shlex.quote(json.dumps({"day0_cluster": description}))
     return f"ansible-playbook day0.network.teardown --tags {first['section']} -e {variables}"
+
+
+def module_call(domain: str, placements: Sequence[Placement]) -> str:
+    """Return the direct call of a module that clears these hosts. Unlike a teardown, it touches no other placement."""
+    hosts = shlex.quote(",".join(placement["host"] for placement in placements))
+    return f"ansible {hosts} --become -m day0.network.{placements[0]['module']} -a 'cluster={domain} state=absent'"

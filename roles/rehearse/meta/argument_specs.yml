@@ -25,7 +25,7 @@ argument_specs:
           C(day0-out/<name>.<base_domain>).
         type: str
       day0_strict:
-        description: Whether the verdict C(unproven) fails the role too. The default is C(false).
+        description: Whether the verdict C(unproven) fails the role too. The default is C(true).
         type: bool
       day0_credentials:
         description: >-

@@ -44,8 +44,9 @@ argument_specs:
         type: raw
       day0_force:
         description: >-
-          While the cluster's API answers, the role refuses to tear down, to drop a master or to bring the bootstrap
-          node back. Set this to V(true) to do so anyway. It also allows removing what was made for nodes
+          While the cluster is up, the role refuses to remove or repoint anything that the API,
+          ingress, a master or an etcd member depends on.
+          Set this to V(true) to do so anyway. It also allows removing what was made for nodes
           when their list or inventory group is empty, and deleting a group that someone else's rule names.
         type: bool
         default: false

@@ -40,8 +40,9 @@ argument_specs:
         type: raw
       day0_force:
         description: >-
-          While the cluster's API answers, the role refuses to tear down, to drop a master or to bring the bootstrap
-          node back. Set this to V(true) to do so anyway.
+          While the cluster is up, the role refuses to remove or repoint anything that the API,
+          ingress, a master or an etcd member depends on.
+          Set this to V(true) to do so anyway.
         type: bool
         default: false
     examples: |
