@@ -6,7 +6,7 @@ breaking_changes:
     that it names. A BMC's column, such as ``MAC (iDRAC)``, is no longer read as the node's, and ``Primary IP`` now is.
   - >-
     A ``group_vars``, ``host_vars`` or inventory file that Ansible cannot read is an error, and so is an installer's
-    variable that cannot be evaluated or is not valid. They gave a warning, and the defaults were planned. To upgrade,
+    variable that cannot be evaluated, is not valid, or sets a CNI or a NodePort range that the description lacks. They gave a warning, and the defaults were planned. To upgrade,
     correct the file, pass the variable with ``-e``, or set the key that the error names.
   - >-
     A list of two numbers in ``extra_flows[].ports`` is refused, because ``[80, 8080]`` opened every port between them.

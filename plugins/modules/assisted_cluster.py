@@ -13,6 +13,8 @@ description:
   - Run it before the installation starts.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.manifests

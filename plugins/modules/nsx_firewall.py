@@ -14,6 +14,8 @@ description:
     that they send is dropped by this policy.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.nsx

@@ -11,6 +11,8 @@ description:
   - Makes static DHCP bindings for the machines on an NSX segment. The segment must already have NSX's DHCP.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.nsx

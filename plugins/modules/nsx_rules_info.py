@@ -11,6 +11,8 @@ description:
   - Reads the rules of NSX's distributed firewall that apply to each node, whoever made them. It changes nothing.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.nsx

@@ -12,6 +12,8 @@ description:
     them once in a run. Other overrides and hosts are left as they are.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.opnsense

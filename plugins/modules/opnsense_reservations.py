@@ -15,6 +15,8 @@ description:
   - O(pool) and O(interface) stay the router's own settings.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.opnsense

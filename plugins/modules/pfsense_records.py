@@ -13,6 +13,8 @@ description:
     custom options.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.pfsense

@@ -13,6 +13,8 @@ description:
   - The MTU, the pool and PXE stay the router's own settings. The module warns if it is given one of them.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.pfsense

@@ -15,6 +15,8 @@ description:
   - Where a zone has no SOA-EDIT-API, the module raises its serial with each change, so that secondaries follow.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - requests
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records

@@ -200,7 +200,7 @@ def test_ranges_in_place_of_remote_groups(network, site, run):
 
 
 def test_closing_the_private_ports_to_the_machine_network_is_a_disruption(network, site, run):
-    description = on_cloud(infra_id=ID)
+    description = on_cloud(infra_id=ID, endpoints=VIPS)
     run.provision(description | {"security_groups": {"remote_groups": False}})
     assert ranges_that_reach_private_ports(network) == {"10.0.0.0/24"}
     assert "closes tcp/10250, tcp/22623" in str(disruptions(description))

@@ -133,10 +133,8 @@ def test_kubesprays_balancer_kube_vip_and_metallb():
     [
         ({"kube_network_plugin": "cilium"}, {"cni": "calico"}, "input.conflict cni: .* says calico, and is used"),
         ({"kube_pods_subnet": "10.1.0.0/16"}, {"networks": {"pod": "10.3.0.0/16"}}, "input.conflict networks.pod"),
-        ({"kube_network_plugin": "custom_cni"}, {}, "input.inventory .*kube_network_plugin.* set `cni`"),
         ({"access_ip": "198.51.100.7"}, {}, "input.inventory .*access_ip"),
         ({"peer_with_router": True}, {}, "network.cni cni_options.bgp_peers"),
-        ({"kube_apiserver_node_port_range": "80-32767"}, {}, "input.inventory .* `extra_flows`"),
     ],
 )
 def test_what_cannot_be_followed_is_a_warning(variables, keys, said):
@@ -151,9 +149,11 @@ def test_what_cannot_be_followed_is_a_warning(variables, keys, said):
         ({"kube_pods_subnet": "{{ elsewhere }}"}, "input.template .*kube_pods_subnet.* set `networks.pod`"),
         ({"calico_ipip_mode": "{{ elsewhere }}"}, "input.template .*calico_ipip_mode.* with -e"),
         ({"kube_pods_subnet": "ten"}, "input.value inventory host node1 .kube_pods_subnet"),
+        ({"kube_network_plugin": "custom_cni"}, "input.inventory .*kube_network_plugin.* set `cni`"),
+        ({"kube_apiserver_node_port_range": "80-32767"}, "input.inventory .* `extra_flows`"),
     ],
 )
-def test_an_unreadable_variable_is_an_error(variables, said):
+def test_a_variable_that_would_leave_the_plan_wrong_is_an_error(variables, said):
     assert kubespray(variables).says(f"fail {said}")
 
 
@@ -244,13 +244,18 @@ def test_where_ranchers_nodes_join(variables, address, holder):
     ("variables", "said"),
     [
         ({"api_endpoint": "k3s.example.com"}, "input.inventory .*api_endpoint.* the nodes join by this name"),
-        ({"extra_server_args": "--flannel-backend none"}, "input.inventory .* set `cni`"),
     ],
 )
 def test_what_cannot_be_followed_of_k3s_is_a_warning(variables, said):
     planned = rancher("k3s", variables)
     assert planned.faults == []
     assert planned.says(f"warn {said}")
+
+
+def test_k3s_without_its_bundled_cni_must_name_another():
+    variables = {"extra_server_args": "--flannel-backend none"}
+    assert rancher("k3s", variables).says("fail input.inventory .* set `cni`")
+    assert rancher("k3s", variables, cni="cilium").faults == []
 
 
 @pytest.mark.parametrize(("config", "check"), [("token: 'CANARY\n", "input.syntax"), ("CANARY", "input.value")])

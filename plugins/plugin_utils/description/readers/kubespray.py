@@ -44,10 +44,11 @@ NODE_VARIABLES = ("ip", "ip6", "access_ip", "ansible_host", "day0_ip")
 def read(variables: Foreign, described: Settings) -> dict[str, Any]:
     plugin = variables.word("kube_network_plugin")
     if plugin in BRING_YOUR_OWN and described.get("cni") is None:
-        _warn(variables, "kube_network_plugin", "it names no CNI, so Calico's flows are planned", "set `cni`")
+        message = "this variable names no CNI, so the ports that the pod network needs are not known"
+        _report_error(variables, "kube_network_plugin", message, "set `cni`")
     if variables.word("kube_apiserver_node_port_range") not in ("", "30000-32767", *_extra_ranges(described)):
-        message = "the plan opens the usual NodePorts only"
-        _warn(variables, "kube_apiserver_node_port_range", message, "add this range to `extra_flows`")
+        message = "the plan opens only the usual NodePorts, so a firewall would close this range"
+        _report_error(variables, "kube_apiserver_node_port_range", message, "add this range to `extra_flows`")
     cni = described.get("cni", plugin or DISTRIBUTIONS["kubeadm"].cni)
     mode, features = MODES[cni](variables) if cni in MODES else ({}, [])
     features += [feature for switch, feature in FEATURE_BY_SWITCH.items() if variables.is_true(switch)]
@@ -122,6 +123,10 @@ def _balancer(variables: Foreign, described: Settings) -> dict[str, Any] | None:
     elif not described.get("load_balancer.provider"):
         variables.findings.append(warning("load_balancer.port", place, message, f"{fix}, or check it by hand"))
     return {"provider": variables.say("none")}
+
+
+def _report_error(variables: Foreign, name: str, message: str, fix: str) -> None:
+    variables.findings.append(fault("input.inventory", place_of(variables[name], variables.place), message, fix))
 
 
 def _warn(variables: Foreign, name: str, message: str, fix: str) -> None:

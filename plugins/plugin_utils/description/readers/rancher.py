@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ....module_utils.findings import Refusal, warning
+from ....module_utils.findings import Refusal, fault, warning
 from ..files import NO_SECRETS
 from ..settings import Settings
 from ..shapes import Fields, place_of
@@ -45,8 +45,8 @@ def read(variables: Foreign, described: Settings) -> dict[str, Any]:
     cni = next((text(name, place_of(server["cni"], server.place)) for name in named if name != "multus"), None)
     backend = server.word("flannel-backend")
     if "none" in (cni, backend) and described.get("cni") is None:
-        message = "it turns the bundled CNI off, and that one's flows are planned"
-        variables.findings.append(warning("input.inventory", variables.place, message, "set `cni`"))
+        message = "the inventory turns the bundled CNI off, so the ports that the pod network needs are not known"
+        variables.findings.append(fault("input.inventory", variables.place, message, "set `cni`"))
     features = ["wireguard"] * backend.startswith("wireguard")
     features += ["embedded-registry"] * server.is_true("embedded-registry")
     return {
