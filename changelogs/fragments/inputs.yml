@@ -34,6 +34,10 @@ breaking_changes:
     With several vSphere failure domains, ``cluster.platform`` in ``plan.json`` no longer repeats the first one's
     ``address``, ``port``, ``datacenter``, ``folder`` and ``network``. To upgrade, read them from
     ``cluster.platform.failure_domains``.
+  - >-
+    A BIND that the collection starts answers only the machine networks, ``networks.admin`` and ``networks.clients``, for its
+    own zones too. To upgrade a running cluster, list its other users, such as a resolver that forwards to it, in
+    ``networks.clients``, then run ``provision`` once with ``day0_force=true``.
 security_fixes:
   - >-
     One provider's ``validate_certs: false`` could apply to another that ran at the same time, so an API key could be sent

@@ -149,7 +149,7 @@ def test_traffic_through_haproxy_is_as_planned(bench):
         assert_as_planned(traffic, probes, machines)
 
 
-@on(daemons.DnsmasqDns)
+@on(daemons.ResolverBench)
 def test_traffic_to_the_dns_server_is_as_planned(bench):
     description = described(bench, dns=bench.settings | {"forwarders": sites.COMPANY})
     sources, questions = (MASTER, WORKER, *NOT_NODES), ("api.okd.example.com", "vcenter.example.com")

@@ -67,7 +67,7 @@ class DhcpEntry(Entry, _DhcpServerNotes):
 class _DnsServerNotes(TypedDict, total=False):
     view: str  # of a BIND that has views
     copied: list[list[str]]  # those of the records that repeat another server's answer, which ours would displace
-    limits_clients: bool  # whether dnsmasq answers `clients` alone
+    limits_clients: bool  # whether a server that we start answers `clients` alone
 
 
 class DnsEntry(Entry, _DnsServerNotes):

@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any
 
 from ... import files, rrsets, system
-from ...addresses import of_family
+from ...addresses import ANYWHERE, of_family
 from ...arguments import text
 from ...files import Edits
 from ...findings import listed
@@ -236,6 +236,12 @@ class Bind(DnsServer):
             rendered[f"{UNITS}/{OWN_UNIT}.service"] = files.marked(SHARED, self._own_unit())
         return rendered
 
+    def allowed_clients(self) -> Sequence[str]:
+        # A cluster without the key was open to anyone, and only its own run may end that.
+        if self.is_borrowed or not all(tenant.get("limits_clients") for tenant in self.tenants):
+            return ANYWHERE
+        return _merged(tenant["clients"] for tenant in self.tenants)
+
     def _own_config(self) -> Iterator[str]:
         addresses = _merged(tenant["addresses"] for tenant in self.tenants)
         clients = _merged(tenant["clients"] for tenant in self.tenants)
@@ -246,8 +252,9 @@ class Bind(DnsServer):
         yield "  pid-file none; session-keyfile none; dnssec-validation no; empty-zones-enable no;"
         yield f"  listen-on {_address_list(of_family(addresses, 4))}"
         yield f"  listen-on-v6 {_address_list(of_family(addresses, 6))}"
+        yield f"  allow-query {_address_list([*self.allowed_clients(), 'localhost'])}"
         if forwarders:
-            yield f"  allow-query {{ any; }}; allow-recursion {_address_list([*clients, 'localhost'])}"
+            yield f"  allow-recursion {_address_list([*clients, 'localhost'])}"
             yield f"  forward only; forwarders {_address_list(forwarders)}"
         else:
             yield "  recursion no;"

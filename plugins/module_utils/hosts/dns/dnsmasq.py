@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from ipaddress import ip_address
 
-from ...addresses import ANYWHERE, as_address, family, not_covered
-from ...changes import Changes
+from ...addresses import ANYWHERE, as_address
 from ...findings import listed
 from ...rrsets import Key, is_under
 from ..dnsmasq import HOSTS_FILE, Dnsmasq
@@ -20,7 +19,6 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
         self.require_usable()
         entry = super().request()
         self._require_answering_for_cluster()
-        entry["limits_clients"] = True
         if entry["forwarders"] and self.has_own_upstream:
             message = (
                 f"dnsmasq already has an upstream, which others rely on, so {listed(entry['forwarders'])} is not used"
@@ -40,28 +38,9 @@ class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
                 entry["copied"] = from_upstream
         return entry
 
-    def review(self, changes: Changes) -> None:
-        stored = self.ledger.entry
-        if self.entry and stored and not stored.get("limits_clients"):
-            self._report_closed_path(self.entry)
-        super().review(changes)
-
-    def _report_closed_path(self, entry: DnsEntry) -> None:
-        """Report that a resolver which answered anyone will now answer only its clients."""
-        if not (query_filter := self.query_filter()):
-            return
-        families = set(map(family, entry["addresses"]))
-        closed = not_covered([cidr for cidr in ANYWHERE if family(cidr) in families], query_filter.clients)
-        if not closed:
-            return
-        message = f"dnsmasq answers DNS queries from anyone, and this run would allow only {listed(entry['clients'])}"
-        ranges = ", ".join(f'"{cidr}"' for cidr in closed)
-        fix = (
-            f"to keep it open, add `{{protocol: udp, ports: 53, sources: [{ranges}], destinations: [dns_server]}}`"
-            " and the same for tcp to `extra_flows`; to close it, list its users in `networks.clients` and set"
-            " day0_force once"
-        )
-        self.report_disruption("closes", f"{listed(entry['addresses'])} port 53", message, fix)
+    def allowed_clients(self) -> Sequence[str]:
+        query_filter = self.query_filter()
+        return query_filter.clients if query_filter else ANYWHERE
 
     def sites_forwarders(self) -> list[str]:
         stated = list(filter(None, (as_address(option.fields[0]) for option in self.named("server"))))

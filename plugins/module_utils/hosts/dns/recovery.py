@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from ...addresses import ANYWHERE
 from ...rrsets import Key, closest_zone, is_reverse, plain_value
 from ..entries import DnsEntry, bare_dns_entry
 
@@ -20,6 +21,10 @@ def from_bind(
     addresses = _listed(options, "listen-on") + _listed(options, "listen-on-v6")
     clients, forwarders = _listed(options, "allow-recursion"), _listed(options, "forwarders")
     entries = {cluster: bare_dns_entry(cluster, addresses, clients, forwarders) for cluster in lost}
+    allowed = _listed(options, "allow-query")
+    if allowed and set(allowed).isdisjoint(("any", *ANYWHERE)):
+        for entry in entries.values():
+            entry["clients"], entry["limits_clients"] = allowed, True
     claimed = {Key(*record[:2]) for entry in stored for record in entry["records"]}
     for text in zones.values() if lost else ():
         for name, ttl, kind, written in RECORD.findall(text):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ... import dependencies, rrsets
+from ...addresses import ANYWHERE, family, not_covered
 from ...arguments import COMMON, RECORDS, RESOLVER, ResolverArguments
 from ...changes import Changes
 from ...dependencies import Dependency
@@ -57,11 +58,35 @@ class DnsServer(NameServer[DnsEntry]):
             "roles": self.params["roles"],
             "addresses": sorted(addresses),
             "clients": [cidr for cidr in clients if not cidr.endswith("/0")],
+            "limits_clients": True,
             "forwarders": forwarders,
             "ttl": params["ttl"],
             "records": self._records(),
             "openings": openings.needed(("53/tcp", "53/udp"), params["networks"] + addresses),
         }
+
+    def allowed_clients(self) -> Sequence[str]:
+        """Return the ranges that we allow to send queries: all, where the site's own configuration decides that."""
+        raise NotImplementedError
+
+    def _report_closed_path(self) -> None:
+        """Report that a server which answered anyone will now answer only its clients."""
+        entry, stored = self.entry, self.ledger.entry
+        if not entry or not stored or stored.get("limits_clients"):
+            return
+        families = set(map(family, entry["addresses"]))
+        closed = not_covered([cidr for cidr in ANYWHERE if family(cidr) in families], self.allowed_clients())
+        if not closed:
+            return
+        allowed = listed(entry["clients"])
+        message = f"{self.tool} answers DNS queries from anyone, and this run would allow only {allowed}"
+        ranges = ", ".join(f'"{cidr}"' for cidr in closed)
+        fix = (
+            f"to keep it open, add `{{protocol: udp, ports: 53, sources: [{ranges}], destinations: [dns_server]}}`"
+            " and the same for tcp to `extra_flows`; to close it, list its users in `networks.clients` and set"
+            " day0_force once"
+        )
+        self.report_disruption("closes", f"{listed(entry['addresses'])} port 53", message, fix)
 
     def dependencies_in(self, entry: DnsEntry) -> Iterable[Dependency]:
         for record in entry["records"]:
@@ -205,6 +230,7 @@ class DnsServer(NameServer[DnsEntry]):
         return {**entry, "records": [record for record in entry["records"] if Key(*record[:2]) not in left_to_others]}
 
     def review(self, changes: Changes) -> None:
+        self._report_closed_path()
         if self.entry and not self.ledger.entry:
             require_no_ingress_above(self, self._has_wildcard)
         if self.entry and changes:
