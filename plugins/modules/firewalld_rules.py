@@ -11,8 +11,8 @@ description:
   - Filters the managed node with one firewalld zone for the machine network, one for the pods, and a policy for other
     sources. An nftables table beside them filters SSH, etcd, the kubelet, and forwarded and routed traffic. If the
     module starts firewalld, other interfaces stay open.
-  - A change to O(rules), or to the addresses in O(members), needs no reload. The module refuses to reload firewalld while that
-    has settings which are not permanent.
+  - A change to O(rules), or to the addresses in O(members), needs no reload. The module refuses to reload firewalld
+    while that has settings which are not permanent.
   - Listening ports and open connections that it closes are named in a warning, in check mode too.
   - If O(rules) does not allow the SSH session that runs the module, the module refuses. With O(force), it adds a rule
     for that session.

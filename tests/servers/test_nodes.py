@@ -225,7 +225,7 @@ def test_the_assisted_installer(driver):
     driver.provision(description)
     assert theirs["overrides"] == {"networking": {"clusterNetworkMTU": 1400, "networkType": "antrea"}}
     uploaded = yaml.safe_load(theirs["files"]["openshift", "99-day0-worker-sysctls.yaml"])
-    assert files_in(uploaded) == {"/etc/sysctl.d/90-day0.conf": "net.ipv4.ip_forward = 1\n"}
+    assert files_in(uploaded) == {"/etc/sysctl.d/zz-day0.conf": "net.ipv4.ip_forward = 1\n"}
     driver.provision(description | {"cni": "cilium"})
     assert theirs["overrides"]["networking"]["networkType"] == "Cilium"
     service.close()

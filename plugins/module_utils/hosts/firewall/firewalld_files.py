@@ -35,7 +35,7 @@ def for_the_cluster(zone: str, entry: FirewallEntry) -> Documents:
         f"zones/{zone}": _element("zone", [*sources, *for_nodes, *entry.get("sites_nat", ())]),
         f"policies/{policy_name(zone)}": _element("policy", [*TO_THE_HOST, *for_ranges], ' target="CONTINUE"'),
     }
-    # Only a reload makes a new set, so a cluster without workers has an empty one for its first.
+    # Only a reload makes or removes a set, so a cluster without workers keeps an empty one.
     for role, addresses in {"worker": [], **entry["members"]}.items():
         for version in FAMILIES:
             if of_family([*addresses, *entry["networks"]], version):

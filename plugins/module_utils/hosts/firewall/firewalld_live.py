@@ -24,10 +24,10 @@ OPTION_BY_FOLDER = {"ipsets": "--ipset", "zones": "--zone", "policies": "--polic
 def can_make(change: Change) -> bool:
     """Return True if a running firewalld can take this change to one of its files."""
     path = Path(change.item.name)
-    if path.parent == Path(FOLDER, "ipsets"):
-        return change.action != "create"  # a set that loses its file stays, unused, until the next reload
     if path.parent.parent != Path(FOLDER) or not change.before or not change.after:
         return False
+    if path.parent.name == "ipsets":
+        return True
     differing = set(_as_rich_rules(change.before.value)) ^ set(_as_rich_rules(change.after.value))
     return all(OUR_RULE.fullmatch(line) for line in differing)
 
