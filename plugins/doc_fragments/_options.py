@@ -265,8 +265,8 @@ options:
     default: []
   clients:
     description: >-
-      More address ranges that may use the server as their resolver, such as V([198.51.100.0/24]). Only a BIND that the
-      module starts itself has such a list. On a private address, dnsmasq answers whoever can reach it.
+      More address ranges that may use the server as their resolver, such as V([198.51.100.0/24]). A /0 is ignored. A
+      server that was already answering on the address keeps its own policy.
     type: list
     elements: str
     default: []

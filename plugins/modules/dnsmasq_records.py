@@ -10,6 +10,7 @@ short_description: Keep a cluster's DNS records in dnsmasq
 description:
   - Serves the cluster's records from dnsmasq on the managed host, through files in C(/etc/dnsmasq.d). It installs
     dnsmasq if it is missing, and never changes the host's C(resolv.conf).
+  - Where the module makes dnsmasq listen, an nftables table allows queries only from O(networks) and O(clients).
   - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
     does not come back gets its old files again.
 version_added: 0.1.0

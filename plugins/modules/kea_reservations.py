@@ -11,7 +11,8 @@ description:
   - Serves DHCP and DHCPv6 reservations from Kea on the managed host. It installs Kea if it is missing, and releases
     stale leases on reserved addresses.
   - A Kea that serves others gains an include in each list that the module adds to. Where it already declares the
-    subnet, the reservations go into that one, which then matches its clients by MAC unless that would harm one.
+    subnet, the reservations go into that one, which must have C(match-client-id) turned off. With O(force), the module
+    turns it off, for all of the subnet's clients.
   - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
     does not come back gets its old files again.
 version_added: 0.1.0

@@ -4,7 +4,8 @@ argument_specs:
     short_description: Put a load balancer in front of the cluster
     description:
       - Puts a TCP load balancer in front of the cluster's API and its ingress on ports 80 and 443. The port that nodes
-        join through, such as OpenShift's 22623, is open to the machine network only.
+        join through, such as OpenShift's 22623, is open to the nodes only, and the others also to C(networks.admin) and
+        C(networks.clients).
       - The key C(load_balancer.provider) of the description chooses who does the work. It takes C(haproxy), C(octavia),
         C(external) to leave it to another team, or C(none). The default is C(external), or C(none) when the cluster
         holds its own addresses or has one node.
