@@ -150,6 +150,20 @@ def test_verify_does_not_blame_the_pool_for_a_source_that_is_not_allowed(service
     assert "does not answer 10.0.0.1 on tcp/6443, and the plan does not allow it" in errors
 
 
+@pytest.mark.slow
+def test_running_nodes_rehearse_a_pool_that_the_probe_host_may_not_use(boot, driver):
+    boot("services", "master0")
+    nodes = [node("master0", "master", 10) | {"mac": None}]
+    endpoints = {"api": "10.0.0.2", "managed_by": "load_balancer"}
+    description = balanced(distribution="rke2", version=None, phase="install", nodes=nodes, endpoints=endpoints)
+    driver.provision(description)
+    outcome = driver.rehearse(description)
+    assert [found for found in outcome.faults if found.startswith("load_balancer.")] == []
+    passed = "\n".join(outcome.findings("pass"))
+    assert "load_balancer.pool tcp/9345" in passed
+    assert "tcp/9345 leads to a back end" in passed
+
+
 def test_two_clusters_cannot_have_one_port(services, driver):
     driver.provision(balanced())
     second = balanced(second=True, endpoints={"api": "10.0.0.2", "ingress": "10.0.0.2"})
