@@ -87,3 +87,13 @@ def test_running_cluster_takes_routine_work_without_force(bench, monkeypatch):
 def test_running_cluster_keeps_its_overlay_port(bench, running):
     errors = bench.driver.refused(bench.description() | {"cni": "calico"})
     assert "would remove the firewall rule for udp/6081" in errors
+
+
+@pytest.mark.only(where=lambda started: started.section == "security_groups")
+def test_running_cluster_stays_open_to_its_load_balancer(bench, running):
+    def behind(*sources):
+        return bench.description() | {"load_balancer": {"provider": "external", "sources": list(sources)}}
+
+    bench.driver.provision(behind("192.0.2.7", "10.0.0.2"))
+    assert "the firewall rule for tcp/6443 from 192.0.2.7" in bench.driver.refused(behind("192.0.2.77", "10.0.0.2"))
+    assert bench.driver.provision(behind("192.0.2.0/28", "10.0.0.2")).changes

@@ -11,6 +11,7 @@ from doubles.routers import OpnSense, PfSense
 from lab import hosts
 from lab.machine import Controller
 from lab.shell import run
+from support import name_servers
 from support.clusters import cluster, kubernetes
 from support.driver import Driver
 
@@ -136,6 +137,23 @@ def test_our_own_object_in_the_way_comes_with_the_command_that_removes_it(boot, 
     assert "what is in the way is our own" in errors
     assert run_the_command_in(errors, driver).changes
     assert driver.provision(description | change).changes
+
+
+def test_records_survive_a_change_between_two_providers_of_one_server(boot, driver):
+    (services,) = boot("services")
+    name_servers.run_powerdns(services, dnsupdate="yes", **{"allow-dnsupdate-from": "10.0.0.0/24"})
+    services.run("pdnsutil", "import-tsig-key", "lab", "hmac-sha256", name_servers.SECRET)
+    for zone in name_servers.ZONES:
+        services.run("pdnsutil", "set-meta", zone, "TSIG-ALLOW-DNSUPDATE", "lab")
+    driver.credentials = {"powerdns": {"api_key": name_servers.API_KEY}, "rfc2136": name_servers.TSIG}
+    by_api = cluster(dns={"provider": "powerdns", "url": "http://10.0.0.2:8081", "validate_certs": False})
+    driver.provision(cluster(dns={"provider": "rfc2136", "address": "10.0.0.2"}))
+    driver.provision(by_api)
+    assert Controller().dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
+    assert driver.provision(by_api).changes == []
+
+    errors = driver.refused(by_api | {"name": "renamed"})
+    assert "this collection made it for the cluster okd.example.com" in errors
 
 
 @pytest.fixture

@@ -200,7 +200,9 @@ def test_nodes_change_over_a_clusters_life(network, site, run):
 
     first["ip"], second["ip"] = second["ip"], first["ip"]
     description["nodes"][0]["mac"] = "52:54:00:00:09:09"
-    run.provision(description | {"phase": "running"})
+    assert "network profile is bound to the old one" in run.refused(description | {"phase": "running"})
+    changes = run.provision(description | {"phase": "running"}, force=True).changes
+    assert [change["action"] for change in changes if change["name"] == "master0"] == ["delete", "create"]
     after = ports(network)
     assert (after["worker0"].id, after["worker0"].fixed_ips) == (before["worker0"].id, before["worker1"].fixed_ips)
     assert (after["master0"].mac_address, after["master0"].fixed_ips) == (

@@ -5,6 +5,7 @@ import re
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils import wire
 from ansible_collections.day0.network.plugins.module_utils.calls import make_provider
 from ansible_collections.day0.network.plugins.module_utils.openstack.security_groups import SecurityGroups
 from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
@@ -279,8 +280,19 @@ def test_what_others_added_to_our_balancer_stays(run, balanced):
     assert "would also delete someone else's listener theirs" in run.refused(balanced, "teardown")
     balancers.delete("listeners", "theirs")
 
-    balancers.sql(f"update load_balancer set provisioning_status='ERROR' where id='{balancer['id']}'")
+
+def test_load_balancer_in_error_is_replaced_only_when_it_carries_no_traffic(run, balanced, monkeypatch):
     run.provision(balanced)
+    (balancer,) = balancers.listed("loadbalancers")
+    balancers.sql("update load_balancer set provisioning_status='ERROR', operating_status='ONLINE'")
+    assert f"openstack loadbalancer failover {balancer['id']}" in run.refused(balanced)
+
+    balancers.sql("update load_balancer set operating_status='ERROR'")
+    with monkeypatch.context() as patched:
+        patched.setattr(wire, "speaks_tls", lambda host, *_: host == "10.0.0.10")
+        assert "would remove the load balancer listener of tcp/6443" in run.refused(balanced)
+    changes = [change["action"] for change in run.provision(balanced).changes if change["kind"] == "load balancer"]
+    assert changes == ["delete", "create"]
     assert balancers.listed("loadbalancers")[0]["id"] != balancer["id"]
     assert run.provision(balanced).writes == 0
 

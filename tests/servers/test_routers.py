@@ -10,6 +10,7 @@ from lab.machine import Controller
 from support import acceptance
 from support.clusters import cluster, dual_stack, node
 from support.firmware import BY_FIRMWARE, boots_from
+from support.on_routers import DOMAIN, Site, nodes
 
 pytestmark = pytest.mark.usefixtures("lab")  # a teardown probes the API's address
 
@@ -24,6 +25,15 @@ def router(request, driver):
 
 def dig(*question):
     return Controller().dig("10.0.0.2", *question)
+
+
+@pytest.mark.parametrize("role", ["control_plane", "etcd"])
+def test_reservation_stays_when_the_nodes_mac_is_unknown(router, role):
+    site, roles = Site(router), {f"node0.{DOMAIN}": role}
+    site.run("reservations", roles=roles)
+    without_mac = nodes(10, 11)
+    without_mac[0]["mac"] = None
+    assert site.run("reservations", roles=roles, reservations=without_mac).changes == []
 
 
 def test_real_unbound_serves_the_cluster(router, driver, boot):

@@ -10,7 +10,7 @@ from pyVmomi import vim
 
 from doubles import nsx
 from lab import vcenter
-from support.clusters import cluster, dual_stack
+from support.clusters import changed, cluster, dual_stack
 from support.initrd import connection_from, connections_from
 from support.planning import plan_text
 from support.translate import enforce
@@ -125,11 +125,21 @@ def test_a_nic_that_has_no_mac_yet_is_reported(simulator, driver, monkeypatch):
 
 
 def test_a_mac_with_another_prefix_is_pinned_with_a_warning(simulator, driver):
-    description = on(simulator)
+    description = on(simulator, phase="install")
     description["nodes"][0]["mac"], description["nodes"][1]["mac"] = "52:54:00:00:00:10", "00:50:56:00:00:11"
     (said,) = (line for line in driver.provision(description).findings("warn") if line.startswith("platform."))
     assert said.startswith("platform.mac_prefix 52:54:00:00:00:10: vSphere allows")
     assert simulator.settings("master0")["macs"] == ["52:54:00:00:00:10"]
+
+
+def test_installed_master_keeps_its_mac_although_it_is_off(simulator, driver):
+    description = on(simulator)
+    driver.provision(description)
+    errors = driver.refused(changed(description, master0={"mac": "00:50:56:00:00:10"}))
+    assert "change the MAC address of master0 (00:50:56:80:00:10) to 00:50:56:00:00:10" in errors
+    driver.provision(changed(description, worker0={"mac": "00:50:56:00:00:20"}))
+    driver.provision(changed(description, master0={"mac": "00:50:56:00:00:10"}), force=True)
+    assert simulator.settings("master0")["macs"] == ["00:50:56:00:00:10"]
 
 
 def test_a_machine_networks_port_group_picks_the_nic(simulator, driver):

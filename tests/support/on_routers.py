@@ -49,7 +49,7 @@ class Site:
         usual = (
             {"subnets": SUBNETS, "reservations": nodes(10, 11)} if job == "reservations" else {"records": SINGLE_NODE}
         )
-        given = {"cluster": DOMAIN, **self.router.connection, **login, **usual, **options}
+        given = {"cluster": DOMAIN, "purge": True, **self.router.connection, **login, **usual, **options}
         if given.get("state") == "absent":
             given = {key: value for key, value in given.items() if key not in usual}
         checked = ArgumentSpecValidator(dict(kind.arguments)).validate(given)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from ipaddress import ip_network
+from itertools import product
 from typing import TypedDict
 
 from .. import dependencies
@@ -73,8 +74,8 @@ class NsxFirewall(NsxProvider):
                 yield from self._traffic_in(rule)
 
     def _traffic_in(self, rule: Resource) -> Iterator[Dependency]:
-        source = ", ".join(end.rpartition(f"{GROUPS}/")[2] for end in sorted(rule["source_groups"]))
-        for destination in rule["destination_groups"]:
+        sources = [source.removeprefix(f"{GROUPS}/") for source in rule["source_groups"]]
+        for source, destination in product(sources, rule["destination_groups"]):
             role = CONTROL_PLANE if destination in ANY else self._role_of_group(destination)
             for entry in rule.get("service_entries", ()):
                 protocol = entry.get("l4_protocol") or entry.get("protocol_number") or "icmp"

@@ -9,13 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from ipaddress import ip_network
 
 from ...module_utils import dependencies
+from ...module_utils.addresses import as_address
 from ...module_utils.dependencies import API, INGRESS, Dependency, without_replacement
 from ...module_utils.results import Facts
 from ...module_utils.roles import BOOTSTRAP, CONTROL_PLANE, ETCD, WORKER, role_to_store
 from ..catalog.essentials import ESSENTIAL_SERVICES, ESSENTIAL_SYSCTLS, Service
 from ..description.model import Cluster, Node
+from ..description.values import Network
 from ..jobs import Job
 from ..planning.model import Plan
 from .record import Record
@@ -178,9 +181,26 @@ class Losses:
         if dependency.kind == dependencies.SYSCTL:
             return dependency.subject in ESSENTIAL_SYSCTLS and dependency.value == "1"
         closed = Service.parse(dependency.subject)
+        if closed.covers(self._api_service) and self._cuts_off_load_balancer(dependency.value):
+            return True
         planned = [] if loss.job.removes else self._planned_services
         for service in ESSENTIAL_SERVICES:
             if closed.covers(service) and not any(allowed.covers(service) for allowed in planned):
+                return True
+        return False
+
+    @cached_property
+    def _api_service(self) -> Service:
+        return Service.parse(f"tcp/{self.cluster.endpoints.api_port}")
+
+    def _cuts_off_load_balancer(self, source: str) -> bool:
+        """Return True if the last run's load balancer connected from this source, and the plan no longer allows it."""
+        earlier = _ranges(self.record["load_balancer_sources"])
+        flows = (flow for flow in self.plan.flows if Service.parse(flow.service).covers(self._api_service))
+        senders = [sender for flow in flows for sender in flow.sources]
+        allowed = _ranges(end for sender in senders for end in self.plan.parties.get(sender, [sender]))
+        for closed in _ranges([source]):
+            if closed in earlier and not any(closed[0] in cidr and closed[-1] in cidr for cidr in allowed):
                 return True
         return False
 
@@ -237,6 +257,11 @@ class Losses:
     def is_bootstrap(self, name: str) -> bool:
         is_stored_so = any(loss.role == BOOTSTRAP and self._node_behind(loss.dependency) == name for loss in self.all)
         return is_stored_so or self.earlier_roles.get(name) == BOOTSTRAP
+
+
+def _ranges(sources: Iterable[str]) -> list[Network]:
+    """Return the sources that are addresses or ranges, and leave out roles and names."""
+    return [ip_network(source, strict=False) for source in sources if as_address(source.partition("/")[0])]
 
 
 def _slot(dependency: Dependency) -> tuple[str, str]:

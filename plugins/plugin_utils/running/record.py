@@ -30,11 +30,20 @@ class Record(TypedDict):
     nodes: list[RecordedNode]
     api_addresses: list[str]
     api_ports: list[int]
+    load_balancer_sources: list[str]  # the ranges from which the load balancer connects to the masters
     announced_manifests: dict[str, str]  # by file name, the checksum of the text that a run said to apply
 
 
 def empty_record() -> Record:
-    return Record(placements=[], removed=[], nodes=[], api_addresses=[], api_ports=[], announced_manifests={})
+    return Record(
+        placements=[],
+        removed=[],
+        nodes=[],
+        api_addresses=[],
+        api_ports=[],
+        load_balancer_sources=[],
+        announced_manifests={},
+    )
 
 
 def _path(folder: Path, cluster: Cluster) -> Path:
@@ -54,6 +63,7 @@ def read_record(folder: Path, cluster: Cluster) -> Record:
             nodes=stored["nodes"],
             api_addresses=stored["api_addresses"],
             api_ports=stored["api_ports"],
+            load_balancer_sources=stored["load_balancer_sources"],
             announced_manifests=stored["announced_manifests"],
         )
     except (FileNotFoundError, NotADirectoryError):

@@ -63,6 +63,7 @@ def _add_the_cluster(record: Record, state: State) -> None:
     addresses = (endpoints.api_public, *endpoints.api, *endpoints.api_int)
     record["api_addresses"] = list(dict.fromkeys(str(each) for each in addresses if each not in (None, "auto")))
     record["api_ports"] = [endpoints.api_port]
+    record["load_balancer_sources"] = list(state.plan.parties.get("load_balancer", ()))
     record["announced_manifests"] = {**record["announced_manifests"], **late_manifests.to_announce(state)}
 
 

@@ -98,9 +98,14 @@ class State:
         stale = {name for module in modules for name in module.makes_stale}
         if self.run.present and self._will_assign and any(record.value is None for record in self.described.records):
             stale |= {name for name, module in MODULES.items() if not module.learns}
-        differing = set(self.differing)
-        compared = [job for job in self.comparisons if job.step == "compare" and not self.is_put_off(job)]
-        return [job.applied() for job in compared if job in differing or (job.name in stale and not job.removes)]
+        # Two providers may reach one server, as PowerDNS and RFC 2136 do. Clearing the old one then clears the new one.
+        cleared = {job.section for job in self.differing if job.removes and self.run.present}
+        differing, jobs = set(self.differing), []
+        for job in self.comparisons:
+            is_stale = not job.removes and (job.name in stale or job.section in cleared)
+            if job.step == "compare" and not self.is_put_off(job) and (job in differing or is_stale):
+                jobs.append(job.applied())
+        return jobs
 
     @property
     def _will_assign(self) -> bool:
