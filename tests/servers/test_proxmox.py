@@ -185,13 +185,13 @@ def test_each_nic_gets_its_own_machine_networks_bridge_and_tag(pve, driver):
 
 def test_a_stopped_vms_nic_is_corrected_and_a_running_ones_never_replugged(pve, driver):
     pve.vms[111]["status"] = "running"
-    description = on(pve, {"bridge": "vmbr1", "vlan": 7}, dhcp="external")
+    description = on(pve, {"bridge": "vmbr1", "vlan": 7}, dhcp="external", phase="install")
     for node in description["nodes"][:2]:
         node["mac"] = "02:00:00:00:00:" + node["ip"][-2:]
     description["nodes"][1]["vm"] = 111
     assert "networks.admin" in driver.refused(description | {"networks": {"machine": "10.0.0.0/24"}})
     assert "running VM master1 (111) has net0.mac BC:24:11:00:00:11, not 02" in str(
-        driver.provision(description).findings("warn")
+        driver.attempt("provision", description).faults
     )
     assert pve.vms[110]["config"]["net0"] == "virtio=02:00:00:00:00:10,bridge=vmbr1,firewall=1,queues=4,tag=7"
     assert pve.vms[111]["config"]["net0"] == "virtio=BC:24:11:00:00:11,bridge=vmbr0,firewall=1,queues=4"

@@ -89,10 +89,10 @@ def test_a_vm_that_disagrees_is_reported_and_a_running_one_is_not_cut_off(site, 
     site.config(120)["ipconfig0"] = "ip=10.0.0.77/24,gw=10.0.0.1"
     description = site.description(**K3S, dhcp=None)
     description["nodes"][-1]["vm"] = 120
-    outcome = driver.provision(description, check=True)
-    names(outcome, "worker0: .*10.0.0.77/24, not 10.0.0.20/24", "warn")
-    names(outcome, "master1: .*10.0.0.11/16, not 10.0.0.11/24.*10.0.0.254, not 10.0.0.1;", "warn")
-    assert len([line for line in outcome.findings("warn") if line.startswith("platform.address")]) == 2
+    outcome = driver.attempt("provision", description, check=True)
+    names(outcome, "worker0: .*10.0.0.77/24, not 10.0.0.20/24")
+    names(outcome, "master1: .*10.0.0.11/16, not 10.0.0.11/24.*10.0.0.254, not 10.0.0.1;")
+    assert len([line for line in outcome.faults if line.startswith("platform.address")]) == 2
     names(driver.verify(description), "worker0: .*10.0.0.77/24, not 10.0.0.20/24")
     site.pve.boot(120)
     assert "worker0 (120): it is running with 10.0.0.77" in driver.refused(description)
@@ -141,9 +141,9 @@ def test_a_running_vm_is_left_alone_without_force(site, driver):
     driver.provision(description)
     site.pve.boot(120)
     description["nodes"][-1]["ip"] = "10.0.0.40"
-    outcome = driver.provision(description)
+    outcome = driver.attempt("provision", description)
     assert outcome.writes == 0
-    names(outcome, "platform.address worker0: .*running.*day0_force", "warn")
+    names(outcome, "platform.address worker0: .*running.*day0_force")
     names(driver.verify(description), "worker0: .*10.0.0.20/24, not 10.0.0.40/24")
     names(driver.provision(description, force=True), r"dhcp.restart worker0 \(120\)", "warn")
     assert site.config(120)["ipconfig0"] == "ip=10.0.0.40/24,gw=10.0.0.1"

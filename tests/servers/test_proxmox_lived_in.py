@@ -81,8 +81,8 @@ def test_a_kill_never_leaves_the_storage_nics_rule_above_the_sites_own(site, dri
 def test_another_nic_on_the_machine_network_and_a_waiting_address_filter_are_reported(site, driver):
     site.config(120)["net1"] = "virtio=BC:24:11:00:01:20,bridge=vmbr0,firewall=1"
     site.api("POST", f"{MASTER}/firewall/ipset", name="ipfilter-net1")
-    outcome = driver.provision(site.description(), check=True)
-    names(outcome, r"security_groups.bypass worker0 \(120\) net1: ", "warn")
+    outcome = driver.attempt("provision", site.description(), check=True)
+    names(outcome, r"security_groups.bypass worker0 \(120\) net1: ")
     names(outcome, r"security_groups.closes master0 \(110\) net1: .*ipfilter", "warn")
 
 
@@ -234,11 +234,11 @@ def test_a_pending_change_is_not_taken_to_be_in_force_and_is_kept(site, driver):
     site.pve.boot(120)
     site.api("PUT", f"{WORKER}/config", net0="virtio=BC:24:11:00:00:99,bridge=vmbr0")
     description = site.description(dhcp="external")
-    outcome = driver.provision(description)
+    outcome = driver.attempt("provision", description)
     assert outcome.report["resources"]["nodes"]["worker0"]["mac"] == "bc:24:11:00:00:20"
-    names(outcome, r"platform.nic worker0: .*net0 of worker0 \(120\) waits.*stop and start", "warn")
+    names(outcome, r"platform.nic worker0: .*net0 of worker0 \(120\) waits.*stop and start")
     names(outcome, r"restart worker0 \(120\): our change .* waits", "warn")
-    assert driver.provision(description).changes == []
+    assert driver.attempt("provision", description).changes == []
     verified = driver.verify(description | {"endpoints": None})
     names(verified, r"platform.nic worker0: .*waits")
     names(verified, "inert worker0: ")

@@ -8,6 +8,7 @@ from ...module_utils.findings import Finding
 
 # The install would fail. These are warnings while a run works, so that it does what it can, and errors at its end.
 BREAKS_THE_INSTALL = ("platform.nic", "platform.mac", "platform.address", "mtu.inspection", "node.etcd")
+LEAVES_A_PATH_OPEN = ("security_groups.bypass",)  # likewise: refusing would leave the other paths open too
 FIXED_BY_PROVISION = ("sysctls.forwarding_manifest",)
 # Work that waits by design: for a VM to be made, for a node to be switched on, or for a later step of a guide.
 WAITS_BY_DESIGN = ("platform.vm", "vip.floating", "security_groups.host", "sysctls.host")
@@ -16,7 +17,7 @@ ON_THE_NODES = "the nodes"  # as where a finding was measured from
 
 def as_verified(finding: Finding) -> Finding:
     """Return a finding as it counts in a verdict."""
-    if finding.status == "warn" and finding.check in (*BREAKS_THE_INSTALL, *FIXED_BY_PROVISION):
+    if finding.status == "warn" and finding.check in (*BREAKS_THE_INSTALL, *LEAVES_A_PATH_OPEN, *FIXED_BY_PROVISION):
         return replace(finding, status="fail")
     return finding
 
