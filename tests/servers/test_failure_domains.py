@@ -92,7 +92,7 @@ def test_each_vm_is_found_served_and_torn_down_in_its_own_domain(site, driver, t
 
 def test_verify_finds_the_same_vms_and_calls_each_vcenter(site, driver):
     outcome = driver.verify(by_hand(site) | {"nodes": [*by_hand(site)["nodes"], cluster(workers=2)["nodes"][-1]]})
-    assert [line for line in outcome.faults if line.startswith("platform.")] == [
+    assert [line for line in outcome.faults + outcome.findings("warn") if line.startswith("platform.")] == [
         "platform.vm worker1: no such VM exists yet; create it, and run again"
     ]
     reached = str([line for line in outcome.findings("pass") if "platform.reach" in line])

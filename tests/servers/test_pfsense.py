@@ -121,8 +121,8 @@ def test_an_interrupted_runs_own_changes_are_no_obstacle(start_router, jobs):
     router.add_lease(STRANGER, "10.0.0.77")
     router.apply()
     interrupt(at, jobs[0])
-    at.run(jobs[1])
-    at.run(jobs[0])
+    at.run(jobs[1], purge=False)
+    at.run(jobs[0], purge=False)
     assert (router.live, router.dirty) == (router.stored, set())
     assert "unapplied" not in str(router.live)
 

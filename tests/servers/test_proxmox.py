@@ -116,7 +116,7 @@ def test_every_request_fits_the_api_schema(pve, driver, reference):
     for vm in pve.vms.values():
         vm["config"] |= DRIVE
     pve.boot(120)
-    driver.provision(on(pve, dhcp="cloud_init", security_groups="none"))
+    assert driver.attempt("provision", on(pve, dhcp="cloud_init", security_groups="none")).changes
     schema = json.loads((reference / f"data/pve{pve.version}-api-subset.json").read_text())["paths"]
     patterns = {re.sub(r"\{\w+\}", "[^/]+", path.replace("{cidr}", ".+")): methods for path, methods in schema.items()}
     assert len({request.method for request in pve.requests}) == 4

@@ -140,6 +140,8 @@ def test_a_running_vm_is_left_alone_without_force(site, driver):
     description = site.description(**WRITES)
     driver.provision(description)
     site.pve.boot(120)
+    other_resolver = description | {"networks": description["networks"] | {"nameservers": "10.0.0.3"}}
+    names(driver.provision(other_resolver, check=True), "dhcp.resolvers worker0: .*running.*nameserver", "warn")
     description["nodes"][-1]["ip"] = "10.0.0.40"
     outcome = driver.attempt("provision", description)
     assert outcome.writes == 0

@@ -120,7 +120,7 @@ def test_a_nic_that_has_no_mac_yet_is_reported(simulator, driver, monkeypatch):
         return found
 
     monkeypatch.setattr(client.VCenter, "inventory", with_blank_mac)
-    (said,) = (line for line in driver.provision(on(simulator)).findings("warn") if line.startswith("platform."))
+    (said,) = (line for line in driver.attempt("provision", on(simulator)).faults if line.startswith("platform."))
     assert "worker0: the VM's NIC gets its MAC at the first power-on" in said
 
 
@@ -181,7 +181,7 @@ def test_elsewhere_static_writes_files_that_our_own_reader_takes_back(driver, tm
 
 def test_a_mac_is_pinned_only_when_that_is_safe(simulator, driver):
     simulator.add_vm("elsewhere", "00:50:56:00:00:99", datacenter="DC1")
-    description = on(simulator)
+    description = on(simulator, phase="install")
     for mac, said in (("00:50:56:40:00:00", "must lie from"), ("00:50:56:00:00:99", "/DC1/vm/elsewhere already has")):
         description["nodes"][0]["mac"] = mac
         assert said in driver.refused(description)
@@ -189,9 +189,9 @@ def test_a_mac_is_pinned_only_when_that_is_safe(simulator, driver):
     WaitForTask(simulator.find("/DC0/vm/master1").PowerOnVM_Task())
     assert "may be someone else's: it has been in use with the MAC 00:50:56:80:00:11" in driver.refused(description)
     description["nodes"][1]["vm"] = simulator.find("/DC0/vm/master1")._moId
-    warnings = str(driver.provision(description).findings("warn"))
-    assert "master1: the running VM has 00:50:56:80:00:11" in warnings
-    assert "master1: the VM has booted already" in warnings
+    outcome = driver.attempt("provision", description)
+    assert "master1: the running VM has 00:50:56:80:00:11" in str(outcome.faults)
+    assert "master1: the VM has booted already" in str(outcome.findings("warn"))
     assert "00-50-56-3f-ff-ff" in simulator.settings("master0")[KARGS]
     driver.teardown(description | {"nodes": None})
     assert [simulator.settings(name)["macs"] for name in ("master0", "master1")] == [

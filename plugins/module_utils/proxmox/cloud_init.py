@@ -13,6 +13,8 @@ from .guests import ARGUMENTS, NETWORKS, SETTING, GuestProvider, NetworkArgument
 from .lines import ADDRESS_KEYS, FixedAddress
 from .vm import Vm
 
+RESOLVER_SETTINGS = ("config.nameserver", "config.searchdomain")
+
 
 class CloudInitArguments(NetworkArguments):
     subnets: list[SubnetArgument]
@@ -64,7 +66,10 @@ class CloudInit(GuestProvider):
         if differing:
             names = listed(setting.removeprefix("config.") for setting in differing)
             message = f"{vm} is running, so it keeps what differs from the description: {names}"
-            self.findings.append(warning("platform.address", node["name"], message, "stop it, or set day0_force"))
+            if set(differing) <= set(RESOLVER_SETTINGS):  # verification shows whether its own resolvers still work
+                self.warn("resolvers", node["name"], message, "change them inside the guest, or set day0_force")
+            else:
+                self.findings.append(warning("platform.address", node["name"], message, "stop it, or set day0_force"))
         return {note.setting: note.new for note in self.notes.of(vm.id) if vm.read(note.setting) == note.new}
 
     def _addresses(self, node: VmArgument) -> Iterator[FixedAddress]:

@@ -36,6 +36,7 @@ class SessionOptions(CommonArguments, TlsOptions):
 class PfSense(Router):
     params: SessionOptions
     service: ClassVar[str]
+    housekeeping_kinds = (UNAPPLIED,)
     more_writes: ClassVar[tuple[tuple[str, str], ...]] = ()  # methods and paths, beside those of its entries
 
     @cached_property
