@@ -40,8 +40,10 @@ def take_over_and_tear_down(bench, collections_path, folder):
     if isinstance(bench, HostBench):
         options += ["-i", hosts.INVENTORY]
     if bench.marks == pytest.mark.nodes:
-        peer = node("worker0", "worker", 11) | {"host": "services2"}
+        peer = node("worker0", "worker", 3) | {"host": "services2"}
         description["nodes"] = [description["nodes"][0], peer]  # on the two hosts that are up
+        probed = {"protocol": "tcp", "ports": 10250, "sources": "10.0.0.11", "destinations": "nodes"}
+        description["extra_flows"] = [probed]  # where the bench probes from
 
     released = {"ANSIBLE_COLLECTIONS_PATH": collections_path, "PYTHONPATH": str(CHECKOUT / "tests/lab/python")}
     old = play("provision", folder, "-vv", *options, description=description, environment=released)

@@ -75,7 +75,7 @@ def test_the_network_comes_first_and_the_id_later(network, run):
         "ingressVIPs": ["10.0.0.7", "fd00:10::7"],
         "ingressFloatingIP": resources["public"]["ingress"],
     }
-    acceptance.names(run.verify(description), "vip.floating api")
+    acceptance.names(run.verify(description), "vip.floating api", "warn")
 
     write_metadata(run)
     master, worker = (cloud.boot(name, resources["ports"][name])[0] for name in ("master0", "worker0"))
