@@ -156,7 +156,7 @@ def test_verify_finds_no_fault_on_the_healthy_cluster(run):
 
 def test_teardown_is_refused(run):
     refused = run("teardown", succeeds=False)
-    assert ["the cluster's API answers" in fault for fault in refused.faults] == [True]
+    assert ["the cluster is up" in fault for fault in refused.faults] == [True]
     assert refused.changed == 0
     assert logs(WORKER1).stdout == "worker1 is up\n"
 
