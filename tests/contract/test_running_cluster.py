@@ -47,7 +47,7 @@ def test_running_cluster_keeps_its_masters_addresses(bench, running):
     assert "the cluster is up" in driver.refused(mistyped)
 
     moved = {f"master{index}": {"ip": f"10.0.0.{40 + index}"} for index in range(3)}
-    copied = changed(description, **moved) | {"endpoints": {"api": "10.0.0.44", "ingress": "10.0.0.44"}}
+    copied = changed(description, **moved) | {"endpoints": bench.description(second=True)["endpoints"]}
     assert "the cluster is up" in driver.refused(copied)
     assert "the cluster is up" in driver.refused(description | {"nodes": description["nodes"][::3]})
     assert bench.works()

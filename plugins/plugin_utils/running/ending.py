@@ -15,7 +15,7 @@ from ..reporting.run_info import finished
 from ..reporting.summary import counted
 from ..verifying.evidence import Evidence
 from ..verifying.path import Verdict, Walked, capped, verdict_of, walked
-from ..verifying.severity import at_the_end, waits
+from ..verifying.severity import at_the_end, leaves_unproven
 from . import late_manifests, leftover_findings, recording
 from .record import write_record
 from .selection import MOST_NAMED
@@ -87,7 +87,7 @@ def _verdict(state: State, findings: list[Finding], path: list[Walked]) -> Verdi
     if not path and not (state.run.request.only_verifies and state.run.cluster):
         return None
     verdict = verdict_of(path, findings)
-    return "unproven" if verdict == "ready" and any(map(waits, findings)) else verdict
+    return "unproven" if verdict == "ready" and any(map(leaves_unproven, findings)) else verdict
 
 
 def _when_strict(state: State, verdict: Verdict | None, findings: list[Finding]) -> Iterator[Finding]:
@@ -100,7 +100,7 @@ def _when_strict(state: State, verdict: Verdict | None, findings: list[Finding])
         fix = "leave out day0_strict with --check"
     else:
         message = f"the verdict is `unproven`, and this {request.command} passes only with `ready`"
-        fix = "do what the summary gives under `Not seen`, or set day0_strict=false to accept an unproven network"
+        fix = "deal with the warnings and the steps that were not seen, or set day0_strict=false to accept them"
     yield fault(STRICT, request.command, message, fix)
 
 

@@ -12,6 +12,8 @@ LEAVES_A_PATH_OPEN = ("security_groups.bypass",)  # likewise: refusing would lea
 FIXED_BY_PROVISION = ("sysctls.forwarding_manifest",)
 # Work that waits by design: for a VM to be made, for a node to be switched on, or for a later step of a guide.
 WAITS_BY_DESIGN = ("platform.vm", "vip.floating", "security_groups.host", "sysctls.host")
+# An input that affects the install was not understood.
+NOT_UNDERSTOOD = ("input.inventory", "load_balancer.port", "node.address")
 ON_THE_NODES = "the nodes"  # as where a finding was measured from
 
 
@@ -29,6 +31,6 @@ def at_the_end(finding: Finding, command: str) -> Finding:
     return as_verified(finding)
 
 
-def waits(finding: Finding) -> bool:
+def leaves_unproven(finding: Finding) -> bool:
     """Return True if the finding keeps the verdict at `unproven`."""
-    return finding.status == "warn" and finding.check in WAITS_BY_DESIGN
+    return finding.status == "warn" and finding.check in (*WAITS_BY_DESIGN, *NOT_UNDERSTOOD)
