@@ -114,12 +114,13 @@ def test_the_playbook_leads_with_its_verdict_and_strict_wants_it_ready(site, tmp
         return play(playbook, tmp_path, "-i", hosts.INVENTORY, *options, description=described(), **more)
 
     unproven = run("verify", "-e", "day0_strict=true", succeeds=False)
-    assert (unproven.report["verdict"], unproven.faults) == ("unproven", [])
+    assert (unproven.report["verdict"], len(unproven.faults)) == ("unproven", 1)
+    assert "passes only with `ready`" in unproven.faults[0]
     assert "UNPROVEN. verify of okd.example.com: " in unproven.output
     assert "Not checked" not in unproven.output
-    preview = run("rehearse", "--check")
+    preview = run("rehearse", "--check", succeeds=False)
     assert preview.report["verdict"] == "unproven"
-    ready = run("rehearse", "-e", "day0_strict=true")
+    ready = run("rehearse")
     assert "READY. rehearse of okd.example.com: 71 of 71 steps seen working" in ready.output
     assert ready.changed == 0
 

@@ -76,7 +76,7 @@ def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(th
         {"ansible.builtin.assert": {"that": f"{NEW_VARIABLES} == []"}},
     ]
     options = ("-i", hosts.INVENTORY, "--limit", "worker0,worker1,worker2")
-    played = play(site(tmp_path, tasks, serial=2, become=True), tmp_path, *options)
+    played = play(site(tmp_path, tasks, serial=2, become=True), tmp_path, *options, "-eday0_strict=false")
     command = role if role in ("plan", "verify", "rehearse") else "provision"
     for domain in ("okd.example.com", "okd.example.com.test"):
         assert played.output.count(f"{command} of {domain}: ") == 1

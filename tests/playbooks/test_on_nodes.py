@@ -61,14 +61,14 @@ def test_hosts_are_compared_side_by_side_with_one_visit_each(booted, tmp_path):
 
 def test_a_node_that_is_off_waits_and_holds_nothing_up(booted, tmp_path):
     description = described("master0", "worker1", sysctls="host", dns={"provider": "dnsmasq", "host": "services"})
-    played = play("provision", tmp_path, *INVENTORY, description=description)
+    played = play("provision", tmp_path, *UNVERIFIED, description=description)
     pending = [f for f in played.report["findings"] if (f["check"], f["status"]) == ("sysctls.host", "warn")]
     assert [finding["subject"] for finding in pending] == ["worker1"]
     assert Controller().dig("10.0.0.2", "worker1.okd.example.com") == ["10.0.0.21"]
     assert forwards("master0")
 
     found = play("verify", tmp_path, *INVENTORY, succeeds=False, description=description).report["findings"]
-    assert [(f["status"], f["subject"]) for f in found if f["check"] == "sysctls.host"] == [("fail", "worker1")]
+    assert [(f["status"], f["subject"]) for f in found if f["check"] == "sysctls.host"] == [("warn", "worker1")]
 
     (fault,) = play("teardown", tmp_path, *INVENTORY, succeeds=False, description=description).faults
     assert fault.startswith("worker1: it does not answer, so our sysctls settings stay on it")
@@ -108,8 +108,8 @@ def test_a_teardown_without_the_inventory_names_what_stays_and_fails(booted, tmp
     play("provision", tmp_path, *UNVERIFIED, description=description)
     play("plan", tmp_path, description=description)
     faults = play("teardown", tmp_path, description=description, succeeds=False).faults
-    assert [fault.partition(":")[0] for fault in faults] == ["master0", "master0"]
-    assert all(name in str(faults) for name in ("security_groups", "sysctls"))
+    assert [fault.partition(":")[0] for fault in faults] == ["master0", "nftables on master0"]
+    assert "sysctls settings there stay in force" in faults[0]
     assert forwards("master0")
     play("teardown", tmp_path, *INVENTORY, description=description)
     assert hosts.Host("master0").sh("find /etc /var/lib -name '*day0*'") == ""

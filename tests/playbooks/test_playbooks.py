@@ -207,14 +207,14 @@ def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
     description = in_folder(tmp_path, dns={"provider": "dnsmasq", "host": "services"}, probe="services")
     options = ("-i", hosts.INVENTORY, "-e", f"ansible_python_interpreter={services.add_python(CACHE / 'python3.9')}")
 
-    def report(playbook):
-        return play(playbook, tmp_path, *options, description=description, program=program).report
+    def report(playbook, **more):
+        return play(playbook, tmp_path, *options, description=description, program=program, **more).report
 
     shows_stats = {"ANSIBLE_SHOW_CUSTOM_STATS": "1"}
     planned = play("plan", tmp_path, *options, description=description, program=program, environment=shows_stats)
     assert planned.report["plan"]["records"]
     assert re.search(r'RUN: \{\s*"day0_results": \{\s*"okd.example.com"', planned.output)
-    found = report("provision")["findings"]
+    found = report("provision", succeeds=False)["findings"]  # not ready, since this site has no way to a registry
     assert ("dns.reverse", "pass") in [(finding["check"], finding["status"]) for finding in found]
     assert services.dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
     # Here the controller's work, the manifests, comes first. The host's must not inherit that local connection.

@@ -124,6 +124,15 @@ def test_a_teardown_of_manifests_alone_succeeds(driver, tmp_path, where):
     assert not list(tmp_path.glob("openshift/*"))
 
 
+def test_note_of_an_earlier_release_keeps_a_teardown_without_inventory_from_passing(driver, tmp_path):
+    description = cluster(security_groups="nftables")
+    driver.provision(description, inventory=[])
+    (note := tmp_path / "day0-out/okd.example.com/security_groups.on-nodes").touch()
+    assert "stay in force" in driver.refused(description, "teardown", inventory=[], force=True)
+    driver.teardown(description, force=True)
+    assert not note.exists()
+
+
 def test_a_stated_delivery_needs_no_evidence(driver):
     description = cluster(security_groups={"provider": "nftables", "delivery": "machine_config"})
     assert driver.teardown(description, inventory=[]).report["findings"] == []

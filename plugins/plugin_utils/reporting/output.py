@@ -121,13 +121,10 @@ def has_manifests(folder: Path, cluster: Cluster, section: str) -> bool:
     return section in map(Mark(cluster.domain).note_in, first_lines)
 
 
-def note_on_nodes(folder: Path, section: str, *, is_there: bool) -> None:
-    """Unlike manifests/, which any run rewrites, this changes only when the nodes do."""
-    if is_there:
-        write_text(folder / f"{section}.on-nodes", "This was set up over SSH, so its teardown needs the inventory.\n")
-    else:
-        (folder / f"{section}.on-nodes").unlink(missing_ok=True)
+def remove_note_on_nodes(folder: Path, section: str) -> None:
+    (folder / f"{section}.on-nodes").unlink(missing_ok=True)
 
 
 def is_on_nodes(folder: Path, section: str) -> bool:
+    """Return True if release 0.2 noted here that the section was set up over SSH."""
     return (folder / f"{section}.on-nodes").exists()

@@ -38,7 +38,8 @@ def finish(state: State, diff_of: Callable[[Job], str]) -> tuple[Report, list[st
         if plan and path:
             files += output.write_outstanding(run.folder, plan, in_full)
         if plan and not run.request.check_mode:
-            _remember_deliveries(state)
+            if not run.present:
+                _remove_notes_of_earlier_releases(state)
             if run.input_is_sound and run.request.command in ("provision", "teardown"):
                 write_record(run.folder, state.described.cluster, recording.at_the_end(state))
         report = _report(state, findings, path)
@@ -184,17 +185,13 @@ def _not_written(state: State) -> Iterator[ReportedChange]:
             yield from _reported(job, written["result"]["not_written"])
 
 
-def _remember_deliveries(state: State) -> None:
-    """For `_perhaps_on_nodes`, in a later run."""
+def _remove_notes_of_earlier_releases(state: State) -> None:
+    """Remove the note `<section>.on-nodes` once a teardown has cleared the nodes. The record now has its role."""
     run = state.run
-    for name, section in state.described.cluster.sections.items():
-        jobs = [job for job in state.latest if job.section == name and job.host and not job.removes]
-        if not section.delivery_is_inferred or not jobs:
-            continue
-        if run.present and any(job.step == "apply" or _is_settled(job, state) for job in jobs):
-            output.note_on_nodes(run.folder, name, is_there=True)
-        elif not run.present and not run.left_behind and all(_is_settled(job, state) for job in jobs):
-            output.note_on_nodes(run.folder, name, is_there=False)
+    for name in state.described.cluster.sections:
+        jobs = [job for job in state.latest if job.section == name and job.host]
+        if jobs and not run.left_behind and all(_is_settled(job, state) for job in jobs):
+            output.remove_note_on_nodes(run.folder, name)
 
 
 def _perhaps_on_nodes(state: State) -> Iterator[Finding]:
@@ -203,6 +200,8 @@ def _perhaps_on_nodes(state: State) -> Iterator[Finding]:
     for name, section in cluster.sections.items():
         if name not in state.run.request.parts or not (section.as_files and section.delivery_is_inferred):
             continue
+        if any(leftover.placement["section"] == name for leftover in state.leftovers.all):
+            continue  # the record names the nodes
         has_manifests = any(job.section == name for job in state.differing) or output.has_manifests(
             folder, cluster, name
         )
