@@ -168,6 +168,8 @@ class Guard:
         message = f"the cluster is up (it answers at {place}), and this run would {listed(harm, MOST_LISTED)}"
         if self._is_tearing_down:
             fix = f"shut the cluster down first, or {OVERRIDE}"
+        elif not self._harm():
+            fix = f"keep each path open as its own error says, or {OVERRIDE}"
         else:
             fix = f"correct the description (one for another cluster needs its own `name`), or {OVERRIDE}"
         yield fault(CHECK, self.cluster.domain, message, fix)
