@@ -11,11 +11,12 @@ INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 CHOSEN := $(if $(ALL),(slow or not slow),not slow)
 SLOW_PARTS := molecule-kubernetes-firewalld
 # The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := path-rehearse servers-hosts servers-names servers-cloud contract-daemons servers-platforms contract-apis playbooks \
+PARTS := path-rehearse servers-hosts servers-nodes servers-names servers-cloud contract-daemons servers-platforms contract-apis playbooks \
 	path-verify contract-cloud gates contract-nodes contract-proxmox servers-incidents contract-el $(INSTALLS) \
 	molecule-openstack contract-octavia $(filter-out molecule-openstack,$(SCENARIOS)) molecule-yours
 ON_PLATFORMS := $(wildcard $(patsubst %,tests/servers/test_%*,failure_domains nsx opnsense pfsense proxmox router vsphere))
 ON_NAMES := $(patsubst %,tests/servers/test_%.py,active_directory bind_views dns lived_in_resolvers name_servers shared_zones)
+ON_NODES := $(patsubst %,tests/servers/test_%.py,leftovers lived_in_nodes node_paths nodes running_cluster)
 JOBS ?= 6
 
 .PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
@@ -57,7 +58,10 @@ servers-cloud: lab
 	$(PYTEST) tests/servers -m "cloud and $(CHOSEN)"
 
 servers-hosts: lab
-	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" $(addprefix --ignore=,$(ON_NAMES) $(ON_PLATFORMS) tests/servers/test_incidents.py)
+	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" $(addprefix --ignore=,$(ON_NAMES) $(ON_NODES) $(ON_PLATFORMS) tests/servers/test_incidents.py)
+
+servers-nodes: lab
+	$(PYTEST) $(ON_NODES) -m "not cloud and $(CHOSEN)"
 
 servers-names: lab
 	$(PYTEST) $(ON_NAMES) -m "not cloud and $(CHOSEN)"

@@ -171,4 +171,274 @@ releases:
   0.3.0:
     release_date: "2027-01-02"
     changes:
-      release_summary: Safe defaults.
+      release_summary: >-
+        The defaults are safe. A run does not harm a running cluster, closes what the plan does not allow, leaves
+        nothing behind, and fails when the network is not ready. Read the breaking changes, and preview the first run
+        with ``--check --diff``. All stored formats stay at version 1.
+      breaking_changes:
+        - >-
+          ``provision`` exits non-zero when its verdict is ``not_ready``, also for work that another team has not done
+          yet, and ``junit.xml`` then has a failure. To upgrade a pipeline that provisions before that work is done,
+          pass ``--skip-tags verify``, and run ``rehearse`` afterwards.
+        - >-
+          ``rehearse`` fails unless its verdict is ``ready``. To accept ``unproven`` as before, set
+          ``day0_strict=false``.
+        - >-
+          ``provision`` with ``day0_strict=true`` fails if it verifies nothing. Remove ``day0_strict`` from runs with
+          ``--check``, and from those whose tags leave out ``verify``.
+        - >-
+          What would break the install now fails ``provision`` and the roles, after they have done the rest of their
+          work: a VM with the wrong or no MAC, network or address, or with a second, unfiltered NIC on the machine
+          network. An MTU below Ironic's, and an etcd member that the description leaves out, fail ``plan`` too. Correct
+          what the error names.
+        - >-
+          ``verify`` ends ``unproven``, and exits 0, for a VM that does not exist yet, a node that is switched off, or a
+          floating address that waits for the installer. To fail on those as before, set ``day0_strict=true``.
+        - >-
+          While the cluster is up, any change that removes or repoints something that the API, ingress, a master or an
+          etcd member depends on is refused, in ``--check`` too. So is such a change, or a teardown, if no address is
+          known at which to ask. Set ``day0_force=true`` for a change that you intend, and keep ``endpoints.api`` in a
+          description for ``teardown``.
+        - >-
+          In ``phase: running``, a new MAC for a master's VM or port is refused. Set ``phase: install`` if the cluster
+          is not installed yet, or else ``day0_force=true``.
+        - >-
+          A run that logs in to a node is refused if the node has another IP address than the described one. Correct its
+          ``ip``, or set ``day0_force=true`` if the node is about to move.
+        - >-
+          An Octavia load balancer in status ERROR is not replaced while it is ONLINE or DEGRADED. Ask the cloud's
+          operator for a failover, or set ``day0_force=true``.
+        - >-
+          A module refuses a call that would delete objects of an earlier call. Add ``purge: true`` to the tasks that
+          rely on that. Playbooks, roles and ``state: absent`` are not affected.
+        - >-
+          After a section's provider or host changes, a run removes our objects from the old place, or names it and
+          fails, and ``teardown`` fails while our objects remain in a section that is now ``external`` or ``none``. Run
+          ``provision`` once with the description unchanged, which stores where the objects are, and keep the output
+          folder. That run shows one change on each host. To run one section on two providers, give each its own
+          ``day0_output`` and hosts.
+        - >-
+          In ``phase: install``, a manifest that differs from the one that the installer has built from is an error. For
+          a folder that was built with an earlier release, set ``phase: running`` if the cluster is installed, or else
+          run once with ``day0_force=true``. On a running cluster, the first run gives the ``oc apply`` command for each
+          manifest once.
+        - >-
+          An unknown tag fails ``provision`` and ``teardown``, unless another playbook imports them. Correct the tag.
+        - >-
+          Output files follow the umask. If another user reads them, run with a umask that allows it.
+        - >-
+          ``nftables`` and ``firewalld`` apply the plan to NodePorts, hostPorts and containers' published ports by
+          default, and the warning ``security_groups.forwarded`` is gone. Before you upgrade, add ``nodeport-clients``
+          to ``features``, or list the ports that you need in ``extra_flows``, or set
+          ``security_groups.filter_forwarded: false``. The modules' option ``filter_forwarded`` has the same new
+          default.
+        - >-
+          A node with ``nftables`` or ``firewalld`` routes to and from the machine network only for the nodes and the
+          pods, and the plan applies there to all of its addresses, those of LoadBalancer Services included, and to
+          NodePorts on its other interfaces. Check that ``networks.pod`` is the cluster's real range. List other routed
+          traffic in ``extra_flows``, with a range or ``pods`` as its ``destinations``, or set
+          ``security_groups.filter_routed: false``.
+        - >-
+          The node firewalls filter etcd, the kubelet and ports 22623-22624 on every interface. If something uses them
+          through another NIC, add its range to ``extra_flows``.
+        - >-
+          With ``firewalld``, SSH on the machine network's interface is open only to ``networks.admin``. A firewalld
+          that we started no longer lets outside sources use what its default zone opens there. Add those sources to
+          ``networks.admin`` or ``extra_flows``. The provider now always needs the package ``nftables``, and installs
+          it.
+        - >-
+          On a running cluster, the first ``provision`` after the upgrade refuses to close NodePorts, routed traffic or
+          SSH, and names the key that keeps each open. Set those keys, or run once with ``day0_force=true`` to close the
+          paths. That run reloads firewalld once.
+        - >-
+          A node firewall refuses a run whose SSH session ``networks.admin`` does not allow, and removes the rule that
+          an earlier run added for another controller. Add each controller to ``networks.admin``. With ``day0_force``,
+          the controller gets a rule of its own until a run comes from elsewhere.
+        - >-
+          The MachineConfig of ``nftables`` also filters the other NICs, NodePorts and routed traffic, so applying it
+          reboots the nodes once. Nothing on a running cluster refuses it, so first set ``features``, ``extra_flows``,
+          ``filter_forwarded`` or ``filter_routed`` for the traffic that must stay open.
+        - >-
+          ``verify`` fails if a node's firewall was made from another plan, or if a firewall that we manage opens etcd,
+          the kubelet or port 22623 to the world. Run ``provision`` after the upgrade, and narrow or remove the rule
+          that it names.
+        - >-
+          HAProxy allows only the sources in the plan. The API and ingress are for the nodes, ``networks.admin`` and
+          ``networks.clients``. Port 22623 is for the nodes alone, and for ``dhcp.pool`` or the machine network where
+          nodes can appear that are not listed. Before you upgrade, list everyone who uses the API or ingress in
+          ``networks.clients`` (``0.0.0.0/0`` keeps them public). On a running cluster, the first ``provision`` refuses
+          and names each port with the key that keeps it open; set ``day0_force=true`` once to close them.
+        - >-
+          The listeners of Octavia's amphora allow the same sources, in place of the whole machine network. To keep
+          other machines on that network, add it to ``networks.clients``, or set ``day0_force=true`` once on a running
+          cluster.
+        - >-
+          ``verify`` cannot test a listener from a probe host that the plan does not allow on it, and says so. To test
+          port 22623 without ``rehearse``, set ``probe.host`` to the load balancer's host.
+        - >-
+          Where we make dnsmasq listen, it answers only the machine networks, ``networks.admin`` and
+          ``networks.clients``. The run installs ``nftables`` there for this. Add other users, such as a DNS server that
+          forwards the cluster's domain, to ``networks.clients``, or allow udp/53 and tcp/53 to ``dns_server`` in
+          ``extra_flows``. On a running cluster, set ``day0_force=true`` once. Where clusters share a dnsmasq, provision
+          each of them; it stays open until the last.
+        - >-
+          A run refuses to join a Kea subnet that matches clients by client identifier. Add ``"match-client-id": false``
+          to that subnet, or set ``day0_force=true`` to have the run add it. A subnet that was joined before stays as it
+          is.
+        - >-
+          A run refuses to add a DHCP range to a dnsmasq that has ``dhcp-authoritative``, since it would then send NAKs
+          to another server's clients. Remove that option, declare the range yourself, or set ``day0_force=true``.
+        - >-
+          Every DNS provider refuses a new cluster whose domain lies below another cluster's ``*.apps``. Choose another
+          ``base_domain``, or set ``day0_force=true``.
+        - >-
+          pfSense - a run that has something to write is refused while the DHCP server or the resolver has someone
+          else's unapplied changes. Apply or undo them first, or set ``day0_force``. A key without ``page-all`` now
+          needs both ``api-v2-services-dhcp-server-apply-get`` and ``api-v2-services-dns-resolver-apply-get``, so grant
+          the one it lacks.
+        - >-
+          OPNsense - a run that reconfigures Unbound is refused while someone else's address override is saved and not
+          applied. Apply or undo it first, or set ``day0_force``.
+        - >-
+          Proxmox and vSphere - a VM that matches a node only by name is refused if it shows signs of being someone
+          else's, such as another cluster's marker, another fixed IP address, or another network. If it is yours, put
+          its id in the node's ``vm``, as the error says.
+        - >-
+          Proxmox - without ``security_groups`` in the description, no firewall rules are written while the datacenter's
+          firewall is off. Existing rules are still maintained. To prepare rules before you turn it on, state
+          ``security_groups: proxmox``; the verdict is then ``not_ready`` until they are active.
+        - >-
+          Proxmox - changing the cloud-init settings or the MAC of a cloud-init VM that has been started before is
+          refused, in a teardown too, because the VM would get new SSH host keys. Delete VMs that you no longer need, or
+          set ``day0_force``. The check needs ``Sys.Audit`` on ``/nodes``, which the documented role has.
+        - >-
+          Proxmox - turning on the datacenter's firewall, or a NIC's, is refused where it would cut off guests behind
+          the host's NAT. Add the conntrack zone rule that the error quotes, or set ``day0_force`` if the bridge does
+          not use NAT.
+        - >-
+          Proxmox - the firewall does not start to filter the VMs of a running cluster without ``day0_force``. List what
+          else they serve in ``extra_flows`` and set it once, or set ``security_groups: none``.
+        - >-
+          Proxmox - ``dhcp: proxmox`` is refused while the host's firewall would drop the nodes' DHCP requests. Allow
+          udp/67 on the vnet, or set ``day0_force`` if another rule does.
+        - >-
+          A node CSV whose rows or columns cannot be read for sure is an error that names the line. That covers stray
+          quotes, ditto marks, spreadsheet errors, a ``#`` at the start of a first column that is not a node key, and a
+          column such as ``NIC1 MAC`` or ``IP (eth0)`` with no plain ``mac`` or ``ip`` column. To upgrade, run ``plan``
+          and correct the lines that it names. A BMC's column, such as ``MAC (iDRAC)``, is no longer read as the node's,
+          and ``Primary IP`` now is.
+        - >-
+          A ``group_vars``, ``host_vars`` or inventory file that Ansible cannot read is an error, and so is an
+          installer's variable that cannot be evaluated, is not valid, or sets a CNI or a NodePort range that the
+          description lacks. They gave a warning, and the defaults were planned. To upgrade, correct the file, pass the
+          variable with ``-e``, or set the key that the error names.
+        - >-
+          A list of two numbers in ``extra_flows[].ports`` is refused, because ``[80, 8080]`` opened every port between
+          them. To upgrade, write ``"80,8080"`` for the two ports or ``"80-8080"`` for the range.
+        - >-
+          An ``http://`` URL off loopback is refused in every provider, before any credential is sent. That includes
+          OpenStack's ``auth_url`` and catalogue, the Assisted Installer, and PowerDNS, whose own server has no TLS. To
+          upgrade, use an ``https://`` URL, or set ``validate_certs: false`` in that section or module call.
+        - >-
+          NSX, OPNsense, pfSense, PowerDNS and the Assisted Installer now need the ``requests`` library on the machine
+          that runs their modules. To upgrade, run ``pip install -r requirements.txt``.
+        - >-
+          Without ``ca_path``, the OpenStack and Proxmox sessions trust the system's CAs, as the other providers do, in
+          place of the bundle of ``certifi``. They no longer follow a redirect to another server. To upgrade, set
+          ``ca_path`` or ``REQUESTS_CA_BUNDLE`` if the system lacks the CA, and use the URL that the redirect names.
+        - >-
+          On OpenStack with ``infra_id``, TCP ports 22623 and 10250 are open to the nodes' groups, and no longer to the
+          whole machine network. To upgrade a running cluster, list any other machine that needs them in
+          ``extra_flows``, then run ``provision`` once with ``day0_force=true``. A dual-stack cluster needs up to 10
+          more rules of its quota.
+        - >-
+          The MachineConfig for sysctls always writes ``/etc/sysctl.d/zz-day0.conf``, which wins over CoreOS's own
+          files, and no longer ``90-day0.conf``. To upgrade a running cluster, apply the new ``99-day0-*-sysctls.yaml``
+          manifests, which reboots each node once.
+        - >-
+          With several vSphere failure domains, ``cluster.platform`` in ``plan.json`` no longer repeats the first one's
+          ``address``, ``port``, ``datacenter``, ``folder`` and ``network``. To upgrade, read them from
+          ``cluster.platform.failure_domains``.
+        - >-
+          A BIND that the collection starts answers only the machine networks, ``networks.admin`` and
+          ``networks.clients``, for its own zones too. To upgrade a running cluster, list its other users, such as a
+          resolver that forwards to it, in ``networks.clients``, then run ``provision`` once with ``day0_force=true``.
+      security_fixes:
+        - >-
+          With ``firewalld``, SSH was open to every source outside the machine network, whatever ``networks.admin``
+          said.
+        - >-
+          An address that a run had once come from kept SSH on the nodes.
+        - >-
+          A neighbour could route through a node into its other networks, and reach the node's other addresses
+          unfiltered.
+        - >-
+          etcd and the kubelet were open on a node's other NICs.
+        - >-
+          HAProxy let anyone reach the API and ingress, and any machine on the subnet fetch Ignition, past the node
+          firewalls.
+        - >-
+          A dnsmasq that the collection started was an open resolver.
+        - >-
+          One provider's ``validate_certs: false`` could apply to another that ran at the same time, so an API key could
+          be sent to a server whose certificate was not checked. Each provider now has an HTTP session of its own.
+      bugfixes:
+        - >-
+          The last run's report no longer survives a description that cannot be read, a kill or a full disk.
+        - >-
+          Simulated nodes that an interrupted rehearsal has left no longer count as a running cluster.
+        - >-
+          On the routers and NSX, an etcd node's reservation was deleted when its MAC was unknown.
+        - >-
+          An OpenStack port or a load balancer that is replaced is reported as removed and created, and not as updated.
+        - >-
+          Proxmox - the DHCP mapping of a worker that was added later stayed after its removal, and made the teardown
+          fail.
+        - >-
+          Adding or removing a node or a flow changes firewalld as it runs. The reload dropped a running cluster's
+          packets.
+        - >-
+          A wide ``networks.clients``, such as ``0.0.0.0/0``, no longer takes a storage NIC's traffic away from its
+          firewalld zone.
+        - >-
+          A node firewall names the open connections that it may hang, before it writes.
+        - >-
+          A dnsmasq that the collection started keeps its ``listen-address`` and forwarders when someone adds a drop-in.
+        - >-
+          A dnsmasq reservation no longer takes the DNS name of another DHCP client, or of another cluster's node.
+        - >-
+          Proxmox - someone's unapplied vnet no longer blocks a teardown or ``enable_datacenter``.
+        - >-
+          Proxmox - applying SDN no longer activates someone's pending prefix lists and route maps.
+        - >-
+          Proxmox - a VM that started in the last few seconds is no longer taken for a stopped one.
+        - >-
+          Proxmox - a locked guest is refused before the first write, instead of failing midway.
+        - >-
+          Proxmox - an IP filter keeps the guest's IPv6 link-local address under the nftables firewall.
+        - >-
+          pfSense - every write privilege is checked before the first write, so a missing one no longer leaves changes
+          half-written.
+        - >-
+          pfSense - a denial by the API's access list or allowed interfaces is no longer reported as a missing
+          privilege.
+      minor_changes:
+        - >-
+          ``report.json`` has ``run`` and ``removed_nodes``, and the summary names each node whose objects a run
+          removes.
+        - >-
+          An error about an object of another provider or cluster name of this collection gives the command that removes
+          it.
+        - >-
+          installer_manifests, assisted_cluster - new option ``installed``.
+        - >-
+          With ``filter_forwarded`` set to false on a node where kube-proxy uses IPVS, the run says that NodePorts need
+          ``nodeport-clients``.
+        - >-
+          Each listener in ``plan.json`` has ``sources``, and so does the module ``haproxy_listeners``.
+        - >-
+          The HAProxy configuration and the table in ``requests/`` allow the same sources as our own load balancer.
+        - >-
+          proxmox_firewall - new options ``only_if_active``, ``vlan`` and ``node_networks``.
+        - >-
+          proxmox_rules_info - new option ``only_if_active``.

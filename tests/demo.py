@@ -96,7 +96,7 @@ def with_lab() -> None:
     playbook("provision", *inventory)
 
     heading("With the nodes up, and a stand-in for bootstrap")
-    found = playbook("rehearse", *inventory)
+    found = playbook("rehearse", *inventory, "-e", "day0_strict=false")
     show("all was seen but the settings on the absent node", "76 of 77 steps seen working" in found, True)
 
     heading("Tearing down")

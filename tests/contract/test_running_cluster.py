@@ -3,6 +3,7 @@
 import pytest
 from ansible_collections.day0.network.plugins.module_utils import wire
 
+from contract.benches.nodes import NodeBench
 from support.clusters import changed, node
 
 MASTERS = ("10.0.0.10", "10.0.0.11", "10.0.0.12")
@@ -19,13 +20,9 @@ def running(bench, monkeypatch):
         yield alive
 
 
-def without_addresses(description):
-    return {key: value for key, value in description.items() if key not in ("nodes", "networks", "endpoints")}
-
-
 @pytest.mark.only(where=lambda started: not started.feeds_installer)
 def test_running_cluster_is_not_torn_down_without_force(bench, running):
-    driver, short = bench.driver, without_addresses(bench.description())
+    driver, short = bench.driver, bench.for_teardown() | {"endpoints": None}
     running.intersection_update(MASTERS[2:])  # the load balancer and two masters are down
     for description in (bench.description(), short):
         assert "it answers at 10.0.0.12 port 6443" in driver.refused(description, "teardown")
@@ -47,6 +44,8 @@ def test_running_cluster_keeps_its_masters_addresses(bench, running):
     assert "the cluster is up" in driver.refused(mistyped)
 
     moved = {f"master{index}": {"ip": f"10.0.0.{40 + index}"} for index in range(3)}
+    if isinstance(bench, NodeBench):  # the run logs in to this one, and would refuse its address for that reason
+        del moved["master0"]
     copied = changed(description, **moved) | {"endpoints": bench.description(second=True)["endpoints"]}
     assert "the cluster is up" in driver.refused(copied)
     assert "the cluster is up" in driver.refused(description | {"nodes": description["nodes"][::3]})

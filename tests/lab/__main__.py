@@ -14,7 +14,9 @@ from .shell import LabError
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab")
-    parser.add_argument("command", choices=("check", "build", "enter", "init", "hosts", "nodes", "cloud", "stop"))
+    parser.add_argument(
+        "command", choices=("check", "build", "enter", "init", "hosts", "nodes", "resolver", "cloud", "stop")
+    )
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     options = parser.parse_args()
     if options.command == "check" and (reason := sandbox.obstacle()):
@@ -30,6 +32,9 @@ def main() -> int:
         hosts.start(options.arguments)
     elif options.command == "nodes":
         node.start(options.arguments)
+    elif options.command == "resolver":
+        address, *names = options.arguments
+        hosts.use_resolver(address, *map(hosts.Host, names))
     elif options.command == "cloud":
         servers.start()
         servers.start_octavia()

@@ -28,7 +28,7 @@ def test_an_etcd_member_is_not_dropped_from_a_running_cluster(services, driver, 
     with_etcd["nodes"][3]["etcd"] = True
     driver.provision(with_etcd)
     wait_for("the balancer", lambda: who_answers("10.0.0.2"))
-    assert "would drop the etcd member worker0.okd.example.com" in driver.refused(plain)
+    assert "would drop the etcd member worker0" in driver.refused(plain)
     with_etcd["nodes"].append(node("worker1", "worker", 21))
     assert driver.provision(with_etcd).changes
 
@@ -52,8 +52,8 @@ def test_the_api_goes_round_the_members_that_are_ready(services, driver, plug):
     assert "would drop the master master2" in driver.refused(
         balanced(nodes=[*description["nodes"][:2], node("m9", "master", 19)])
     )
-    assert "API answers at 10.0.0.2" in driver.refused(balanced(), "teardown")
-    assert driver.teardown(balanced(), check=True).changes
+    assert "it answers at 10.0.0.2 port 6443" in driver.refused(balanced(), "teardown")
+    assert driver.teardown(balanced(), check=True, force=True).changes
     driver.teardown(balanced(), force=True)
     assert who_answers("10.0.0.2") is None
 

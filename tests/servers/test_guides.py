@@ -48,6 +48,7 @@ def site(services, tmp_path):
 
 
 def test_plain_hosts(services, plug, tmp_path):
+    hosts.use_resolver(services.ip)
     (played,) = Reader("hosts.md", tmp_path, NEWEST).follow()
     assert {"dhcp.offer", "dns.reverse", "load_balancer.pool"} <= played.passed
     assert plug(mac="52:54:00:00:00:10").lease()["hostname"] == "master0"
@@ -55,6 +56,7 @@ def test_plain_hosts(services, plug, tmp_path):
 
 def test_proxmox(services, site, plug, tmp_path):
     site("192.168.10", "pve.home.example", "192.168.1.5")
+    hosts.use_resolver("192.168.10.2")
     pve = proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
     for number, name in enumerate(NODES):
         pve.add_vm(109 + number, name, net0=f"virtio=BC:24:11:00:00:0{number},bridge=vmbr0")
@@ -74,6 +76,7 @@ def test_proxmox(services, site, plug, tmp_path):
 @pytest.mark.slow
 def test_vsphere(services, site, tmp_path):
     site("192.0.2", "vcenter.example.com", "203.0.113.5")
+    hosts.use_resolver("192.0.2.2")
     simulator = vcenter.VCenter(
         port=443, certificate=authority.issue(tmp_path / "vcenter-ca.pem", "vcenter.example.com")
     )

@@ -285,10 +285,11 @@ def test_with_every_target_silent_it_says_each_cause_once(site, driver):
     assert "master0 names: DNS: no resolver answers, so no name was looked up" in outcome.steps("not_seen")
 
 
-def test_provision_only_warns_of_what_is_not_its_own(site, driver):
+def test_provision_fails_on_a_missing_record_that_another_team_serves(site, driver):
     site.serve(old="api-int.", new="api-in.")
-    outcome = driver.provision(installing(), sections=["dns", "verify"])
-    names(outcome, "api-int.okd.example.com with NXDOMAIN", "warn")
+    outcome = driver.attempt("provision", installing(), sections=["dns", "verify"])
+    names(outcome, "api-int.okd.example.com with NXDOMAIN")
+    assert outcome.verdict == "not_ready"
 
 
 ON_PAPER = {
@@ -334,7 +335,7 @@ def test_i13_i43_i44_on_vsphere(lab, driver):
     assert "vmxnet3" not in str(on_coreos.findings("warn"))
     outcome = driver.verify(cluster(platform=simulator.platform, distribution="k3s"))
     names(outcome, "master0: from hardware version 14, vmxnet3's tunnel offload", "warn")
-    names(outcome, "master1, master2, worker0: no such VM exists yet")
+    names(outcome, "master1, master2, worker0: no such VM exists yet", "warn")
     simulator.stop()
 
 

@@ -135,7 +135,7 @@ def test_a_cluster_that_the_controller_cannot_reach_is_still_guarded(boot, drive
     driver.provision(description)
     serve_api(master := plug("10.0.0.11/24"), "master1")
     master.run("ip", "route", "add", "blackhole", hosts.GATEWAY)
-    assert "API answers at 10.0.0.11, asked from services" in driver.refused(description, "teardown")
+    assert "answers at 10.0.0.11 port 6443, asked from services" in driver.refused(description, "teardown")
     master.run("ip", "link", "set", "eth0", "down")
     assert driver.teardown(description).changes
 

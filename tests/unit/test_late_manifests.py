@@ -67,6 +67,22 @@ def test_running_cluster_gets_each_command_once(driver, folder, tmp_path):
     assert "oc delete machineconfig 99-day0-master-chrony" in commands(driver.provision(described("running", None)))[0]
 
 
+def test_running_cluster_gets_the_command_after_the_installers_folder_has_left_the_description(driver, folder):
+    driver.provision(described("install"))
+    for ntp, expected in (("10.0.0.1", 0), ("10.0.0.7", 1), ("10.0.0.7", 0)):
+        outcome = driver.provision(described("running", ntp, manifests=None))
+        assert len(commands(outcome)) == expected
+        assert "not yet delivered" not in str(outcome.findings("warn"))
+
+
+def test_running_cluster_without_a_record_is_compared_with_the_installers_folder(driver, folder, tmp_path):
+    driver.provision(described("install"))
+    build(folder)
+    for ntp, expected in (("10.0.0.1", 0), ("10.0.0.7", 1)):
+        shutil.rmtree(tmp_path / "day0-out")
+        assert len(commands(driver.provision(described("running", ntp)))) == expected
+
+
 def test_assisted_installer_follows_the_same_rule(driver):
     service = assisted.AssistedService().start()
     try:

@@ -102,7 +102,7 @@ def test_each_run_names_what_follows_it(driver, tmp_path):
     assert ends(driver.provision(cluster(dns="external")))[1].startswith(
         "our part is done. Pending with others, or by hand: dns."
     )
-    assert ends(driver.provision(cluster(cni="antrea", sysctls=None, dns="external")))[1].startswith(
+    assert ends(driver.provision(cluster(phase="install", cni="antrea", sysctls=None, dns="external")))[1].startswith(
         "deliver the files"
     )
 

@@ -50,7 +50,7 @@ class Files:
     render: Callable[[Plan], dict[str, str]]  # by path below that folder
     undelivered: Callable[[Plan, str], Iterable[Finding]]  # what to say of a section when no module takes them on
     carrier: Callable[[Cluster], Module | None] = lambda cluster: None
-    mark_names_section: bool = True
+    are_manifests: bool = True  # and not fixed addresses. Their marker names the section
 
 
 @dataclass(frozen=True)

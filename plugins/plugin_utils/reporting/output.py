@@ -103,9 +103,7 @@ def _write_manifests(folder: Path, plan: Plan) -> bool:
     mark = Mark(plan.cluster.domain)
     wanted = {}
     for name, section in plan.cluster.sections.items():
-        first_line = (
-            mark.noting(name) if section.descriptor.files and section.descriptor.files.mark_names_section else mark
-        )
+        first_line = mark.noting(name) if section.descriptor.files and section.descriptor.files.are_manifests else mark
         for file, text in plan.files_of(name).items():
             wanted[folder / "manifests" / file] = files.marked(first_line, text.splitlines())
     for path in folder.glob("manifests/**/*"):

@@ -10,33 +10,64 @@ from typing import TYPE_CHECKING
 from ...module_utils.findings import Finding, listed, warning
 from ...module_utils.marks import short_hash
 from ..jobs import facts_of
+from ..providers.registry import MODULES
 
 if TYPE_CHECKING:
     from .state import State
 
 REMOVED = ""  # in place of a checksum
+KNOWN = "known"  # under `<section>/`: the record lists all of this section's manifests, which may be none
 
 
-def to_announce(state: State) -> dict[str, str]:
-    """Return the checksum of each manifest that the cluster lacks and no run has announced, by `<section>/<name>`."""
-    announced, pending = state.run.record["announced_manifests"], {}
-    for job in state.run.comparisons:
-        undelivered = facts_of(state.answers, job).get("undelivered_manifests")
-        if undelivered is None:
-            continue
-        wanted = state.plan.files_of(job.section)
-        # One that was announced earlier counts as applied, so going back to the installer's text is a change too.
-        earlier = [key.partition("/")[2] for key in announced if key.partition("/")[0] == job.section]
-        for name in dict.fromkeys([*undelivered, *earlier]):
-            checksum = short_hash(wanted[name], 16) if name in wanted else REMOVED
-            if announced.get(f"{job.section}/{name}") != checksum:
-                pending[f"{job.section}/{name}"] = checksum
+def _sections(state: State) -> list[str]:
+    """Return the chosen sections whose work is in OpenShift manifests."""
+    cluster, run = state.plan.cluster, state.run
+    if not run.present or not cluster.is_openshift or run.request.command != "provision":
+        return []
+    chosen = (section for name, section in cluster.sections.items() if name in run.request.parts and section.as_files)
+    return [section.name for section in chosen if section.descriptor.files and section.descriptor.files.are_manifests]
+
+
+def _checksums(state: State, section: str) -> dict[str, str]:
+    return {f"{section}/{name}": short_hash(text, 16) for name, text in state.plan.files_of(section).items()}
+
+
+def to_record(state: State) -> dict[str, str]:
+    """Return the checksum of each manifest that the cluster counts as having after this run, by `<section>/<name>`."""
+    sections = _sections(state)
+    recorded = state.run.record["manifests"]
+    checksums = {key: checksum for key, checksum in recorded.items() if key.partition("/")[0] not in sections}
+    for section in sections:
+        checksums |= _checksums(state, section)
+    return checksums | {f"{section}/": KNOWN for section in sections}
+
+
+def _to_announce(state: State) -> dict[str, str]:
+    """Return the checksum of each manifest that a running cluster lacks, and that no run has announced."""
+    recorded = state.run.record["manifests"]
+    pending: dict[str, str] = {}
+    for section in _sections(state) if state.plan.cluster.phase == "running" else ():
+        wanted = _checksums(state, section)
+        if f"{section}/" in recorded:
+            earlier = [key for key in recorded if key.partition("/")[0] == section and key != f"{section}/"]
+            differing = [key for key in dict.fromkeys([*wanted, *earlier]) if wanted.get(key) != recorded.get(key)]
+        else:
+            differing = _differing_from_the_installers(state, section)
+        pending |= {key: wanted.get(key, REMOVED) for key in differing}
     return pending
+
+
+def _differing_from_the_installers(state: State, section: str) -> list[str]:
+    """Return the manifests that the installer did not get. If the description names no installer, any may be one."""
+    for job in state.run.comparisons:
+        if job.section == section and MODULES[job.name].feeds_installer:
+            return [f"{section}/{name}" for name in facts_of(state.answers, job).get("undelivered_manifests", ())]
+    return list(_checksums(state, section))
 
 
 def findings(state: State) -> Iterator[Finding]:
     commands_by_section: dict[str, dict[str, str]] = {}
-    for key, checksum in to_announce(state).items():
+    for key, checksum in _to_announce(state).items():
         section, __, name = key.partition("/")
         if checksum != REMOVED:
             command = f"oc apply -f {shlex.quote(str(state.run.folder / 'manifests' / name))}"
@@ -47,8 +78,8 @@ def findings(state: State) -> Iterator[Finding]:
         commands_by_section.setdefault(section, {})[name] = command
     for section, commands in commands_by_section.items():
         message = (
-            "these manifests differ from those that the cluster was installed with. Applying a MachineConfig reboots "
-            "the nodes of its pool, one after another. Later runs do not repeat this"
+            "the running cluster is not known to have these manifests as they are now. Applying a MachineConfig "
+            "reboots the nodes of its pool, one after another. Later runs do not repeat this"
         )
         fix = "\n".join(["when the nodes may reboot, run:", *commands.values()])
         yield warning(f"{section}.apply", listed(commands), message, fix)

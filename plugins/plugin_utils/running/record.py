@@ -31,7 +31,7 @@ class Record(TypedDict):
     api_addresses: list[str]
     api_ports: list[int]
     load_balancer_sources: list[str]  # the ranges from which the load balancer connects to the masters
-    announced_manifests: dict[str, str]  # by file name, the checksum of the text that a run said to apply
+    manifests: dict[str, str]  # the checksums of those that were delivered, or that a run said to apply
 
 
 def empty_record() -> Record:
@@ -42,7 +42,7 @@ def empty_record() -> Record:
         api_addresses=[],
         api_ports=[],
         load_balancer_sources=[],
-        announced_manifests={},
+        manifests={},
     )
 
 
@@ -64,7 +64,7 @@ def read_record(folder: Path, cluster: Cluster) -> Record:
             api_addresses=stored["api_addresses"],
             api_ports=stored["api_ports"],
             load_balancer_sources=stored["load_balancer_sources"],
-            announced_manifests=stored["announced_manifests"],
+            manifests=stored["manifests"],
         )
     except (FileNotFoundError, NotADirectoryError):
         return empty_record()

@@ -64,7 +64,7 @@ def _add_the_cluster(record: Record, state: State) -> None:
     record["api_addresses"] = list(dict.fromkeys(str(each) for each in addresses if each not in (None, "auto")))
     record["api_ports"] = [endpoints.api_port]
     record["load_balancer_sources"] = list(state.plan.parties.get("load_balancer", ()))
-    record["announced_manifests"] = {**record["announced_manifests"], **late_manifests.to_announce(state)}
+    record["manifests"] = late_manifests.to_record(state)
 
 
 def _has_objects(job: Job, state: State) -> bool:

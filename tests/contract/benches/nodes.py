@@ -125,7 +125,9 @@ class Sysctls(NodeBench):
 
     def description(self, *, second=False, extra=False, workers=1):
         more = {"net.core.somaxconn": 7777} if extra else {}
-        return cluster(second=second, workers=workers, cni="antrea", sysctls={"provider": "host", "extra": more})
+        description = cluster(second=second, workers=workers, cni="antrea", sysctls={"provider": "host", "extra": more})
+        description["nodes"][0]["ip"] = "10.0.0.10"  # both clusters have this host
+        return description
 
     def _live(self, name):
         return self.host.sh(f"sysctl -n {name}").strip()

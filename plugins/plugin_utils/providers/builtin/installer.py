@@ -62,6 +62,8 @@ def undelivered(plan: Plan, section: str) -> Iterator[Finding]:
     if not names:
         yield passed(f"{section}.manifests", section, "this cluster needs no kernel setting")
         return
+    if plan.cluster.is_openshift and plan.cluster.phase == "running":
+        return  # the run gives the commands that apply them, once
     fix = "copy them to the installer's openshift/ folder, or set `manifests`"
     if not plan.cluster.is_openshift:
         fix = "pass it to `talosctl gen config --config-patch`"

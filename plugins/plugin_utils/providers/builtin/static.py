@@ -113,7 +113,7 @@ PROVIDERS = (
     Descriptor(
         "dhcp",
         "static",
-        files=Files(files, _undelivered, mark_names_section=False),
+        files=Files(files, _undelivered, are_manifests=False),
         takes=("vlan_parent", "bonding"),
         node_takes=("bond_macs", "vlan_parent"),
         network_takes=("node_vlan",),
