@@ -224,6 +224,7 @@ releases:
           manifest once.
         - >-
           An unknown tag fails ``provision`` and ``teardown``, unless another playbook imports them. Correct the tag.
+          ``day0_state=absent``, which only the roles take, fails the playbook ``provision``. Run ``teardown`` instead.
         - >-
           Output files follow the umask. If another user reads them, run with a umask that allows it.
         - >-

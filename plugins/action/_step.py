@@ -66,6 +66,13 @@ class ActionModule(RunTask):
             problems.append(fault(STRICT, "day0_strict", message, "select the tag `verify` too, or remove day0_strict"))
         if arguments.get("is_playbook") and command in ("provision", "teardown"):
             problems += tags.unknown_tags(command, arguments["parts"], self.variables)
+        if (
+            arguments.get("is_playbook")
+            and command == "provision"
+            and self.evaluated("day0_state", problems) == "absent"
+        ):
+            message = "day0_state is for the roles, and this playbook would create what `absent` asks to remove"
+            problems.append(fault("input.value", "day0_state", message, "run day0.network.teardown instead"))
         if request.command != "plan":
             problems += self.unusable_credentials()
         if arguments.get("is_playbook") and self.variables.get("ansible_limit"):
@@ -74,14 +81,14 @@ class ActionModule(RunTask):
 
         def new_run() -> Run:
             here, description = Path.cwd(), located(source, self.variables)
-            info = start(request, description, here)
+            started = start(request, description, here)
             if source is None and problems:
-                return refused(request, here, info, *problems)
+                return refused(request, here, started, *problems)
             try:
                 inventory, vault = Inventory.of_play(self.variables), vault_of(self._loader)
-                return begin(request, info, description, here, inventory, vault, problems)
+                return begin(request, started, description, here, inventory, vault, problems)
             except AnsibleError as error:
-                return refused(request, here, info, self.not_evaluated("the inventory", error))
+                return refused(request, here, started, self.not_evaluated("the inventory", error))
 
         purpose = [self._play._uuid, request.command, request.parts, request.check_mode, source]
         journal = self.runs.join(short_hash(json.dumps(purpose, default=str), 32), self._caller, self._batch, new_run)

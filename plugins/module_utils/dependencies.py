@@ -21,13 +21,24 @@ IP_ADDRESS = "IP address"  # from a reservation, a port, or the settings of a VM
 RESERVED_MAC = "reserved MAC address"
 NIC_MAC = "MAC address"  # of the NIC itself, to which an installed node's network profile is bound
 POINTER = "PTR record"
-BACKEND = "load balancer backend"
+BACKEND, INGRESS_BACKEND = "load balancer backend", "ingress backend"
 NETWORK = "network"  # the bridge or VLAN of its NIC
 VM_SETTING = "VM setting"
 ROLE = "role"
 # The subject of this one is a node's name or, where the firewall knows no names, its IP address.
 FIREWALL_ENTRY = "firewall entry"
-OF_A_NODE = (IP_ADDRESS, RESERVED_MAC, NIC_MAC, POINTER, BACKEND, NETWORK, VM_SETTING, ROLE, FIREWALL_ENTRY)
+OF_A_NODE = (
+    IP_ADDRESS,
+    RESERVED_MAC,
+    NIC_MAC,
+    POINTER,
+    BACKEND,
+    INGRESS_BACKEND,
+    NETWORK,
+    VM_SETTING,
+    ROLE,
+    FIREWALL_ENTRY,
+)
 
 RECORD = "DNS record"  # the subject is the record's name
 LISTENER = "load balancer listener"  # the subject is a service such as tcp/6443, and the value an IP address
@@ -122,8 +133,7 @@ def of_listener(address: str, port: int) -> Dependency:
 
 
 def of_backend(node: str, address: str, port: int) -> Dependency:
-    """Describe a pool member. A master in an ingress pool serves there as any worker would, and may leave it."""
-    return Dependency(BACKEND, node, address, WORKER if port in INGRESS_PORTS else "")
+    return Dependency(INGRESS_BACKEND if port in INGRESS_PORTS else BACKEND, node, address)
 
 
 def of_firewall_group(role: str, addresses: Iterable[str]) -> Iterator[Dependency]:

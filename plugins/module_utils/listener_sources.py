@@ -33,3 +33,11 @@ def report_closed_sources(
             " to close it, list its users there and set day0_force once"
         )
     provider.report_disruption("closes", f"{listed(addresses)} tcp/{port}", message, fix)
+
+
+def announce_closed_sources(provider: Provider, port: int, before: Sequence[str], after: Sequence[str]) -> None:
+    """Name the ranges that lose a listener because the description no longer lists them."""
+    closed = not_covered(before, after)
+    if closed:
+        message = f"The load balancer allows {listed(closed)} now, and this run closes the port to them"
+        provider.announce_closing(f"tcp/{port}", message, "to keep it open, add them to `networks.clients`")

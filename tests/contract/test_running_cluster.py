@@ -26,7 +26,7 @@ def test_running_cluster_is_not_torn_down_without_force(bench, running):
     running.intersection_update(MASTERS[2:])  # the load balancer and two masters are down
     for description in (bench.description(), short):
         assert "it answers at 10.0.0.12 port 6443" in driver.refused(description, "teardown")
-    assert "would tear down" in driver.refused(short, "teardown", check=True)
+    assert "would tear down its" in driver.refused(short, "teardown", check=True)
 
     # With a new output folder, the provider's own objects tell where to ask, or else there is no address.
     (bench.folder / "day0-out/okd.example.com/state/okd.example.com.json").unlink()
@@ -96,3 +96,15 @@ def test_running_cluster_stays_open_to_its_load_balancer(bench, running):
     bench.driver.provision(behind("192.0.2.7", "10.0.0.2"))
     assert "the firewall rule for tcp/6443 from 192.0.2.7" in bench.driver.refused(behind("192.0.2.77", "10.0.0.2"))
     assert bench.driver.provision(behind("192.0.2.0/28", "10.0.0.2")).changes
+
+
+@pytest.mark.only(where=lambda started: started.section == "load_balancer")
+def test_running_cluster_keeps_its_last_ingress_backend_while_that_serves(bench, monkeypatch):
+    bench.driver.provision(bench.description())
+    serving = {(address, 6443) for address in MASTERS} | {("10.0.0.20", 443)}
+    with monkeypatch.context() as patched:
+        patched.setattr(wire, "speaks_tls", lambda host, port, _: (host, port) in serving)
+        without_workers = bench.description(workers=0)
+        assert "remove every backend that serves ingress now (10.0.0.20)" in bench.driver.refused(without_workers)
+        serving.add(("10.0.0.10", 443))  # the routers have moved to a master
+        assert bench.driver.provision(without_workers).report["removed_nodes"] == ["worker0"]

@@ -41,6 +41,12 @@ def test_strict_run_without_verification_fails(lab, tmp_path, option):
     played = play("provision", tmp_path, option, "-e", "day0_strict=true", description=cluster(), succeeds=False)
     assert "day0_strict asks for the verdict `ready`" in played.faults[0]
     assert has_failure(played)
+    assert "FAILED. provision of" in played.output
+
+
+def test_provision_refuses_the_roles_variable_for_removal(lab, tmp_path):
+    played = play("provision", tmp_path, "-e", "day0_state=absent", description=cluster(), succeeds=False)
+    assert "run day0.network.teardown instead" in played.faults[0]
 
 
 @pytest.mark.parametrize(

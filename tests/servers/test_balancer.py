@@ -93,6 +93,13 @@ def test_each_listener_allows_only_the_sources_in_the_plan(services, driver, plu
     assert open_ports(Controller(), hosts.OUTSIDE) == [443]
 
 
+def test_clients_that_lose_the_load_balancer_are_named_and_a_removed_worker_is_not(services, driver):
+    driver.provision(balanced(workers=2, networks={"clients": "203.0.113.0/24"}))
+    assert "closes" not in str(driver.provision(balanced(networks={"clients": "203.0.113.0/24"})).findings("warn"))
+    warnings = str(driver.provision(balanced()).findings("warn"))
+    assert "tcp/6443: The load balancer allows 203.0.113.0/24 now" in warnings
+
+
 def test_hundreds_of_sources_fit_in_the_configuration(services, driver):
     driver.provision(balanced(networks={"clients": [f"192.0.2.{number}" for number in range(1, 255, 2)]}))
     assert services.sh("systemctl is-active day0-haproxy-okd.example.com").strip() == "active"

@@ -43,7 +43,7 @@ def test_server_on_the_former_host_is_removed(boot, plug, driver, knows_from):
     moved = kubernetes(dhcp=on("dnsmasq", "services2"), **keys)
     preview = driver.provision(moved, check=True)
     assert (preview.writes, "services" in {change["host"] for change in preview.changes}) == (0, True)
-    driver.provision(moved)
+    assert driver.provision(moved).report["removed_nodes"] == []
     assert old.sh(OUR_FILES) == ""
     assert old.run("systemctl", "is-active", "dnsmasq", check=False).returncode != 0
     assert plug(mac="52:54:00:00:00:11").lease()["ip"] == "10.0.0.11"

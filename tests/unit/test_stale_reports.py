@@ -43,6 +43,13 @@ def test_unreadable_description_invalidates_its_own_report_and_no_other(driver, 
     assert report_in(tmp_path / "day0-out/other.example.com") == other
 
 
+def test_another_cluster_described_at_the_same_path_keeps_its_reports(driver, tmp_path):
+    run_file(driver, "cluster.yml", json.dumps(cluster()))
+    before = {path: path.read_text() for path in (tmp_path / OUT).glob("*.*")}
+    run_file(driver, "cluster.yml", json.dumps(cluster(name="other")))
+    assert {path: path.read_text() for path in (tmp_path / OUT).glob("*.*")} == before
+
+
 def test_killed_run_leaves_a_failed_report(driver, tmp_path):
     (tmp_path / "install").mkdir()
     driver.provision(cluster())

@@ -20,6 +20,8 @@ def verdict_in_words(report: Report) -> str:
         return VERDICTS[report["verdict"]]
     if _has_errors(report):
         return "Failed" if report["command"] == "teardown" else "Not ready"
+    if with_status(report, "fail"):
+        return "Failed"
     if report["command"] == "plan":
         return "Sound on paper"
     if report["check_mode"]:

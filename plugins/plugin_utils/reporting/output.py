@@ -20,6 +20,7 @@ from .page import page
 from .report import Report
 from .requests import outstanding_requests, requests_for
 
+REPORTS, CHANGES = ("report.json", "junit.xml", "report.html"), "changes.diff"
 INSTALL_CONFIG = "install-config.platform.yaml"
 
 
@@ -42,10 +43,10 @@ def write_plan(folder: Path, plan: Plan) -> None:
 
 
 def remove_reports(folder: Path, *, with_changes: bool) -> None:
-    for name in ("report.json", "junit.xml", "report.html"):
+    for name in REPORTS:
         (folder / name).unlink(missing_ok=True)
     if with_changes:
-        (folder / "changes.diff").unlink(missing_ok=True)
+        (folder / CHANGES).unlink(missing_ok=True)
 
 
 def write_report_data(folder: Path, report: Report) -> None:
@@ -84,8 +85,8 @@ def write_outstanding(folder: Path, plan: Plan, findings: Sequence[Finding]) -> 
 
 def write_changes(folder: Path, diff: str) -> list[str]:
     """Empty when nothing changed, so that no earlier run's is taken for this one's."""
-    write_text(folder / "changes.diff", diff)
-    return [str(folder / "changes.diff")] if diff else []
+    write_text(folder / CHANGES, diff)
+    return [str(folder / CHANGES)] if diff else []
 
 
 def _write_requests(folder: Path, texts: Mapping[str, str]) -> bool:

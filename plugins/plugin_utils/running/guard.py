@@ -53,8 +53,8 @@ class Guard:
         if self.state.run.request.force:
             return False
         losses = self.losses
-        may_harm = losses.essential or losses.of_possible_masters or losses.brings_bootstrap_back or self._disruptions
-        return self._is_tearing_down or bool(may_harm)
+        is_certain = self._is_tearing_down or losses.essential or losses.brings_bootstrap_back or self._disruptions
+        return bool(is_certain or losses.of_possible_masters or losses.replaced_ingress_pools)
 
     @cached_property
     def jobs(self) -> Wave:
@@ -111,6 +111,8 @@ class Guard:
         servers = list(self._signs_of_life)
         if any(loss.role == INGRESS for loss in self.losses.essential):
             servers += [(address, HTTPS_PORT) for address in self._addresses_by_role[INGRESS]]
+        for pool in self.losses.replaced_ingress_pools:
+            servers += [(address, HTTPS_PORT) for address in (*pool.old_addresses, *pool.new_addresses)]
         return AskApi(servers=servers, seconds=TIMEOUT)
 
     def findings(self) -> Iterator[Finding]:
@@ -143,7 +145,8 @@ class Guard:
     def _harm(self) -> list[str]:
         """Say what the run would do to the cluster, as words that follow `would`."""
         if self._is_tearing_down:
-            return ["tear down its network"]
+            sections = dict.fromkeys(job.section for job in self.state.differing)
+            return [f"tear down its {', '.join(sections)}"]
         alive = {address for address, __ in self._answering}
         harmful = [loss for loss in self.losses.essential if not self._is_repair(loss)]
         harmful += [loss for loss in self.losses.of_possible_masters if loss.dependency.address in alive]
@@ -153,6 +156,12 @@ class Guard:
                 harm.append(f"remove {self.state.label_of_leftover(loss.job)}, which serves it now")
             else:
                 harm.append(str(loss))
+        serving = {address for address, port in self._answering if port == HTTPS_PORT}
+        for old, new in self.losses.replaced_ingress_pools:
+            if serving.intersection(old) and serving.isdisjoint(new):
+                harm.append(
+                    f"remove every backend that serves ingress now ({listed(sorted(serving.intersection(old)))})"
+                )
         if self.losses.brings_bootstrap_back:
             harm.append("bring the bootstrap node back")
         return list(dict.fromkeys(harm))

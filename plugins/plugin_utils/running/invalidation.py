@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,23 @@ def invalidate(folder: Path, command: Command, check_mode: bool, run: RunInfo) -
     message = "this run has started and has not finished: it is still running, was stopped, or could not read its input"
     unfinished = fault("platform.unfinished", command, message, "see the output of the run, and run it again")
     output.write_report_data(folder, make_report(command, check_mode, run, None, [unfinished], [], [], []))
+
+
+def copies_of_reports(folders: Iterable[Path]) -> dict[Path, str]:
+    """Return the text of each report file in these folders, by its path."""
+    copies = {}
+    for path in (folder / name for folder in folders for name in (*output.REPORTS, output.CHANGES)):
+        with suppress(OSError):
+            copies[path] = path.read_bytes().decode(errors="surrogateescape")
+    return copies
+
+
+def restore(copies: Mapping[Path, str], *, except_in: Path) -> None:
+    """Put back the reports that turned out to be another cluster's, whose description once had the same path."""
+    for path, text in copies.items():
+        if path.parent != except_in:
+            with suppress(OSError):
+                output.write_text(path, text)
 
 
 def folders_with_reports_of(description: str | None, here: Path, *, or_unknown: bool) -> list[Path]:

@@ -141,7 +141,10 @@ def _in_the_way(leftovers: Leftovers) -> Iterator[Finding]:
         for group in _by_command(found):
             if owner == leftovers.cluster.domain:
                 message = f"what is in the way is our own: an earlier run set up {_labels(group)} for this cluster"
-                fix = f"remove it first, by running this {USUAL_OPTIONS}:"
+                fix = (
+                    "remove it first. The section is then down until the next provision, so a running cluster needs "
+                    f"day0_force=true. Run this {USUAL_OPTIONS}:"
+                )
             else:
                 message = f"what is in the way is our own: this collection made it for the cluster {owner}"
                 fix = (

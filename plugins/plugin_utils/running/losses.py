@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import ip_network
+from typing import NamedTuple
 
 from ...module_utils import dependencies
 from ...module_utils.addresses import as_address
@@ -59,6 +60,16 @@ class Loss:
         if self.replacements and self.dependency.kind != dependencies.FIREWALL_ENTRY:
             return f"change {self.dependency} to {', '.join(each.value for each in self.replacements)}"
         return f"remove {self.dependency}"
+
+
+class ReplacedPool(NamedTuple):
+    old_addresses: list[str]
+    new_addresses: list[str]
+
+
+def _ingress_backends(facts: Facts, which: str) -> list[str]:
+    backends = (each for each in dependencies_in(facts, which) if each.kind == dependencies.INGRESS_BACKEND)
+    return sorted({backend.address for backend in backends if backend.address})
 
 
 class Losses:
@@ -159,6 +170,8 @@ class Losses:
         dependency = loss.dependency
         if dependency.kind == dependencies.GATEWAY:
             return True
+        if dependency.kind == dependencies.INGRESS_BACKEND:  # any one of them may go, even a master
+            return False
         if dependency.kind in (dependencies.SYSCTL, dependencies.TRAFFIC):
             node = self._by_host.get(loss.job.host)
             role = role_of_node(node) if node else dependency.role
@@ -210,6 +223,16 @@ class Losses:
         return [Service.parse(flow.service) for flow in self.plan.flows if roles.intersection(flow.destinations)]
 
     @cached_property
+    def replaced_ingress_pools(self) -> list[ReplacedPool]:
+        """Return the ingress pools that keep none of their backends."""
+        pools = []
+        for job, facts in self.facts_by_job.items():
+            active, removed, added = (_ingress_backends(facts, which) for which in ("active", "removed", "added"))
+            if active and active == removed and not job.removes:
+                pools.append(ReplacedPool(active, added))
+        return pools
+
+    @cached_property
     def brings_bootstrap_back(self) -> bool:
         """Return True if the API would get the bootstrap node as a backend again, after an earlier run removed it."""
         if not self.present or BOOTSTRAP not in self.cluster.roles:
@@ -218,14 +241,13 @@ class Losses:
         return any(CONTROL_PLANE in roles and BOOTSTRAP not in roles for roles in stored)
 
     def nodes_that_lose_objects(self, jobs: Iterable[Job]) -> list[str]:
-        """Name each node for which these jobs remove an object, and do not only change one."""
+        """Name each node whose objects these jobs remove. One that is still described gets new ones, and is left out."""
         names = []
         for job in jobs:
             facts = self.facts_by_job.get(job, Facts())
-            is_kept_up = self.present and not job.removes
             for dependency in without_replacement(dependencies_in(facts, "removed"), dependencies_in(facts, "added")):
                 name = self._node_behind(dependency)
-                if name and not (is_kept_up and name in self._described):
+                if name and not (self.present and name in self._described):
                     names.append(name)
         return sorted(set(names))
 
@@ -248,7 +270,7 @@ class Losses:
     def _names_by_address(self) -> dict[str, str]:
         names = {str(address): self._short(node.name) for node in self.cluster.nodes for address in node.ips}
         for loss in self.all:
-            if loss.dependency.kind in (dependencies.IP_ADDRESS, dependencies.POINTER, dependencies.BACKEND):
+            if loss.dependency.kind in (dependencies.IP_ADDRESS, dependencies.POINTER):
                 names[loss.dependency.value] = self._short(loss.dependency.subject)
         for node in self.record["nodes"]:
             names.update(dict.fromkeys(node["addresses"], self._short(node["name"])))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...module_utils.findings import Finding, Refusal, any_fault
 from ..description.files import Vault
@@ -60,33 +61,42 @@ class Run:
         return self.request.command != "teardown"
 
 
-def start(request: Request, source: object, here: Path) -> RunInfo:
+class Start(NamedTuple):
+    info: RunInfo
+    invalidated: dict[Path, str]  # the reports that were replaced on a guess, by their paths
+
+
+def start(request: Request, source: object, here: Path) -> Start:
     """Invalidate the last run's reports, as far as they can be found before the description is read."""
     description = str((here / Path(source).expanduser()).absolute()) if isinstance(source, (str, Path)) else None
     info = start_of_run(description)
-    _invalidate_earlier_reports(request, here, info, cluster_is_unknown=False)
-    return info
+    folders = _earlier_folders(request, here, info, cluster_is_unknown=False)
+    copies = {} if request.output else invalidation.copies_of_reports(folders)
+    _invalidate(folders, request, info)
+    return Start(info, copies)
 
 
-def _invalidate_earlier_reports(request: Request, here: Path, info: RunInfo, *, cluster_is_unknown: bool) -> None:
+def _earlier_folders(request: Request, here: Path, info: RunInfo, *, cluster_is_unknown: bool) -> list[Path]:
     if request.output:
-        folders = [_output_folder(request, here, "")]
-    else:
-        folders = invalidation.folders_with_reports_of(info["description"], here, or_unknown=cluster_is_unknown)
+        return [_output_folder(request, here, "")]
+    return invalidation.folders_with_reports_of(info["description"], here, or_unknown=cluster_is_unknown)
+
+
+def _invalidate(folders: Sequence[Path], request: Request, info: RunInfo) -> None:
     for folder in folders:
         with suppress(OSError):  # the run reports that when it writes its own files
             invalidation.invalidate(folder, request.command, request.check_mode, info)
 
 
-def refused(request: Request, here: Path, info: RunInfo, *findings: Finding) -> Run:
+def refused(request: Request, here: Path, started: Start, *findings: Finding) -> Run:
     """Return a run whose input does not even say which cluster it is for."""
-    _invalidate_earlier_reports(request, here, info, cluster_is_unknown=True)
-    return Run(request, _output_folder(request, here, "_unnamed"), findings, info)
+    _invalidate(_earlier_folders(request, here, started.info, cluster_is_unknown=True), request, started.info)
+    return Run(request, _output_folder(request, here, "_unnamed"), findings, started.info)
 
 
 def begin(
     request: Request,
-    info: RunInfo,
+    started: Start,
     source: object,
     here: Path,
     inventory: Inventory,
@@ -96,12 +106,13 @@ def begin(
     """Read the description, write plan.json, and choose what to compare."""
     plan, findings = read_plan(source, here, inventory, vault)
     if plan is None:
-        return refused(request, here, info, *findings, *refusals)
+        return refused(request, here, started, *findings, *refusals)
     if request.command == "teardown":
         findings = list(_for_teardown(findings))
     findings += refusals
     folder, hosts = _output_folder(request, here, plan.cluster.domain), inventory.names | {"localhost"}
-    record = empty_record()
+    info, record = started.info, empty_record()
+    invalidation.restore(started.invalidated, except_in=folder)
     try:
         invalidation.invalidate(folder, request.command, request.check_mode, info)
         output.write_plan(folder, plan)

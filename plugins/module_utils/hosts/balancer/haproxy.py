@@ -14,7 +14,7 @@ from ...changes import Changes
 from ...dependencies import Dependency
 from ...files import Edits
 from ...findings import Refusal, listed
-from ...listener_sources import report_closed_sources
+from ...listener_sources import announce_closed_sources, report_closed_sources
 from ...marks import short_hash
 from .. import openings
 from ..daemon import RESTART_PAUSE, UNITS, Daemon, unit_lines
@@ -149,15 +149,22 @@ class HAProxy(Daemon[BalancerEntry]):
         super().review(changes)
 
     def _report_closed_paths(self, entry: BalancerEntry) -> None:
-        """Report each listener that gets its first list of sources. Later changes to a list follow the description."""
-        if not (stored := self.ledger.entry):
+        """Report a listener's first list of sources as a disruption, and announce who a later list leaves out."""
+        stored = self.ledger.entry
+        if not stored:
             return
-        unlimited = {old["port"]: old for old in stored["listeners"] if old.get("sources") is None}
+        old_listeners = {old["port"]: old for old in stored["listeners"]}
+        nodes = [member["address"] for old in stored["listeners"] for member in old["members"]]
         for listener in entry["listeners"]:
-            if old := unlimited.get(listener["port"]):
-                before = allowed_sources(old, stored["networks"])
-                after = allowed_sources(listener, entry["networks"])
+            old = old_listeners.get(listener["port"])
+            if not old:
+                continue
+            before = allowed_sources(old, stored["networks"])
+            after = allowed_sources(listener, entry["networks"])
+            if old.get("sources") is None:
                 report_closed_sources(self, listener["addresses"], listener["port"], before, after)
+            else:
+                announce_closed_sources(self, listener["port"], before, [*after, *nodes])
 
     def _own_addresses(self, entry: BalancerEntry) -> list[str]:
         """Return the addresses from which the load balancer's own hosts connect to its listeners."""
