@@ -17,7 +17,7 @@ from .stand_ins import rehearsal
 
 def _api(question: AskApi) -> Facts:
     """Find out which of a cluster's servers answer."""
-    servers = [(host, port) for host, port in question["servers"]]
+    servers = [(server[0], server[1]) for server in question["servers"]]  # JSON has made them lists
     unresolved = sorted({host for host, __ in servers if not sockets.addresses_of(host)})
     answers = concurrently(lambda server: wire.speaks_tls(*server, question["seconds"]), servers)
     return Facts(answering=[server for server in servers if answers[server]], unresolved=unresolved)

@@ -57,7 +57,7 @@ class Namesakes:
                 else:
                     self.other_clusters[note.vmid] = owner
         self.guests_by_network = Counter(
-            network for match in matches for network in {match.network, self._original_network(match)}
+            network for match in matches for network in dict.fromkeys([match.network, self._original_network(match)])
         )
 
     def findings(self) -> Iterator[Finding]:

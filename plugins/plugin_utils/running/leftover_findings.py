@@ -83,7 +83,7 @@ def _not_reached(leftovers: Leftovers, unresolved: list[Leftover]) -> Iterator[F
         yield fault(f"{group[0]['section']}.leftover", _labels(group), message, fix)
     for leftover in unresolved:
         if leftover.job:
-            cause = next(found for found in findings_in(leftovers.answers[leftover.job]) if found.status == "fail")
+            cause, *__ = (found for found in findings_in(leftovers.answers[leftover.job]) if found.status == "fail")
             label = label_of(leftover.placement)
             message = f"an earlier run set up {label}, which this run could not remove: {cause.message}"
             yield fault(f"{leftover.placement['section']}.leftover", label, message, f"{cause.fix}; {forget}")

@@ -241,7 +241,7 @@ class Losses:
         return any(CONTROL_PLANE in roles and BOOTSTRAP not in roles for roles in stored)
 
     def nodes_that_lose_objects(self, jobs: Iterable[Job]) -> list[str]:
-        """Name each node whose objects these jobs remove. One that is still described gets new ones, and is left out."""
+        """Name each node whose objects these jobs remove. One that is still described gets new ones instead."""
         names = []
         for job in jobs:
             facts = self.facts_by_job.get(job, Facts())
