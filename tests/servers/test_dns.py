@@ -19,7 +19,7 @@ SETTINGS = {
     "powerdns": {"url": "http://10.0.0.2:8081", "validate_certs": False},
 }
 ZONES = (*name_servers.ZONES, "0.1.0.0.0.0.d.f.ip6.arpa", "1.10.in-addr.arpa")
-DNS_FOR_ANYONE = {"protocol": "udp", "ports": 53, "sources": ["0.0.0.0/0"], "destinations": ["dns_server"]}
+DNS_FOR_ANYONE = {"protocol": "tcp", "ports": 53, "sources": ["0.0.0.0/0"], "destinations": ["dns_server"]}
 ON_A_HOST, IN_A_ZONE = ["dnsmasq", "bind"], ["rfc2136", "powerdns"]
 
 

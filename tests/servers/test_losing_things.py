@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from doubles.routers import PfSense
 from lab import hosts
 from lab.machine import Controller
 from support.api_server import serve_api
@@ -126,12 +127,14 @@ def test_a_mac_in_a_short_spelling_is_the_same_mac(services, driver, provider, p
 
 
 @pytest.mark.parametrize("asked", ["dns", "probe"])
-def test_a_cluster_that_the_controller_cannot_reach_is_still_guarded(boot, driver, plug, asked):
+def test_a_cluster_that_the_controller_cannot_reach_is_still_guarded(boot, driver, plug, request, asked):
     boot(*{"dns": ["services"], "probe": ["services2"]}[asked])
     description = cluster(dns=ON_SERVICES, endpoints={"api": "10.0.0.11", "ingress": "10.0.0.11"})
     if asked == "probe":
-        (driver.folder / "installer").mkdir()
-        description |= {"dns": "none", "probe": "services2", "cni": "antrea", "sysctls": None, "manifests": "installer"}
+        router = PfSense().start()
+        request.addfinalizer(router.close)
+        driver.credentials = router.credentials
+        description |= {"dns": {"provider": "pfsense", **router.connection}, "probe": "services2"}
     driver.provision(description)
     serve_api(master := plug("10.0.0.11/24"), "master1")
     master.run("ip", "route", "add", "blackhole", hosts.GATEWAY)

@@ -232,3 +232,17 @@ def test_an_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, 
     driver.provision(described(provider), force=True)
     assert not site.neighbour.reaches(master.ip, HOST_PORT)
     assert not site.neighbour.reaches(STORAGE_SERVER, 2049)
+
+
+@pytest.mark.parametrize("provider", ["nftables", "firewalld"])
+def test_client_on_another_interface_keeps_the_nodes_main_address(boot, driver, provider):
+    (master,) = boot("master0")
+    master.listen(5432)
+    container = sites.attach(master, "container", "172.17.0")
+    try:
+        driver.provision(cluster(security_groups=provider))
+        assert container.reaches(master.ip, 5432)
+        assert not Controller().reaches(master.ip, 5432, hosts.OUTSIDE)
+        assert not Controller().reaches(master.ip, 5432)
+    finally:
+        container.remove()

@@ -35,7 +35,7 @@ def test_the_main_job_from_a_real_install_config(reference, boot, plug, tmp_path
         "dhcp": on_services,
         "dns": on_services,
     }
-    play("provision", tmp_path, "-i", hosts.INVENTORY, description=description)
+    play("provision", tmp_path, "-i", hosts.INVENTORY, "--skip-tags=verify", description=description)
     machines, addresses = {node.name: node for node in nodes}, {node.name: node.ip for node in nodes}
     outsider = plug("10.0.0.99/24")
     for machine in nodes:

@@ -255,7 +255,10 @@ def server(value: Text) -> Server:
 
 def url(value: Text) -> str:
     if not re.fullmatch(r"https?://[^\s@?#]+", value):
-        raise Invalid("this is not a plain http(s) URL", "write one, and put any password in day0_credentials")
+        raise Invalid(
+            "this is not a plain http(s) URL",
+            "write one such as https://host:8443, and put any password in day0_credentials",
+        )
     server(value)
     return value.rstrip("/")
 
@@ -290,7 +293,12 @@ def sysctl_value(value: Text) -> str:
 
 def port_span(value: Text) -> tuple[int, int]:
     """One port, or `first-last`."""
-    ends = [integer(1, 65535)(text(end, value.place)) for end in re.split(" *[-:\u2013] *", value, maxsplit=1)]
+    try:
+        ends = [integer(1, 65535)(text(end, value.place)) for end in re.split(" *[-:\u2013] *", value, maxsplit=1)]
+    except Invalid as error:
+        raise Invalid(
+            error.message, 'write a port such as 80, a range such as "80-90", or a list such as "80,443"'
+        ) from None
     if ends[0] > ends[-1]:
         raise Invalid("the first port is above the last", "swap them")
     return ends[0], ends[-1]

@@ -60,8 +60,8 @@ def plan_flows(cluster: Cluster, listeners: Iterable[Listener], findings: list[F
     flows = [_flow(need, cluster, words) for need in needs if _applies(need, cluster)]
     for ssh in [flow for flow in flows if flow.service == "tcp/22"]:
         flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
-    flows += _to_our_dns_server(cluster, words)
     extra = [flow for entry in cluster.extra_flows for flow in _extra(entry, words, findings)]
+    flows += _to_our_dns_server(cluster, words, extra)
     flows += _to_services_on_nodes(cluster, listeners, [*flows, *extra], words)
     flows += _outbound(cluster)
     flows += extra
@@ -149,10 +149,17 @@ def _dns_users(cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> tuple[
     return tuple(dict.fromkeys((*machine, *clients, *pods)))
 
 
-def _to_our_dns_server(cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> Iterator[Flow]:
+def _to_our_dns_server(
+    cluster: Cluster, words: Mapping[str, tuple[str, ...]], extra: Collection[Flow]
+) -> Iterator[Flow]:
+    """Yield the flows to a DNS server that we run. It has one list of clients, so either protocol allows both."""
     section = cluster.sections["dns"]
     if section.is_ours and "host" in section.descriptor.takes:
-        users, reason = _dns_users(cluster, words), "other users of the cluster's DNS server"
+        added = (*senders_to("dns_server", "udp", 53, extra), *senders_to("dns_server", "tcp", 53, extra))
+        users, reason = (
+            tuple(dict.fromkeys((*_dns_users(cluster, words), *added))),
+            "other users of the cluster's DNS server",
+        )
         for protocol in ("udp", "tcp"):
             yield Flow(protocol, (53, 53), users, ("dns_server",), reason, is_optional=True)
 

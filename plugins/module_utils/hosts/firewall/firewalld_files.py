@@ -53,7 +53,9 @@ def leaving_the_rest_open(zone: str, entry: FirewallEntry) -> Documents:
     for version in FAMILIES:
         name = f"{zone}-own{version}"
         documents[f"ipsets/{name}"] = _ipset("hash:net", version, collapsed(entry["networks"]))
-        rules.append(f'<rule family="ipv{version}"><destination ipset="{name}" invert="True"/><accept/></rule>')
+        # Our nftables table filters all that arrives on the machine network's interfaces, whatever its addresses.
+        for end in ("destination", "source"):
+            rules.append(f'<rule family="ipv{version}"><{end} ipset="{name}" invert="True"/><accept/></rule>')
     documents[f"policies/{zone}-host"] = _element("policy", [*TO_THE_HOST, *rules], ' target="CONTINUE"')
     onward = ['<ingress-zone name="ANY"/>', '<egress-zone name="ANY"/>']
     documents[f"policies/{zone}-on"] = _element("policy", onward, ' target="ACCEPT"')
