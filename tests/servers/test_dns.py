@@ -19,7 +19,7 @@ SETTINGS = {
     "powerdns": {"url": "http://10.0.0.2:8081", "validate_certs": False},
 }
 ZONES = (*name_servers.ZONES, "0.1.0.0.0.0.d.f.ip6.arpa", "1.10.in-addr.arpa")
-DNS_FOR_ANYONE = {"protocol": "tcp", "ports": 53, "sources": ["0.0.0.0/0"], "destinations": ["dns_server"]}
+DNS_FOR_ANYONE = {"protocol": "udp", "ports": 53, "sources": ["0.0.0.0/0"], "destinations": ["dns_server"]}
 ON_A_HOST, IN_A_ZONE = ["dnsmasq", "bind"], ["rfc2136", "powerdns"]
 
 
@@ -96,7 +96,7 @@ def test_it_forwards_for_its_own_networks_only(provider, served, driver, boot, p
 
     assert answers_outsider(networks={"clients": hosts.OUTSIDE})
     assert not answers_outsider(networks={"clients": "0.0.0.0/0"})  # public ingress is no reason to resolve for anyone
-    assert answers_outsider(extra_flows=[DNS_FOR_ANYONE])
+    assert answers_outsider(extra_flows=[DNS_FOR_ANYONE | {"protocol": "tcp"}])  # either protocol allows both
 
 
 def outsider_resolves():

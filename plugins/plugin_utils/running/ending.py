@@ -17,6 +17,7 @@ from ..verifying.evidence import Evidence
 from ..verifying.path import Verdict, Walked, capped, verdict_of, walked
 from ..verifying.severity import at_the_end, leaves_unproven
 from . import late_manifests, leftover_findings, recording
+from .leftovers import Fate
 from .record import write_record
 from .selection import MOST_NAMED
 from .state import State
@@ -200,8 +201,9 @@ def _perhaps_on_nodes(state: State) -> Iterator[Finding]:
     for name, section in cluster.sections.items():
         if name not in state.run.request.parts or not (section.as_files and section.delivery_is_inferred):
             continue
-        if any(leftover.placement["section"] == name for leftover in state.leftovers.all):
-            continue  # the record names the nodes
+        fates = {leftover.fate for leftover in state.leftovers.all if leftover.placement["section"] == name}
+        if fates - {Fate.LEFT_THE_LIST}:
+            continue  # the record has the nodes, so an error names them
         has_manifests = any(job.section == name for job in state.differing) or output.has_manifests(
             folder, cluster, name
         )

@@ -96,9 +96,9 @@ def _not_ours_to_remove(leftovers: Leftovers) -> Iterator[Finding]:
         answer = leftovers.answers.get(leftover.job) if leftover.job else None
         has_objects = leftover.fate is Fate.CHECK and answer and answer["result"]["changed"]
         section = leftovers.cluster.sections[leftover.placement["section"]]
-        # For the described provider, the lack of nodes is reported already.
         lacks_nodes = leftover.fate is Fate.KEEP and placements.runs_on_nodes(leftover.placement)
-        if has_objects or (lacks_nodes and section.provider != leftover.placement["provider"]):
+        is_reported = section.runs_on_nodes and section.provider == leftover.placement["provider"]
+        if has_objects or (lacks_nodes and not is_reported):
             remaining.append(leftover)
     for group in _grouped(remaining):
         section_name = group[0]["section"]
