@@ -8,9 +8,11 @@ from pyVim.task import WaitForTask
 
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
-from lab import hosts, vcenter
-from lab.shell import CACHE, run
+from lab import hosts, vcenter, world
+from lab.machine import Controller
+from lab.shell import CACHE, run, wait_for
 from support import authority, cloud
+from support.api_server import serve_api, who_answers
 from support.guides import NEWEST, Reader
 from support.playbooks import play
 
@@ -47,6 +49,12 @@ def site(services, tmp_path):
         run(*command)
 
 
+def install(master, endpoint):
+    """Let a master serve the API, as it does when the bootstrap node is done."""
+    serve_api(master, "master0")
+    wait_for("the load balancer to notice", lambda: who_answers(endpoint))
+
+
 def test_plain_hosts(services, plug, tmp_path):
     hosts.use_resolver(services.ip)
     (played,) = Reader("hosts.md", tmp_path, NEWEST).follow()
@@ -65,8 +73,11 @@ def test_proxmox(services, site, plug, tmp_path):
     try:
         (played,) = reader.follow()
         assert {"dhcp.offer", "dns.reverse", "load_balancer.pool"} <= played.passed
-        assert plug(mac="bc:24:11:00:00:01").lease()["ip"] == "192.168.10.10"
+        master = plug(mac="bc:24:11:00:00:01")
+        assert master.lease()["ip"] == "192.168.10.10"
         assert "firewall=1" in pve.vms[109]["config"]["net0"]
+        master.add_address("192.168.10.10/24")
+        install(master, "192.168.10.2")
         reader.finish_install()
     finally:
         pve.close()
@@ -74,9 +85,12 @@ def test_proxmox(services, site, plug, tmp_path):
 
 
 @pytest.mark.slow
-def test_vsphere(services, site, tmp_path):
+def test_vsphere(services, site, plug, tmp_path):
     site("192.0.2", "vcenter.example.com", "203.0.113.5")
     hosts.use_resolver("192.0.2.2")
+    world.serve_time(Controller(), "192.0.2.1")
+    world.serve_names(["192.0.2.1"], [(name, "A", hosts.OUTSIDE) for name in world.REGISTRIES])
+    services.write("/etc/resolv.conf", "nameserver 192.0.2.1\n")
     simulator = vcenter.VCenter(
         port=443, certificate=authority.issue(tmp_path / "vcenter-ca.pem", "vcenter.example.com")
     )
@@ -98,6 +112,7 @@ def test_vsphere(services, site, tmp_path):
         for name, address in (("master0", "192.0.2.10"), ("master1", "192.0.2.11")):  # one in each datacenter
             assert f"ip={address}::192.0.2.1:" in str([option.value for option in vms[name].config.extraConfig])
         assert services.dig("192.0.2.2", "bootstrap.ocp.example.com") == ["192.0.2.9"]
+        install(plug("192.0.2.10/24", mac="00:50:56:80:00:01"), "192.0.2.2")
         reader.finish_install()
     finally:
         simulator.stop()
@@ -116,7 +131,7 @@ def test_openstack(openstack_cloud, tmp_path):
         ports = played.report["resources"]["ports"]
         assert [name for name in NODES if network.get_port(ports[name]).id in played.output] == list(NODES)
         assert len(cloud.dig("bootstrap.ocp.example.com")) == len(cloud.dig("api.ocp.example.com")) == 1
-        reader.finish_install()
+        reader.finish_install("--skip-tags=verify")  # no server boots here, so the API would not answer
         assert network.find_port(ports["bootstrap"]) is None
     finally:
         play("teardown", tmp_path, "-e", "day0_cluster=cluster.yml")

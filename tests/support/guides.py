@@ -32,13 +32,13 @@ class Reader:
                 runs += filter(None, map(self._type, block.splitlines()))
         return runs
 
-    def finish_install(self):
+    def finish_install(self, options=""):
         """A guide's last step: the description moves on, and `provision` is typed again."""
         path = self.folder / "cluster.yml"
         description = yaml.safe_load(path.read_text()) | {"phase": "running"}
         description.pop("manifests", None)
         path.write_text(yaml.safe_dump(description))
-        return self._type(re.findall(r"(?m)^ansible-playbook day0.network.provision .*", self.text)[-1])
+        return self._type(re.findall(r"(?m)^ansible-playbook day0.network.provision .*", self.text)[-1] + f" {options}")
 
     def _type(self, line):
         program, *words = line.replace("...", self.secret).split()
