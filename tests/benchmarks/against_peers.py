@@ -79,7 +79,7 @@ def openstack() -> Iterator[str]:
 
 def vsphere() -> Iterator[str]:
     simulator = vcenter.VCenter()
-    description = sized(NODES, platform=simulator.platform, dhcp="static")
+    description = sized(NODES, platform=simulator.platform, dhcp="static", phase="install")
     first_macs = {node["name"]: node["mac"].replace("56:00", "56:80") for node in description["nodes"]}
     for name, mac in first_macs.items():
         devices = simulator.add_vm(name, mac).config.hardware.device
@@ -102,7 +102,7 @@ def vsphere() -> Iterator[str]:
 def proxmox() -> Iterator[str]:
     fake = Fake()
     proxy, api = Proxy(f"https://127.0.0.1:{fake.platform['port']}"), Api(fake.platform)
-    description = sized(NODES, platform=fake.platform | {"port": proxy.port}, security_groups=None)
+    description = sized(NODES, platform=fake.platform | {"port": proxy.port}, security_groups="proxmox")
     for vmid, node in enumerate(description["nodes"], 100):
         fake.add_vm(vmid, node["name"], net0=f"virtio={node['mac']},bridge=vmbr0")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,7 +12,7 @@ from typing import Any
 from doubles import assisted, nsx, proxmox, routers
 from lab import hosts, vcenter
 from lab.openstack import servers
-from lab.shell import LabError
+from lab.shell import STATE, LabError
 from support import cloud, name_servers
 from support.faults import Proxy
 
@@ -44,6 +45,8 @@ def measure(title: str, description: Values, secrets: Values, *proxies: Proxy) -
             raise LabError(f"{title}: the run must read through the proxy, and change nothing")
         return run
 
+    # The record of the previous row names a site that is gone, and a run would try to clean up there.
+    shutil.rmtree(STATE / "day0-out", ignore_errors=True)
     provision(0)
     plain, delayed = medians(lambda: idle(0), lambda: idle(DELAY_SECONDS), rounds=3)
     ratio = delayed.seconds / plain.seconds
