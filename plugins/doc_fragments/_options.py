@@ -398,6 +398,14 @@ options:
       have the same purpose, so that several tasks can each keep a set for one cluster.
     type: str
     default: sysctls
+  installed:
+    description:
+      - Whether the cluster is installed already. The installer then takes no more manifests, so the module writes none,
+        and lists those that differ in C(facts.undelivered_manifests).
+      - Otherwise, a manifest that differs from the one that the installer has built from is an error.
+    type: bool
+    default: false
+    version_added: 0.3.0
 """
 
     VMS = r"""
@@ -458,6 +466,27 @@ options:
 requirements:
   - proxmoxer
   - requests
+"""
+
+    PROXMOX_NODE_NETWORKS = r"""
+options:
+  node_networks:
+    description: The nodes whose NIC has a bridge or a VLAN tag of its own.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.2.0
+    suboptions:
+      name:
+        description: The node's name, as O(nodes) has it.
+        type: str
+        required: true
+      bridge:
+        description: The bridge or vnet that its NIC should be on. The default is O(bridge).
+        type: str
+      vlan:
+        description: The VLAN tag that its NIC should have. The default is O(vlan).
+        type: int
 """
 
     NSX = r"""

@@ -40,14 +40,6 @@ options:
     description: The URL of the single sign-on endpoint that exchanges O(offline_token) for an access token.
     type: str
     default: https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token
-  installed:
-    description:
-      - Whether the cluster is installed already. The installer then takes no more manifests, so the module writes none,
-        and lists those that differ in C(facts.undelivered_manifests).
-      - Otherwise, a manifest that differs from the one that the installer has built from is an error.
-    type: bool
-    default: false
-    version_added: 0.3.0
   network_type:
     description: The C(networkType) to put into the cluster's install-config, such as V(antrea).
     type: str

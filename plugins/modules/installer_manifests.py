@@ -20,14 +20,6 @@ options:
     description: The folder that you gave to C(openshift-install) as C(--dir).
     type: path
     required: true
-  installed:
-    description:
-      - Whether the cluster is installed already. The installer then takes no more manifests, so the module writes none,
-        and lists those that differ in C(facts.undelivered_manifests).
-      - Otherwise, a manifest that differs from the one that the installer has built from is an error.
-    type: bool
-    default: false
-    version_added: 0.3.0
 """
 
 EXAMPLES = r"""

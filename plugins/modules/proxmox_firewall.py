@@ -16,6 +16,7 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.proxmox
+  - day0.network._options.proxmox_node_networks
   - day0.network._options.tls
   - day0.network._options.vms
   - day0.network._options.rules
@@ -55,23 +56,6 @@ options:
       has the same name. This module moves no NIC.
     type: int
     version_added: 0.2.0
-  node_networks:
-    description: The nodes whose NIC has a bridge or a VLAN tag of its own.
-    type: list
-    elements: dict
-    default: []
-    version_added: 0.2.0
-    suboptions:
-      name:
-        description: The node's name, as O(nodes) has it.
-        type: str
-        required: true
-      bridge:
-        description: The bridge or vnet that its NIC should be on. The default is O(bridge).
-        type: str
-      vlan:
-        description: The VLAN tag that its NIC should have. The default is O(vlan).
-        type: int
   only_if_active:
     description: >-
       Whether to write nothing while the datacenter's firewall is off. Rules that the cluster already has are still

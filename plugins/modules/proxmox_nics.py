@@ -16,6 +16,7 @@ author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.proxmox
+  - day0.network._options.proxmox_node_networks
   - day0.network._options.tls
   - day0.network._options.vms
 options:
@@ -32,23 +33,6 @@ options:
     type: bool
     default: false
     version_added: 0.2.0
-  node_networks:
-    description: The nodes whose NIC has a bridge or a VLAN tag of its own.
-    type: list
-    elements: dict
-    default: []
-    version_added: 0.2.0
-    suboptions:
-      name:
-        description: The node's name, as O(nodes) has it.
-        type: str
-        required: true
-      bridge:
-        description: The bridge or vnet that its NIC should be on. The default is O(bridge).
-        type: str
-      vlan:
-        description: The VLAN tag that its NIC should have. The default is O(vlan).
-        type: int
   subnets:
     description: The machine networks. Only the addresses that lie in one of them are returned.
     type: list
