@@ -136,20 +136,25 @@ class Guard:
                 answering.setdefault((address, port), job.host)
         return answering
 
+    @cached_property
+    def _answering_addresses(self) -> set[str]:
+        return {address for address, __ in self._answering}
+
     def _is_repair(self, loss: Loss) -> bool:
         """Return True if the change points something back at the cluster, from an address where it does not answer."""
-        alive = {address for address, __ in self._answering}
         old, new = loss.dependency.address, [replacement.address for replacement in loss.replacements]
-        return bool(old and new) and old not in alive and alive.issuperset(new)
+        return bool(old and new) and old not in self._answering_addresses and self._answering_addresses.issuperset(new)
 
+    @cached_property
     def _harm(self) -> list[str]:
         """Say what the run would do to the cluster, as words that follow `would`."""
         if self._is_tearing_down:
             sections = dict.fromkeys(job.section for job in self.state.differing)
             return [f"tear down its {', '.join(sections)}"]
-        alive = {address for address, __ in self._answering}
         harmful = [loss for loss in self.losses.essential if not self._is_repair(loss)]
-        harmful += [loss for loss in self.losses.of_possible_masters if loss.dependency.address in alive]
+        harmful += [
+            loss for loss in self.losses.of_possible_masters if loss.dependency.address in self._answering_addresses
+        ]
         harm = []
         for loss in sorted(harmful, key=lambda loss: loss.dependency.kind != dependencies.ROLE):
             if loss.job.removes:
@@ -167,7 +172,7 @@ class Guard:
         return list(dict.fromkeys(harm))
 
     def _while_up(self, server: tuple[str, int]) -> Iterator[Finding]:
-        harm = self._harm() + (["cut off its users"] if self._disruptions else [])
+        harm = self._harm + (["cut off its users"] if self._disruptions else [])
         if not harm:
             return
         address, port = server
@@ -177,7 +182,7 @@ class Guard:
         message = f"the cluster is up (it answers at {place}), and this run would {listed(harm, MOST_LISTED)}"
         if self._is_tearing_down:
             fix = f"shut the cluster down first, or {OVERRIDE}"
-        elif not self._harm():
+        elif not self._harm:
             fix = f"keep each path open as its own error says, or {OVERRIDE}"
         else:
             fix = f"correct the description (one for another cluster needs its own `name`), or {OVERRIDE}"
@@ -187,7 +192,7 @@ class Guard:
     def _when_nothing_answers(self) -> Iterator[Finding]:
         """Refuse if the silence proves nothing."""
         answers = self.state.answers
-        would = f"this run would {listed(self._harm(), MOST_LISTED) or 'cut off its users'}"
+        would = f"this run would {listed(self._harm, MOST_LISTED) or 'cut off its users'}"
         for job in self.jobs:
             for failure in findings_in(answers[job]):
                 host = job.host or "the controller"
