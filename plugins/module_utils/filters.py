@@ -8,8 +8,6 @@ from typing import TypedDict
 
 from .protocols import protocol_name
 
-EVERYONE = ("0.0.0.0/0", "::/0")
-
 
 class FilterRule(TypedDict):
     where: str  # what holds the rule

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from .. import filters
+from ..addresses import ANYWHERE
 from ..arguments import flag, text
 from ..changes import Item
 from ..filters import NegatableRule, NodeFilters
@@ -67,7 +68,7 @@ class RulesInfo(ReadOnly, GuestProvider):
             return {}
         rules = list(self._rules(vm, nic, vm.rules_path, f"VM {vm}"))
         if vm.read("options.policy_in") == "ACCEPT":
-            rules.append(filters.entry(f"VM {vm}'s input policy", "anywhere", filters.EVERYONE))
+            rules.append(filters.entry(f"VM {vm}'s input policy", "anywhere", ANYWHERE))
         return {"ingress": rules}
 
     def _rules(self, vm: Vm, nic: str, path: str, where: str) -> Iterator[NegatableRule]:
@@ -83,7 +84,7 @@ class RulesInfo(ReadOnly, GuestProvider):
         protocol, ports = rule.get("proto"), rule.get("dport", "")
         if "macro" in rule:
             protocol, ports = MACROS.get(rule["macro"], ("tcp", "0"))
-        peer, ranges = "anywhere", list(filters.EVERYONE)
+        peer, ranges = "anywhere", list(ANYWHERE)
         if source := rule.get("source"):
             peer, ranges = source, [cidr for part in source.split(",") for cidr in self._ranges(vm, part)]
         protocol = MISLEADING_NAMES.get(protocol or "", protocol)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from ipaddress import ip_network
 
 from .. import filters
-from ..addresses import family
+from ..addresses import ANYWHERE, family
 
 ANY = ["ANY"]
 BOTH = "IPV4_IPV6"
-EVERYONE = dict(zip((4, 6), filters.EVERYONE))
+EVERYONE = dict(zip((4, 6), ANYWHERE))
 _FROM_ZERO = {"0.0.0.1": "0.0.0.0", "::1": "::"}
 
 
@@ -38,7 +38,7 @@ def as_ranges(member: str) -> list[str]:
 
 def by_family(sources: Sequence[str], receivers: Sequence[str]) -> Iterator[tuple[str, list[str], list[str]]]:
     """A rule's `ip_protocol` and ends. ANY means both families, so everyone of one family takes a rule for each."""
-    if all(len(set(ends) & set(filters.EVERYONE)) != 1 for ends in (sources, receivers)):
+    if all(len(set(ends) & set(ANYWHERE)) != 1 for ends in (sources, receivers)):
         yield BOTH, _ends(sources), _ends(receivers)
         return
     for version in (4, 6):
@@ -51,6 +51,6 @@ def by_family(sources: Sequence[str], receivers: Sequence[str]) -> Iterator[tupl
 
 
 def _ends(ends: Sequence[str]) -> list[str]:
-    if any(end in filters.EVERYONE for end in ends):
+    if any(end in ANYWHERE for end in ends):
         return ANY
     return list(dict.fromkeys(map(spelled, ends)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
 from .. import filters
-from ..addresses import family, within
+from ..addresses import ANYWHERE, family, within
 from ..arguments import entries, text, texts
 from ..changes import Item
 from ..concurrency import concurrently
@@ -73,7 +73,7 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
             for way, policy, rule in facing:
                 found[way.name] += self._entries(way, policy, rule, self._families(node, way, policy, rule))
             for listing in found.values():
-                listing.append(filters.entry("NSX's default rule", "anywhere", filters.EVERYONE))
+                listing.append(filters.entry("NSX's default rule", "anywhere", ANYWHERE))
             self.facts["filters"][node["name"]] = found
         return ()
 
@@ -126,7 +126,7 @@ class NsxRulesInfo(ReadOnly, NsxProvider):
 
     def _ranges(self, ends: Sequence[str]) -> list[str]:
         if is_any(ends):
-            return list(filters.EVERYONE)
+            return list(ANYWHERE)
         if (key := tuple(ends)) not in self.ranges:
             members = (one for end in ends for one in (self.answers[end + ADDRESSES] if is_group(end) else [end]))
             self.ranges[key] = [cidr for member in members for cidr in as_ranges(member)]

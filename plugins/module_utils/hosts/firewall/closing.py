@@ -6,8 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...addresses import family
-from ...filters import EVERYONE
+from ...addresses import ANYWHERE, family
 from ...findings import listed
 from . import traffic
 from .entry import SSH, FirewallEntry, allowed_sources, allows, controller_sessions
@@ -66,11 +65,11 @@ def ssh_of_former_controllers(stored: FirewallEntry, entry: FirewallEntry) -> li
 def ssh_from_outside(entry: FirewallEntry) -> list[ClosedPath]:
     """Return SSH from outside the machine network as a closed path, unless the plan opens it to everyone."""
     families = {family(cidr) for cidr in entry["networks"]}
-    everyone = {cidr for cidr in EVERYONE if family(cidr) in families}
+    everyone = {cidr for cidr in ANYWHERE if family(cidr) in families}
     if everyone.issubset(allowed_sources(entry, SSH)):
         return []
     message = "SSH is not limited to `networks.admin` now, and will be closed to every other source."
-    fix = f"To leave it open to everyone, add `extra_flows: [{extra_flow('tcp', SSH, EVERYONE, 'machines')}]`."
+    fix = f"To leave it open to everyone, add `extra_flows: [{extra_flow('tcp', SSH, ANYWHERE, 'machines')}]`."
     return [ClosedPath("SSH from outside the machine network", message, fix)]
 
 
