@@ -130,7 +130,7 @@ tools: .cache/venv/ready
 .cache/powershell/ready:
 	@tests/lab/make-conda $(@D) powershell=7.5.4
 
-.cache/peers/ready: tests/benchmarks/requirements.txt
+.cache/peers/ready: tools/benchmarks/requirements.txt
 	@tests/lab/make-venv $(@D) '==3.13.*' -r $<
 
 format: tools

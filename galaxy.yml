@@ -18,3 +18,4 @@ build_ignore:
   - molecule
   - pyproject.toml
   - tests
+  - tools

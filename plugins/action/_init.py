@@ -8,12 +8,13 @@ from ansible import context
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from ..module_utils.findings import Finding, Refusal, error_text, unexpected
-from ..plugin_utils.description.files import vault_of
-from ..plugin_utils.description.readers.inventory import Inventory
-from ..plugin_utils.drafting.initialising import Surroundings, initialise
-from ..plugin_utils.reporting.summary import printable
-from ..plugin_utils.running.task import RunTask, TaskResult
+from ..module_utils._core.findings import Finding, FindingError, error_text
+from ..module_utils._core.unexpected import unexpected
+from ..plugin_utils._description.files import vault_of
+from ..plugin_utils._description.readers.inventory import Inventory
+from ..plugin_utils._engine.task import RunTask, TaskResult
+from ..plugin_utils._init.initialising import Surroundings, initialise
+from ..plugin_utils._report.summary import printable
 
 
 class ActionModule(RunTask):
@@ -31,7 +32,7 @@ class ActionModule(RunTask):
         around = Surroundings(inventory, vault_of(self._loader), self.credentials(), self._options_to_repeat())
         try:
             Display().display(f"\n{initialise(source, target, around, check_mode=bool(self._task.check_mode))}\n")
-        except Refusal as refusal:
+        except FindingError as refusal:
             return [refusal.finding]
         except AnsibleError as error:
             return [self.not_evaluated("the inventory", error)]

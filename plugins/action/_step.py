@@ -10,18 +10,18 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 
-from ..module_utils.findings import Finding, fault
-from ..module_utils.marks import short_hash
-from ..plugin_utils.description.files import vault_of
-from ..plugin_utils.description.locating import located
-from ..plugin_utils.description.readers.inventory import Inventory
-from ..plugin_utils.reporting.report import STRICT
-from ..plugin_utils.reporting.summary import outcome, summary
-from ..plugin_utils.running import tags
-from ..plugin_utils.running.dispatch import Shown, Workers, advance
-from ..plugin_utils.running.ending import finish
-from ..plugin_utils.running.run import Request, Run, begin, hosts_to_visit, refused, start
-from ..plugin_utils.running.task import RunTask, TaskResult
+from ..module_utils._core.findings import Finding, fault
+from ..module_utils._core.ownership import short_hash
+from ..plugin_utils._description.files import vault_of
+from ..plugin_utils._description.locating import located
+from ..plugin_utils._description.readers.inventory import Inventory
+from ..plugin_utils._engine import tags
+from ..plugin_utils._engine.dispatch import Shown, Workers, advance
+from ..plugin_utils._engine.ending import finish
+from ..plugin_utils._engine.run import Request, Run, begin, hosts_to_visit, refused, start
+from ..plugin_utils._engine.task import RunTask, TaskResult
+from ..plugin_utils._report.report import STRICT
+from ..plugin_utils._report.summary import outcome, summary
 
 OUT_OF_STEP = ("free", "host_pinned")  # strategies under which `run_once` has no effect
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
-from ..module_utils.results import Result
-from ..plugin_utils.jobs import Answer, Contact, Job
-from ..plugin_utils.running.contact import NotReached, did_not_run, require_right_machine
-from ..plugin_utils.running.dispatch import Shown
-from ..plugin_utils.running.journal import Journal, Stop, locked
-from ..plugin_utils.running.progress import announced
-from ..plugin_utils.running.task import RunTask, TaskResult
-from ..plugin_utils.verifying.shell import BY_SHELL, Shell
+from ..module_utils._core.results import Result
+from ..plugin_utils._engine.contact import NotReached, did_not_run, require_right_machine
+from ..plugin_utils._engine.dispatch import Shown
+from ..plugin_utils._engine.journal import Journal, Stop, locked
+from ..plugin_utils._engine.progress import announced
+from ..plugin_utils._engine.task import RunTask, TaskResult
+from ..plugin_utils._jobs.job import Answer, Contact, Job
+from ..plugin_utils._verify.shell import BY_SHELL, Shell
 
 
 class ActionModule(RunTask):

@@ -37,10 +37,10 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 
-from ..plugin_utils.description.files import vault_of
-from ..plugin_utils.description.readers.inventory import Inventory
-from ..plugin_utils.planning.offline import Unsound, sound_plan
-from ..plugin_utils.reporting.hosts import groups_of, variables_of
+from ..plugin_utils._description.files import vault_of
+from ..plugin_utils._description.readers.inventory import Inventory
+from ..plugin_utils._plan.offline import Unsound, sound_plan
+from ..plugin_utils._report.hosts import groups_of, variables_of
 
 
 class InventoryModule(BaseInventoryPlugin):

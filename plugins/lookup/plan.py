@@ -38,11 +38,11 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.description.files import NO_SECRETS, vault_of
-from ..plugin_utils.description.locating import located
-from ..plugin_utils.description.readers.inventory import Inventory
-from ..plugin_utils.planning.document import plan_document
-from ..plugin_utils.planning.offline import Unsound, sound_plan
+from ..plugin_utils._description.files import NO_SECRETS, vault_of
+from ..plugin_utils._description.locating import located
+from ..plugin_utils._description.readers.inventory import Inventory
+from ..plugin_utils._plan.document import plan_document
+from ..plugin_utils._plan.offline import Unsound, sound_plan
 
 
 class LookupModule(LookupBase):

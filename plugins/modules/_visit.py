@@ -35,7 +35,7 @@ RETURN = r"""#"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.visit import run_errands
+from ..module_utils._batch.runner import run_batch
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
         "errands": {"type": "list", "elements": "dict", "required": True},
     }
     module = AnsibleModule(argument_spec=arguments, supports_check_mode=True, no_log=True)  # too long for a log
-    module.exit_json(answers=run_errands(module.params["host"], module.params["errands"]))
+    module.exit_json(answers=run_batch(module.params["host"], module.params["errands"]))
 
 
 if __name__ == "__main__":

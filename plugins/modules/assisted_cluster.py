@@ -88,8 +88,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.installer.assisted import Assisted
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.assisted.provider import Assisted
 
 PROVIDER = Assisted
 

@@ -66,8 +66,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dns.bind import Bind
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.bind.provider import Bind
 
 PROVIDER = Bind
 

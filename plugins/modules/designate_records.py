@@ -60,8 +60,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.openstack.designate import Designate
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.openstack.designate import Designate
 
 PROVIDER = Designate
 

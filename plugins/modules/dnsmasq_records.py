@@ -62,8 +62,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dns.dnsmasq import DnsmasqDns
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.dnsmasq.dns import DnsmasqDns
 
 PROVIDER = DnsmasqDns
 

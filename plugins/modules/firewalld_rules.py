@@ -69,8 +69,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.firewall.firewalld import Firewalld
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.firewalld.provider import Firewalld
 
 PROVIDER = Firewalld
 

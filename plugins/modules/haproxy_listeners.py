@@ -135,8 +135,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.balancer.haproxy import HAProxy
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.haproxy.provider import HAProxy
 
 PROVIDER = HAProxy
 

@@ -84,8 +84,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.kernel.offload import Kernel
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.sysctls.offload import Kernel
 
 PROVIDER = Kernel
 

@@ -62,8 +62,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.installer.folder import InstallerFolder
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.installer_folder.provider import InstallerFolder
 
 PROVIDER = InstallerFolder
 

@@ -61,8 +61,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dhcp.isc import IscDhcp
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.isc.provider import IscDhcp
 
 PROVIDER = IscDhcp
 

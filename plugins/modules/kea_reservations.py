@@ -64,8 +64,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.dhcp.kea import Kea
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.kea.provider import Kea
 
 PROVIDER = Kea
 

@@ -66,8 +66,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.hosts.firewall.nftables import Nftables
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.nftables.provider import Nftables
 
 PROVIDER = Nftables
 

@@ -116,8 +116,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.vmware.nsx_firewall import NsxFirewall
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.nsx.firewall import NsxFirewall
 
 PROVIDER = NsxFirewall
 

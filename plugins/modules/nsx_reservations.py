@@ -103,8 +103,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.vmware.nsx_dhcp import NsxDhcp
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.nsx.dhcp import NsxDhcp
 
 PROVIDER = NsxDhcp
 

@@ -74,8 +74,8 @@ facts:
       type: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.vmware.nsx_rules_info import NsxRulesInfo
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.nsx.rules_info import NsxRulesInfo
 
 PROVIDER = NsxRulesInfo
 

@@ -115,8 +115,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.openstack.octavia import Octavia
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.openstack.octavia import Octavia
 
 PROVIDER = Octavia
 

@@ -170,8 +170,8 @@ facts:
       sample: {api: 198.51.100.7}
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.openstack.ports import Ports
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.openstack.ports import Ports
 
 PROVIDER = Ports
 

@@ -82,8 +82,8 @@ facts:
       elements: str
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.openstack.rules_info import RulesInfo
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.openstack.rules_info import RulesInfo
 
 PROVIDER = RulesInfo
 

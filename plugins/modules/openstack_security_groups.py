@@ -114,8 +114,8 @@ facts:
       sample: {worker: 6f1c9a52-0d3e-4b7a-8c21-5e9f3a7b1d04}
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.openstack.security_groups import SecurityGroups
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.openstack.security_groups import SecurityGroups
 
 PROVIDER = SecurityGroups
 

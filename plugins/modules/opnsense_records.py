@@ -64,8 +64,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.routers.opnsense.dns import OpnSenseDns
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.opnsense.dns import OpnSenseDns
 
 PROVIDER = OpnSenseDns
 

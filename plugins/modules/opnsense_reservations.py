@@ -68,8 +68,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.routers.opnsense.dhcp import OpnSenseDhcp
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.opnsense.dhcp import OpnSenseDhcp
 
 PROVIDER = OpnSenseDhcp
 

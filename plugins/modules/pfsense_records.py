@@ -64,8 +64,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.routers.pfsense.dns import PfSenseDns
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.pfsense.dns import PfSenseDns
 
 PROVIDER = PfSenseDns
 

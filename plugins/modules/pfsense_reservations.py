@@ -64,8 +64,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.routers.pfsense.dhcp import PfSenseDhcp
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.pfsense.dhcp import PfSenseDhcp
 
 PROVIDER = PfSenseDhcp
 

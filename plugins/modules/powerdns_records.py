@@ -77,8 +77,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.dns.powerdns import PowerDns
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.powerdns.provider import PowerDns
 
 PROVIDER = PowerDns
 

@@ -110,8 +110,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.proxmox.cloud_init import CloudInit
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.proxmox.cloud_init import CloudInit
 
 PROVIDER = CloudInit
 

@@ -117,8 +117,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.proxmox.firewall import Firewall
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.proxmox.firewall import Firewall
 
 PROVIDER = Firewall
 

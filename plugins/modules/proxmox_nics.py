@@ -118,8 +118,8 @@ facts:
       sample: {master0: {mac: "52:54:00:00:00:10"}}
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.proxmox.nics import Nics
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.proxmox.nics import Nics
 
 PROVIDER = Nics
 

@@ -63,8 +63,8 @@ facts:
       type: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.proxmox.rules_info import RulesInfo
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.proxmox.rules_info import RulesInfo
 
 PROVIDER = RulesInfo
 

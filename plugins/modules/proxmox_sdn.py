@@ -105,8 +105,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.proxmox.sdn import Sdn
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.proxmox.sdn import Sdn
 
 PROVIDER = Sdn
 

@@ -102,8 +102,8 @@ findings:
   elements: dict
 """
 
-from ..module_utils.dns.rfc2136 import Rfc2136
-from ..module_utils.module import run_module
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.rfc2136.provider import Rfc2136
 
 PROVIDER = Rfc2136
 

@@ -252,8 +252,8 @@ facts:
       elements: str
 """
 
-from ..module_utils.module import run_module
-from ..module_utils.vmware.vms import Vms
+from ..module_utils._core.module import run_module
+from ..module_utils._providers.vsphere.vms import Vms
 
 PROVIDER = Vms
 

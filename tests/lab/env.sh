@@ -1,6 +1,6 @@
 # Sourced with $checkout set: makes the checkout usable as the collection, with the tools in .cache/venv.
 export ANSIBLE_COLLECTIONS_PATH="$checkout/.cache/collections"
-export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests"
+export PYTHONPATH="$ANSIBLE_COLLECTIONS_PATH:$checkout/tests:$checkout/tools"
 # The benchmarks set LAB_UNTUNED, to time Python and Ansible as users have them.
 if [ -z "${LAB_UNTUNED:-}" ]; then
     PYTHONPATH="$PYTHONPATH:$checkout/tests/lab/python"

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import dns.query
 import dns.update
 import proxmoxer.backends.https  # noqa: F401 (or each child would import it anew)
-from ansible_collections.day0.network.plugins.module_utils import concurrency
-from ansible_collections.day0.network.plugins.module_utils.hosts import shipped  # noqa: F401
-from ansible_collections.day0.network.plugins.module_utils.probes import by_name  # noqa: F401
+from ansible_collections.day0.network.plugins.module_utils._batch import shipped  # noqa: F401
+from ansible_collections.day0.network.plugins.module_utils._core import concurrency
+from ansible_collections.day0.network.plugins.module_utils._probes import by_name  # noqa: F401
 from pyVmomi import SoapStubAdapter
 
 from support.faults import is_a_write

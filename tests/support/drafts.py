@@ -2,9 +2,9 @@
 
 import re
 
-from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.drafting.initialising import Surroundings, initialise
+from ansible_collections.day0.network.plugins.plugin_utils._description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._init.initialising import Surroundings, initialise
 
 
 def init(source, folder, credentials=None, inventory=None):

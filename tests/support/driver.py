@@ -17,14 +17,14 @@ import pytest
 from ansible.errors import AnsibleConnectionFailure
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.day0.network.plugins.action import _step, _visit
-from ansible_collections.day0.network.plugins.module_utils.findings import UNEXPECTED
-from ansible_collections.day0.network.plugins.module_utils.results import unchanged
-from ansible_collections.day0.network.plugins.module_utils.visit import run_errands
-from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.running.calls import provider_class
-from ansible_collections.day0.network.plugins.plugin_utils.running.controller import Controller
-from ansible_collections.day0.network.plugins.plugin_utils.running.ending import finish
-from ansible_collections.day0.network.plugins.plugin_utils.running.joining import Runs
+from ansible_collections.day0.network.plugins.module_utils._batch.runner import run_batch
+from ansible_collections.day0.network.plugins.module_utils._core.findings import UNEXPECTED
+from ansible_collections.day0.network.plugins.module_utils._core.results import unchanged
+from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
+from ansible_collections.day0.network.plugins.plugin_utils._engine.controller import Controller
+from ansible_collections.day0.network.plugins.plugin_utils._engine.ending import finish
+from ansible_collections.day0.network.plugins.plugin_utils._engine.joining import Runs
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.registry import SECTIONS
 
 from lab import hosts
 from support import children
@@ -200,7 +200,7 @@ class Play:
         machine = self.driver.aliases.get(host, host)
         if machine not in hosts.NUMBERS or not hosts.Host(machine).root.exists():
             return [unchanged() for _ in errands]
-        return self.in_child(lambda: run_errands(host, errands), hosts.Host(machine))
+        return self.in_child(lambda: run_batch(host, errands), hosts.Host(machine))
 
 
 class ForkingController(Controller):

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
-from ansible_collections.day0.network.plugins.plugin_utils.running.calls import provider_class
+from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
+from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
 
 DOMAIN = "okd.example.com"
 STRANGER = "02:00:00:00:00:77"

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.planning.document import plan_document
-from ansible_collections.day0.network.plugins.plugin_utils.planning.offline import read_plan
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
+from ansible_collections.day0.network.plugins.plugin_utils._description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._plan.document import plan_document
+from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import read_plan
+from ansible_collections.day0.network.plugins.plugin_utils._report.requests import requests_for
 
 INSTALL_CONFIG = """\
 apiVersion: v1
@@ -46,7 +46,7 @@ class Planned:
 
     def said(self, *statuses):
         found = (finding for finding in self.findings if not statuses or finding.status in statuses)
-        return [f"{f.status} {f.check} {f.subject}: {f.message}; {f.fix}" for f in found]
+        return [f"{f.status} {f.code} {f.subject}: {f.message}; {f.fix}" for f in found]
 
     def says(self, pattern):
         return any(re.match(pattern, line) for line in self.said())

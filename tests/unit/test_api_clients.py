@@ -5,10 +5,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.concurrency import concurrently
-from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.module_utils.proxmox.client import Proxmox
-from ansible_collections.day0.network.plugins.module_utils.rest import Rest
+from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.module_utils._core.rest import Rest
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import Proxmox
 
 from support.clusters import cluster
 
@@ -46,7 +46,7 @@ def test_rest_obeys_the_proxy_variables(web_proxy, monkeypatch, route):
         monkeypatch.setenv("http_proxy", url)
     if route == "exempt":
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with pytest.raises(Refusal):
+    with pytest.raises(FindingError):
         Rest("an API", url, TRUST, {}).json("GET", "/zones")
     assert lines == [f"GET {url}/zones" if route == "proxy" else "GET /zones"]
 
@@ -56,7 +56,7 @@ def test_proxmox_obeys_the_proxy_variables(web_proxy, monkeypatch):
     port, lines = web_proxy
     monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
     login = {"user": "day0@pve", "password": None, "token_id": "id", "token_secret": "secret"}
-    with pytest.raises(Refusal):
+    with pytest.raises(FindingError):
         Proxmox({"address": "127.0.0.1", "port": port, **login, **TRUST}).get("/version")
     assert lines == [f"CONNECT 127.0.0.1:{port}"]
 
@@ -66,9 +66,9 @@ def test_no_question_is_started_after_an_error():
 
     def fail(question):
         asked.append(question)
-        raise Refusal("platform.api", "an API", "it broke", "repair it")
+        raise FindingError("platform.api", "an API", "it broke", "repair it")
 
-    with pytest.raises(Refusal):
+    with pytest.raises(FindingError):
         concurrently(fail, range(500), 4)
     assert len(asked) <= 4
 

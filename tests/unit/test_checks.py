@@ -219,7 +219,7 @@ CASES = {
 def test_both_sides(case):
     finding, good, bad = CASES[case]
     assert not [line for line in plan(cluster(**good)).said() if line.startswith(finding)]
-    found = [f for f in plan(cluster(**bad)).findings if f"{f.status} {f.check}" == finding]
+    found = [f for f in plan(cluster(**bad)).findings if f"{f.status} {f.code}" == finding]
     assert found
     assert all(f.subject and f.message and f.fix for f in found)
 
@@ -232,7 +232,7 @@ def test_all_faults_come_in_one_run():
     planned = plan(
         cluster(**worker(mac="01:00:00:00:00:01", ip="nonsense"), **networks(pod="10.0.0.0/14", mtu=600), typo=1)
     )
-    assert {f.check for f in planned.findings} == {
+    assert {f.code for f in planned.findings} == {
         "input.value",
         "input.unknown_key",
         "node.mac",

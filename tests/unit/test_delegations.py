@@ -1,9 +1,9 @@
 """Where a PTR belongs, in the cases that no well-kept server shows."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils import system
-from ansible_collections.day0.network.plugins.module_utils.delegations import Pointers, delegation_of
-from ansible_collections.day0.network.plugins.module_utils.rrsets import Key
+from ansible_collections.day0.network.plugins.module_utils._dns.delegations import Pointers, delegation_of
+from ansible_collections.day0.network.plugins.module_utils._dns.rrsets import Key
+from ansible_collections.day0.network.plugins.module_utils._host import system
 
 USUAL, TARGET = "10.0.0.10.in-addr.arpa", "10.0/26.0.0.10.in-addr.arpa"
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils.hosts.shipped import SHIPPED
-from ansible_collections.day0.network.plugins.plugin_utils.description.schema import DESCRIPTION
-from ansible_collections.day0.network.plugins.plugin_utils.providers import registry
-from ansible_collections.day0.network.plugins.plugin_utils.running.calls import provider_class
+from ansible_collections.day0.network.plugins.module_utils._batch.shipped import SHIPPED
+from ansible_collections.day0.network.plugins.plugin_utils._description.schema import DESCRIPTION
+from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs import registry
 
 from lab.shell import CHECKOUT
 from support.clusters import cluster

@@ -10,8 +10,8 @@ import sys
 import jsonschema
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils.results import Facts, Result
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.module_utils._core.results import Facts, Result
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
 
 import generated
 from lab.shell import CHECKOUT

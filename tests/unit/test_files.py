@@ -5,7 +5,7 @@ import textwrap
 import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
 
 from support.clusters import cluster
 from support.planning import INSTALL_CONFIG, plan, plan_text

@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import static
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import static
 
 from support.clusters import cluster, dual_stack
 from support.planning import plan, plan_text

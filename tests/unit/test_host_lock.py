@@ -1,9 +1,9 @@
 """Who may start work on a host, and when."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.module_utils.hosts import provider
-from ansible_collections.day0.network.plugins.module_utils.hosts.dhcp.kea import Kea
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.module_utils._host import provider
+from ansible_collections.day0.network.plugins.module_utils._providers.kea.provider import Kea
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def session(tmp_path, monkeypatch):
 
 
 def test_a_run_gives_up_on_a_busy_host_and_gets_in_once_it_is_free(session):
-    with session(), pytest.raises(Refusal, match="another run is still changing this host"), session():
+    with session(), pytest.raises(FindingError, match="another run is still changing this host"), session():
         pass
     with session():
         pass
@@ -25,5 +25,5 @@ def test_only_root_gets_in(session, monkeypatch):
     with session():
         pass
     monkeypatch.setattr(provider.os, "geteuid", lambda: 1000)
-    with pytest.raises(Refusal, match="this needs root"), session():
+    with pytest.raises(FindingError, match="this needs root"), session():
         pass

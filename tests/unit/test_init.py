@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.drafting import names
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._init import names
 
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
@@ -130,7 +130,7 @@ def test_a_machines_name_and_settings_stay_text(pve, tmp_path):
     ],
 )
 def test_a_source_that_is_wrong_writes_nothing(pve, tmp_path, change, said):
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(FindingError) as refusal:
         init(pve.platform | {"match": "*"} | change, tmp_path, CREDENTIALS)
     assert said in f"{refusal.value.finding.message}; {refusal.value.finding.fix}"
     assert list(tmp_path.iterdir()) == []
@@ -160,7 +160,7 @@ def test_every_sample_plans_or_asks(reference, tmp_path):
         (folder := tmp_path / entry["file"]).mkdir()
         try:
             text = init(str(reference / "samples" / entry["file"]), folder)
-        except Refusal:
+        except FindingError:
             assert entry["verdict"] == "error", entry["file"]
             continue
         assert "example-password" not in text
@@ -205,7 +205,7 @@ def test_a_lone_balancers_address_is_offered_for_the_api(tmp_path, balancers, of
 def test_it_never_overwrites(tmp_path, link):
     (tmp_path / "source").write_text(INSTALL_CONFIG)
     (tmp_path / "cluster.yml").symlink_to("nowhere") if link else (tmp_path / "cluster.yml").write_text("mine")
-    with pytest.raises(Refusal, match="never overwrites"):
+    with pytest.raises(FindingError, match="never overwrites"):
         init(str(tmp_path / "source"), tmp_path)
     assert not (tmp_path / "nowhere").exists()
     assert link or (tmp_path / "cluster.yml").read_text() == "mine"

@@ -2,8 +2,8 @@
 
 import pytest
 from ansible.errors import AnsibleUndefinedVariable
-from ansible_collections.day0.network.plugins.plugin_utils.description import readers
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._description import readers
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
 from hypothesis import given
 from hypothesis import strategies as st
 

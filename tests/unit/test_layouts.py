@@ -1,8 +1,8 @@
 """The shapes that Kubernetes clusters come in: where etcd runs, and who holds which address."""
 
 import pytest
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.hosts import groups_of
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import requests_for
+from ansible_collections.day0.network.plugins.plugin_utils._report.hosts import groups_of
+from ansible_collections.day0.network.plugins.plugin_utils._report.requests import requests_for
 
 from support.clusters import kubernetes, node
 from support.planning import plan, plan_text

@@ -1,9 +1,9 @@
 """Who may connect to each listener of the load balancer."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.openstack import octavia
-from ansible_collections.day0.network.plugins.plugin_utils.jobs import Job
-from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack import octavia
+from ansible_collections.day0.network.plugins.plugin_utils._jobs.job import Job
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import openstack
 
 from support.clusters import cluster, dual_stack
 from support.on_cloud import on_cloud
@@ -76,7 +76,7 @@ def test_an_amphora_reports_when_it_first_closes_ignition_to_the_subnet(note, ex
     provider = octavia.Octavia({**arguments, "cluster": "okd.example.com", "state": "present", "force": False})
     wanted = next(listener for listener in arguments["listeners"] if listener["port"] == 22623)
     door = octavia.Door(wanted["addresses"][0], 22623)
-    found = {"description": provider.mark.noting(note), "allowed_cidrs": ["10.0.0.0/24"]}
+    found = {"description": provider.marker.with_note(note), "allowed_cidrs": ["10.0.0.0/24"]}
     provider.balancers = {door.address: {"provider": "amphora"}}
     provider.wanted, provider.found = {door: wanted}, {door: octavia.Found(found)}
     provider._report_closed_path(door)

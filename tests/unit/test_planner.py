@@ -2,10 +2,14 @@ import json
 from functools import partial
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.openstack.rules import compile_rules, in_steps, most_at_once
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.cnis import CNIS
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rules import (
+    compile_rules,
+    in_steps,
+    most_at_once,
+)
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.cnis import CNIS
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.distributions import DISTRIBUTIONS
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import openstack
 
 from support.clusters import cluster, dual_stack, node
 from support.planning import plan

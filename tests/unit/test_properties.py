@@ -5,12 +5,12 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils.openstack.neutron import groups_of
-from ansible_collections.day0.network.plugins.module_utils.openstack.rules import compile_rules
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.cnis import CNIS
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.distributions import DISTRIBUTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.catalog.flows import FEATURES
-from ansible_collections.day0.network.plugins.plugin_utils.providers.builtin import openstack
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.neutron import groups_of
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rules import compile_rules
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.cnis import CNIS
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.distributions import DISTRIBUTIONS
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.flows import FEATURES
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import openstack
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

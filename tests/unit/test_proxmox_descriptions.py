@@ -1,7 +1,7 @@
 """What can be said on paper of a cluster on Proxmox."""
 
 import pytest
-from ansible_collections.day0.network.plugins.plugin_utils.description.assembly import with_learned
+from ansible_collections.day0.network.plugins.plugin_utils._description.assembly import with_learned
 
 from support.clusters import cluster, kubernetes
 from support.planning import plan

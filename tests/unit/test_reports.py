@@ -2,13 +2,13 @@
 
 from xml.etree import ElementTree
 
-from ansible_collections.day0.network.plugins.module_utils.findings import fault, warning
-from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.junit import junit
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.page import page
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.report import make_report
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.run_info import start_of_run
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.summary import summary
+from ansible_collections.day0.network.plugins.module_utils._core.findings import fault, warning
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.registry import SECTIONS
+from ansible_collections.day0.network.plugins.plugin_utils._report.junit import junit
+from ansible_collections.day0.network.plugins.plugin_utils._report.page import page
+from ansible_collections.day0.network.plugins.plugin_utils._report.report import make_report
+from ansible_collections.day0.network.plugins.plugin_utils._report.run_info import start_of_run
+from ansible_collections.day0.network.plugins.plugin_utils._report.summary import summary
 
 from support.clusters import cluster
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import dns.zone
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.findings import fault, passed, skipped, warning
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.output import write_outstanding
-from ansible_collections.day0.network.plugins.plugin_utils.reporting.requests import outstanding_requests
+from ansible_collections.day0.network.plugins.module_utils._core.findings import fault, passed, skipped, warning
+from ansible_collections.day0.network.plugins.plugin_utils._report.output import write_outstanding
+from ansible_collections.day0.network.plugins.plugin_utils._report.requests import outstanding_requests
 
 from support.clusters import NOTHING, cluster, node
 from support.planning import plan, requests_of

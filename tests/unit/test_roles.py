@@ -1,7 +1,7 @@
 """Every way in which format 1 stores a node's role is read back."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils import roles
+from ansible_collections.day0.network.plugins.module_utils._core import roles
 
 
 @pytest.mark.parametrize(

@@ -4,18 +4,18 @@ import json
 from pathlib import Path
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils.findings import fault
-from ansible_collections.day0.network.plugins.module_utils.installer.folder import InstallerFolder
-from ansible_collections.day0.network.plugins.module_utils.results import unchanged
-from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.providers.registry import SECTIONS
-from ansible_collections.day0.network.plugins.plugin_utils.running import codec
-from ansible_collections.day0.network.plugins.plugin_utils.running.contact import did_not_run
-from ansible_collections.day0.network.plugins.plugin_utils.running.ending import finish
-from ansible_collections.day0.network.plugins.plugin_utils.running.run import Request, begin, start
-from ansible_collections.day0.network.plugins.plugin_utils.running.state import State
-from ansible_collections.day0.network.plugins.plugin_utils.running.waves import next_wave
+from ansible_collections.day0.network.plugins.module_utils._core.findings import fault
+from ansible_collections.day0.network.plugins.module_utils._core.results import unchanged
+from ansible_collections.day0.network.plugins.module_utils._providers.installer_folder.provider import InstallerFolder
+from ansible_collections.day0.network.plugins.plugin_utils._description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._engine import codec
+from ansible_collections.day0.network.plugins.plugin_utils._engine.contact import did_not_run
+from ansible_collections.day0.network.plugins.plugin_utils._engine.ending import finish
+from ansible_collections.day0.network.plugins.plugin_utils._engine.run import Request, begin, start
+from ansible_collections.day0.network.plugins.plugin_utils._engine.state import State
+from ansible_collections.day0.network.plugins.plugin_utils._engine.waves import next_wave
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.registry import SECTIONS
 
 from lab.shell import CHECKOUT
 from support.clusters import cluster, dual_stack
@@ -109,7 +109,7 @@ def test_a_host_that_cannot_be_compared(tmp_path, command, host, error, status, 
 def test_an_unexpected_exception_is_a_fault_that_quotes_nothing(driver, tmp_path, monkeypatch):
     monkeypatch.setattr(InstallerFolder, "apply", lambda *_: {}["CANARY"])
     outcome = driver.attempt("provision", cluster(cni="antrea", sysctls=None, manifests=str(tmp_path)), crashes=True)
-    assert ["an unexpected KeyError" in fault for fault in outcome.faults] == [True]
+    assert ["An unexpected KeyError" in fault for fault in outcome.faults] == [True]
     assert (outcome.changes, len(outcome.report["not_written"])) == ([], 2)
     assert "CANARY" not in json.dumps(outcome.report)
 

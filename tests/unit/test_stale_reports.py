@@ -7,7 +7,7 @@ import stat
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils import files
+from ansible_collections.day0.network.plugins.module_utils._host import files
 
 from lab.shell import CHECKOUT
 from support.clusters import cluster

@@ -4,32 +4,32 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils import files
-from ansible_collections.day0.network.plugins.module_utils.dns.indexed import IndexedZones, RRset
-from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.module_utils.hosts import ledger
-from ansible_collections.day0.network.plugins.module_utils.hosts.dhcp.dnsmasq import DnsmasqDhcp
-from ansible_collections.day0.network.plugins.module_utils.hosts.firewall import table
-from ansible_collections.day0.network.plugins.module_utils.marks import Mark
-from ansible_collections.day0.network.plugins.module_utils.proxmox import notes, sdn
-from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
-from ansible_collections.day0.network.plugins.module_utils.rrsets import Key
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.module_utils._core.ownership import OwnershipMarker
+from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
+from ansible_collections.day0.network.plugins.module_utils._dns.indexed import IndexedZones, RRset
+from ansible_collections.day0.network.plugins.module_utils._dns.rrsets import Key
+from ansible_collections.day0.network.plugins.module_utils._host import files
+from ansible_collections.day0.network.plugins.module_utils._host import state as ledger
+from ansible_collections.day0.network.plugins.module_utils._host.firewall import table
+from ansible_collections.day0.network.plugins.module_utils._providers.dnsmasq.dhcp import DnsmasqDhcp
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox import notes, sdn
 
 CLUSTER = "okd.example.com"
 
 
 def test_marks():
-    mark = Mark(CLUSTER)
+    mark = OwnershipMarker(CLUSTER)
     assert mark.note_in("day0:1:okd.example.com control_plane master0") == "control_plane master0"
     assert mark.owns(files.first_comment("# day0:1:okd.example.com\nport=0\n"))
     assert not mark.owns("day0:1:okd.example.com.test")
-    assert Mark(f"{'a' * 60}.{'b' * 60}").owns(f"day0:1:{'a' * 60}.{'b' * 32}-0f7ea3f7e248c608")
+    assert OwnershipMarker(f"{'a' * 60}.{'b' * 60}").owns(f"day0:1:{'a' * 60}.{'b' * 32}-0f7ea3f7e248c608")
 
 
 def test_a_newer_mark_is_refused_unless_it_is_another_clusters():
-    with pytest.raises(Refusal, match="a newer release"):
-        Mark(CLUSTER).owns("day0:2:okd.example.com")
-    assert not Mark(CLUSTER).owns("day0:2:other.example.com")
+    with pytest.raises(FindingError, match="a newer release"):
+        OwnershipMarker(CLUSTER).owns("day0:2:okd.example.com")
+    assert not OwnershipMarker(CLUSTER).owns("day0:2:other.example.com")
 
 
 def test_names_made_from_the_clusters():
@@ -47,7 +47,7 @@ def test_proxmox_notes():
         ],
     }
     api = SimpleNamespace(may=lambda *_: True, get=answers.get)
-    assert notes.Notes(api, Mark(CLUSTER), "notes").all == [
+    assert notes.Notes(api, OwnershipMarker(CLUSTER), "notes").all == [
         notes.Note(110, "net0.tag", "", "7"),
         notes.Note(110, "config.ipconfig0", "ip=dhcp", "ip=10.0.0.10/24"),
         notes.Note(110, "config.searchdomain", "a.test b.test", "c.test"),
@@ -87,7 +87,7 @@ def stored(tmp_path, monkeypatch):
 
     def read(text):
         (tmp_path / "sysctls/okd.example.com.sysctls.json").write_text(text)
-        return ledger.Ledger("sysctls", "okd.example.com.sysctls").entry
+        return ledger.StateStore("sysctls", "okd.example.com.sysctls").entry
 
     return read
 
@@ -112,7 +112,7 @@ def test_dnsmasqs_record_says_who_holds_an_ipv6_lease(stored, monkeypatch, inter
 
 
 def test_a_hosts_record_of_a_newer_format_is_refused(stored):
-    with pytest.raises(Refusal, match="a newer release"):
+    with pytest.raises(FindingError, match="a newer release"):
         stored('{"format": 2}')
 
 

@@ -9,15 +9,15 @@ from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils import transport
-from ansible_collections.day0.network.plugins.module_utils.calls import make_provider
-from ansible_collections.day0.network.plugins.module_utils.concurrency import concurrently
-from ansible_collections.day0.network.plugins.module_utils.findings import Refusal
-from ansible_collections.day0.network.plugins.module_utils.openstack.client import Cloud
-from ansible_collections.day0.network.plugins.module_utils.proxmox.client import Proxmox
-from ansible_collections.day0.network.plugins.module_utils.reconcile import reconcile
-from ansible_collections.day0.network.plugins.module_utils.rest import Rest
-from ansible_collections.day0.network.plugins.plugin_utils.running.calls import provider_class
+from ansible_collections.day0.network.plugins.module_utils._core import transport
+from ansible_collections.day0.network.plugins.module_utils._core.calls import make_provider
+from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
+from ansible_collections.day0.network.plugins.module_utils._core.rest import Rest
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.client import Cloud
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import Proxmox
+from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
 
 from support import authority
 
@@ -105,12 +105,12 @@ def openstack(url, options):
 def outcome(call):
     try:
         call()
-    except Refusal as refusal:
+    except FindingError as refusal:
         finding = refusal.finding
     else:
         return "answered"
     assert "CANARY" not in str(finding)
-    return finding.check
+    return finding.code
 
 
 def test_one_providers_validate_certs_never_applies_to_another_that_runs_at_once(serve, authorities):

@@ -11,7 +11,7 @@ import socket
 import sys
 from pathlib import Path
 
-from ansible_collections.day0.network.plugins.module_utils.marks import short_hash
+from ansible_collections.day0.network.plugins.module_utils._core.ownership import short_hash
 
 from lab import sandbox
 from lab.shell import LabError, path_in

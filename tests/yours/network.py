@@ -2,8 +2,8 @@
 
 from ipaddress import ip_address
 
-from ansible_collections.day0.network.plugins.module_utils.addresses import as_address
-from ansible_collections.day0.network.plugins.module_utils.rrsets import zone_text
+from ansible_collections.day0.network.plugins.module_utils._core.addresses import as_address
+from ansible_collections.day0.network.plugins.module_utils._dns.rrsets import zone_text
 
 from lab import hosts, sandbox, world
 from lab.machine import Controller

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from ansible_collections.day0.network.plugins.plugin_utils.description.files import NO_SECRETS
-from ansible_collections.day0.network.plugins.plugin_utils.description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils.planning.offline import Unsound, read_plan, sound_plan
+from ansible_collections.day0.network.plugins.plugin_utils._description.files import NO_SECRETS
+from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
+from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import Unsound, read_plan, sound_plan
 
 from lab.shell import LabError, path_in, run
 

@@ -1,0 +1,186 @@
+"""How every provider's HTTP requests travel: TLS trust, proxies, redirects and retries.
+
+Each provider has a `requests.Session` of its own, made by us, by proxmoxer or by keystoneauth. `Transport` is mounted
+on it, and ignores the TLS and proxy settings that a request arrives with. So neither another provider's options nor the
+environment can weaken them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import ssl
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urljoin
+
+from ansible.module_utils.basic import missing_required_lib
+
+from . import tls
+from .concurrency import READS_AT_ONCE
+from .findings import FindingError
+
+try:
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3.exceptions import InsecureRequestWarning, ProtocolError
+    from urllib3.util import parse_url
+
+    HAS_REQUESTS = True
+except ImportError:
+    HAS_REQUESTS = False
+    HTTPAdapter = object  # type: ignore[assignment,misc]
+
+PAUSES = (0.5, 1, 2, 4)
+CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+def worth_retrying(method: str, status: int) -> bool:
+    """Return True if the request may be sent again. A POST that may have taken effect is left to a new reading."""
+    return status == 429 or (status in (500, 502, 503, 504) and method != "POST")
+
+
+def require_requests() -> None:
+    """Refuse to go on without the `requests` library."""
+    if not HAS_REQUESTS:
+        fix = "run `pip install requests` for the Python that runs Ansible"
+        raise FindingError("platform.library", "requests", missing_required_lib("requests"), fix)
+
+
+def cause_of(error: Exception) -> str:
+    """Say in a few words why a request failed. The error's whole text could quote a header."""
+    cause = re.search(r"\[Errno -?\d+\] ([\w ]+)|(timed out)|(HTTP \d+)|\[SSL: (\w+)\]", str(error))
+    return cause[cause.lastindex or 0] if cause else type(error).__name__
+
+
+def _origin(url: str) -> str:
+    """Return the scheme, host and port, as urllib3 will connect to them."""
+    parts = parse_url(url)
+    return f"{parts.scheme}://{parts.host}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+
+
+def _is_loopback(url: str) -> bool:
+    host = (parse_url(url).host or "").strip("[]")
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Transport(HTTPAdapter):
+    """Sends one provider's requests. Threads may share it."""
+
+    def __init__(
+        self,
+        options: tls.TlsOptions,
+        may_repeat: Callable[[str, int], bool] = worth_retrying,
+        client_certificate: tuple[str, ...] = (),
+    ) -> None:
+        """`client_certificate` is the path of a certificate, followed by that of its key if that is another file."""
+        self._validates, self._ca_path = options["validate_certs"], options["ca_path"]
+        self._may_repeat, self._client_certificate = may_repeat, client_certificate
+        # Python 3.13's default context also wants each extension of RFC 5280, which private CAs often lack.
+        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if not self._validates:
+            self._context.check_hostname = False
+            self._context.verify_mode = ssl.CERT_NONE
+            warnings.filterwarnings("ignore", category=InsecureRequestWarning)
+        self._lock = threading.Lock()
+        self._has_certificates = False
+        self._proxies_by_origin: dict[str, dict[str, str]] = {}
+        super().__init__(pool_maxsize=READS_AT_ONCE)
+
+    def attach_to(self, session: requests.Session) -> None:
+        """Carry all of that session's requests."""
+        session.trust_env = False  # or ~/.netrc would replace the credentials
+        session.mount("https://", self)
+        session.mount("http://", self)
+
+    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
+        super().init_poolmanager(*arguments, **(options | self._pool_options()))
+
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        return super().proxy_manager_for(proxy, **options, **self._pool_options())
+
+    def _pool_options(self) -> dict[str, Any]:
+        return {"ssl_context": self._context, "cert_reqs": self._context.verify_mode}
+
+    def cert_verify(self, *arguments: Any, **options: Any) -> None:
+        """Do nothing: the base class would add its own CA bundle to the ones that the user chose."""
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:  # type: ignore[override]
+        """Send the request, and repeat it a few times while the server is busy."""
+        url, method = str(request.url), str(request.method)
+        options.update(verify=self._validates, cert=None, proxies=self._prepare(url))
+        pauses = list(PAUSES)
+        while True:
+            try:
+                response = super().send(request, **options)
+            except requests.ConnectionError as error:
+                # A server may close a kept connection just as it is used again.
+                if not pauses or method != "GET" or not isinstance(error.args[0], ProtocolError):
+                    raise
+            else:
+                if not pauses or not self._may_repeat(method, response.status_code):
+                    break
+                response.close()
+            time.sleep(pauses.pop(0))
+        if response.is_redirect:
+            self._require_same_origin(url, urljoin(url, response.headers["Location"]))
+        return response
+
+    def _prepare(self, url: str) -> dict[str, str]:
+        """Check a server before the first request to it, and return the environment's proxies for it."""
+        origin = _origin(url)
+        with self._lock:
+            if origin not in self._proxies_by_origin:
+                proxies = requests.utils.get_environ_proxies(origin)
+                if origin.startswith("https:"):
+                    self._load_certificates()
+                elif self._validates:
+                    self._require_loopback(origin, requests.utils.select_proxy(origin, proxies))
+                self._proxies_by_origin[origin] = proxies
+            return self._proxies_by_origin[origin]
+
+    def _load_certificates(self) -> None:
+        """Trust `ca_path` alone if it is set; otherwise the system's CAs, and any that the environment names."""
+        if self._has_certificates:
+            return
+        paths = []
+        if self._validates and self._ca_path:
+            paths = [self._ca_path]
+        elif self._validates:
+            self._context.load_default_certs()
+            paths = [os.environ[name] for name in CA_VARIABLES if os.environ.get(name)]
+        for path in paths:
+            try:
+                self._context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})
+            except OSError:
+                fix = "put the CA's certificate there in PEM format, or correct the path"
+                raise FindingError("platform.certificate", path, "this CA file is missing or unreadable", fix) from None
+        if self._client_certificate:
+            try:
+                self._context.load_cert_chain(*self._client_certificate)
+            except OSError:
+                message = "this client certificate or its key is missing or unreadable"
+                raise FindingError("platform.certificate", self._client_certificate[0], message, "correct it") from None
+        self._has_certificates = True
+
+    def _require_loopback(self, origin: str, proxy: str | None) -> None:
+        fix = "use an https:// URL; to accept plain HTTP, set `validate_certs: false` for this provider"
+        if _is_loopback(origin):
+            if not proxy or _is_loopback(proxy):
+                return
+            fix = "add this host to no_proxy, so that its requests do not go through the HTTP proxy"
+        message = "this URL is plain HTTP, so the credentials would cross the network unencrypted"
+        raise FindingError("platform.cleartext", origin, message, fix)
+
+    def _require_same_origin(self, url: str, target: str) -> None:
+        """Refuse a redirect to another server, since the libraries would send it the credentials."""
+        if _origin(target) != _origin(url):
+            message = f"this server redirects to {_origin(target)}, and credentials are only sent where you point them"
+            raise FindingError("platform.redirect", _origin(url), message, "if that is the right server, use its URL")

@@ -1,0 +1,164 @@
+"""What the ledger's files hold. These are stored formats: every later release must read each key as it is here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypedDict, TypeVar, cast
+
+from .._core.arguments import SubnetArgument
+from .._core.placements import Placement
+
+
+class UnitState(TypedDict):
+    active: bool
+    enabled: bool
+
+
+class HostEntry(TypedDict, total=False):
+    """`host.json`: how we found the host, and what the last cluster to leave must give back."""
+
+    units: dict[str, UnitState]  # each packaged service, before we first touched it
+    used: list[str]  # the packaged services that we have started
+    opened: list[list[str]]  # the openings that we made
+
+
+class _RequiredOfEveryEntry(TypedDict):
+    cluster: str
+    section: str
+    roles: dict[str, str]
+
+
+class Entry(_RequiredOfEveryEntry, total=False):
+    """What one cluster asks of one tool. Each section adds its own keys."""
+
+    openings: list[list[str]]
+    placements: list[Placement]  # of every section, so that a run with a new output folder still finds them
+
+
+EntryT = TypeVar("EntryT", bound=Entry)
+
+
+class Reservation(TypedDict):
+    name: str
+    mac: str
+    addresses: list[str]
+
+
+class _DhcpServerNotes(TypedDict, total=False):
+    boot_files: dict[str, str]  # by firmware, in place of `boot_file`
+    file: str  # where the reservations are, for a shared file that includes each cluster's
+    nameless: list[str]  # the MACs whose dnsmasq leases have no DNS name, because another client has it
+    former_macs: dict[str, str]  # by IPv6 address, until the lease of the machine that had it is released
+
+
+class DhcpEntry(Entry, _DhcpServerNotes):
+    subnets: list[SubnetArgument]
+    interfaces: list[str]
+    reservations: list[Reservation]
+    nameservers: list[str]
+    search: list[str]
+    ntp: list[str]
+    mtu: int | None
+    pool: list[str]  # the first and last address, or nothing
+    next_server: str | None
+    boot_file: str | None
+
+
+class _DnsServerNotes(TypedDict, total=False):
+    view: str  # of a BIND that has views
+    copied: list[list[str]]  # those of the records that repeat another server's answer, which ours would displace
+    limits_clients: bool  # whether a server that we start answers `clients` alone
+
+
+class DnsEntry(Entry, _DnsServerNotes):
+    addresses: list[str]  # to listen on
+    clients: list[str]
+    forwarders: list[str]
+    ttl: int
+    records: list[list[str]]  # each a name, a type and a value
+
+
+class Member(TypedDict):
+    name: str
+    address: str
+
+
+class _ListenerNotes(TypedDict, total=False):
+    sources: list[str] | None  # who may connect. Without it anyone may, or with `inside_only` the entry's `networks`
+
+
+class Listener(_ListenerNotes):
+    name: str
+    port: int
+    addresses: list[str]
+    members: list[Member]
+    health_path: str | None
+    sticky: bool
+    inside_only: bool
+
+
+class Election(TypedDict):
+    """This host's part in VRRP, for one address family."""
+
+    interface: str
+    source: str
+    peers: list[str]
+    addresses: list[str]
+    priority: int
+
+
+class BalancerEntry(Entry):
+    listeners: list[Listener]
+    networks: list[str]
+    vrrp: list[Election]
+
+
+class _SysctlsNotes(TypedDict, total=False):
+    shown: dict[str, str]  # how the kernel spells our values, where that differs
+    swept: dict[str, dict[str, str]]  # by a switch in `replaced`, the values that restoring it would reset
+    offloads: dict[str, list[str]]  # by interface, those that were on before we turned them off
+
+
+class SysctlsEntry(Entry, _SysctlsNotes):
+    sysctls: dict[str, str]
+    modules: list[str]
+    replaced: dict[str, str | None]  # the values that we found; None where the kernel lacked the setting
+
+
+def bare_dhcp_entry(cluster: str, interfaces: list[str]) -> DhcpEntry:
+    return DhcpEntry(
+        cluster=cluster,
+        section="dhcp",
+        roles={},
+        subnets=[],
+        interfaces=interfaces,
+        reservations=[],
+        nameservers=[],
+        search=[],
+        ntp=[],
+        mtu=None,
+        pool=[],
+        next_server=None,
+        boot_file=None,
+    )
+
+
+def bare_dns_entry(cluster: str, addresses: list[str], clients: list[str], forwarders: list[str]) -> DnsEntry:
+    return DnsEntry(
+        cluster=cluster,
+        section="dns",
+        roles={},
+        addresses=addresses,
+        clients=clients,
+        forwarders=forwarders,
+        ttl=300,
+        records=[],
+    )
+
+
+def dhcp_entries(entries: Iterable[Entry]) -> list[DhcpEntry]:
+    return [cast(DhcpEntry, entry) for entry in entries if entry["section"] == "dhcp"]
+
+
+def dns_entries(entries: Iterable[Entry]) -> list[DnsEntry]:
+    return [cast(DnsEntry, entry) for entry in entries if entry["section"] == "dns"]

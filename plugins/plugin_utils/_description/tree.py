@@ -1,0 +1,91 @@
+"""Input as plain text, lists and mappings that remember where they came from.
+
+Every scalar stays text, so YAML cannot turn a MAC into a number or 4.20 into 4.2.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils._core.findings import FindingError
+
+DEEPEST = 50
+MOST_VALUES = 1_000_000
+
+
+class Place(NamedTuple):
+    file: str
+    line: int | None = None
+    key: str = ""
+
+    def __str__(self) -> str:
+        return self.file + (f" line {self.line}" if self.line else "") + (f" ({self.key})" if self.key else "")
+
+    def below(self, key: str | int, line: int | None = None) -> Place:
+        if isinstance(key, int):
+            return Place(self.file, line, f"{self.key}[{key}]")
+        shown = key if is_showable(key) else "?"
+        return Place(self.file, line, f"{self.key}.{shown}" if self.key else shown)
+
+
+def is_showable(key: str) -> bool:
+    """Whether this looks like a key, and not like a secret pasted in the wrong place."""
+    return len(key) <= 40 and key.replace("-", "_").replace(".", "_").isidentifier()
+
+
+class Text(str):
+    place: Place
+    number: float | None = None  # set when Ansible had parsed the value, and its spelling is lost
+
+
+class Items(list[Any]):
+    place: Place
+
+
+class Table(dict[str, Any]):
+    place: Place
+
+
+def text(value: object, place: Place) -> Text:
+    result = Text(value)
+    result.place = place
+    return result
+
+
+def items(values: Iterable[Any], place: Place) -> Items:
+    result = Items(values)
+    result.place = place
+    return result
+
+
+def table(values: Mapping[str, Any], place: Place) -> Table:
+    result = Table(values)
+    result.place = place
+    return result
+
+
+def too_big(place: Place, what: str) -> FindingError:
+    return FindingError("input.limit", place, f"this input {what}", "check that it is the right file, or simplify it")
+
+
+def from_python(data: object, place: Place) -> Any:
+    """A tree for data that Ansible has already parsed."""
+    budget = iter(range(MOST_VALUES))
+
+    def convert(value: object, here: Place, depth: int) -> Any:
+        if depth > DEEPEST or next(budget, None) is None:
+            raise too_big(place, f"nests deeper than {DEEPEST} levels or holds over {MOST_VALUES:,} values")
+        if value is None:
+            return None
+        if isinstance(value, Mapping):
+            keys = {key: text(key, here.below(str(key))) for key in value}
+            return table({name: convert(value[key], name.place, depth + 1) for key, name in keys.items()}, here)
+        if isinstance(value, (list, tuple)):
+            return items((convert(item, here.below(index), depth + 1) for index, item in enumerate(value)), here)
+        result = text(value, here)
+        if isinstance(value, (int, float)) and not isinstance(value, bool):
+            result.number = value + 0
+        return result
+
+    return convert(data, place, 0)

@@ -1,0 +1,30 @@
+"""Where machines that boot from the network fetch their files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._description.model import Cluster
+
+SERVICES = {"tftp": ("udp", 69), "http": ("tcp", 80), "https": ("tcp", 443)}
+# A host that iPXE fills in, such as ${next-server}, leaves `host` empty.
+URL = re.compile(r"(?P<scheme>tftp|https?)://(?:[^/]*@)?(?:(?P<host>[\w.-]+)|\$\{[^}]*\})(?::(?P<port>\d{1,5}))?/")
+
+
+class BootSource(NamedTuple):
+    protocol: str
+    port: int
+    host: str | None  # None is the DHCP server
+
+
+def boot_sources(cluster: Cluster) -> Iterator[BootSource]:
+    stated = cluster.sections["dhcp"].options.get("next_server")
+    next_server = str(stated) if stated else None
+    for file in filter(None, (cluster.boot_file, *cluster.boot_files.values())):
+        if url := URL.match(file):
+            protocol, port = SERVICES[url["scheme"]]
+            yield BootSource(protocol, int(url["port"] or port), url["host"] or next_server)
+        else:
+            yield BootSource(*SERVICES["tftp"], next_server)

@@ -1,0 +1,193 @@
+"""The six promises, written once and run against every provider."""
+
+from itertools import count
+
+import pytest
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs import registry
+
+from integration.contract.benches import BENCHES
+from integration.contract.benches.base import Bench, HostBench
+from integration.contract.benches.daemons import DhcpBench
+from integration.contract.benches.nodes import NodeBench
+
+
+@pytest.mark.apis
+def test_every_provider_has_a_bench():
+    readers = {entry.rules_reader.name for entry in registry.PROVIDERS if entry.rules_reader}
+    assert {bench.module for bench in BENCHES} == set(registry.MODULES) - readers
+
+
+def test_1_it_previews_exactly_then_writes_only_the_difference(bench):
+    description = bench.description()
+    preview = bench.driver.provision(description, check=True)
+    assert preview.changes
+    assert (preview.writes, bench.state(), bench.works()) == (0, bench.baseline, False)
+
+    real = bench.driver.provision(description)
+    assert (real.changes, real.diffs) == (preview.changes, preview.diffs)
+    assert real.writes
+    assert bench.works()
+
+    provisioned = bench.state()
+    again = bench.driver.provision(description)
+    assert (again.changes, again.writes, bench.state()) == ([], 0, provisioned)
+
+    removal = bench.driver.teardown(description, check=True)
+    assert (removal.writes, bench.state()) == (0, provisioned)
+    assert bench.driver.teardown(description).changes == removal.changes
+    assert not bench.works()
+    assert bench.driver.teardown(description).writes == 0
+
+
+def test_1_it_repairs_drift(bench):
+    bench.driver.provision(bench.description())
+    bench.drift()
+    assert not bench.works()
+    assert bench.driver.provision(bench.description()).changes
+    assert bench.works()
+
+
+def test_2_what_left_the_plan_is_removed(bench):
+    bench.driver.provision(bench.description(extra=True))
+    assert bench.has_extra()
+    bench.driver.provision(bench.description())
+    assert not bench.has_extra()
+    assert bench.works()
+
+
+def test_2_two_clusters_never_touch_each_other(bench):
+    bench.driver.provision(bench.description())
+    bench.driver.provision(bench.description(second=True))
+    assert bench.works()
+    assert bench.driver.provision(bench.description()).changes == []
+    bench.driver.teardown(bench.for_teardown())
+    assert bench.works(second=True)
+    assert bench.driver.provision(bench.description(second=True)).changes == []
+    bench.driver.teardown(bench.for_teardown(second=True))  # it may be on a host that the bench's state leaves out
+
+
+def test_2_an_equal_foreign_object_is_left_alone(bench):
+    if bench.twin is None:
+        pytest.skip("here nobody else can make an equal object")
+    with bench.twin():
+        before = bench.state()
+        bench.driver.provision(bench.description(extra=True))
+        assert bench.works()
+        bench.driver.teardown(bench.for_teardown())
+        assert bench.has_extra()
+        assert bench.state() == before
+
+
+def test_3_an_obstacle_is_named_and_nothing_is_written(bench):
+    with bench.obstacle() as name:
+        before = bench.state()
+        assert name in bench.driver.refused(bench.description(extra=True))
+        assert bench.state() == before
+
+
+def test_3_another_sections_fault_stops_this_one_too(bench):
+    other = "load_balancer" if bench.section == "dns" else "dns"
+    description = bench.description() | {
+        other: {"provider": "haproxy" if other != "dns" else "bind", "host": "nowhere"}
+    }
+    outcome = bench.driver.attempt("provision", description)
+    assert [fault for fault in outcome.faults if "nowhere" in fault]
+    assert outcome.jobs
+    assert (outcome.writes, bench.state()) == (0, bench.baseline)
+
+
+def kill_before_each_write(bench, look):
+    """Of a provision and of a teardown. `look` is called after each kill, and the next runs must finish the job."""
+    description, driver, before = bench.description(), bench.driver, bench.state()
+    driver.provision(description)
+    look("after the run")
+    assert bench.works()
+    finished = bench.shape()
+    driver.teardown(description)
+
+    def interrupt(run, kill_at):
+        """Whether the run was killed."""
+        kills = 0
+        while run(description, kill_at=kill_at).killed:
+            kills += 1
+            look(f"{run.__name__}, killed after {kill_at * kills} writes")
+            assert kills < 200
+            if not bench.resumes:
+                run(description)
+                break
+        return kills > 0
+
+    for kill_at in count(1):
+        killed = interrupt(driver.provision, kill_at)
+        assert bench.shape() == finished, f"provision, killed after {kill_at} writes"
+        killed |= interrupt(driver.teardown, kill_at)
+        assert bench.state() == before, f"teardown, killed after {kill_at} writes"
+        assert killed or kill_at > 1
+        if bench.resumes or not killed:
+            break
+
+
+@pytest.mark.only(where=lambda started: issubclass(started, HostBench))
+def test_4_it_converges_after_a_kill_on_a_host_of_its_own(bench):
+    """There it installs and starts a daemon. For an API, the next test covers all of this."""
+    kill_before_each_write(bench, lambda moment: None)
+
+
+def test_4_and_5_it_converges_and_bystanders_get_the_same_answers_throughout(bench):
+    with bench.lived_in() as ask:
+        before, open_before = ask(), bench.may_close()
+        assert all(before.values()), before
+        assert all(all(answers) for answers in open_before.values())
+        preview = bench.driver.provision(bench.description(), check=True)
+        named = str([warning for warning in preview.findings("warn") if warning.startswith("security_groups.closes")])
+        assert [name for name in open_before if name not in named] == []
+
+        def look(moment):
+            assert ask() == before, moment
+            assert bench.works(second=True), moment
+
+        bench.driver.provision(bench.description(second=True))
+        kill_before_each_write(bench, look)
+        look("after the teardown")
+        bench.driver.teardown(bench.for_teardown(second=True))
+        assert (ask(), bench.may_close()) == (before, open_before)
+
+
+def test_5_a_neighbour_keeps_working(bench):
+    with bench.neighbour() as still_works:
+        before = bench.state()
+        assert still_works()
+        bench.driver.provision(bench.description())
+        assert bench.works()
+        assert still_works()
+        assert bench.driver.provision(bench.description()).changes == []
+        bench.driver.teardown(bench.for_teardown())
+        assert still_works()
+        assert bench.state() == before
+
+
+def test_2_a_teardown_that_names_no_node_removes_everything_or_fails(bench):
+    bench.driver.provision(bench.description())
+    outcome = bench.driver.attempt("teardown", Bench.for_teardown(bench))
+    assert bool(outcome.faults) == bench.works() == isinstance(bench, NodeBench)
+
+
+def test_6_cost_does_not_multiply_by_nodes(bench):
+    """Each of Ansible's tasks is one wave, and a host is visited once in each."""
+
+    def cost(workers):
+        made = bench.driver.provision(bench.description(workers=workers))
+        idle = bench.driver.provision(bench.description(workers=workers))
+        bench.driver.teardown(bench.for_teardown())
+        place = next(host for module, host, writes in made.jobs if module == bench.module and writes)
+        calls = [[writes for *job, writes in run.jobs if job == [bench.module, place]] for run in (made, idle)]
+        assert calls == [[False, True], [False]]
+        assert all(len(hosts) == len(set(hosts)) for _, hosts in made.waves)
+        return (len(made.waves), len(idle.waves)), made.writes
+
+    many = 30 if bench.has_bulk_writes else 4
+    if isinstance(bench, DhcpBench):
+        cost(many)  # clears the stale leases of earlier tests, which takes a write of its own
+    (few_waves, few_writes), (many_waves, many_writes) = cost(1), cost(many)
+    assert few_waves == many_waves
+    assert many_writes == few_writes or not bench.has_bulk_writes

@@ -1,0 +1,71 @@
+"""report.html in a real browser."""
+
+import re
+
+import pytest
+
+from support.browser import Browser
+from support.clusters import cluster
+
+pytestmark = pytest.mark.playbooks
+
+MARKUP = '<1><!-- "><\\script> &amp;'
+MEASURES = """{
+    sideways: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+    page: getComputedStyle(document.body).backgroundColor,
+    inks: [...document.querySelectorAll("h1, p, b, td, th")].map(part => getComputedStyle(part).color),
+    loaded: performance.getEntriesByType("resource").length,
+    headings: [...document.querySelectorAll("h1, h2")].map(heading => heading.textContent),
+    reasons: [...document.querySelectorAll("code")].map(code => code.title),
+    spilled: [...document.querySelectorAll("svg text")].map(text => text.getBBox())
+        .filter(box => box.x < 0 || box.x + box.width > 1000).length,
+}"""
+
+
+@pytest.fixture
+def page(lab, driver):
+    flow = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane", "reason": MARKUP}
+    description = cluster(workers=9, version=None, extra_flows=[flow], load_balancer="external")
+    description["nodes"][4]["mac"] = description["nodes"][3]["mac"]
+    assert len(driver.attempt("plan", description).faults) == 1
+    return (driver.folder / "day0-out/okd.example.com/report.html").read_text()
+
+
+def luminance(colour):
+    channels = [int(value) / 255 for value in re.findall(r"\d+", colour)[:3]]
+    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+def contrast(*colours):
+    darker, lighter = sorted(map(luminance, colours))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_it_reads_well_on_a_laptop(page, scheme):
+    seen = Browser(scheme).evaluate(page, MEASURES)
+    assert (seen["sideways"], seen["loaded"], seen["spilled"]) == (0, 0, 0)
+    assert (luminance(seen["page"]) < 0.5) == (scheme == "dark")
+    assert min(contrast(ink, seen["page"]) for ink in seen["inks"]) >= 4.5
+    assert seen["headings"][:5] == ["Not ready", "Faults", "Warnings", "Network", "Planned flows, by role"]
+    assert {"DNS records", "DHCP reservations"} <= set(seen["headings"])
+    assert MARKUP in seen["reasons"]
+
+
+def test_it_prints_on_a_few_pages(page):
+    assert 1 <= len(re.findall(rb"/Type /Page\b", Browser("dark").save(page, "page.pdf"))) <= 4
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_it_leads_with_the_verdict_and_marks_the_first_broken_step(boot, driver, scheme):
+    boot("services")  # it serves nothing
+    outcome = driver.verify(cluster(dhcp="external", dns="external", load_balancer="external"))
+    page = (driver.folder / "day0-out/okd.example.com/report.html").read_text()
+    more = """rows: [...document.querySelectorAll(".path")].map(row => row.querySelector(".first").textContent),
+        signs: [...document.querySelectorAll(".path b")].map(sign => sign.ariaLabel),"""
+    seen = Browser(scheme).evaluate(page, "{" + more + MEASURES[1:])
+    assert (seen["headings"][:3], seen["sideways"]) == (["Not ready", "The install's path", "Faults"], 0)
+    assert seen["rows"] == ["✗ address", "✗ names", "✗ names"]
+    assert set(seen["signs"]) == {"seen working", "failed", "not seen"}
+    assert outcome.first_broken == {"address", "names"}

@@ -1,0 +1,20 @@
+"""A few of the changes that `make bench ONLY=verdict` tries by the hundred."""
+
+import pytest
+
+from support.oracle import Oracle
+from support.trial import trial
+
+pytestmark = pytest.mark.rehearse
+
+
+@pytest.fixture(scope="module")
+def oracle(built_by_hand):
+    yield (made := Oracle())
+    made.remove()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_rehearsal_and_the_oracle_agree(site, oracle, driver, seed):
+    found = trial(seed, site, oracle, driver)
+    assert found.is_right, found
