@@ -1,4 +1,4 @@
-"""Small questions about addresses, which modules hold as text."""
+"""Helpers for IP and MAC addresses, which modules hold as text."""
 
 from __future__ import annotations
 
@@ -14,22 +14,29 @@ ANYWHERE = ("0.0.0.0/0", "::/0")
 
 
 def family(address: str) -> int:
+    """Return the IP version of an address or a range: 4 or 6."""
     return 6 if ":" in address else 4
 
 
 def of_family(addresses: Iterable[str], version: int) -> list[str]:
+    """Return the addresses or ranges that have this IP version."""
     return [address for address in addresses if family(address) == version]
 
 
 def as_address(text: str) -> str | None:
+    """Return an IP address in its usual spelling, or None if the text is not an IP address."""
     with suppress(ValueError):
         return str(ip_address(text.strip("[]")))
     return None
 
 
 def split_api_address(text: str) -> tuple[str, int | None] | None:
-    """The host and any port of `host`, `host:port` or an https URL. None for another scheme, or with a login."""
-    if address := as_address(text):
+    """Return the host and any port of `host`, `host:port` or an https URL. Return None for anything else.
+
+    A URL with a user name is not accepted, because it could hold a password.
+    """
+    address = as_address(text)
+    if address:
         return address, None
     with suppress(ValueError):
         parts = urlsplit(text if "://" in text else f"https://{text}")
@@ -39,7 +46,10 @@ def split_api_address(text: str) -> tuple[str, int | None] | None:
 
 
 def as_mac(text: str) -> str | None:
-    """In one spelling. DHCP servers also take `52:54:0:0:0:A`, dashes, spaces, or no separator at all."""
+    """Return a MAC address in its usual spelling, or None if the text is not a MAC address.
+
+    DHCP servers also accept `52:54:0:0:0:A`, dashes, spaces, or no separator at all.
+    """
     parts = re.split("[-: ]", text.strip().lower().removeprefix("0x"))
     if len(parts) == 1:
         parts = re.findall("..?", parts[0])
@@ -49,6 +59,7 @@ def as_mac(text: str) -> str | None:
 
 
 def within(address: str, cidr: str) -> bool:
+    """Return True if the IP address lies in the range."""
     return ip_address(address) in ip_network(cidr, strict=False)
 
 
@@ -64,12 +75,13 @@ def not_covered(ranges: Iterable[str], by: Sequence[str]) -> list[str]:
 
 
 def between(address: str, first: str, last: str) -> bool:
+    """Return True if the IP address lies between two others, both included."""
     low, number, high = (int(ip_address(text)) for text in (first, address, last))
     return family(address) == family(first) and low <= number <= high
 
 
 def free_range(cidr: str, fixed: Iterable[str]) -> tuple[str, str]:
-    """The longest run of addresses that is clear of every fixed one."""
+    """Return the first and the last address of the subnet's longest range that holds no fixed address."""
     network = ip_network(cidr)
     base = int(network[0])
     taken = sorted(int(ip) - base for ip in map(ip_address, fixed) if ip in network)  # as offsets into the network

@@ -1,4 +1,4 @@
-"""Many questions at once."""
+"""Runs calls that mostly wait, such as API reads and probes, in threads."""
 
 from __future__ import annotations
 
@@ -7,37 +7,43 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, cast
 
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
+ArgumentT = TypeVar("ArgumentT")
+ResultT = TypeVar("ResultT")
 
-READS_AT_ONCE = 24  # of one API. NSX refuses a client's 41st
+READS_AT_ONCE = 24  # on one API. NSX refuses a client's 41st concurrent request
 
 
 def concurrently(
-    ask: Callable[[Question], Answer], questions: Iterable[Question], at_most: int = 200
-) -> dict[Question, Answer]:
-    """Each distinct question is asked once. After an error, those that have not started are dropped."""
-    asked = list(dict.fromkeys(questions))
-    if len(asked) <= 1:
-        return {question: ask(question) for question in asked}
+    function: Callable[[ArgumentT], ResultT], arguments: Iterable[ArgumentT], at_most: int = 200
+) -> dict[ArgumentT, ResultT]:
+    """Call a function once for each distinct argument, and return the results by argument.
+
+    If a call raises an exception, the calls that have not started are dropped, and the exception is raised here.
+    """
+    distinct = list(dict.fromkeys(arguments))
+    if len(distinct) <= 1:
+        return {argument: function(argument) for argument in distinct}
     has_failed = threading.Event()
 
-    def ask_unless_failed(question: Question) -> Answer:
+    def call_unless_failed(argument: ArgumentT) -> ResultT:
         if has_failed.is_set():
-            return cast(Answer, None)  # never seen, since the error is raised instead
+            return cast(ResultT, None)  # no caller sees this, because the exception is raised instead
         try:
-            return ask(question)
+            return function(argument)
         except BaseException:
             has_failed.set()
             raise
 
-    with ThreadPoolExecutor(min(len(asked), at_most)) as pool:
-        return dict(zip(asked, pool.map(ask_unless_failed, asked)))
+    with ThreadPoolExecutor(min(len(distinct), at_most)) as pool:
+        return dict(zip(distinct, pool.map(call_unless_failed, distinct)))
 
 
-def meanwhile(work: Callable[[], Answer]) -> Future[Answer]:
-    """Starts it, and returns at once."""
+def in_background(function: Callable[[], ResultT]) -> Future[ResultT]:
+    """Start a function in a thread, and return at once."""
     pool = ThreadPoolExecutor(1)
-    future = pool.submit(work)
+    future = pool.submit(function)
     pool.shutdown(wait=False)
     return future
+
+
+meanwhile = in_background  # TEMPORARY

@@ -20,7 +20,8 @@ from .roles import WORKER, role_to_store
 IP_ADDRESS = "IP address"  # from a reservation, a port, or the settings of a VM
 RESERVED_MAC = "reserved MAC address"
 NIC_MAC = "MAC address"  # of the NIC itself, to which an installed node's network profile is bound
-POINTER = "PTR record"
+PTR_RECORD = "PTR record"
+POINTER = PTR_RECORD  # TEMPORARY
 BACKEND, INGRESS_BACKEND = "load balancer backend", "ingress backend"
 NETWORK = "network"  # the bridge or VLAN of its NIC
 VM_SETTING = "VM setting"
@@ -31,7 +32,7 @@ OF_A_NODE = (
     IP_ADDRESS,
     RESERVED_MAC,
     NIC_MAC,
-    POINTER,
+    PTR_RECORD,
     BACKEND,
     INGRESS_BACKEND,
     NETWORK,
@@ -53,6 +54,8 @@ ALL_NODES = "the nodes"  # as a subject
 
 
 class Dependency(NamedTuple):
+    """One thing that a node or a client relies on. `kind` is one of the constants above."""
+
     kind: str
     subject: str
     value: str = ""
@@ -96,6 +99,7 @@ def without_replacement(removed: Iterable[Dependency], added: Iterable[Dependenc
 
 
 def of_reservation(name: str, mac: str | None, addresses: Iterable[str]) -> Iterator[Dependency]:
+    """Describe a DHCP reservation, or anything else that gives a node its addresses."""
     if mac:
         yield Dependency(RESERVED_MAC, name, mac.lower())
     for address in addresses:
@@ -103,9 +107,10 @@ def of_reservation(name: str, mac: str | None, addresses: Iterable[str]) -> Iter
 
 
 def of_record(name: str, record_type: str, values: Iterable[str]) -> Iterator[Dependency]:
+    """Describe the DNS records of one name and type."""
     for value in values:
         if record_type == "PTR":
-            yield Dependency(POINTER, value, _address_in_reverse_name(name))
+            yield Dependency(PTR_RECORD, value, _address_in_reverse_name(name))
         elif record_type in ("A", "AAAA"):
             yield Dependency(RECORD, name, value)
         else:
@@ -113,30 +118,35 @@ def of_record(name: str, record_type: str, values: Iterable[str]) -> Iterator[De
 
 
 def of_host(name: str, address: str, *, has_pointer: bool) -> Iterator[Dependency]:
-    """Describe a router's entry, which is an address record and perhaps its PTR in one."""
+    """Describe a router's host override, which is an address record and perhaps its PTR in one."""
     yield Dependency(RECORD, name, address)
     if has_pointer:
-        yield Dependency(POINTER, name, address)
+        yield Dependency(PTR_RECORD, name, address)
 
 
 def _address_in_reverse_name(name: str) -> str:
     """Return the IP address that a PTR record is for, or the name itself if it is in a classless reverse zone."""
     labels = list(reversed(name.split(".")[:-2]))
     try:
-        return str(ip_address(int("".join(labels), 16) if len(labels) == 32 else ".".join(labels)))
+        if len(labels) == 32:  # one for each hexadecimal digit of an IPv6 address
+            return str(ip_address(int("".join(labels), 16)))
+        return str(ip_address(".".join(labels)))
     except ValueError:
         return name
 
 
 def of_listener(address: str, port: int) -> Dependency:
+    """Describe a listener of the load balancer."""
     return Dependency(LISTENER, f"tcp/{port}", address, INGRESS if port in INGRESS_PORTS else API)
 
 
 def of_backend(node: str, address: str, port: int) -> Dependency:
+    """Describe a node's place in the backend pool of a listener."""
     return Dependency(INGRESS_BACKEND if port in INGRESS_PORTS else BACKEND, node, address)
 
 
 def of_firewall_group(role: str, addresses: Iterable[str]) -> Iterator[Dependency]:
+    """Describe the members of the firewall group for one role."""
     role = role_to_store(role) or WORKER
     for address in addresses:
         plain = address.removesuffix("/128" if ":" in address else "/32")

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .changes import UNKNOWN, AnyItem
+from .checks import common
 from .dependencies import Dependency, effects_as_json, without_replacement
-from .findings import format_list
 from .progress import Comparison
 from .provider import Provider
-
-MOST_LISTED = 50
 
 
 def record_effects(provider: Provider, comparison: Comparison) -> None:
@@ -29,9 +27,7 @@ def record_effects(provider: Provider, comparison: Comparison) -> None:
         deleted = [str(dependency) for dependency in sorted(without_replacement(removed, added))]
         deleted += _other_deleted_objects(provider, comparison)
         if deleted:
-            message = f"this call would delete what an earlier call made: {format_list(deleted, MOST_LISTED)}"
-            fix = "list everything that the cluster should have, or set `purge: true` to delete the rest"
-            provider.fault("purge", provider.cluster, message, fix)
+            provider.report(common.PURGE_NEEDED.about(provider.cluster, section=provider.section, deleted=deleted))
 
 
 def _dependencies_of(provider: Provider, items: Iterable[AnyItem | None]) -> set[Dependency]:

@@ -19,6 +19,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from string import Formatter
 from typing import Literal, TypedDict, Union
 
 Status = Literal["fail", "warn", "skipped", "pass"]
@@ -76,6 +77,12 @@ class Check:
         """Return a short name for this entry, by which the controller finds it again in a host's result."""
         definition = "\n".join((self.code, self.check_class.value, self.message, self.fix, self.step))
         return f"{zlib.crc32(definition.encode()):08x}"
+
+    @property
+    def field_names(self) -> set[str]:
+        """Return the names of the fields that the templates print."""
+        names = [part[1] for part in Formatter().parse(self.code + self.message + self.fix)]
+        return {name for name in names if name and name != "subjects"}
 
     def about(self, subjects: object, /, **fields: object) -> Finding:
         """Return a finding about one subject or a collection of them, with a value for each field of the templates."""

@@ -1,6 +1,6 @@
-"""The mark that says which cluster an object belongs to: `day0:<format>:<cluster>`, then an optional note.
+"""The marker that says which cluster owns an object: `day0:<format>:<cluster>`, then an optional note.
 
-Releases store marks on platforms and hosts, so every later release must read this format.
+Releases store markers on platforms and hosts, so every later release must read this format.
 """
 
 from __future__ import annotations
@@ -8,29 +8,33 @@ from __future__ import annotations
 import hashlib
 import re
 
+from .checks import common
 from .findings import FindingError
 
 FORMAT = 1
 LONGEST_OWNER = 110  # leaves room for a note in Designate's 160 characters
-MARK = re.compile(r"day0:(\d+):(\S+)(?: (.*))?")
+MARKER_PATTERN = re.compile(r"day0:(\d+):(\S+)(?: (.*))?")
 
 
 def short_hash(text: str, length: int = 8) -> str:
+    """Return the start of the text's SHA-256. Releases store these in names, so the algorithm must never change."""
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
 def newer_format(subject: object) -> FindingError:
-    message = "a newer release of day0.network wrote this, in a format that this one does not know"
-    return FindingError("platform.format", subject, message, "upgrade the collection")
+    """Return the error for stored data whose format is newer than this release knows."""
+    return FindingError(common.NEWER_FORMAT.about(subject))
 
 
 def owner_in(text: str) -> str | None:
-    """The cluster whose mark this text starts with."""
-    match = MARK.match(text)
+    """Return the cluster whose marker this text starts with, if it starts with one."""
+    match = MARKER_PATTERN.match(text)
     return match[2] if match else None
 
 
 class OwnershipMarker:
+    """One cluster's marker. `str()` gives the text that is stored on its objects."""
+
     def __init__(self, cluster: str) -> None:
         self.owner = cluster
         if len(cluster) > LONGEST_OWNER:
@@ -41,11 +45,12 @@ class OwnershipMarker:
         return f"day0:{FORMAT}:{self.owner}"
 
     def with_note(self, note: str) -> str:
+        """Return the marker, followed by a note."""
         return f"{self} {note}".rstrip()
 
     def note_in(self, text: str | None) -> str | None:
-        """The note after our mark, which may be empty; None when the text does not start with our mark."""
-        match = MARK.match(text or "")
+        """Return the note after this marker, which may be empty, or None if the text does not start with the marker."""
+        match = MARKER_PATTERN.match(text or "")
         if not match or match[2] != self.owner:
             return None
         if int(match[1]) > FORMAT:
@@ -53,6 +58,7 @@ class OwnershipMarker:
         return match[3] or ""
 
     def owns(self, text: str | None) -> bool:
+        """Return True if the text starts with this marker."""
         return self.note_in(text) is not None
 
 

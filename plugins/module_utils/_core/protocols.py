@@ -9,12 +9,13 @@ NAMES.update({str(ICMPV6): "icmp", "ipv6-icmp": "icmp", "icmpv6": "icmp"})
 
 
 def protocol_name(spelling: object) -> str:
-    """One spelling for each protocol. `icmp` stands for both families' ICMP."""
+    """Return one name for any spelling or number of a protocol. `icmp` stands for ICMPv6 too."""
     word = "any" if spelling is None else str(spelling).lower()
     return NAMES.get(word, word)
 
 
 def protocol_number(name: str, family: int = 4) -> int:
+    """Return the IP protocol number for a name that `protocol_name` gave."""
     if name == "icmp" and family == 6:
         return ICMPV6
     if name in NUMBERS:

@@ -13,7 +13,7 @@ from .changes import UNKNOWN, AnyItem, Change, Changes, ItemKey, format_value
 from .checks import common
 from .effects import record_effects
 from .findings import FindingError, TransientError, has_errors
-from .progress import Comparison, Progress
+from .progress import Comparison, WriteProgress
 from .provider import Provider
 from .results import Result
 from .unexpected import unexpected
@@ -23,7 +23,7 @@ RETRY_PAUSES = (0.5, 1, 2, 4)  # in seconds
 
 def reconcile(provider: Provider, check_mode: bool) -> Result:
     """Bring the provider's platform to the desired state, or in check mode only work out what that would change."""
-    progress = Progress()
+    progress = WriteProgress()
     provider = _attempt_with_retries(provider, check_mode, progress)
     if progress.under_way:
         # A write failed, so read again to learn what was written. If that fails too, the changes are unconfirmed.
@@ -43,7 +43,7 @@ def reconcile(provider: Provider, check_mode: bool) -> Result:
     )
 
 
-def _attempt_with_retries(provider: Provider, check_mode: bool, progress: Progress) -> Provider:
+def _attempt_with_retries(provider: Provider, check_mode: bool, progress: WriteProgress) -> Provider:
     """Start again after each transient error, and return the provider that made the last attempt."""
     pauses = list(RETRY_PAUSES)
     while True:
@@ -60,7 +60,7 @@ def _attempt_with_retries(provider: Provider, check_mode: bool, progress: Progre
         return provider
 
 
-def _attempt(provider: Provider, check_mode: bool, progress: Progress) -> None:
+def _attempt(provider: Provider, check_mode: bool, progress: WriteProgress) -> None:
     tls.require_readable(provider.params)
     with provider.session():
         comparison = _compare(provider)

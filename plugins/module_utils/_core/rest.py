@@ -11,22 +11,28 @@ from typing import Any
 from urllib.parse import urlencode
 
 from . import tls
+from .checks import api
 from .findings import FindingError, TransientError
 from .transport import Transport, cause_of, require_requests, worth_retrying
 
 with suppress(ImportError):  # Rest reports it, so that a run without an API provider does not need the library
     import requests
 
-TIMEOUT = 60
+TIMEOUT = 60  # seconds
+LONGEST_REASON = 300  # characters of a server's error text that a message quotes
 Json = Any  # as an API sends it
 
 
 def basic_auth(user: str, password: str) -> dict[str, str]:
+    """Return the header for HTTP basic authentication."""
     return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
 
 
 class Rest:
-    """One provider's session with its API. Threads may share one."""
+    """One provider's session with its API. Threads may share one.
+
+    A subclass adapts it to one product by overriding `may_repeat`, `refused` and `kind_of`.
+    """
 
     timeout = TIMEOUT
 
@@ -42,18 +48,19 @@ class Rest:
         Transport(params, self.may_repeat).attach_to(self._session)
 
     def json(self, method: str, path: str, body: object = None, **query: object) -> Json:
+        """Send a request with a JSON body, if there is one, and return the decoded response."""
         data = None if body is None else json.dumps(body)
         return self.parse(self.send(method, path, data, "application/json", **query))
 
-    def parse(self, answer: str) -> Json:
+    def parse(self, text: str) -> Json:
+        """Decode the body of a response. An empty one gives None."""
         try:
-            return json.loads(answer or "null")
+            return json.loads(text or "null")
         except ValueError:
-            raise FindingError(
-                "platform.api", self.url, f"this does not answer as {self.name}'s API", "correct the URL"
-            ) from None
+            raise FindingError(api.NOT_THIS_API.about(self.url, product=self.name)) from None
 
     def send(self, method: str, path: str, data: str | None = None, kind: str = "text/plain", **query: object) -> str:
+        """Send a request whose body has the content type `kind`, and return the body of the response."""
         url = self.url + path
         if query:
             url += "?" + urlencode(query)
@@ -63,40 +70,38 @@ class Rest:
                 method, url, data=data and data.encode(), headers=headers, timeout=self.timeout, allow_redirects=False
             )
         except requests.exceptions.InvalidHeader:
-            message = f"the credentials for {self.name} hold a line break or start with a space"
-            raise FindingError("platform.credentials", self.url, message, "correct them in day0_credentials") from None
-        except OSError as error:  # which all of requests' errors are
+            raise FindingError(api.CREDENTIALS_MALFORMED.about(self.url, product=self.name)) from None
+        except OSError as error:  # every error of requests is one
             raise self._unreachable(error) from None
-        answer = response.content.decode(errors="replace")
+        text = response.content.decode(errors="replace")
         if response.status_code >= 300:
-            raise self.refused(method, path, response.status_code, self._without_secrets(answer))
-        return answer
+            raise self.refused(method, path, response.status_code, self._without_secrets(text))
+        return text
 
     def may_repeat(self, method: str, status: int) -> bool:
+        """Return True if a request that got this status may be sent again as it is."""
         return worth_retrying(method, status)
 
-    def _without_secrets(self, answer: str) -> str:
-        reason = " ".join(answer.split())
+    def _without_secrets(self, text: str) -> str:
+        reason = " ".join(text.split())
         for secret in self._secrets:
             reason = reason.replace(secret, "********")
         return reason
 
     def refused(self, method: str, path: str, status: int, reason: str) -> FindingError:
+        """Return the exception for a response with an error status. `reason` is its body, without our secrets."""
         if status in (401, 403):
-            message = f"{self.name} refused the credentials ({status})"
-            return FindingError("platform.credentials", self.url, message, "correct them in day0_credentials")
-        message = f"{method} {path} was answered with {status}: {reason[:300]}"
-        return self.kind_of(method, status, reason)(
-            "platform.api", self.url, message, "remove the cause, then run again"
-        )
+            return FindingError(api.CREDENTIALS_REFUSED.about(self.url, product=self.name, status=status))
+        quoted = reason[:LONGEST_REASON].rstrip(".") or "no reason given"
+        finding = api.REQUEST_FAILED.about(self.url, method=method, path=path, status=status, reason=quoted)
+        return self.kind_of(method, status, reason)(finding)
 
     def kind_of(self, method: str, status: int, reason: str) -> type[FindingError]:
-        return TransientError if status in (409, 412) else FindingError  # someone changed it since we read it
+        """Return `TransientError` if reading again may help, as when someone changed the object after we read it."""
+        return TransientError if status in (409, 412) else FindingError
 
     def _unreachable(self, error: Exception) -> FindingError:
-        if refusal := tls.untrusted(self.url, error, "set `ca_path`, and use a name that the certificate holds"):
-            return refusal
-        message = f"{self.name} cannot be reached ({cause_of(error)})"
-        return FindingError(
-            "platform.unreachable", self.url, message, "check the URL, and the way to it; then run again"
-        )
+        reason = tls.certificate_problem(error)
+        if reason:
+            return FindingError(api.CERTIFICATE_NOT_TRUSTED.about(self.url, reason=reason))
+        return FindingError(api.UNREACHABLE.about(self.url, product=self.name, cause=cause_of(error)))

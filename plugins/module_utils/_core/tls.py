@@ -1,4 +1,4 @@
-"""Trust in a CA that the user names, and the words for a certificate that fails."""
+"""Trusts a CA that the user names, and explains why a certificate was not trusted."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import ssl
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
+from .checks import api
 from .findings import FindingError
 
 
@@ -17,24 +18,29 @@ class TlsOptions(TypedDict):
 
 
 def require_readable(params: Mapping[str, Any]) -> None:
+    """Raise an error if a provider's options name a CA file that is needed and cannot be read."""
     path = params.get("ca_path")
     if path and params["validate_certs"] is not False and not os.access(path, os.R_OK):
-        fix = "copy the CA's certificate there, or correct `ca_path`"
-        raise FindingError("platform.certificate", path, "this CA file is missing or unreadable", fix)
+        raise FindingError(api.CA_FILE_UNREADABLE.about(path))
 
 
 def trust_as_named(context: ssl.SSLContext) -> ssl.SSLContext:
-    """Chain, name and dates are still checked.
+    """Accept a CA that lacks an extension of RFC 5280. The chain, the name and the dates are still checked.
 
-    Python 3.13 also wants each extension in RFC 5280. Private CAs often lack one: Proxmox's did until 2026.
+    Python 3.13 requires those extensions by default, but private CAs often lack one: Proxmox's did until 2026.
     """
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
 
 
-def untrusted(subject: str, error: Exception, fix: str) -> FindingError | None:
-    """If a certificate caused the error, however a library has wrapped it."""
+def certificate_problem(error: Exception) -> str | None:
+    """Return OpenSSL's reason if an untrusted certificate caused the error, however a library has wrapped it."""
     found = re.search(r"certificate verify failed: (.*?)\.? \(_ssl", str(error))
+    return found[1] if found else None
+
+
+def untrusted(subject: str, error: Exception, fix: str) -> FindingError | None:  # TEMPORARY
+    found = certificate_problem(error)
     if not found:
         return None
-    return FindingError("platform.certificate", subject, f"its certificate is not trusted ({found[1]})", fix)
+    return FindingError("platform.certificate", subject, f"its certificate is not trusted ({found})", fix)

@@ -18,11 +18,11 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urljoin
 
-from ansible.module_utils.basic import missing_required_lib
-
 from . import tls
+from .checks import api
 from .concurrency import READS_AT_ONCE
 from .findings import FindingError
+from .libraries import missing_library
 
 try:
     import requests
@@ -47,14 +47,15 @@ def worth_retrying(method: str, status: int) -> bool:
 def require_requests() -> None:
     """Refuse to go on without the `requests` library."""
     if not HAS_REQUESTS:
-        fix = "run `pip install requests` for the Python that runs Ansible"
-        raise FindingError("platform.library", "requests", missing_required_lib("requests"), fix)
+        raise missing_library("requests")
 
 
 def cause_of(error: Exception) -> str:
     """Say in a few words why a request failed. The error's whole text could quote a header."""
     cause = re.search(r"\[Errno -?\d+\] ([\w ]+)|(timed out)|(HTTP \d+)|\[SSL: (\w+)\]", str(error))
-    return cause[cause.lastindex or 0] if cause else type(error).__name__
+    if cause is None:
+        return type(error).__name__
+    return cause[cause.lastindex or 0]
 
 
 def _origin(url: str) -> str:
@@ -80,7 +81,7 @@ class Transport(HTTPAdapter):
         may_repeat: Callable[[str, int], bool] = worth_retrying,
         client_certificate: tuple[str, ...] = (),
     ) -> None:
-        """`client_certificate` is the path of a certificate, followed by that of its key if that is another file."""
+        """Take the TLS options, and the paths of a client certificate and of its key if that is another file."""
         self._validates, self._ca_path = options["validate_certs"], options["ca_path"]
         self._may_repeat, self._client_certificate = may_repeat, client_certificate
         # Python 3.13's default context also wants each extension of RFC 5280, which private CAs often lack.
@@ -158,29 +159,27 @@ class Transport(HTTPAdapter):
             paths = [os.environ[name] for name in CA_VARIABLES if os.environ.get(name)]
         for path in paths:
             try:
-                self._context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})
+                if os.path.isdir(path):
+                    self._context.load_verify_locations(capath=path)
+                else:
+                    self._context.load_verify_locations(cafile=path)
             except OSError:
-                fix = "put the CA's certificate there in PEM format, or correct the path"
-                raise FindingError("platform.certificate", path, "this CA file is missing or unreadable", fix) from None
+                raise FindingError(api.CA_FILE_UNREADABLE.about(path)) from None
         if self._client_certificate:
             try:
                 self._context.load_cert_chain(*self._client_certificate)
             except OSError:
-                message = "this client certificate or its key is missing or unreadable"
-                raise FindingError("platform.certificate", self._client_certificate[0], message, "correct it") from None
+                raise FindingError(api.CLIENT_CERTIFICATE_UNREADABLE.about(self._client_certificate[0])) from None
         self._has_certificates = True
 
     def _require_loopback(self, origin: str, proxy: str | None) -> None:
-        fix = "use an https:// URL; to accept plain HTTP, set `validate_certs: false` for this provider"
-        if _is_loopback(origin):
-            if not proxy or _is_loopback(proxy):
-                return
-            fix = "add this host to no_proxy, so that its requests do not go through the HTTP proxy"
-        message = "this URL is plain HTTP, so the credentials would cross the network unencrypted"
-        raise FindingError("platform.cleartext", origin, message, fix)
+        """Refuse plain HTTP unless the request stays on this machine."""
+        if not _is_loopback(origin):
+            raise FindingError(api.PLAIN_HTTP.about(origin))
+        if proxy and not _is_loopback(proxy):
+            raise FindingError(api.PLAIN_HTTP_THROUGH_PROXY.about(origin))
 
     def _require_same_origin(self, url: str, target: str) -> None:
         """Refuse a redirect to another server, since the libraries would send it the credentials."""
         if _origin(target) != _origin(url):
-            message = f"this server redirects to {_origin(target)}, and credentials are only sent where you point them"
-            raise FindingError("platform.redirect", _origin(url), message, "if that is the right server, use its URL")
+            raise FindingError(api.REDIRECT_TO_OTHER_SERVER.about(_origin(url), target=_origin(target)))

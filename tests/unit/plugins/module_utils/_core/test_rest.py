@@ -17,7 +17,7 @@ TRUST = {"validate_certs": True, "ca_path": None}
 
 @pytest.fixture
 def web_proxy(monkeypatch):
-    """It refuses everything. Yields its port, and the request lines that it got."""
+    """Start a proxy that refuses everything. Yield its port, and the request lines that it gets."""
     lines = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -61,14 +61,14 @@ def test_proxmox_obeys_the_proxy_variables(web_proxy, monkeypatch):
     assert lines == [f"CONNECT 127.0.0.1:{port}"]
 
 
-def test_no_question_is_started_after_an_error():
+def test_no_call_is_started_after_an_error():
     asked = []
 
-    def fail(question):
-        asked.append(question)
-        raise FindingError("platform.api", "an API", "it broke", "repair it")
+    def fail(argument):
+        asked.append(argument)
+        raise OSError(argument)
 
-    with pytest.raises(FindingError):
+    with pytest.raises(OSError, match=r"^\d+$"):
         concurrently(fail, range(500), 4)
     assert len(asked) <= 4
 

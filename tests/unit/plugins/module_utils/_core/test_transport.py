@@ -31,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.heard.append(self.headers)
+        self.server.received.append(self.headers)
         status = self.server.statuses.pop(0) if self.server.statuses else 200
         if status == HANG_UP:
             return
@@ -44,13 +44,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """Answers with `statuses`, then with 200, and keeps each request's headers in `heard`."""
+    """Answers with `statuses`, then with 200, and keeps each request's headers in `received`."""
 
     request_queue_size = 64
 
     def __init__(self, certificate):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.heard, self.statuses, self.location = [], [], "/"
+        self.received, self.statuses, self.location = [], [], "/"
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -102,11 +102,11 @@ def openstack(url, options):
     return lambda: Cloud({"cloud": None, "auth": auth, **options})
 
 
-def outcome(call):
+def result_of(call):
     try:
         call()
-    except FindingError as refusal:
-        finding = refusal.finding
+    except FindingError as error:
+        finding = error.finding
     else:
         return "answered"
     assert "CANARY" not in str(finding)
@@ -119,7 +119,7 @@ def test_one_providers_validate_certs_never_applies_to_another_that_runs_at_once
     apis = {name: Rest(name, server.url, options, {"X-API-Key": name}) for name, options in lanes.items()}
 
     def read(job):
-        return job[1], outcome(lambda: apis[job[1]].json("GET", "/"))
+        return job[1], result_of(lambda: apis[job[1]].json("GET", "/"))
 
     usual = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
@@ -128,7 +128,7 @@ def test_one_providers_validate_certs_never_applies_to_another_that_runs_at_once
     finally:
         sys.setswitchinterval(usual)
     assert Counter(results.values()) == {("strict", "platform.certificate"): 300, ("lax", "answered"): 300}
-    assert {headers["X-API-Key"] for headers in server.heard} == {"lax"}
+    assert {headers["X-API-Key"] for headers in server.received} == {"lax"}
 
 
 @pytest.mark.parametrize("client", [rest, proxmox, openstack])
@@ -137,10 +137,10 @@ def test_the_environment_adds_to_the_systems_cas_and_never_to_ca_path(serve, aut
     server = serve(certificate)
 
     def is_reached(options):
-        server.heard.clear()
+        server.received.clear()
         server.statuses = [400] * 3
-        assert outcome(client(server.url, options)) != "answered"
-        return bool(server.heard)
+        assert result_of(client(server.url, options)) != "answered"
+        return bool(server.received)
 
     assert not is_reached(STRICT)
     monkeypatch.setenv("SSL_CERT_FILE", right)
@@ -159,15 +159,15 @@ def test_netrc_does_not_replace_the_credentials(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     server = serve()
     rest(server.url, STRICT)()
-    assert server.heard[0]["Authorization"] == "Bearer CANARY"
+    assert server.received[0]["Authorization"] == "Bearer CANARY"
 
 
 @pytest.mark.parametrize("client", [rest, proxmox, openstack])
 def test_a_redirect_to_another_server_is_not_followed(serve, authorities, client):
     server, other = serve(authorities[0][1]), serve(authorities[0][1])
     server.statuses, server.location = [307], other.url
-    assert outcome(client(server.url, LAX)) == "platform.redirect"
-    assert (len(server.heard), other.heard) == (1, [])
+    assert result_of(client(server.url, LAX)) == "platform.redirect"
+    assert (len(server.received), other.received) == (1, [])
 
 
 @pytest.mark.parametrize(
@@ -184,13 +184,13 @@ def test_a_redirect_to_another_server_is_not_followed(serve, authorities, client
 def test_only_a_request_that_is_safe_to_repeat_is_repeated(serve, method, statuses, requests, result):
     server = serve()
     server.statuses = list(statuses)
-    assert outcome(lambda: Rest("an API", server.url, STRICT, {}).json(method, "/")) == result
-    assert len(server.heard) == requests
+    assert result_of(lambda: Rest("an API", server.url, STRICT, {}).json(method, "/")) == result
+    assert len(server.received) == requests
 
 
 def test_a_key_with_a_line_break_is_refused_and_not_shown(serve):
     api = Rest("an API", serve().url, STRICT, {"X-API-Key": "CANARY\n"})
-    assert outcome(lambda: api.json("GET", "/")) == "platform.credentials"
+    assert result_of(lambda: api.json("GET", "/")) == "platform.credentials"
 
 
 @pytest.fixture
@@ -231,13 +231,13 @@ def test_plain_http_off_loopback_needs_validate_certs_false(remote, module, argu
         provider = make_provider(module, provider_class(module), {"cluster": "okd.example.com", **arguments, **more})
         return [finding["check"] for finding in reconcile(provider, check_mode=True)["findings"]]
 
-    assert (checks(), remote.heard) == (["platform.cleartext"], [])
+    assert (checks(), remote.received) == (["platform.cleartext"], [])
     assert "platform.cleartext" not in checks(validate_certs=False)
-    assert remote.heard
+    assert remote.received
 
 
 def test_plain_http_to_loopback_is_refused_through_a_proxy_elsewhere(remote, monkeypatch):
     monkeypatch.setenv("http_proxy", "http://proxy.invalid:3128")
-    assert (outcome(rest(remote.url, STRICT)), remote.heard) == ("platform.cleartext", [])
+    assert (result_of(rest(remote.url, STRICT)), remote.received) == ("platform.cleartext", [])
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    assert outcome(rest(remote.url, STRICT)) == "platform.api"
+    assert result_of(rest(remote.url, STRICT)) == "platform.api"
