@@ -416,7 +416,7 @@ class Cluster:
     @property
     def awaiting_addresses(self) -> list[Node]:
         """The members that lack an address which their VM may yet tell."""
-        if self.vms_were_read or not self.has_vms or not self.platform_facts.tells_addresses(self):
+        if self.vms_were_read or not self.has_vms or not self.platform_facts.tells_addresses(self.networks):
             return []
         return [node for node in self.members if len(node.ips) < len(self.families)]
 

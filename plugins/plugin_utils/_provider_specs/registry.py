@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import importlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from .._model.capabilities import UNMANAGED_PROVIDERS
 from .spec import Module, Platform, ProviderSpec
 
+if TYPE_CHECKING:
+    from .._description.model import Cluster, Section
+
 SECTIONS = ("security_groups", "dhcp", "dns", "load_balancer", "sysctls")  # in the order of applying
-HANDS_OFF = ("external", "none")
+HANDS_OFF = UNMANAGED_PROVIDERS  # TEMPORARY
 # What the plan, the requests and verification use, whoever does the work.
 _USED_WITHOUT_A_PROVIDER = {
     ("dhcp", "external"): ("pool", "next_server", "boot_file"),
@@ -48,3 +53,13 @@ def spec_of(section: str, name: str) -> ProviderSpec:
         takes = _USED_WITHOUT_A_PROVIDER.get((section, name), ())
         return ProviderSpec(section, name, takes=takes, gives_leases=name != "none")
     return _BY_NAME[section, name]
+
+
+def provider_spec(section: Section) -> ProviderSpec:
+    """Return the spec of the provider that a cluster uses for this section."""
+    return spec_of(section.name, section.provider)
+
+
+def platform_spec(cluster: Cluster) -> Platform:
+    """Return the spec of the platform that the cluster's machines run on."""
+    return PLATFORMS[cluster.platform.provider]

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Literal
 from ...module_utils._core.findings import Finding
 from ...module_utils._core.results import Facts
 from .._jobs.job import Arguments, Job
+from .._model.capabilities import PlatformCapabilities, ProviderCapabilities
 
 if TYPE_CHECKING:
-    from .._description.model import Cluster
+    from .._description.model import Cluster, Networks
     from .._plan.model import Plan
 
 TLS = ("validate_certs", "ca_path")
@@ -92,6 +93,17 @@ class ProviderSpec:
     def assigns_addresses(self) -> bool:
         return self.module is not None and self.module.assigns_addresses
 
+    @property
+    def capabilities(self) -> ProviderCapabilities:
+        return ProviderCapabilities(
+            runs_on_nodes=self.runs_on_nodes,
+            has_module_and_files=bool(self.module and self.files),
+            gives_leases=self.gives_leases,
+            needs_vms=self.needs_vms,
+            usual_view=self.usual_view,
+            platform_takes=self.platform_takes,
+        )
+
 
 @dataclass(frozen=True)
 class Surveyor:
@@ -103,7 +115,7 @@ class Surveyor:
 
 
 @dataclass(frozen=True)
-class Platform:
+class PlatformSpec:
     """Where the machines run."""
 
     name: str
@@ -113,9 +125,7 @@ class Platform:
     checks: Callable[[Cluster], Iterable[Finding]] = _no_findings
     usual: Callable[[Cluster], Mapping[str, str]] = _nothing  # default providers, by section
     nics: Module | None = None  # reads and sets the NICs of VMs that the user makes
-    tells_addresses: Callable[[Cluster], bool] = lambda cluster: (
-        False
-    )  # whether `nics` may find those that are not given
+    tells_addresses: Callable[[Networks], bool] = lambda networks: False  # `nics` may find those that are not given
     rules_reader: Module | None = None
     surveyor: Surveyor | None = None
     api_port: int | None = None
@@ -132,3 +142,16 @@ class Platform:
     def filters_ports(self) -> bool:
         """Whether it can have a firewall of its own at a machine's port."""
         return self.name != "none"
+
+    def capabilities(self, networks: Networks) -> PlatformCapabilities:
+        """Return what a cluster with these networks records about this platform."""
+        return PlatformCapabilities(
+            api_port=self.api_port,
+            has_failure_domains="failure_domains" in self.takes,
+            reads_vms=self.nics is not None,
+            tells_addresses=self.tells_addresses(networks),
+            boots_fixed_addresses=self.boots_fixed_addresses,
+        )
+
+
+Platform = PlatformSpec  # TEMPORARY

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ....module_utils._providers.proxmox.nics import NicsArguments
     from ....module_utils._providers.proxmox.rules_info import RulesInfoArguments
     from ....module_utils._providers.proxmox.sdn import SdnArguments
-    from ..._description.model import Cluster, Node
+    from ..._description.model import Cluster, Networks, Node
     from ..._plan.model import Plan
 
 
@@ -67,10 +67,11 @@ def nics(plan: Plan, job: Job) -> NicsArguments:
     return found
 
 
-def _tells_addresses(cluster: Cluster) -> bool:
+def _tells_addresses(networks: Networks) -> bool:
     """Not where a node's address decides its bridge or VLAN: those are set as the VM is read."""
-    machine = cluster.networks.machine
-    has_choice = len(machine) > len(cluster.families) and any(entry.network or entry.vlan for entry in machine)
+    machine = networks.machine
+    families = {entry.cidr.version for entry in machine}
+    has_choice = len(machine) > len(families) and any(entry.network or entry.vlan for entry in machine)
     return bool(machine) and not has_choice
 
 
