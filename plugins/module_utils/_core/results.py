@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict
 
 from .dependencies import Effects
 from .filters import NodeFilters
@@ -111,7 +112,7 @@ class PoolWalk(TypedDict):
     forgiving: list[str]  # unchecked, and yet calls succeed while it is down
 
 
-class Facts(TypedDict, total=False):
+class ProviderFacts(TypedDict, total=False):
     """What a provider saw on its platform, or a probe from its host."""
 
     roles: dict[str, str]  # by a node's name or address, as stored with our marks
@@ -150,6 +151,9 @@ class Facts(TypedDict, total=False):
     pools: list[PoolWalk]
 
 
+Facts = ProviderFacts  # TEMPORARY
+
+
 class Result(TypedDict):
     changed: bool
     changes: list[ChangeJson]  # those that were made; in check mode, those that would be
@@ -179,3 +183,17 @@ def unchanged(*findings: Finding) -> Result:
 def result_of(facts: Facts) -> Result:
     """A probe's."""
     return {**unchanged(), "facts": facts}
+
+
+class ProbeResult(Result):
+    measurements: Mapping[str, object]  # each probe has a TypedDict of its own for these
+
+
+def probe_result(measurements: Mapping[str, object]) -> ProbeResult:
+    """Return the result of a probe that ran to its end."""
+    return ProbeResult(**unchanged(), measurements=measurements)
+
+
+def measurements_in(result: Result) -> Any:
+    """Return what a probe has measured, as that probe's own type, or None if the probe did not run."""
+    return result.get("measurements")

@@ -109,3 +109,6 @@ def verdict_of(path: Sequence[Walked], findings: Iterable[Finding]) -> Verdict:
     if "failed" in states or any(finding.status == "fail" for finding in findings):
         return "not_ready"
     return "ready" if states == {"working"} else "unproven"
+
+
+CheckedPath = Walked

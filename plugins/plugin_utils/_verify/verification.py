@@ -154,6 +154,8 @@ class Verification:
         own["nodes"] = [node for node in own["nodes"] if node["name"] == name]
         return own if job.name == "walk" else self._listening(own, token)
 
+    arguments_for = question
+
     def _peers_for(self, name: str) -> list[Peer]:
         everyone = [*self.running_peers, *self.staying_peers]
         me = next(peer for peer in everyone if peer["name"] == name)
