@@ -1,31 +1,58 @@
+"""Runs each test of this folder on every bench that it fits."""
+
 import pytest
 from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from integration.contract.benches import BENCHES
+from integration.contract.topics import Topic
 
 
 def pytest_generate_tests(metafunc):
-    """Every test runs on every bench that it fits. Session scope starts a bench once, for all the files here."""
+    """Give a test one case for each bench. With session scope, a bench starts once for all the files here."""
     if "started" in metafunc.fixturenames:
         benches = [pytest.param(bench, id=bench.module + bench.variant, marks=bench.marks) for bench in BENCHES]
         metafunc.parametrize("started", benches, indirect=True, scope="session")
 
 
+def modern(topics):  # TEMPORARY
+    old = {
+        "test": list(Topic),
+        "test_upgrade_from_the_first": [Topic.UPGRADE_FROM_FIRST_RELEASE],
+        "test_what_both_plans_allow": [Topic.NO_GAP],
+        "test_running": [Topic.RUNNING_CLUSTER],
+        "test_6_": [Topic.SCALE],
+        "test_upgrade": [Topic.UPGRADE, Topic.UPGRADE_FROM_FIRST_RELEASE],
+        "test_two_runs_at_once": [Topic.OTHER_RUNS],
+        "test_4_": [Topic.INTERRUPTION, Topic.INTERRUPTION_ON_NEW_HOST],
+    }
+    return [new for one in topics for new in old.get(one, [one])]
+
+
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
-    def fits(item):
-        bench = item.callspec.params["started"]
-        return not item.name.startswith(bench.left_out) and ("proxy" not in item.fixturenames or bench.meets_faults)
+    """Drop the cases that a bench leaves out, and mark as slow those that it does not want in every run."""
+    kept = []
+    for item in items:
+        if "started" in item.fixturenames:
+            bench, topic = item.callspec.params["started"], topic_of(item)
+            if topic in modern(bench.left_out) or ("proxy" in item.fixturenames and not bench.meets_faults):
+                continue
+            if topic not in modern(bench.in_every_run):
+                item.add_marker(pytest.mark.slow)
+        kept.append(item)
+    items[:] = kept
 
-    items[:] = [item for item in items if "started" not in item.fixturenames or fits(item)]
-    for item in (item for item in items if "started" in item.fixturenames):
-        bench = item.callspec.params["started"]
-        if not item.name.startswith(bench.in_every_run):
-            item.add_marker(pytest.mark.slow)
+
+def topic_of(item):
+    mark = item.get_closest_marker("topic")
+    if mark is None:
+        raise pytest.UsageError(f"{item.nodeid} runs on the benches, so it needs a topic: see topics.py")
+    return mark.args[0]
 
 
 @pytest.fixture(scope="session")
 def started(request, tmp_path_factory):
+    """Start a bench, and note the state that every test must leave it in."""
     request.getfixturevalue(request.param.needs)
     bench = request.param(tmp_path_factory.mktemp("bench"))
     try:
@@ -38,7 +65,7 @@ def started(request, tmp_path_factory):
 
 @pytest.fixture
 def bench(started, monkeypatch):
-    """After every test, a teardown that names no node must leave things as they were found."""
+    """Yield the bench. After every test, a teardown that names no node must leave the site as it was found."""
     monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     yield started
     started.driver.teardown(started.for_teardown())

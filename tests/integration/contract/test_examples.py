@@ -6,9 +6,12 @@ import pytest
 import yaml
 
 from integration.contract.benches.base import HostBench
+from integration.contract.topics import Topic, topic
 from lab import hosts
 from lab.shell import CACHE
 from support.playbooks import play
+
+pytestmark = topic(Topic.ROUTINE)
 
 READERS = {
     "openstack_ports": "openstack_rules_info",
@@ -24,13 +27,14 @@ def example(module):
     return task
 
 
-def test_the_example_makes_a_change_once(bench, tmp_path):
+def test_documented_example_changes_once_and_then_nothing(bench, tmp_path):
     if bench.variant == "-fakepve":
         pytest.skip("the examples use an API token, which our double takes")
     variables, options = bench.example_settings()
     tasks = [example(bench.module) | {"register": name} for name in ("first", "second")]
     expected = ["first is changed", "second is not changed"]
-    if reader := READERS.get(bench.module):
+    reader = READERS.get(bench.module)
+    if reader:
         tasks.append(example(reader) | {"register": "read"})
         expected += ["read is not changed", "'master0' in read.facts.filters"]
     where, inventory = "localhost", ()

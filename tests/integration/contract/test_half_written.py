@@ -4,8 +4,11 @@ from contextlib import closing
 
 import pytest
 
+from integration.contract.topics import Topic, topic
 from support.driver import Driver
 from support.faults import Proxy
+
+pytestmark = topic(Topic.API_FAILURES)
 
 
 @pytest.fixture
@@ -18,7 +21,7 @@ def named(outcome):
     return {(change["action"], change["kind"], change["name"]) for change in outcome.changes}
 
 
-def test_the_report_says_exactly_what_was_written(bench, proxy):
+def test_report_lists_exactly_the_changes_that_were_written(bench, proxy):
     driver = Driver(bench.folder, bench.driver.credentials, hurried=True)
     description = bench.behind(proxy, bench.description())
     planned = named(driver.provision(description, check=True))

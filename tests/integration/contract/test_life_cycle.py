@@ -1,10 +1,11 @@
-"""A cluster's life, on every provider."""
+"""The changes that a cluster goes through after its first run, on every provider."""
 
 import copy
 import json
 import re
 from itertools import count
 
+from integration.contract.topics import Topic, topic
 from support.clusters import changed, node
 from support.driver import Driver
 
@@ -16,7 +17,8 @@ def lines_that_differ(outcome):
     return sides[0] - sides[1], sides[1] - sides[0]
 
 
-def test_a_whole_life_leaves_what_a_fresh_start_would(bench):
+@topic(Topic.LIFE_CYCLE)
+def test_series_of_changes_ends_in_the_same_state_as_a_fresh_start(bench):
     provision, grown = bench.driver.provision, bench.description(workers=2)
     bootstrap = node("bootstrap", "bootstrap", 9)
     young = {"phase": "install", "cni": "calico"}
@@ -37,24 +39,27 @@ def test_a_whole_life_leaves_what_a_fresh_start_would(bench):
     description = grown
     with bench.macs_put_back():
         for step in steps:
-            provision(description := step(copy.deepcopy(description)))
+            description = step(copy.deepcopy(description))
+            provision(description)
         assert provision(description).changes == []
-        lived = bench.shape()
+        after_the_changes = bench.shape()
         assert bench.works()
         bench.driver.teardown(bench.for_teardown())
         provision(description)
-        assert bench.shape() == lived
+        assert bench.shape() == after_the_changes
         assert not re.search(r"bootstrap|10\.0\.0\.(9|21)\b", json.dumps(bench.driver.teardown(description).diffs))
 
 
-def test_a_cluster_whose_name_starts_or_ends_like_ours_is_not_touched(bench):
+@topic(Topic.OTHER_RUNS)
+def test_cluster_with_a_similar_name_is_not_touched(bench):
     bench.driver.provision(bench.description())
     for name in ("ok", "okd2", "okd-b", "kd", "b.okd"):
         assert bench.driver.attempt("teardown", bench.for_teardown() | {"name": name}).writes == 0, name
     assert bench.works()
 
 
-def test_what_both_plans_allow_is_never_cut_between_two_writes(bench):
+@topic(Topic.NO_GAP)
+def test_service_that_both_plans_have_is_never_cut_between_two_writes(bench):
     old, new = bench.description(extra=True), changed(bench.description(), master2={"ip": "10.0.0.42"})
     new |= {"features": ["ipsec"]} if bench.section == "security_groups" else {}
     bench.driver.provision(old)
@@ -66,20 +71,23 @@ def test_what_both_plans_allow_is_never_cut_between_two_writes(bench):
         assert kill_at < 200
 
 
-def test_two_runs_at_once_end_converged_or_say_so(bench):
+@topic(Topic.OTHER_RUNS)
+def test_two_runs_at_once_converge_or_ask_for_another_run(bench):
     description = bench.description()
     bench.driver.provision(description)
     finished = bench.shape()
     bench.driver.teardown(description)
     outcomes = bench.driver.at_once(description, description)
-    if faults := [fault for outcome in outcomes for fault in outcome.faults]:
-        assert not bench.has_lock, faults
-        assert all("run again" in fault for fault in faults), faults
+    errors = [error for outcome in outcomes for error in outcome.faults]
+    if errors:
+        assert not bench.has_lock, errors
+        assert all("run again" in error.lower() for error in errors), errors
         bench.driver.provision(description)
     assert bench.shape() == finished
 
 
-def test_a_list_of_nodes_that_comes_back_empty_takes_nothing_away(bench):
+@topic(Topic.OTHER_RUNS)
+def test_empty_list_of_nodes_removes_nothing(bench):
     description = bench.description(extra=True)
     bench.driver.provision(description)
     provisioned = bench.state()

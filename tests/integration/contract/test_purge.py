@@ -3,6 +3,10 @@
 import pytest
 from ansible_collections.day0.network.plugins.plugin_utils._engine import calls, controller
 
+from integration.contract.topics import Topic, topic
+
+pytestmark = topic(Topic.RUNNING_CLUSTER)
+
 
 @pytest.fixture
 def without_purge(monkeypatch):
@@ -24,7 +28,7 @@ def test_purge_is_needed_to_delete_and_not_to_add_repair_or_tear_down(bench, wit
     driver.provision(bench.description())
     driver.provision(bench.description(extra=True))
     errors = driver.refused(bench.description())
-    assert "this call would delete what an earlier call made: the " in errors
+    assert "would delete what an earlier call made for okd.example.com: the " in errors
     assert "set `purge: true`" in errors
     assert bench.has_extra()
     driver.teardown(bench.description())

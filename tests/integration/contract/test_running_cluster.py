@@ -1,10 +1,13 @@
-"""The rule for a running cluster, on every provider. tests/servers/test_running_cluster.py has the real probe."""
+"""The rule for a running cluster, on every provider. ../providers/test_running_cluster.py has the real probe."""
 
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core import wire
 
 from integration.contract.benches.nodes import NodeBench
+from integration.contract.topics import Topic, topic
 from support.clusters import changed, node
+
+pytestmark = topic(Topic.RUNNING_CLUSTER)
 
 MASTERS = ("10.0.0.10", "10.0.0.11", "10.0.0.12")
 
@@ -59,7 +62,8 @@ def test_running_cluster_keeps_its_masters_addresses(bench, running):
 def test_running_cluster_keeps_its_masters_and_gets_no_bootstrap_node_back(bench, running):
     driver, description = bench.driver, bench.description()
     fewer_masters = description | {"nodes": description["nodes"][::3]}
-    assert "10.0.0.11" in (errors := driver.refused(fewer_masters)) or "master1" in errors
+    errors = driver.refused(fewer_masters)
+    assert "10.0.0.11" in errors or "master1" in errors
     installing = {"phase": "install", "nodes": [*description["nodes"], node("bootstrap", "bootstrap", 9)]}
     assert "bring the bootstrap node back" in driver.refused(description | installing)
 

@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 
 from integration.contract.benches import daemons, nodes, openstack, proxmox, vmware
+from integration.contract.topics import Topic, topic
 from lab import hosts
 from lab.hosts import OUTSIDE, Host
 from lab.machine import Controller
@@ -16,6 +17,8 @@ from support.clusters import dual_stack, node
 from support.planned_traffic import PROTOCOLS, PlannedTraffic, Probe
 from support.proxmox_packets import Packets
 from support.sweep import answering, holding, sweep
+
+pytestmark = topic(Topic.ROUTINE)
 
 ADMIN, CLIENT, NEIGHBOUR = "192.0.2.10", "203.0.113.10", "10.0.0.99"
 NOT_NODES = (ADMIN, CLIENT, NEIGHBOUR, OUTSIDE)

@@ -2,11 +2,13 @@
 
 import json
 import os
+from copy import copy
 from functools import cache
 
 import pytest
 
 from integration.contract.benches.base import HostBench
+from integration.contract.topics import Topic, topic
 from lab import hosts
 from lab.shell import CHECKOUT, run
 from support.clusters import node
@@ -52,20 +54,24 @@ def take_over_and_tear_down(bench, collections_path, folder):
     assert old.report["changes"]
     assert bench.works()
 
-    bench.driver.provision(description)
+    driver = copy(bench.driver)
+    driver.folder = folder  # which holds the release's output
+    driver.provision(description)
     assert bench.works()
     upgraded = bench.state()
-    again = bench.driver.provision(description)
+    again = driver.provision(description)
     assert (again.changes, again.writes, bench.state()) == ([], 0, upgraded)
 
-    assert play("teardown", folder, *options, description=description).changed
+    assert driver.teardown(description, force=True).changes
     assert bench.state() == bench.baseline
 
 
+@topic(Topic.UPGRADE)
 def test_upgrade_from_the_last_release_keeps_the_cluster_served(bench, unpack, tmp_path):
     take_over_and_tear_down(bench, unpack(LAST_RELEASE), tmp_path)
 
 
 @pytest.mark.slow
+@topic(Topic.UPGRADE_FROM_FIRST_RELEASE)
 def test_upgrade_from_the_first_release_keeps_the_cluster_served(bench, unpack, tmp_path):
     take_over_and_tear_down(bench, unpack(FIRST_RELEASE), tmp_path)

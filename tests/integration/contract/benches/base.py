@@ -1,29 +1,21 @@
+"""The base classes of the benches. A bench runs one provider for real, and looks at the result by its own means."""
+
 import re
 from contextlib import contextmanager, nullcontext
 
 import pytest
 
+from integration.contract.topics import ALL_TOPICS, USUAL, Topic
+from integration.contract.topics import BASICS as BASICS  # TEMPORARY
 from lab import hosts
 from support.clusters import cluster
 from support.driver import Driver
 
-BASICS = ("test_1_it_previews", "test_2_what_left", "test_2_an_equal", "test_3_an_obstacle", "test_5_")
-USUAL = (
-    *BASICS,
-    "test_1_",
-    "test_2_two",
-    "test_upgrade",
-    "test_traffic",
-    "test_the_example",
-    "test_no_credential",
-    "test_running",
-    "test_purge",
-)
-KILLS = "test_4_and_5"
+KILLS = Topic.INTERRUPTION  # TEMPORARY
 
 
 def undone_after(arrangement):
-    """Like `contextmanager`, but what follows the `yield` runs after a failed test too."""
+    """Make a context manager of a generator, whose part after the `yield` also runs when the test has failed."""
 
     @contextmanager
     def context(*arguments, **keywords):
@@ -38,6 +30,12 @@ def undone_after(arrangement):
 
 
 class Bench:
+    """One provider on a real server, a simulator or a test double, with what the contract needs to know of it.
+
+    A bench describes a small cluster that uses the provider, tells whether that cluster is served, and sets up the
+    unmanaged objects that a site in use would have. It looks at the platform without the collection's code.
+    """
+
     module: str
     section: str
     settings: object  # that section of the description
@@ -53,8 +51,8 @@ class Bench:
     knows_addresses = True  # so a master's new address changes something
     feeds_installer = False  # so a running cluster does not use what it writes
     meets_faults = False
-    left_out = ()  # tests, by the start of their names
-    in_every_run = ("test",)  # likewise; the others are slow, and only `make test-all` runs them
+    left_out = ()  # topics
+    in_every_run = ALL_TOPICS  # the other topics are slow, and only `make test-all` runs them
     has_lock = False  # two runs at once take turns
 
     def __init__(self, folder):
@@ -67,38 +65,39 @@ class Bench:
         pass
 
     def description(self, *, second=False, extra=False, workers=1):
-        """`extra` adds one more thing to provide: by default, the node worker1."""
+        """Return a description that uses the provider. `extra` adds one more thing, by default the node worker1."""
         return cluster(second=second, workers=workers + extra, **{self.section: self.settings})
 
     def for_teardown(self, *, second=False):
-        """Without nodes and networks."""
+        """Return the description without its nodes and networks."""
         description = self.description(second=second)
         return {key: value for key, value in description.items() if key not in ("nodes", "networks")}
 
     def example_settings(self):
-        """The variables that the module's documented example uses, and options that only the lab needs."""
+        """Return the variables that the module's documented example uses, and options that only the lab needs."""
         return {}, {}
 
     def macs_put_back(self):
-        """A context after which the VMs have their first MACs again, since teardown leaves MACs."""
+        """Return a context after which the VMs have their first MACs again, since teardown leaves MACs."""
         return nullcontext()
 
     def finish_background_work(self):
         """Wait for the jobs that a run started on the platform and did not wait for."""
 
     def state(self):
-        """Everything that the provider could have touched."""
+        """Return everything that the provider could have touched."""
         raise NotImplementedError
 
     def shape(self):
-        """The state, less what differs between two right results, such as ids."""
+        """Return the state without what differs between two correct results, such as ids."""
         return self.state()
 
     def works(self, *, second=False):
-        """Whether the cluster is served."""
+        """Return True if the cluster is served."""
         raise NotImplementedError
 
     def has_extra(self):
+        """Return True if the thing that `extra` adds to the description is served."""
         raise NotImplementedError
 
     def drift(self):
@@ -106,21 +105,21 @@ class Bench:
         raise NotImplementedError
 
     def neighbour(self):
-        """A context with someone else's working things beside ours. Yields a test of whether they still work."""
+        """Set up unmanaged objects beside ours, as a context. Yield a function that says whether they still work."""
         raise NotImplementedError
 
     @undone_after
     def lived_in(self):
-        """A context in which others rely on the platform. Yields a function that gives their questions' answers."""
+        """Set up other clients of the platform, as a context. Yield a function that returns what each of them gets."""
         with self.neighbour() as still_works:
             yield lambda: {"the neighbour": still_works()}
 
     def may_close(self):
-        """The answers, at any time, of questions that a firewall is asked to close, by what a run must call them."""
+        """Try the connections that a firewall is asked to close. Return the results by the name that a run must use."""
         return {}
 
     def obstacle(self):
-        """A context with someone else's object in the way of the extra. Yields a word that a fault must have."""
+        """Put an unmanaged object in the way of the extra, as a context. Yield a word that the error must contain."""
         raise NotImplementedError
 
     twin = None  # where possible: a context in which someone else has already provided the extra
@@ -138,6 +137,7 @@ class ApiBench(Bench):
         return keys.get("url") or f"https://{keys['address']}:{keys['port']}"
 
     def behind(self, proxy, description):
+        """Return the description with the proxy's address in place of the API's."""
         name = self.api_section or self.section
         keys = description[name]
         where = {"url": proxy.url} if "url" in keys else {"address": "127.0.0.1", "port": proxy.port}
@@ -145,14 +145,19 @@ class ApiBench(Bench):
         return description | {name: keys | where | trust}
 
     def secrets(self):
-        entries = (entry.items() for entry in self.driver.credentials.values())
-        return [value for items in entries for key, value in items if re.search("secret|password|token$|_key$", key)]
+        """Return the values among the credentials that must never be shown."""
+        secrets = []
+        for credentials in self.driver.credentials.values():
+            secrets += [value for key, value in credentials.items() if re.search("secret|password|token$|_key$", key)]
+        return secrets
 
 
 class HostBench(Bench):
+    """The provider works on a host of the lab."""
+
     resumes, has_lock, marks = False, True, pytest.mark.daemons
     host_names = ("services",)
-    in_every_run = (*USUAL, KILLS, "test_2_a_teardown", "test_the_ptrs", "test_someone_elses")
+    in_every_run = (*USUAL, Topic.INTERRUPTION, Topic.PARTIAL_DESCRIPTION)
 
     def start(self):
         self.host, *_ = hosts.start(self.host_names)

@@ -1,4 +1,4 @@
-"""The six promises, written once and run against every provider."""
+"""The guarantees of every provider, written once and run on every bench."""
 
 from itertools import count
 
@@ -9,6 +9,7 @@ from integration.contract.benches import BENCHES
 from integration.contract.benches.base import Bench, HostBench
 from integration.contract.benches.daemons import DhcpBench
 from integration.contract.benches.nodes import NodeBench
+from integration.contract.topics import Topic, topic
 
 
 @pytest.mark.apis
@@ -17,7 +18,8 @@ def test_every_provider_has_a_bench():
     assert {bench.module for bench in BENCHES} == set(registry.MODULES) - readers
 
 
-def test_1_it_previews_exactly_then_writes_only_the_difference(bench):
+@topic(Topic.BASICS)
+def test_preview_is_exact_and_a_second_run_writes_nothing(bench):
     description = bench.description()
     preview = bench.driver.provision(description, check=True)
     assert preview.changes
@@ -39,7 +41,8 @@ def test_1_it_previews_exactly_then_writes_only_the_difference(bench):
     assert bench.driver.teardown(description).writes == 0
 
 
-def test_1_it_repairs_drift(bench):
+@topic(Topic.ROUTINE)
+def test_drift_is_repaired(bench):
     bench.driver.provision(bench.description())
     bench.drift()
     assert not bench.works()
@@ -47,7 +50,8 @@ def test_1_it_repairs_drift(bench):
     assert bench.works()
 
 
-def test_2_what_left_the_plan_is_removed(bench):
+@topic(Topic.BASICS)
+def test_object_that_left_the_plan_is_removed(bench):
     bench.driver.provision(bench.description(extra=True))
     assert bench.has_extra()
     bench.driver.provision(bench.description())
@@ -55,7 +59,8 @@ def test_2_what_left_the_plan_is_removed(bench):
     assert bench.works()
 
 
-def test_2_two_clusters_never_touch_each_other(bench):
+@topic(Topic.ROUTINE)
+def test_two_clusters_do_not_change_each_other(bench):
     bench.driver.provision(bench.description())
     bench.driver.provision(bench.description(second=True))
     assert bench.works()
@@ -66,7 +71,8 @@ def test_2_two_clusters_never_touch_each_other(bench):
     bench.driver.teardown(bench.for_teardown(second=True))  # it may be on a host that the bench's state leaves out
 
 
-def test_2_an_equal_foreign_object_is_left_alone(bench):
+@topic(Topic.BASICS)
+def test_equal_unmanaged_object_is_used_and_kept(bench):
     if bench.twin is None:
         pytest.skip("here nobody else can make an equal object")
     with bench.twin():
@@ -78,18 +84,19 @@ def test_2_an_equal_foreign_object_is_left_alone(bench):
         assert bench.state() == before
 
 
-def test_3_an_obstacle_is_named_and_nothing_is_written(bench):
+@topic(Topic.BASICS)
+def test_conflicting_object_is_named_and_nothing_is_written(bench):
     with bench.obstacle() as name:
         before = bench.state()
         assert name in bench.driver.refused(bench.description(extra=True))
         assert bench.state() == before
 
 
-def test_3_another_sections_fault_stops_this_one_too(bench):
+@topic(Topic.LIFE_CYCLE)
+def test_error_in_another_section_stops_this_sections_writes(bench):
     other = "load_balancer" if bench.section == "dns" else "dns"
-    description = bench.description() | {
-        other: {"provider": "haproxy" if other != "dns" else "bind", "host": "nowhere"}
-    }
+    provider = "bind" if other == "dns" else "haproxy"
+    description = bench.description() | {other: {"provider": provider, "host": "nowhere"}}
     outcome = bench.driver.attempt("provision", description)
     assert [fault for fault in outcome.faults if "nowhere" in fault]
     assert outcome.jobs
@@ -97,7 +104,7 @@ def test_3_another_sections_fault_stops_this_one_too(bench):
 
 
 def kill_before_each_write(bench, look):
-    """Of a provision and of a teardown. `look` is called after each kill, and the next runs must finish the job."""
+    """Kill a provision and a teardown before each write. Call `look` after each kill, and check that runs converge."""
     description, driver, before = bench.description(), bench.driver, bench.state()
     driver.provision(description)
     look("after the run")
@@ -106,7 +113,7 @@ def kill_before_each_write(bench, look):
     driver.teardown(description)
 
     def interrupt(run, kill_at):
-        """Whether the run was killed."""
+        """Run until it ends by itself, and return True if it was killed on the way."""
         kills = 0
         while run(description, kill_at=kill_at).killed:
             kills += 1
@@ -128,12 +135,14 @@ def kill_before_each_write(bench, look):
 
 
 @pytest.mark.only(where=lambda started: issubclass(started, HostBench))
-def test_4_it_converges_after_a_kill_on_a_host_of_its_own(bench):
-    """There it installs and starts a daemon. For an API, the next test covers all of this."""
+@topic(Topic.INTERRUPTION_ON_NEW_HOST)
+def test_run_converges_after_a_kill_on_a_new_host(bench):
+    """Interrupt the installation and first start of a daemon too. For an API, the next test covers everything."""
     kill_before_each_write(bench, lambda moment: None)
 
 
-def test_4_and_5_it_converges_and_bystanders_get_the_same_answers_throughout(bench):
+@topic(Topic.INTERRUPTION)
+def test_run_converges_after_a_kill_and_other_clients_are_served_throughout(bench):
     with bench.lived_in() as ask:
         before, open_before = ask(), bench.may_close()
         assert all(before.values()), before
@@ -153,7 +162,8 @@ def test_4_and_5_it_converges_and_bystanders_get_the_same_answers_throughout(ben
         assert (ask(), bench.may_close()) == (before, open_before)
 
 
-def test_5_a_neighbour_keeps_working(bench):
+@topic(Topic.BASICS)
+def test_unmanaged_neighbour_keeps_working(bench):
     with bench.neighbour() as still_works:
         before = bench.state()
         assert still_works()
@@ -166,14 +176,16 @@ def test_5_a_neighbour_keeps_working(bench):
         assert bench.state() == before
 
 
-def test_2_a_teardown_that_names_no_node_removes_everything_or_fails(bench):
+@topic(Topic.PARTIAL_DESCRIPTION)
+def test_teardown_without_nodes_removes_everything_or_fails(bench):
     bench.driver.provision(bench.description())
     outcome = bench.driver.attempt("teardown", Bench.for_teardown(bench))
     assert bool(outcome.faults) == bench.works() == isinstance(bench, NodeBench)
 
 
-def test_6_cost_does_not_multiply_by_nodes(bench):
-    """Each of Ansible's tasks is one wave, and a host is visited once in each."""
+@topic(Topic.SCALE)
+def test_tasks_and_bulk_writes_do_not_grow_with_the_nodes(bench):
+    """Count the waves, each of which is one Ansible task with one batch for each host."""
 
     def cost(workers):
         made = bench.driver.provision(bench.description(workers=workers))

@@ -1,7 +1,7 @@
-"""Every API behind a proxy that misbehaves. test_promises.py has the kill after each write.
+"""Every API behind a proxy that misbehaves. test_guarantees.py has the kill after each write.
 
-A fault that a provider can see goes to every provider, since what follows depends on the order of its writes. One that
-ends inside a client goes to one of the providers that share that client.
+A failure that a provider can see is tested on every provider, since what follows depends on the order of its writes. A
+failure that a client handles by itself is tested on one of the providers that share that client.
 """
 
 import json
@@ -13,18 +13,21 @@ from integration.contract.benches.openstack import Ports
 from integration.contract.benches.proxmox import Nics
 from integration.contract.benches.routers import PfSenseDhcp
 from integration.contract.benches.zones import Rfc2136
+from integration.contract.topics import Topic, topic
 from support import faults
 from support.driver import Driver
 from support.faults import EMPTY, EXPIRED, HUNG, LOST, OncePerKind
 from support.playbooks import play
 
+pytestmark = topic(Topic.API_FAILURES)
+
 
 class SharedClient(NamedTuple):
     tested_on: type
-    refusals: tuple  # for every provider: one for each way in which the client passes a refusal on
+    statuses: tuple  # tested on every provider: one for each way in which the client passes an error on
 
 
-# By a bench's `client`. A bench that names none meets every fault.
+# By a bench's `client`. A bench that names none meets every failure.
 SHARED_CLIENTS = {
     "Rest": SharedClient(PfSenseDhcp, (500, EXPIRED)),  # 500 ends a POST, and an expired login any write
     "proxmoxer": SharedClient(Nics, (500, 503)),  # 500 ends the run, and 503 makes the provider read again
@@ -33,15 +36,15 @@ SHARED_CLIENTS = {
 }
 
 
-def stands_for_its_client(started, **parameters):
+def represents_its_client(started, **parameters):
     return not hasattr(started, "client") or issubclass(started, SHARED_CLIENTS[started.client].tested_on)
 
 
-def can_tell_the_refusal_apart(started, fault):
-    return stands_for_its_client(started) or fault in SHARED_CLIENTS[started.client].refusals
+def can_tell_the_status_apart(started, fault):
+    return represents_its_client(started) or fault in SHARED_CLIENTS[started.client].statuses
 
 
-once_for_each_client = pytest.mark.only(where=stands_for_its_client)
+once_for_each_client = pytest.mark.only(where=represents_its_client)
 
 
 @pytest.fixture
@@ -53,7 +56,7 @@ def proxy(bench):
 
 @pytest.fixture
 def finished(bench):
-    """The shape that an undisturbed run leaves."""
+    """Return the shape that an undisturbed run leaves."""
     if not hasattr(bench, "finished"):
         bench.driver.provision(bench.description())
         bench.finished = bench.shape()
@@ -62,7 +65,7 @@ def finished(bench):
 
 
 def attempt(bench, proxy, command="provision", **options):
-    """Whatever happens, a fault has a fix, and the report has no secret."""
+    """Run through the proxy, and check that each error has a fix and that the report holds no secret."""
     driver = Driver(bench.folder, bench.driver.credentials, **options)
     outcome = driver.attempt(command, bench.behind(proxy, bench.description()))
     assert all(finding["fix"] for finding in outcome.report["findings"] if finding["status"] == "fail")
@@ -71,22 +74,24 @@ def attempt(bench, proxy, command="provision", **options):
 
 
 def converges_despite(bench, proxy, finished, fault, fits=lambda call: True):
-    """Each kind of call meets the fault once, in a run of its own. The run that meets none must finish the job."""
+    """Fail each kind of request once, in a run of its own, and check that the run after those converges."""
     for command, state, expected in (("provision", bench.shape, finished), ("teardown", bench.state, bench.baseline)):
         proxy.choose = OncePerKind(fault, fits)
-        while (outcome := attempt(bench, proxy, command, hurried=True)) and not proxy.choose.armed:
+        outcome = attempt(bench, proxy, command, hurried=True)
+        while not proxy.choose.armed:
             proxy.choose.armed = True
+            outcome = attempt(bench, proxy, command, hurried=True)
         assert proxy.choose.hit
         assert (outcome.faults, state()) == ([], expected), command
 
 
-def test_a_response_is_lost_after_the_write_took_effect(bench, proxy, finished):
+def test_run_converges_when_a_response_is_lost_after_its_write(bench, proxy, finished):
     converges_despite(bench, proxy, finished, LOST, lambda call: call.writes)
 
 
-@pytest.mark.only(where=can_tell_the_refusal_apart)
+@pytest.mark.only(where=can_tell_the_status_apart)
 @pytest.mark.parametrize("fault", [429, 500, 503, EXPIRED])
-def test_a_call_is_refused(bench, proxy, finished, fault):
+def test_run_converges_when_a_request_is_refused(bench, proxy, finished, fault):
     """Reads are many, and take one path in each client whatever the status. So only 500 goes to each of them."""
     converges_despite(bench, proxy, finished, fault, lambda call: call.writes or fault == 500)
 
@@ -102,14 +107,14 @@ def test_retries_are_bounded(bench, proxy, fault):
 
 @once_for_each_client
 @pytest.mark.parametrize("writes", [False, True], ids=["read", "write"])
-def test_a_hung_call_times_out(bench, proxy, finished, writes):
+def test_hung_request_times_out(bench, proxy, finished, writes):
     proxy.choose = OncePerKind(HUNG, lambda call: call.writes == writes)
     attempt(bench, proxy, hurried=True, longest_wait=2)
     assert proxy.abandoned == [True]
     assert (attempt(bench, proxy).faults, bench.shape()) == ([], finished)
 
 
-def test_a_list_comes_back_empty(bench, proxy, finished):
+def test_wrongly_empty_list_does_not_break_the_cluster(bench, proxy, finished):
     bench.driver.provision(bench.description())
     proxy.choose = OncePerKind(EMPTY, lambda call: not call.writes)
     while attempt(bench, proxy, hurried=True) and not proxy.choose.armed:
@@ -119,7 +124,7 @@ def test_a_list_comes_back_empty(bench, proxy, finished):
     assert bench.shape() == finished
 
 
-def test_lists_come_in_small_pages(bench, proxy, finished):
+def test_every_page_of_a_list_is_read(bench, proxy, finished):
     """The proxy asks OpenStack for pages of two. The NSX double always serves three; the others do not page."""
     proxy.page_size = 2 if bench.needs == "openstack_cloud" else None
     assert (attempt(bench, proxy).faults, bench.shape()) == ([], finished)
@@ -127,16 +132,17 @@ def test_lists_come_in_small_pages(bench, proxy, finished):
     assert (attempt(bench, proxy, "teardown").faults, bench.state()) == ([], bench.baseline)
 
 
-def test_a_certificate_that_nobody_trusts_is_refused(bench, proxy):
+def test_untrusted_certificate_is_refused(bench, proxy):
     if proxy.upstream.scheme == "dns":
         pytest.skip("TSIG, not TLS, protects this API")
     proxy.ca_path = None
     assert "is not trusted" in attempt(bench, proxy).faults[0]
     proxy.ca_path = "/missing.pem"
-    assert "/missing.pem: this CA file is missing" in attempt(bench, proxy).faults[0]
+    assert "The CA file /missing.pem is missing" in attempt(bench, proxy).faults[0]
     assert proxy.calls == []
 
 
+@topic(Topic.ROUTINE)
 def test_no_credential_is_shown_by_ansible_at_vvv(bench, proxy, tmp_path):
     proxy.choose = lambda call: 400 if call.writes else None
     (tmp_path / "vault.json").write_text(json.dumps({"day0_credentials": bench.driver.credentials}))

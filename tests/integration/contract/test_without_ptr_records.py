@@ -4,18 +4,19 @@ import csv
 
 import pytest
 
+from integration.contract.topics import Topic, topic
 from lab.shell import wait_for
 
-pytestmark = pytest.mark.only(where=lambda started: started.section == "dns")
+pytestmark = [topic(Topic.PARTIAL_DESCRIPTION), pytest.mark.only(where=lambda started: started.section == "dns")]
 
 
-def without_pointers(description):
+def without_ptr_records(description):
     settings = description["dns"] if isinstance(description["dns"], dict) else {"provider": description["dns"]}
     return description | {"dns": settings | {"reverse": False}}
 
 
-def test_the_ptrs_become_a_request(bench):
-    driver, description = bench.driver, without_pointers(bench.description(extra=True))
+def test_ptr_records_become_a_request(bench):
+    driver, description = bench.driver, without_ptr_records(bench.description(extra=True))
     driver.provision(bench.description(extra=True))
     warnings = str(driver.provision(description).findings("warn"))
     assert "give requests/dns.md to whoever has the reverse zone" in warnings
@@ -32,10 +33,10 @@ def test_the_ptrs_become_a_request(bench):
     assert "no nodes are listed" in driver.refused(description | {"nodes": []})
 
 
-def test_someone_elses_ptr_is_no_obstacle_and_stays(bench):
+def test_unmanaged_ptr_record_is_no_conflict_and_is_kept(bench):
     with bench.obstacle():
         before = bench.state()
-        bench.driver.provision(without_pointers(bench.description(extra=True)))
+        bench.driver.provision(without_ptr_records(bench.description(extra=True)))
         wait_for("the record", lambda: bench.dig("api.okd.example.com") == ["10.0.0.2"], 10)
         bench.driver.teardown(bench.for_teardown())
         assert bench.state() == before
