@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from .._core.arguments import RecordArgument, RecordsArguments, texts
-from .._core.changes import AnyItem
-from .._core.findings import Finding, fault_if, format_list
-from .._host import system
-from .lookup import MOST_HOPS
+from .._core.changes import Item
+from .._core.checks import dns
+from .._core.findings import Check, CheckClass, Finding
+from . import lookup
 from .rrsets import Key, is_reverse, plain_name
+from .rrsets import parents as parents  # TEMPORARY: only the re-export
 from .upstream import Upstream
 
 RESOLVERS = {"resolvers": texts()}
+CLASSLESS_POINTER_LABELS = 7  # as in 10.0/26.0.0.10.in-addr.arpa
 Aliases = Mapping[str, Optional[str]]  # by name: its target, or None if it is surely no alias
 
 
@@ -21,91 +23,129 @@ class ZoneRecordsArguments(RecordsArguments):
     resolvers: list[str]
 
 
-class Unserved(NamedTuple):
-    """Why a server would not answer for a name, whatever was written to it."""
+class UnservedZone(NamedTuple):
+    """The reason why a server would not answer for a name, whatever is written to it.
+
+    Both checks have the zone as their subject and the field `names`. They have the field `servers` if it is given.
+    """
 
     zone: str
-    cause: str  # the names follow it
-    fix: str
+    error: Check
+    advice: Check  # reported in place of the error if all the records are optional
+    servers: tuple[str, ...] = ()
+
+    @property
+    def cause(self) -> str:  # TEMPORARY
+        return "this server does not answer for"
 
 
-def parents(name: str) -> Iterator[str]:
-    """The closest first."""
-    while name := name.partition(".")[2]:
-        yield name
+def Unserved(zone: str, cause: str, fix: str) -> Any:  # TEMPORARY
+    checks = (Check("dns.zone", each, cause + " {names}", fix) for each in (CheckClass.ERROR, CheckClass.ADVICE))
+    return UnservedZone(zone, next(checks), next(checks))
 
 
-def delegated(zone: str, servers: Iterable[str]) -> Unserved:
-    cause = f"it is delegated to {format_list(sorted(map(plain_name, servers)))}, so this server does not answer for"
-    return Unserved(zone, cause, f"publish on the server that has the zone {zone}, or remove its NS records")
+def missing_zone(zone: str) -> UnservedZone:
+    return UnservedZone(zone, dns.ZONE_MISSING, dns.OPTIONAL_ZONE_MISSING)
 
 
-def delegation_of(name: str, zone: str, servers_at: Callable[[str], Sequence[str]]) -> Unserved | None:
-    """Of several between the zone's top and the name, the highest counts."""
-    below_the_top = [at for at in (name, *parents(name)) if len(at) > len(zone)]
-    return next((delegated(at, servers) for at in reversed(below_the_top) if (servers := servers_at(at))), None)
+def target_without_zone(name: str) -> UnservedZone:
+    """Return the reason for a PTR whose usual name is an alias into a zone that the server does not have."""
+    return UnservedZone(name.partition(".")[2], dns.ALIAS_ZONE_MISSING, dns.OPTIONAL_ALIAS_ZONE_MISSING)
 
 
-def target_without_zone(name: str) -> Unserved:
-    zone = name.partition(".")[2]
-    cause = "the usual PTR names are aliases into it, and the server has no zone for"
-    return Unserved(zone, cause, f"publish on the server that has the zone {zone}, or create it here")
+def delegated(zone: str, servers: Iterable[str]) -> UnservedZone:
+    """Return the reason for a name in a zone that is delegated to these servers."""
+    return UnservedZone(zone, dns.ZONE_DELEGATED, dns.OPTIONAL_ZONE_DELEGATED, tuple(sorted(map(plain_name, servers))))
 
 
-def unserved_findings(unserved: Iterable[tuple[AnyItem, Unserved]]) -> Iterator[Finding]:
-    """One for each cause. Each item's handle is its Key."""
-    by_cause: dict[Unserved, list[AnyItem]] = {}
-    for item, why in unserved:
-        by_cause.setdefault(why, []).append(item)
-    for why, items in by_cause.items():
-        message = f"{why.cause} {format_list(dict.fromkeys(item.handle.name for item in items))}"
-        are_pointers = all(item.handle.type == "PTR" for item in items)
-        fix = f"{why.fix}; or leave the PTRs to its owner with `dns.reverse: false`" if are_pointers else why.fix
-        yield fault_if(not all(item.optional for item in items), "dns.zone", why.zone, message, fix)
+def delegation_of(name: str, zone: str, servers_at: Callable[[str], Sequence[str]]) -> UnservedZone | None:
+    """Return the highest delegation between the top of the zone and the name. `servers_at` gives NS records."""
+    below_the_top = [candidate for candidate in (name, *parents(name)) if len(candidate) > len(zone)]
+    for candidate in reversed(below_the_top):
+        servers = servers_at(candidate)
+        if servers:
+            return delegated(candidate, servers)
+    return None
+
+
+def unserved_findings(unserved: Iterable[tuple[Item[object, Key], UnservedZone]]) -> Iterator[Finding]:
+    """Yield a finding for each zone and reason. It is an error unless every record that it affects is optional."""
+    items_by_reason: dict[UnservedZone, list[Item[object, Key]]] = {}
+    for item, reason in unserved:
+        items_by_reason.setdefault(reason, []).append(item)
+    for reason, items in items_by_reason.items():
+        check = reason.advice if all(item.optional for item in items) else reason.error
+        names = list(dict.fromkeys(item.require_handle().name for item in items))
+        if reason.servers:
+            yield check.about(reason.zone, names=names, servers=reason.servers)
+        else:
+            yield check.about(reason.zone, names=names)
 
 
 class Pointers:
-    """Finds where each PTR belongs: at its usual name, or at the end of the aliases that start there."""
+    """Finds where each PTR belongs: at its usual name, or at the end of the aliases that start there.
+
+    `ask_server` looks up aliases on the provider's own server, and leaves out the names for which that server has no
+    zone. Those are looked up through `resolvers`, and then through this machine's own resolvers.
+    """
 
     def __init__(self, ask_server: Callable[[list[str]], Aliases], resolvers: Sequence[str], ours: Iterable[Key]):
-        """`ask_server` leaves out the names that the server cannot speak for."""
-        self._ask_server, self._resolvers = ask_server, resolvers
+        self._ask_server = ask_server
+        self._resolvers = resolvers
         self._ours = set(ours)
-        self.targets: set[str] = set()
+        self.targets: set[str] = set()  # the names to which `placed` has moved a PTR
 
     def placed(self, records: Sequence[RecordArgument]) -> list[RecordArgument]:
-        usual = [plain_name(record["name"]) for record in records if record["type"] == "PTR" and record["value"]]
-        places = {name: name for name in usual if is_reverse(name)}
-        unasked = list(places)
-        for __ in range(MOST_HOPS):
-            if not (aliases := self._aliases(unasked)):
+        """Return the records, with each PTR renamed to the place where it belongs."""
+        usual_names = [plain_name(record["name"]) for record in records if record["type"] == "PTR" and record["value"]]
+        moved = self._follow_aliases([name for name in usual_names if is_reverse(name)])
+        self.targets = set(moved.values())
+        placed = []
+        for record in records:
+            copy = record.copy()
+            if record["type"] == "PTR":
+                copy["name"] = moved.get(plain_name(record["name"]), record["name"])
+            placed.append(copy)
+        return placed
+
+    def _follow_aliases(self, names: list[str]) -> dict[str, str]:
+        """Return the end of the chain for each name that is an alias."""
+        places = {name: name for name in names}
+        to_look_up = list(places)
+        for __ in range(lookup.MOST_HOPS):
+            aliases = self._aliases(to_look_up)
+            if not aliases:
                 break
             places = {name: aliases.get(place, place) for name, place in places.items()}
-            unasked = list(aliases.values())
-        moved = {name: place for name, place in places.items() if name != place}
-        self.targets = set(moved.values())
-        return [
-            {**record, "name": moved.get(plain_name(record["name"]), record["name"])}
-            if record["type"] == "PTR"
-            else record
-            for record in records
-        ]
+            to_look_up = list(aliases.values())
+        return {name: place for name, place in places.items() if name != place}
 
     def _aliases(self, names: list[str]) -> dict[str, str]:
-        names = [name for name in names if Key(name, "CNAME") not in self._ours]  # those make way for the PTR
+        names = [name for name in names if Key(name, "CNAME") not in self._ours]  # our own alias makes way for the PTR
         known = dict(self._ask_server(names))
-        for resolver in dict.fromkeys((*self._resolvers, *system.resolvers())):
+        for resolver in dict.fromkeys((*self._resolvers, *lookup.system_resolvers())):
             known |= _ask_resolver(resolver, [name for name in names if name not in known])
         known = {**self._followed_before(), **known}
-        return {name: target for name in names if (target := known.get(name))}
+        aliases = {name: known.get(name) for name in names}
+        return {name: target for name, target in aliases.items() if target}
 
     def _followed_before(self) -> Aliases:
-        """So that a PTR stays where it is while no resolver answers. A target has one label more than its alias."""
-        targets = (key.name.split(".") for key in self._ours if key.type == "PTR")
-        return {".".join([labels[0], *labels[2:]]): ".".join(labels) for labels in targets if len(labels) == 7}
+        """Return the aliases that our existing PTRs imply, so that they stay in place while no resolver answers."""
+        aliases = {}
+        for key in self._ours:
+            labels = key.name.split(".")
+            if key.type == "PTR" and len(labels) == CLASSLESS_POINTER_LABELS:
+                aliases[".".join([labels[0], *labels[2:]])] = key.name  # the alias lacks the second label
+        return aliases
 
 
 def _ask_resolver(resolver: str, names: list[str]) -> Aliases:
-    upstream, keys = Upstream(resolver), [Key(name, "CNAME") for name in names]
+    """Look up aliases, and leave out the names about which the resolver is not certain."""
+    upstream = Upstream(resolver)
+    keys = [Key(name, "CNAME") for name in names]
     found = upstream.records(keys)
-    return {key.name: min(found[key]) if key in found else None for key in keys if upstream.knows(key)}
+    aliases = {}
+    for key in keys:
+        if upstream.knows(key):
+            aliases[key.name] = min(found[key]) if key in found else None
+    return aliases

@@ -1,97 +1,107 @@
-"""What resolves through a server today, which a record or a zone of ours would hide."""
+"""Looks up what resolves through a DNS server today. `policy.py` decides whether our records would hide it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from .._core.concurrency import concurrently
-from .._core.provider import Provider
-from .lookup import TYPES, Answer, resolve
+from .lookup import REFUSED, TYPES, Answer, resolve
 from .rrsets import Key
 
-AT_ONCE = 32
+QUERIES_AT_ONCE = 32
 WILDCARD_TYPES = ("A", "AAAA", "CNAME")
+ABSENT_LABEL = "day0-absent"  # nobody has this name, so only a wildcard answers for it
 
 
-def _made_up_sibling(key: Key) -> Key:
-    return Key(f"day0-absent.{key.name.partition('.')[2]}".rstrip("."), key.type)
+def require_no_ingress_above(provider: Any, has_wildcard: Any) -> None:  # TEMPORARY: it is in policy.py
+    from . import policy
+
+    policy.require_no_ingress_above(provider, has_wildcard)
 
 
-def require_no_ingress_above(provider: Provider, has_wildcard: Callable[[str], bool]) -> None:
-    """Refuse a new cluster whose domain lies below another cluster's `*.apps`, and would take its routes.
-
-    `has_wildcard` says whether a name such as `*.apps.other.example.com` is served. Any other wildcard above the
-    cluster, such as a company's `*.example.com`, is a fallback that a new domain is meant to override.
-    """
-    labels = provider.cluster.split(".")
-    domains = [".".join(labels[index:]) for index, label in enumerate(labels) if label == "apps"]
-    for domain in domains:
-        if not provider.force and has_wildcard(f"*.{domain}"):
-            message = f"This domain lies below another cluster's wildcard *.{domain}, and would hide its routes"
-            fix = "choose a `base_domain` outside that wildcard, or set day0_force to take those names"
-            provider.fault("conflict", provider.cluster, message, fix)
+def _absent_sibling(key: Key) -> Key:
+    """Return the key of a name that does not exist, in the same domain."""
+    return Key(f"{ABSENT_LABEL}.{key.name.partition('.')[2]}".rstrip("."), key.type)
 
 
 class Upstream:
+    """One DNS server, whose answers are kept so that each query is sent once."""
+
     def __init__(self, server: str) -> None:
         self.server = server
         self._answers: dict[Key, Answer] = {}
 
-    def _ask(self, keys: Sequence[Key]) -> None:
-        """It gives up on a server that stays silent, since each silence takes time."""
-        new = [key for key in dict.fromkeys(keys) if key not in self._answers]
-        for start in range(0, len(new), AT_ONCE):
-            answers = concurrently(lambda key: resolve(self.server, *key), new[start : start + AT_ONCE])
-            self._answers |= answers
-            if not any(answer.answered for answer in answers.values()):
-                self._answers |= dict.fromkeys(new[start:], Answer((), "silence", answered=False))
-                return
-
     def records(self, keys: Sequence[Key]) -> dict[Key, set[str]]:
-        """Those that exist. What a wildcard would say of any name does not count."""
-        self._ask(keys)
+        """Return the values of the keys that exist. An answer that a wildcard gives for any name does not count."""
+        self._query(keys)
         found = [key for key in keys if self._answers[key].values]
-        self._ask([_made_up_sibling(key) for key in found])
-        return {
-            key: set(self._answers[key].values)
-            for key in found
-            if key.type == "SOA" or self._answers[key] != self._answers[_made_up_sibling(key)]
-        }
-
-    @property
-    def unanswered(self) -> list[Key]:
-        """Those that it tried to look up, and could not. A server with no upstream refuses instead."""
-        unsure = (key for key, answer in self._answers.items() if not answer.is_certain and answer.status != "REFUSED")
-        return [key for key in unsure if key != _made_up_sibling(key)]
+        self._query([_absent_sibling(key) for key in found])
+        existing = {}
+        for key in found:
+            if key.type == "SOA" or self._answers[key] != self._answers[_absent_sibling(key)]:
+                existing[key] = set(self._answers[key].values)
+        return existing
 
     def other_types(self, name: str, carried: Collection[Key]) -> list[Key]:
-        """The records of this name beside those that we carry."""
-        return list(self.records([key for kind in TYPES if (key := Key(name, kind)) not in carried]))
+        """Return the keys that exist at this name, apart from those in `carried`."""
+        keys = [Key(name, record_type) for record_type in TYPES]
+        return list(self.records([key for key in keys if key not in carried]))
+
+    def knows(self, key: Key) -> bool:
+        """Return True if the server can say whether the record exists."""
+        self._query([key])
+        return self._answers[key].is_certain
 
     def has_wildcard(self, wildcard: str) -> bool:
         """Return True if this very wildcard answers, and not only one further up."""
         domain = wildcard.removeprefix("*.")
-        below = [Key(f"day0-absent.{domain}", kind) for kind in WILDCARD_TYPES]
-        beside = [_made_up_sibling(Key(domain, kind)) for kind in WILDCARD_TYPES]
-        self._ask([*below, *beside])
-        answers = [(self._answers[one].values, self._answers[other].values) for one, other in zip(below, beside)]
-        return any(values and values != further_up for values, further_up in answers)
+        below = [Key(f"{ABSENT_LABEL}.{domain}", record_type) for record_type in WILDCARD_TYPES]
+        beside = [_absent_sibling(Key(domain, record_type)) for record_type in WILDCARD_TYPES]
+        self._query([*below, *beside])
+        for key_below, key_beside in zip(below, beside):
+            values = self._answers[key_below].values
+            if values and values != self._answers[key_beside].values:
+                return True
+        return False
 
-    def knows(self, key: Key) -> bool:
-        self._ask([key])
-        return self._answers[key].is_certain
+    def records_at(self, name: str) -> list[Key]:
+        """Return the keys of every type that exist at this name."""
+        keys = [Key(name, record_type) for record_type in TYPES]
+        self._query([*keys, _absent_sibling(Key(name, "A"))])  # `has_names_below` needs it, and this saves a round
+        return list(self.records(keys))
 
-    def hidden_by_zone(self, zone: str, carried: Collection[Key]) -> str | None:
-        """What a zone of this name would hide, beside the records that we carry in it."""
-        keys = [Key(zone, kind) for kind in TYPES]
-        name, sibling = Key(zone, "A"), _made_up_sibling(Key(zone, "A"))
-        self._ask([*keys, sibling])
-        found = self.records(keys)
+    def has_names_below(self, name: str) -> bool:
+        """Return True if a name that has no records of its own has other names below it.
+
+        No server lists those names. But it gives an empty answer for their parent, and NXDOMAIN for an absent name.
+        """
+        key = Key(name, "A")
+        sibling = _absent_sibling(key)
+        self._query([key, sibling])
+        answer = self._answers[key]
+        return answer.name_exists and answer != self._answers[sibling] and self.knows(sibling)
+
+    def hidden_by_zone(self, zone: str, carried: Collection[Key]) -> str | None:  # TEMPORARY
+        found = self.records_at(zone)
         if Key(zone, "SOA") in found:
             return f"the zone {zone}"
         if others := [key for key in found if key not in carried]:
             return f"the record {others[0]}"
-        # No server lists the names below one. But it tells a name that has any from a name that does not exist.
-        if not found and self._answers[name].name_exists and self._answers[name] != self._answers[sibling]:
-            return f"the names under {zone}" if self.knows(sibling) else None
-        return None
+        return f"the names under {zone}" if not found and self.has_names_below(zone) else None
+
+    @property
+    def unanswered(self) -> list[Key]:
+        """Return the keys that the server tried to look up and could not. One with no upstream refuses instead."""
+        failed = (key for key, answer in self._answers.items() if not answer.is_certain and answer.status != REFUSED)
+        return [key for key in failed if key != _absent_sibling(key)]
+
+    def _query(self, keys: Sequence[Key]) -> None:
+        """Fetch the answers that are not known yet. Give up on a silent server, since each timeout takes time."""
+        new = [key for key in dict.fromkeys(keys) if key not in self._answers]
+        for start in range(0, len(new), QUERIES_AT_ONCE):
+            answers = concurrently(lambda key: resolve(self.server, *key), new[start : start + QUERIES_AT_ONCE])
+            self._answers |= answers
+            if not any(answer.answered for answer in answers.values()):
+                self._answers |= dict.fromkeys(new[start:], Answer((), "silence", answered=False))
+                return

@@ -9,7 +9,7 @@ from ipaddress import ip_address
 
 from ..._core.concurrency import concurrently
 from ..._core.findings import format_list
-from ..._dns.lookup import resolve
+from ..._dns.lookup import resolve, system_resolvers
 from ..._dns.rrsets import Key, is_under
 from .. import system
 from ..daemon import Daemon
@@ -32,7 +32,7 @@ class NameServer(Daemon[EntryT]):
 
     @property
     def host_resolvers(self) -> list[str]:
-        return [address for address in system.resolvers() if not self.has_address(address)]
+        return [address for address in system_resolvers() if not self.has_address(address)]
 
     def answering_addresses(self) -> list[str]:
         units = {*self.units(), *self.packaged_units()}

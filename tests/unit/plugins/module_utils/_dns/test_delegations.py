@@ -1,9 +1,9 @@
-"""Where a PTR belongs, in the cases that no well-kept server shows."""
+"""Where a PTR belongs, in the cases that a correctly configured server never shows."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._dns import lookup
 from ansible_collections.day0.network.plugins.module_utils._dns.delegations import Pointers, delegation_of
 from ansible_collections.day0.network.plugins.module_utils._dns.rrsets import Key
-from ansible_collections.day0.network.plugins.module_utils._host import system
 
 USUAL, TARGET = "10.0.0.10.in-addr.arpa", "10.0/26.0.0.10.in-addr.arpa"
 
@@ -17,10 +17,10 @@ USUAL, TARGET = "10.0.0.10.in-addr.arpa", "10.0/26.0.0.10.in-addr.arpa"
         ({}, [Key(TARGET, "PTR")], TARGET),
         ({USUAL: None}, [Key(TARGET, "PTR")], USUAL),
     ],
-    ids=["a chain", "a loop", "our own alias", "nobody knows", "the alias is gone"],
+    ids=["a chain", "a loop", "our own alias", "no server answers", "the alias is gone"],
 )
-def test_a_pointers_place(monkeypatch, aliases, ours, place):
-    monkeypatch.setattr(system, "resolvers", list)
+def test_ptr_is_placed_at_the_end_of_its_aliases(monkeypatch, aliases, ours, place):
+    monkeypatch.setattr(lookup, "system_resolvers", list)
     records = [{"name": USUAL, "type": kind, "value": "a.example.com", "optional": False} for kind in ("PTR", "TXT")]
     pointers = Pointers(lambda names: {name: aliases[name] for name in names if name in aliases}, [], ours)
     assert [record["name"] for record in pointers.placed(records)] == [place, USUAL]
