@@ -1,4 +1,4 @@
-"""The rules in force on a platform, in one shape, whoever made them. The `*_rules_info` modules return it."""
+"""The active firewall rules of a platform, in one shape, whoever made them. The `*_rules_info` modules return it."""
 
 from __future__ import annotations
 
@@ -9,24 +9,26 @@ from typing import TypedDict
 from .protocols import protocol_name
 
 
-class FilterRule(TypedDict):
-    where: str  # what holds the rule
-    peer: str  # whom it is about
-    ranges: list[str]
+class _RequiredRuleFields(TypedDict):
+    where: str  # what holds the rule, such as a security group
+    peer: str  # the other end, as the platform names it
+    ranges: list[str]  # the IP addresses and CIDRs of the other end
     protocol: str
-    ports: list[Sequence[int]]
+    ports: list[Sequence[int]]  # the first and last port of each range; empty for all ports
     accepts: bool
 
 
-class NegatableRule(FilterRule, total=False):
-    negated: bool  # it is about everyone outside `ranges`
-    only: str  # it matches just a part of that traffic, such as "with the profile SSL"
+class FilterRule(_RequiredRuleFields, total=False):
+    """One rule of a platform's firewall, as it applies to one node. These field names are public."""
+
+    negated: bool  # the rule matches every peer outside `ranges`
+    only: str  # the rule matches just a part of that traffic, such as "with the profile SSL"
 
 
-NodeFilters = dict[str, list[NegatableRule]]  # by direction. The first rule that matches decides
+NodeFilters = dict[str, list[FilterRule]]  # by direction; the first rule that matches decides
 
 
-def entry(
+def make_rule(
     where: str,
     peer: str,
     ranges: Iterable[str],
@@ -34,7 +36,8 @@ def entry(
     ports: Sequence[Sequence[int]] = (),
     *,
     accepts: bool = True,
-) -> NegatableRule:
+) -> FilterRule:
+    """Return a rule. The protocol may be a name or a number, and None means any protocol."""
     return {
         "where": where,
         "peer": peer,
@@ -45,21 +48,26 @@ def entry(
     }
 
 
-def spans(text: str, separator: str) -> list[list[int]]:
-    """From `80,9000:9999`. A service's name cannot be judged here, and matches nothing."""
-    found = []
+def port_ranges(text: str, separator: str) -> list[list[int]]:
+    """Parse a list such as `80,9000:9999` into first and last ports. A service's name becomes port 0: no match."""
+    ranges = []
     for part in filter(None, text.split(",")):
         ends = part.split(separator)
         if all(end.isdigit() for end in ends):
-            found.append([int(ends[0]), int(ends[-1])])
+            ranges.append([int(ends[0]), int(ends[-1])])
         else:
-            found.append([0, 0])
-    return found
+            ranges.append([0, 0])
+    return ranges
 
 
 def as_ranges(text: str) -> list[str]:
-    """From an address, a CIDR, or `first-last`."""
+    """Return the CIDRs that cover `first-last`. Return a single IP address or CIDR as it is."""
     first, __, last = text.partition("-")
     if not last:
         return [first]
     return [str(cidr) for cidr in summarize_address_range(ip_address(first), ip_address(last))]
+
+
+NegatableRule = FilterRule  # TEMPORARY
+entry = make_rule  # TEMPORARY
+spans = port_ranges  # TEMPORARY

@@ -1,4 +1,4 @@
-"""A node's fixed addresses, as the kernel arguments that CoreOS reads at its first boot."""
+"""Writes a node's fixed IP addresses as the kernel arguments that CoreOS reads at its first boot."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ USUAL_BONDING: dict[str, object] = {"mode": "active-backup", "miimon": 100}
 
 
 class StaticNetwork(TypedDict):
+    """The network settings that all nodes share."""
+
     subnets: list[SubnetArgument]
     nameservers: list[str]
     mtu: int | None
@@ -24,41 +26,42 @@ class StaticNetwork(TypedDict):
 
 
 class Link(TypedDict):
-    """What lies between a node's cards and its addresses."""
+    """The bond and the VLAN, if any, between a node's NICs and its IP addresses."""
 
     bond_macs: list[str]
     node_vlan: int | None
-    vlan_parent: str | None  # the card's name, since a VLAN cannot be put on a MAC
+    vlan_parent: str | None  # the NIC's name, since a VLAN cannot be put on a MAC
 
 
 def subnet_of(address: str, subnets: Iterable[SubnetArgument]) -> SubnetArgument | None:
+    """Return the first subnet that holds an IP address."""
     return next((subnet for subnet in subnets if within(address, subnet["cidr"])), None)
 
 
 def vlan_name(parent: str, vlan: int) -> str:
-    """NetworkManager takes the tag from the digits at its end."""
+    """Return a name for a VLAN interface that ends in its tag, since NetworkManager takes the tag from there."""
     name = f"{parent}.{vlan}"
     return name if len(name) <= LONGEST_INTERFACE_NAME else f"vlan{vlan}"
 
 
 def kernel_arguments(name: str, addresses: Iterable[str], mac: str | None, link: Link, network: StaticNetwork) -> str:
-    """Cards are given by their MACs, so no name is guessed."""
+    """Return dracut's network arguments for one node. NICs are given by their MACs, so no name is guessed."""
     if len(name) > LONGEST_HOST_NAME:
         name = name.partition(".")[0]
-    mtu = f":{network['mtu']}" if network["mtu"] else ""
-    interface, layers = _layers(mac, link, network["bonding"], mtu)
-    words = []
+    mtu_suffix = f":{network['mtu']}" if network["mtu"] else ""
+    interface, link_arguments = _bond_and_vlan(mac, link, network["bonding"], mtu_suffix)
+    arguments = []
     for address in addresses:
         subnet = subnet_of(address, network["subnets"])
         if subnet is None:
             continue
         cidr = ip_network(subnet["cidr"])
-        size = cidr.netmask if cidr.version == 4 else cidr.prefixlen
-        word = f"ip={_bracketed(address)}::{_bracketed(subnet['gateway'] or '')}:{size}:{name}:{interface}:none"
-        words.append(word + mtu)
-    words += layers
-    words += [f"nameserver={_bracketed(server)}" for server in network["nameservers"]]
-    return " ".join(words)
+        mask = cidr.netmask if cidr.version == 4 else cidr.prefixlen
+        gateway = _bracketed(subnet["gateway"] or "")
+        arguments.append(f"ip={_bracketed(address)}::{gateway}:{mask}:{name}:{interface}:none{mtu_suffix}")
+    arguments += link_arguments
+    arguments += [f"nameserver={_bracketed(server)}" for server in network["nameservers"]]
+    return " ".join(arguments)
 
 
 def addresses_in(arguments: str) -> list[str]:
@@ -67,19 +70,24 @@ def addresses_in(arguments: str) -> list[str]:
     return [address for address in map(as_address, found) if address]
 
 
-def _layers(mac: str | None, link: Link, bonding: dict[str, object], mtu: str) -> tuple[str, list[str]]:
-    """The interface that takes the addresses, and the arguments that make it."""
-    interface, words = _dashed(mac or ""), []
+def _bond_and_vlan(mac: str | None, link: Link, bonding: dict[str, object], mtu_suffix: str) -> tuple[str, list[str]]:
+    """Return the interface that gets the IP addresses, and the arguments that create it."""
+    interface = _dashed(mac or "")
+    arguments = []
     if link["bond_macs"]:
+        interface = BOND
+        members = ",".join(map(_dashed, link["bond_macs"]))
         options = ",".join(f"{key}={value}" for key, value in {**USUAL_BONDING, **bonding}.items())
-        interface, words = BOND, [f"bond={BOND}:{','.join(map(_dashed, link['bond_macs']))}:{options}{mtu}"]
+        arguments.append(f"bond={BOND}:{members}:{options}{mtu_suffix}")
     elif link["node_vlan"]:
         interface = link["vlan_parent"] or ""
-        words = [f"ip=:::::{interface}:none{mtu}"] if mtu else []  # a VLAN's MTU cannot exceed its parent's
+        if mtu_suffix:  # a VLAN's MTU cannot exceed its parent's
+            arguments.append(f"ip=:::::{interface}:none{mtu_suffix}")
     if link["node_vlan"]:
-        parent, interface = interface, vlan_name(interface, link["node_vlan"])
-        words.append(f"vlan={interface}:{parent}")
-    return interface, words
+        parent = interface
+        interface = vlan_name(parent, link["node_vlan"])
+        arguments.append(f"vlan={interface}:{parent}")
+    return interface, arguments
 
 
 def _dashed(mac: str) -> str:

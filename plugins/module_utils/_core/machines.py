@@ -1,4 +1,4 @@
-"""What a platform knows of the machines that exist, for a first description."""
+"""What a platform knows about its existing VMs, from which `init` drafts a first description."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
-class Card:
+class SurveyedNic:
+    """One network interface of a VM."""
+
     name: str  # as a node's `nic` or `port` has it
-    mac: str  # empty until the platform gives it one
+    mac: str  # empty until the platform assigns one
     network: str  # as `platform` names it
     addresses: Sequence[str] = ()  # each with its prefix length
     gateways: Sequence[str] = ()
@@ -19,22 +21,34 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Machine:
+class SurveyedVm:
+    """One VM, container or server."""
+
     name: str
     id: str
-    cards: Sequence[Card]
+    nics: Sequence[SurveyedNic]
     nameservers: Sequence[str] = ()
     search: Sequence[str] = ()
-    has_namesake: bool = False
+    has_duplicate_name: bool = False  # another VM has the same name
     place: Mapping[str, str] = field(default_factory=dict)  # keys of `platform`, such as its datacenter
+
+    cards = property(lambda self: self.nics)  # TEMPORARY
+    has_namesake = property(lambda self: self.has_duplicate_name)  # TEMPORARY
 
 
 @dataclass(frozen=True)
 class Survey:
-    machines: Sequence[Machine]  # that match
+    """The result of a provider's `survey` function."""
+
+    machines: Sequence[SurveyedVm]  # those whose names match the glob
     all_names: Sequence[str]
-    settings: Mapping[str, tuple[object, str]] = field(default_factory=dict)  # keys that suit this site, and why
+    settings: Mapping[str, tuple[object, str]] = field(default_factory=dict)  # by key: a value for this site, and why
 
 
 def matches(name: str, glob: str) -> bool:
+    """Return True if a VM's name matches a glob, in any letter case."""
     return fnmatchcase(name.lower(), glob.lower())
+
+
+Card = SurveyedNic  # TEMPORARY
+Machine = SurveyedVm  # TEMPORARY

@@ -1,4 +1,9 @@
-"""What the NSX providers have in common: the Policy API's paging, revisions and realisation."""
+"""The base class of the NSX providers: the Policy API's paging, revisions and realisation.
+
+This package has three providers. `firewall.py` writes a policy in the distributed firewall, `rules_info.py` reads back
+every rule that applies to the nodes, and `dhcp.py` writes static bindings on a segment. NSX accepts a write at once,
+and "realises" it on its hosts later, so each provider waits for that after its writes.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +12,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ..._core.arguments import COMMON, TLS, CommonArguments, text
+from ..._core.checks import nsx
 from ..._core.concurrency import concurrently
-from ..._core.findings import format_list
+from ..._core.findings import FindingError
 from ..._core.ownership import short_hash
 from ..._core.provider import Provider
 from ..._core.rest import Json, Rest, basic_auth
 from ..._core.tls import TlsOptions
+from ..._core.waiting import wait_until
 
 CONNECTION = {
     **COMMON,
@@ -21,20 +28,23 @@ CONNECTION = {
     "username": text(required=True),
     "password": text(required=True, no_log=True),
 }
-GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
-REALISE_SECONDS = 300
-UNSURE, UNSURE_SECONDS = ("UNKNOWN", "UNINITIALIZED"), 30  # usual just after a write, and lasting while a host is away
-DEGRADED = "DEGRAGED"  # so spelt
-SEE_ALARMS = "see its alarms in NSX"
-# Waiting does not change these. Each has its fix.
-DEAD_ENDS = {
-    "ERROR": SEE_ALARMS,
-    "DOWN": "bring its hosts or edges back up in NSX",
-    "DISABLED": "turn that service on in NSX",
-    "SANDBOXED_REALIZATION_PENDING": "resolve its conflict with the Global Manager's objects",
-}
+GROUPS = "/infra/domains/default/groups"
+POLICIES = "/infra/domains/default/security-policies"
 READS_AT_ONCE = 8  # NSX refuses a client that sends more than 100 requests a second
-Resource = dict[str, Json]
+
+POLL_SECONDS = 0.5
+REALISE_SECONDS = 300
+UNKNOWN_STATUS_SECONDS = 30
+UNKNOWN_STATUSES = ("UNKNOWN", "UNINITIALIZED")  # usual just after a write, and lasting while a host is away
+DEGRADED = "DEGRAGED"  # NSX spells it so
+CHECKS_BY_FAILED_STATUS = {  # waiting does not change these
+    "ERROR": nsx.NOT_REALISED,
+    "DOWN": nsx.HOSTS_DOWN,
+    "DISABLED": nsx.SERVICE_DISABLED,
+    "SANDBOXED_REALIZATION_PENDING": nsx.GLOBAL_MANAGER_CONFLICT,
+}
+
+Resource = dict[str, Json]  # one object of the Policy API
 
 
 class SessionOptions(CommonArguments, TlsOptions):
@@ -44,6 +54,8 @@ class SessionOptions(CommonArguments, TlsOptions):
 
 
 class NsxProvider(Provider):
+    """A provider that works through NSX's Policy API. Paths are relative to `/policy/api/v1`."""
+
     params: SessionOptions
 
     @cached_property
@@ -52,43 +64,55 @@ class NsxProvider(Provider):
         return Rest("NSX", url, self.params, basic_auth(self.params["username"], self.params["password"]))
 
     def identity(self, suffix: str) -> str:
+        """Return the id of one of this cluster's objects."""
         return f"day0-{short_hash(self.cluster)}-{suffix}"
 
     def listing(self, path: str) -> list[Resource]:
-        found, query = list[Resource](), dict[str, str]()
+        """Return the objects of every page of a list."""
+        resources: list[Resource] = []
+        query: dict[str, str] = {}
         while True:
             page = self.api.json("GET", path, **query)
-            found += page.get("results", ())
+            resources += page.get("results", ())
             if not page.get("cursor") or not page.get("results"):
-                return found
+                return resources
             query["cursor"] = page["cursor"]
 
     def put(self, path: str, body: Mapping[str, Json], existing: Resource | None) -> None:
-        """PUT replaces the whole object, and the revision makes NSX refuse if someone changed it meanwhile."""
+        """Create or replace a whole object. The revision makes NSX refuse if someone has changed it since our read."""
         if existing:
             body = {**body, "_revision": existing["_revision"]}
         self.api.json("PUT", path, body)
 
     def await_realisation(self, paths: Iterable[str]) -> None:
-        """An accepted write only records the intent."""
+        """Wait until NSX has realised these objects. A write that it accepts only records the intent."""
         self.waiting_for("NSX to realise the change")
         started = time.monotonic()
-        waiting, degraded = list(paths), list[str]()
-        while waiting:
-            statuses = concurrently(self.status, waiting, READS_AT_ONCE)
-            degraded += [path for path in waiting if statuses[path] == DEGRADED]
-            waiting = [path for path in waiting if statuses[path] not in ("SUCCESS", DEGRADED)]
-            for path in waiting:
-                status = statuses[path]
-                patience = UNSURE_SECONDS if status in UNSURE else REALISE_SECONDS
-                if status in DEAD_ENDS or time.monotonic() - started > patience:
-                    message = f"NSX stored it, but its status is {status}"
-                    raise self.refusal("not_realised", path, message, DEAD_ENDS.get(status, SEE_ALARMS))
-            if waiting:
-                time.sleep(0.5)
-        if degraded:
-            self.warn("not_realised", format_list(degraded), "NSX has realised it only in part", SEE_ALARMS)
+        pending = dict.fromkeys(paths, "")  # the last status of each
+
+        def all_are_realised() -> bool:
+            pending.update(concurrently(self.status, pending, READS_AT_ONCE))
+            for path, status in list(pending.items()):
+                is_stuck = status in UNKNOWN_STATUSES and time.monotonic() - started > UNKNOWN_STATUS_SECONDS
+                if is_stuck or status in CHECKS_BY_FAILED_STATUS:
+                    raise not_realised(self.section, path, status)
+                if status == DEGRADED:
+                    self.report(nsx.PARTLY_REALISED.about(path, section=self.section))
+                if status in ("SUCCESS", DEGRADED):
+                    del pending[path]
+            return not pending
+
+        if not wait_until(all_are_realised, REALISE_SECONDS, POLL_SECONDS):
+            path, status = next(iter(pending.items()))
+            raise not_realised(self.section, path, status)
 
     def status(self, path: str) -> str:
-        answer = self.api.json("GET", "/infra/realized-state/status", intent_path=path)
-        return str(answer["consolidated_status"]["consolidated_status"])
+        """Return how far NSX has realised an object, such as SUCCESS or IN_PROGRESS."""
+        response = self.api.json("GET", "/infra/realized-state/status", intent_path=path)
+        return str(response["consolidated_status"]["consolidated_status"])
+
+
+def not_realised(section: str, path: str, status: str) -> FindingError:
+    """Return the error for an object that NSX has stored but not realised, with the fix that suits its status."""
+    check = CHECKS_BY_FAILED_STATUS.get(status, nsx.NOT_REALISED)
+    return FindingError(check.about(path, section=section, status=status))

@@ -1,36 +1,36 @@
-"""NSX's distributed firewall: a group of addresses for each role, and one policy on this cluster's VMs alone."""
+"""Manages NSX's distributed firewall: a group of IP addresses for each role, and one policy on the cluster's VMs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from ipaddress import ip_network
 from itertools import product
-from typing import TypedDict
+from typing import Optional, TypedDict
 
 from ..._core import dependencies
-from ..._core.addresses import as_address, of_family
+from ..._core.addresses import of_family
 from ..._core.arguments import RULES, RuleArgument, flag, texts
-from ..._core.changes import AnyItem, Changes, UntypedItem
+from ..._core.changes import AnyItem, Change, Changes, Item
+from ..._core.checks import nsx
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
 from ..._core.ownership import short_hash
 from ..._core.protocols import protocol_name
 from ..._core.roles import CONTROL_PLANE, ETCD, STORED_ROLES, WORKER
-from .addresses import ANY, by_family, spelled
+from .addresses import ANY, is_address_or_cidr, split_by_family, to_nsx
 from .client import CONNECTION, GROUPS, POLICIES, NsxProvider, Resource, SessionOptions
 from .rule import describe, service_entries
 
-GROUP, POLICY, RULE = "group", "policy", "rule"
-LAST = 999_999  # the final drop's sequence number
-VRRP_GROUPS = ["224.0.0.18/32", "ff02::12/128"]
-# What a VM needs to get and keep an address at all.
-PLUMBING = (
+FIRST_SEQUENCE_NUMBER = 1000
+LAST_SEQUENCE_NUMBER = 999_999  # of the final drop
+VRRP_MULTICAST = ["224.0.0.18/32", "ff02::12/128"]
+# What a VM needs to get and keep an IP address: the direction, protocol, port or ICMPv6 type, and the rule's name.
+ADDRESSING_TRAFFIC = (
     ("IN", "udp", 68, "DHCP replies"),
     ("IN", "udp", 546, "DHCPv6 replies"),
-    *(("IN", "icmp", kind, "IPv6 discovery") for kind in (134, 135, 136)),
+    *(("IN", "icmp", icmp_type, "IPv6 discovery") for icmp_type in (134, 135, 136)),
     ("OUT", "udp", 67, "DHCP requests"),
     ("OUT", "udp", 547, "DHCPv6 requests"),
-    *(("OUT", "icmp", kind, "IPv6 discovery") for kind in (133, 135, 136)),
+    *(("OUT", "icmp", icmp_type, "IPv6 discovery") for icmp_type in (133, 135, 136)),
 )
 
 
@@ -46,7 +46,30 @@ class NsxFirewallOptions(SessionOptions, NsxFirewallArguments):
     pass
 
 
-class NsxFirewall(NsxProvider):
+class NsxPolicySettings(TypedDict):
+    scope: list[str] | None
+    stateful: bool | None
+
+
+class NsxGroup(Item[Optional[list[str]], Resource]):
+    """A group, named by its path. The value lists its IP addresses or VM ids, and is None if it is unmanaged."""
+
+    kind = "group"
+
+
+class NsxPolicy(Item[Optional[NsxPolicySettings], None]):
+    """The cluster's one policy, named by its path. The value is None if an unmanaged policy has that path."""
+
+    kind = "policy"
+
+
+class NsxRule(Item[str, Resource]):
+    """A rule of that policy. Its name describes it whole, so its value is empty."""
+
+    kind = "rule"
+
+
+class NsxFirewallProvider(NsxProvider):
     params: NsxFirewallOptions
     section = "security_groups"
     arguments = {
@@ -58,22 +81,162 @@ class NsxFirewall(NsxProvider):
         "admin_is_known": flag(),
     }
 
-    def _group(self, suffix: str) -> str:
-        return f"{GROUPS}/{self.identity(suffix)}"
+    @property
+    def _policy_path(self) -> str:
+        return f"{POLICIES}/{self.identity('nodes')}"
+
+    @property
+    def _vm_group(self) -> str:
+        """Return the path of the group that the policy applies to."""
+        return self._group_path("vms")
+
+    def _group_path(self, role: str) -> str:
+        return f"{GROUPS}/{self.identity(role)}"
 
     def _role_of_group(self, path: str) -> str:
-        roles = {self._group(role): role for role in STORED_ROLES} | {self._group("arbiter"): ETCD}
+        roles = {self._group_path(role): role for role in STORED_ROLES}
+        roles[self._group_path("arbiter")] = ETCD
         return roles.get(path, WORKER)
 
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == GROUP and item.name != self._group("vms"):
-            yield from dependencies.of_firewall_group(self._role_of_group(item.name), item.value)
-        elif item.kind == RULE:
-            rule = item.handle or self.rules[item.name]
-            if rule["action"] == "ALLOW" and rule["direction"] == "IN":
-                yield from self._traffic_in(rule)
+    # Reading.
 
-    def _traffic_in(self, rule: Resource) -> Iterator[Dependency]:
+    def current_items(self) -> Iterator[AnyItem]:
+        yield from map(self._existing_group, self.listing(GROUPS))
+        policies = self.listing(POLICIES)
+        if self.present:
+            self._report_default_rule(policies)
+        self._policy: Resource = {}
+        if not any(policy["id"] == self.identity("nodes") for policy in policies):
+            return
+        self._policy = self.api.json("GET", self._policy_path)
+        if self._owns(self._policy):
+            settings = NsxPolicySettings(scope=self._policy.get("scope"), stateful=self._policy.get("stateful"))
+            yield NsxPolicy(self._policy_path, settings)
+        else:
+            yield NsxPolicy(self._policy_path, None, owned=False)
+        for rule in self._policy.get("rules", ()):
+            yield NsxRule(describe(rule), "", rule, owned=self._owns(rule))
+
+    def _owns(self, resource: Resource) -> bool:
+        return self.marker.owns(resource.get("description"))
+
+    def _existing_group(self, group: Resource) -> NsxGroup:
+        path = f"{GROUPS}/{group['id']}"
+        if not self._owns(group):
+            return NsxGroup(path, None, group, owned=False)
+        members = []
+        for part in group.get("expression", ()):
+            members += part.get("ip_addresses", part.get("external_ids", ()))
+        self.remember_role(self._role_of_group(path), members)
+        return NsxGroup(path, sorted(members), group)
+
+    def _report_default_rule(self, policies: list[Resource]) -> None:
+        """Warn if NSX's default rule drops, since some planned flows then need rules that cannot be ours."""
+        for policy in policies:
+            if not policy.get("is_default") or policy.get("category") == "Ethernet":
+                continue
+            rules = self.api.json("GET", f"{POLICIES}/{policy['id']}").get("rules", ())
+            if not any(rule.get("is_default") and rule["action"] != "ALLOW" for rule in rules):
+                continue
+            self.report(nsx.DEFAULT_RULE_DROPS.about(policy.get("display_name", policy["id"])))
+            names = []
+            for flow in self.params["outbound"]:
+                names += [end for end in flow["destinations"] if not is_address_or_cidr(end)]
+            if names:
+                self.report(nsx.DEFAULT_RULE_DROPS_OUTBOUND.about(names))
+
+    def _unmanaged_rules(self) -> list[Resource]:
+        return [rule for rule in self._policy.get("rules", ()) if not self._owns(rule)]
+
+    # What should exist.
+
+    def desired_items(self) -> Iterator[AnyItem]:
+        self._desired_rules: dict[str, Resource] = {}  # by `describe`
+        if not self.present:
+            return
+        for role, addresses in self.params["members"].items():
+            yield NsxGroup(self._group_path(role), sorted(map(to_nsx, addresses)))
+        # A policy cannot be applied to IP addresses. Names could match someone else's VM, so VMs are listed by id.
+        yield NsxGroup(self._vm_group, sorted(self.params["vm_ids"]))
+        yield NsxPolicy(self._policy_path, NsxPolicySettings(scope=[self._vm_group], stateful=True))
+        for flow in self.params["rules"]:
+            self._allow_inbound(flow)
+        # NSX filters a packet at the sender too. There, what is not planned is left to the site's rules.
+        for flow in (*self.params["rules"], *self.params["outbound"]):
+            self._allow("OUT", flow, self._destinations(flow))
+        for direction, protocol, number, reason in ADDRESSING_TRAFFIC:
+            self._add_rule("ALLOW", direction, ANY, ANY, service_entries(protocol, [number]), reason)
+        self._add_rule("DROP", "IN", ANY, ANY, [], "everything else")
+        for name, rule in self._desired_rules.items():
+            yield NsxRule(name, "", rule)
+
+    def _allow_inbound(self, flow: RuleArgument) -> None:
+        if set(self.params["members"]) <= set(flow["destinations"]):
+            self._allow("IN", flow, ANY)  # the policy's scope already means every node
+            return
+        unknown = [end for end in flow["destinations"] if not self._has_addresses(end)]
+        if unknown:
+            self.report(nsx.UNKNOWN_ROLE.about(unknown))
+        self._allow("IN", flow, self._destinations(flow))
+
+    def _has_addresses(self, end: str) -> bool:
+        return end in self.params["members"] or is_address_or_cidr(end)
+
+    def _group_or_cidr(self, end: str) -> str:
+        return self._group_path(end) if end in self.params["members"] else str(ip_network(end))
+
+    def _destinations(self, flow: RuleArgument) -> list[str]:
+        """Return a flow's groups and CIDRs. A name that is no role has no IP address, and so gets no rule."""
+        destinations = [self._group_or_cidr(end) for end in flow["destinations"] if self._has_addresses(end)]
+        if protocol_name(flow["protocol"]) == "vrrp":
+            destinations += VRRP_MULTICAST
+        return destinations
+
+    def _allow(self, direction: str, flow: RuleArgument, destinations: list[str]) -> None:
+        if destinations:
+            sources = [self._group_or_cidr(end) for end in flow["sources"]]
+            services = service_entries(protocol_name(flow["protocol"]), flow["ports"])
+            self._add_rule("ALLOW", direction, sources, destinations, services, flow["reason"])
+
+    def _add_rule(
+        self,
+        action: str,
+        direction: str,
+        sources: list[str],
+        destinations: list[str],
+        services: list[Resource],
+        reason: str,
+    ) -> None:
+        for ends in split_by_family(sources, destinations):
+            position = FIRST_SEQUENCE_NUMBER + len(self._desired_rules)
+            rule: Resource = {
+                "resource_type": "Rule",
+                "display_name": reason[:255],
+                "description": str(self.marker),
+                "action": action,
+                "direction": direction,
+                "ip_protocol": ends.ip_protocol,
+                "services": ANY,
+                "service_entries": services,
+                "source_groups": ends.sources,
+                "destination_groups": ends.destinations,
+                "sequence_number": LAST_SEQUENCE_NUMBER if action == "DROP" else position,
+            }
+            name = describe(rule)
+            rule["id"] = short_hash(name, 12)
+            self._desired_rules.setdefault(name, rule)
+
+    # Safety.
+
+    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
+        if isinstance(item, NsxGroup) and item.name != self._vm_group:
+            yield from dependencies.of_firewall_group(self._role_of_group(item.name), item.value or ())
+        elif isinstance(item, NsxRule):
+            rule = item.require_handle()
+            if rule["action"] == "ALLOW" and rule["direction"] == "IN":
+                yield from self._allowed_traffic(rule)
+
+    def _allowed_traffic(self, rule: Resource) -> Iterator[Dependency]:
         sources = [source.removeprefix(f"{GROUPS}/") for source in rule["source_groups"]]
         for source, destination in product(sources, rule["destination_groups"]):
             role = CONTROL_PLANE if destination in ANY else self._role_of_group(destination)
@@ -82,170 +245,87 @@ class NsxFirewall(NsxProvider):
                 for ports in entry.get("destination_ports") or [""]:
                     yield dependencies.of_rule(protocol, ports.split("-") if ports else None, source, role)
 
-    def current_items(self) -> Iterator[AnyItem]:
-        self.path = f"{POLICIES}/{self.identity('nodes')}"
-        for group in self.listing(GROUPS):
-            members = []
-            for part in group.get("expression", ()):
-                members += part.get("ip_addresses", part.get("external_ids", ()))
-            ours = self.marker.owns(group.get("description"))
-            if ours:
-                self.remember_role(self._role_of_group(f"{GROUPS}/{group['id']}"), members)
-            yield UntypedItem(GROUP, f"{GROUPS}/{group['id']}", sorted(members) if ours else "not ours", group, ours)
-        policies = self.listing(POLICIES)
-        if self.present:
-            self._report_default_rule(policies)
-        exists = any(policy["id"] == self.identity("nodes") for policy in policies)
-        self.policy = self.api.json("GET", self.path) if exists else None
-        if self.policy:
-            ours = self.marker.owns(self.policy.get("description"))
-            settings = {key: self.policy.get(key) for key in ("scope", "stateful")}
-            yield UntypedItem(POLICY, self.path, settings if ours else "not ours", owned=ours)
-            for rule in self.policy.get("rules", ()):
-                yield UntypedItem(RULE, describe(rule), "", rule, self.marker.owns(rule.get("description")))
-
-    def _report_default_rule(self, policies: list[Resource]) -> None:
-        """Where it drops, some planned flows need rules that cannot be ours."""
-        for policy in (each for each in policies if each.get("is_default") and each.get("category") != "Ethernet"):
-            rules = self.api.json("GET", f"{POLICIES}/{policy['id']}").get("rules", ())
-            if not any(rule.get("is_default") and rule["action"] != "ALLOW" for rule in rules):
-                continue
-            ends = (end for flow in self.params["outbound"] for end in flow["destinations"])
-            message = "it drops, and our policy does not cover what other VMs send to the nodes, or receive from them"
-            if names := dict.fromkeys(end for end in ends if not _is_range(end)):
-                message += f", nor what the nodes send to {format_list(names)}, for which no address is given"
-            fix = "have those allowed in the site's own policies; `extra_flows` lets the nodes send to further ranges"
-            self.warn("default_rule", "NSX's default rule", message, fix)
-
-    def desired_items(self) -> Iterator[AnyItem]:
-        self.rules: dict[str, Resource] = {}
-        if not self.present:
-            return
-        members = self.params["members"]
-        yield from (UntypedItem(GROUP, self._group(role), sorted(map(spelled, ips))) for role, ips in members.items())
-        # A policy cannot be applied to addresses. Names could match a neighbour's VM, so VMs are listed by id.
-        yield UntypedItem(GROUP, self._group("vms"), sorted(self.params["vm_ids"]))
-        yield UntypedItem(POLICY, self.path, {"scope": [self._group("vms")], "stateful": True})
-        for flow in self.params["rules"]:
-            # The policy's scope already means every node.
-            is_for_all = set(members) <= set(flow["destinations"])
-            strangers = [end for end in flow["destinations"] if end not in members and not _is_range(end)]
-            if strangers and not is_for_all:
-                self.fault(
-                    "rules", format_list(strangers), "a rule is for a role that is not known", "add it to `members`"
-                )
-            self._allow("IN", flow, ANY if is_for_all else self._receivers(flow))
-        # NSX judges a packet at the sender too. What is not planned is left to the site's rules there.
-        for flow in (*self.params["rules"], *self.params["outbound"]):
-            self._allow("OUT", flow, self._receivers(flow))
-        for direction, protocol, number, reason in PLUMBING:
-            self._add("ALLOW", direction, ANY, ANY, service_entries(protocol, [number]), reason)
-        self._add("DROP", "IN", ANY, ANY, [], "everything else")
-        yield from (UntypedItem(RULE, name) for name in self.rules)
-
-    def _end(self, end: str) -> str:
-        return self._group(end) if end in self.params["members"] else str(ip_network(end))
-
-    def _receivers(self, flow: RuleArgument) -> list[str]:
-        """A name that is no role has no address, and so gets no rule."""
-        ends = [self._end(end) for end in flow["destinations"] if end in self.params["members"] or _is_range(end)]
-        return ends + VRRP_GROUPS if protocol_name(flow["protocol"]) == "vrrp" else ends
-
-    def _allow(self, direction: str, flow: RuleArgument, receivers: list[str]) -> None:
-        if receivers:
-            services = service_entries(protocol_name(flow["protocol"]), flow["ports"])
-            self._add("ALLOW", direction, list(map(self._end, flow["sources"])), receivers, services, flow["reason"])
-
-    def _add(
-        self, action: str, direction: str, sources: list[str], receivers: list[str], services: list[Resource], why: str
-    ) -> None:
-        for families, senders, destinations in by_family(sources, receivers):
-            rule = {
-                "action": action,
-                "direction": direction,
-                "ip_protocol": families,
-                "services": ANY,
-                "service_entries": services,
-                "source_groups": senders,
-                "destination_groups": destinations,
-            }
-            name = describe(rule)
-            order = LAST if action == "DROP" else 1000 + len(self.rules)
-            identity = {"id": short_hash(name, 12), "display_name": why[:255], "description": str(self.marker)}
-            self.rules.setdefault(name, {"resource_type": "Rule", **identity, **rule, "sequence_number": order})
-
     def review(self, changes: Changes) -> None:
-        if changes.of(POLICY, "create") and not self.params["admin_is_known"]:
-            message = "filtering VMs for the first time needs to know who administers them"
-            self.fault("admin", "networks.admin", message, "list the ranges that administrators connect from")
-        scopes = [change for change in changes.of(GROUP) if change.item.name == self._group("vms") and change.after]
-        joining = any(set(scope.item.value) - set(scope.before.value if scope.before else ()) for scope in scopes)
-        if joining or changes.of(POLICY, "create"):
-            message = "the firewall closes every port on them that no rule opens"
-            self.announce_closing("the VMs that join the policy", message, "add what else they serve to `extra_flows`")
-        if changes.of(POLICY, "delete") and (theirs := self._foreign_rules()) and not self.force:
-            message = f"it holds someone else's rules: {format_list(rule['id'] for rule in theirs)}"
-            self.fault("in_use", self.path, message, "move them, or set day0_force")
+        is_new = bool(changes.of(NsxPolicy, "create"))
+        if is_new and not self.params["admin_is_known"]:
+            self.report(nsx.ADMIN_NETWORKS_NEEDED.about("networks.admin"))
+        if is_new or any(map(self._adds_vms, changes.of(NsxGroup, "create", "update"))):
+            self.report(nsx.CLOSES_PORTS.about(self.marker.owner))
+        unmanaged = [rule["id"] for rule in self._unmanaged_rules()]
+        if unmanaged and changes.of(NsxPolicy, "delete"):
+            self.report(nsx.POLICY_HAS_UNMANAGED_RULES.about(self._policy_path, rules=unmanaged))
 
-    def _foreign_rules(self) -> list[Resource]:
-        return [rule for rule in (self.policy or {}).get("rules", ()) if not self.marker.owns(rule.get("description"))]
+    def _adds_vms(self, change: Change[NsxGroup]) -> bool:
+        if change.item.name != self._vm_group:
+            return False
+        before = change.before.value if change.before else None
+        return not set(change.item.value or ()).issubset(before or ())
+
+    # Writing.
 
     def apply(self, changes: Changes) -> None:
         written = []
-        for change in changes.of(GROUP, "create", "update"):
-            suffix = change.item.name.rpartition("-")[2]
-            body = {
-                "resource_type": "Group",
-                "display_name": f"{self.marker.owner}-{suffix}",
-                "description": str(self.marker),
-            }
-            self.put(
-                change.item.name, {**body, "expression": _expression(change.item.value, suffix == "vms")}, change.found
-            )
+        for change in changes.of(NsxGroup, "create", "update"):
+            self._put_group(change)
             written.append(change.item.name)
-        if not self.present and self.policy:
-            self.api.json("DELETE", self.path)
-        elif changes.of(POLICY) or changes.of(RULE):
+        if not self.present and self._policy:
+            self.api.json("DELETE", self._policy_path)
+        elif any(isinstance(change.item, (NsxPolicy, NsxRule)) for change in changes):
             self._put_policy()
-            written.append(self.path)
-        for change in changes.of(GROUP, "delete"):
+            written.append(self._policy_path)
+        for change in changes.of(NsxGroup, "delete"):
             self.api.json("DELETE", change.item.name)
         self.await_realisation(written)
 
+    def _put_group(self, change: Change[NsxGroup]) -> None:
+        path, members = change.item.name, change.item.value or []
+        body = {
+            "resource_type": "Group",
+            "display_name": f"{self.marker.owner}-{path.rpartition('-')[2]}",
+            "description": str(self.marker),
+            "expression": _vm_expression(members) if path == self._vm_group else _address_expression(members),
+        }
+        self.put(path, body, change.before.handle if change.before else None)
+
     def _put_policy(self) -> None:
-        """One write swaps old rules for new. Other people's rules in the policy go back as they came."""
-        before = {rule["id"]: rule for rule in (self.policy or {}).get("rules", ())}
-        theirs = self._foreign_rules()
-        ours = [rule for name, rule in self.rules.items() if name not in map(describe, theirs)]
-        for rule in ours:
-            if rule["id"] in before:
-                rule["_revision"] = before[rule["id"]]["_revision"]
+        """Replace our old rules with the new ones in one write. Unmanaged rules in the policy are sent back as read."""
+        existing = {rule["id"]: rule for rule in self._policy.get("rules", ())}
+        unmanaged = self._unmanaged_rules()
+        covered = set(map(describe, unmanaged))
+        own = [rule for name, rule in self._desired_rules.items() if name not in covered]
+        for rule in own:
+            if rule["id"] in existing:
+                rule["_revision"] = existing[rule["id"]]["_revision"]
         body = {
             "resource_type": "SecurityPolicy",
             "display_name": self.marker.owner,
             "description": str(self.marker),
             "category": "Application",
-            "sequence_number": (self.policy or {}).get("sequence_number", 100),
+            "sequence_number": self._policy.get("sequence_number", 100),
             "stateful": True,
-            "scope": [self._group("vms")],
-            "rules": [*theirs, *ours],
+            "scope": [self._vm_group],
+            "rules": [*unmanaged, *own],
         }
-        self.put(self.path, body, self.policy)
+        self.put(self._policy_path, body, self._policy)
 
 
-def _is_range(end: str) -> bool:
-    return as_address(end.partition("/")[0]) is not None
+def _vm_expression(vm_ids: list[str]) -> list[Resource]:
+    if not vm_ids:
+        return []
+    return [{"resource_type": "ExternalIDExpression", "member_type": "VirtualMachine", "external_ids": vm_ids}]
 
 
-def _expression(members: list[str], are_vms: bool) -> list[Resource]:
-    if are_vms:
-        listing = {"resource_type": "ExternalIDExpression", "member_type": "VirtualMachine", "external_ids": members}
-        return [listing] if members else []
-    # One expression cannot mix families.
+def _address_expression(members: list[str]) -> list[Resource]:
+    """Return one part for each address family, joined by OR, since a part cannot mix families."""
     parts: list[Resource] = []
     for version in (4, 6):
-        if addresses := of_family(members, version):
-            if parts:
-                parts.append({"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"})
-            parts.append({"resource_type": "IPAddressExpression", "ip_addresses": addresses})
+        addresses = of_family(members, version)
+        if not addresses:
+            continue
+        if parts:
+            parts.append({"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"})
+        parts.append({"resource_type": "IPAddressExpression", "ip_addresses": addresses})
     return parts
+
+
+NsxFirewall = NsxFirewallProvider  # TEMPORARY

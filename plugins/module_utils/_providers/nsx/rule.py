@@ -1,15 +1,16 @@
-"""One rule of NSX's distributed firewall: its services, and the line that it is compared by."""
+"""One rule of NSX's distributed firewall: its services, and the line of text by which it is compared."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ..._core.protocols import protocol_number
-from .addresses import ANY, BOTH, is_any
+from .addresses import ANY, BOTH_FAMILIES, is_any
 from .client import GROUPS, Resource
 
 
 def service_entries(protocol: str, ports: Sequence[int] | None) -> list[Resource]:
+    """Return a rule's `service_entries`. `ports` holds the first and last port, or for ICMP one ICMPv6 type."""
     if protocol in ("tcp", "udp"):
         span = ["-".join(map(str, dict.fromkeys(ports)))] if ports else []
         return [{"resource_type": "L4PortSetServiceEntry", "l4_protocol": protocol.upper(), "destination_ports": span}]
@@ -23,23 +24,25 @@ def service_entries(protocol: str, ports: Sequence[int] | None) -> list[Resource
 
 
 def describe(rule: Resource) -> str:
-    def ends(key: str) -> str:
-        return ",".join(sorted(end.removeprefix(GROUPS + "/") for end in rule[key]))
-
-    def service(entry: Resource) -> str:
-        keys = ("l4_protocol", "protocol", "protocol_number", "icmp_type")
-        ports = [*entry.get("destination_ports", ()), *(f"source {span}" for span in entry.get("source_ports", ()))]
-        return "/".join([*(str(entry[key]) for key in keys if key in entry), *ports])
-
-    services = [service(entry) for entry in rule.get("service_entries", ())]
+    """Return a line that holds all that decides what a rule matches and does. A rule's stored id is its hash."""
+    services = [_describe_service(entry) for entry in rule.get("service_entries", ())]
     services += set(rule["services"]) - {"ANY"}
-    traffic = ",".join(sorted(services)) or "any"
-    text = (
-        f"{rule['action']} {rule['direction']} {traffic} from {ends('source_groups')} to {ends('destination_groups')}"
-    )
-    oddities = [key for key in ("disabled", "sources_excluded", "destinations_excluded") if rule.get(key)]
-    if rule.get("ip_protocol", BOTH) != BOTH:
-        oddities.append(rule["ip_protocol"])
+    words = [rule["action"], rule["direction"], ",".join(sorted(services)) or "any"]
+    words += ["from", _describe_ends(rule["source_groups"]), "to", _describe_ends(rule["destination_groups"])]
+    words += [key for key in ("disabled", "sources_excluded", "destinations_excluded") if rule.get(key)]
+    if rule.get("ip_protocol", BOTH_FAMILIES) != BOTH_FAMILIES:
+        words.append(rule["ip_protocol"])
     if not is_any(rule.get("profiles") or ANY):
-        oddities += rule["profiles"]
-    return " ".join([text, *oddities])
+        words += rule["profiles"]
+    return " ".join(words)
+
+
+def _describe_ends(ends: Sequence[str]) -> str:
+    return ",".join(sorted(end.removeprefix(GROUPS + "/") for end in ends))
+
+
+def _describe_service(entry: Resource) -> str:
+    parts = [str(entry[key]) for key in ("l4_protocol", "protocol", "protocol_number", "icmp_type") if key in entry]
+    parts += entry.get("destination_ports", ())
+    parts += [f"source {ports}" for ports in entry.get("source_ports", ())]
+    return "/".join(parts)

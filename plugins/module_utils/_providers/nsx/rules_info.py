@@ -1,4 +1,4 @@
-"""What NSX's distributed firewall really lets in to and out of the nodes' VMs."""
+"""Reads what NSX's distributed firewall allows into and out of the nodes' VMs, whoever made the rules."""
 
 from __future__ import annotations
 
@@ -10,30 +10,48 @@ from ..._core.addresses import ANYWHERE, family, within
 from ..._core.arguments import entries, text, texts
 from ..._core.changes import AnyItem
 from ..._core.concurrency import concurrently
-from ..._core.filters import NegatableRule
-from ..._core.findings import FindingError, format_list
+from ..._core.filters import FilterRule, NodeFilters
+from ..._core.findings import format_list
 from ..._core.provider import ReadOnly
 from ..._core.rest import Json
-from . import services as nsx_services
-from .addresses import ANY, BOTH, EVERYONE, as_ranges, is_any, is_group
-from .client import CONNECTION, DEAD_ENDS, POLICIES, READS_AT_ONCE, NsxProvider, Resource, SessionOptions
-
-CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")
-VMS, ADDRESSES = "/members/virtual-machines", "/members/ip-addresses"
-EXCLUDED = {"source_groups": "sources_excluded", "destination_groups": "destinations_excluded"}
-
-
-class Way(NamedTuple):
-    name: str
-    direction: str
-    own_end: str  # the key of a rule that must name the node
-    peer_end: str
-
-
-WAYS = (
-    Way("ingress", "IN", "destination_groups", "source_groups"),
-    Way("egress", "OUT", "source_groups", "destination_groups"),
+from .addresses import ANY, ANYWHERE_BY_FAMILY, BOTH_FAMILIES, from_nsx, is_any, is_group
+from .client import (
+    CHECKS_BY_FAILED_STATUS,
+    CONNECTION,
+    POLICIES,
+    READS_AT_ONCE,
+    NsxProvider,
+    Resource,
+    SessionOptions,
+    not_realised,
 )
+from .services import NsxTraffic, service_paths, traffic_of
+
+CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")  # in the order that NSX applies them
+MEMBER_VMS = "/members/virtual-machines"
+MEMBER_ADDRESSES = "/members/ip-addresses"
+NEGATION_KEYS = {"source_groups": "sources_excluded", "destination_groups": "destinations_excluded"}
+
+
+class NsxDirection(NamedTuple):
+    name: str  # in the module's result
+    nsx_name: str
+    node_key: str  # the key of a rule that must name the node
+    peer_key: str
+
+
+DIRECTIONS = (
+    NsxDirection("ingress", "IN", "destination_groups", "source_groups"),
+    NsxDirection("egress", "OUT", "source_groups", "destination_groups"),
+)
+
+
+class DirectedRule(NamedTuple):
+    """A rule, seen in one of the directions in which it applies."""
+
+    direction: NsxDirection
+    policy: Resource
+    rule: Resource
 
 
 class NodeArgument(TypedDict):
@@ -50,114 +68,157 @@ class NsxRulesInfoOptions(SessionOptions, NsxRulesInfoArguments):
     pass
 
 
-class NsxRulesInfo(ReadOnly, NsxProvider):
+class NsxRulesInfoProvider(ReadOnly, NsxProvider):
+    """Reads in rounds, and each round fetches only the groups and services of rules that may still matter."""
+
     params: NsxRulesInfoOptions
     section = "security_groups"
     arguments = {**CONNECTION, "nodes": entries(name=text(required=True), vm_id=text(required=True), addresses=texts())}
 
     def current_items(self) -> Iterable[AnyItem]:
-        self.answers: dict[str, Json] = {}  # by path
-        self.ranges: dict[tuple[str, ...], list[str]] = {}  # by a rule's ends
-        rules, nodes = self._deciding_rules(), self.params["nodes"]
-        facing = [(way, policy, rule) for way in WAYS for policy, rule in rules if _faces(rule, way)]
-        self._read(_groups(ADDRESSES, (rule[way.own_end] for way, __, rule in facing)))
-        facing = [each for each in facing if any(self._families(node, *each) for node in nodes)]
-        self._read(_groups(ADDRESSES, (rule[way.peer_end] for way, __, rule in facing)))
-        holders = [rule for *__, rule in facing]
-        while unread := [path for each in holders for path in nsx_services.named_in(each) if path not in self.answers]:
-            self._read(unread)
-            holders = [self.answers[path] for path in unread]
-        self.facts["filters"] = {}
-        for node in nodes:
-            found: dict[str, list[NegatableRule]] = {way.name: [] for way in WAYS}
-            for way, policy, rule in facing:
-                found[way.name] += self._entries(way, policy, rule, self._families(node, way, policy, rule))
-            for listing in found.values():
-                listing.append(filters.entry("NSX's default rule", "anywhere", ANYWHERE))
-            self.facts["filters"][node["name"]] = found
+        self._responses: dict[str, Json] = {}  # by path
+        self._ranges_by_ends: dict[tuple[str, ...], list[str]] = {}
+        nodes = self.params["nodes"]
+        rules = self._read_rules()
+        self._read_members(MEMBER_ADDRESSES, (rule[direction.node_key] for direction, __, rule in rules))
+        rules = [rule for rule in rules if any(self._families(node, rule) for node in nodes)]
+        self._read_members(MEMBER_ADDRESSES, (rule[direction.peer_key] for direction, __, rule in rules))
+        self._read_services([directed.rule for directed in rules])
+        self.facts["filters"] = {node["name"]: self._filters_of(node, rules) for node in nodes}
         return ()
+
+    # Reading.
 
     def _read(self, paths: Iterable[str]) -> None:
         def fetch(path: str) -> Json:
-            return self.listing(path) if path.endswith((VMS, ADDRESSES)) else self.api.json("GET", path)
+            if path.endswith((MEMBER_VMS, MEMBER_ADDRESSES)):
+                return self.listing(path)
+            return self.api.json("GET", path)
 
-        self.answers |= concurrently(fetch, [path for path in paths if path not in self.answers], READS_AT_ONCE)
+        unread = [path for path in paths if path not in self._responses]
+        self._responses |= concurrently(fetch, unread, READS_AT_ONCE)
 
-    def _deciding_rules(self) -> list[tuple[Resource, Resource]]:
-        """Each rule that could decide on what enters or leaves a node, with its policy, in NSX's order."""
+    def _read_members(self, members: str, lists_of_ends: Iterable[Sequence[str]]) -> None:
+        """Fetch the VMs or the IP addresses of each group in these lists."""
+        paths = []
+        for ends in lists_of_ends:
+            paths += [end + members for end in ends if is_group(end)]
+        self._read(paths)
+
+    def _read_services(self, rules_or_services: list[Resource]) -> None:
+        """Fetch the services that these refer to, and then the services nested in those."""
+        unread = []
+        for resource in rules_or_services:
+            unread += [path for path in service_paths(resource) if path not in self._responses]
+        if unread:
+            self._read(unread)
+            self._read_services([self._responses[path] for path in unread])
+
+    def _read_policies(self) -> list[Resource]:
+        """Return the policies that apply to any node, in NSX's order."""
         policies = [policy for policy in self.listing(POLICIES) if policy.get("category") in CATEGORIES]
         if any(policy["id"] == self.identity("nodes") for policy in policies):
-            self._require_realised(f"{POLICIES}/{self.identity('nodes')}")
+            path = f"{POLICIES}/{self.identity('nodes')}"
+            status = self.status(path)
+            if status in CHECKS_BY_FAILED_STATUS:
+                raise not_realised("platform", path, status)
         policies.sort(key=lambda policy: (CATEGORIES.index(policy["category"]), policy["sequence_number"]))
-        self._read(_groups(VMS, (_scope(policy) for policy in policies if "ANY" not in _scope(policy))))
-        policies = [policy for policy in policies if self._holds_any_node(_scope(policy))]
+        self._read_members(MEMBER_VMS, map(_scope, policies))
+        nodes = self.params["nodes"]
+        return [policy for policy in policies if any(self._is_in_scope(node, _scope(policy)) for node in nodes)]
+
+    def _read_rules(self) -> list[DirectedRule]:
+        """Return each rule that could decide on what enters or leaves a node, in NSX's order."""
+        policies = self._read_policies()
         self._read(f"{POLICIES}/{policy['id']}" for policy in policies)
         found = []
         for policy in policies:
-            rules = self.answers[f"{POLICIES}/{policy['id']}"].get("rules", ())
+            rules = self._responses[f"{POLICIES}/{policy['id']}"].get("rules", ())
             for rule in sorted(rules, key=lambda rule: rule["sequence_number"]):
-                if not rule.get("disabled") and rule["action"] != "JUMP_TO_APPLICATION":
-                    found.append((policy, rule))
-        scopes = [_scope_in_force(policy, rule) for policy, rule in found]
-        self._read(_groups(VMS, (scope for scope in scopes if "ANY" not in scope)))
+                if rule.get("disabled") or rule["action"] == "JUMP_TO_APPLICATION":
+                    continue
+                for direction in DIRECTIONS:
+                    if rule.get("direction", "IN_OUT") in (direction.nsx_name, "IN_OUT"):
+                        found.append(DirectedRule(direction, policy, rule))
+        self._read_members(MEMBER_VMS, (_active_scope(policy, rule) for __, policy, rule in found))
         return found
 
-    def _require_realised(self, path: str) -> None:
-        if (status := self.status(path)) in DEAD_ENDS:
-            message = f"NSX has stored our policy, but its status is {status}"
-            raise FindingError("platform.not_realised", path, message, DEAD_ENDS[status])
+    # Translating.
 
-    def _holds(self, scope: Sequence[str], node: NodeArgument) -> bool:
-        return "ANY" in scope or any(vm["id"] == node["vm_id"] for group in scope for vm in self.answers[group + VMS])
+    def _is_in_scope(self, node: NodeArgument, scope: Sequence[str]) -> bool:
+        if "ANY" in scope:
+            return True
+        return any(vm["id"] == node["vm_id"] for group in scope for vm in self._responses[group + MEMBER_VMS])
 
-    def _holds_any_node(self, scope: Sequence[str]) -> bool:
-        return any(self._holds(scope, node) for node in self.params["nodes"])
-
-    def _families(self, node: NodeArgument, way: Way, policy: Resource, rule: Resource) -> list[int]:
-        """The address families in which the rule is about this node."""
-        if not self._holds(_scope_in_force(policy, rule), node):
+    def _families(self, node: NodeArgument, directed: DirectedRule) -> list[int]:
+        """Return the address families in which a rule applies to this node."""
+        direction, policy, rule = directed
+        if not self._is_in_scope(node, _active_scope(policy, rule)):
             return []
-        versions = [version for version in (4, 6) if f"IPV{version}" in (rule.get("ip_protocol") or BOTH)]
-        if is_any(rule[way.own_end]):
+        versions = [version for version in (4, 6) if f"IPV{version}" in (rule.get("ip_protocol") or BOTH_FAMILIES)]
+        if is_any(rule[direction.node_key]):
             return versions
-        ranges, is_excluded = self._ranges(rule[way.own_end]), bool(rule.get(EXCLUDED[way.own_end]))
-        named = {family(ip) for ip in node["addresses"] if any(within(ip, cidr) for cidr in ranges) != is_excluded}
-        return [version for version in versions if version in named]
+        ranges = self._ranges(rule[direction.node_key])
+        is_negated = bool(rule.get(NEGATION_KEYS[direction.node_key]))
+        matched = set()
+        for address in node["addresses"]:
+            if any(within(address, cidr) for cidr in ranges) != is_negated:
+                matched.add(family(address))
+        return [version for version in versions if version in matched]
 
     def _ranges(self, ends: Sequence[str]) -> list[str]:
+        """Return the CIDRs of a rule's sources or destinations."""
         if is_any(ends):
             return list(ANYWHERE)
-        if (key := tuple(ends)) not in self.ranges:
-            members = (one for end in ends for one in (self.answers[end + ADDRESSES] if is_group(end) else [end]))
-            self.ranges[key] = [cidr for member in members for cidr in as_ranges(member)]
-        return self.ranges[key]
+        key = tuple(ends)
+        if key not in self._ranges_by_ends:
+            ranges = []
+            for end in ends:
+                members = self._responses[end + MEMBER_ADDRESSES] if is_group(end) else [end]
+                for member in members:
+                    ranges += from_nsx(member)
+            self._ranges_by_ends[key] = ranges
+        return self._ranges_by_ends[key]
 
-    def _entries(self, way: Way, policy: Resource, rule: Resource, families: list[int]) -> Iterator[NegatableRule]:
-        if not families:
-            return
+    def _filters_of(self, node: NodeArgument, rules: list[DirectedRule]) -> NodeFilters:
+        by_direction: NodeFilters = {direction.name: [] for direction in DIRECTIONS}
+        for rule in rules:
+            families = self._families(node, rule)
+            if families:
+                by_direction[rule.direction.name] += self._filter_rules(rule, families)
+        for filter_rules in by_direction.values():
+            filter_rules.append(filters.make_rule("NSX's default rule", "anywhere", ANYWHERE))
+        return by_direction
+
+    def _filter_rules(self, directed: DirectedRule, families: list[int]) -> Iterator[FilterRule]:
+        direction, policy, rule = directed
         where = f"policy {policy.get('display_name', policy['id'])}"
-        peer = ", ".join(end.rpartition("groups/")[2] for end in rule[way.peer_end])
-        ranges = [cidr for cidr in self._ranges(rule[way.peer_end]) if family(cidr) in families]
-        if is_negated := bool(rule.get(EXCLUDED[way.peer_end])):
-            ranges += [everyone for version, everyone in EVERYONE.items() if version not in families]
-        accepts, profiles = rule["action"] == "ALLOW", rule.get("profiles") or ANY
-        for traffic in nsx_services.traffic_of(rule, self.answers):
-            if not accepts and not traffic.meets_clients:
+        peer = ", ".join(end.rpartition("groups/")[2] for end in rule[direction.peer_key])
+        ranges = [cidr for cidr in self._ranges(rule[direction.peer_key]) if family(cidr) in families]
+        is_negated = bool(rule.get(NEGATION_KEYS[direction.peer_key]))
+        if is_negated:
+            ranges += [anywhere for version, anywhere in ANYWHERE_BY_FAMILY.items() if version not in families]
+        accepts = rule["action"] == "ALLOW"
+        for traffic in traffic_of(rule, self._responses):
+            if not accepts and not traffic.matches_some_clients:
                 continue
-            entry = filters.entry(where, peer, ranges, traffic.protocol, traffic.ports, accepts=accepts)
-            entry["negated"] = is_negated
-            limits = (
-                [] if traffic.meets_every_client else [f"from the source ports {format_list(traffic.source_ports)}"]
-            )
-            if not is_any(profiles):
-                limits.append(f"with the profile {format_list(path.rpartition('/')[2] for path in profiles)}")
+            filter_rule = filters.make_rule(where, peer, ranges, traffic.protocol, traffic.ports, accepts=accepts)
+            filter_rule["negated"] = is_negated
+            limits = _limits(rule, traffic)
             if limits:
-                entry["only"] = " and ".join(limits)
-            yield entry
+                filter_rule["only"] = " and ".join(limits)
+            yield filter_rule
 
 
-def _faces(rule: Resource, way: Way) -> bool:
-    return rule.get("direction", "IN_OUT") in (way.direction, "IN_OUT")
+def _limits(rule: Resource, traffic: NsxTraffic) -> list[str]:
+    """Describe what else a rule asks of this traffic, besides its peer, protocol and destination port."""
+    limits = []
+    if not traffic.matches_every_client:
+        limits.append(f"from the source ports {format_list(traffic.source_ports)}")
+    profiles = rule.get("profiles") or ANY
+    if not is_any(profiles):
+        limits.append(f"with the profile {format_list(path.rpartition('/')[2] for path in profiles)}")
+    return limits
 
 
 def _scope(policy_or_rule: Resource) -> list[str]:
@@ -165,10 +226,9 @@ def _scope(policy_or_rule: Resource) -> list[str]:
     return ANY if is_any(scope) else scope
 
 
-def _scope_in_force(policy: Resource, rule: Resource) -> list[str]:
+def _active_scope(policy: Resource, rule: Resource) -> list[str]:
+    """Return the groups that a rule applies to. A policy's scope overrides those of its rules."""
     return _scope(rule) if _scope(policy) == ANY else _scope(policy)
 
 
-def _groups(members: str, lists: Iterable[Sequence[str]]) -> list[str]:
-    """The path to these members of each group in the lists."""
-    return [end + members for ends in lists for end in ends if is_group(end)]
+NsxRulesInfo = NsxRulesInfoProvider  # TEMPORARY

@@ -1,4 +1,4 @@
-"""The traffic that an NSX rule's services stand for."""
+"""Works out which traffic the services of an NSX rule match."""
 
 from __future__ import annotations
 
@@ -10,45 +10,58 @@ from .addresses import is_any
 from .client import Resource
 
 ALGS_ON_UDP = ("TFTP", "SUN_RPC_UDP", "MS_RPC_UDP", "NBNS_BROADCAST", "NBDG_BROADCAST")  # the others are on TCP
-LINUX_CLIENT_PORTS, FIRST_UNPRIVILEGED = (32768, 60999), 1024
+LINUX_CLIENT_PORTS = (32768, 60999)
+FIRST_UNPRIVILEGED_PORT = 1024
 IGMP = 2
 
 
-class Traffic(NamedTuple):
+class NsxTraffic(NamedTuple):
+    """The traffic that one service entry matches. An empty field matches everything."""
+
     protocol: object = None
     ports: Sequence[Sequence[int]] = ()
     source_ports: Sequence[str] = ()
 
     @property
-    def meets_clients(self) -> bool:
-        return not self.source_ports or any(last >= FIRST_UNPRIVILEGED for __, last in _spans(self.source_ports))
+    def matches_some_clients(self) -> bool:
+        """Return True if the source ports include any that an ordinary client may connect from."""
+        if not self.source_ports:
+            return True
+        return any(last >= FIRST_UNPRIVILEGED_PORT for __, last in _port_ranges(self.source_ports))
 
     @property
-    def meets_every_client(self) -> bool:
+    def matches_every_client(self) -> bool:
+        """Return True if the source ports include all that a Linux client connects from."""
+        if not self.source_ports:
+            return True
         low, high = LINUX_CLIENT_PORTS
-        return not self.source_ports or any(first <= low and high <= last for first, last in _spans(self.source_ports))
+        return any(first <= low and high <= last for first, last in _port_ranges(self.source_ports))
 
 
-def named_in(holder: Resource) -> list[str]:
-    """The paths of the services that a rule or a service refers to."""
-    nested = [entry.get("nested_service_path") for entry in holder.get("service_entries", ())]
-    return [path for path in (*holder.get("services", ()), *nested) if path and not is_any([path])]
+def service_paths(rule_or_service: Resource) -> list[str]:
+    """Return the paths of the services that a rule or a service refers to."""
+    paths = list(rule_or_service.get("services", ()))
+    paths += [entry.get("nested_service_path") for entry in rule_or_service.get("service_entries", ())]
+    return [path for path in paths if path and not is_any([path])]
 
 
-def traffic_of(rule: Resource, services: Mapping[str, Resource]) -> Iterator[Traffic]:
-    paths = named_in(rule)
+def traffic_of(rule: Resource, services: Mapping[str, Resource]) -> Iterator[NsxTraffic]:
+    """Yield the traffic that a rule matches. `services` holds every service that it refers to, by path."""
+    paths = service_paths(rule)
     if not paths and not rule.get("service_entries"):
-        yield Traffic()
-    for path in paths:  # it grows as nested ones are found
-        paths += [inner for inner in named_in(services[path]) if inner not in paths]
-    for holder in (*(services[path] for path in paths), rule):
-        for entry in holder.get("service_entries", ()):
-            if (protocol := _protocol(entry)) is not None:
-                yield Traffic(protocol, _spans(entry.get("destination_ports", ())), entry.get("source_ports", ()))
+        yield NsxTraffic()
+    for path in paths:  # the list grows as nested services are found
+        paths += [nested for nested in service_paths(services[path]) if nested not in paths]
+    for rule_or_service in (*(services[path] for path in paths), rule):
+        for entry in rule_or_service.get("service_entries", ()):
+            protocol = _protocol(entry)
+            if protocol is not None:
+                ports = _port_ranges(entry.get("destination_ports", ()))
+                yield NsxTraffic(protocol, ports, entry.get("source_ports", ()))
 
 
 def _protocol(entry: Resource) -> object:
-    """None for what no planned flow is about: a reference, an EtherType, or one type of ICMP."""
+    """Return None for an entry that no planned flow is about: a reference, an EtherType, or one type of ICMP."""
     if "alg" in entry:
         return "udp" if entry["alg"] in ALGS_ON_UDP else "tcp"
     if entry.get("resource_type") == "IGMPTypeServiceEntry":
@@ -58,5 +71,5 @@ def _protocol(entry: Resource) -> object:
     return entry.get("l4_protocol", entry.get("protocol_number"))
 
 
-def _spans(ports: Sequence[str]) -> list[list[int]]:
-    return filters.spans(",".join(ports), "-")
+def _port_ranges(ports: Sequence[str]) -> list[list[int]]:
+    return filters.port_ranges(",".join(ports), "-")

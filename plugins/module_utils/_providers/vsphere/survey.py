@@ -51,10 +51,10 @@ def _machine(vm: Vm, guest: Properties, has_namesake: bool) -> Machine:
     return Machine(
         name=vm.name,
         id=vm.reference._moId,
-        cards=cards,
+        nics=cards,
         nameservers=[ip for ip in getattr(resolver, "ipAddress", ()) if not ip.startswith("127.")],
         search=list(getattr(resolver, "searchDomain", ())),
-        has_namesake=has_namesake,
+        has_duplicate_name=has_namesake,
         place={"datacenter": vm.path.partition("/vm/")[0].lstrip("/")},
     )
 
