@@ -16,7 +16,7 @@ from ..plugin_utils._engine.dispatch import Shown
 from ..plugin_utils._engine.journal import Journal, Stop, locked
 from ..plugin_utils._engine.progress import announced
 from ..plugin_utils._engine.task import RunTask, TaskResult
-from ..plugin_utils._jobs.job import Answer, Contact, Job
+from ..plugin_utils._jobs.job import Answer, Contact, Job, job_result
 from ..plugin_utils._verify.shell import BY_SHELL, Shell
 
 
@@ -47,7 +47,7 @@ class ActionModule(RunTask):
                 results = self._run_errands(jobs[0].host, stop)
         except NotReached as failure:
             contact, results = failure.contact, [failure.result_for(job) for job in jobs]
-        answers = (Answer(result=result, contact=contact, started=started, ended=time.time()) for result in results)
+        answers = (job_result(result, contact, started, time.time()) for result in results)
         return dict(zip(jobs, answers, strict=False))
 
     def _require_right_machine(self, host: str) -> None:

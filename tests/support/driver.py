@@ -9,6 +9,7 @@ import multiprocessing
 import tempfile
 import threading
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,7 +19,6 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.day0.network.plugins.action import _step, _visit
 from ansible_collections.day0.network.plugins.module_utils._batch.runner import run_batch
-from ansible_collections.day0.network.plugins.module_utils._core.findings import UNEXPECTED
 from ansible_collections.day0.network.plugins.module_utils._core.results import unchanged
 from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
 from ansible_collections.day0.network.plugins.plugin_utils._engine.controller import Controller
@@ -30,15 +30,42 @@ from lab import hosts
 from support import children
 
 
+def _warn_of(host):  # TEMPORARY: this becomes a failure
+    import os, warnings
+
+    warnings.warn(f"{host} got a job and is not booted: declare it with hosts_not_booted", stacklevel=1)
+    with open("/tmp/team/not_booted.log", "a") as log:
+        print(os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")[0], host, file=log)
+
+
 class Killed(BaseException):
     pass
 
 
+def hosts_not_booted(*patterns):
+    """Return a fixture by which a test file says which hosts it does not boot, and does not care about.
+
+        other_nodes = hosts_not_booted("master[12]", "worker*")
+
+    Such a host reports no change and no finding. A job for any other host that is not booted fails the test.
+    """
+
+    @pytest.fixture(scope="module", autouse=True)
+    def declare():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Driver, "not_booted", (*Driver.not_booted, *patterns))
+            yield
+
+    return declare
+
+
 @dataclass
-class Outcome:
+class DrivenRun:
+    """What one run of the driver did and reported."""
+
     report: dict = field(default_factory=dict)
     jobs: list = field(default_factory=list)  # in order: the module, its host, and whether it may write
-    waves: list = field(default_factory=list)  # of those with hosts: the title, and the hosts
+    waves: list = field(default_factory=list)  # of those with hosts: the title's first word, and the hosts
     diffs: list = field(default_factory=list)
     writes: int = 0
     killed: bool = False
@@ -47,33 +74,77 @@ class Outcome:
     def changes(self):
         return self.report["changes"]
 
-    def findings(self, status):
-        found = (finding for finding in self.report["findings"] if finding["status"] == status)
-        return ["{check} {subject}: {message}; {fix}".format(**finding) for finding in found]
-
-    @property
-    def faults(self):
-        return self.findings("fail")
-
     @property
     def verdict(self):
         return self.report["verdict"]
 
+    def find(self, check=None, *, status=None, subjects=None, **fields):
+        """Return the report's findings that match all that is given.
+
+        `check` is a code, or a `Check` of the catalogue. `subjects` is a name or a list of names that the finding must
+        have, perhaps among others. Each further keyword is the value of a field.
+        """
+        names = {subjects} if isinstance(subjects, str) else set(subjects or ())
+        matching = []
+        for finding in self.report["findings"]:
+            is_the_check = check is None or (finding["check"] == check or finding["id"] == getattr(check, "id", None))
+            has_the_fields = all(finding["fields"].get(name) == value for name, value in fields.items())
+            has_the_status = status in (None, finding["status"])
+            if is_the_check and has_the_status and has_the_fields and names <= set(finding["subjects"]):
+                matching.append(finding)
+        return matching
+
+    def one(self, check=None, **wanted):
+        """Return the only finding that `find` matches. Otherwise fail the test, and show what was reported."""
+        matching = self.find(check, **wanted)
+        reported = "\n".join([*self.errors, *self.warnings, *self.findings("skipped")])
+        assert len(matching) == 1, f"{len(matching)} findings match {check} {wanted}. The run reported:\n{reported}"
+        return matching[0]
+
+    def codes(self, status="fail"):
+        """Return the set of codes that were reported with this status."""
+        return {finding["check"] for finding in self.find(status=status)}
+
+    def subjects(self, check=None, **wanted):
+        """Return the sorted subjects of all findings that `find` matches."""
+        return sorted({subject for finding in self.find(check, **wanted) for subject in finding["subjects"]})
+
+    def findings(self, status):
+        """Return each finding with this status as one text."""
+        return ["{check} {subject}: {message}; {fix}".format(**finding) for finding in self.find(status=status)]
+
+    @property
+    def errors(self):
+        return self.findings("fail")
+
+    faults = errors  # TEMPORARY
+
+    @property
+    def warnings(self):
+        return self.findings("warn")
+
     def steps(self, state):
-        """As `<walker> <step>: <reason>`."""
-        found = ((walked["name"], step) for walked in self.report["path"] for step in walked["steps"])
-        return [f"{name} {step['step']}: {step['reason']}" for name, step in found if step["state"] == state]
+        """Return the path's steps in this state, each as `<name> <step>: <reason>`."""
+        lines = []
+        for row in self.report["path"]:
+            lines += [
+                f"{row['name']} {step['step']}: {step['reason']}" for step in row["steps"] if step["state"] == state
+            ]
+        return lines
 
     @property
     def first_broken(self):
-        """The step at which each walker's path breaks."""
-        failed = (
-            [step["step"] for step in walked["steps"] if step["state"] == "failed"] for walked in self.report["path"]
-        )
-        return {steps[0] for steps in failed if steps}
+        """Return the set of steps at which a path breaks first."""
+        broken = set()
+        for row in self.report["path"]:
+            failed = [step["step"] for step in row["steps"] if step["state"] == "failed"]
+            broken.update(failed[:1])
+        return broken
 
 
 class Driver:
+    not_booted = ()  # see `hosts_not_booted`
+
     def __init__(self, folder, credentials=None, groups=None, hostvars=None, **pace):
         self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
         self.hostvars = hostvars or {}
@@ -86,12 +157,12 @@ class Driver:
 
     def provision(self, description, **options):
         outcome = self.attempt("provision", description, **options)
-        assert outcome.killed or not outcome.faults
+        assert outcome.killed or not outcome.errors
         return outcome
 
     def teardown(self, description, **options):
         outcome = self.attempt("teardown", description, **options)
-        assert outcome.killed or not outcome.faults
+        assert outcome.killed or not outcome.errors
         return outcome
 
     def verify(self, description, **options):
@@ -103,11 +174,15 @@ class Driver:
         return self.attempt("rehearse", description, sections=["verify"], **options)
 
     def refused(self, description, command="provision", **options):
-        """The faults of a run that must fail without a write."""
+        """Return the errors of a run that must fail without a write, as one text."""
+        return "\n".join(self.fails(description, command, **options).errors)
+
+    def fails(self, description, command="provision", **options):
+        """Return a run that must fail without a write."""
         outcome = self.attempt(command, description, **options)
-        assert outcome.faults
+        assert outcome.errors
         assert outcome.writes == 0
-        return "\n".join(outcome.faults)
+        return outcome
 
     def attempt(self, command, description, *, sections=SECTIONS, crashes=False, **options):
         """See Play for the options. Unless a test says that it `crashes`, an unexpected exception fails it."""
@@ -119,7 +194,9 @@ class Driver:
         except Killed:
             play.outcome.killed = True
         else:
-            assert crashes or UNEXPECTED not in json.dumps(play.outcome.report), play.outcome.report["findings"]
+            assert crashes or "platform.unexpected" not in json.dumps(play.outcome.report), play.outcome.report[
+                "findings"
+            ]
         return play.outcome
 
 
@@ -130,7 +207,7 @@ class Play:
         self, driver, description, *, check=False, force=False, kill_at=None, inventory=None, off=(), strict=False
     ):
         self.driver, self.check, self.kill_at, self.off = driver, check, kill_at, off
-        self.outcome, self.one_child_at_a_time = Outcome(), threading.Lock()
+        self.outcome, self.one_child_at_a_time = DrivenRun(), threading.Lock()
         if inventory is None:
             listed = description["nodes"] if isinstance(description.get("nodes"), list) else ()
             inventory = [*hosts.NUMBERS, *(node["name"] for node in listed)]
@@ -199,6 +276,8 @@ class Play:
             raise AnsibleConnectionFailure(f"ssh: connect to host {host} port 22: No route to host")
         machine = self.driver.aliases.get(host, host)
         if machine not in hosts.NUMBERS or not hosts.Host(machine).root.exists():
+            if not any(fnmatch(host, pattern) for pattern in self.driver.not_booted):
+                _warn_of(host)
             return [unchanged() for _ in errands]
         return self.in_child(lambda: run_batch(host, errands), hosts.Host(machine))
 

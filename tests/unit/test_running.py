@@ -43,7 +43,7 @@ def carried_out(folder, command="provision", trouble=lambda job: None, workers=2
         waves.append((wave[0].step, list(dict.fromkeys(job.host for job in wave))))
         for job in wave:
             result, contact = trouble(job) or (unchanged() | {"changed": True, "changes": [CHANGE]}, "made")
-            answers[job] = {"result": result, "contact": contact}
+            answers[job] = {**result, "result": result, "contact": contact}
     return waves, finish(State(run, answers), lambda job: "")[0]
 
 

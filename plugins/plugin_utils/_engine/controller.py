@@ -17,7 +17,7 @@ from ...module_utils._core.reconcile import reconcile
 from ...module_utils._core.results import Result, unchanged
 from ...module_utils._core.unexpected import unexpected
 from ...module_utils._probes.by_name import run_probe
-from .._jobs.job import Answer, Job, Wave
+from .._jobs.job import Answer, Job, Wave, job_result
 from .._provider_specs.registry import MODULES
 from .calls import arguments_for, provider_class
 from .progress import announced
@@ -44,7 +44,7 @@ class Controller:
         started = time.time()
         with announced(str(job), self.show) as waiting_for:
             result = self.call(job, state, waiting_for)
-        return Answer(result=result, contact="made", started=started, ended=time.time())
+        return job_result(result, "made", started, time.time())
 
     def call(self, job: Job, state: State, waiting_for: Callable[[str], None]) -> Result:
         try:

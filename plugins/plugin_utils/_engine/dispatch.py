@@ -10,7 +10,7 @@ from typing import TypedDict
 
 from ...module_utils._core.findings import CLOSES, fault
 from ...module_utils._core.results import Diff, unchanged
-from .._jobs.job import CONTROLLER, Answer, Job, Wave
+from .._jobs.job import CONTROLLER, Answer, Job, Wave, job_result
 from .._report.summary import announcement
 from . import recording
 from .calls import errand_for
@@ -49,7 +49,7 @@ class Shown:
         for job, answer in answers:
             if job.step == ("compare" if check_mode else "apply"):
                 self.changed |= answer["result"]["changed"]
-                self.diff += answer["result"]["diff"]
+                self.diff += answer["diff"]
 
 
 @dataclass(frozen=True)
@@ -137,4 +137,4 @@ def _deal(tickets: dict[str, Ticket], takers: Sequence[str], workers: Workers) -
 def _never_started(job: Job) -> Answer:
     message, fix = "Ansible could not start the task for this host", "see its error above, and the host's variables"
     result = unchanged(fault(f"{job.section}.host", job.host or "localhost", message, fix))
-    return Answer(result=result, contact="refused", started=time.time(), ended=time.time())
+    return job_result(result, "refused", time.time(), time.time())

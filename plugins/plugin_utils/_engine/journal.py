@@ -66,9 +66,9 @@ class Journal:
 
     def record(self, answers: Mapping[Job, Answer]) -> None:
         for job, answer in answers.items():
-            without_diff = {**answer, "result": {**answer["result"], "diff": []}}
+            without_diff = {**answer, "diff": []}
             (self.folder / f"{_name(job)}.answer").write_text(json.dumps([job, without_diff]))
-            if diff := unified(job, answer["result"]["diff"]):
+            if diff := unified(job, answer["diff"]):
                 (self.folder / f"{_name(job)}.diff").write_text(diff)
             if job.step == "apply" and has_failed(answer["result"]):
                 (self.folder / "halted").touch()

@@ -10,15 +10,15 @@ from typing import Any
 
 from ansible import constants
 from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._core.findings import Finding, fault
+from .._ansible_internals import AnsibleAction
+from .._ansible_internals import TaskResult as TaskResult
 from .controller import Controller, Credentials
 from .dispatch import Shown
 from .joining import Runs
 
-TaskResult = dict[str, object]
 
 
 def _plain(value: object) -> object:
@@ -28,20 +28,7 @@ def _plain(value: object) -> object:
     return list(map(_plain, value)) if isinstance(value, list) else str(value)
 
 
-class RunTask(ActionBase):
-    _requires_connection = False
-
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> TaskResult:
-        super().run(tmp, task_vars)
-        self.variables = task_vars or {}
-        try:
-            return {"changed": False, **self.act()}
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
-
-    def act(self) -> TaskResult:
-        raise NotImplementedError
-
+class RunTask(AnsibleAction):
     @property
     def runs(self) -> Runs:
         return Runs(Path(constants.DEFAULT_LOCAL_TMP, "day0"))  # type: ignore[attr-defined]
