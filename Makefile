@@ -9,17 +9,29 @@ SCENARIOS := $(addprefix molecule-,default servers openstack proxmox vsphere)
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # ALL=1 adds the slow tests and parts.
 CHOSEN := $(if $(ALL),(slow or not slow),not slow)
-SLOW_PARTS := molecule-kubernetes-firewalld
-# The longest first. Each has a sandbox of its own, and they spend much of their time waiting.
-PARTS := path-rehearse servers-hosts servers-nodes servers-names servers-cloud contract-daemons servers-platforms contract-apis playbooks \
-	path-verify contract-cloud gates contract-nodes contract-proxmox servers-incidents contract-el $(INSTALLS) \
-	molecule-openstack contract-octavia $(filter-out molecule-openstack,$(SCENARIOS)) molecule-yours
-ON_PLATFORMS := $(wildcard $(patsubst %,tests/servers/test_%*,failure_domains nsx opnsense pfsense proxmox router vsphere))
-ON_NAMES := $(patsubst %,tests/servers/test_%.py,active_directory bind_views dns lived_in_resolvers name_servers shared_zones)
-ON_NODES := $(patsubst %,tests/servers/test_%.py,leftovers lived_in_nodes node_paths nodes running_cluster)
+SKIPPED_PARTS := $(if $(ALL),,molecule-kubernetes-firewalld)
+# Each part has a sandbox of its own. The longest come first. A part named FOLDER-MARK runs the tests in
+# tests/integration/FOLDER that have that mark, and tests/integration/conftest.py refuses a test that is in no part.
+PARTS := verification-rehearse providers-daemons providers-nodes providers-dns providers-cloud contract-daemons \
+	providers-apis contract-apis playbooks-playbooks verification-verify contract-cloud gates contract-nodes contract-proxmox \
+	verification-incidents providers-proxmox contract-el $(INSTALLS) molecule-openstack contract-octavia \
+	$(filter-out molecule-openstack,$(SCENARIOS)) playbooks-molecule
+IN_THE_LAB := $(filter-out playbooks-molecule,$(filter contract-% playbooks-% providers-% verification-%,$(PARTS)))
+FOLDER = $(word 1,$(subst -, ,$@))
+MARK = $(word 2,$(subst -, ,$@))
+
+# Kubernetes and PowerShell come from conda-forge. Without micromamba, everything else still runs.
+ifeq ($(shell command -v micromamba),)
+WITHOUT_CONDA := $(filter-out $(SKIPPED_PARTS),$(INSTALLS)) and the tests with the mark powershell
+SKIPPED_PARTS := $(INSTALLS)
+CHOSEN += and not powershell
+else
+POWERSHELL := .cache/powershell/ready
+KUBERNETES := lab-kubernetes
+endif
 JOBS ?= 6
 
-.PHONY: demo test test-all parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
+.PHONY: demo test test-all coverage parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
 
 demo: tools
 	@if tests/lab/prepare host; then tests/lab/run python -m demo; else $(WITH_TOOLS) python -m demo --plan-only; fi
@@ -27,13 +39,22 @@ demo: tools
 # What needs no lab runs while the lab is being built.
 test: tools
 	$(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going parts check
+ifdef WITHOUT_CONDA
+	@echo "Skipped, because micromamba is not on PATH: $(WITHOUT_CONDA)."
+	@test -z "$$CI" || { echo "In CI, that is a failure." >&2; exit 1; }
+endif
 
-test-all:
-	$(MAKE) test ALL=1
+test-all: tools
+	rm -rf .cache/coverage && mkdir -p .cache/coverage
+	DAY0_COVERAGE=1 $(MAKE) test ALL=1; status=$$?; $(MAKE) --no-print-directory coverage && exit $$status
 
-# A make of their own starts the parts in order; among jobs that wait for `lab`, make keeps none.
-parts: lab lab-kubernetes
-	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(filter-out $(if $(ALL),,$(SLOW_PARTS)),$(PARTS))
+# Branch coverage of plugins/, from the runs that had DAY0_COVERAGE set.
+coverage: tools
+	$(WITH_TOOLS) export DAY0_CHECKOUT="$(CURDIR)"; coverage combine --quiet --keep && coverage report && coverage html
+
+# A make of their own starts the parts in order. Among jobs that wait for `lab`, make would keep no order.
+parts: lab $(KUBERNETES)
+	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(filter-out $(SKIPPED_PARTS),$(PARTS))
 
 check: lint types unit
 
@@ -51,41 +72,21 @@ gates: tools .cache/core2.16/ready .cache/core2.22/ready
 	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
 	tests/gates/run
 
-$(filter contract-%,$(PARTS)): contract-%: lab
-	$(PYTEST) tests/contract -m "$* and $(CHOSEN)"
+$(filter-out %-cloud,$(IN_THE_LAB)): lab
+	$(PYTEST) tests/integration/$(FOLDER) -m "$(MARK) and not cloud and $(CHOSEN)"
 
-servers-cloud: lab
-	$(PYTEST) tests/servers -m "cloud and $(CHOSEN)"
+# OpenStack is slow to start, so every test that needs it runs in one of these two, whatever its file's mark is.
+contract-cloud: lab
+	$(PYTEST) tests/integration/contract -m "cloud and $(CHOSEN)"
 
-servers-hosts: lab
-	$(PYTEST) tests/servers -m "not cloud and $(CHOSEN)" $(addprefix --ignore=,$(ON_NAMES) $(ON_NODES) $(ON_PLATFORMS) tests/servers/test_incidents.py)
-
-servers-nodes: lab
-	$(PYTEST) $(ON_NODES) -m "not cloud and $(CHOSEN)"
-
-servers-names: lab
-	$(PYTEST) $(ON_NAMES) -m "not cloud and $(CHOSEN)"
-
-servers-platforms: lab
-	$(PYTEST) $(ON_PLATFORMS) -m "not cloud and $(CHOSEN)"
-
-servers-incidents: lab
-	$(PYTEST) tests/servers/test_incidents.py -m "not cloud and $(CHOSEN)"
-
-path-verify: lab
-	$(PYTEST) -m "$(CHOSEN)" tests/path/test_before_the_nodes.py tests/path/test_running_nodes.py
-
-path-rehearse: lab
-	$(PYTEST) -m "$(CHOSEN)" tests/path --ignore=tests/path/test_before_the_nodes.py --ignore=tests/path/test_running_nodes.py
-
-playbooks: lab
-	$(PYTEST) -m "$(CHOSEN)" tests/playbooks
+providers-cloud: lab
+	$(PYTEST) tests/integration --ignore=tests/integration/contract -m "cloud and $(CHOSEN)"
 
 $(SCENARIOS): molecule-%: lab
 	$(call MOLECULE,$*)
 
-molecule-yours: lab
-	$(WITH_TOOLS) pytest -q -m "$(CHOSEN)" tests/scenarios
+playbooks-molecule: lab
+	$(WITH_TOOLS) pytest -q tests/integration/playbooks -m "molecule and $(CHOSEN)"
 
 molecule-kubernetes: $(INSTALLS)
 
@@ -95,7 +96,7 @@ $(INSTALLS): molecule-kubernetes-%: lab-kubernetes
 bench: lab .cache/peers/ready
 	export LAB_UNTUNED=1; $(WITH_TOOLS) python -m benchmarks $(ONLY)
 
-lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready .cache/powershell/ready
+lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready $(POWERSHELL)
 	@tests/lab/prepare host dnsmasq cloud vcenter browser domain
 	@CFLAGS=-O0 .cache/uv/bin/uv pip install --quiet --cache-dir .cache/uv-downloads --python .cache/venv/bin/python \
 		-r tests/requirements-lab.txt

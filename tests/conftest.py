@@ -21,7 +21,8 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def reference():
-    if not (folder := os.environ.get("DAY0_REFERENCE")):
+    folder = os.environ.get("DAY0_REFERENCE")
+    if not folder:
         pytest.skip("DAY0_REFERENCE does not name the folder with samples/ and data/")
     return Path(folder)
 
@@ -40,14 +41,14 @@ def openstack_cloud(lab):
 
 @pytest.fixture
 def boot(lab):
-    """Starts fresh hosts by name, for one test."""
+    """Yield a function that starts fresh hosts by name, for one test."""
     yield lambda *names: hosts.start(names)
     hosts.stop_all()
 
 
 @pytest.fixture
 def plug(lab):
-    """Plugs bare machines into the hosts' network, for one test."""
+    """Yield a function that plugs bare machines into the hosts' network, for one test."""
     plugged = []
 
     def add(*addresses, mac=""):

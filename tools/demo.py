@@ -18,7 +18,7 @@ def heading(text: str) -> None:
 
 
 def playbook(name: str, *options: str, fails: bool = False) -> str:
-    """Shows the summary that ends the run, or all of the run if it ends otherwise than it should."""
+    """Run a playbook and show its summary, or all of its output if it does not end as it should."""
     command = ["ansible-playbook", f"day0.network.{name}", "-e", f"day0_cluster={EXAMPLE}"]
     print("$", *command, flush=True)
     done = subprocess.run([*command, *options], cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -37,13 +37,13 @@ def show(what: str, found: object, expected: object) -> None:
 
 
 def before_any_node(*inventory: str) -> hosts.Host:
-    heading("Booting a services host in a network namespace, and giving it DHCP, DNS and the balancer")
+    heading("Booting a services host in a network namespace, and giving it DHCP, DNS and the load balancer")
     (services,) = hosts.start(["services"])
     services.write("/etc/hosts", f"{hosts.OUTSIDE} quay.io\n")  # the lab has no upstream resolver
     hosts.use_resolver(services.ip)
     playbook("provision", *inventory, "--tags=dhcp,dns,load_balancer")
 
-    heading("Someone drops the bootstrap node from the pool for Ignition. No node exists yet, so stand-ins rehearse")
+    heading("Someone drops the bootstrap node from the pool for Ignition. No node exists yet, so they are simulated")
     services.sh("sed -i /10.0.0.9:22623/d /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
     found = playbook("rehearse", *inventory, fails=True)
     show("the rehearsal names it", "its pool lacks bootstrap" in found, True)
@@ -61,20 +61,20 @@ def with_lab() -> None:
     master1.listen(2379, 10250)
     worker0.listen(10250)
 
-    def reach(port: int, target: hosts.Host, *, master: bool, stranger: bool) -> None:
-        for who, machine, expected in (("master0", master0, master), ("an outsider", outsider, stranger)):
+    def reach(port: int, target: hosts.Host, *, master: bool, from_outside: bool) -> None:
+        for who, machine, expected in (("master0", master0, master), ("an outsider", outsider, from_outside)):
             states = {True: "open", False: "blocked"}
             show(f"{who} -> {target.name} tcp/{port}", states[machine.reaches(target.ip, port)], states[expected])
 
     heading("Before: the kubelet's port is open to anyone on the subnet")
-    reach(10250, worker0, master=True, stranger=True)
+    reach(10250, worker0, master=True, from_outside=True)
 
     heading("Provisioning")
     playbook("provision", *inventory)
 
     heading("After")
-    reach(10250, worker0, master=True, stranger=False)
-    reach(2379, master1, master=True, stranger=False)
+    reach(10250, worker0, master=True, from_outside=False)
+    reach(2379, master1, master=True, from_outside=False)
     for question, answer in (
         ("api.okd.example.com", "10.0.0.2"),
         ("anything.apps.okd.example.com", "10.0.0.2"),
@@ -95,13 +95,13 @@ def with_lab() -> None:
     heading("Provisioning repairs it, and verifies again")
     playbook("provision", *inventory)
 
-    heading("With the nodes up, and a stand-in for bootstrap")
+    heading("With the nodes up, and a simulated bootstrap node")
     found = playbook("rehearse", *inventory, "-e", "day0_strict=false")
     show("all was seen but the settings on the absent node", "76 of 77 steps seen working" in found, True)
 
     heading("Tearing down")
     playbook("teardown", *inventory)
-    reach(10250, worker0, master=True, stranger=True)
+    reach(10250, worker0, master=True, from_outside=True)
     print("\nThe lab ends with this command. Nothing of it keeps running.")
 
 

@@ -20,7 +20,7 @@ socketserver.TCPServer.request_queue_size = 128
 
 @cache
 def certificate():
-    """The paths of a self-signed certificate for loopback, and of its key."""
+    """Return the paths of a self-signed certificate for loopback, and of its key."""
     return make_cert(tempfile.mkdtemp(prefix="day0-double-"))[:2]
 
 
@@ -39,7 +39,10 @@ class Failure(Exception):
 
 
 class Double:
-    """`routes` maps a pattern for `METHOD path` to the name of a method, which gets the request and the groups."""
+    """The base of the API test doubles.
+
+    `routes` maps a pattern for `METHOD path` to the name of a method, which gets the request and the pattern's groups.
+    """
 
     routes: dict[str, str]
 
@@ -69,13 +72,13 @@ class Double:
         return {"url": self.url, "ca_path": self.ca_path}
 
     def admit(self, request):
-        """Raises a Failure for a request that must not go on."""
+        """Raise a Failure for a request that must not go on."""
 
     def wrap(self, answer):
         return answer
 
     def serve(self, request):
-        """Status, reason and body."""
+        """Return the status, the reason and the body of the response."""
         with self._lock:
             if self.requests is not None:
                 self.requests.append(request)
@@ -96,7 +99,8 @@ class Double:
     def _dispatch(self, request, line):
         self.admit(request)
         for pattern, name in self.routes.items():
-            if match := re.fullmatch(pattern, line):
+            match = re.fullmatch(pattern, line)
+            if match:
                 return getattr(self, name)(request, *match.groups())
         raise Failure(501, f"Method '{line}' not implemented")
 

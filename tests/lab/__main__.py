@@ -19,9 +19,11 @@ def main() -> int:
     )
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     options = parser.parse_args()
-    if options.command == "check" and (reason := sandbox.obstacle()):
-        raise LabError(f"The lab cannot run here: {reason}.")
-    if options.command == "build":
+    if options.command == "check":
+        reason = sandbox.why_unavailable()
+        if reason:
+            raise LabError(f"The lab cannot run here: {reason}.")
+    elif options.command == "build":
         with ThreadPoolExecutor() as pool:
             list(pool.map(images.Image.build, [images.IMAGES[name] for name in options.arguments]))
     elif options.command == "enter":

@@ -19,7 +19,7 @@ class DomainController(Bare):
         return ["nsenter", f"--net=/run/netns/{self.name}", "chroot", self.root]
 
     def start(self, seconds_ahead: int = 0, has_kdc: bool = True) -> None:
-        """Only its name server and its KDC."""
+        """Start only Samba's DNS server and its KDC."""
         hosts.plug(self.name, f"{ADDRESS}/24")
         run("ip", "neighbour", "flush", "dev", "lab0")
         clock = ("faketime", "-f", f"{seconds_ahead:+}") if seconds_ahead else ()

@@ -10,4 +10,8 @@ export PYTHONPYCACHEPREFIX="$checkout/.cache/bytecode/$(id -u)"
 # The prefix hides all installed bytecode. If none may be written, each process compiles all that it imports.
 unset PYTHONDONTWRITEBYTECODE
 export PATH="$checkout/.cache/venv/bin:$PATH:/usr/sbin:/sbin"
+# With this, each Python that has the package `coverage` measures plugins/. `make coverage` reports it.
+if [ -n "${DAY0_COVERAGE:-}" ]; then
+    export DAY0_CHECKOUT="$checkout" COVERAGE_PROCESS_START="$checkout/pyproject.toml"
+fi
 export LC_ALL=C.UTF-8

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import images, sandbox, world
 from .machine import Bare, Controller, Machine
-from .shell import STATE, overlay, run, spawn, wait_for
+from .shell import CACHE, CHECKOUT, STATE, overlay, run, spawn, wait_for
 
 GATEWAY = "10.0.0.1"
 OUTSIDE = "198.51.100.1"  # beyond the gateway, with no route back to any pod
@@ -31,6 +31,7 @@ CROWD = {f"node{index}": 30 + index for index in range(30)}  # for benchmarks, a
 
 
 def ensure_switch() -> None:
+    """Create the hosts' bridge, with a time server and a registry on the controller, unless it exists."""
     sandbox.require()
     if Path("/sys/class/net/lab0").exists():
         return
@@ -59,7 +60,7 @@ def write_inventory(variables: Mapping[str, object], groups: Mapping[str, Iterab
 
 
 def plug(name: str, *addresses: str, mac: str = "") -> Bare:
-    """A bare machine on the hosts' network."""
+    """Plug a bare machine into the hosts' network."""
     ensure_switch()
     machine = Bare(name)
     run("ip", "link", "set", machine.create(mac), "master", "lab0")
@@ -69,6 +70,8 @@ def plug(name: str, *addresses: str, mac: str = "") -> Bare:
 
 
 class Host(Machine):
+    """A Debian container that boots with systemd, on a disposable copy of the host image."""
+
     def __init__(self, name: str) -> None:
         number = (NUMBERS | CROWD)[name]
         self.name = name
@@ -84,7 +87,7 @@ class Host(Machine):
 
     @property
     def pid(self) -> str:
-        """Of its systemd; empty while it is down."""
+        """Return the process id of the host's systemd, or an empty string while it is down."""
         found = sandbox.cgroup_for(self.name).glob("boot-*/payload/init.scope/cgroup.procs")
         return next((pid for procs in found for pid in procs.read_text().split()), "")
 
@@ -100,7 +103,9 @@ class Host(Machine):
         spawn(self.name, Path(__file__).with_name("boot.sh"), *arguments, env=environment)
 
     def container_options(self) -> list[str]:
-        """More for systemd-nspawn."""
+        """Return further options for systemd-nspawn."""
+        if os.environ.get("DAY0_COVERAGE"):  # the test driver's children measure inside the host, and save there
+            return [f"--bind-ro={CHECKOUT}", f"--bind={CACHE / 'coverage'}"]
         return []
 
     def wait(self) -> None:
@@ -125,13 +130,14 @@ class Host(Machine):
         """Copy in the interpreter behind one of the checkout's virtual environments, and return its path."""
         program = (environment / "bin/python").resolve(strict=True)
         home, unused = program.parents[1], shutil.ignore_patterns("test", "site-packages", "__pycache__", "*.a")
-        if not (copy := self.root / home.relative_to("/")).exists():
+        copy = self.root / home.relative_to("/")
+        if not copy.exists():
             shutil.copytree(home, copy, symlinks=True, ignore=unused)
         return str(program)
 
     @contextmanager
     def administered(self, files: Mapping[str, str], unit: str | None = None) -> Iterator[None]:
-        """Someone else writes these files, and starts the packaged service."""
+        """Write these files and start the packaged service, as the host's administrator would, and undo that after."""
         before = {path: self.run("cat", path, check=False) for path in files}
         for path, text in files.items():
             self.write(path, text)
@@ -141,7 +147,10 @@ class Host(Machine):
         finally:
             self.sh(f"systemctl stop {unit}; systemctl reset-failed" if unit else "true")
             for path, old in before.items():
-                self.write(path, old.stdout) if old.returncode == 0 else self.run("rm", path)
+                if old.returncode == 0:
+                    self.write(path, old.stdout)
+                else:
+                    self.run("rm", path)
 
     def squat(self, protocol: str, port: int, address: str = "") -> None:
         """Have a service named `squatter` hold a port."""
@@ -152,7 +161,7 @@ class Host(Machine):
         wait_for("the squatter", lambda: "python3" in self.sh(f"ss -lnp --{protocol} sport = :{port}"))
 
     def add_pod(self, name: str) -> Bare:
-        """A namespace behind this host, masqueraded as a CNI would do it."""
+        """Add a namespace behind this host, masqueraded as a CNI would do it."""
         pod = Bare(name)
         cable = pod.create()
         run("ip", "link", "set", cable, "netns", self.pid)
@@ -182,7 +191,7 @@ def start(names: Iterable[str]) -> list[Host]:
 
 
 def use_resolver(address: str, *machines: Host) -> None:
-    """For the controller, which stands for the installer's machine, and for these hosts."""
+    """Set the resolver of these hosts, and of the controller, which also plays the installer's machine."""
     sandbox.RESOLV_CONF.write_text(f"nameserver {address}\n")
     for machine in machines:
         machine.write("/etc/resolv.conf", f"nameserver {address}\n")

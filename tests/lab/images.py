@@ -85,7 +85,7 @@ class Image:
 
 
 def _without_python_settings() -> dict[str, str]:
-    """With the checkout's PYTHONPYCACHEPREFIX, a tree's bytecode would go where its own Python never looks."""
+    """Return the environment without Python's variables, which would put a tree's bytecode in the checkout."""
     return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
 

@@ -23,17 +23,17 @@ JOIN = 'echo $$ >/sys/fs/cgroup/cgroup.procs && cd "$0" && exec nsenter --target
 
 
 class KeptSandbox:
-    """Its first command sleeps, and has the scenario's key for a name."""
+    """A sandbox whose only command sleeps, under the scenario's key as its name, so that later steps can join it."""
 
     def __init__(self, ephemeral: Path) -> None:
         self.ephemeral = ephemeral
         self.key = "day0-lab-" + hashlib.sha256(bytes(ephemeral)).hexdigest()[:16]
-        self.note = Path("/run") / self.key
+        self.pid_file = Path("/run") / self.key
 
     def _sleeper(self) -> Path | None:
-        """Its folder in /proc. It is the only child of the only child of the process that we started."""
+        """Return the sleeping command's folder in /proc. It is the only grandchild of the process that we started."""
         try:
-            pid = self.note.read_text()
+            pid = self.pid_file.read_text()
             for _ in range(2):
                 pid = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0]
             return Path(f"/proc/{pid}") if Path(f"/proc/{pid}/cmdline").read_text().startswith(self.key) else None
@@ -45,26 +45,29 @@ class KeptSandbox:
         return self._sleeper() is not None
 
     def start(self) -> None:
-        if reason := sandbox.obstacle():
+        reason = sandbox.why_unavailable()
+        if reason:
             raise LabError(f"the lab cannot run here: {reason}")
         command = [sys.executable, "-m", "lab", "enter", "bash", "-c", f"exec -a {self.key} sleep infinity"]
         quiet = subprocess.DEVNULL
         process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, cwd="/")
-        self.note.write_text(str(process.pid))
+        self.pid_file.write_text(str(process.pid))
         while not self.is_up:
             if process.poll() is not None:
                 raise LabError("the sandbox did not start: `tests/lab/run true` shows why")
             time.sleep(0.1)
 
     def stop(self) -> None:
-        """Its process 1 then ends all that runs in it."""
-        if sleeper := self._sleeper():
+        """Kill the sleeping command, after which the sandbox's first process ends everything else."""
+        sleeper = self._sleeper()
+        if sleeper:
             os.kill(int(sleeper.name), signal.SIGKILL)
-        self.note.unlink(missing_ok=True)
+        self.pid_file.unlink(missing_ok=True)
         (self.ephemeral / "inventory/lab.json").unlink(missing_ok=True)
 
     def run(self, command: list[str]) -> int:
-        if not (sleeper := self._sleeper()):
+        sleeper = self._sleeper()
+        if not sleeper:
             raise LabError("this scenario's lab is not running: run `molecule destroy`, then `molecule create`")
         variables = dict(entry.partition("=")[::2] for entry in (sleeper / "environ").read_text().split("\0"))
         enter = ["nsenter", "--target", sleeper.name, "--net", "--mount", "--pid", "sh", "-c", JOIN, os.getcwd()]
@@ -74,7 +77,7 @@ class KeptSandbox:
         return (self._sleeper() or Path("/nonexistent")) / "root" / path.relative_to("/")
 
     def hosts(self) -> dict[str, str]:
-        """The addresses of those that were booted, by their names in the inventory."""
+        """Return the addresses of the hosts that were booted, by their names in the inventory."""
         inventory = self._file(hosts.INVENTORY)
         listed = json.loads(inventory.read_text())["lab"]["hosts"] if inventory.exists() else {}
         booted = (
@@ -83,7 +86,7 @@ class KeptSandbox:
         return {name: listed[name]["ansible_host"] for name in booted}
 
     def publish_hosts(self) -> None:
-        """For `molecule login` and `molecule list`, which read the inventory from outside."""
+        """List the hosts for `molecule login` and `molecule list`, which read the inventory from outside."""
         names = {name: {} for name in (CONTROLLER, *self.hosts())}
         (self.ephemeral / "inventory/lab.json").write_text(json.dumps({"all": {"hosts": names}}))
 
@@ -95,9 +98,9 @@ class KeptSandbox:
         return self.run(["ssh", *hosts.SSH_ARGUMENTS.split(), "-i", str(STATE / "key"), f"root@{self.hosts()[host]}"])
 
 
-def _the_users_own() -> list[str]:
+def _inventory_and_credentials_options() -> list[str]:
     options = {"DAY0_INVENTORY": "--inventory=", "DAY0_CREDENTIALS": "--extra-vars=@"}
-    return [f"{option}{path}" for variable, option in options.items() if (path := path_in(variable))]
+    return [f"{option}{path_in(variable)}" for variable, option in options.items() if path_in(variable)]
 
 
 def main(command: list[str]) -> int:
@@ -105,7 +108,7 @@ def main(command: list[str]) -> int:
     if command[0] == "login":
         return lab.login(command[1])
     if os.environ.get("LAB_IMAGES") == "none":
-        return 0 if step == "destroy.yml" else subprocess.call([*command, *_the_users_own()])
+        return 0 if step == "destroy.yml" else subprocess.call([*command, *_inventory_and_credentials_options()])
     if sandbox.inside():
         return subprocess.call(command)
     if step in ("cleanup.yml", "destroy.yml") and not lab.is_up:

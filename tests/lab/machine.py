@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,11 +33,14 @@ env | sed 's/^/LEASE /'
 """
 
 
-class Machine:
+class Machine(ABC):
+    """Anything in the lab that has its own view of the network."""
+
     name: str
 
+    @abstractmethod
     def prefix(self) -> list[object]:
-        raise NotImplementedError
+        """Return the words that make a command run on this machine."""
 
     def run(self, *command: object, **options: Any) -> subprocess.CompletedProcess[str]:
         return run(*self.prefix(), "env", "-i", PATH, *command, **options)
@@ -56,7 +60,7 @@ class Machine:
         wait_for(f"{self.name} to listen", lambda: self.reaches("::1", ports[-1]))
 
     def reaches(self, address: str, port: int, source: str = "") -> bool:
-        """Whether a lab listener at that address answers."""
+        """Return True if a lab listener at that address answers."""
         return self.run("python3", "-Sc", CONNECT, address, port, source, check=False).returncode == 0
 
     def lease(

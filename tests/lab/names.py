@@ -22,7 +22,8 @@ def answer(query: dns.message.Message, zone: dns.zone.Zone) -> dns.message.Messa
     name = question.name
     for _ in range(8):  # aliases
         wildcards = (dns.name.Name((b"*", *name.labels[place:])) for place in range(1, len(name.labels)))
-        if not (node := next(filter(None, map(zone.get_node, (name, *wildcards))), None)):
+        node = next(filter(None, map(zone.get_node, (name, *wildcards))), None)
+        if not node:
             is_a_parent = any(known.is_subdomain(name) for known in zone)
             response.set_rcode(dns.rcode.NOERROR if is_a_parent else dns.rcode.NXDOMAIN)
             break

@@ -21,11 +21,12 @@ UNSHARE = ("unshare", "--net", "--mount", "--pid", "--cgroup", "--fork", "--kill
 TOOLS = ("unshare", "nsenter", "ip", "ssh", "openssl", "mmdebstrap", "systemd-nspawn")
 
 
-def obstacle() -> str | None:
-    """Why the lab cannot run on this machine, if it cannot."""
+def why_unavailable() -> str | None:
+    """Return the reason why the lab cannot run on this machine, or None if it can."""
     if sys.platform != "linux" or os.geteuid() != 0:
         return "it needs root on Linux"
-    if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
+    missing = [tool for tool in TOOLS if not shutil.which(tool)]
+    if missing:
         return f"it needs {', '.join(missing)}"
     trial = run(*UNSHARE, "mount", "-t", "cgroup2", "none", "/mnt", check=False)
     if trial.returncode:
@@ -45,13 +46,14 @@ def require() -> None:
 
 
 def enter(command: list[str]) -> None:
-    if reason := obstacle():
+    reason = why_unavailable()
+    if reason:
         raise LabError(f"the lab cannot run here: {reason}")
     os.execvp(UNSHARE[0], [*UNSHARE, sys.executable, "-m", "lab", "init", *command])
 
 
 def init(command: list[str]) -> int:
-    """Be process 1 of the sandbox: furnish it, run the command and collect orphans."""
+    """Be process 1 of the sandbox: set it up, run the command and collect orphans."""
     if os.getpid() != 1:
         raise LabError("`init` runs only as the first process of a new sandbox")
     run("mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
@@ -76,7 +78,7 @@ def init(command: list[str]) -> int:
 
 
 def _own_resolver() -> None:
-    """Only in the sandbox's mount namespace. It names no server until a test writes one."""
+    """Replace resolv.conf, in the sandbox's mount namespace only. It names no server until a test writes one."""
     RESOLV_CONF.touch()
     target = Path("/etc/resolv.conf").resolve()
     if target.is_relative_to("/run"):  # the sandbox's own, empty one
@@ -86,7 +88,7 @@ def _own_resolver() -> None:
 
 
 def environment(cgroup: Path) -> dict[str, str]:
-    """The caller's environment, less anything that points at a real cloud, proxy or CA."""
+    """Return the caller's environment without anything that points at a real cloud, proxy or CA."""
     outside = ("OS_", "VMWARE_", "PROXMOX_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSH_", "REQUESTS_", "CURL_")
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(outside)}
     return {

@@ -59,7 +59,7 @@ def overlay(image: Path, name: str) -> Path:
 
 
 def shared_root(image: Path, name: str) -> Path:
-    """A root for `chroot` that shares the sandbox's devices, processes and /run."""
+    """Return a root for `chroot` that shares the sandbox's devices, processes and /run."""
     root = STATE / "roots" / name / "root"
     if not root.exists():
         overlay(image, name)
@@ -70,7 +70,7 @@ def shared_root(image: Path, name: str) -> Path:
 
 
 def path_in(variable: str) -> Path | None:
-    """The file that an environment variable names. Molecule is typed at the top of the checkout."""
+    """Return the file that an environment variable names. Molecule is typed at the top of the checkout."""
     path = CHECKOUT / os.path.expanduser(os.environ[variable]) if os.environ.get(variable) else None
     if path and not path.exists():
         raise LabError(f"{variable} names {path}, which does not exist")

@@ -39,12 +39,12 @@ server.serve_forever()
 
 
 def serve_time(machine: Machine, address: str, ahead: int = 0) -> None:
-    """chrony would do, but could not be made wrong."""
+    """Start an SNTP server that is `ahead` seconds fast. chrony is not used, because it cannot be made wrong."""
     machine.detach("python3", "-Sc", SNTP, address, ahead)
 
 
 def serve_images(machine: Machine, address: str) -> None:
-    """Its certificate has many names, so that it fills several packets, as a real chain does."""
+    """Start a registry. Its certificate has many names, so that it fills several packets, as a real chain does."""
     pem = STATE / "registry.pem"
     if not pem.exists():
         names = ",".join(f"DNS:{name}" for name in (*REGISTRIES, *(f"cdn{number:02}.quay.io" for number in range(99))))
@@ -55,9 +55,10 @@ def serve_images(machine: Machine, address: str) -> None:
 
 
 def serve_names(addresses: Iterable[str], records: Iterable[tuple[str, str, str]]) -> None:
-    """On the controller. Each record is a name, a type and a value as a zone file has it."""
+    """Start a resolver on the controller. Each record is a name, a type and a value as a zone file has it."""
     lines = "".join(f"{name}. 60 IN {kind} {value}\n" for name, kind, value in records)
-    (zone := STATE / "world.zone").write_text(lines)
+    zone = STATE / "world.zone"
+    zone.write_text(lines)
     for address in addresses:
         spawn("names", sys.executable, Path(__file__).with_name("names.py"), address, zone)
         wait_for("the world's resolver", lambda address=address: Controller().dig(address, "+tcp", REGISTRIES[0]))

@@ -6,7 +6,7 @@ NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-d
 
 
 def issue(ca_path, name):
-    """Writes the CA's certificate there. Returns the paths of a certificate for that name, and of its key."""
+    """Write a CA's certificate to `ca_path`. Return the paths of a certificate for that name and of its key."""
     ca_key, certificate, key = (ca_path.with_name(file) for file in ("ca.key", "server.pem", "server.key"))
     request = ("openssl", "req", "-x509", "-config", "/dev/null", *NEW_KEY)
     run(

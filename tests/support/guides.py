@@ -16,14 +16,14 @@ PLATFORM_TOOLS = ("pveum", "qm", "openshift-install", "openstack")  # the lab ha
 
 
 class Reader:
-    """Works in `folder`, with the Ansible in `venv`. `secret` goes where the guide has `...`."""
+    """A reader who works in `folder`, with the Ansible in `venv`. `secret` goes where the guide has `...`."""
 
     def __init__(self, guide, folder, venv, secret=""):
         self.text, self.folder, self.secret = (CHECKOUT / "docs" / guide).read_text(), folder, secret
         self.environment = {**os.environ, **PLAIN, **SSH, "PATH": f"{venv}/bin:{os.environ['PATH']}"}
 
     def follow(self):
-        """Returns each run of a playbook."""
+        """Follow the whole guide, and return each run of a playbook."""
         runs = []
         for language, block in re.findall(r"(?s)```(\w+)\n(.*?)```", self.text):
             if language == "yaml":
@@ -33,7 +33,7 @@ class Reader:
         return runs
 
     def finish_install(self, options=""):
-        """A guide's last step: the description moves on, and `provision` is typed again."""
+        """Take a guide's last step: set `phase: running`, and type `provision` again."""
         path = self.folder / "cluster.yml"
         description = yaml.safe_load(path.read_text()) | {"phase": "running"}
         description.pop("manifests", None)
@@ -45,7 +45,8 @@ class Reader:
         if program == "export":
             self.environment |= dict(word.split("=", 1) for word in words)
         elif line.startswith("openshift-install create ignition-configs"):
-            (folder := self.folder / "install").mkdir(exist_ok=True)
+            folder = self.folder / "install"
+            folder.mkdir(exist_ok=True)
             (folder / "metadata.json").write_text('{"clusterName": "ocp", "infraID": "ocp-x7k2p"}')
         elif program not in PLATFORM_TOOLS:
             done = run("bash", "-ec", line, cwd=self.folder, env=self.environment)

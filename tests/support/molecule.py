@@ -17,7 +17,7 @@ class Molecule:
         self.environment = plain | own | {"MOLECULE_EPHEMERAL_DIRECTORY": str(folder / "molecule"), "NO_COLOR": "1"}
 
     def __call__(self, *words, typed=None, succeeds=True):
-        """With `typed`, it has a terminal."""
+        """Run one Molecule command and return its output. With `typed`, it gets a terminal and that input."""
         command = ["molecule", *words, "--scenario-name", self.scenario]
         command = ["script", "-qec", " ".join(command), os.devnull] if typed else command
         streams = {"input": typed or "", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

@@ -1,10 +1,10 @@
-"""Builds the lab for a description, and changes the description only where the lab has no stand-in."""
+"""Builds the lab for a description, and changes the description only where the lab has no substitute for a server."""
 
 from ipaddress import ip_address
 from itertools import zip_longest
 
 from .network import Network
-from .platforms import STAND_INS
+from .platforms import SUBSTITUTES
 from .restating import restated
 
 OTHERS = "other-teams"  # a host that does what others do at the real site
@@ -13,6 +13,8 @@ CLOUDS_OWN = ("openstack", "octavia", "designate")
 
 
 class Match:
+    """A lab that matches one description, with the description as it must be changed to run there."""
+
     def __init__(self, plan, inventory):
         self.plan, self.cluster, self.inventory = plan, plan.cluster, inventory
         self.description, self.network = restated(plan.cluster), Network(plan.cluster)
@@ -20,16 +22,18 @@ class Match:
 
     def build(self):
         cluster, description = self.cluster, self.description
-        for key in (key for key in ("proxy", "mirrors") if description.pop(key, None)):
-            self.notes.append(f"`{key}` has no stand-in, so the nodes fetch their images directly")
+        for key in ("proxy", "mirrors"):
+            if description.pop(key, None):
+                self.notes.append(f"`{key}` has no substitute in the lab, so the nodes fetch their images directly")
         is_a_cloud = cluster.platform_facts.assigns_addresses
         if not is_a_cloud:
             self._complete_nodes()
         self._add_hosts()
         self._replace_providers(is_a_cloud)
-        if stand_in := STAND_INS.get(cluster.platform.provider):
-            self.credentials = stand_in[0](description)
-            self.notes.append(f"{cluster.platform.provider} is {stand_in[1]}")
+        if cluster.platform.provider in SUBSTITUTES:
+            start_platform, explanation = SUBSTITUTES[cluster.platform.provider]
+            self.credentials = start_platform(description)
+            self.notes.append(f"{cluster.platform.provider} is {explanation}")
         if is_a_cloud:
             description.pop("probe", None)
         else:
@@ -37,7 +41,7 @@ class Match:
         self.network.start([r for r in self.plan.records if r.view != "external"], self.groups)
 
     def _complete_nodes(self):
-        """What the real platform would have told."""
+        """Give the nodes the addresses that the real platform would have assigned."""
         needs_macs = self.cluster.has_vms or self.cluster.sections["dhcp"].is_ours
         for number, node in enumerate(self.description.get("nodes", ())):
             if "ip" not in node:
@@ -73,10 +77,12 @@ class Match:
         for name, section in self.cluster.sections.items():
             module = section.descriptor.module
             is_an_api = module and module.runs_on == "controller" and not section.as_files
-            has_stand_in = (name, section.provider) in ON_PROXMOX or (is_a_cloud and section.provider in CLOUDS_OWN)
-            if self.cluster.needs_from_others(name) or (is_an_api and not has_stand_in):
+            has_substitute = (name, section.provider) in ON_PROXMOX or (is_a_cloud and section.provider in CLOUDS_OWN)
+            if self.cluster.needs_from_others(name) or (is_an_api and not has_substitute):
                 self.description[name], what = self._in_place_of(name, section.options, is_a_cloud)
-                self.notes.append(f"`{name}: {section.provider}` has no stand-in, and is not tested: {what}")
+                self.notes.append(
+                    f"`{name}: {section.provider}` has no substitute in the lab, and is not tested: {what}"
+                )
 
     def _in_place_of(self, name, options, is_a_cloud):
         balanced = self.cluster.endpoints.held_by("load_balancer")
@@ -99,13 +105,11 @@ class Match:
             host = self.network.holder_of(balanced[0]) or OTHERS
             self.network.add_host(host, balanced)
             return {"provider": "haproxy", "host": host}, "HAProxy balances"
-        return {
-            "provider": "external",
-            **({"extra": options["extra"]} if "extra" in options else {}),
-        }, "nothing does it"
+        kept = {"extra": options["extra"]} if "extra" in options else {}
+        return {"provider": "external", **kept}, "nothing does it"
 
     def _add_probes(self):
-        """The installer runs on the controller, and stand-ins need a host that is no node."""
+        """Choose a probe host that is not a node, for the simulated nodes. The installer runs on the controller."""
         nodes = {node.host for node in self.cluster.members}
         host = self.cluster.probe_host or next((name for name in self.network.hosts if name not in nodes), "probe")
         host = "probe" if host == "localhost" else host

@@ -30,7 +30,7 @@ class Network:
         self.routers = {entry.cidr: entry.gateway or self.free(entry.cidr) for entry in self.networks.machine}
 
     def free(self, cidr=None):
-        """From the top of a machine network, by default the first of IPv4."""
+        """Take a free address from the top of a machine network, by default of the first IPv4 one."""
         cidr = cidr or next(found for found in self.networks.machine_ranges if found.version == 4)
         pool = self.cluster.sections["dhcp"].options.get("pool", ())
         spans = [*self.networks.service_pools, *([pool] if pool else [])]
@@ -44,13 +44,13 @@ class Network:
         return next((name for name, host in self.hosts.items() if address in host.ips), None)
 
     def add_host(self, name, addresses=(), mac=None):
-        """Or more addresses to it."""
+        """Add a host, or give an existing one more addresses."""
         host = self.hosts.setdefault(name, DescribedHost(len(self.hosts), name, mac))
         unheld = (ip for ip in addresses if not self.holder_of(ip) and ip not in self.routers.values())
         host.ips += list(dict.fromkeys(unheld))
 
     def start(self, records, groups):
-        """`records` are what any resolver that is no host of the lab answers."""
+        """Build the network and boot its hosts. Each resolver that is not a host of the lab serves `records`."""
         run("ip", "link", "add", "lab0", "up", "type", "bridge", "mcast_snooping", "0")
         run("sysctl", "-q", "net.ipv4.ip_forward=1", "net.ipv6.conf.lab0.accept_dad=0")  # the sandbox's own
         for cidr, router in self.routers.items():
@@ -59,7 +59,7 @@ class Network:
             self._place(host)
             host.start()
         self._serve_the_rest(records)
-        self._call_as_the_administrator()
+        self._connect_as_administrator()
         resolver = next(map(str, self.networks.nameservers), WORLD)
         nodes = {node.host for node in self.cluster.members}
         for name, host in self.hosts.items():
@@ -86,7 +86,7 @@ class Network:
             run("ip", "address", "replace", address, "dev", "lab0" if is_inside else "lo")
 
     def _place(self, host):
-        """It gets an address of each family, and a route to any that lies off the machine networks."""
+        """Give a host an address of each family, and route to any of its addresses outside the machine networks."""
         for cidr in {cidr.version: cidr for cidr in reversed(self.networks.machine_ranges)}.values():
             if not any(self.networks.holding(ip) and ip.version == cidr.version for ip in host.ips):
                 host.ips.insert(0, self.free(cidr))
@@ -98,7 +98,7 @@ class Network:
             run("ip", "route", "replace", address, "dev", "lab0")
 
     def _hold(self, addresses):
-        """Returns those that no host has."""
+        """Give the controller those of the addresses that no host has, and return them."""
         ours = [str(ip) for ip in dict.fromkeys(map(ip_address, addresses)) if not self.holder_of(ip)]
         for address in map(ip_address, ours):
             if address not in self.routers.values():
@@ -119,8 +119,8 @@ class Network:
             self.hosts[self.holder_of(address)].wait()
             world.serve_time(self.hosts[self.holder_of(address)], str(address))
 
-    def _call_as_the_administrator(self):
-        """The nodes' firewalls admit SSH only from `networks.admin`."""
+    def _connect_as_administrator(self):
+        """Connect from an address in `networks.admin`, because the nodes' firewalls allow SSH only from there."""
         ranges = [cidr for cidr in self.networks.admin or () if cidr.version == 4]
         for cidr, router in self.routers.items():
             if ranges and cidr.version == 4 and not any(router in admin for admin in ranges):

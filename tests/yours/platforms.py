@@ -1,4 +1,4 @@
-"""Stand-ins for the platforms, with a VM for each node. Each changes the description, and returns the credentials."""
+"""The lab's substitutes for the platforms. Each starts one, changes the description, and returns the credentials."""
 
 import json
 import signal
@@ -11,11 +11,11 @@ from lab.openstack import servers
 from lab.shell import STATE, spawn, wait_for
 from support.proxmox import DirectApi
 
-REQUEST, ANSWER = STATE / "proxmox-wanted.json", STATE / "proxmox.json"
+REQUEST, RESPONSE = STATE / "proxmox-wanted.json", STATE / "proxmox.json"
 
 
 def forget(description, *keys):
-    """Of the nodes and the machine networks: names that only the real platform knows."""
+    """Remove the keys of the nodes and the machine networks that hold names which only the real platform knows."""
     for entry in (*description.get("nodes", ()), *description["networks"]["machine"]):
         for key in keys:
             entry.pop(key, None)
@@ -25,8 +25,8 @@ def for_proxmox(description):
     forget(description, "vm", "nic")
     REQUEST.write_text(json.dumps(description))
     spawn("proxmox", sys.executable, "-m", "yours.platforms")
-    wait_for("the Proxmox double", ANSWER.exists)
-    description["platform"] |= json.loads(ANSWER.read_text())
+    wait_for("the Proxmox double", RESPONSE.exists)
+    description["platform"] |= json.loads(RESPONSE.read_text())
     return {"proxmox": proxmox.TOKEN}
 
 
@@ -35,8 +35,9 @@ def serve_proxmox():
     for vmid, node in enumerate(description.get("nodes", ()), 100):
         double.add_vm(vmid, node["name"], net0=f"virtio={node['mac'].upper()},bridge=vmbr0", **DRIVE)
     DirectApi(double)("PUT", "/cluster/firewall/options", enable=1)
-    (draft := ANSWER.with_suffix(".draft")).write_text(json.dumps(double.platform | {"validate_certs": True}))
-    draft.rename(ANSWER)
+    draft = RESPONSE.with_suffix(".draft")
+    draft.write_text(json.dumps(double.platform | {"validate_certs": True}))
+    draft.rename(RESPONSE)
     signal.pause()
 
 
@@ -66,7 +67,7 @@ def for_openstack(description):
     return {}
 
 
-STAND_INS = {
+SUBSTITUTES = {
     "proxmox": (for_proxmox, "our double of its API, with the datacenter's firewall on. It filters no packets"),
     "vsphere": (for_vsphere, "VMware's simulator, with one datacenter and port group"),
     "openstack": (

@@ -11,8 +11,9 @@ from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import 
 from lab.shell import LabError, path_in, run
 
 
-def their_inventory():
-    if not (path := path_in("DAY0_INVENTORY")):
+def users_inventory():
+    path = path_in("DAY0_INVENTORY")
+    if not path:
         return Inventory()
     listing = json.loads(run("ansible-inventory", "--list", "-i", path).stdout)
     variables = listing.pop("_meta")["hostvars"]
@@ -26,20 +27,21 @@ def their_inventory():
     return Inventory({group: members(group) for group in listing}, lambda host: variables.get(host, {}))
 
 
-def their_description():
-    if not (path := path_in("DAY0_CLUSTER")):
+def users_description():
+    path = path_in("DAY0_CLUSTER")
+    if not path:
         raise LabError("set DAY0_CLUSTER to the path of your description")
     return path
 
 
-def their_platform():
-    """Read without the inventory, which could be a plugin that calls a real server."""
-    plan, _ = read_plan(their_description(), Path.cwd(), Inventory(), NO_SECRETS)
+def users_platform():
+    """Return the platform's name without reading the inventory, which could be a plugin that calls a real server."""
+    plan, _ = read_plan(users_description(), Path.cwd(), Inventory(), NO_SECRETS)
     return plan and plan.cluster.platform.provider
 
 
-def their_plan(inventory):
-    path = their_description()
+def users_plan(inventory):
+    path = users_description()
     try:
         return sound_plan(path, Path.cwd(), inventory, NO_SECRETS)
     except Unsound as error:
@@ -47,9 +49,10 @@ def their_plan(inventory):
 
 
 def plain(value):
-    """As JSON has it, without what is unset."""
+    """Return a value as JSON holds it, without what is unset."""
     if isinstance(value, dict):
-        return {key: inner for key, given in value.items() if (inner := plain(given)) not in (None, [], {})}
+        converted = {key: plain(given) for key, given in value.items()}
+        return {key: inner for key, inner in converted.items() if inner not in (None, [], {})}
     if type(value) in (list, tuple, frozenset):
         return list(map(plain, value))
     return value if value is None or isinstance(value, int) else str(value)
@@ -64,7 +67,7 @@ def nested(options):
 
 
 def restated(cluster):
-    """It leaves out what reaches into a real install: `manifests`, `assisted` and `infra_id`."""
+    """Return a cluster as a description, without `manifests`, `assisted` and `infra_id`, which touch a real install."""
     networks, ends = asdict(cluster.networks), asdict(cluster.endpoints)
     del networks["gateways"]
     ends = {key: value for key, value in ends.items() if value != "node"}

@@ -21,7 +21,7 @@ NODES = 50
 Values = dict[str, Any]
 
 
-def contest(
+def compare_with_peer(
     peer: str,
     description: Values,
     secrets: Values,
@@ -29,18 +29,18 @@ def contest(
     read_back: Callable[[], Values],
     reset: Callable[[], object] = int,
 ) -> Iterator[str]:
-    """`read_back` gives the peer its variables, and must find the same after the peer's run as after ours."""
-    mine = [ours("provision", description, "--skip-tags=verify", secrets=secrets, count=count) for _ in range(2)]
-    if "changed=1" not in mine[0].output or "changed=0" not in mine[1].output:
+    """Time both. `read_back` gives the peer its variables, and must find the same after its run as after ours."""
+    by_us = [ours("provision", description, "--skip-tags=verify", secrets=secrets, count=count) for _ in range(2)]
+    if "changed=1" not in by_us[0].output or "changed=0" not in by_us[1].output:
         raise LabError("our first run must make changes, and our second none")
     made = read_back()
     ours("teardown", description, secrets=secrets)
     variables = {"described": description, "secrets": secrets, **made}
     reset()  # of what a teardown leaves
-    theirs = [timed(Path(__file__).with_name("peers") / peer, variables, count=count) for _ in range(2)]
+    by_peer = [timed(Path(__file__).with_name("peers") / peer, variables, count=count) for _ in range(2)]
     if read_back() != made:
         raise LabError(f"{peer} did not do the same work")
-    for title, us, them in zip(("first run", "nothing to do"), mine, theirs, strict=True):
+    for title, us, them in zip(("first run", "nothing to do"), by_us, by_peer, strict=True):
         each = (f"{run.seconds:.1f} s, {run.requests} requests" for run in (us, them))
         yield f"{title} | {' | '.join(each)} | {them.seconds / us.seconds:.1f}x"
 
@@ -74,7 +74,7 @@ def openstack() -> Iterator[str]:
         return sum(len(servers.access_log(service).read_text().splitlines()) for service in ("keystone", "neutron"))
 
     description = sized(NODES, platform={"type": "openstack", "cloud": "member"}, security_groups=None, dhcp=None)
-    return contest("openstack.yml", description, {}, count, read_back)
+    return compare_with_peer("openstack.yml", description, {}, count, read_back)
 
 
 def vsphere() -> Iterator[str]:
@@ -95,7 +95,9 @@ def vsphere() -> Iterator[str]:
         found = {name: simulator.settings(name) for name in first_macs}
         return {"vms": {name: {key: found[name].get(key) for key in wanted} for name in found}, "label": label}
 
-    yield from contest("vsphere.yml", description, {"vsphere": vcenter.CREDENTIALS}, simulator.calls, read_back, reset)
+    yield from compare_with_peer(
+        "vsphere.yml", description, {"vsphere": vcenter.CREDENTIALS}, simulator.calls, read_back, reset
+    )
     simulator.stop()
 
 
@@ -134,7 +136,7 @@ def proxmox() -> Iterator[str]:
         }
 
     login = {"proxmox": {"user": "day0@pve", "password": PASSWORD}}
-    yield from contest("proxmox.yml", description, login, lambda: len(proxy.calls), read_back)
+    yield from compare_with_peer("proxmox.yml", description, login, lambda: len(proxy.calls), read_back)
     proxy.close()
     fake.close()
 
@@ -149,5 +151,7 @@ def dynamic_updates() -> Iterator[str]:
         return {"records": [r | {"value": host.dig(host.ip, r["name"], r["type"])} for r in planned]}
 
     description = sized(NODES, dns={"provider": "rfc2136", "address": "127.0.0.1", "port": proxy.port})
-    yield from contest("dns.yml", description, {"rfc2136": name_servers.TSIG}, lambda: len(proxy.calls), read_back)
+    yield from compare_with_peer(
+        "dns.yml", description, {"rfc2136": name_servers.TSIG}, lambda: len(proxy.calls), read_back
+    )
     proxy.close()

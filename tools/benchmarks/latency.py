@@ -25,8 +25,8 @@ Values = dict[str, Any]
 
 
 def api_latency() -> Iterator[str]:
-    """Each row has the providers, the plain and the delayed time, the requests, and the ratio of the times."""
-    for platform in (on_proxmox, on_vmware, on_routers, on_assisted, on_name_servers, on_openstack):
+    """Yield rows with the providers, the plain and the delayed time, the requests, and the ratio of the times."""
+    for platform in (on_proxmox, on_vmware, on_routers, on_assisted, on_dns_servers, on_openstack):
         yield from platform()
 
 
@@ -58,7 +58,7 @@ def through(proxy: Proxy) -> Values:
 
 
 def on_proxmox() -> Iterator[str]:
-    """Each row adds a module to the run."""
+    """Measure three runs, each with one more module."""
     with closing(proxmox.Proxmox(9).start()) as server, closing(Proxy(server.url)) as proxy:
         description = sized(NODES, platform=server.platform | {"port": proxy.port})
         for vmid, node in enumerate(description["nodes"], 100):
@@ -104,7 +104,7 @@ def on_assisted() -> Iterator[str]:
         yield measure("Assisted Installer", description, {"assisted": {"token": assisted.TOKEN}}, proxy)
 
 
-def on_name_servers() -> Iterator[str]:
+def on_dns_servers() -> Iterator[str]:
     name_servers.run_bind(*hosts.start(["services"]))
     with closing(Proxy("dns://10.0.0.2")) as proxy:
         description = sized(NODES, dns={"provider": "rfc2136", "address": "127.0.0.1", "port": proxy.port})
@@ -119,7 +119,7 @@ def on_name_servers() -> Iterator[str]:
 
 
 def on_openstack() -> Iterator[str]:
-    """Signing in at Keystone, once for each module, is not delayed."""
+    """Measure Neutron and Designate. Signing in at Keystone, once for each module, is not delayed."""
     servers.start()
     network = cloud.connect().network
     site = network.create_network(name="site")

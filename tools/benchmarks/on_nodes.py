@@ -33,7 +33,7 @@ def side_by_side() -> Iterator[str]:
 
 
 def _boot(count: int) -> list[hosts.Host]:
-    """Each start of a node's Python takes 2 s more, which stands for a slow link and a slow machine."""
+    """Boot nodes on which each start of Python takes 2 s more, to simulate a slow link and a slow machine."""
     nodes = hosts.start(list(hosts.CROWD)[:count])
     for node in nodes:
         node.install("nftables")

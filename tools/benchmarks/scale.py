@@ -16,7 +16,7 @@ LARGE = {"machine": "10.0.0.0/20", "pod": {"cidr": "10.128.0.0/12", "host_prefix
 
 
 def medians(*runs: Callable[[], Timed], rounds: int = 5) -> list[Timed]:
-    """The runs take turns, so that a slow spell of the machine falls on all of them."""
+    """Return the median of each run. The runs take turns, so that a slow spell of the machine affects all of them."""
     timings = [[run() for run in runs] for _ in range(rounds)]
     return [sorted(column)[rounds // 2] for column in zip(*timings, strict=True)]
 
@@ -49,7 +49,7 @@ def provisioning() -> Iterator[str]:
 
 
 def verifying() -> Iterator[str]:
-    """One host has every address that the description names, and drops all that it is sent."""
+    """Time `verify` when one host has every address that the description names, and drops all that it is sent."""
     (host,) = hosts.start(["services"])
     description = cluster(
         workers=3, networks={"ntp": host.ip}, dhcp="external", dns="external", load_balancer="external"
@@ -63,7 +63,7 @@ def verifying() -> Iterator[str]:
 
 
 def rehearsing() -> Iterator[str]:
-    """From the services host of a healthy site."""
+    """Time `rehearse` from the services host of a healthy site."""
     site = handmade.Site()
     many = [*handmade.NODES, *(node(f"more{index}", "worker", 100 + index) for index in range(54))]
     for nodes, timing in (

@@ -47,7 +47,7 @@ def ours(command: str, description: dict[str, Any], *options: object, secrets: o
 
 
 def sized(count: int, **keys: Any) -> dict[str, Any]:
-    """Three masters, and workers for the rest."""
+    """Return a description with that many nodes, of which three are masters."""
     nodes = [
         {
             "name": f"node{number}",

@@ -47,7 +47,7 @@ def test_names_resolve():
     )
 
 
-def test_a_node_gets_its_address_and_a_stranger_gets_none(outsider):
+def test_node_gets_its_address_and_an_unknown_machine_gets_none(outsider):
     lease = NODES["worker2"].lease()
     assert (lease["ip"], lease["hostname"], lease["router"], lease["dns"]) == (
         "10.0.0.22",
@@ -79,10 +79,10 @@ def test_a_pod_has_egress_only_with_the_sysctls_role_and_keeps_it_across_a_reboo
     assert not outsider.reaches(worker.ip, 10250)
 
 
-def test_verify_finds_no_fault_once_the_api_is_up(tmp_path):
+def test_verify_finds_no_error_once_the_api_is_up(tmp_path):
     hosts.use_resolver("10.0.0.2", *NODES.values())
     serve_api(NODES["master0"], "master0")
-    wait_for("the balancer to notice", lambda: who_answers("10.0.0.2"))
+    wait_for("the load balancer to notice", lambda: who_answers("10.0.0.2"))
     played = play("verify", tmp_path, "-i", hosts.INVENTORY, "-e", f"day0_cluster={CLUSTER}")
     acceptance.assert_ready(played, "load_balancer.readyz", "security_groups.between_nodes", "dns.registry")
     NODES["master0"].reboot()  # or the teardown would be refused

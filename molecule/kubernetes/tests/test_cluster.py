@@ -60,7 +60,7 @@ def inspect(host):
 
 
 def in_pod(on, script):
-    """What it printed. Debian's busybox crashes on `wget -T`, so `timeout` ends it."""
+    """Run a script in a pod, and return its output. Debian's busybox crashes on `wget -T`, so `timeout` ends it."""
     return kubectl("exec", on.name, "--", "timeout", "8", "sh", "-c", script, check=False).stdout
 
 
@@ -85,7 +85,7 @@ def test_the_rehearsal_called_the_network_ready(rehearsed):
     assert rehearsed.report["verdict"] == "ready"
 
 
-def test_the_nodes_took_our_leases_and_joined_through_the_balancer():
+def test_the_nodes_took_our_leases_and_joined_through_the_load_balancer():
     addresses = field("nodes", '.items[*].status.addresses[?(@.type=="InternalIP")].address')
     assert addresses.split() == [each.ip for each in AT_FIRST]
     for each in AT_FIRST:
@@ -96,7 +96,7 @@ def test_the_nodes_took_our_leases_and_joined_through_the_balancer():
 
 
 @pytest.mark.parametrize("on", AT_FIRST, ids=lambda each: each.name)
-def test_logs_and_exec(on):
+def test_logs_and_exec_reach_each_node(on):
     assert logs(on).stdout == f"{on.name} is up\n"
     assert in_pod(on, "hostname") == f"{on.name}\n"
 
@@ -116,12 +116,12 @@ def test_a_pod_reaches_what_monitoring_reads_on_another_node(port):
     assert "HTTP/1." in in_pod(WORKER0, f"exec wget -SqO- http://{MASTER1.ip}:{port}/healthz 2>&1")
 
 
-def test_a_node_port_answers_the_nodes_and_no_stranger():
+def test_a_node_port_answers_the_nodes_and_no_outsider():
     url = f"http://{WORKER0.ip}:{field('service/master1', '.spec.ports[0].nodePort')}/name"
     assert inspect(MASTER0).check_output("curl --silent --max-time 20 %s", url) == "master1"
-    stranger = hosts.plug("stranger", "10.0.0.99/24")
-    assert stranger.reaches(hosts.GATEWAY, 8080)
-    assert stranger.run("curl", "--silent", "--max-time", "3", url, check=False).stdout == ""
+    outsider = hosts.plug("outsider", "10.0.0.99/24")
+    assert outsider.reaches(hosts.GATEWAY, 8080)
+    assert outsider.run("curl", "--silent", "--max-time", "3", url, check=False).stdout == ""
 
 
 def test_a_second_provision_changes_nothing(run):
@@ -148,7 +148,7 @@ def test_a_worker_can_be_added(description, run):
     assert_nothing_was_dropped(NODES)
 
 
-def test_verify_finds_no_fault_on_the_healthy_cluster(run):
+def test_verify_finds_no_error_on_the_healthy_cluster(run):
     verified = run("verify")
     assert verified.report["verdict"] == "ready", verified.output
     acceptance.assert_ready(verified, "load_balancer.readyz", "security_groups.between_nodes", "sysctls.live")
@@ -176,7 +176,7 @@ def take_away(host, protocol, port, sender=""):
         host.run("firewall-cmd", f"--zone={zone}", *(f"--remove-rich-rule={rule}" for rule in found))
 
 
-def test_three_faults_hurt_the_cluster_and_verify_names_each_and_provision_repairs_them(run):
+def test_three_breakages_hurt_the_cluster_and_verify_names_each_and_provision_repairs_them(run):
     take_away(WORKER0, "tcp", 10250, sender="control_plane")
     WORKER0.sh("systemctl restart kubelet")  # or the API servers would use the connections that they have
     MASTER1.sh("sysctl --write net.ipv4.ip_forward=0")

@@ -45,7 +45,7 @@ def test_names_resolve_both_ways(server, name, address):
     assert Controller().dig(server, "-x", address) == [f"{name}.example.com."]
 
 
-def test_firewalld_admits_the_master_and_not_an_outsider():
+def test_firewalld_allows_the_master_and_not_an_outsider():
     assert inspect("worker0").service("firewalld").is_running
     assert MASTER.reaches(WORKER.ip, 10250)
     assert not hosts.plug("outsider", "10.0.0.99/24").reaches(WORKER.ip, 10250)
@@ -63,7 +63,8 @@ def test_a_reload_drops_no_connection(tmp_path):
 
     def connect():
         try:
-            return echoes(connection := socket.create_connection((VIP, 80), 2)) and connection
+            connection = socket.create_connection((VIP, 80), 2)
+            return echoes(connection) and connection
         except OSError:
             return None
 

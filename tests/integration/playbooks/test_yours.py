@@ -40,9 +40,9 @@ def yours(tmp_path):
     molecule("destroy")
 
 
-def test_one_command_at_a_time_on_a_site_with_its_own_addresses(yours, tmp_path):
+def test_each_molecule_command_works_on_a_site_with_its_own_addresses(yours, tmp_path):
     (tmp_path / "cluster.yml").write_text(json.dumps(SITE))
-    assert "`dhcp: pfsense` has no stand-in, and is not tested" in yours("create")
+    assert "`dhcp: pfsense` has no substitute in the lab, and is not tested" in yours("create")
     yours("converge")
     assert {change["host"] for change in yours.report("provision")["changes"]} == {"ns1.corp.example", "other-teams"}
     shown = yours("login", "--host", "ns1", typed="hostname; dig +short @172.20.8.53 api.prod.corp.example; exit\n")
@@ -57,7 +57,7 @@ def test_one_command_at_a_time_on_a_site_with_its_own_addresses(yours, tmp_path)
 
 
 @pytest.mark.slow
-def test_a_cloud_with_a_name_server_on_its_network(yours, tmp_path):
+def test_cloud_with_a_dns_server_on_its_network_is_provisioned_and_torn_down(yours, tmp_path):
     on_a_cloud = {
         "platform": {"type": "openstack", "cloud": "theirs", "network": "theirs"},
         "endpoints": SITE["endpoints"] | {"managed_by": "cluster"},
@@ -71,7 +71,7 @@ def test_a_cloud_with_a_name_server_on_its_network(yours, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("example", ["plain-hosts", "proxmox", "vsphere", "openstack"])
-def test_each_example(yours, example):
+def test_each_example_passes_the_scenario(yours, example):
     yours.environment["DAY0_CLUSTER"] = str(CHECKOUT / f"examples/{example}.yml")
     yours("test")
     assert yours.report("rehearse")["verdict"] in ("ready", "unproven")

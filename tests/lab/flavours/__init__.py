@@ -17,15 +17,18 @@ exec /usr/lib/kea/kea-dhcp4 "$@"
 
 
 def as_el(host: Host, release: int = 9, *, epel: bool = False) -> Host:
-    """It has `dnf` and no `apt-get`, EL's stock files and units, and what its SELinux policy was seen to forbid."""
+    """Give a host `dnf` in place of `apt-get`, EL's stock files and units, and two limits of its SELinux policy."""
     shutil.copytree(HERE / "el", host.root, dirs_exist_ok=True)
     shutil.copytree(HERE / "packages", host.root / "srv/el", dirs_exist_ok=True)
     host.sh("mv /usr/bin/apt-get /srv/el; rm /etc/debian_version /etc/os-release; systemctl daemon-reload")
     host.write("/etc/os-release", f'ID="rhel"\nID_LIKE="fedora"\nVERSION_ID="{release}.0"\n')
-    lacking = ["dhcp-server"] if release == 10 else [] if epel else ["kea"]
-    host.run("rm", "-rf", *(f"/srv/el/{name}" for name in lacking))
+    if release == 10:
+        host.run("rm", "-rf", "/srv/el/dhcp-server")
+    elif not epel:
+        host.run("rm", "-rf", "/srv/el/kea")
     if release == 9:
-        (folder := host.root / "srv/el/dnsmasq/usr/sbin").mkdir()
+        folder = host.root / "srv/el/dnsmasq/usr/sbin"
+        folder.mkdir()
         shutil.copy(images.OLD_DNSMASQ.require() / "usr/sbin/dnsmasq", folder)
     else:
         host.sh("sed -i '/^bind-interfaces/d; s/^interface=lo/local-service=host/' /srv/el/dnsmasq/etc/dnsmasq.conf")
@@ -33,7 +36,7 @@ def as_el(host: Host, release: int = 9, *, epel: bool = False) -> Host:
 
 
 def as_ubuntu_2204(host: Host) -> Host:
-    """Its Kea says that it is 2.0, and refuses the keys that 2.2 brought."""
+    """Give a host Ubuntu's os-release, and a Kea that says that it is 2.0 and refuses the keys of 2.2."""
     host.sh("rm /etc/os-release; mkdir -p /usr/lib/kea")
     host.write("/etc/os-release", 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="22.04"\nUBUNTU_CODENAME=jammy\n')
     host.run("dpkg-divert", "--no-rename", "--divert", "/usr/lib/kea/kea-dhcp4", "/usr/sbin/kea-dhcp4")

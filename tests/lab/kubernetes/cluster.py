@@ -55,7 +55,7 @@ def _join_the_overlay(node: Node) -> None:
 
 
 def serve_from(nodes: Sequence[Node]) -> None:
-    """On each node a pod and a Service, both named after it. The pod serves its name, and a file of many packets."""
+    """Start a pod and a Service on each node, named after it. The pod serves its name, and a file of many packets."""
     items = [item for node in nodes for item in (_pod(node.name), _service(node.name))]
     kubectl("create", "--filename=-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
     kubectl("wait", "--for=condition=Ready", "nodes,pods", "--all", "--all-namespaces", "--timeout=300s")

@@ -28,12 +28,12 @@ def start_counting(node: Host, peers: Iterable[Host]) -> None:
 
 
 def arrived(node: Host) -> Counter[str]:
-    """Packets that belong to no established connection, as `udp/8472 from 10.0.0.10`."""
+    """Count the packets that belong to no established connection, as `udp/8472 from 10.0.0.10`."""
     return _counted(node, "arrived")
 
 
 def dropped(node: Host) -> Counter[str]:
-    """Arrivals are read first, so a packet that comes between the two readings is not taken for a drop."""
+    """Count the dropped packets. Arrivals are read first, so that a packet between the readings is not counted."""
     return arrived(node) - _counted(node, "passed")
 
 

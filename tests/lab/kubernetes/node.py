@@ -36,7 +36,7 @@ class Node(Host):
             f"--bind-ro={images.KUBERNETES.require() / FOLDER}:/{FOLDER}",
         ]
 
-    def furnish(self) -> None:
+    def install_programs(self) -> None:
         shutil.copytree(Path(__file__).with_name("etc"), self.root / "etc", dirs_exist_ok=True)
         self.write("/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n")
         self.install("iptables", "nftables")
@@ -60,5 +60,5 @@ def start(names: Iterable[str]) -> list[Node]:
         node.start()
     for node in nodes:
         node.wait()
-        node.furnish()
+        node.install_programs()
     return nodes

@@ -27,7 +27,7 @@ def create(node: Node, subnet: str) -> None:
 
 
 def connect(subnets: Mapping[str, str]) -> None:
-    """Each node with every other, given the pods' subnet of each by its name."""
+    """Connect each node with every other, given the pods' subnet of each by its name."""
     for node in map(Node, subnets):
         for peer, subnet in ((Node(name), subnet) for name, subnet in subnets.items() if name != node.name):
             node.sh(

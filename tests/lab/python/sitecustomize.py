@@ -12,7 +12,7 @@ COMPILED = os.path.join(sys.pycache_prefix or "/var/cache", "compiled")
 
 
 def compile_once(source, filename, mode, **options):
-    """For the two importers that store no bytecode: that of a module's payload, and that of collections."""
+    """Compile through a cache, for the importers of a module's payload and of collections, which keep no bytecode."""
     from importlib.util import source_hash  # which differs between versions of Python
 
     path = f"{COMPILED}/{source_hash(source.encode() if isinstance(source, str) else source).hex()}.pyc"
@@ -42,13 +42,14 @@ def keep_bytecode(module):
 
 
 def remember_introspection(module):
-    """firewalld would describe its D-Bus objects anew to each `firewall-cmd`, which is most of its work."""
+    """Cache how firewalld describes its D-Bus objects, which is most of its work for each `firewall-cmd`."""
 
     def remembering(describe):
         known = {}
 
         def described(subject, xml, interface, *more):
-            if (key := (type(subject), xml, interface)) not in known:
+            key = (type(subject), xml, interface)
+            if key not in known:
                 known[key] = describe(subject, xml, interface, *more)
             return known[key]
 
