@@ -19,14 +19,14 @@ from .endpoints import assemble_endpoints, at_first_master, without_needless_bal
 from .failure_domains import assemble_platform
 from .model import (
     Cluster,
+    ClusterProxy,
     ExtraFlow,
     ExtraRecord,
-    Installer,
+    InstallerSettings,
     MachineNetwork,
     Networks,
     Node,
     PodNetwork,
-    Proxy,
     Section,
 )
 from .nodes import assemble_nodes
@@ -72,9 +72,9 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         rendezvous_ip=get("rendezvous_ip"),
         infra_id=get("known_infra_id"),
         awaits_infra_id=bool(get("infra_id")) and not get("known_infra_id"),
-        proxy=Proxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
+        proxy=ClusterProxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
-        platform=assemble_platform(platform, settings, findings),
+        platform=assemble_platform(platform, networks, settings, findings),
         sections={},
         ssh_ports=get("networks.ssh_port", ()),
         probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
@@ -83,7 +83,7 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
         extra_flows=tuple(ExtraFlow(entry.place, **entry) for entry in get("extra_flows", ()) if entry.is_sound),
         extra_records=tuple(ExtraRecord(entry.place, **entry) for entry in get("extra_records", ())),
-        installer=Installer(
+        installer=InstallerSettings(
             platform=get("installer_platform"),
             machine=get("installer_machine", ()),
             replicas=get("replicas", {}),
@@ -234,7 +234,9 @@ def _sections(
         as_files = _comes_as_files(spec_of(name, provider), options.get("delivery"), cluster, inventory)
         addresses = _addresses_of_hosts(options.get("host"), cluster, inventory)
         hosts = inventory.hosts(options.get("host", ""))
-        sections[name] = Section(name, provider, options, hosts, addresses, as_files, is_stated)
+        sections[name] = Section(
+            name, provider, options, hosts, addresses, as_files, is_stated, spec_of(name, provider).capabilities
+        )
     return sections
 
 

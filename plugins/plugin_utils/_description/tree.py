@@ -6,32 +6,14 @@ Every scalar stays text, so YAML cannot turn a MAC into a number or 4.20 into 4.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...module_utils._core.findings import FindingError
+from .._model.place import Place as Place  # TEMPORARY
+from .._model.place import is_showable as is_showable  # TEMPORARY
 
 DEEPEST = 50
 MOST_VALUES = 1_000_000
-
-
-class Place(NamedTuple):
-    file: str
-    line: int | None = None
-    key: str = ""
-
-    def __str__(self) -> str:
-        return self.file + (f" line {self.line}" if self.line else "") + (f" ({self.key})" if self.key else "")
-
-    def below(self, key: str | int, line: int | None = None) -> Place:
-        if isinstance(key, int):
-            return Place(self.file, line, f"{self.key}[{key}]")
-        shown = key if is_showable(key) else "?"
-        return Place(self.file, line, f"{self.key}.{shown}" if self.key else shown)
-
-
-def is_showable(key: str) -> bool:
-    """Whether this looks like a key, and not like a secret pasted in the wrong place."""
-    return len(key) <= 40 and key.replace("-", "_").replace(".", "_").isidentifier()
 
 
 class Text(str):

@@ -6,73 +6,34 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from ipaddress import (
-    IPv4Address,
-    IPv4Network,
-    IPv6Address,
-    IPv6Network,
     ip_address,
     ip_interface,
-    summarize_address_range,
 )
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...module_utils._core.addresses import split_api_address
+from ...module_utils._core.findings import FindingError, fault
 from ...module_utils._core.protocols import NUMBERS, protocol_name
 from .._catalog.cnis import catalogue_name
+from .._model.addresses import Address as Address  # TEMPORARY
+from .._model.addresses import Network as Network  # TEMPORARY
+from .._model.addresses import Server as Server  # TEMPORARY
+from .._model.addresses import Span as Span  # TEMPORARY
 from .tree import Text, text
 
-Address = IPv4Address | IPv6Address
-Network = IPv4Network | IPv6Network
-MOST_IN_A_SPAN = 256
 LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 
 
-class Invalid(Exception):
+class Invalid(FindingError):
     """`usable` is what was probably meant, so that the other checks can still run."""
 
     def __init__(self, message: str, fix: str, usable: object = None, check: str = "input.value") -> None:
-        super().__init__(message)
+        super().__init__(fault(check, "", message, fix))  # TEMPORARY
         self.message, self.fix, self.usable, self.check = message, fix, usable, check
 
 
 class Odd(Invalid):
     """Usable as it is, but worth a warning."""
-
-
-class Server(NamedTuple):
-    host: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-class Span(NamedTuple):
-    """The addresses from one to another."""
-
-    first: Address
-    last: Address
-
-    def __str__(self) -> str:
-        return str(self.ranges[0]) if len(self.ranges) == 1 else f"{self.first}-{self.last}"
-
-    @property
-    def ranges(self) -> list[Network]:
-        return list(summarize_address_range(self.first, self.last))
-
-    @property
-    def addresses(self) -> list[Address]:
-        """Empty where there are too many to deal with one by one."""
-        size = int(self.last) - int(self.first) + 1
-        return [self.first + offset for offset in range(size)] if size <= MOST_IN_A_SPAN else []
-
-    def holds(self, address: Address) -> bool:
-        return self.overlaps(Span(address, address))
-
-    def overlaps(self, other: Span) -> bool:
-        is_same_family = self.first.version == other.first.version
-        return is_same_family and int(self.first) <= int(other.last) and int(other.first) <= int(self.last)
 
 
 def _shown(value: str) -> str:
