@@ -1,10 +1,23 @@
-"""Options that several modules share. plugins/doc_fragments describes them."""
+"""TEMPORARY: this whole file. Options are defined in the files named options.py."""
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 from .._dhcp.firmware import FIRMWARES
+from .._dhcp.options import DhcpArguments as DhcpArguments  # TEMPORARY
+from .._dhcp.options import DhcpServerArguments as DhcpServerArguments  # TEMPORARY
+from .._dhcp.options import ReservationArgument as ReservationArgument  # TEMPORARY
+from .._dns.options import RecordArgument as RecordArgument  # TEMPORARY
+from .._dns.options import RecordsArguments as RecordsArguments  # TEMPORARY
+from .._dns.options import ResolverArguments as ResolverArguments  # TEMPORARY
+from .._host.options import NodeFirewallArguments as NodeFirewallArguments  # TEMPORARY
+from .options import CommonOptions as CommonOptions  # TEMPORARY
+from .options import RuleArgument as RuleArgument  # TEMPORARY
+from .options import SubnetArgument as SubnetArgument  # TEMPORARY
+from .options import VmArgument as VmArgument  # TEMPORARY
+
+CommonArguments = CommonOptions  # TEMPORARY
 
 
 def text(**more: Any) -> dict[str, Any]:
@@ -83,90 +96,3 @@ DHCP = {
     "boot_file": text(),
 }
 DHCP_SERVER = {**DHCP, "boot_files": {"type": "dict", "options": {name: text() for name in FIRMWARES}}}
-
-
-# The same options as types, for the controller that builds them and the providers that read them.
-
-
-class CommonArguments(TypedDict):
-    cluster: str
-    state: Literal["present", "absent"]
-    force: bool
-    purge: bool
-    roles: dict[str, str]
-
-
-class VmArgument(TypedDict):
-    name: str
-    role: str | None
-    vm: str | None
-    nic: str | None
-    mac: str | None
-    addresses: list[str]
-
-
-class RuleArgument(TypedDict):
-    protocol: str
-    ports: list[int] | None
-    sources: list[str]
-    destinations: list[str]
-    reason: str
-
-
-class NodeFirewallArguments(TypedDict):
-    rules: list[RuleArgument]
-    role: str | None
-    etcd: bool
-    members: dict[str, list[str]]
-    networks: list[str]
-    pod_networks: list[str]
-    admin_is_known: bool
-    filter_forwarded: bool
-    filter_routed: bool
-
-
-class RecordArgument(TypedDict):
-    name: str
-    type: str
-    value: str | None
-    optional: bool
-
-
-class RecordsArguments(TypedDict):
-    records: list[RecordArgument]
-    ttl: int
-
-
-class ResolverArguments(RecordsArguments):
-    networks: list[str]
-    clients: list[str]
-    addresses: list[str]
-    forwarders: list[str]
-
-
-class SubnetArgument(TypedDict):
-    cidr: str
-    gateway: str | None
-
-
-class ReservationArgument(TypedDict):
-    name: str
-    mac: str | None
-    addresses: list[str]
-
-
-class DhcpArguments(TypedDict):
-    subnets: list[SubnetArgument]
-    reservations: list[ReservationArgument]
-    interface: str | None
-    nameservers: list[str]
-    search: list[str]
-    ntp: list[str]
-    mtu: int | None
-    pool: list[str]
-    next_server: str | None
-    boot_file: str | None
-
-
-class DhcpServerArguments(DhcpArguments):
-    boot_files: dict[str, str | None] | None

@@ -1,4 +1,4 @@
-"""Calls a provider with options that no AnsibleModule has checked."""
+"""Makes a provider from options that no AnsibleModule has validated."""
 
 from __future__ import annotations
 
@@ -7,21 +7,31 @@ from collections.abc import Mapping
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .findings import FindingError, format_list
+from .checks import credentials
+from .findings import FindingError
 from .provider import Provider
 
+OPTION_NAME = re.compile("[a-z_]{1,24}")  # any other key may be a secret that was typed in the wrong place
 
-def make_provider(module: str, kind: type[Provider], arguments: Mapping[str, object], **more: object) -> Provider:
-    """The plan's values are valid, so only credentials can be at fault. Those are never quoted."""
+
+def make_provider(
+    module: str, provider_class: type[Provider], arguments: Mapping[str, object], **extra_params: object
+) -> Provider:
+    """Validate the arguments, fill in their defaults, and return a provider that has them and `extra_params`.
+
+    The values that come from the plan are valid, so an error can only be in the credentials. Ansible's own messages
+    would quote those, so they are not used.
+    """
+    spec = provider_class.arguments
     given = {key: value for key, value in arguments.items() if value is not None}
-    checked = ArgumentSpecValidator(kind.arguments).validate(given)
-    if not checked.error_messages:
-        return kind({**checked.validated_parameters, **more})
-    missing = [name for name, spec in kind.arguments.items() if spec.get("required") and name not in given]
-    strangers = [f"`{name}`" for name in given if name not in kind.arguments and re.fullmatch("[a-z_]{1,24}", name)]
-    message = (
-        f"it lacks {format_list(missing)}" if missing else "it has a key or a value that this provider does not take"
-    )
-    message = f"this provider takes no {format_list(strangers)}" if strangers else message
-    fix = f"write it as under Credentials in docs/running.md, or in `ansible-doc day0.network.{module}`"
-    raise FindingError("platform.credentials", f"day0_credentials for {module}", message, fix)
+    validation = ArgumentSpecValidator(spec).validate(given)
+    if not validation.error_messages:
+        return provider_class({**validation.validated_parameters, **extra_params})
+
+    unknown = [name for name in given if name not in spec and OPTION_NAME.fullmatch(name)]
+    if unknown:
+        raise FindingError(credentials.UNKNOWN_KEYS.about(module, keys=unknown))
+    missing = [name for name, option in spec.items() if option.get("required") and name not in given]
+    if missing:
+        raise FindingError(credentials.MISSING_KEYS.about(module, keys=missing))
+    raise FindingError(credentials.INVALID.about(module))

@@ -9,6 +9,7 @@ from .reconcile import reconcile
 
 
 def run_module(provider: type[Provider]) -> None:
+    """Reconcile with the options that Ansible has passed, and exit with the result."""
     module = AnsibleModule(argument_spec=dict(provider.arguments), supports_check_mode=True)
     result = reconcile(provider(module.params), module.check_mode)
     errors = [finding for finding in result["findings"] if finding["status"] == "fail"]

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 from . import roles
+from .argument_spec import argument_spec
 from .changes import AnyItem, Changes
 from .checks import common
 from .dependencies import Dependency
@@ -26,7 +27,7 @@ class Provider(ABC):
     """
 
     section: ClassVar[str]
-    arguments: ClassVar[Mapping[str, Any]]
+    options_class: ClassVar[type]  # the TypedDict that defines the module's options, and so the type of `params`
     allows_duplicates: ClassVar[bool] = False  # the platform would store an object twice, if two runs made it at once
     housekeeping_kinds: ClassVar[tuple[str, ...]] = ()  # items that no caller asked for, so deleting needs no `purge`
 
@@ -128,6 +129,13 @@ class Provider(ABC):
             self.facts.setdefault("other_owners", []).append(str(owner))
 
     # TEMPORARY: the rest of this class.
+
+    arguments: ClassVar[Mapping[str, Any]]  # use `argument_spec(provider.options_class)`
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "options_class" in vars(cls):
+            cls.arguments = argument_spec(cls.options_class)
 
     def fault(self, topic: str, subject: object, message: str, fix: str) -> None:
         self.findings.append(fault(f"{self.section}.{topic}", subject, message, fix))
