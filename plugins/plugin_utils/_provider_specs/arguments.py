@@ -17,7 +17,7 @@ from ...module_utils._core.arguments import (
     VmArgument,
 )
 from ...module_utils._core.kernel_arguments import USUAL_BONDING, Link, StaticNetwork
-from ...module_utils._dns.delegations import ZoneRecordsArguments
+from ...module_utils._dns.options import ZoneRecordsArguments
 from .._jobs.job import Arguments, Job
 from .spec import API
 
