@@ -1,122 +1,121 @@
-"""Failure domains: each is a folder of a datacenter of a vCenter, with the port groups that its VMs use."""
+"""Failure domains: each is a folder in a datacenter of a vCenter, with the port groups that its VMs use."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from collections.abc import Collection
+from typing import NamedTuple
 
-from ..._core.arguments import entries, text, texts
-from ..._core.findings import Finding, FindingError, warning
-from .inventory import Inventory, Vm
-from .vcenter import ConnectionOptions
-
-ARGUMENTS = {
-    "datacenter": text(),
-    "folder": text(),
-    "network": text(),
-    "failure_domains": entries(
-        name=text(required=True),
-        address=text(),
-        port={"type": "int"},
-        datacenter=text(),
-        folder=text(),
-        networks=texts(),
-    ),
-    "vcenters": entries(address=text(required=True), username=text(), password=text(no_log=True)),
-}
+from ..._core.checks import vsphere
+from ..._core.findings import Finding, FindingError
+from .inventory import VsphereInventory, VsphereVm
+from .options import VsphereConnection, VsphereFailureDomain, VsphereVmsOptions
+from .vcenter import DEFAULT_PORT
 
 
-class DomainArgument(TypedDict):
-    name: str
+class VCenterEndpoint(NamedTuple):
     address: str | None
-    port: int | None
+    port: int
+
+
+class DescribedDomain(NamedTuple):
+    """A failure domain as the options give it, with its defaults filled in."""
+
+    name: str
+    endpoint: VCenterEndpoint
     datacenter: str | None
     folder: str | None
     networks: list[str]
 
 
-class LoginArgument(TypedDict):
-    address: str
-    username: str | None
-    password: str | None
-
-
-class DomainOptions(ConnectionOptions):
-    datacenter: str | None
-    folder: str | None
-    network: str | None
-    failure_domains: list[DomainArgument]
-    vcenters: list[LoginArgument]
-
-
-class Endpoint(NamedTuple):
-    address: str | None
-    port: int
-
-
-def described(params: DomainOptions) -> Iterator[tuple[Endpoint, DomainArgument]]:
-    """Each with its defaults filled in. Without any, the module's own options make one that has no name."""
-    only = DomainArgument(name="", address=None, port=None, datacenter=None, folder=None, networks=[])
-    for entry in params["failure_domains"] or [only]:
-        address = entry["address"] or params["address"]
-        yield (
-            Endpoint(address and address.lower(), entry["port"] or params["port"] or 443),
-            {
-                **entry,
-                "datacenter": entry["datacenter"] or params["datacenter"],
-                "folder": entry["folder"] or params["folder"],
-                "networks": entry["networks"] or ([params["network"]] if params["network"] else []),
-            },
+def described_domains(params: VsphereVmsOptions) -> list[DescribedDomain]:
+    """Return the failure domains. If the options list none, the module's own options make one without a name."""
+    unnamed = VsphereFailureDomain(name="", address=None, port=None, datacenter=None, folder=None, networks=[])
+    default_networks = [params["network"]] if params["network"] else []
+    domains = []
+    for given in params["failure_domains"] or [unnamed]:
+        address = given["address"] or params["address"]
+        domain = DescribedDomain(
+            name=given["name"],
+            endpoint=VCenterEndpoint(address and address.lower(), given["port"] or params["port"] or DEFAULT_PORT),
+            datacenter=given["datacenter"] or params["datacenter"],
+            folder=given["folder"] or params["folder"],
+            networks=given["networks"] or default_networks,
         )
+        domains.append(domain)
+    return domains
 
 
-def connection_to(endpoint: Endpoint, params: DomainOptions) -> ConnectionOptions:
-    own = next((entry for entry in params["vcenters"] if entry["address"].lower() == endpoint.address), None)
-    return ConnectionOptions(
+def connection_to(endpoint: VCenterEndpoint, params: VsphereVmsOptions) -> VsphereConnection:
+    """Return the options to reach one vCenter, with its own credentials if `vcenters` lists them."""
+    username, password = params["username"], params["password"]
+    for login in params["vcenters"]:
+        if login["address"].lower() == endpoint.address:
+            username = login["username"] or username
+            password = login["password"] or password
+            break
+    return VsphereConnection(
         address=endpoint.address,
         port=endpoint.port,
-        username=(own and own["username"]) or params["username"],
-        password=(own and own["password"]) or params["password"],
+        username=username,
+        password=password,
         validate_certs=params["validate_certs"],
         ca_path=params["ca_path"],
     )
 
 
-class Domain:
-    """One, as its vCenter has it."""
+def path_prefix(endpoint: VCenterEndpoint, all_endpoints: Collection[VCenterEndpoint]) -> str:
+    """Return the shortest text that tells the paths of one vCenter from those of the others."""
+    if len(all_endpoints) == 1:
+        return ""
+    if sum(other.address == endpoint.address for other in all_endpoints) > 1:
+        return f"{endpoint.address}:{endpoint.port}:"
+    return f"{endpoint.address}:"
 
-    def __init__(self, entry: DomainArgument, inventory: Inventory, findings: list[Finding]) -> None:
-        self.name, self.inventory, self.networks = entry["name"], inventory, entry["networks"]
-        self.datacenter = self._datacenter(entry["datacenter"])  # a path; empty stands for all
-        folder = (entry["folder"] or "").rstrip("/")
-        if folder and not folder.startswith("/"):
-            folder = f"{self.datacenter}/vm/{folder}"
-        if folder and not inventory.has_folder(folder):
-            fix = f"create it, or give its full path in {self._key('folder')}"
-            findings.append(warning("platform.folder", inventory.prefix + folder, "there is no such folder yet", fix))
-        for name in self.networks[:1]:
-            self._require_network(name)
-        self.vms: dict[str, list[Vm]] = {}  # by name, and by id
+
+class VsphereDomain:
+    """A failure domain as its vCenter has it. Making one raises an error if its datacenter or network is unclear."""
+
+    def __init__(self, described: DescribedDomain, inventory: VsphereInventory) -> None:
+        self.name = described.name
+        self.networks = described.networks
+        self.inventory = inventory
+        self.datacenter = self._datacenter_path(described.datacenter)  # empty for all datacenters
+        self._folder = (described.folder or "").rstrip("/")
+        if self._folder and not self._folder.startswith("/"):
+            self._folder = f"{self.datacenter}/vm/{self._folder}"
+        if self.networks:
+            self._require_network(self.networks[0])
+        self._vms_by_name_or_id: dict[str, list[VsphereVm]] = {}
         for vm in inventory.vms:
-            if vm.path.startswith((folder or self.datacenter) + "/") and not vm.properties.get("config.template"):
-                for word in dict.fromkeys((vm.name, vm.reference._moId)):
-                    self.vms.setdefault(word, []).append(vm)
+            if vm.path.startswith((self._folder or self.datacenter) + "/") and not vm.is_template:
+                for name_or_id in dict.fromkeys((vm.name, vm.id)):
+                    self._vms_by_name_or_id.setdefault(name_or_id, []).append(vm)
+
+    def find_vms(self, name_or_id: str) -> list[VsphereVm]:
+        return self._vms_by_name_or_id.get(name_or_id, [])
+
+    def check_folder(self) -> list[Finding]:
+        """Return a warning if the domain's folder does not exist."""
+        if self._folder and not self.inventory.has_folder(self._folder):
+            return [vsphere.FOLDER_MISSING.about(self.inventory.prefix + self._folder, key=self._key("folder"))]
+        return []
 
     def _key(self, key: str) -> str:
-        return f"the `{key}` of the failure domain {self.name}" if self.name else f"`platform.{key}`"
+        """Return the place in the description that sets one of this domain's values."""
+        return f"platform.failure_domains[{self.name}].{key}" if self.name else f"platform.{key}"
 
-    def _datacenter(self, name: str | None) -> str:
-        found = self.inventory.datacenters(name) if name else [""]
-        if len(found) != 1:
-            message, fix = (
-                f"{len(found)} datacenters have this name",
-                f"give its exact path in {self._key('datacenter')}",
-            )
-            raise FindingError("platform.datacenter", f"{self.inventory.prefix}{name}", message, fix)
-        return found[0]
+    def _datacenter_path(self, name: str | None) -> str:
+        if not name:
+            return ""
+        paths = self.inventory.datacenters(name)
+        if len(paths) != 1:
+            subject, key = self.inventory.prefix + name, self._key("datacenter")
+            raise FindingError(vsphere.DATACENTER_NOT_UNIQUE.about(subject, count=len(paths), key=key))
+        return paths[0]
 
     def _require_network(self, name: str) -> None:
-        if (count := len(self.inventory.networks(name, self.datacenter + "/"))) != 1:
-            message = f"{count} networks have this name" + (f" in {self.datacenter}" if self.datacenter else "")
-            fix = f"give its exact path, or set {self._key('datacenter')}"
-            raise FindingError("platform.network", self.inventory.prefix + name, message, fix)
+        count = len(self.inventory.networks(name, self.datacenter + "/"))
+        if count != 1:
+            path = self.inventory.prefix + (self.datacenter or "/")
+            key = self._key("datacenter")
+            raise FindingError(vsphere.NETWORK_NOT_UNIQUE.about(name, count=count, path=path, key=key))
