@@ -11,23 +11,15 @@ import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from ..._core.arguments import COMMON, TLS, CommonArguments, text
 from ..._core.checks import nsx
 from ..._core.concurrency import concurrently
 from ..._core.findings import FindingError
 from ..._core.ownership import short_hash
 from ..._core.provider import Provider
 from ..._core.rest import Json, Rest, basic_auth
-from ..._core.tls import TlsOptions
 from ..._core.waiting import wait_until
+from .options import NsxSessionOptions
 
-CONNECTION = {
-    **COMMON,
-    **TLS,
-    "url": text(required=True),
-    "username": text(required=True),
-    "password": text(required=True, no_log=True),
-}
 GROUPS = "/infra/domains/default/groups"
 POLICIES = "/infra/domains/default/security-policies"
 READS_AT_ONCE = 8  # NSX refuses a client that sends more than 100 requests a second
@@ -47,16 +39,10 @@ CHECKS_BY_FAILED_STATUS = {  # waiting does not change these
 Resource = dict[str, Json]  # one object of the Policy API
 
 
-class SessionOptions(CommonArguments, TlsOptions):
-    url: str
-    username: str
-    password: str
-
-
 class NsxProvider(Provider):
     """A provider that works through NSX's Policy API. Paths are relative to `/policy/api/v1`."""
 
-    params: SessionOptions
+    params: NsxSessionOptions
 
     @cached_property
     def api(self) -> Rest:

@@ -9,7 +9,7 @@ from typing import Optional, TypedDict
 
 from ..._core import dependencies
 from ..._core.addresses import of_family
-from ..._core.arguments import RULES, RuleArgument, flag, texts
+from ..._core.options import RuleArgument
 from ..._core.changes import AnyItem, Change, Changes, Item
 from ..._core.checks import nsx
 from ..._core.dependencies import Dependency
@@ -17,7 +17,8 @@ from ..._core.ownership import short_hash
 from ..._core.protocols import protocol_name
 from ..._core.roles import CONTROL_PLANE, ETCD, STORED_ROLES, WORKER
 from .addresses import ANY, is_address_or_cidr, split_by_family, to_nsx
-from .client import CONNECTION, GROUPS, POLICIES, NsxProvider, Resource, SessionOptions
+from .client import GROUPS, POLICIES, NsxProvider, Resource
+from .options import NsxFirewallOptions
 from .rule import describe, service_entries
 
 FIRST_SEQUENCE_NUMBER = 1000
@@ -32,18 +33,6 @@ ADDRESSING_TRAFFIC = (
     ("OUT", "udp", 547, "DHCPv6 requests"),
     *(("OUT", "icmp", icmp_type, "IPv6 discovery") for icmp_type in (133, 135, 136)),
 )
-
-
-class NsxFirewallArguments(TypedDict):
-    rules: list[RuleArgument]
-    outbound: list[RuleArgument]
-    members: dict[str, list[str]]
-    vm_ids: list[str]
-    admin_is_known: bool
-
-
-class NsxFirewallOptions(SessionOptions, NsxFirewallArguments):
-    pass
 
 
 class NsxPolicySettings(TypedDict):
@@ -71,15 +60,8 @@ class NsxRule(Item[str, Resource]):
 
 class NsxFirewallProvider(NsxProvider):
     params: NsxFirewallOptions
+    options_class = NsxFirewallOptions
     section = "security_groups"
-    arguments = {
-        **CONNECTION,
-        **RULES,
-        "outbound": RULES["rules"],
-        "members": {"type": "dict", "default": {}},
-        "vm_ids": texts(),
-        "admin_is_known": flag(),
-    }
 
     @property
     def _policy_path(self) -> str:

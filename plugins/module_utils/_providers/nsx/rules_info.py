@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from ..._core import filters
 from ..._core.addresses import ANYWHERE, family, within
-from ..._core.arguments import entries, text, texts
 from ..._core.changes import AnyItem
 from ..._core.concurrency import concurrently
 from ..._core.filters import FilterRule, NodeFilters
@@ -15,16 +14,8 @@ from ..._core.findings import format_list
 from ..._core.provider import ReadOnly
 from ..._core.rest import Json
 from .addresses import ANY, ANYWHERE_BY_FAMILY, BOTH_FAMILIES, from_nsx, is_any, is_group
-from .client import (
-    CHECKS_BY_FAILED_STATUS,
-    CONNECTION,
-    POLICIES,
-    READS_AT_ONCE,
-    NsxProvider,
-    Resource,
-    SessionOptions,
-    not_realised,
-)
+from .client import CHECKS_BY_FAILED_STATUS, POLICIES, READS_AT_ONCE, NsxProvider, Resource, not_realised
+from .options import NsxNodeArgument, NsxRulesInfoOptions
 from .services import NsxTraffic, service_paths, traffic_of
 
 CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")  # in the order that NSX applies them
@@ -54,26 +45,12 @@ class DirectedRule(NamedTuple):
     rule: Resource
 
 
-class NodeArgument(TypedDict):
-    name: str
-    vm_id: str
-    addresses: list[str]
-
-
-class NsxRulesInfoArguments(TypedDict):
-    nodes: list[NodeArgument]
-
-
-class NsxRulesInfoOptions(SessionOptions, NsxRulesInfoArguments):
-    pass
-
-
 class NsxRulesInfoProvider(ReadOnly, NsxProvider):
     """Reads in rounds, and each round fetches only the groups and services of rules that may still matter."""
 
     params: NsxRulesInfoOptions
+    options_class = NsxRulesInfoOptions
     section = "security_groups"
-    arguments = {**CONNECTION, "nodes": entries(name=text(required=True), vm_id=text(required=True), addresses=texts())}
 
     def current_items(self) -> Iterable[AnyItem]:
         self._responses: dict[str, Json] = {}  # by path
@@ -145,12 +122,12 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
 
     # Translating.
 
-    def _is_in_scope(self, node: NodeArgument, scope: Sequence[str]) -> bool:
+    def _is_in_scope(self, node: NsxNodeArgument, scope: Sequence[str]) -> bool:
         if "ANY" in scope:
             return True
         return any(vm["id"] == node["vm_id"] for group in scope for vm in self._responses[group + MEMBER_VMS])
 
-    def _families(self, node: NodeArgument, directed: DirectedRule) -> list[int]:
+    def _families(self, node: NsxNodeArgument, directed: DirectedRule) -> list[int]:
         """Return the address families in which a rule applies to this node."""
         direction, policy, rule = directed
         if not self._is_in_scope(node, _active_scope(policy, rule)):
@@ -180,7 +157,7 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
             self._ranges_by_ends[key] = ranges
         return self._ranges_by_ends[key]
 
-    def _filters_of(self, node: NodeArgument, rules: list[DirectedRule]) -> NodeFilters:
+    def _filters_of(self, node: NsxNodeArgument, rules: list[DirectedRule]) -> NodeFilters:
         by_direction: NodeFilters = {direction.name: [] for direction in DIRECTIONS}
         for rule in rules:
             families = self._families(node, rule)

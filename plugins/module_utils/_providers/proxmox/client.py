@@ -1,58 +1,66 @@
-"""A session with Proxmox VE, through proxmoxer."""
+"""A session with the API of Proxmox VE, through proxmoxer."""
 
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import parse_qsl
-
-from ansible.module_utils.basic import missing_required_lib
-from ansible.module_utils.common.parameters import env_fallback
 
 from ..._core import tls
 from ..._core.addresses import split_api_address
-from ..._core.arguments import TLS, text
+from ..._core.checks import api, proxmox
 from ..._core.concurrency import READS_AT_ONCE, concurrently
 from ..._core.findings import FindingError, TransientError
+from ..._core.libraries import missing_library
 from ..._core.rest import Json
-from ..._core.transport import Transport, worth_retrying
+from ..._core.transport import Transport, require_requests, worth_retrying
+from ..._core.waiting import wait_until
+from .options import ProxmoxConnectionOptions
 
-TIMEOUT = 45  # longer than Proxmox waits for its own locks and for another node
+DEFAULT_PORT = 8006
+TIMEOUT = 45  # longer than Proxmox waits for its own locks and for another host
 TASK_SECONDS = 300
-# A lock that timed out, a list that changed, or a node that was slow: read again, then go on.
-PASSING = re.compile("lock request timeout|can't lock file|detected modified|checksum mismatch")
+POLL_SECONDS = 0.5
+LONGEST_REASON = 300
+HOST_UNREACHABLE_STATUSES = (595, 596)  # the request was for another host, which did not answer in time
+# A lock timed out, or a list changed since it was read.
+TRANSIENT_REASONS = re.compile("lock request timeout|can't lock file|detected modified|checksum mismatch")
 
 
-def _from_environment(name: str, **more: Any) -> dict[str, Any]:
-    return text(fallback=(env_fallback, [f"PROXMOX_{name}"]), **more)
+class ProxmoxPrivilege(NamedTuple):
+    name: str
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.name} on {self.path}"
 
 
-CONNECTION = {
-    **TLS,
-    "address": _from_environment("HOST"),
-    "port": _from_environment("PORT", type="int"),
-    "user": _from_environment("USER"),
-    "password": _from_environment("PASSWORD", no_log=True),
-    "token_id": _from_environment("TOKEN_ID", no_log=False),
-    "token_secret": _from_environment("TOKEN_SECRET", no_log=True),
-}
+AUDIT_DATACENTER = ProxmoxPrivilege("Sys.Audit", "/")
+MODIFY_DATACENTER = ProxmoxPrivilege("Sys.Modify", "/")
 
 
-class ConnectionOptions(tls.TlsOptions):
-    address: str | None
-    port: int | None
-    user: str | None
-    password: str | None
-    token_id: str | None
-    token_secret: str | None
+def can_connect(params: ProxmoxConnectionOptions) -> bool:
+    """Return True if the options hold an address and credentials."""
+    has_secret = params["password"] or (params["token_id"] and params["token_secret"])
+    return bool(params["address"] and params["user"] and has_secret)
 
 
-def can_connect(params: ConnectionOptions) -> bool:
-    secret = params["password"] or (params["token_id"] and params["token_secret"])
-    return bool(params["address"] and params["user"] and secret)
+def has_succeeded(task_status: str) -> bool:
+    return task_status.startswith(("OK", "WARNINGS"))
+
+
+def _host_and_port(params: ProxmoxConnectionOptions) -> tuple[str, int]:
+    """Read the address, which may be a URL. As in a browser, a URL without a port means 443."""
+    address = params["address"]
+    if not address:
+        raise FindingError(proxmox.ADDRESS_MISSING.about("Proxmox"))
+    parts = split_api_address(address)
+    if not parts:  # the address is not shown, since it may hold a password
+        raise FindingError(proxmox.ADDRESS_INVALID.about("Proxmox"))
+    host, port = parts
+    return host, port or params["port"] or (443 if "://" in address else DEFAULT_PORT)
 
 
 def _may_repeat(method: str, status: int) -> bool:
@@ -60,125 +68,127 @@ def _may_repeat(method: str, status: int) -> bool:
     return status == 429 or (method == "GET" and status != 500 and worth_retrying(method, status))
 
 
-class Proxmox:
-    def __init__(self, params: ConnectionOptions) -> None:
-        self.name = "Proxmox"
-        self.host, self.port = self._locate(params)
-        self.name += f" at {self.host}" if self.host else ""
+class ProxmoxClient:
+    """One logged-in session. Proxmox has no bulk reads, so callers `prefetch` many paths at once and then `get` each."""
+
+    def __init__(self, params: ProxmoxConnectionOptions) -> None:
+        self.host, self.port = _host_and_port(params)
+        self.endpoint = f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
         if not can_connect(params):
-            fix = "set `platform.address`, and day0_credentials.proxmox or the PROXMOX_* variables"
-            raise self._refusal("credentials", "an address, a user, and a password or token are needed", fix)
+            raise FindingError(proxmox.CREDENTIALS_MISSING.about(self.endpoint))
         try:
             import proxmoxer
-            import requests
         except ImportError:
-            fix = "run `pip install proxmoxer requests` for the Python that runs Ansible"
-            raise FindingError("platform.library", "proxmoxer", missing_required_lib("proxmoxer"), fix) from None
-        self._errors = (proxmoxer.ResourceException, proxmoxer.AuthenticationError, requests.RequestException)
+            raise missing_library("proxmoxer") from None
+        require_requests()
+        self._http_error = proxmoxer.ResourceException
+        self._login_error = proxmoxer.AuthenticationError
+        self._errors = (self._http_error, self._login_error, OSError)  # each of requests' errors is an OSError
         secret = {"password": params["password"]}
         if params["token_id"] and params["token_secret"]:
             secret = {"token_name": params["token_id"].rpartition("!")[2], "token_value": params["token_secret"]}
         trust = params["validate_certs"] and (params["ca_path"] or True)
         try:
-            where = {"host": self.host, "port": self.port, "user": params["user"]}
-            self._api = proxmoxer.ProxmoxAPI(**where, **secret, verify_ssl=trust, timeout=TIMEOUT)
-        except (*self._errors, OSError) as error:
-            raise self._explained("signing in", error) from None
+            self._api = proxmoxer.ProxmoxAPI(
+                host=self.host, port=self.port, user=params["user"], verify_ssl=trust, timeout=TIMEOUT, **secret
+            )
+        except self._errors as error:
+            raise self._translate("POST", "/access/ticket", error) from None
         Transport(params, _may_repeat).attach_to(self._api._store["session"])
-        self._read_ahead: dict[str, Json] = {}
+        self._prefetched: dict[str, Json] = {}
 
-    def _locate(self, params: ConnectionOptions) -> tuple[str, int]:
-        """As in a browser, a URL without a port means 443."""
-        address = params["address"] or ""
-        if not (found := split_api_address(address) if address else ("", None)):
-            fix = "write one such as https://pve.example.com:8006/, without a user or password"
-            raise self._refusal("unreachable", "its address is neither a host nor an https URL", fix)
-        return found[0], found[1] or params["port"] or (443 if "://" in address else 8006)
-
-    def _refusal(self, topic: str, message: str, fix: str) -> FindingError:
-        return FindingError(f"platform.{topic}", self.name, message, fix)
+    # Requests.
 
     def call(self, method: str, path: str, **values: object) -> Json:
-        """Proxmox takes a flag as 0 or 1 only."""
+        """Send a request and return its `data`. A value of None is left out."""
         given = {key: value for key, value in values.items() if value is not None}
-        given |= {key: int(value) for key, value in given.items() if isinstance(value, bool)}
+        given |= {key: int(value) for key, value in given.items() if isinstance(value, bool)}  # a flag must be 0 or 1
         try:
             return getattr(self._api(path.lstrip("/")), method.lower())(**given)
-        except (*self._errors, OSError) as error:
-            raise self._explained(f"{method} {path}", error) from None
+        except self._errors as error:
+            raise self._translate(method, path, error) from None
 
     def get(self, path: str) -> Json:
-        """The path may end in a query."""
-        if path in self._read_ahead:
-            return self._read_ahead[path]
+        """Return the data at a path, which may end in a query. A prefetched path costs no request."""
+        if path in self._prefetched:
+            return self._prefetched[path]
         path, __, query = path.partition("?")
         return self.call("GET", path, **dict(parse_qsl(query)))
 
-    def beside_data(self, path: str, key: str) -> Json:
-        """A part of an answer that proxmoxer drops."""
+    def get_attribute(self, path: str, key: str) -> Json:
+        """Return a part of a response that lies beside its `data`, and that proxmoxer would drop."""
         store = self._api._store
         try:
             response = store["session"].request("GET", store["base_url"] + path)
             if response.status_code >= 400:
-                raise self._errors[0](response.status_code, "", response.reason)
+                raise self._http_error(response.status_code, "", response.reason)
             return response.json().get(key)
-        except (*self._errors, OSError) as error:
-            raise self._explained(f"GET {path}", error) from None
+        except self._errors as error:
+            raise self._translate("GET", path, error) from None
 
-    def read_ahead(self, paths: Iterable[str]) -> None:
-        """Proxmox has no bulk reads. This fetches many paths at once, and `get` gives those answers until `forget`."""
-        unread = [path for path in paths if path not in self._read_ahead]
-        self._read_ahead |= concurrently(self.get, unread, READS_AT_ONCE)
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Fetch many paths at once. `get` then returns those responses, until `forget_prefetched`."""
+        unread = [path for path in paths if path not in self._prefetched]
+        self._prefetched |= concurrently(self.get, unread, READS_AT_ONCE)
 
-    def forget(self) -> None:
-        self._read_ahead = {}
+    def forget_prefetched(self) -> None:
+        self._prefetched = {}
 
-    def _explained(self, what: str, error: Exception) -> FindingError:
+    def _translate(self, method: str, path: str, error: Exception) -> FindingError:
         status = getattr(error, "status_code", None)
-        if status == 401 or isinstance(error, self._errors[1]):
-            return self._refusal(
-                "credentials", "it refused the credentials", "check the user, its realm and its secret"
-            )
-        fix = "set `platform.ca_path` to a copy of its /etc/pve/pve-root-ca.pem, and use a name in the certificate"
-        if "key usage" in str(error):  # proxmoxer sends a password outside its session
-            fix = "set `platform.ca_path` and use an API token: with a password, Python 3.13 refuses this CA"
-        if refusal := tls.untrusted(self.name, error, fix):
-            return refusal
+        if status == 401 or isinstance(error, self._login_error):
+            return FindingError(proxmox.CREDENTIALS_REFUSED.about(self.endpoint))
+        problem = tls.certificate_problem(error)
+        if problem:
+            # proxmoxer sends a password outside its session, where our relaxed check of the CA does not apply.
+            check = proxmox.OLD_CA_NEEDS_TOKEN if "key usage" in problem else proxmox.CERTIFICATE_NOT_TRUSTED
+            return FindingError(check.about(self.endpoint, reason=problem))
         if status is None:
-            message = f"it does not answer on port {self.port} ({type(error).__name__})"
-            return self._refusal("unreachable", message, "check `platform.address`; Proxmox's own port is 8006")
-        reason = " ".join(f"{getattr(error, 'content', '')} {getattr(error, 'errors', None) or ''}".split())[:300]
-        is_unconfirmed_write = status in (502, 503) and not what.startswith("GET ")
-        kind = (
-            TransientError if is_unconfirmed_write or status in (595, 596) or PASSING.search(reason) else FindingError
-        )
-        return kind(
-            "platform.api",
-            self.name,
-            f"{what} was answered with {status}: {reason}",
-            "remove the cause, then run again",
-        )
+            return FindingError(proxmox.UNREACHABLE.about(self.endpoint, cause=type(error).__name__))
+        text = f"{getattr(error, 'content', '')} {getattr(error, 'errors', None) or ''}"
+        reason = " ".join(text.split())[:LONGEST_REASON]
+        finding = api.REQUEST_FAILED.about(self.endpoint, method=method, path=path, status=status, reason=reason)
+        is_unconfirmed_write = status in (502, 503) and method != "GET"
+        if is_unconfirmed_write or status in HOST_UNREACHABLE_STATUSES or TRANSIENT_REASONS.search(reason):
+            return TransientError(finding)
+        return FindingError(finding)
 
     @cached_property
     def version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall(r"\d+", self.get("/version")["version"])))
 
+    # Privileges.
+
     @cached_property
     def privileges(self) -> dict[str, dict[str, int]]:
-        """By path; each says whether it holds for the paths below too."""
+        """Return the privileges granted on each path. The number is 1 if one holds for the paths below too."""
         return dict(self.get("/access/permissions"))
 
-    def may(self, privilege: str, path: str) -> bool:
+    def has_privilege(self, name: str, path: str) -> bool:
+        """Return True if the nearest grant at or above this path gives the privilege."""
         steps = path.rstrip("/").split("/")
-        above = ["/".join(steps[:length]) or "/" for length in range(len(steps), 0, -1)]
-        nearest = next((candidate for candidate in above if candidate in self.privileges), path)
+        upwards = ["/".join(steps[:length]) or "/" for length in range(len(steps), 0, -1)]
+        nearest = next((candidate for candidate in upwards if candidate in self.privileges), path)
         granted = self.privileges.get(nearest, {})
-        return privilege in granted and (nearest == path or bool(granted[privilege]))
+        return name in granted and (nearest == path or bool(granted[name]))
 
-    def wait_for(self, task: str) -> None:
-        deadline, path = time.monotonic() + TASK_SECONDS, f"/nodes/{task.split(':')[1]}/tasks/{task}/status"
-        while (state := self.get(path))["status"] != "stopped" and time.monotonic() < deadline:
-            time.sleep(0.5)
-        if not state.get("exitstatus", "").startswith(("OK", "WARNINGS")):
-            message = f"the task {task} ended with: {state.get('exitstatus', 'no end in sight')}"
-            raise self._refusal("task", message, "see its log in Proxmox")
+    def require_privileges(self, needed: Iterable[ProxmoxPrivilege]) -> None:
+        """Raise an error that names each of these privileges that the credentials lack."""
+        missing = sorted({privilege for privilege in needed if not self.has_privilege(*privilege)})
+        if missing:
+            raise FindingError(proxmox.PRIVILEGES_MISSING.about(self.endpoint, privileges=missing))
+
+    # Tasks.
+
+    def wait_for_task(self, task_id: str) -> str:
+        """Wait for a task to end, and return its exit status, or `running` if it does not end in time."""
+        path = f"/nodes/{task_id.split(':')[1]}/tasks/{task_id}/status"
+
+        def exit_status() -> str:
+            task = self.get(path)
+            return task.get("exitstatus", "unknown") if task["status"] == "stopped" else ""
+
+        return wait_until(exit_status, TASK_SECONDS, POLL_SECONDS) or "running"
+
+
+Proxmox = ProxmoxClient  # TEMPORARY

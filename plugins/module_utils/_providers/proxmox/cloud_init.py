@@ -1,138 +1,145 @@
-"""Addresses without DHCP: a VM gets them through cloud-init, and a container from Proxmox itself."""
+"""Sets fixed IP addresses without DHCP: a VM gets them through cloud-init, and a container from Proxmox itself."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from ..._core.addresses import family
-from ..._core.arguments import DHCP, SubnetArgument, VmArgument
-from ..._core.changes import AnyItem, Changes
-from ..._core.findings import format_list, warning
-from . import addressing, lines
-from .guests import ARGUMENTS, NETWORKS, SETTING, GuestProvider, NetworkArguments, SessionOptions
-from .lines import ADDRESS_KEYS, FixedAddress
-from .vm import Vm
+from ..._core.changes import Changes
+from ..._core.checks import proxmox
+from ..._core.findings import FindingError
+from ..._core.options import VmArgument
+from . import addressing, lines, settings
+from .lines import ADDRESS_KEYS, Parts, ProxmoxAddress
+from .options import ProxmoxCloudInitOptions
+from .provider import ProxmoxSettingsProvider
+from .settings import WantedSettings
+from .vm import ProxmoxNetwork, ProxmoxVm
 
-RESOLVER_SETTINGS = ("config.nameserver", "config.searchdomain")
-
-
-class CloudInitArguments(NetworkArguments):
-    subnets: list[SubnetArgument]
-    nameservers: list[str]
-    search: list[str]
+DNS_SETTINGS = {"config.nameserver", "config.searchdomain"}
 
 
-class CloudInitOptions(SessionOptions, CloudInitArguments):
-    pass
+class ProxmoxCloudInitProvider(ProxmoxSettingsProvider):
+    """Any change to the text of these settings is a first boot to cloud-init, so what is right keeps its spelling."""
 
+    params: ProxmoxCloudInitOptions
+    options_class = ProxmoxCloudInitOptions
+    section = "dhcp"
+    state_suffix = "cinit"
 
-class CloudInit(GuestProvider):
-    params: CloudInitOptions
-    section, notes_name = "dhcp", "cinit"
-    arguments = {**ARGUMENTS, **NETWORKS, **{key: DHCP[key] for key in ("subnets", "nameservers", "search")}}
-
-    def current_items(self) -> Iterable[AnyItem]:
-        self.look_around()
-        self.left_alone: set[Vm] = set()
-        wanted: dict[tuple[int, str], str] = {}
-        for node, vm, nic in self.placed:
-            if not self._takes_settings(vm):
+    def wanted_settings(self) -> WantedSettings:
+        wanted: dict[tuple[ProxmoxVm, str], str] = {}
+        for node, vm, nic, __ in self.guests.node_vms:
+            if not vm.is_container and not vm.uses_cloud_init:
+                self._report_unusable(vm)
                 continue
-            settings = dict(self._settings(node, vm, nic))
-            differing = [setting for setting, value in settings.items() if vm.read(setting) != value]
-            if vm.is_running and not self.force:
-                settings = self._leave_alone(node, vm, differing)
-            wanted |= {(vm.id, setting): value for setting, value in settings.items()}
-        found, self.needed = self.settings(wanted)
-        return found
+            values = self._address_settings(node, vm, nic) | self._dns_settings(vm)
+            if self._is_left_alone(vm):
+                self._report_differences(node, vm, values)
+                # What we set earlier stays wanted, so that it is not restored either.
+                earlier = self.guests.state.of(vm.id)
+                values = {saved.setting: saved.new for saved in earlier if vm.read(saved.setting) == saved.new}
+            for setting, value in values.items():
+                wanted[vm, setting] = value
+        return wanted
 
-    def desired_items(self) -> Iterable[AnyItem]:
-        return self.needed
+    def _is_left_alone(self, vm: ProxmoxVm) -> bool:
+        return vm.is_running and not self.force
 
-    def _takes_settings(self, vm: Vm) -> bool:
-        if vm.is_container or vm.uses_cloud_init:
-            return True
+    def _report_unusable(self, vm: ProxmoxVm) -> None:
         if lines.has_cloud_init_drive(vm.config):
-            message = "its `cicustom` names a network snippet, which takes the place of these settings"
-            self.fault("cloud_init", vm, message, "remove `network=` from it, or use `dhcp: external`")
+            self.report(proxmox.CUSTOM_NETWORK_SNIPPET.about(vm))
         else:
-            message = "it has no cloud-init drive, so it would never see its address"
-            self.fault("cloud_init", vm, message, f"add one, as with `qm set {vm.id} --ide2 local-lvm:cloudinit`")
-        return False
+            self.report(proxmox.NO_CLOUD_INIT_DRIVE.about(vm, vm_id=vm.id))
 
-    def _leave_alone(self, node: VmArgument, vm: Vm, differing: list[str]) -> dict[str, str]:
-        """Returns what we set earlier, so that it is not put back either."""
-        self.left_alone.add(vm)
-        if differing:
-            names = format_list(setting.removeprefix("config.") for setting in differing)
-            message = f"{vm} is running, so it keeps what differs from the description: {names}"
-            if set(differing) <= set(RESOLVER_SETTINGS):  # verification shows whether its own resolvers still work
-                self.warn("resolvers", node["name"], message, "change them inside the guest, or set day0_force")
-            else:
-                self.findings.append(warning("platform.address", node["name"], message, "stop it, or set day0_force"))
-        return {note.setting: note.new for note in self.notes.of(vm.id) if vm.read(note.setting) == note.new}
+    def _report_differences(self, node: VmArgument, vm: ProxmoxVm, values: dict[str, str]) -> None:
+        differing = [setting for setting, value in values.items() if vm.read(setting) != value]
+        if not differing:
+            return
+        names = [setting.removeprefix("config.") for setting in differing]
+        if DNS_SETTINGS.issuperset(differing):  # verification shows whether its own DNS servers still work
+            self.report(proxmox.RUNNING_WITH_OTHER_RESOLVERS.about(node["name"], settings=names))
+        else:
+            self.report(proxmox.RUNNING_WITH_OTHER_ADDRESS.about(node["name"], vm=vm, settings=names))
 
-    def _addresses(self, node: VmArgument) -> Iterator[FixedAddress]:
+    def _described_addresses(self, node: VmArgument) -> list[ProxmoxAddress]:
+        addresses = []
         for address in node["addresses"]:
-            if not (fixed := addressing.described(address, self.params["subnets"])):
-                message = f"{address} is in no machine network, so its prefix length is not known"
-                raise self.refusal("address", node["name"], message, "correct it, or add its network")
-            yield fixed
+            fixed = addressing.in_subnet(address, self.params["subnets"])
+            if not fixed:
+                raise FindingError(proxmox.ADDRESS_OUTSIDE_SUBNETS.about(node["name"], address=address))
+            addresses.append(fixed)
+        return addresses
 
-    def _settings(self, node: VmArgument, vm: Vm, nic: str) -> Iterator[tuple[str, str]]:
-        """What already means the same keeps its spelling, since any change of the text is a first boot."""
-        line_setting = f"config.{lines.ipconfig_key(nic)}"
-        before = vm.nics[nic] if vm.is_container else lines.parse(vm.read(line_setting))
-        parts, keys = dict(before), []
-        for fixed in self._addresses(node):
-            address_key, gateway_key = ADDRESS_KEYS[family(fixed.ip)]
-            keys += [address_key, gateway_key]
-            actual = next((old for old in lines.fixed_addresses(before) if family(old.ip) == family(fixed.ip)), None)
-            if actual and not fixed.gateway and addressing.described(actual.ip, self.params["subnets"]):
+    def _address_settings(self, node: VmArgument, vm: ProxmoxVm, nic: str) -> dict[str, str]:
+        """Return the parts of a container's NIC, or the whole ipconfig line of a VM."""
+        addresses = self._described_addresses(node)
+        if not addresses:
+            return {}
+        if vm.is_container:
+            parts = self._with_addresses(vm.nics[nic], addresses)
+            keys = [key for fixed in addresses for key in ADDRESS_KEYS[family(fixed.ip)]]
+            return {f"{nic}.{key}": parts.get(key, "") for key in keys}
+        setting = f"config.{lines.ipconfig_key(nic)}"
+        line = vm.read(setting)
+        parts = self._with_addresses(lines.parse(line), addresses)
+        return {setting: line if parts == lines.parse(line) else lines.render(parts)}
+
+    def _with_addresses(self, parts: Parts, addresses: list[ProxmoxAddress]) -> Parts:
+        """Return a copy of a line's parts, in which each of these IP addresses replaces one that differs."""
+        actual_by_family = {family(fixed.ip): fixed for fixed in lines.fixed_addresses(parts)}
+        changed = dict(parts)
+        for fixed in addresses:
+            actual = actual_by_family.get(family(fixed.ip))
+            if actual and not fixed.gateway and addressing.in_subnet(actual.ip, self.params["subnets"]):
                 fixed = fixed._replace(gateway=actual.gateway)  # none is described, and its own still fits
             if fixed != actual:
-                parts |= {address_key: str(fixed), gateway_key: fixed.gateway or ""}
-        if vm.is_container:
-            yield from ((f"{nic}.{key}", parts.get(key, "")) for key in keys)
-        elif keys:
-            yield line_setting, vm.read(line_setting) if parts == before else lines.render(parts)
-        for key, values in (("nameserver", self.params["nameservers"]), ("searchdomain", self.params["search"])):
-            if values:
-                actual_text = vm.read(f"config.{key}")
-                yield f"config.{key}", actual_text if actual_text.split() == values else " ".join(values)
+                address_key, gateway_key = ADDRESS_KEYS[family(fixed.ip)]
+                changed[address_key] = str(fixed)
+                changed[gateway_key] = fixed.gateway or ""
+        return changed
+
+    def _dns_settings(self, vm: ProxmoxVm) -> dict[str, str]:
+        described = {"config.nameserver": self.params["nameservers"], "config.searchdomain": self.params["search"]}
+        values = {}
+        for setting, words in described.items():
+            if words:
+                actual = vm.read(setting)
+                values[setting] = actual if actual.split() == words else " ".join(words)
+        return values
 
     def review(self, changes: Changes) -> None:
-        vms = list(dict.fromkeys(change.item.handle[0] for change in changes.of(SETTING)))
+        if not changes:
+            return
+        vms = list(dict.fromkeys(write.vm for write in settings.writes_in(changes)))
         running = [vm for vm in vms if vm.is_running]
-        if running and not self.force:
-            message = "putting back its earlier settings would take a running guest's address away"
-            self.fault("in_use", format_list(running), message, "stop it first, or set day0_force")
-        elif running:
-            message = "it is running, and takes up all of its new settings only when Proxmox starts it"
-            self.warn("restart", format_list(running), message, "stop and start it; a reboot from inside is not enough")
-        self.require_no_first_boot(vm for vm in vms if not vm.is_running)
-        self.require_unlocked(changes)
+        if running:
+            check = proxmox.CLOUD_INIT_NEEDS_RESTART if self.force else proxmox.TAKES_ADDRESS_FROM_RUNNING_GUEST
+            self.report(check.about(running))
+        if not self.force:
+            stopped = [vm for vm in vms if not vm.is_running]
+            self.report_all(settings.check_no_first_boot(self.guests, stopped, self.section))
+        self.report_all(settings.check_unlocked(changes, self.section))
         if vms and self.present:
-            self._require_free(vms)
-        if changes:
-            self.require(self.setting_privileges(changes))
+            self._check_addresses_are_free(set(vms))
+        self.api.require_privileges(settings.needed_privileges(self.api, changes))
 
-    def _require_free(self, changing: list[Vm]) -> None:
-        """No other guest on the same bridge and VLAN may have an address that we give out."""
-        claims: set[tuple[str, str, str]] = set()
-        for node, vm, nic in self.placed:
-            bridge = self.bridge_for(node) or vm.read(f"{nic}.bridge")
-            tag = str(self.vlan_for(node) or vm.read(f"{nic}.tag"))
+    def _check_addresses_are_free(self, changing: set[ProxmoxVm]) -> None:
+        """Report each other guest on the same bridge and VLAN that has an IP address that we are about to set."""
+        new_addresses: set[tuple[ProxmoxNetwork, str]] = set()
+        managed_nics = set()
+        for node, vm, nic, described in self.guests.node_vms:
+            if not self._is_left_alone(vm):
+                managed_nics.add((vm, nic))
             if vm in changing:
-                claims |= {(bridge, tag, fixed.ip) for fixed in self._addresses(node)}
-        ours = {(vm, nic) for __, vm, nic in self.placed if vm not in self.left_alone}
-        for vm in self.readable_guests():
-            for nic in (nic for nic in vm.nic_names if (vm, nic) not in ours):
+                bridge = described.bridge or vm.read(f"{nic}.bridge")
+                network = ProxmoxNetwork(bridge, described.tag or vm.read(f"{nic}.tag"))
+                new_addresses.update((network, fixed.ip) for fixed in self._described_addresses(node))
+        for vm in self.guests.read_all(self.report):
+            for nic in vm.nic_names:
+                if (vm, nic) in managed_nics:
+                    continue
                 for fixed in vm.addresses(nic):
-                    if (vm.in_force(nic, "bridge"), vm.in_force(nic, "tag"), fixed.ip) in claims:
-                        self.fault("conflict", fixed.ip, f"{vm} already has this address", "choose another")
+                    if (vm.network(nic), fixed.ip) in new_addresses:
+                        self.report(proxmox.ADDRESS_IN_USE.about(fixed.ip, vm=vm))
 
-    def write(self, changes: Changes) -> None:
-        self.add_notes(changes)
-        self.write_settings(changes)
-        self.remove_notes(changes)
+
+CloudInit = ProxmoxCloudInitProvider  # TEMPORARY

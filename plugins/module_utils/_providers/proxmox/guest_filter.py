@@ -1,77 +1,90 @@
-"""What a guest's firewall must leave as it was. One switch filters all of its NICs, and their MACs too."""
+"""Works out how to filter one NIC of a guest, while its other NICs pass what they passed before.
+
+One option turns on a guest's firewall for every NIC that has `firewall=1`, and that turns on its MAC filter too.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
 
-from ..._core.rest import Json
-from .notes import Note, Notes
-from .rules import LAST
-from .vm import Vm
+from .rules import GOES_LAST, ApiRule
+from .state import ProxmoxState, SavedSetting
+from .vm import ProxmoxVm
 
-WAS_OPEN = "open"  # a note: the guest's own firewall was on, and did nothing until we turned on the datacenter's
-# Left unset, each of these options already has the value that we need.
-DEFAULTS = {"policy_in": ("DROP", "REJECT"), "policy_out": ("ACCEPT",), "dhcp": ("1",), "ndp": ("1",)}
+# Flags in the state.
+HAS_OUR_GROUP = "group"
+WAS_UNFILTERED = "open"  # the guest's own firewall was on, and did nothing until we turned on the datacenter's
+
+# The values that each firewall option may have. Left unset, each already has the first.
+ACCEPTABLE_OPTIONS = {"policy_in": ("DROP", "REJECT"), "policy_out": ("ACCEPT",), "dhcp": ("1",), "ndp": ("1",)}
 
 
-class GuestFilter:
-    def __init__(self, vm: Vm, nic: str, notes: Notes, wakes_datacenter: bool) -> None:
-        self.vm, self.nic = vm, nic
-        self._notes = {note.setting: note for note in notes.of(vm.id)}
+class ProxmoxGuestFilter:
+    """The firewall of one node's guest. `enables_datacenter` says that this run turns on the datacenter's firewall."""
+
+    def __init__(self, vm: ProxmoxVm, nic: str, state: ProxmoxState, enables_datacenter: bool) -> None:
+        self.vm = vm
+        self.nic = nic
+        self._saved = {saved.setting: saved for saved in state.of(vm.id)}
         self._was_enabled = self._original("options.enable") == "1"
-        # Whether nothing filtered this guest before we came.
-        self.was_open = not self._was_enabled or wakes_datacenter or WAS_OPEN in self._notes
+        # Nothing filtered this guest before the cluster's first run.
+        self.was_unfiltered = not self._was_enabled or enables_datacenter or WAS_UNFILTERED in self._saved
 
     def _original(self, setting: str) -> str:
-        note, actual = self._notes.get(setting), self.vm.read(setting)
-        return note.old if note and note.new == actual else actual
+        """Return the value that a setting would have without this cluster."""
+        saved, actual = self._saved.get(setting), self.vm.read(setting)
+        return saved.old if saved and saved.new == actual else actual
 
-    def notes(self) -> Iterator[Note]:
-        yield Note(self.vm.id, "group")
-        if self.was_open and self._was_enabled:
-            yield Note(self.vm.id, WAS_OPEN)
+    def state_flags(self) -> Iterator[SavedSetting]:
+        yield SavedSetting(self.vm.id, HAS_OUR_GROUP)
+        if self.was_unfiltered and self._was_enabled:
+            yield SavedSetting(self.vm.id, WAS_UNFILTERED)
 
     @cached_property
-    def other_nics(self) -> list[str]:
-        """Those that the guest's firewall filters too."""
-        others = [nic for nic in self.vm.nic_names if nic != self.nic]
-        ours = [nic for nic in others if f"{nic}.firewall" in self._notes]  # about to be put back
-        return [nic for nic in others if nic not in ours and "1" in self.vm.now_or_next(nic, "firewall")]
+    def other_filtered_nics(self) -> list[str]:
+        """Return the other NICs that the guest's firewall filters too."""
+        nics = []
+        for nic in self.vm.nic_names:
+            is_about_to_be_restored = f"{nic}.firewall" in self._saved
+            if nic != self.nic and not is_about_to_be_restored and "1" in self.vm.active_and_pending(nic, "firewall"):
+                nics.append(nic)
+        return nics
 
     @property
-    def keeps_macfilter(self) -> bool:
-        """It is on by default. We turn it off only where nobody chose it, and it guards nothing yet."""
+    def keeps_mac_filter(self) -> bool:
+        """Return True if someone chose the MAC filter, or it already guards a NIC. It is on by default."""
         chosen = self._original("options.macfilter")
         if chosen:
             return chosen != "0"
-        return not self.was_open and (bool(self.other_nics) or self._original(f"{self.nic}.firewall") == "1")
+        if self.was_unfiltered:
+            return False
+        return bool(self.other_filtered_nics) or self._original(f"{self.nic}.firewall") == "1"
 
-    def settings(self) -> Iterator[tuple[str, str]]:
-        for option, fine in DEFAULTS.items():
-            if self.vm.read(f"options.{option}") not in ("", *fine) or f"options.{option}" in self._notes:
-                yield f"options.{option}", fine[0]
-        if not self.keeps_macfilter:
-            yield "options.macfilter", "0"
-        yield "options.enable", "1"
-        yield f"{self.nic}.firewall", "1"
+    def wanted_settings(self) -> dict[str, str]:
+        wanted = {}
+        for option, acceptable in ACCEPTABLE_OPTIONS.items():
+            setting = f"options.{option}"
+            if self.vm.read(setting) not in ("", *acceptable) or setting in self._saved:
+                wanted[setting] = acceptable[0]
+        if not self.keeps_mac_filter:
+            wanted["options.macfilter"] = "0"
+        wanted["options.enable"] = "1"
+        wanted[f"{self.nic}.firewall"] = "1"
+        return wanted
 
-    def openings(self) -> Iterator[dict[str, Json]]:
-        """The rules that admit on the other NICs what passed before."""
-        for nic in self.other_nics:
+    def rules_for_other_nics(self) -> Iterator[ApiRule]:
+        """Yield the rules that allow on the other NICs what passed before."""
+        for nic in self.other_filtered_nics:
             rule = {"action": "ACCEPT", "iface": nic, "enable": 1}
-            if self.was_open:
+            if self.was_unfiltered:
                 yield {"type": "in", **rule}
                 yield {"type": "out", **rule}
             elif self._original("options.policy_in") == "ACCEPT":
-                yield {"type": "in", **rule, LAST: True}
+                yield {"type": "in", **rule, GOES_LAST: True}
 
-    def side_doors(self) -> list[str]:
-        """Other NICs on the machine network that stay open."""
-
-        def network(nic: str) -> tuple[str, str]:
-            return self.vm.in_force(nic, "bridge"), self.vm.in_force(nic, "tag")
-
-        opened = {rule["iface"] for rule in self.openings()}
-        beside = [nic for nic in self.vm.nic_names if nic != self.nic and network(nic) == network(self.nic)]
-        return [nic for nic in beside if nic in opened or nic not in self.other_nics]
+    def open_nics_on_machine_network(self) -> list[str]:
+        """Return the other NICs through which traffic from the machine network would get around our rules."""
+        closed = set(self.other_filtered_nics) - {rule["iface"] for rule in self.rules_for_other_nics()}
+        others = [nic for nic in self.vm.nic_names if nic != self.nic and nic not in closed]
+        return [nic for nic in others if self.vm.network(nic) == self.vm.network(self.nic)]

@@ -2,69 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from ..._core.findings import FindingError, format_list
+from ..._core.checks import proxmox
+from ..._core.findings import FindingError
 from ..._core.rest import Json
 from . import hosts, lines
-from .client import Proxmox
-from .vm import Vm
+from .client import ProxmoxClient, has_succeeded
+from .vm import ProxmoxVm
 
 MOST_TASKS = 10000  # more than a host keeps
 # Task types, without the prefix `qm` or `vz`. A guest that was restored from a backup has run somewhere.
 SIGNS_OF_RUNNING = ("start", "shutdown", "reboot", "restore")
-NEW_DISKS = ("create", "destroy")  # ids are reused, so earlier tasks are about another guest
-Task = Mapping[str, Json]
+SIGNS_OF_NEW_DISKS = ("create", "destroy")  # ids are reused, so earlier tasks are about another guest
 
 
-class History:
-    def __init__(self, api: Proxmox) -> None:
+class ProxmoxTaskIndex:
+    """What the tasks of all hosts say, worked out in one pass so that each guest costs one look-up."""
+
+    def __init__(self, tasks: Iterable[Mapping[str, Json]]) -> None:
+        self.has_run_by_id: dict[str, bool] = {}  # as the newest task that decides it says
+        self.oldest_time_by_host: dict[str, int] = {}
+        self.has_clone = False
+        for task in sorted(tasks, key=lambda task: task["starttime"], reverse=True):
+            if _has_failed(task):
+                continue
+            self.oldest_time_by_host[task["node"]] = task["starttime"]
+            self.has_clone |= task["type"] == "qmclone"
+            prefix, action = task["type"][:2], task["type"][2:]
+            if prefix in ("qm", "vz") and action in (*SIGNS_OF_RUNNING, *SIGNS_OF_NEW_DISKS):
+                self.has_run_by_id.setdefault(task["id"], action in SIGNS_OF_RUNNING)
+
+
+class ProxmoxHistory:
+    """Reads the task logs only if a stopped guest is asked about."""
+
+    def __init__(self, api: ProxmoxClient) -> None:
         self.api = api
 
-    def has_run(self, vm: Vm) -> bool:
+    def has_run(self, vm: ProxmoxVm) -> bool:
         """Return True if the guest is running, has been started, or is too old for the logs to tell."""
         if vm.is_running:
             return True
-        for task in self._tasks:
-            if task["id"] != str(vm.id) or not task["type"].startswith(("qm", "vz")):
-                continue
-            if task["type"][2:] in SIGNS_OF_RUNNING:
-                return True
-            if task["type"][2:] in NEW_DISKS:
-                return False
+        if str(vm.id) in self._index.has_run_by_id:
+            return self._index.has_run_by_id[str(vm.id)]
         return self._is_older_than_the_log(vm)
 
-    def _is_older_than_the_log(self, vm: Vm) -> bool:
+    def _is_older_than_the_log(self, vm: ProxmoxVm) -> bool:
         """Compare the VM's creation time with its host's oldest task, since the log is rotated.
 
         A clone has its template's creation time, and its task has the template's id. So a VM may be new for as long as
         any clone is in the log.
         """
         created = lines.parse(vm.config.get("meta", "")).get("ctime")
-        times = [task["starttime"] for task in self._tasks if task["node"] == vm.host]
-        if not created or not times or any(task["type"] == "qmclone" for task in self._tasks):
+        oldest = self._index.oldest_time_by_host.get(vm.host)
+        if not created or oldest is None or self._index.has_clone:
             return False
-        return bool(int(created) < min(times))
+        return int(created) < oldest
 
     @cached_property
-    def _tasks(self) -> list[Task]:
-        """Return the tasks that did not fail, newest first, from every host because guests migrate."""
-        self.api.read_ahead([hosts.HOSTS])
-        names = hosts.online(self.api)
+    def _index(self) -> ProxmoxTaskIndex:
+        """Read the log of every host, because guests migrate."""
+        self.api.prefetch([hosts.HOSTS])
+        online = hosts.online(self.api)
         # Without this privilege Proxmox leaves out other users' tasks, and gives no error.
-        if hidden := [name for name in names if not self.api.may("Sys.Audit", f"/nodes/{name}")]:
-            message = (
-                f"The credentials lack Sys.Audit on {format_list(hidden)}, whose task log shows which VMs have run"
-            )
-            raise FindingError(
-                "platform.privileges", self.api.name, message, "Grant Sys.Audit on /nodes, to the token too"
-            )
-        paths = [f"/nodes/{name}/tasks?source=all&limit={MOST_TASKS}" for name in names]
-        self.api.read_ahead(paths)
-        tasks = [task for path in paths for task in self.api.get(path) if not _has_failed(task)]
-        return sorted(tasks, key=lambda task: task["starttime"], reverse=True)
+        hidden = [host for host in online if not self.api.has_privilege("Sys.Audit", f"/nodes/{host}")]
+        if hidden:
+            raise FindingError(proxmox.TASK_LOG_HIDDEN.about(hidden))
+        paths = [f"/nodes/{host}/tasks?source=all&limit={MOST_TASKS}" for host in online]
+        self.api.prefetch(paths)
+        return ProxmoxTaskIndex(task for path in paths for task in self.api.get(path))
 
 
-def _has_failed(task: Task) -> bool:
-    return not (task.get("status") or "OK").startswith(("OK", "WARNINGS", "RUNNING"))
+def _has_failed(task: Mapping[str, Json]) -> bool:
+    status = task.get("status") or "RUNNING"
+    return not has_succeeded(status) and not status.startswith("RUNNING")

@@ -1,49 +1,59 @@
-"""The Proxmox hosts, and the VMs and containers on them."""
+"""Lists the Proxmox hosts, and the VMs and containers on them."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 
 from ..._core.findings import FindingError
-from .client import Proxmox
-from .vm import Vm
+from .client import ProxmoxClient
+from .vm import ProxmoxVm
 
-HOSTS, RESOURCES = "/nodes", "/cluster/resources?type=vm"
+HOSTS = "/nodes"
+GUESTS = "/cluster/resources?type=vm"
 
 
-def online(api: Proxmox) -> list[str]:
+def online(api: ProxmoxClient) -> list[str]:
     return sorted(host["node"] for host in api.get(HOSTS) if host["status"] != "offline")
 
 
-def offline(api: Proxmox) -> list[str]:
+def offline(api: ProxmoxClient) -> list[str]:
     return sorted(host["node"] for host in api.get(HOSTS) if host["status"] == "offline")
 
 
-def guests(api: Proxmox, wanted: Collection[str], ours: Collection[int] = ()) -> dict[int, Vm]:
-    """Every VM, container and template, by id. `wanted` holds the names or ids that the caller looks for.
+def list_guests(api: ProxmoxClient, wanted: Collection[str] | None, our_ids: Collection[int] = ()) -> dict[int, ProxmoxVm]:
+    """Return every VM, container and template, by id. `wanted` holds the names or ids to find, or None for all.
 
-    The cluster's list has no name for a guest without statistics: a new one, or any on a host that reports none.
+    The datacenter's list has no name for a guest without statistics: a new one, or any on a host that reports none.
+    If a wanted guest may be among those, their hosts are asked.
     """
-    found = {vm["vmid"]: vm for vm in api.get(RESOURCES)}
-    unnamed = {vmid: (vm["node"], vm["type"]) for vmid, vm in found.items() if vm["status"] == "unknown"}
-    known = {word for vmid in found.keys() - unnamed for word in (found[vmid].get("name"), str(vmid))}
-    if not known.issuperset(wanted):
-        for host, kind in sorted(set(unnamed.values())):
-            try:
-                listing = api.get(f"/nodes/{host}/{kind}")
-            except FindingError:
-                # A VM of ours must not look gone, or it would lose its rules. A neighbour's host may be down.
-                if any(unnamed.get(vmid) == (host, kind) for vmid in ours):
-                    raise
-            else:
-                found |= {int(vm["vmid"]): vm | {"node": host, "type": kind} for vm in listing}
-    return {vmid: Vm(api, vm) for vmid, vm in found.items()}
+    guests = {resource["vmid"]: ProxmoxVm(api, resource) for resource in api.get(GUESTS)}
+    unnamed_by_list: dict[str, list[ProxmoxVm]] = {}
+    known = set()
+    for vm in guests.values():
+        if vm.status == "unknown":
+            unnamed_by_list.setdefault(vm.list_path, []).append(vm)
+        else:
+            known.update((vm.name, str(vm.id)))
+    if wanted is not None and known.issuperset(wanted):
+        return guests
+    for path, unnamed in sorted(unnamed_by_list.items()):
+        try:
+            resources = api.get(path)
+        except FindingError:
+            # A VM of ours must not look gone, or it would lose its rules. A host with only others' guests may be down.
+            if any(vm.id in our_ids for vm in unnamed):
+                raise
+            continue
+        place = {"node": unnamed[0].host, "type": path.rpartition("/")[2]}
+        for resource in resources:
+            guests[int(resource["vmid"])] = ProxmoxVm(api, resource | place)
+    return guests
 
 
-def refresh_status(api: Proxmox, vms: Collection[Vm]) -> None:
-    """Ask the guests' hosts whether they are running. The cluster's list can be ten seconds old."""
-    paths = {vm: f"/nodes/{vm.host}/{vm.kind}" for vm in vms}
-    api.read_ahead(dict.fromkeys(paths.values()))
-    current = {int(guest["vmid"]): guest["status"] for path in set(paths.values()) for guest in api.get(path)}
+def refresh_status(api: ProxmoxClient, vms: Collection[ProxmoxVm]) -> None:
+    """Ask the guests' hosts whether they are running. The datacenter's list can be ten seconds old."""
+    paths = list(dict.fromkeys(vm.list_path for vm in vms))
+    api.prefetch(paths)
+    statuses = {int(resource["vmid"]): resource["status"] for path in paths for resource in api.get(path)}
     for vm in vms:
-        vm.status = current.get(vm.id, vm.status)
+        vm.status = statuses.get(vm.id, vm.status)

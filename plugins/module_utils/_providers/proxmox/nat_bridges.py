@@ -7,52 +7,41 @@ applied. A conntrack zone for those bridges fixes this. Proxmox's nftables firew
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..._core.findings import format_list
-from .client import Proxmox
-from .guests import GuestProvider
-from .vm import Vm
-
-ZONE_RULE = "iptables -t raw -I PREROUTING -i fwbr+ -j CT --zone 1"
+from ..._core.checks import proxmox_firewall
+from ..._core.findings import Finding
+from .client import ProxmoxClient
+from .vm import ProxmoxVm
 
 
 class FilteredNic(NamedTuple):
-    vm: Vm
+    vm: ProxmoxVm
     bridge: str
 
 
-def require_way_out(provider: GuestProvider, nics: Iterable[FilteredNic]) -> None:
-    """Refuse if any of these NICs, which are about to be filtered, is on a bridge that would lose its NAT."""
-    guests: dict[tuple[str, str], list[Vm]] = {}
+def check_nat_survives(api: ProxmoxClient, nics: Iterable[FilteredNic], force: bool) -> Iterator[Finding]:
+    """Yield a finding for each bridge that would lose its NAT once these NICs are filtered."""
+    vms_by_bridge: dict[tuple[str, str], list[ProxmoxVm]] = {}
     for vm, bridge in dict.fromkeys(nics):
-        guests.setdefault((vm.host, bridge), []).append(vm)
-    provider.api.read_ahead(f"/nodes/{host}/network" for host, __ in guests)
-    for (host, bridge), vms in guests.items():
-        if not _loses_nat(provider.api, host, bridge):
-            continue
-        subject = f"{bridge} on {host}"
-        message = (
-            f"The bridge {bridge} has an IP address and no ports, as for NAT. With the firewall on, its guests that "
-            f"have `firewall=1` would lose their way out: {format_list(vms, 50)}"
-        )
-        fix = f"Run `{ZONE_RULE}` on {host}, and add it as a `post-up` line of {bridge} in /etc/network/interfaces"
-        if provider.force:
-            provider.announce_closing(subject, message, fix)
-        else:
-            provider.fault("nat", subject, message, f"{fix}. If the bridge does not use NAT, set day0_force")
+        vms_by_bridge.setdefault((vm.host, bridge), []).append(vm)
+    api.prefetch(f"/nodes/{host}/network" for host, __ in vms_by_bridge)
+    check = proxmox_firewall.BREAKS_NAT_WITH_FORCE if force else proxmox_firewall.BREAKS_NAT
+    for (host, bridge), vms in vms_by_bridge.items():
+        if _loses_nat(api, host, bridge):
+            yield check.about(vms, bridge=bridge, host=host)
 
 
-def _loses_nat(api: Proxmox, host: str, bridge: str) -> bool:
+def _loses_nat(api: ProxmoxClient, host: str, name: str) -> bool:
     interfaces = api.get(f"/nodes/{host}/network")
-    entry = next((entry for entry in interfaces if (entry["iface"], entry["type"]) == (bridge, "bridge")), None)
-    if not entry or not (entry.get("address") or entry.get("address6")):
+    bridge = next((found for found in interfaces if (found["iface"], found["type"]) == (name, "bridge")), None)
+    if not bridge or not (bridge.get("address") or bridge.get("address6")):
         return False
-    if entry.get("bridge_ports", "").strip() not in ("", "none"):
+    if bridge.get("bridge_ports", "").strip() not in ("", "none"):
         return False
-    # The rule holds for the whole host, whichever interface adds it.
-    options = [line for entry in interfaces for key in ("options", "options6") for line in entry.get(key, ())]
-    if any("CT --zone" in " ".join(line.split()) for line in options):
-        return False
+    for interface in interfaces:  # the conntrack rule holds for the whole host, whichever interface adds it
+        for line in (*interface.get("options", ()), *interface.get("options6", ())):
+            if "CT --zone" in " ".join(line.split()):
+                return False
     return str(api.get(f"/nodes/{host}/firewall/options").get("nftables")) != "1"

@@ -1,20 +1,22 @@
-"""What the nodes' VMs really let in."""
+"""Reads what the Proxmox firewall allows into the nodes' guests, whoever made the rules."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from ..._core import filters
 from ..._core.addresses import ANYWHERE
-from ..._core.arguments import flag, text
 from ..._core.changes import AnyItem
-from ..._core.filters import NegatableRule, NodeFilters
+from ..._core.filters import FilterRule, NodeFilters
 from ..._core.provider import ReadOnly
 from ..._core.rest import Json
 from . import datacenter
-from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
-from .notes import GROUPS
-from .vm import Vm
+from .client import AUDIT_DATACENTER
+from .options import ProxmoxRulesInfoOptions
+from .provider import ProxmoxReader
+from .rules import ApiRule, is_enabled
+from .state import GROUPS
+from .vm import ProxmoxVm
 
 MACROS = {
     "SSH": ("tcp", "22"),
@@ -23,87 +25,88 @@ MACROS = {
     "Web": ("tcp", "80,443"),
     "BGP": ("tcp", "179"),
 }
-MISLEADING_NAMES = {"ipencap": 4, "ipip": 94}  # as /etc/protocols has them
+UNKNOWN_MACRO = ("tcp", "0")  # matches no planned flow
+MISLEADING_PROTOCOL_NAMES = {"ipencap": 4, "ipip": 94}  # as /etc/protocols has them
 
 
-class RulesInfoArguments(GuestArguments):
-    only_if_active: bool
+class ProxmoxRulesInfoProvider(ReadOnly, ProxmoxReader):
+    params: ProxmoxRulesInfoOptions
+    options_class = ProxmoxRulesInfoOptions
+    section = "security_groups"
+    state_suffix = "notes"
 
-
-class RulesInfoOptions(SessionOptions, RulesInfoArguments):
-    pass
-
-
-class RulesInfo(ReadOnly, GuestProvider):
-    params: RulesInfoOptions
-    section, notes_name = "security_groups", "notes"
-    arguments = {**ARGUMENTS, "bridge": text(), "only_if_active": flag()}
-    changes_guests = False
-
-    def cluster_paths(self) -> list[str]:
-        self.require([("Sys.Audit", "/")])
+    def datacenter_paths(self) -> list[str]:
+        self.api.require_privileges([AUDIT_DATACENTER])
         return [datacenter.OPTIONS]
 
-    def further_paths(self, vms: list[Vm]) -> list[str]:
+    def guest_paths(self, vms: list[ProxmoxVm]) -> list[str]:
         return [vm.options_path for vm in vms]
 
     def current_items(self) -> Iterable[AnyItem]:
-        self.look_around()
+        self.read_guests()
         if self.params["only_if_active"] and not datacenter.is_on(self.api):
             return ()
-        self.api.read_ahead(vm.rules_path for __, vm, nic in self.placed if self._is_filtered(vm, nic))
-        self.facts["filters"] = {node["name"]: self._filters(vm, nic) for node, vm, nic in self.placed}
+        node_vms = self.guests.node_vms
+        self.api.prefetch(vm.rules_path for __, vm, nic, __ in node_vms if self._is_filtered(vm, nic))
+        self.facts["filters"] = {node["name"]: self._filters(vm, nic) for node, vm, nic, __ in node_vms}
         return ()
 
-    def _read(self, path: str) -> Json:
-        """Many VMs share a group or an ipset, so it is fetched once."""
-        self.api.read_ahead([path])
+    def _get_once(self, path: str) -> Json:
+        """Fetch a path only the first time, since many guests use the same security group or ipset."""
+        self.api.prefetch([path])
         return self.api.get(path)
 
-    def _is_filtered(self, vm: Vm, nic: str) -> bool:
-        return datacenter.is_on(self.api) and vm.read("options.enable") == vm.in_force(nic, "firewall") == "1"
+    def _is_filtered(self, vm: ProxmoxVm, nic: str) -> bool:
+        return datacenter.is_on(self.api) and vm.read("options.enable") == vm.active(nic, "firewall") == "1"
 
-    def _filters(self, vm: Vm, nic: str) -> NodeFilters:
+    def _filters(self, vm: ProxmoxVm, nic: str) -> NodeFilters:
         if not self._is_filtered(vm, nic):
             return {}
-        rules = list(self._rules(vm, nic, vm.rules_path, f"VM {vm}"))
+        rules = list(self._inbound_rules(vm, nic, vm.rules_path, f"VM {vm}"))
         if vm.read("options.policy_in") == "ACCEPT":
-            rules.append(filters.entry(f"VM {vm}'s input policy", "anywhere", ANYWHERE))
+            rules.append(filters.make_rule(f"VM {vm}'s input policy", "anywhere", ANYWHERE))
         return {"ingress": rules}
 
-    def _rules(self, vm: Vm, nic: str, path: str, where: str) -> Iterator[NegatableRule]:
-        for rule in self._read(path):
-            if str(rule.get("enable")) != "1" or rule.get("errors") or rule.get("iface", nic) != nic:
+    def _inbound_rules(self, vm: ProxmoxVm, nic: str, path: str, where: str) -> Iterator[FilterRule]:
+        for rule in self._get_once(path):
+            if not is_enabled(rule) or rule.get("errors") or rule.get("iface", nic) != nic:
                 continue
-            if rule["type"] == "group" and rule["action"] in [group["group"] for group in self._read(GROUPS)]:
-                yield from self._rules(vm, nic, f"{GROUPS}/{rule['action']}", f"group {rule['action']}")
+            if rule["type"] == "group" and rule["action"] in [group["group"] for group in self._get_once(GROUPS)]:
+                yield from self._inbound_rules(vm, nic, f"{GROUPS}/{rule['action']}", f"group {rule['action']}")
             elif rule["type"] == "in":
-                yield self._entry(vm, rule, where)
+                yield self._filter_rule(vm, rule, where)
 
-    def _entry(self, vm: Vm, rule: Mapping[str, Json], where: str) -> NegatableRule:
+    def _filter_rule(self, vm: ProxmoxVm, rule: ApiRule, where: str) -> FilterRule:
         protocol, ports = rule.get("proto"), rule.get("dport", "")
         if "macro" in rule:
-            protocol, ports = MACROS.get(rule["macro"], ("tcp", "0"))
+            protocol, ports = MACROS.get(rule["macro"], UNKNOWN_MACRO)
+        protocol = MISLEADING_PROTOCOL_NAMES.get(protocol or "", protocol)
         peer, ranges = "anywhere", list(ANYWHERE)
-        if source := rule.get("source"):
-            peer, ranges = source, [cidr for part in source.split(",") for cidr in self._ranges(vm, part)]
-        protocol = MISLEADING_NAMES.get(protocol or "", protocol)
-        spans = filters.spans(str(ports), ":")
-        return filters.entry(where, peer, ranges, protocol, spans, accepts=rule["action"] == "ACCEPT")
+        if rule.get("source"):
+            peer = rule["source"]
+            ranges = [cidr for source in peer.split(",") for cidr in self._ranges(vm, source)]
+        port_ranges = filters.port_ranges(str(ports), ":")
+        return filters.make_rule(where, peer, ranges, protocol, port_ranges, accepts=rule["action"] == "ACCEPT")
 
-    def _ranges(self, vm: Vm, source: str) -> list[str]:
-        """A source is an address or a range, `+` and an ipset, or an alias."""
+    def _ranges(self, vm: ProxmoxVm, source: str) -> list[str]:
+        """Return the CIDRs of a source: an IP address or a range, `+` and an ipset, or an alias."""
         if source[0].isdigit() or ":" in source:
             return filters.as_ranges(source)
+        included = [entry["cidr"] for entry in self._look_up(vm, source) if not entry.get("nomatch")]
+        return [cidr for member in included for cidr in self._ranges(vm, member)]
+
+    def _look_up(self, vm: ProxmoxVm, source: str) -> list[Json]:
+        """Return the entries of an ipset, or an alias as one entry. A guest's own names hide the datacenter's."""
         is_ipset = source.startswith("+")
+        list_name = "firewall/ipset" if is_ipset else "firewall/aliases"
         scope, __, name = source.lstrip("+").rpartition("/")
-        for top in {"dc": ["/cluster"], "guest": [vm.path]}.get(scope, [vm.path, "/cluster"]):
-            listing = "firewall/ipset" if is_ipset else "firewall/aliases"
-            if top == vm.path:  # rules are shared, so the other VMs will be asked the same
-                self.api.read_ahead(f"{placement.vm.path}/{listing}" for placement in self.placed)
-            for found in self._read(f"{top}/{listing}"):
+        for parent in {"dc": ["/cluster"], "guest": [vm.path]}.get(scope, [vm.path, "/cluster"]):
+            if parent == vm.path:  # the other guests probably have the same rule, so fetch their lists too
+                self.api.prefetch(f"{node_vm.vm.path}/{list_name}" for node_vm in self.guests.node_vms)
+            for found in self._get_once(f"{parent}/{list_name}"):
                 if found["name"].lower() == name.lower():
-                    entries = self._read(f"{top}/{listing}/{found['name']}") if is_ipset else [found]
-                    included = [entry["cidr"] for entry in entries if not entry.get("nomatch")]
-                    return [cidr for member in included for cidr in self._ranges(vm, member)]
+                    return list(self._get_once(f"{parent}/{list_name}/{found['name']}")) if is_ipset else [found]
         return []
+
+
+RulesInfo = ProxmoxRulesInfoProvider  # TEMPORARY

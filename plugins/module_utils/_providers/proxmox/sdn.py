@@ -1,381 +1,274 @@
-"""DHCP from Proxmox's own SDN: a simple zone, a vnet, its subnets, and an IPAM mapping for each node.
+"""Serves DHCP from Proxmox's own SDN: a simple zone, a vnet, its subnets, and an IPAM mapping for each node.
 
-A zone cannot carry a mark, so its name is one: a hash of the cluster's full name. What is in it belongs to it.
+A zone cannot carry an ownership marker, so its name is one: a hash of the cluster's full name. All that is in the zone
+belongs to the cluster. `sdn_config.py` reads, `sdn_writes.py` writes, and `sdn_hosts.py` checks the hosts' reloads.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
 from ..._core import dependencies
 from ..._core.addresses import family, free_range, of_family, within
-from ..._core.arguments import DHCP, SubnetArgument, text, texts
-from ..._core.changes import UNKNOWN, AnyItem, Changes, UntypedItem
+from ..._core.changes import UNKNOWN, AnyItem, Changes
+from ..._core.checks import proxmox, proxmox_sdn
 from ..._core.dependencies import Dependency
-from ..._core.findings import FindingError, fault_if, format_list, has_errors
-from ..._core.ownership import short_hash
-from ..._core.rest import Json
+from ..._core.findings import FindingError
+from ..._core.options import SubnetArgument
 from ..._core.roles import CONTROL_PLANE
-from . import datacenter, hosts, reloads
-from .guests import ARGUMENTS, GuestArguments, GuestProvider, SessionOptions
-from .vm import Vm
+from . import datacenter, hosts, sdn_config, sdn_hosts
+from .client import AUDIT_DATACENTER, ProxmoxPrivilege, has_succeeded
+from .names import vnet_name as vnet_name  # TEMPORARY: without `as`
+from .names import zone_name
+from .options import ProxmoxSdnOptions
+from .provider import ProxmoxProvider
+from .sdn_config import SdnObject
+from .sdn_items import (
+    ApiObject,
+    ProxmoxBridge,
+    ProxmoxMapping,
+    ProxmoxSubnet,
+    ProxmoxUnappliedSdn,
+    ProxmoxVnet,
+    ProxmoxZone,
+    SdnSubnetSettings,
+    SdnVnetSettings,
+    SdnZoneSettings,
+    subnet_settings,
+    zone_settings,
+)
+from .sdn_writes import ProxmoxSdnWriter
+from .vm import ProxmoxVm
 
-SDN = "/cluster/sdn"
-LISTINGS = {name: f"{SDN}/{name}?pending=1" for name in ("zones", "vnets", "controllers")}
-FABRICS, IPAM = f"{SDN}/fabrics/all?pending=1", f"{SDN}/ipams/pve/status"
-# By kind: the list, and the key that names an entry.
-ROUTING_POLICY = {
-    "prefix list": (f"{SDN}/prefix-lists?pending=1", "id"),
-    "route map": (f"{SDN}/route-maps/entries?pending=1", "route-map-id"),
-}
-HAS_ROUTING_POLICY = (9, 1, 11)
-ZONE, VNET, SUBNET, MAPPING, APPLY = "zone", "vnet", "subnet", "mapping", "SDN configuration"
-BRIDGE, UP = "bridge", "available"
-Entry = dict[str, Json]
-
-
-def vnet_name(cluster: str) -> str:
-    return "n" + short_hash(cluster, 7)
-
-
-def _edited(entry: Entry) -> Entry:
-    """An object as it will be once applied."""
-    return {
-        key: value
-        for key, value in {**entry, **entry.get("pending", {})}.items()
-        if value != "deleted" or key == "state"
-    }
+VNET_NAME = re.compile(r"(?!vmbr)[a-zA-Z][a-zA-Z0-9]{1,7}")
 
 
-class SdnArguments(GuestArguments):
-    subnets: list[SubnetArgument]
-    nameservers: list[str]
-    mtu: int | None
-    pool: list[str]
-    keep_free: list[str]
-    snat: bool | None
+class ProxmoxSdnProvider(ProxmoxProvider):
+    params: ProxmoxSdnOptions
+    options_class = ProxmoxSdnOptions
+    section = "dhcp"
+    state_suffix = "nics"  # it only reads the state of proxmox_nics, which moves the NICs to the vnet
+    allows_duplicates = False
+    housekeeping_kinds = (ProxmoxMapping.kind, ProxmoxUnappliedSdn.kind, ProxmoxBridge.kind)
 
+    @cached_property
+    def zone(self) -> str:
+        return zone_name(self.cluster)
 
-class SdnOptions(SessionOptions, SdnArguments):
-    pass
+    @cached_property
+    def vnet(self) -> str:
+        return self.params["bridge"] or vnet_name(self.cluster)
 
+    @cached_property
+    def _node_hosts(self) -> list[str]:
+        return sorted({node_vm.vm.host for node_vm in self.guests.node_vms})
 
-class Sdn(GuestProvider):
-    params: SdnOptions
-    section, notes_name, allows_duplicates = "dhcp", "nics", False
-    housekeeping_kinds = (MAPPING, APPLY, BRIDGE)
-    arguments = {
-        **ARGUMENTS,
-        **{key: DHCP[key] for key in ("subnets", "nameservers", "mtu", "pool")},
-        "bridge": text(),
-        "keep_free": texts(),
-        "snat": {"type": "bool"},
-    }
+    # Reading.
 
-    def cluster_paths(self) -> list[str]:
-        self.require([("SDN.Allocate", "/sdn"), ("SDN.Audit", "/sdn")])
-        options = [datacenter.OPTIONS] if self.api.may("Sys.Audit", "/") else []
-        return ["/version", *LISTINGS.values(), *options]
+    def datacenter_paths(self) -> list[str]:
+        self.api.require_privileges([ProxmoxPrivilege("SDN.Allocate", "/sdn"), ProxmoxPrivilege("SDN.Audit", "/sdn")])
+        paths = ["/version", sdn_config.ZONES, sdn_config.VNETS, sdn_config.CONTROLLERS]
+        if self.api.has_privilege(*AUDIT_DATACENTER):
+            paths.append(datacenter.OPTIONS)
+        return paths
 
-    def further_paths(self, vms: list[Vm]) -> list[str]:
-        paths = [_subnets_path(vnet) for vnet in self._live_vnets()]
-        if self.api.version >= (9,):
-            paths.append(FABRICS)
-        if self.api.version >= HAS_ROUTING_POLICY:
-            paths += [path for path, __ in ROUTING_POLICY.values()]
-        if any(zone["zone"] == self.zone for zone in self._listing(LISTINGS["zones"])):
-            paths.append(IPAM)
-            paths += [reloads.bridge_path(vm.host, self.zone) for vm in vms]
+    def guest_paths(self, vms: list[ProxmoxVm]) -> list[str]:
+        paths = sdn_config.dependent_paths(self.api)
+        if any(zone["zone"] == self.zone for zone in sdn_config.list_objects(self.api, sdn_config.ZONES)):
+            paths.append(sdn_config.IPAM)
+            paths += [sdn_hosts.zone_status_path(vm.host, self.zone) for vm in vms]
         return paths
 
     def current_items(self) -> Iterator[AnyItem]:
-        self.zone, self.vnet = "z" + short_hash(self.cluster, 7), self.params["bridge"] or vnet_name(self.cluster)
-        self.look_around()
-        self.objects = self._survey()
-        for kind, name, entry in self.objects:
-            if entry.get("state") == "deleted":
-                continue
-            if entry.get("zone") == self.zone:
-                yield UntypedItem(kind, name, _settings(kind, entry), entry)
-            elif kind == VNET:
-                yield UntypedItem(kind, name, f"in the zone {entry.get('zone')}", entry, owned=False)
-        if self._pending(ours=True):
-            yield UntypedItem(APPLY, "changes of ours that are not applied yet")
-        self.broken = self._broken_bridges()
-        yield from (UntypedItem(BRIDGE, name, status) for name, status in self.broken.items())
-        entries = []
-        if any(entry.get("zone") == self.zone for __, __, entry in self.objects):
-            entries = [entry for entry in self.api.get(IPAM) if entry["zone"] == self.zone]
-        self.mappings = {entry["ip"]: entry for entry in entries if not entry.get("gateway")}
-        # Proxmox makes a mapping of its own, with the VM's id, whenever a NIC joins the vnet.
-        ours_by_mac = {mac.lower() for __, vm, nic in self.placed for mac in vm.now_or_next(nic, "mac")}
-        our_vms = {note.vmid for note in self.notes.all}
-        for address, entry in self.mappings.items():
-            owned = "vmid" not in entry or entry["mac"].lower() in ours_by_mac or int(entry["vmid"]) in our_vms
-            # Even a right one is replaced: once its VM has left the list, nothing would say that it is ours.
-            value = f"{entry['mac']}, chosen by Proxmox" if owned and "vmid" in entry else entry["mac"]
-            yield UntypedItem(MAPPING, address, value, entry, owned)
+        self.read_guests()
+        self._objects = sdn_config.read_objects(self.api)
+        self._own_objects = [found for found in self._objects if found.zone == self.zone]
+        for found in self._objects:
+            item = self._existing_item(found)
+            if item:
+                yield item
+        if any(found.is_pending for found in self._own_objects):
+            yield ProxmoxUnappliedSdn("changes of ours that are not applied yet", "")
+        # A reload that failed leaves no other trace than a bridge that is not up.
+        self._broken_bridges = self._read_broken_bridges() if self._is_vnet_applied() else {}
+        for host, status in self._broken_bridges.items():
+            yield ProxmoxBridge(f"{self.vnet} on {host}", status)
+        self._mappings = self._read_mappings() if self._own_objects else {}
+        yield from self._existing_mappings()
 
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == VNET:
-            yield Dependency(dependencies.NETWORK, dependencies.ALL_NODES, item.name, CONTROL_PLANE)
-        elif item.kind == SUBNET and item.value.get("gateway"):
-            yield Dependency(dependencies.GATEWAY, item.name, item.value["gateway"])
-        elif item.kind == MAPPING and "vmid" not in (item.handle or {}):  # one with a VM's id is Proxmox's own
-            node = self._nodes_by_address_or_mac.get(item.name) or self._nodes_by_address_or_mac.get(item.value.lower())
-            yield from dependencies.of_reservation(node or item.name, item.value, [item.name])
+    def _existing_item(self, found: SdnObject) -> AnyItem | None:
+        kind, name, fields = found
+        if found.is_deleted:
+            return None
+        if found.zone != self.zone:
+            is_vnet = kind == ProxmoxVnet.kind  # only a vnet's name can be in our way
+            return ProxmoxVnet(name, SdnVnetSettings(zone=found.zone), fields, owned=False) if is_vnet else None
+        if kind == ProxmoxZone.kind:
+            return ProxmoxZone(name, zone_settings(fields), fields)
+        if kind == ProxmoxVnet.kind:
+            return ProxmoxVnet(name, SdnVnetSettings(alias=fields.get("alias")), fields)
+        return ProxmoxSubnet(name, subnet_settings(fields), fields)
 
-    @cached_property
-    def _nodes_by_address_or_mac(self) -> dict[str, str]:
-        nodes = {vm.read(f"{nic}.mac").lower(): node["name"] for node, vm, nic in self.placed}
-        nodes.update({address: node["name"] for node in self.params["nodes"] for address in node["addresses"]})
-        return nodes
+    def _is_vnet_applied(self) -> bool:
+        vnets = [found for found in self._own_objects if (found.kind, found.name) == (ProxmoxVnet.kind, self.vnet)]
+        return any(not vnet.is_pending for vnet in vnets)
 
-    def _broken_bridges(self) -> dict[str, str]:
-        """On the nodes' hosts, for a vnet that is applied. A reload that failed leaves no other trace."""
-        if not any(kind == VNET and self._is_applied(entry) for kind, __, entry in self.objects):
-            return {}
-        return self._bridge_faults()
+    def _read_broken_bridges(self) -> dict[str, str]:
+        return sdn_hosts.broken_bridges(self.api, self._node_hosts, self.zone, self.vnet)
 
-    def _is_applied(self, vnet: Entry) -> bool:
-        return (vnet["vnet"], vnet.get("zone"), vnet.get("state")) == (self.vnet, self.zone, None)
+    def _read_mappings(self) -> dict[str, ApiObject]:
+        in_zone = [mapping for mapping in self.api.get(sdn_config.IPAM) if mapping["zone"] == self.zone]
+        return {mapping["ip"]: mapping for mapping in in_zone if not mapping.get("gateway")}
 
-    def _bridge_faults(self) -> dict[str, str]:
-        found = {host: reloads.bridge_status(self.api, host, self.zone, self.vnet) for host in self._nodes_hosts}
-        return {f"{self.vnet} on {host}": status for host, status in found.items() if status != UP}
+    def _existing_mappings(self) -> Iterator[ProxmoxMapping]:
+        """Yield the zone's mappings. Proxmox makes one of its own, with the VM's id, whenever a NIC joins the vnet."""
+        our_macs = {mac for __, vm, nic, __ in self.guests.node_vms for mac in vm.macs(nic)}
+        for address, mapping in self._mappings.items():
+            if "vmid" not in mapping:
+                yield ProxmoxMapping(address, mapping["mac"], mapping)
+            elif mapping["mac"].lower() in our_macs or self.guests.state.of(int(mapping["vmid"])):
+                # Even a right one is replaced: once its VM has left the list, nothing would say that it is ours.
+                yield ProxmoxMapping(address, f"{mapping['mac']}, chosen by Proxmox", mapping)
+            else:
+                yield ProxmoxMapping(address, mapping["mac"], mapping, owned=False)
 
-    @property
-    def _nodes_hosts(self) -> list[str]:
-        return sorted({placement.vm.host for placement in self.placed})
-
-    def _listing(self, path: str) -> list[Entry]:
-        return [_edited(entry) for entry in self.api.get(path)]
-
-    def _live_vnets(self) -> list[Entry]:
-        return [vnet for vnet in self._listing(LISTINGS["vnets"]) if vnet.get("state") != "deleted"]
-
-    def _survey(self) -> list[tuple[str, str, Entry]]:
-        """The kind, name and settings of every SDN object."""
-        self.api.read_ahead(LISTINGS.values())
-        self.api.read_ahead(map(_subnets_path, self._live_vnets()))
-        found = [(ZONE, zone["zone"], zone) for zone in self._listing(LISTINGS["zones"])]
-        found += [(VNET, vnet["vnet"], vnet) for vnet in self._listing(LISTINGS["vnets"])]
-        for vnet in self._live_vnets():
-            for subnet in self._listing(_subnets_path(vnet)):
-                found.append((SUBNET, _cidr(subnet["subnet"]), {**subnet, "zone": vnet["zone"], "vnet": vnet["vnet"]}))
-        found += [("controller", entry["controller"], entry) for entry in self._listing(LISTINGS["controllers"])]
-        if self.api.version >= (9,):
-            for part in self.api.get(FABRICS).values():
-                found += [("fabric", entry.get("id") or entry["node_id"], entry) for entry in part]
-        if self.api.version >= HAS_ROUTING_POLICY:
-            for kind, (path, key) in ROUTING_POLICY.items():
-                found += [(kind, entry[key], entry) for entry in self._listing(path)]
-        return found
-
-    def _pending(self, *, ours: bool) -> list[str]:
-        changed = ((kind, name, entry) for kind, name, entry in self.objects if entry.get("state"))
-        return [f"{kind} {name}" for kind, name, entry in changed if (entry.get("zone") == self.zone) == ours]
+    # What should exist.
 
     def desired_items(self) -> Iterator[AnyItem]:
         if not self.present:
             return
-        params = self.params
-        if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9]{1,7}", self.vnet) or self.vnet.startswith("vmbr"):
-            message = "with this provider it names a new vnet: 2 to 8 letters and digits, and no host bridge"
-            raise self.refusal("vnet", "platform.bridge", message, "choose such a name, or leave it out")
-        yield UntypedItem(ZONE, self.zone, {"dhcp": "dnsmasq", "ipam": "pve", "mtu": params["mtu"]})
-        yield UntypedItem(VNET, self.vnet, {"alias": str(self.marker)})
-        yield from (UntypedItem(BRIDGE, name, UP) for name in self.broken)
-        fixed = [address for node in params["nodes"] for address in node["addresses"]] + params["keep_free"]
-        for subnet in params["subnets"]:
-            cidr, gateway = subnet["cidr"], subnet["gateway"]
-            if not gateway:
-                raise self.refusal(
-                    "gateway", cidr, "Proxmox serves DHCP from the subnet's gateway", "set `networks.gateway`"
-                )
-            # Without a range Proxmox serves nothing, although only mapped MACs are ever answered.
-            pool = params["pool"]
-            if not pool or not within(pool[0], cidr):
-                pool = list(free_range(cidr, [*fixed, gateway]))
-            resolver = next(iter(of_family(params["nameservers"], family(cidr))), None)
-            settings = {"gateway": gateway, "dhcp-dns-server": resolver, "dhcp-range": list(pool)}
-            yield UntypedItem(SUBNET, cidr, {**settings, "snat": self._snat(cidr)})
-        # A mapping is read at the VM's next start, and matches only in the letter case that its line then has.
-        real = {node["name"]: vm.read(f"{nic}.mac") for node, vm, nic in self.placed}
-        for node in params["nodes"]:
-            actual = real.get(node["name"], "")
-            mac = actual
-            if node["mac"] is not None and node["mac"] != actual.lower():
-                mac = node["mac"].upper()
-            for address in node["addresses"]:
-                if mac or address in self.mappings:
-                    yield UntypedItem(MAPPING, address, mac or UNKNOWN)
-        self._state_limits()
+        if not VNET_NAME.fullmatch(self.vnet):
+            raise FindingError(proxmox_sdn.VNET_NAME_INVALID.about("platform.bridge", name=self.vnet))
+        yield ProxmoxZone(self.zone, SdnZoneSettings(dhcp="dnsmasq", ipam="pve", mtu=self.params["mtu"]))
+        yield ProxmoxVnet(self.vnet, SdnVnetSettings(alias=str(self.marker)))
+        for host in self._broken_bridges:
+            yield ProxmoxBridge(f"{self.vnet} on {host}", sdn_hosts.BRIDGE_IS_UP)
+        for subnet in self.params["subnets"]:
+            yield ProxmoxSubnet(subnet["cidr"], self._desired_subnet(subnet))
+        yield from self._desired_mappings()
+        self._report_limits()
+
+    def _desired_subnet(self, subnet: SubnetArgument) -> SdnSubnetSettings:
+        cidr, gateway = subnet["cidr"], subnet["gateway"]
+        if not gateway:
+            raise FindingError(proxmox_sdn.GATEWAY_MISSING.about(cidr))
+        # Without a range Proxmox serves nothing, although only mapped MACs are ever answered.
+        pool = list(self.params["pool"])
+        if not pool or not within(pool[0], cidr):
+            taken = [address for node in self.params["nodes"] for address in node["addresses"]]
+            pool = list(free_range(cidr, [*taken, *self.params["keep_free"], gateway]))
+        dns_server = next(iter(of_family(self.params["nameservers"], family(cidr))), None)
+        return {"gateway": gateway, "dhcp-dns-server": dns_server, "dhcp-range": pool, "snat": self._snat(cidr)}
 
     def _snat(self, cidr: str) -> int | None:
-        """Unless the user chose, it stays as it is."""
+        """Return 1 if the host should masquerade a subnet. Unless the user chose, the subnet keeps its setting."""
         if self.params["snat"] is not None:
             return 1 if self.params["snat"] else None
-        ours = (
-            entry for kind, name, entry in self.objects if (kind, name, entry.get("zone")) == (SUBNET, cidr, self.zone)
-        )
-        if any(_settings(SUBNET, entry)["snat"] for entry in ours):
-            return 1
-        message = "only its host knows the way to this vnet, so no answer from outside reaches the nodes"
-        fix = "set `dhcp.snat: true`; or route it to that host on your router, and set `dhcp.snat: false`"
-        self.warn("way_out", cidr, message, fix)
+        for kind, name, fields in self._own_objects:
+            if (kind, name) == (ProxmoxSubnet.kind, cidr) and subnet_settings(fields)["snat"]:
+                return 1
+        self.report(proxmox_sdn.NO_ROUTE_TO_VNET.about(cidr))
         return None
 
-    def _state_limits(self) -> None:
-        message = "Proxmox hands out no host name, domain or NTP server, and one resolver at most"
-        self.warn("limits", self.vnet, message, "keep a PTR for each node, or use another provider")
-        for host in self._nodes_hosts if self.api.may("Sys.Audit", "/") else ():
-            if datacenter.may_drop_dhcp(self.api, host):
-                message = (
-                    f"The firewall of the host {host} has no rule that allows DHCP, so the nodes would get no lease"
-                )
-                fix = f"Allow udp/67 and DNS on its interface {self.vnet}. If another rule does that, set day0_force"
-                self.findings.append(fault_if(not self.force, "dhcp.host_firewall", host, message, fix))
-        if len(self._nodes_hosts) > 1:
-            message = (
-                f"a simple zone is a separate bridge on each host, and the VMs are on {format_list(self._nodes_hosts)}"
-            )
-            self.fault("hosts", self.vnet, message, "move them to one host, or use another provider")
+    def _desired_mappings(self) -> Iterator[ProxmoxMapping]:
+        # A mapping is read at the VM's next start, and matches only in the letter case that the NIC's line then has.
+        written_macs = {node["name"]: vm.read(f"{nic}.mac") for node, vm, nic, __ in self.guests.node_vms}
+        for node in self.params["nodes"]:
+            mac = written_macs.get(node["name"], "")
+            if node["mac"] is not None and node["mac"] != mac.lower():
+                mac = node["mac"].upper()
+            for address in node["addresses"]:
+                if mac or address in self._mappings:
+                    yield ProxmoxMapping(address, mac or UNKNOWN)
+
+    def _report_limits(self) -> None:
+        self.report(proxmox_sdn.LIMITED_OPTIONS.about(self.vnet))
+        if self.api.has_privilege(*AUDIT_DATACENTER):
+            for host in self._node_hosts:
+                if datacenter.may_drop_dhcp(self.api, host):
+                    self.report(proxmox_sdn.HOST_FIREWALL_DROPS_DHCP.about(host, vnet=self.vnet))
+        if len(self._node_hosts) > 1:
+            self.report(proxmox_sdn.VMS_ON_SEVERAL_HOSTS.about(self.vnet, hosts=self._node_hosts))
+
+    # Safety.
+
+    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
+        if isinstance(item, ProxmoxVnet):
+            yield Dependency(dependencies.NETWORK, dependencies.ALL_NODES, item.name, CONTROL_PLANE)
+        elif isinstance(item, ProxmoxSubnet) and item.value["gateway"]:
+            yield Dependency(dependencies.GATEWAY, item.name, item.value["gateway"])
+        elif isinstance(item, ProxmoxMapping) and "vmid" not in (item.handle or {}):  # one with an id is Proxmox's own
+            nodes = self._nodes_by_address_or_mac
+            node = nodes.get(item.name) or nodes.get(item.value.lower()) or item.name
+            yield from dependencies.of_reservation(node, item.value, [item.name])
+
+    @cached_property
+    def _nodes_by_address_or_mac(self) -> dict[str, str]:
+        nodes = {vm.read(f"{nic}.mac").lower(): node["name"] for node, vm, nic, __ in self.guests.node_vms}
+        for node in self.params["nodes"]:
+            nodes.update(dict.fromkeys(node["addresses"], node["name"]))
+        return nodes
 
     def review(self, changes: Changes) -> None:
-        if any(change.item.kind != MAPPING for change in changes):
-            self._require_no_foreign_changes()
+        if _needs_apply(changes):
+            sdn_config.require_no_other_changes(self._objects, self.zone)
             self._review_hosts()
-        new = {change.item.value for change in changes.of(MAPPING, "create", "update")}
-        if running := [vm for __, vm, nic in self.placed if vm.is_running and vm.read(f"{nic}.mac") in new]:
-            message = "Proxmox reads a mapping only when the VM starts; a reboot from inside is not enough"
-            self.warn("restart", format_list(running), message, "stop and start it")
-        returning = {note.vmid for note in self.notes.all if note.setting.endswith(".bridge")}
-        ours = returning | {vm.id for node, vm, nic in self.placed}
-        for change in changes.of(VNET, "delete"):
-            others = [vm for vm in self.readable_guests() if vm.id not in ours]
-            vnet = change.item.name
-            if users := [vm for vm in others if any(vnet in vm.now_or_next(nic, "bridge") for nic in vm.nic_names)]:
-                self.fault(
-                    "in_use", f"vnet {vnet}", f"guests still use it: {format_list(users)}", "delete or move them first"
-                )
+        new_macs = {change.item.value for change in changes.of(ProxmoxMapping, "create", "update")}
+        for __, vm, nic, __ in self.guests.node_vms:
+            if vm.is_running and vm.read(f"{nic}.mac") in new_macs:
+                self.report(proxmox_sdn.MAPPING_NEEDS_RESTART.about(vm))
+        for change in changes.of(ProxmoxVnet, "delete"):
+            self._check_vnet_is_unused(change.item.name)
 
     def _review_hosts(self) -> None:
-        self.api.read_ahead([hosts.HOSTS])
-        self.require(("Sys.Audit", f"/nodes/{host}") for host in hosts.online(self.api))  # to see their reloads
-        self.findings += [*reloads.left_out(self.api), *reloads.staged_changes(self.api)]
+        self.api.prefetch([hosts.HOSTS])
+        to_see_reloads = [ProxmoxPrivilege("Sys.Audit", f"/nodes/{host}") for host in hosts.online(self.api)]
+        self.api.require_privileges(to_see_reloads)
+        self.report_all(sdn_hosts.check_all_online(self.api))
+        self.report_all(sdn_hosts.check_nothing_staged(self.api))
         if self.present:
-            self.findings += reloads.missing_dnsmasq(self.api)
+            self.report_all(sdn_hosts.check_dnsmasq(self.api))
 
-    def _require_no_foreign_changes(self) -> None:
-        if theirs := self._pending(ours=False):
-            message = f"applying SDN would also apply someone else's pending changes: {format_list(theirs)}"
-            raise self.refusal("pending", self.api.name, message, "have them applied or rolled back first")
+    def _check_vnet_is_unused(self, vnet: str) -> None:
+        """Report the guests on a vnet, apart from those that proxmox_nics is about to move."""
+        ours = {saved.vmid for saved in self.guests.state.all if saved.setting.endswith(".bridge")}
+        ours.update(node_vm.vm.id for node_vm in self.guests.node_vms)
+        users = []
+        for vm in self.guests.read_all(self.report):
+            if vm.id not in ours and any(vnet in vm.active_and_pending(nic, "bridge") for nic in vm.nic_names):
+                users.append(vm)
+        if users:
+            self.report(proxmox_sdn.VNET_IN_USE.about(vnet, guests=users))
+
+    # Writing.
 
     def write(self, changes: Changes) -> None:
-        if self.api.version >= (9,) and changes.of(APPLY):
-            # Nobody else locks over pending changes, so a lock that is held now is from an interrupted run of ours.
-            self.api.call("DELETE", f"{SDN}/lock", force=1)
-        for change in changes.of(MAPPING, "update", "delete"):
-            entry = change.found
-            self.api.call(
-                "DELETE", f"{SDN}/vnets/{entry['vnet']}/ips", zone=self.zone, mac=entry["mac"], ip=entry["ip"]
-            )
-        self._edit(changes)
-        if any(change.item.kind != MAPPING for change in changes):
-            self._activate()
-        # Deleting one of a MAC's two mappings unmaps the other too, so that one is made again.
-        unmapped = {change.found["mac"] for change in changes.of(MAPPING, "delete")}
-        kept = {change.item.name: change.item.value for change in changes.of(MAPPING, "create", "update")}
-        for address, entry in self.mappings.items():
-            if entry["mac"] in unmapped and address not in [change.item.name for change in changes.of(MAPPING)]:
-                self.api.call("DELETE", f"{SDN}/vnets/{self.vnet}/ips", zone=self.zone, mac=entry["mac"], ip=address)
-                kept[address] = entry["mac"]
-        for address, mac in kept.items():
-            self.api.call("POST", f"{SDN}/vnets/{self.vnet}/ips", zone=self.zone, mac=mac, ip=address)
+        writer = ProxmoxSdnWriter(self.api, self.zone, self.vnet)
+        if changes.of(ProxmoxUnappliedSdn):
+            writer.release_stale_lock()
+        writer.remove_mappings(changes)
+        writer.edit_objects(changes)
+        if _needs_apply(changes):
+            self._wait_for_apply(*writer.start_apply())
+        writer.add_mappings(changes, self._mappings)
 
-    def _edit(self, changes: Changes) -> None:
-        identities = {ZONE: {"zone": self.zone, "type": "simple"}, VNET: {"vnet": self.vnet, "zone": self.zone}}
-        for kind in (ZONE, VNET, SUBNET):
-            for change in changes.of(kind, "create", "update"):
-                values = {**change.item.value}
-                if kind == SUBNET:
-                    values["dhcp-range"] = ["start-address={},end-address={}".format(*values["dhcp-range"])]
-                if change.before:
-                    unset = [
-                        key for key, value in values.items() if value is None and change.before.value[key] is not None
-                    ]
-                    self.api.call("PUT", _path(kind, change.found), **values, delete=",".join(unset) or None)
-                else:
-                    identity = identities.get(kind, {"subnet": change.item.name, "type": "subnet"})
-                    self.api.call("POST", _list_path(kind, self.vnet), **identity, **values)
-        for kind in (SUBNET, VNET, ZONE):
-            for change in changes.of(kind, "delete"):
-                self.api.call("DELETE", _path(kind, change.found))
-
-    def _activate(self) -> None:
-        lock = {}
-        if self.api.version >= (9,):
-            lock = {"lock-token": self.api.call("POST", f"{SDN}/lock", **{"allow-pending": 1})}
-        release = {**lock, "release-lock": 1} if lock else {}
-        try:
-            self.objects = self._survey()
-            self._require_no_foreign_changes()
-            if staged := next(reloads.staged_changes(self.api), None):
-                raise FindingError(staged.check, staged.subject, staged.message, staged.fix)
-            earlier = reloads.tasks(self.api)
-            task = self.api.call("PUT", SDN, **release)
-        except FindingError:
-            if lock:
-                self.api.call("DELETE", f"{SDN}/lock", **lock)
-            raise
+    def _wait_for_apply(self, task: str, earlier_reloads: dict[str, list[str]]) -> None:
         self.waiting_for("Proxmox to reload its networks")
-        self.api.wait_for(task)
-        failures = list(reloads.failures(self.api, earlier))
-        self.findings += failures
-        for name, status in self._bridge_faults().items() if not has_errors(failures) else ():
-            self.fault(
-                "reload", name, f"its state after the reload is: {status}", "see that host's SDN status, and run again"
-            )
+        status = self.api.wait_for_task(task)
+        if not has_succeeded(status):
+            raise FindingError(proxmox.TASK_FAILED.about(task, status=status))
+        errors = list(sdn_hosts.wait_for_reloads(self.api, earlier_reloads))
+        self.report_all(errors)
+        if not errors:
+            for host, status in self._read_broken_bridges().items():
+                self.report(proxmox_sdn.BRIDGE_NOT_UP.about(host, vnet=self.vnet, status=status))
 
 
-def _cidr(subnet_id: str) -> str:
-    return "/".join(subnet_id.split("-")[1:])
+def _needs_apply(changes: Changes) -> bool:
+    """Return True unless only mappings change, which take effect at once."""
+    return any(not isinstance(change.item, ProxmoxMapping) for change in changes)
 
 
-def _subnets_path(vnet: Entry) -> str:
-    return f"{SDN}/vnets/{vnet['vnet']}/subnets?pending=1"
-
-
-def _list_path(kind: str, vnet: str | None) -> str:
-    return f"{SDN}/vnets/{vnet}/subnets" if kind == SUBNET else f"{SDN}/{kind}s"
-
-
-def _path(kind: str, entry: Mapping[str, Json]) -> str:
-    return f"{_list_path(kind, entry.get('vnet'))}/{entry[kind]}"
-
-
-def _settings(kind: str, entry: Mapping[str, Json]) -> Entry:
-    if kind == ZONE:
-        return {
-            "dhcp": entry.get("dhcp"),
-            "ipam": entry.get("ipam"),
-            "mtu": int(entry["mtu"]) if "mtu" in entry else None,
-        }
-    if kind == VNET:
-        return {"alias": entry.get("alias")}
-    # A pending range comes back as it was sent, and an applied one as an object.
-    ranges = [
-        span if isinstance(span, dict) else dict(part.split("=") for part in span.split(","))
-        for span in entry.get("dhcp-range", ())
-    ]
-    ends = [span[key] for span in ranges for key in ("start-address", "end-address")]
-    snat = 1 if str(entry.get("snat")) == "1" else None
-    return {
-        "gateway": entry.get("gateway"),
-        "dhcp-dns-server": entry.get("dhcp-dns-server"),
-        "dhcp-range": ends,
-        "snat": snat,
-    }
+Sdn = ProxmoxSdnProvider  # TEMPORARY

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._core.checks import vsphere
 from ..._core.findings import Finding, FindingError
 from .inventory import VsphereInventory, VsphereVm
-from .options import VsphereConnection, VsphereFailureDomain, VsphereVmsOptions
+from .options import VsphereConnectionOptions, VsphereDomainArgument, VsphereVmsOptions
 from .vcenter import DEFAULT_PORT
 
 
@@ -29,7 +29,7 @@ class DescribedDomain(NamedTuple):
 
 def described_domains(params: VsphereVmsOptions) -> list[DescribedDomain]:
     """Return the failure domains. If the options list none, the module's own options make one without a name."""
-    unnamed = VsphereFailureDomain(name="", address=None, port=None, datacenter=None, folder=None, networks=[])
+    unnamed = VsphereDomainArgument(name="", address=None, port=None, datacenter=None, folder=None, networks=[])
     default_networks = [params["network"]] if params["network"] else []
     domains = []
     for given in params["failure_domains"] or [unnamed]:
@@ -45,7 +45,7 @@ def described_domains(params: VsphereVmsOptions) -> list[DescribedDomain]:
     return domains
 
 
-def connection_to(endpoint: VCenterEndpoint, params: VsphereVmsOptions) -> VsphereConnection:
+def connection_to(endpoint: VCenterEndpoint, params: VsphereVmsOptions) -> VsphereConnectionOptions:
     """Return the options to reach one vCenter, with its own credentials if `vcenters` lists them."""
     username, password = params["username"], params["password"]
     for login in params["vcenters"]:
@@ -53,7 +53,7 @@ def connection_to(endpoint: VCenterEndpoint, params: VsphereVmsOptions) -> Vsphe
             username = login["username"] or username
             password = login["password"] or password
             break
-    return VsphereConnection(
+    return VsphereConnectionOptions(
         address=endpoint.address,
         port=endpoint.port,
         username=username,

@@ -9,20 +9,20 @@ from ..._core.checks import vsphere
 from ..._core.findings import Finding, FindingError
 from .domains import VsphereDomain
 from .inventory import VsphereVm, mac_of
-from .options import VsphereNode
+from .options import VsphereNodeArgument
 from .vcenter import SdkObject
 
 
 class VsphereNodeVm(NamedTuple):
     """A node, with the VM and the NIC that were found for it."""
 
-    node: VsphereNode
+    node: VsphereNodeArgument
     vm: VsphereVm
     nic: SdkObject
     networks: list[str]  # those that the NIC may be on; empty for any
 
 
-def find_vm(node: VsphereNode, domains: Sequence[VsphereDomain]) -> VsphereNodeVm | None:
+def find_vm(node: VsphereNodeArgument, domains: Sequence[VsphereDomain]) -> VsphereNodeVm | None:
     """Return a node's VM, or None if it has none yet. Raise an error if the VM or its NIC is not clear."""
     searched = [domain for domain in domains if node["failure_domain"] in (None, domain.name)]
     if not searched:
@@ -47,7 +47,7 @@ def find_vm(node: VsphereNode, domains: Sequence[VsphereDomain]) -> VsphereNodeV
     return VsphereNodeVm(node, vm, nic, [] if any_network_will_do else networks)
 
 
-def _several_vms(node: VsphereNode, domains_by_vm: dict[VsphereVm, list[VsphereDomain]]) -> Finding:
+def _several_vms(node: VsphereNodeArgument, domains_by_vm: dict[VsphereVm, list[VsphereDomain]]) -> Finding:
     vms = list(domains_by_vm)
     domains_of_each = {tuple(domain.name for domain in domains) for domains in domains_by_vm.values()}
     if len(domains_of_each) == 1:
@@ -55,7 +55,7 @@ def _several_vms(node: VsphereNode, domains_by_vm: dict[VsphereVm, list[VsphereD
     return vsphere.VMS_IN_SEVERAL_DOMAINS.about(node["name"], vms=vms, domains=sorted(set().union(*domains_of_each)))
 
 
-def _find_nic(node: VsphereNode, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]) -> SdkObject:
+def _find_nic(node: VsphereNodeArgument, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]) -> SdkObject:
     if not vm.nics:
         raise FindingError(vsphere.NO_NIC.about(node["name"]))
     macs = [mac_of(nic) for nic in vm.nics]
@@ -68,7 +68,7 @@ def _find_nic(node: VsphereNode, vm: VsphereVm, preferred_networks: Sequence[Seq
     return candidates[0]
 
 
-def _candidate_nics(node: VsphereNode, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]) -> list[SdkObject]:
+def _candidate_nics(node: VsphereNodeArgument, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]) -> list[SdkObject]:
     """Return the NICs that the node names, else those with its MAC, else those on the first networks that have any."""
     if node["nic"]:
         return [

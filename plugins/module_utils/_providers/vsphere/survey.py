@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from ipaddress import ip_address
 
+from ..._core.argument_spec import argument_spec
 from ..._core.machines import Survey, SurveyedNic, SurveyedVm, matches
 from . import vcenter
 from .inventory import VsphereInventory, VsphereVm, mac_of
 from .options import VsphereSurveyOptions
 from .vcenter import Properties, SdkObject
+
+OPTIONS = argument_spec(VsphereSurveyOptions)
 
 
 def survey(params: VsphereSurveyOptions, glob: str) -> Survey:

@@ -14,7 +14,7 @@ from ..._core.checks import vsphere
 from ..._core.findings import FindingError
 from ..._core.libraries import missing_library
 from ..._core.waiting import wait_until
-from .options import VsphereConnection
+from .options import VsphereConnectionOptions
 
 try:
     from pyVim.connect import Disconnect, SmartConnect
@@ -33,13 +33,13 @@ SdkObject = Any  # one of pyvmomi's objects, whose classes are made at run time
 Properties = dict[str, SdkObject]  # by property path, such as `config.version`
 
 
-def can_connect(params: VsphereConnection) -> bool:
+def can_connect(params: VsphereConnectionOptions) -> bool:
     """Return True if the options hold an address and credentials."""
     return bool(params["address"] and params["username"] and params["password"])
 
 
 @contextmanager
-def session(params: VsphereConnection) -> Iterator[VCenter]:
+def session(params: VsphereConnectionOptions) -> Iterator[VCenter]:
     """Log in to vCenter, and log out again whatever happens."""
     if not params["address"]:
         raise FindingError(vsphere.ADDRESS_MISSING.about("vCenter"))
@@ -71,7 +71,7 @@ def session(params: VsphereConnection) -> Iterator[VCenter]:
                 Disconnect(instance)
 
 
-def _tls_context(params: VsphereConnection) -> ssl.SSLContext:
+def _tls_context(params: VsphereConnectionOptions) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=params["ca_path"])
     if params["ca_path"]:
         tls.trust_as_named(context)

@@ -25,7 +25,7 @@ from .identity import check_identity
 from .inventory import MARKER_KEY, VsphereInventory, VsphereVm, mac_of
 from .items import DISK_UUID_KEY, KERNEL_ARGUMENTS_KEY, VsphereMac, VsphereSetting, mac_item, setting_item
 from .node_vms import VsphereNodeVm, find_vm
-from .options import VsphereNode, VsphereVmsOptions
+from .options import VsphereNodeArgument, VsphereVmsOptions
 
 VMWARE_PREFIX = "00:50:56"
 FIRST_MANUAL_MAC = "00:50:56:00:00:00"
@@ -35,6 +35,7 @@ DEFAULT_MTU = 1500
 
 class VsphereVmsProvider(Provider):
     params: VsphereVmsOptions
+    options_class = VsphereVmsOptions
     section = "platform"
 
     def session(self) -> AbstractContextManager[object]:
@@ -104,7 +105,7 @@ class VsphereVmsProvider(Provider):
                 self._node_vms.append(node_vm)
         self._report_missing_vms(without_vm, domains)
 
-    def _report_missing_vms(self, nodes: list[VsphereNode], domains: list[VsphereDomain]) -> None:
+    def _report_missing_vms(self, nodes: list[VsphereNodeArgument], domains: list[VsphereDomain]) -> None:
         """Tell a VM that does not exist yet from one that is in another domain or folder than the description says.
 
         The latter is an error, since the VM would lose its IP address, and its owner be told to create it again.
@@ -150,7 +151,7 @@ class VsphereVmsProvider(Provider):
             if self.params["static"]:
                 yield from self._static_settings(node, vm, mac)
 
-    def _desired_mac(self, node: VsphereNode, vm: VsphereVm, actual: str) -> str:
+    def _desired_mac(self, node: VsphereNodeArgument, vm: VsphereVm, actual: str) -> str:
         """Return the node's MAC, or the actual one if the node has none or its VM is running."""
         if not vm.is_on:
             return node["mac"] or actual
@@ -158,7 +159,7 @@ class VsphereVmsProvider(Provider):
             self.report(vsphere.RUNNING_WITH_OTHER_MAC.about(node["name"], actual=actual, described=node["mac"]))
         return actual
 
-    def _static_settings(self, node: VsphereNode, vm: VsphereVm, mac: str) -> Iterator[VsphereSetting]:
+    def _static_settings(self, node: VsphereNodeArgument, vm: VsphereVm, mac: str) -> Iterator[VsphereSetting]:
         if node["node_vlan"] and not node["bond_macs"] and not node["vlan_parent"]:
             self.report(vsphere.VLAN_PARENT_MISSING.about(node["name"]))
         host_name = node["name"] if "." in node["name"] else f"{node['name']}.{self.cluster}"
@@ -211,7 +212,7 @@ class VsphereVmsProvider(Provider):
             self.findings += reconfigure.wait_for_tasks(inventory, tasks)
 
 
-def _mounts_volumes(node: VsphereNode) -> bool:
+def _mounts_volumes(node: VsphereNodeArgument) -> bool:
     """Return True for a member of the cluster, whose vSphere volumes need disk.EnableUUID."""
     return node["role"] != "other"
 
