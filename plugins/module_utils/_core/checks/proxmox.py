@@ -88,7 +88,9 @@ SEVERAL_VMS = Check(
     "Several VMs have the name of the node {subjects}: {vms}.",
     "Give the VM's id in the node's `vm`.",
 )
-_CONFIRM_THE_VM = "If the guest is this node, add `vm: {vm_id}` to the node. If not, give the id of your own VM in `vm`."
+_CONFIRM_THE_VM = (
+    "If the guest is this node, add `vm: {vm_id}` to the node. If not, give the id of your own VM in `vm`."
+)
 VM_OF_OTHER_CLUSTER = Check(
     "platform.vm",
     CheckClass.ERROR,

@@ -9,10 +9,10 @@ from typing import Optional, TypedDict
 
 from ..._core import dependencies
 from ..._core.addresses import of_family
-from ..._core.options import RuleArgument
 from ..._core.changes import AnyItem, Change, Changes, Item
 from ..._core.checks import nsx
 from ..._core.dependencies import Dependency
+from ..._core.options import RuleArgument
 from ..._core.ownership import short_hash
 from ..._core.protocols import protocol_name
 from ..._core.roles import CONTROL_PLANE, ETCD, STORED_ROLES, WORKER

@@ -69,7 +69,7 @@ def _may_repeat(method: str, status: int) -> bool:
 
 
 class ProxmoxClient:
-    """One logged-in session. Proxmox has no bulk reads, so callers `prefetch` many paths at once and then `get` each."""
+    """One logged-in session. Proxmox has no bulk reads, so callers `prefetch` many paths and then `get` each."""
 
     def __init__(self, params: ProxmoxConnectionOptions) -> None:
         self.host, self.port = _host_and_port(params)

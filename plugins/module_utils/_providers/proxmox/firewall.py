@@ -67,8 +67,9 @@ class ProxmoxFirewallProvider(ProxmoxProvider):
             yield item
         self._guest_filters: dict[ProxmoxVm, ProxmoxGuestFilter] = {}
         if not self._writes_no_rules:
-            for __, vm, nic, __ in self.guests.node_vms:
-                self._guest_filters[vm] = ProxmoxGuestFilter(vm, nic, self.guests.state, self._enables_datacenter)
+            for node_vm in self.guests.node_vms:
+                guest = ProxmoxGuestFilter(node_vm.vm, node_vm.nic, self.guests.state, self._enables_datacenter)
+                self._guest_filters[node_vm.vm] = guest
         wanted = {}
         for vm, guest in self._guest_filters.items():
             for setting, value in guest.wanted_settings().items():
@@ -88,9 +89,10 @@ class ProxmoxFirewallProvider(ProxmoxProvider):
         desired = ProxmoxDesiredFirewall(self.cluster, self.params, self._current, self.report)
         for role in self.params["members"]:
             yield from desired.items_of_role(role)
-        for node, vm, __, __ in self.guests.node_vms:
-            yield from desired.items_of_guest(node, self._guest_filters[vm])
-            self._report_limits(self._guest_filters[vm])
+        for node_vm in self.guests.node_vms:
+            guest = self._guest_filters[node_vm.vm]
+            yield from desired.items_of_guest(node_vm.node, guest)
+            self._report_limits(guest)
         yield from self._settings.desired
         if self._enables_datacenter:
             admin = ", ".join(self.params["admin"])

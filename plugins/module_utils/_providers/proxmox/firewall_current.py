@@ -1,4 +1,4 @@
-"""Reads what the Proxmox firewall has now: the datacenter's ipsets and groups, and the rules of the cluster's guests."""
+"""Reads what the Proxmox firewall has now: the datacenter's ipsets and groups, and the rules of the nodes' guests."""
 
 from __future__ import annotations
 

@@ -20,7 +20,9 @@ def offline(api: ProxmoxClient) -> list[str]:
     return sorted(host["node"] for host in api.get(HOSTS) if host["status"] == "offline")
 
 
-def list_guests(api: ProxmoxClient, wanted: Collection[str] | None, our_ids: Collection[int] = ()) -> dict[int, ProxmoxVm]:
+def list_guests(
+    api: ProxmoxClient, wanted: Collection[str] | None, our_ids: Collection[int] = ()
+) -> dict[int, ProxmoxVm]:
     """Return every VM, container and template, by id. `wanted` holds the names or ids to find, or None for all.
 
     The datacenter's list has no name for a guest without statistics: a new one, or any on a host that reports none.
@@ -28,7 +30,7 @@ def list_guests(api: ProxmoxClient, wanted: Collection[str] | None, our_ids: Col
     """
     guests = {resource["vmid"]: ProxmoxVm(api, resource) for resource in api.get(GUESTS)}
     unnamed_by_list: dict[str, list[ProxmoxVm]] = {}
-    known = set()
+    known: set[str] = set()
     for vm in guests.values():
         if vm.status == "unknown":
             unnamed_by_list.setdefault(vm.list_path, []).append(vm)

@@ -42,7 +42,7 @@ class _IdentityChecker:
 
     def _original_network(self, node_vm: ProxmoxNodeVm) -> ProxmoxNetwork:
         """Return where the NIC was before this cluster moved it."""
-        __, vm, nic, __ = node_vm
+        vm, nic = node_vm.vm, node_vm.nic
         replaced = {saved.setting: saved.old for saved in self._own_state.get(vm.id, ())}
         bridge, tag = vm.network(nic)
         return ProxmoxNetwork(replaced.get(f"{nic}.bridge", bridge), replaced.get(f"{nic}.tag", tag))

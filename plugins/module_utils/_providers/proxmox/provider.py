@@ -34,8 +34,8 @@ NIC_KEYS = ("mac", "bridge", "tag", "firewall")  # the parts of a NIC's line tha
 class ProxmoxReader(Provider):
     """Finds the nodes' guests. A subclass calls `read_guests` first, and then uses `guests`.
 
-    Each request costs a round trip, so `read_guests` fetches in two rounds of parallel requests. A subclass adds its own
-    paths to those rounds through `datacenter_paths` and `guest_paths`.
+    Each request costs a round trip, so `read_guests` fetches in two rounds of parallel requests. A subclass adds its
+    own paths to those rounds through `datacenter_paths` and `guest_paths`.
     """
 
     params: ProxmoxGuestOptions

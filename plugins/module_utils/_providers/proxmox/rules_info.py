@@ -47,7 +47,7 @@ class ProxmoxRulesInfoProvider(ReadOnly, ProxmoxReader):
         if self.params["only_if_active"] and not datacenter.is_on(self.api):
             return ()
         node_vms = self.guests.node_vms
-        self.api.prefetch(vm.rules_path for __, vm, nic, __ in node_vms if self._is_filtered(vm, nic))
+        self.api.prefetch(found.vm.rules_path for found in node_vms if self._is_filtered(found.vm, found.nic))
         self.facts["filters"] = {node["name"]: self._filters(vm, nic) for node, vm, nic, __ in node_vms}
         return ()
 

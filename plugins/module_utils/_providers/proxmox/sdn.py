@@ -124,7 +124,7 @@ class ProxmoxSdnProvider(ProxmoxProvider):
 
     def _existing_mappings(self) -> Iterator[ProxmoxMapping]:
         """Yield the zone's mappings. Proxmox makes one of its own, with the VM's id, whenever a NIC joins the vnet."""
-        our_macs = {mac for __, vm, nic, __ in self.guests.node_vms for mac in vm.macs(nic)}
+        our_macs = {mac for node_vm in self.guests.node_vms for mac in node_vm.vm.macs(node_vm.nic)}
         for address, mapping in self._mappings.items():
             if "vmid" not in mapping:
                 yield ProxmoxMapping(address, mapping["mac"], mapping)
@@ -216,9 +216,9 @@ class ProxmoxSdnProvider(ProxmoxProvider):
             sdn_config.require_no_other_changes(self._objects, self.zone)
             self._review_hosts()
         new_macs = {change.item.value for change in changes.of(ProxmoxMapping, "create", "update")}
-        for __, vm, nic, __ in self.guests.node_vms:
-            if vm.is_running and vm.read(f"{nic}.mac") in new_macs:
-                self.report(proxmox_sdn.MAPPING_NEEDS_RESTART.about(vm))
+        for node_vm in self.guests.node_vms:
+            if node_vm.vm.is_running and node_vm.vm.read(f"{node_vm.nic}.mac") in new_macs:
+                self.report(proxmox_sdn.MAPPING_NEEDS_RESTART.about(node_vm.vm))
         for change in changes.of(ProxmoxVnet, "delete"):
             self._check_vnet_is_unused(change.item.name)
 

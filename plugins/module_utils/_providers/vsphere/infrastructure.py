@@ -47,5 +47,5 @@ def check_hardware(node_vm: VsphereNodeVm, offload_is_suspect: bool) -> Iterator
 
 def check_tunnel_port(node_vms: Sequence[VsphereNodeVm], port: int | None) -> Iterator[Finding]:
     """Warn if a node is on an NSX segment, and the cluster's overlay uses a port that NSX drops."""
-    if port in NSX_TUNNEL_PORTS and any(vm.inventory.is_on_nsx(nic) for __, vm, nic, __ in node_vms):
+    if port in NSX_TUNNEL_PORTS and any(node_vm.vm.inventory.is_on_nsx(node_vm.nic) for node_vm in node_vms):
         yield vsphere.NSX_DROPS_TUNNEL_PORT.about("cni_options.tunnel_port", port=port)

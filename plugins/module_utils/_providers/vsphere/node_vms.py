@@ -68,7 +68,9 @@ def _find_nic(node: VsphereNodeArgument, vm: VsphereVm, preferred_networks: Sequ
     return candidates[0]
 
 
-def _candidate_nics(node: VsphereNodeArgument, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]) -> list[SdkObject]:
+def _candidate_nics(
+    node: VsphereNodeArgument, vm: VsphereVm, preferred_networks: Sequence[Sequence[str]]
+) -> list[SdkObject]:
     """Return the NICs that the node names, else those with its MAC, else those on the first networks that have any."""
     if node["nic"]:
         return [

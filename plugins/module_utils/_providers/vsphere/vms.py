@@ -48,7 +48,7 @@ class VsphereVmsProvider(Provider):
         self._all_vms: list[VsphereVm] = []
         self._node_vms: list[VsphereNodeVm] = []
         self._read_vcenters()
-        self._node_names = {vm: node["name"] for node, vm, __, __ in self._node_vms}
+        self._node_names = {node_vm.vm: node_vm.node["name"] for node_vm in self._node_vms}
         for vm in self._all_vms:
             is_ours = self.marker.owns(vm.stored_marker)
             if not is_ours and vm not in self._node_names:
