@@ -8,7 +8,7 @@ from ipaddress import ip_network
 from typing import TypedDict
 
 from .addresses import as_address, family, within
-from .arguments import SubnetArgument
+from .options import SubnetArgument
 
 LONGEST_HOST_NAME = 63
 LONGEST_INTERFACE_NAME = 15
