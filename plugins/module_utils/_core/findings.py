@@ -104,6 +104,7 @@ class Finding:
     measured_from: tuple[str, ...] = ()
     key: str = ""  # the key of the description that is wrong, such as `nodes[2].role`
     is_overridden: bool = False  # the check's class is UNSAFE, and the user has set `force`
+    is_escalated: bool = False  # it was a warning while the run worked, and counts as an error at its end
 
     @property
     def fields(self) -> dict[str, FieldValue]:
@@ -115,7 +116,9 @@ class Finding:
 
     @property
     def status(self) -> Status:
-        return "warn" if self.is_overridden else STATUS_OF_CLASS[self.check.check_class]
+        if self.is_overridden:
+            return "warn"
+        return "fail" if self.is_escalated else STATUS_OF_CLASS[self.check.check_class]
 
     @property
     def subject(self) -> str:
@@ -138,6 +141,10 @@ class Finding:
         if force and self.check.check_class is CheckClass.UNSAFE:
             return replace(self, is_overridden=True)
         return self
+
+    def as_error(self) -> Finding:
+        """Return this warning as the error that it is at the end of a run."""
+        return replace(self, is_escalated=True, is_overridden=False)
 
     def as_json(self) -> FindingJson:
         return FindingJson(

@@ -6,15 +6,11 @@ import os
 import re
 import ssl
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 from .checks import api
 from .findings import FindingError
-
-
-class TlsOptions(TypedDict):
-    validate_certs: bool
-    ca_path: str | None
+from .options import TlsOptions as TlsOptions  # TEMPORARY
 
 
 def require_readable(params: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ loads them all through this file, to read the findings that hosts return. `make 
 from __future__ import annotations
 
 import importlib
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -23,9 +23,20 @@ def all_checks() -> dict[str, Check]:
             continue
         area = importlib.import_module(f".{path.stem}", __package__)
         for name, value in vars(area).items():
-            if isinstance(value, Check):
-                checks[f"{path.stem}.{name}"] = value
+            if name.isupper():
+                checks.update(_checks_in(f"{path.stem}.{name}", value))
     return checks
+
+
+def _checks_in(name: str, value: object) -> Iterator[tuple[str, Check]]:
+    """Yield the checks that a constant holds. It may be a family of related checks: a named tuple or a dict."""
+    if isinstance(value, Check):
+        yield name, value
+        return
+    members = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(members, dict):
+        for key, member in members.items():
+            yield from _checks_in(f"{name}.{key}", member)
 
 
 @cache
@@ -40,4 +51,6 @@ def finding_from_json(data: FindingJson) -> Finding:
     finding = _checks_by_id()[data["id"]].about(data["subjects"], **data["fields"])
     if data["measured_from"]:
         finding = finding.measured_on(data["measured_from"])
-    return replace(finding, is_overridden=finding.status != data["status"])
+    if finding.status == data["status"]:
+        return finding
+    return finding.as_error() if data["status"] == "fail" else finding.under_force(True)

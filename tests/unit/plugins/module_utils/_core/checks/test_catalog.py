@@ -12,6 +12,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._catalog.path import 
 from lab.shell import CHECKOUT
 
 CHECKS = all_checks()
+CONSTANTS = {".".join(name.split(".")[:2]) for name in CHECKS}  # each is a check, or a family of checks
 CATALOGUE = CHECKOUT / "plugins/module_utils/_core/checks"
 
 
@@ -32,11 +33,11 @@ def references(tree):
                 imported[alias.asname or alias.name] = f"{area}.{alias.name}".lstrip(".")
     found = {}
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and imported.get(node.id) in CHECKS:
+        if isinstance(node, ast.Name) and imported.get(node.id) in CONSTANTS:
             found[node] = imported[node.id]
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             name = f"{imported.get(node.value.id)}.{node.attr}"
-            if name in CHECKS:
+            if name in CONSTANTS:
                 found[node] = name
     return found
 
@@ -48,7 +49,7 @@ def candidates(expression, function, named):
         for assignment in ast.walk(function):
             if isinstance(assignment, ast.Assign) and ast.unparse(assignment.targets[0]) == expression.id:
                 nodes += ast.walk(assignment.value)
-    return {named[node] for node in nodes if node in named}
+    return {named[node] for node in nodes if named.get(node) in CHECKS}
 
 
 def test_each_call_gives_every_field_that_its_check_prints(sources):
@@ -72,7 +73,7 @@ def test_each_call_gives_every_field_that_its_check_prints(sources):
 
 def test_each_check_is_reported_somewhere(sources):
     used = {name for tree in sources.values() for name in references(tree).values()}
-    assert sorted(set(CHECKS) - used) == []
+    assert sorted(CONSTANTS - used) == []
 
 
 def test_no_check_is_defined_outside_the_catalogue(sources):
