@@ -2,44 +2,60 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from ..._core.findings import FindingError
+from ..._core.checks import routers
+from ..._core.findings import Check, FindingError
 from ..._core.rest import Rest
 
-REFUSED_LOGINS: dict[
-    tuple[str, ...], FindingError
-] = {}  # for the life of the process, so DHCP and DNS fail once together
+# By URL and credentials. This lasts as long as the process, so that DHCP and DNS together fail to log in only once.
+REFUSED_LOGINS: dict[tuple[str, ...], FindingError] = {}
 
 
-class Forbidden(FindingError):
-    """The login is good, and lacks a privilege."""
+class MissingPrivilegeError(FindingError):
+    """Raised when the login is good, and lacks a privilege."""
+
+    @property
+    def path(self) -> str:
+        return str(self.finding.fields["path"])
+
+    @property
+    def privilege(self) -> str:
+        return str(self.finding.fields["privilege"])
 
 
-class Missing(FindingError):
-    """This release has no such path."""
+class MissingPathError(FindingError):
+    """Raised when this release of the router has no such path."""
 
 
-class RouterApi(Rest):
-    login_fix: ClassVar[str]
-    missing_fix: ClassVar[str]
+class RouterApi(Rest, ABC):
+    """A session with a router. It never repeats a failed login, and it names the privilege that a request lacks."""
 
+    key_refused: ClassVar[Check]
+    path_missing: ClassVar[Check]  # has the field `path`
+
+    @abstractmethod
     def privilege_for(self, method: str, path: str) -> str:
-        raise NotImplementedError
+        """Return the name of the privilege that a request needs, as the router's web interface shows it."""
 
     def send(self, method: str, path: str, data: str | None = None, kind: str = "text/plain", **query: object) -> str:
-        if refusal := REFUSED_LOGINS.get((self.url, *self._secrets)):
-            raise refusal
+        if self._login in REFUSED_LOGINS:
+            raise REFUSED_LOGINS[self._login]
         return super().send(method, path, data, kind, **query)
 
     def refused(self, method: str, path: str, status: int, reason: str) -> FindingError:
         if status == 401:
-            message = f"{self.name} refused the credentials (401), and can block an address that keeps trying"
-            refusal = FindingError("platform.credentials", self.url, message, self.login_fix)
-            return REFUSED_LOGINS.setdefault((self.url, *self._secrets), refusal)
+            return REFUSED_LOGINS.setdefault(self._login, FindingError(self.key_refused.about(self.url)))
         if status == 403:
-            fix = f"grant the key's user {self.privilege_for(method, path)}"
-            return Forbidden("platform.credentials", self.url, f"the key may not {method} {path}", fix)
+            privilege = self.privilege_for(method, path)
+            return MissingPrivilegeError(
+                routers.PRIVILEGE_MISSING.about(self.url, method=method, path=path, privilege=privilege)
+            )
         if status == 404 and method == "GET":
-            return Missing("platform.api", self.url, f"{self.name} has no {path} here", self.missing_fix)
+            return MissingPathError(self.path_missing.about(self.url, path=path))
         return super().refused(method, path, status, reason)
+
+    @property
+    def _login(self) -> tuple[str, ...]:
+        return (self.url, *self._secrets)

@@ -9,72 +9,81 @@ from contextlib import suppress
 from ..._core.addresses import of_family
 from ..._core.arguments import DHCP_SERVER, DhcpServerArguments
 from ..._core.changes import AnyItem, Changes
+from ..._core.checks import opnsense
+from ..._core.findings import FindingError
+from ..._dhcp.firmware import boot_files_in_order
 from .._router import reservations
-from .._router.api import Forbidden
+from .._router.api import MissingPrivilegeError
 from . import unbound
-from .dhcp_server import DhcpServer
-from .dnsmasq_dhcp import DnsmasqDhcp
-from .kea import Kea
-from .provider import CONNECTION, OpnSense, SessionOptions
+from .dhcp_server import OpnSenseDhcpServer
+from .dnsmasq_dhcp import OpnSenseDnsmasqDhcp
+from .kea import OpnSenseKea
+from .provider import CONNECTION, OpnSenseProvider, SessionOptions
 
 
 class DhcpOptions(SessionOptions, DhcpServerArguments):
     pass
 
 
-class OpnSenseDhcp(OpnSense):
+class OpnSenseDhcp(OpnSenseProvider):
     params: DhcpOptions
     section = "dhcp"
     arguments = {**CONNECTION, **DHCP_SERVER}
-    servers: list[DhcpServer]
+    services: list[OpnSenseDhcpServer]
 
     def current_items(self) -> Iterator[AnyItem]:
-        self.servers = self.read_servers([Kea, DnsmasqDhcp])
-        self.server = self._in_use()
-        self.daemons = (self.server.service,) if self.server else ()
-        for server in self.servers:
+        self.services = self.read_services([OpnSenseKea, OpnSenseDnsmasqDhcp])
+        self.server = self._server_in_use()
+        self.daemons = (self.server.name,) if self.server else ()
+        for server in self.services:
             yield from server.current_items()
-        if any(isinstance(server, Kea) and server.is_on for server in self.servers):
-            with suppress(Forbidden):  # earlier releases kept Kea's reminder there
-                yield from unbound.reminders(self.marker, Kea.service, self.api.search(unbound.OVERRIDES.path))
+        if any(isinstance(server, OpnSenseKea) and server.is_on for server in self.services):
+            with suppress(MissingPrivilegeError):  # earlier releases kept Kea's flag among Unbound's overrides
+                yield from unbound.leftover_flags(self.marker, OpnSenseKea.name, self.api.search(unbound.OVERRIDES.path))
 
-    def _in_use(self) -> DhcpServer | None:
-        addresses = [address for entry in self.params["reservations"] for address in of_family(entry["addresses"], 4)]
-        running = [server for server in self.servers if server.is_on]
-        serving = [server for server in running if any(map(server.serves, addresses))] if addresses else running[:1]
+    def _server_in_use(self) -> OpnSenseDhcpServer | None:
+        """Return the server that should have the reservations, or None in a teardown."""
+        addresses = []
+        for node in self.params["reservations"]:
+            addresses += of_family(node["addresses"], 4)
+        running = [server for server in self.services if server.is_on]
+        if addresses:
+            serving = [server for server in running if any(map(server.serves, addresses))]
+        else:
+            serving = running[:1]
         if not serving:
             self.require_all_read()
         if not self.present:
             return None
         if len(serving) > 1:
-            message = "both Kea and dnsmasq are set to serve the nodes' network"
-            raise self.refusal("service", self.params["url"], message, "turn one of them off there")
+            raise FindingError(opnsense.TWO_DHCP_SERVERS.about(self.url))
         if not running:
-            message = "neither Kea's DHCPv4 nor dnsmasq's DHCP is on for any interface, and ISC's server has no API"
-            raise self.refusal("service", self.params["url"], message, "turn one of them on, or use another provider")
+            raise FindingError(opnsense.NO_DHCP_SERVER.about(self.url))
         return (serving or running)[0]
 
     def desired_items(self) -> Iterator[AnyItem]:
-        if not (server := self.server):
+        server = self.server
+        if server is None:
             return
         reservations.report_unused(self, "pool", "interface")
-        for file in filter(None, [self.params["boot_file"], *(self.params["boot_files"] or {}).values()]):
-            if re.search(r'[\s,"]', file):
-                message = "the router cannot pass on a name with a space, a comma or a quote"
-                self.fault("boot_file", file, message, "rename the file")
-        # An unknown MAC is taken from our row, which may still be on the server that the site has left.
-        ours = [lease for other in self.servers for lease in other.leases if self.marker.owns(lease.description)]
-        reservations.require_no_conflict(self, self.params["reservations"], server.leases)
-        nodes = list(reservations.wanted(self, self.params["reservations"], [*ours, *server.leases], server.pools()))
-        for __, __, address in nodes:
-            if not server.serves(address):
-                raise self.refusal(
-                    "subnet", address, f"the router's {server.title} does not serve it", server.serving_fix
-                )
+        self._require_plain_boot_files()
+        # Our row with a node's MAC may still be on the server that the router used before. The one in use wins.
+        stored_macs = {}
+        for service in (*self.services, server):
+            stored_macs |= reservations.stored_macs(self, service.reservations)
+        nodes = reservations.reservations_to_make(self, server.reservations, server.pools(), stored_macs)
+        for node in nodes:
+            if not server.serves(node.address):
+                raise FindingError(server.address_not_served.about(node.address))
         yield from server.desired_items(nodes)
+
+    def _require_plain_boot_files(self) -> None:
+        for file in (self.params["boot_file"], *boot_files_in_order(self.params["boot_files"]).values()):
+            if file and re.search(r'[\s,"]', file):
+                self.report(opnsense.BOOT_FILE_NAME.about(file))
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        for server in self.servers:
+        for server in self.services:
             if server.is_on:
                 server.review(changes)

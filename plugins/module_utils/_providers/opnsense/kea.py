@@ -8,23 +8,25 @@ from functools import cached_property
 from ipaddress import ip_network
 
 from ..._core.addresses import of_family, within
-from ..._core.changes import AnyItem, Changes, UntypedItem
+from ..._core.changes import AnyItem, Changes
+from ..._core.checks import opnsense
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
 from ..._core.ownership import SHARED
+from ..._dhcp.firmware import boot_files_in_order
+from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router import records, reservations
-from .._router.api import Forbidden
-from .._router.reservations import RESERVATION, Lease, not_sent
+from .._router.api import MissingPrivilegeError
+from .._router.reservations import NodeReservation
 from .api import Fields, values_in
-from .dhcp_server import DhcpServer, mac_in
-from .provider import OpnSense, unapplied
-from .rows import Row, Table, uuid_for
-from .unbound import Unbound
+from .dhcp_server import OpnSenseDhcpServer, mac_in
+from .provider import OpnSenseProvider, UnappliedFlag
+from .rows import OpnSenseRow, OpnSenseTable, RowItem, uuid_for
+from .unbound import OpnSenseUnbound
 
-RESERVATIONS = Table("kea", "/kea/dhcpv4/{}_reservation", "reservation", unique="ip_address")
+RESERVATIONS = OpnSenseTable("kea", "/kea/dhcpv4/{}_reservation", "reservation", unique="ip_address")
 SUBNETS = "/kea/dhcpv4/{}_subnet"
 DOMAIN = "option_data.domain_name"
-# The fields that a subnet has, and in newer releases a reservation too, with the description's keys.
+# The fields that a subnet has, and in newer releases a reservation too, each with its key in the description.
 OPTIONS = {
     "option_data.routers": "networks.gateway",
     "option_data.domain_name_servers": "networks.nameservers",
@@ -34,104 +36,118 @@ OPTIONS = {
     "option_data.tftp_server_name": "dhcp.next_server",
     "next_server": "dhcp.next_server",
 }
-COMPARED = ("subnet", "hostname", DOMAIN, *OPTIONS)
-REMINDER = SHARED.with_note("kea is not reconfigured yet")
+COMPARED_FIELDS = ("hostname", DOMAIN, *OPTIONS)
+WRITTEN_FIELDS = (*COMPARED_FIELDS, "hw_address", "ip_address", "description")  # and `subnet`
+UNAPPLIED_TEXT = SHARED.with_note("kea is not reconfigured yet")
+UNUSED_MAC = "02:00:00:00:da:70"
 
 
-def _item(row: Row) -> AnyItem:
-    settings = {key.rpartition(".")[2]: row.fields[key] for key in COMPARED[1:] if key in row.fields}
-    return UntypedItem(
-        RESERVATION, mac_in(row.fields["hw_address"]), {"address": row.fields["ip_address"], **settings}, row
-    )
+class OpnSenseKeaReservation(RowItem[Fields]):
+    """A reservation, named by its MAC."""
+
+    kind = "reservation"
+
+    @classmethod
+    def of(cls, row: OpnSenseRow) -> OpnSenseKeaReservation:
+        settings = {_last_part(key): row.fields[key] for key in COMPARED_FIELDS if key in row.fields}
+        return cls(mac_in(row.fields["hw_address"]), {"address": row.fields["ip_address"], **settings}, row)
 
 
-class Kea(DhcpServer):
-    service, title, serving_fix = "kea", "Kea", "add a subnet for it there"
+def _last_part(field: str) -> str:
+    return field.rpartition(".")[2]
 
-    def __init__(self, router: OpnSense) -> None:
+
+class OpnSenseKea(OpnSenseDhcpServer):
+    name = "kea"
+    address_not_served = opnsense.ADDRESS_NOT_SERVED_BY_KEA
+
+    def __init__(self, router: OpnSenseProvider) -> None:
         super().__init__(router)
         self.settings = self.api.form("/kea/dhcpv4/get")
-        # The service's status would not tell: it counts DHCPv6 too.
+        # The service's status cannot tell this, since it counts DHCPv6 too.
         self.is_on = self.settings["general.enabled"] == "1" and bool(self.settings["general.interfaces"])
         self.rows = self.api.search(RESERVATIONS.path)
-        self.leases = [
-            Lease(mac_in(row["hw_address"]), row["ip_address"], row["description"], row) for row in self.rows
+        self.reservations = [
+            ExistingReservation(mac_in(row["hw_address"]), row["ip_address"], router.url, row["description"])
+            for row in self.rows
         ]
 
     @cached_property
     def subnets(self) -> list[Fields]:
         return self.api.search(SUBNETS)
 
-    @property
-    def is_manual(self) -> bool:
-        return self.settings.get("general.manual_config") == "1"
+    @cached_property
+    def blank_row(self) -> Fields:
+        """Return the fields that a reservation has in this release."""
+        return self.api.form(RESERVATIONS.path.format("get"))
 
     def current_items(self) -> Iterator[AnyItem]:
         for row in self.rows:
-            if row["description"] == REMINDER:
-                yield unapplied(self.service, Row(RESERVATIONS, {}, row["uuid"]))
+            if row["description"] == UNAPPLIED_TEXT:
+                yield UnappliedFlag.of(self.name, OpnSenseRow(RESERVATIONS, {}, row["uuid"]))
             elif self.router.note_in(row["description"]) is not None:
-                fields = {key: row[key] for key in (*COMPARED, "hw_address", "ip_address", "description") if key in row}
-                # Up to 25.1 a search names the subnet by its label.
-                fields["subnet"] = next(
-                    (s["uuid"] for s in self.subnets if s["subnet"] == row["subnet"]), row["subnet"]
-                )
-                yield _item(Row(RESERVATIONS, fields, row["uuid"]))
+                fields = {key: row[key] for key in WRITTEN_FIELDS if key in row}
+                fields["subnet"] = self._subnet_id(row["subnet"])
+                yield OpnSenseKeaReservation.of(OpnSenseRow(RESERVATIONS, fields, row["uuid"]))
+
+    def _subnet_id(self, id_or_range: str) -> str:
+        """Return the id of a reservation's subnet. Up to 25.1, a search gives the subnet's range in its place."""
+        return next((subnet["uuid"] for subnet in self.subnets if subnet["subnet"] == id_or_range), id_or_range)
 
     def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == RESERVATION:
-            name = self.router.node_in(item.handle.fields["description"])
-            mac = mac_in(item.handle.fields["hw_address"])
-            yield from reservations.dependencies_of(name, mac, item.value["address"], item.value.get("routers"))
+        if isinstance(item, OpnSenseKeaReservation):
+            fields = item.row.fields
+            name = self.router.node_in(fields["description"])
+            node = NodeReservation(name, mac_in(fields["hw_address"]), fields["ip_address"])
+            yield from reservations.dependencies_of(node, item.value.get("routers"))
 
-    def reminder(self) -> Row | None:
-        """It reserves a network's own address, which no client gets. An address is unique, so clusters share it."""
+    def unapplied_flag(self) -> OpnSenseRow | None:
+        """Return a reservation of a network's own address, which no client gets.
+
+        An address can be reserved only once, so all clusters share this row.
+        """
         if not self.subnets:
             return None
         subnet = max(self.subnets, key=lambda row: ip_network(row["subnet"], strict=False).num_addresses)
         address = str(ip_network(subnet["subnet"], strict=False)[0])
-        fields = {"subnet": subnet["uuid"], "ip_address": address, "hw_address": "02:00:00:00:da:70"}
-        return Row(RESERVATIONS, {**fields, "description": REMINDER}, uuid_for(REMINDER))
+        fields = {"subnet": subnet["uuid"], "ip_address": address, "hw_address": UNUSED_MAC}
+        return OpnSenseRow(RESERVATIONS, {**fields, "description": UNAPPLIED_TEXT}, uuid_for(UNAPPLIED_TEXT))
 
     def serves(self, address: str) -> bool:
         return any(within(address, row["subnet"]) for row in self.subnets)
 
-    def pools(self) -> Iterator[tuple[str, str]]:
+    def pools(self) -> Iterator[AddressPool]:
         for subnet in self.subnets:
-            for pool in re.split(r"[\n,]", subnet.get("pools") or ""):
-                if not pool.strip():
-                    continue
-                first, __, last = "".join(pool.split()).partition("-")
-                if last:
-                    yield first, last
-                else:
-                    network = ip_network(first, strict=False)
-                    yield str(network[0]), str(network[-1])
+            for text in re.split(r"[\n,]", subnet.get("pools") or ""):
+                if text.strip():
+                    yield AddressPool.parse(text)
 
-    def desired_items(self, nodes: list[tuple[str, str, str]]) -> Iterator[AnyItem]:
+    def desired_items(self, nodes: list[NodeReservation]) -> Iterator[AnyItem]:
         router = self.router
-        if self.is_manual:
-            message = "its Kea runs on a manual configuration, and ignores the stored reservations"
-            router.fault("service", router.params["url"], message, "turn off `Manual config`, or use another provider")
-        self.blank = self.api.form(RESERVATIONS.path.format("get"))
-        used = {}
-        for name, mac, address in nodes:
-            subnet, *__ = (row for row in self.subnets if within(address, row["subnet"]))
-            options = used[subnet["uuid"]] = self._options(address)
-            host, domain = self.name_parts(name)
-            fields = {"subnet": subnet["uuid"], "hw_address": mac, "ip_address": address, "hostname": host}
-            fields |= {key: value for key, value in {**options, DOMAIN: domain}.items() if key in self.blank}
-            yield _item(Row(RESERVATIONS, {**fields, "description": router.marker_for(name, name)}))
-        for uuid, options in used.items():
-            self._report_on(self.api.form(f"{SUBNETS.format('get')}/{uuid}"), options)
+        if self.settings.get("general.manual_config") == "1":
+            router.report(opnsense.KEA_MANUAL_CONFIGURATION.about(router.url))
+        options_by_subnet = {}
+        for node in nodes:
+            subnet = next(row for row in self.subnets if within(node.address, row["subnet"]))
+            options = self._options(node.address)
+            options_by_subnet[subnet["uuid"]] = options
+            yield OpnSenseKeaReservation.of(self._row_for(node, subnet["uuid"], options))
+        for uuid, options in options_by_subnet.items():
+            self._report_subnet_settings(self.api.form(f"{SUBNETS.format('get')}/{uuid}"), options)
         if self.params["mtu"]:
-            not_sent(router, "networks.mtu", "a reservation in Kea has no field for it", "serve DHCP with dnsmasq")
-        if any((self.params["boot_files"] or {}).values()):
-            why = "a reservation in Kea has one file for every firmware"
-            not_sent(router, "dhcp.boot_file", why, "give one file, or serve DHCP with dnsmasq")
+            router.report(opnsense.KEA_HAS_NO_MTU.about("networks.mtu"))
+        if boot_files_in_order(self.params["boot_files"]):
+            router.report(opnsense.KEA_HAS_ONE_BOOT_FILE.about("dhcp.boot_file"))
+
+    def _row_for(self, node: NodeReservation, subnet_id: str, options: Fields) -> OpnSenseRow:
+        host, domain = self.host_and_domain(node.name)
+        fields = {"subnet": subnet_id, "hw_address": node.mac, "ip_address": node.address, "hostname": host}
+        fields |= {key: value for key, value in {**options, DOMAIN: domain}.items() if key in self.blank_row}
+        fields["description"] = self.router.marker_for(node.name, node.name)
+        return OpnSenseRow(RESERVATIONS, fields)
 
     def _options(self, address: str) -> Fields:
-        """An empty one leaves the subnet's in force."""
+        """Return the options for a node at this address. For an empty one, the node gets the subnet's."""
         params = self.params
         gateways = (subnet["gateway"] for subnet in params["subnets"] if within(address, subnet["cidr"]))
         by_key = {
@@ -144,41 +160,41 @@ class Kea(DhcpServer):
         }
         return {field: by_key[key] or "" for field, key in OPTIONS.items()}
 
-    def _report_on(self, subnet: Fields, options: Fields) -> None:
-        """What the nodes get from their subnet."""
-        router, subject = self.router, f"subnet {subnet['subnet']}"
-        for field, value in options.items():
+    def _report_subnet_settings(self, subnet: Fields, options: Fields) -> None:
+        """Warn of the settings that the nodes get from their subnet, where those differ from what they need."""
+        router, cidr = self.router, subnet["subnet"]
+        for field, wanted in options.items():
             given = subnet.get(field, "")
-            if value and field not in self.blank and values_in(given) != values_in(value):
-                label = field.rpartition(".")[2]
-                why = f"this release sets {label} only for the whole {subject}, which has {given or 'none'}"
-                not_sent(router, OPTIONS[field], why, f"set it to {value} there, or upgrade OPNsense")
-        if subnet.get("match-client-id", "1") == "1":
-            message = "it matches by client identifier, so a node whose identifier changes can lose its address"
-            fix = "turn off `Match client-id` there"
-            router.warn(
-                "client_id", subject, message, fix if "match-client-id" in subnet else f"upgrade to 25.1, and {fix}"
-            )
+            if wanted and field not in self.blank_row and values_in(given) != values_in(wanted):
+                router.report(
+                    opnsense.KEA_OPTION_ONLY_ON_SUBNET.about(
+                        OPTIONS[field], option=_last_part(field), subnet=cidr, given=given, wanted=wanted
+                    )
+                )
+        if "match-client-id" not in subnet:
+            router.report(opnsense.OLD_KEA_MATCHES_CLIENT_ID.about(cidr))
+        elif subnet["match-client-id"] == "1":
+            router.report(opnsense.KEA_MATCHES_CLIENT_ID.about(cidr))
         seconds = subnet.get("valid_lifetime") or self.settings["general.valid_lifetime"]
-        reservations.report_short_lease(router, subject, int(seconds))
+        reservations.report_short_lease(router, cidr, int(seconds))
 
     def review(self, changes: Changes) -> None:
-        """Unbound may register each reservation, as a name and a PTR."""
-        rows = [change.after.handle.fields for change in changes.of(RESERVATION) if change.after]
+        """Check the names and PTRs that Unbound would register for the new reservations."""
+        router = self.router
+        rows = [change.item.row.fields for change in changes.of(OpnSenseKeaReservation, "create", "update")]
         if not rows:
             return
         try:
-            resolver = Unbound(self.router)
-        except Forbidden as refusal:
-            self.router.unchecked("whether Unbound takes the nodes' names", refusal)
+            resolver = OpnSenseUnbound(router)
+        except MissingPrivilegeError as error:
+            router.report(opnsense.UNBOUND_NOT_CHECKED.about(router.url, path=error.path, privilege=error.privilege))
             return
         if not resolver.registers_reservations:
             return
-        if DOMAIN in self.blank:
-            names = [records.full_name(row["hostname"], row[DOMAIN]) for row in rows]
-            above = [wildcard for wildcard in resolver.wildcards() if wildcard[2:] not in names]
-            records.require_safe_names(self.router, names, above)
-        else:
-            message = "Unbound registers each reservation in the router's domain, so these get a second PTR"
-            fix = "stop registering static mappings in Unbound, or upgrade to 25.7"
-            self.router.warn("pointers", format_list(row["hostname"] for row in rows), message, fix)
+        if DOMAIN not in self.blank_row:
+            router.report(opnsense.SECOND_POINTER.about([row["hostname"] for row in rows]))
+            return
+        names = [records.full_name(row["hostname"], row[DOMAIN]) for row in rows]
+        # A name at the top of a wildcard is harmless.
+        wildcards = [wildcard for wildcard in resolver.wildcards() if wildcard.removeprefix("*.") not in names]
+        records.require_names_fit_unbound(router, names, wildcards)

@@ -1,22 +1,29 @@
-"""How OPNsense's servers are found, and how a change to them is stored and applied."""
+"""How OPNsense's services are found, and how a change to them is stored and applied.
+
+OPNsense has two services for each section: Kea or dnsmasq for DHCP, and Unbound or dnsmasq for DNS. The providers in
+`dhcp.py` and `dns.py` read both, write to the one that is in use, and remove our rows from the other. Each service
+translates between its own rows and items. This file writes the rows, and then has each service reconfigured.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
 from ..._core.arguments import COMMON, TLS, CommonArguments, text
-from ..._core.changes import AnyItem, Change, Changes, UntypedItem
+from ..._core.changes import AnyItem, Change, Changes
+from ..._core.checks import opnsense
 from ..._core.dependencies import Dependency
-from ..._core.findings import FindingError, format_list
+from ..._core.findings import FindingError
 from ..._core.rest import Json, basic_auth
 from ..._core.tls import TlsOptions
-from .._router.api import Forbidden, Missing
-from .._router.router import Router
+from .._router.api import MissingPathError, MissingPrivilegeError
+from .._router.provider import RouterProvider
 from .api import PRIVILEGES, OpnSenseApi, as_form
-from .rows import Row, in_order
+from .rows import OpnSenseRow, RowChange, RowItem, in_writing_order
 
 CONNECTION = {
     **COMMON,
@@ -25,7 +32,6 @@ CONNECTION = {
     "api_key": text(required=True, no_log=True),
     "api_secret": text(required=True, no_log=True),
 }
-UNAPPLIED = "unapplied changes"
 
 
 class SessionOptions(CommonArguments, TlsOptions):
@@ -34,134 +40,161 @@ class SessionOptions(CommonArguments, TlsOptions):
     api_secret: str
 
 
-class Server:
-    """One of the router's daemons, as one section uses it. Making one reads its settings."""
+class UnappliedFlag(RowItem[str]):
+    """The row that an interrupted run has left, to say that a service was not reconfigured. It has the service's name.
 
-    service: ClassVar[str]
+    Nothing desires this item, so the next run deletes it, and reconfigures the service first.
+    """
+
+    kind = "unapplied changes"
+
+    @classmethod
+    def of(cls, service: str, row: OpnSenseRow) -> UnappliedFlag:
+        return cls(service, f"{service} is not reconfigured yet", row)
+
+
+class OpnSenseService(ABC):
+    """One of the router's daemons, as one section uses it. Creating an instance reads the daemon's settings."""
+
+    name: ClassVar[str]  # as in the API's paths
     params: Mapping[str, Json]
 
-    def __init__(self, router: OpnSense) -> None:
-        self.router, self.api, self.marker, self.params = router, router.api, router.marker, router.params
+    def __init__(self, router: OpnSenseProvider) -> None:
+        self.router = router
+        self.api = router.api
+        self.marker = router.marker
+        self.params = router.params
 
+    @abstractmethod
     def current_items(self) -> Iterator[AnyItem]:
-        """Our rows, also where the site has since moved to another server, so that they are removed."""
-        raise NotImplementedError
+        """Yield our rows, even if the router now uses the other service, so that they are removed."""
 
+    @abstractmethod
     def dependencies(self, item: AnyItem) -> Iterable[Dependency]:
-        """Return what an item provides, if it is one of this server's."""
-        raise NotImplementedError
+        """Return what an item provides, if it is one of this service's."""
 
-    def reminder(self) -> Row | None:
-        """A row without effect. OPNsense does not say whether its settings are in force, so while ours are not, this
-        does."""
-        raise NotImplementedError
+    @abstractmethod
+    def unapplied_flag(self) -> OpnSenseRow | None:
+        """Return a row without effect, which is stored for as long as our changes are not active.
+
+        OPNsense itself does not say whether its stored settings are active.
+        """
 
     def staged_edits(self) -> list[str]:
         """Return other people's entries that are stored and not active, where the API shows what the daemon has."""
         return []
 
 
-AnyServer = TypeVar("AnyServer", bound=Server)
+ServiceT = TypeVar("ServiceT", bound=OpnSenseService)
 
 
-def unapplied(service: str, reminder: Row) -> AnyItem:
-    return UntypedItem(UNAPPLIED, service, f"{service} is not reconfigured yet", (service, reminder))
-
-
-class OpnSense(Router):
+class OpnSenseProvider(RouterProvider):
     params: SessionOptions
     allows_duplicates = True
-    housekeeping_kinds = (UNAPPLIED,)
+    housekeeping_kinds = (UnappliedFlag.kind,)
     daemons: tuple[str, ...] = ()
-    servers: Sequence[Server]
+    services: Sequence[OpnSenseService]
 
     @cached_property
     def api(self) -> OpnSenseApi:
-        url = self.params["url"].rstrip("/").removesuffix("/api") + "/api"
+        url = self.url.rstrip("/").removesuffix("/api") + "/api"
         return OpnSenseApi("OPNsense", url, self.params, basic_auth(self.params["api_key"], self.params["api_secret"]))
 
-    def read_servers(self, kinds: Iterable[type[AnyServer]]) -> list[AnyServer]:
-        """The key needs a privilege only for the one that is in use."""
-        found: list[AnyServer] = []
-        self.unreadable: list[str] = []
-        missing = None
-        for kind in kinds:
+    def read_services(self, service_types: Iterable[type[ServiceT]]) -> list[ServiceT]:
+        """Return the services that this release has and the key may read. It needs only the one that is in use."""
+        services: list[ServiceT] = []
+        self._unreadable: list[str] = []
+        missing_path = None
+        for service_type in service_types:
             try:
-                found.append(kind(self))
-            except Forbidden:
-                self.unreadable.append(kind.service)
-            except Missing as refusal:
-                missing = refusal
-        if missing and not found and not self.unreadable:
-            raise missing
-        return found
+                services.append(service_type(self))
+            except MissingPrivilegeError:
+                self._unreadable.append(service_type.name)
+            except MissingPathError as error:
+                missing_path = error
+        if missing_path and not services and not self._unreadable:
+            raise missing_path
+        return services
 
     def require_all_read(self) -> None:
-        """For when none of the servers that were read does the job."""
-        if self.unreadable:
-            message = f"the key may not read the settings of {' or '.join(self.unreadable)}, and no other serves this"
-            fix = "grant the key's user " + " or ".join(PRIVILEGES[service] for service in self.unreadable)
-            raise FindingError("platform.credentials", self.params["url"], message, fix)
+        """Raise an error if a service could not be read. Call this when none of the others does the job."""
+        if self._unreadable:
+            privileges = [PRIVILEGES[name] for name in self._unreadable]
+            raise FindingError(
+                opnsense.SETTINGS_UNREADABLE.about(self.url, services=self._unreadable, privileges=privileges)
+            )
 
     def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        for server in self.servers:
-            yield from server.dependencies(item)
+        for service in self.services:
+            yield from service.dependencies(item)
 
     def review(self, changes: Changes) -> None:
-        self.watched = dict.fromkeys([*self.daemons, *_services_of(changes)])
+        changed_services = _services_of(changes)
+        self._watched_services = list(dict.fromkeys([*self.daemons, *changed_services]))
         super().review(changes)
-        for server in self.servers:
-            if server.service in _services_of(changes) and not self.force:
-                self._require_no_staged_edits(server)
+        for service in self.services:
+            if service.name in changed_services and not self.force:
+                self._require_no_staged_edits(service)
 
-    def _require_no_staged_edits(self, server: Server) -> None:
-        if not self.at_review.get(server.service):  # a daemon that is not running has nothing to compare with
+    def _require_no_staged_edits(self, service: OpnSenseService) -> None:
+        if not self.running_before.get(service.name):  # a daemon that is not running has nothing to compare with
             return
-        if staged := server.staged_edits():
-            message = (
-                f"Someone else's changes to {server.service} are saved and not applied, and this run would activate "
-                f"them with its own: {format_list(staged)}"
+        edits = service.staged_edits()
+        if edits:
+            self.report(
+                opnsense.UNAPPLIED_EDITS.about(self.url, section=self.section, service=service.name, edits=edits)
             )
-            fix = "Apply or undo them in the web interface, and run again. To activate them now, set day0_force"
-            self.fault("pending", self.params["url"], message, fix)
 
-    def states(self) -> Mapping[str, bool]:
-        found = {name: self.api.json("GET", f"/{name}/service/status")["status"] for name in self.watched}
-        return {name: status == "running" for name, status in found.items() if status != "disabled"}
+    def daemon_states(self) -> Mapping[str, bool]:
+        states = {}
+        for name in self._watched_services:
+            status = self.api.json("GET", f"/{name}/service/status")["status"]
+            if status != "disabled":
+                states[name] = status == "running"
+        return states
 
     def write(self, changes: Changes) -> Changes:
-        services = _services_of(changes)
-        reminders = [change.found for change in changes.of(UNAPPLIED)]
-        for server in self.servers:
-            is_needed = server.service in services and server.service not in dict(reminders)
-            if is_needed and (row := server.reminder()):
-                reminders.append((server.service, self._store(row)))
-        undoing = [self._write(step) for step in in_order(each for each in changes if each.item.kind != UNAPPLIED)]
-        for service in services:
-            self.api.post(f"/{service}/service/reconfigure", {})
-        for __, row in reminders:
-            self._delete(row)
+        changed_services = _services_of(changes)
+        flags = [change.existing.row for change in changes.of(UnappliedFlag)]
+        flagged_services = {change.item.name for change in changes.of(UnappliedFlag)}
+        for service in self.services:
+            if service.name in changed_services and service.name not in flagged_services:
+                flag = service.unapplied_flag()
+                if flag:
+                    flags.append(self._store(flag))
+
+        row_changes = [change for change in changes.of(RowItem) if not isinstance(change.item, UnappliedFlag)]
+        undoing = [self._write_row(change) for change in in_writing_order(row_changes)]
+        for name in changed_services:
+            self.api.post(f"/{name}/service/reconfigure", {})
+        for flag in flags:
+            self._delete(flag)
         return Changes(change for change in undoing if not change.item.is_duplicate)
 
-    def _write(self, change: Change) -> Change:
-        """Returns the change that undoes this one."""
+    def _write_row(self, change: RowChange) -> RowChange:
+        """Write one change, and return the change that undoes it."""
         if not change.after:
-            self._delete(change.found)
+            self._delete(change.existing.row)
             return Change(None, change.before)
-        row = change.after.handle._replace(uuid=change.found.uuid) if change.before else change.after.handle
+        row = change.after.row
+        if change.before:
+            row = row._replace(uuid=change.before.row.uuid)
         return Change(replace(change.after, handle=self._store(row)), change.before)
 
-    def _store(self, row: Row) -> Row:
+    def _store(self, row: OpnSenseRow) -> OpnSenseRow:
+        """Create or update a row, and return it with its id."""
         path = f"{row.table.path.format('set')}/{row.uuid}" if row.uuid else row.table.path.format("add")
-        answer = self.api.post(path, {row.table.key: as_form(row.fields)})
-        return row._replace(uuid=row.uuid or answer["uuid"])
+        response = self.api.post(path, {row.table.key: as_form(row.fields)})
+        return row._replace(uuid=row.uuid or response["uuid"])
 
-    def _delete(self, row: Row) -> None:
+    def _delete(self, row: OpnSenseRow) -> None:
         self.api.post(f"{row.table.path.format('del')}/{row.uuid}", {})
 
 
 def _services_of(changes: Changes) -> list[str]:
-    items = (change.item for change in changes)
-    return list(
-        dict.fromkeys(item.handle[0] if item.kind == UNAPPLIED else item.handle.table.service for item in items)
-    )
+    """Return the names of the services that must be reconfigured after these changes."""
+    names = []
+    for change in changes.of(RowItem):
+        item = change.item
+        names.append(item.name if isinstance(item, UnappliedFlag) else item.row.table.service)
+    return list(dict.fromkeys(names))

@@ -1,75 +1,91 @@
-"""What OPNsense's two resolvers have in common: a row for each name and address, which brings a PTR."""
+"""The base class of OPNsense's two resolvers, which have a row for each name and address."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Collection, Iterator
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Union
 
 from ..._core import dependencies
 from ..._core.arguments import RecordsArguments
 from ..._core.changes import AnyItem
 from ..._core.dependencies import Dependency
-from .._router.records import Host
-from .provider import Server
-from .rows import Row
+from .._router.records import ExistingHost, WantedHost
+from .provider import OpnSenseService
+from .rows import OpnSenseRow, RowItem
 
-# What follows the mark in a row's description. A wildcard answers for its domain too, and never in reverse.
-PLAIN, POINTER, AS_WILDCARD = "", "ptr", "no-ptr"
+# The notes that follow the ownership marker in a row's description. These are stored text.
+PLAIN = ""
+WITH_POINTER = "ptr"
+AS_WILDCARD = "no-ptr"  # stored as `*.<name>`, which answers for the name too, and never in reverse
 
-
-class Entry(NamedTuple):
-    """An address record on the router."""
-
-    name: str
-    address: str
-    description: str
-    adds_pointer: bool
+HostValue = dict[str, Union[str, bool]]  # `ptr`, and the fields of the row that are compared
 
 
-class Resolver(Server):
+class OpnSenseHost(RowItem[HostValue]):
+    """An address record, named `<name> <address>`."""
+
+    @property
+    def host(self) -> WantedHost:
+        name, address = self.name.split()[:2]
+        return WantedHost(name, address, has_pointer=bool(self.value["ptr"]))
+
+
+class OpnSenseResolver(OpnSenseService):
+    """Unbound or dnsmasq. The provider decides which hosts to make, and the resolver turns them into its rows."""
+
     params: RecordsArguments
-    kind: ClassVar[str]  # of its items
+    item_type: ClassVar[type[OpnSenseHost]]
     is_enabled: bool
     port: str
-    entries: list[Entry]  # everyone's that are in force
+    hosts: list[ExistingHost]  # those that are enabled, ours and the unmanaged ones
     aliases: list[str]
-    other_names: list[str]  # with records of other types
+    other_names: list[str]  # those with records of other types
+
+    @abstractmethod
+    def row_for(self, name: str, address: str, note: str) -> OpnSenseRow:
+        """Return the row to store for an address record."""
+
+    @abstractmethod
+    def compared_fields(self, row: OpnSenseRow) -> HostValue:
+        """Return the settings of a row that must be as we wrote them, apart from its name and its address."""
+
+    @abstractmethod
+    def aliases_on(self, row: OpnSenseRow) -> list[str]:
+        """Return the aliases that would be deleted with this row."""
+
+    @abstractmethod
+    def check(self, hosts: list[WantedHost], unmanaged_names: Collection[str]) -> None:
+        """Report the problems with these hosts that are special to this resolver."""
 
     def can_omit_pointers(self) -> bool:
+        """Return True if a row can be told not to answer in reverse."""
         return False
 
-    def row_for(self, name: str, address: str, note: str) -> Row:
-        raise NotImplementedError
-
-    def item_for(self, row: Row, name: str, address: str, note: str) -> AnyItem:
-        raise NotImplementedError
-
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == self.kind:
-            name, address = item.name.split()[:2]
-            yield from dependencies.of_host(name, address, has_pointer=item.value["ptr"])
-
-    def aliases_on(self, row: Row) -> list[str]:
-        """Those that would go with it."""
-        raise NotImplementedError
-
-    def neighbours(self) -> list[Entry]:
-        """Others' names that it answers for without a row of its own."""
+    def indirect_hosts(self) -> list[ExistingHost]:
+        """Return the unmanaged names for which the resolver answers without a row of its own."""
         return []
 
-    def check(self, hosts: list[Host], theirs: Collection[str]) -> None:
-        """Adds the findings that are special to this server."""
+    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
+        if isinstance(item, self.item_type):
+            host = item.host
+            yield from dependencies.of_host(host.name, host.address, has_pointer=host.has_pointer)
 
-    def ours(self, row: Row, name: str, address: str, description: str) -> Iterator[AnyItem]:
-        """The item for a stored row, if it is one of this cluster's records."""
-        if self.marker.note_in(description) is not None and AS_WILDCARD in description.split():
+    def item_for(self, row: OpnSenseRow, name: str, address: str, note: str) -> OpnSenseHost:
+        return self.item_type(f"{name} {address}", {"ptr": note == WITH_POINTER, **self.compared_fields(row)}, row)
+
+    def item_if_ours(self, row: OpnSenseRow, name: str, address: str, description: str) -> Iterator[OpnSenseHost]:
+        """Yield the item for a stored row, if it is one of this cluster's records."""
+        if self.marker.owns(description) and AS_WILDCARD in description.split():
             name = name.removeprefix("*.")
         note = self.router.note_in(description, name)
-        if note is not None and note in (PLAIN, POINTER, AS_WILDCARD):
+        if note is not None and note in (PLAIN, WITH_POINTER, AS_WILDCARD):
             yield self.item_for(row, name, address, note)
 
 
 def name_fields(name: str, note: str) -> tuple[str, str]:
-    """A row's host and domain."""
+    """Return the host and the domain that a row stores for a name."""
+    if note == AS_WILDCARD:
+        return "*", name
     host, __, domain = name.partition(".")
-    return ("*", name) if note == AS_WILDCARD else (host, domain)
+    return host, domain

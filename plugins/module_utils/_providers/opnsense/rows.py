@@ -1,58 +1,82 @@
-"""OPNsense's settings are tables of rows. Each item's handle is its row."""
+"""OPNsense's settings as tables of rows, and the order in which changes to rows can be written."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
-from ..._core.changes import AnyItem, Change
+from ..._core.changes import Change, Item
 from .api import Fields
 
+ValueT = TypeVar("ValueT", covariant=True)
 
-class Table(NamedTuple):
+
+class OpnSenseTable(NamedTuple):
     service: str
-    path: str  # with a place for the verb
-    key: str  # of a request's body
+    path: str  # with `{}` in the place of the verb
+    key: str  # under which a request's body has the row
     unique: str = ""  # a field whose value no two rows may share
-    is_referred_to: bool = False  # so its rows come before the others, and go after them
+    is_referred_to: bool = False  # other rows refer to its rows, which are therefore made first and deleted last
 
 
-class Row(NamedTuple):
-    table: Table
+class OpnSenseRow(NamedTuple):
+    table: OpnSenseTable
     fields: Fields
     uuid: str | None = None
 
 
+class RowItem(Item[ValueT, OpnSenseRow]):
+    """An item that is stored as one row."""
+
+    @property
+    def row(self) -> OpnSenseRow:
+        return self.require_handle()
+
+
+RowChange = Change[RowItem[object]]
+
+
 def uuid_for(name: str) -> str:
-    """`set` makes a row whose id is new. So others can refer to it before it exists, and two runs make one row."""
+    """Derive a row's id from a name.
+
+    `set` creates a row whose id is new. So other rows can refer to it before it exists, and two runs make one row.
+    """
     return str(UUID(bytes=hashlib.sha256(name.encode()).digest()[:16], version=4))
 
 
-def _claim(item: AnyItem | None) -> tuple[Table, str] | None:
-    if item is None or not item.handle.table.unique:
-        return None
-    return item.handle.table, item.handle.fields[item.handle.table.unique]
-
-
-def in_order(changes: Iterable[Change]) -> Iterator[Change]:
-    """So that each write is valid by itself. Where rows trade addresses in a ring, one is deleted and made anew."""
-    ordered = sorted(changes, key=lambda change: not change.item.handle.table.is_referred_to)
+def in_writing_order(changes: Iterable[RowChange]) -> Iterator[RowChange]:
+    """Yield the changes in an order in which each write is valid by itself."""
+    ordered = sorted(changes, key=lambda change: not change.item.row.table.is_referred_to)
     deletions = [change for change in ordered if not change.after]
-    yield from (change for change in deletions if not change.item.handle.table.is_referred_to)
-    waiting = [change for change in ordered if change.after]
+    yield from (change for change in deletions if not change.item.row.table.is_referred_to)
+    yield from _without_clashes([change for change in ordered if change.after])
+    yield from (change for change in deletions if change.item.row.table.is_referred_to)
+
+
+def _without_clashes(waiting: list[RowChange]) -> Iterator[RowChange]:
+    """Yield each change after the one that frees its unique value.
+
+    Where rows swap their values in a ring, one of them is deleted first and created again.
+    """
     while waiting:
-        holders = {claim: change for change in waiting if (claim := _claim(change.before))}
+        holders = {_unique_value(change.before): change for change in waiting}
+        holders.pop(None, None)
         blocked = []
         for change in waiting:
-            if (claim := _claim(change.after)) and holders.get(claim, change) is not change:
-                blocked.append(change)
-            else:
+            if holders.get(_unique_value(change.after), change) is change:
                 yield change
+            else:
+                blocked.append(change)
         if len(blocked) == len(waiting):
-            holder, *__ = holders.values()
+            holder = next(iter(holders.values()))
             yield Change(holder.before, None)
             blocked[blocked.index(holder)] = Change(None, holder.after)
         waiting = blocked
-    yield from (change for change in deletions if change.item.handle.table.is_referred_to)
+
+
+def _unique_value(item: RowItem[object] | None) -> tuple[OpnSenseTable, str] | None:
+    if item is None or not item.row.table.unique:
+        return None
+    return item.row.table, item.row.fields[item.row.table.unique]

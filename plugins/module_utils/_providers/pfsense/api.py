@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+from ..._core.checks import pfsense
 from ..._core.findings import FindingError, TransientError
-from .._router.api import Forbidden, RouterApi
+from ..._core.rest import Json
+from .._router.api import MissingPrivilegeError, RouterApi
 
 ACCESS_DENIALS = ("ENDPOINT_CLIENT_NOT_ALLOWED_BY_ACL", "ENDPOINT_INTERFACE_NOT_ALLOWED")
+ApiObject = dict[str, Json]
 
 
-class QueueFull(FindingError):
-    """The change is stored, and there was no room for the job that applies it."""
+class QueueFullError(FindingError):
+    """Raised when a change is stored, and there was no room for the job that applies it."""
 
 
-class InvalidControl(FindingError):
-    """The request passed every access check, and was then rejected for its `async` field."""
+class InvalidAsyncFieldError(FindingError):
+    """Raised when a request passed every access check, and was then rejected for its `async` field."""
 
 
 class PfSenseApi(RouterApi):
     timeout = 180  # a request that applies waits for the restart
-    login_fix = (
-        "under System > REST API > Settings, add `Key` (KeyAuth) to the authentication methods, which a new install "
-        "lacks; if it is there, correct the key in day0_credentials"
-    )
-    missing_fix = (
-        "install the REST API package, 2.1.0 or later, which an upgrade of pfSense removes; or correct the URL"
-    )
+    key_refused = pfsense.KEY_REFUSED
+    path_missing = pfsense.PATH_MISSING
 
     def privilege_for(self, method: str, path: str) -> str:
         name = f"api/v2{path}/{method.lower()}".replace("/", "-").replace("_", "-")
@@ -39,27 +37,24 @@ class PfSenseApi(RouterApi):
         trial = {"async": "trial"}
         try:
             self.json(method, path, None if method == "DELETE" else trial, **trial)
-        except Forbidden:
+        except MissingPrivilegeError:
             return False
-        except InvalidControl:
+        except InvalidAsyncFieldError:
             pass
         return True
 
     def refused(self, method: str, path: str, status: int, reason: str) -> FindingError:
         if status == 403 and any(denial in reason for denial in ACCESS_DENIALS):
-            message = "The REST API does not accept requests from this controller's address, or on this interface"
-            fix = "Allow it under System > REST API, in the access list and among the allowed interfaces"
-            return FindingError("platform.credentials", self.url, message, fix)
+            return FindingError(pfsense.CONTROLLER_NOT_ALLOWED.about(self.url))
         return super().refused(method, path, status, reason)
 
     def may_repeat(self, method: str, status: int) -> bool:
-        """An id is a place in a list. After a write that may have taken effect, it can be someone else's."""
+        # An id is a position in a list. After a write that may have taken effect, it can be another entry's.
         return status == 429 or (method == "GET" and super().may_repeat(method, status))
 
     def kind_of(self, method: str, status: int, reason: str) -> type[FindingError]:
-        """Its 409 is an overlap, which no retry cures."""
         if status == 400 and "ENDPOINT_ASYNC_FIELD_INVALID_TYPE" in reason:
-            return InvalidControl
+            return InvalidAsyncFieldError
         if status != 503 or method == "GET":
-            return FindingError
-        return QueueFull if "DISPATCHER_TOO_MANY_QUEUED_PROCESSES" in reason else TransientError
+            return FindingError  # this includes 409, which here means an overlap that no retry cures
+        return QueueFullError if "DISPATCHER_TOO_MANY_QUEUED_PROCESSES" in reason else TransientError

@@ -10,7 +10,7 @@ from ..._dns.rrsets import plain_name
 
 
 def names_in(options: str) -> list[str]:
-    """Those that it defines. A redirect zone is a wildcard."""
+    """Return the names that the options define. A redirect zone is returned as a wildcard."""
     zones = re.findall(r"""^[^#\n]*local-zone:\s*["']?([^"'\s]+)["']?\s+["']?redirect""", options, re.MULTILINE)
     names = re.findall(r"""^[^#\n]*local-data:\s*["']\s*([^"'\s]+)""", options, re.MULTILINE)
     wildcards = {plain_name(zone): f"*.{plain_name(zone)}" for zone in zones}
@@ -26,28 +26,31 @@ def records_in(block: str) -> Iterator[tuple[str, str, str]]:
 
 
 def defines(options: str, name: str) -> bool:
+    """Return True if the options have a zone or data of this name."""
     return bool(re.search(rf"""^\s*local-(zone|data):\s*["']?{re.escape(name)}\.?["'\s]""", options, re.MULTILINE))
 
 
-def block_of(mark: OwnershipMarker, lines: Iterable[str]) -> str:
-    return "\n".join(["", f"# {mark} begin", "server:", *lines, f"# {mark} end", ""])
+def block_of(marker: OwnershipMarker, lines: Iterable[str]) -> str:
+    """Return this cluster's block with these lines. It starts and ends with a line break."""
+    return "\n".join(["", f"# {marker} begin", "server:", *lines, f"# {marker} end", ""])
 
 
-def block_in(options: str, mark: OwnershipMarker) -> str:
-    """As it is stored, which for a pasted one may be indented."""
-    edge = rf"[ \t]*# {re.escape(str(mark))}"
+def block_in(options: str, marker: OwnershipMarker) -> str:
+    """Return this cluster's block as it is stored, or an empty string. A block that was pasted may be indented."""
+    edge = rf"[ \t]*# {re.escape(str(marker))}"
     match = re.search(rf"(^|\r?\n){edge} begin[ \t]*\r?\n.*?{edge} end[ \t]*(\r?\n|$)", options, re.DOTALL)
     return match[0] if match else ""
 
 
 def tidied(block: str) -> str:
-    """As `block_of` writes it. The web form trims, and adds returns."""
+    """Return a block as `block_of` writes it. The web form trims the text, and adds carriage returns."""
     return "\n".join(["", *(line.strip() for line in block.splitlines() if line.strip()), ""])
 
 
-def with_block(options: str, mark: OwnershipMarker, new: str) -> str:
-    old = block_in(options, mark)
+def with_block(options: str, marker: OwnershipMarker, new: str) -> str:
+    """Replace this cluster's block, add it at the end, or remove it. All other text stays byte for byte."""
+    old = block_in(options, marker)
     before, __, after = options.partition(old) if old else (options, "", "")
     if before and after and not new and not before.endswith("\n") and not after.startswith("\n"):
-        new = "\n"  # the block held the only line break between two of their lines
+        new = "\n"  # the block held the only line break between two unmanaged lines
     return before + new + after

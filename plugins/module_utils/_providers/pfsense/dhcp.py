@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..._core.addresses import as_mac, of_family, within
 from ..._core.arguments import DHCP, LEASE_SECONDS, DhcpArguments
-from ..._core.changes import AnyItem, Change, Changes, UntypedItem
+from ..._core.changes import AnyItem, Change, Changes, Item
+from ..._core.checks import pfsense
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
-from ..._core.rest import Json
+from ..._core.findings import FindingError
+from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router import records, reservations
-from .._router.reservations import RESERVATION, Lease, not_sent
+from .._router.reservations import NodeReservation
 from . import custom_options, staging
-from .provider import CONNECTION, DHCP_DAEMONS, KEA, METHODS, PfSense, SessionOptions
-from .staging import Entry
+from .api import ApiObject
+from .provider import CONNECTION, DHCP_DAEMONS, KEA, METHODS, PfSenseProvider, PfSenseWrite, SessionOptions
 
-MOST_RESOLVERS, MOST_TIME_SERVERS = 4, 3
-USUAL_LEASE_SECONDS = 7200
-SETTINGS = (
+MOST_DNS_SERVERS, MOST_NTP_SERVERS = 4, 3  # in one mapping
+DEFAULT_LEASE_SECONDS = 7200
+COMPARED_FIELDS = (
     "hostname",
     "domain",
     "gateway",
@@ -34,48 +36,75 @@ class DhcpOptions(SessionOptions, DhcpArguments):
     pass
 
 
-def _settings_in(entry: Mapping[str, Json]) -> Entry:
-    return {key: entry.get(key) or None for key in SETTINGS}
+class MappingPlace(NamedTuple):
+    node: str
+    interface: str
 
 
-class PfSenseDhcp(PfSense):
+class StaticMapping(Item[ApiObject, MappingPlace]):
+    """A reservation, named by its MAC. Its value has `address` and the compared fields, with None for an empty one."""
+
+    kind = "reservation"
+
+    @classmethod
+    def of(cls, node: NodeReservation, interface: str, fields: ApiObject) -> StaticMapping:
+        settings = {key: fields.get(key) or None for key in COMPARED_FIELDS}
+        return cls(node.mac, {"address": node.address, **settings}, MappingPlace(node.name, interface))
+
+    @property
+    def place(self) -> MappingPlace:
+        return self.require_handle()
+
+
+def _mac_of(mapping: ApiObject) -> str:
+    return as_mac(mapping["mac"] or "") or ""
+
+
+def _mappings_of(servers: list[ApiObject]) -> list[ApiObject]:
+    """Return the static mappings of all interfaces, each with its interface as `parent_id`."""
+    mappings = []
+    for server in servers:
+        mappings += [{**mapping, "parent_id": server["id"]} for mapping in server["staticmap"] or ()]
+    return mappings
+
+
+def _mapping_in(change: Change[AnyItem]) -> StaticMapping:
+    if not isinstance(change.item, StaticMapping):
+        raise TypeError(f"pfSense's DHCP server has no {change.item.kind}")
+    return change.item
+
+
+class PfSenseDhcp(PfSenseProvider):
     params: DhcpOptions
-    section, service = "dhcp", "dhcp_server"
+    section = "dhcp"
+    service = staging.DHCP_SERVER
     daemons = DHCP_DAEMONS
     arguments = {**CONNECTION, **DHCP}
 
-    def _leases(self) -> list[Lease]:
-        self.servers: list[Entry] = self.get("/dhcp_servers")
-        return [
-            Lease(
-                as_mac(entry["mac"] or "") or "",
-                entry["ipaddr"] or "",
-                entry["descr"] or "",
-                {**entry, "parent_id": server["id"]},
-            )
-            for server in self.servers
-            for entry in server["staticmap"] or ()
-            if not staging.is_marker(entry, self.marker)
-        ]
-
     def current_items(self) -> Iterator[AnyItem]:
-        self.leases = self._leases()
-        yield from self.leftover_marker(entry for server in self.servers for entry in server["staticmap"] or ())
-        reservations.require_no_conflict(self, self.params["reservations"], self.leases)
-        for lease in self.leases:
-            if (name := self.note_in(lease.description)) is not None:
-                value = {"address": lease.address, **_settings_in(lease.entry)}
-                yield UntypedItem(RESERVATION, lease.mac, value, (name, lease.entry["parent_id"]))
+        self.servers: list[ApiObject] = self.get("/dhcp_servers")  # one for each interface
+        self.used_servers: dict[str, ApiObject] = {}
+        self.existing: list[ExistingReservation] = []
+        mappings = _mappings_of(self.servers)
+        yield from self.interrupted_run(mappings)
+        for mapping in mappings:
+            if staging.is_flag_entry(mapping, self.marker):
+                continue
+            mac, address, description = _mac_of(mapping), mapping["ipaddr"] or "", mapping["descr"] or ""
+            self.existing.append(ExistingReservation(mac, address, self.url, description))
+            name = self.note_in(description)
+            if name is not None:
+                yield StaticMapping.of(NodeReservation(name, mac, address), mapping["parent_id"], mapping)
 
     def desired_items(self) -> Iterator[AnyItem]:
-        ranges = (entry for server in self.servers for entry in (server, *(server.get("pool") or ())))
-        pools = [(entry["range_from"], entry["range_to"]) for entry in ranges if entry["range_from"]]
-        self.lists = self._lists() if self.present else {}
-        self.used: dict[str, Entry] = {}
-        for name, mac, address in reservations.wanted(self, self.params["reservations"], self.leases, pools):
-            subnet = reservations.subnet_for(self, address)
-            settings = {
-                "hostname": name.partition(".")[0],
+        if not self.present:
+            return
+        self.lists = self._lists_that_fit()
+        stored_macs = reservations.stored_macs(self, self.existing)
+        for node in reservations.reservations_to_make(self, self.existing, self._pools(), stored_macs):
+            subnet = reservations.subnet_for(self.params["subnets"], node.address)
+            fields = {
+                "hostname": node.name.partition(".")[0],
                 "domain": self.cluster,
                 "gateway": subnet["gateway"],
                 "defaultleasetime": LEASE_SECONDS,
@@ -83,110 +112,121 @@ class PfSenseDhcp(PfSense):
                 **self.lists,
             }
             server = self._server_for(subnet["cidr"])
-            self.used[server["id"]] = server
-            value = {"address": address, **_settings_in(settings)}
-            yield UntypedItem(RESERVATION, mac, value, (name, server["id"]))
+            self.used_servers[server["id"]] = server
+            yield StaticMapping.of(node, server["id"], fields)
 
     def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == RESERVATION:
-            name, value = item.handle[0], item.value
-            yield from reservations.dependencies_of(name, item.name, value["address"], value["gateway"])
+        if isinstance(item, StaticMapping):
+            node = NodeReservation(item.place.node, item.name, item.value["address"])
+            yield from reservations.dependencies_of(node, item.value["gateway"])
 
-    def _lists(self) -> dict[str, list[str]]:
-        """As much of the description as a mapping has room for. The rest is reported."""
+    def _pools(self) -> Iterator[AddressPool]:
+        for server in self.servers:
+            for pool in (server, *(server.get("pool") or ())):
+                if pool["range_from"]:
+                    yield AddressPool(pool["range_from"], pool["range_to"])
+
+    def _lists_that_fit(self) -> dict[str, list[str]]:
+        """Return as much of the description's lists as a mapping has room for, and report all else that it lacks."""
         params = self.params
-        resolvers, time_servers = of_family(params["nameservers"], 4), of_family(params["ntp"], 4)
-        if left := resolvers[MOST_RESOLVERS:]:
-            not_sent(
-                self, f"networks.nameservers {format_list(left)}", f"a mapping holds {MOST_RESOLVERS}", "list fewer"
-            )
-        if left := time_servers[MOST_TIME_SERVERS:]:
-            not_sent(self, f"networks.ntp {format_list(left)}", f"a mapping holds {MOST_TIME_SERVERS}", "list fewer")
-        if left := [domain for domain in params["search"] if "." not in domain]:
-            not_sent(self, f"networks.search {format_list(left)}", "the API takes only domains with a dot", "remove it")
-        if params["mtu"]:
-            fix = f"add option 26 with {params['mtu']} to the interface's DHCP server, if all its clients can take that"
-            not_sent(self, "networks.mtu", "a mapping has no place for it", fix)
-        reservations.report_unused(self, "pool", "next_server", "boot_file")
-        return {
-            "dnsserver": resolvers[:MOST_RESOLVERS],
-            "ntpserver": time_servers[:MOST_TIME_SERVERS],
+        lists = {
+            "dnsserver": self._first_servers("networks.nameservers", params["nameservers"], MOST_DNS_SERVERS),
+            "ntpserver": self._first_servers("networks.ntp", params["ntp"], MOST_NTP_SERVERS),
             "domainsearchlist": [domain for domain in params["search"] if "." in domain],
         }
+        without_dot = [domain for domain in params["search"] if "." not in domain]
+        if without_dot:
+            self.report(pfsense.SEARCH_DOMAIN_WITHOUT_DOT.about("networks.search", left_out=without_dot))
+        if params["mtu"]:
+            self.report(pfsense.MAPPING_HAS_NO_MTU.about("networks.mtu", mtu=params["mtu"]))
+        reservations.report_unused(self, "pool", "next_server", "boot_file")
+        return lists
 
-    def _server_for(self, cidr: str) -> Entry:
+    def _first_servers(self, key: str, servers: list[str], most: int) -> list[str]:
+        ipv4 = of_family(servers, 4)
+        if len(ipv4) > most:
+            self.report(pfsense.TOO_MANY_SERVERS.about(key, left_out=ipv4[most:], most=most))
+        return ipv4[:most]
+
+    def _server_for(self, cidr: str) -> ApiObject:
+        """Return the DHCP server of the interface that the user names, or else of the one with a range in the subnet."""
         chosen = self.params["interface"]
         for server in self.servers:
-            is_inside = server["range_from"] and within(server["range_from"], cidr)
-            if server["id"] == chosen or (not chosen and is_inside):
+            interface, start = server["id"], server["range_from"]
+            has_range_in_subnet = start and within(start, cidr)
+            if interface == chosen or (not chosen and has_range_in_subnet):
                 if not server["enable"]:
-                    self.fault("interface", server["id"], "DHCP is off on this interface", "turn it on")
-                elif server["range_from"] and not is_inside:
-                    message = f"its range starts at {server['range_from']}, so it does not serve {cidr}"
-                    self.fault("interface", server["id"], message, "correct `dhcp.interface`")
+                    self.report(pfsense.DHCP_OFF_ON_INTERFACE.about(interface))
+                elif start and not has_range_in_subnet:
+                    self.report(pfsense.INTERFACE_SERVES_OTHER_SUBNET.about(interface, start=start, subnet=cidr))
                 return server
-        message = f"none of the router's DHCP servers ({format_list(server['id'] for server in self.servers)}) has a range in it"
-        raise self.refusal("interface", cidr, message, "set one up, or name it in `dhcp.interface`")
+        interfaces = [server["id"] for server in self.servers]
+        raise FindingError(pfsense.NO_INTERFACE_FOR_SUBNET.about(cidr, interfaces=interfaces))
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        if KEA in self.at_review:
-            for server in self.used.values():
+        if KEA in self.running_before:
+            for server in self.used_servers.values():
                 self._report_what_kea_ignores(server)
-        if written := [change.after for change in changes if change.after]:
+        written = [change.item for change in changes.of(StaticMapping, "create", "update")]
+        if written:
             self._require_no_virtual_address(written)
-            self._require_safe_names(written)
+            self._require_names_fit_resolver(written)
 
-    def _report_what_kea_ignores(self, server: Entry) -> None:
-        seconds = server.get("defaultleasetime") or USUAL_LEASE_SECONDS
-        reservations.report_short_lease(self, f"interface {server['id']}", seconds)
+    def _report_what_kea_ignores(self, server: ApiObject) -> None:
+        reservations.report_short_lease(self, server["id"], server.get("defaultleasetime") or DEFAULT_LEASE_SECONDS)
         for field, key in (("dnsserver", "networks.nameservers"), ("ntpserver", "networks.ntp")):
-            ours, theirs = self.lists[field], server.get(field) or []
-            if ours and ours != theirs and ours[:1] == theirs[:1]:
-                why = f"with Kea, a list that starts as the interface's does gives way to it ({format_list(theirs)})"
-                not_sent(self, key, why, "make the two lists the same, or start yours with another server")
+            ours, given = self.lists[field], server.get(field) or []
+            if ours and ours != given and ours[:1] == given[:1]:
+                self.report(pfsense.INTERFACE_LIST_WINS.about(key, given=given))
 
-    def _require_no_virtual_address(self, written: list[AnyItem]) -> None:
-        answer = self.read_if_allowed("/firewall/virtual_ips", "whether a node's address is a virtual IP")
-        virtual = {entry["subnet"] for entry in answer["data"]} if answer else set()
-        for item in written:
-            if item.value["address"] in virtual:
-                message = f"{item.value['address']} is one of the router's virtual IPs"
-                self.fault("conflict", item.handle[0], message, "give the node another address")
+    def _require_no_virtual_address(self, written: list[StaticMapping]) -> None:
+        virtual_ips = self.read_if_allowed("/firewall/virtual_ips", pfsense.VIRTUAL_IPS_NOT_CHECKED) or []
+        addresses = {virtual_ip["subnet"] for virtual_ip in virtual_ips}
+        for mapping in written:
+            if mapping.value["address"] in addresses:
+                self.report(pfsense.ADDRESS_IS_VIRTUAL_IP.about(mapping.place.node, address=mapping.value["address"]))
 
-    def _require_safe_names(self, written: list[AnyItem]) -> None:
-        answer = self.read_if_allowed("/services/dns_resolver/settings", "whether the resolver takes the nodes' names")
-        if answer and answer["data"]["enable"] and answer["data"].get("regdhcpstatic"):
-            names = [f"{item.value['hostname']}.{self.cluster}" for item in written]
-            records.require_safe_names(self, names, custom_options.names_in(answer["data"]["custom_options"] or ""))
+    def _require_names_fit_resolver(self, written: list[StaticMapping]) -> None:
+        """Check the names that the resolver would register for these mappings."""
+        settings = self.read_if_allowed("/services/dns_resolver/settings", pfsense.RESOLVER_NOT_CHECKED)
+        if settings and settings["enable"] and settings.get("regdhcpstatic"):
+            names = [f"{mapping.value['hostname']}.{self.cluster}" for mapping in written]
+            records.require_names_fit_unbound(self, names, custom_options.names_in(settings["custom_options"] or ""))
 
-    def in_order(self, changes: Changes) -> list[Change]:
-        """A mapping cannot move to another interface, so it is made anew there."""
+    def in_writing_order(self, changes: Changes) -> list[Change[AnyItem]]:
         steps = Changes()
-        for change in changes:
-            if change.before and change.after and change.found[1] != change.after.handle[1]:
-                steps += [Change(change.before, None), Change(None, change.after)]
+        for change in changes.of(StaticMapping):
+            before, after = change.before, change.after
+            if before and after and before.place.interface != after.place.interface:
+                steps += [Change(before, None), Change(None, after)]  # a mapping cannot move to another interface
             else:
                 steps.append(change)
-        return super().in_order(steps)
+        return super().in_writing_order(steps)
 
-    def place_for_marker(self, change: Change) -> Entry:
-        return {"parent_id": change.item.handle[1]}
+    def place_for_flag_entry(self, change: Change[AnyItem]) -> ApiObject:
+        return {"parent_id": _mapping_in(change).place.interface}
 
-    def request_for(self, change: Change) -> tuple[str, str, Entry]:
-        values: Entry = {}
-        if change.after:
-            (name, interface), settings = change.after.handle, dict(change.after.value)
-            blank = {"gateway": "", "dnsserver": [], "ntpserver": [], "domainsearchlist": []}
-            values = {
-                "parent_id": interface,
-                "mac": change.item.name,
-                "ipaddr": settings.pop("address"),
-                "descr": self.marker_for(name, name),
-            }
-            values |= blank | {key: value for key, value in settings.items() if value}
+    def request_for(self, change: Change[AnyItem]) -> PfSenseWrite:
+        mapping = _mapping_in(change)
+        values = self._fields_to_write(mapping) if change.after else {}
         if change.before:
-            ours = (lease for lease in self._leases() if self.marker.owns(lease.description))
-            entry = next(lease.entry for lease in ours if lease.mac == change.item.name)
-            values |= {"parent_id": entry["parent_id"], "id": entry["id"]}
-        return METHODS[change.action], "/dhcp_server/static_mapping", values
+            ours = (each for each in _mappings_of(self.get("/dhcp_servers")) if self.marker.owns(each["descr"]))
+            stored = next(each for each in ours if _mac_of(each) == mapping.name)
+            values |= {"parent_id": stored["parent_id"], "id": stored["id"]}
+        return PfSenseWrite(METHODS[change.action], staging.ENTRY_PATHS[self.service], values)
+
+    def _fields_to_write(self, mapping: StaticMapping) -> ApiObject:
+        node, interface = mapping.place
+        fields = {
+            "parent_id": interface,
+            "mac": mapping.name,
+            "ipaddr": mapping.value["address"],
+            "descr": self.marker_for(node, node),
+            # These clear what an update no longer has.
+            "gateway": "",
+            "dnsserver": [],
+            "ntpserver": [],
+            "domainsearchlist": [],
+        }
+        return fields | {key: mapping.value[key] for key in COMPARED_FIELDS if mapping.value[key]}

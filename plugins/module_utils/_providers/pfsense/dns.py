@@ -7,176 +7,218 @@ from collections.abc import Iterator
 
 from ..._core import dependencies
 from ..._core.arguments import RECORDS, RecordArgument, RecordsArguments, texts
-from ..._core.changes import AnyItem, Change, Changes, UntypedItem
+from ..._core.changes import AnyItem, Change, Changes, Item
+from ..._core.checks import pfsense, routers
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
-from ..._dns.rrsets import Key, plain_name, zone_text
+from ..._core.findings import FindingError
+from ..._dns.rrsets import Key, address_type, plain_name, zone_text
 from .._router import records
-from .._router.records import OVERRIDE, Host, full_name
+from .._router.records import UNBOUND_TTL, ExistingHost, WantedHost, full_name
 from . import custom_options, staging
-from .custom_options import names_in
-from .provider import CONNECTION, METHODS, PfSense, SessionOptions
-from .staging import Entry
+from .api import ApiObject
+from .provider import CONNECTION, METHODS, PfSenseProvider, PfSenseWrite, SessionOptions
 
-BLOCK = "resolver options"
+SETTINGS, OVERRIDES = "/dns_resolver/settings", "/dns_resolver/host_overrides"
 UNKNOWN_TO_THE_API = re.compile(r"_vip.*|_lloc(?!wan$|lan$).*")  # interfaces that only the web form can store
+PLAIN_NAME = re.compile(r"[\w.*-]+")
+PLAIN_VALUE = re.compile(r"[ !#-&(-\[\]-~]+")  # printable ASCII without quotes and backslashes
 
 
 class DnsOptions(SessionOptions, RecordsArguments):
     addresses: list[str]
 
 
-def _name_of(entry: Entry) -> str:
-    return full_name(entry["host"], entry["domain"])
+class PfSenseHostOverride(Item[list[str], list[str]]):
+    """The addresses of one name. The handle of an existing override lists its aliases."""
+
+    kind = "host override"
 
 
-def _aliases_of(entry: Entry) -> list[str]:
-    return [_name_of(alias) for alias in entry.get("aliases") or ()]
+class ResolverOptionsBlock(Item[str, None]):
+    """This cluster's block in the resolver's custom options."""
+
+    kind = "resolver options"
 
 
-class PfSenseDns(PfSense):
-    """An override always claims its address's PTR, and cannot be a wildcard. So names that are not to answer in
-    reverse go into a marked block of the resolver's custom options."""
+def _name_of(override: ApiObject) -> str:
+    return full_name(override["host"], override["domain"])
+
+
+def _aliases_of(override: ApiObject) -> list[str]:
+    return [_name_of(alias) for alias in override.get("aliases") or ()]
+
+
+class PfSenseDns(PfSenseProvider):
+    """Stores a name with a PTR as a host override, and all other records in the resolver's custom options.
+
+    An override cannot hold those, because it always answers in reverse, and cannot be a wildcard.
+    """
 
     params: DnsOptions
-    section, service = "dns", "dns_resolver"
+    section = "dns"
+    service = staging.DNS_RESOLVER
     daemons = ("unbound",)
-    more_writes = (("PATCH", "/dns_resolver/settings"),)
+    other_writes = (("PATCH", SETTINGS),)
     arguments = {**CONNECTION, **RECORDS, "addresses": texts()}
 
     def current_items(self) -> Iterator[AnyItem]:
-        stored = self.get("/dns_resolver/host_overrides")
-        yield from self.leftover_marker(stored)
-        self.overrides = [entry for entry in stored if not staging.is_marker(entry, self.marker)]
-        self.settings = self.get("/dns_resolver/settings")
+        stored = self.get(OVERRIDES)
+        yield from self.interrupted_run(stored)
+        self.overrides = [override for override in stored if not staging.is_flag_entry(override, self.marker)]
+        self.settings = self.get(SETTINGS)
         if self.present and not self.settings["enable"]:
-            self.fault("resolver", self.params["url"], "its DNS Resolver is off", "turn it on")
-        options = self.settings["custom_options"] or ""
-        block = custom_options.block_in(options, self.marker)
-        self.others_options = custom_options.with_block(options, self.marker, "")
-        self.aliases = [alias for entry in self.overrides for alias in _aliases_of(entry)]
-        self.others_names = [*self.aliases, *names_in(self.others_options)]
-        self.served = {*map(_name_of, self.overrides), *self.aliases, *names_in(options)}
-        self.with_our_pointer: set[str] = set()
-        for entry in self.overrides:
-            name, addresses = _name_of(entry), entry["ip"] or []
-            is_ours = self.note_in(entry["descr"], name) is not None
-            if is_ours:
-                self.with_our_pointer.update(addresses)
-            else:
-                self.others_names.append(name)
-            yield UntypedItem(
-                OVERRIDE, name, sorted(addresses), _aliases_of(entry), owned=is_ours, marker=entry["descr"]
-            )
+            self.report(pfsense.RESOLVER_OFF.about(self.url))
+        self.options = self.settings["custom_options"] or ""
+        self.unmanaged_options = custom_options.with_block(self.options, self.marker, "")
+        self.aliases: list[str] = []
+        for override in self.overrides:
+            name, description = _name_of(override), override["descr"]
+            self.aliases += _aliases_of(override)
+            is_ours = self.note_in(description, name) is not None
+            addresses = sorted(override["ip"] or [])
+            yield PfSenseHostOverride(name, addresses, _aliases_of(override), owned=is_ours, marker=description)
+        block = custom_options.block_in(self.options, self.marker)
         if block:
-            yield UntypedItem(BLOCK, "custom_options", custom_options.tidied(block))
+            yield ResolverOptionsBlock("custom_options", custom_options.tidied(block))
 
-    def others_questions(self) -> list[Key]:
-        return records.sample_of(self.others_names, self.cluster)
+    def _unmanaged_overrides(self) -> list[ApiObject]:
+        return [override for override in self.overrides if not self.marker.owns(override["descr"])]
 
-    def _registered(self) -> dict[str, str]:
-        """The names that the resolver takes from others' static mappings, by address."""
-        if not self.settings.get("regdhcpstatic"):
-            return {}
-        answer = self.read_if_allowed("/services/dhcp_servers", "which names its static mappings have")
-        return {
-            entry["ipaddr"]: full_name(entry["hostname"], entry["domain"] or server.get("domain"))
-            for server in (answer["data"] if answer else ())
-            for entry in server["staticmap"] or ()
-            if server["enable"] and entry["ipaddr"] and entry["hostname"] and not self.marker.owns(entry["descr"])
-        }
+    def _unmanaged_names(self) -> list[str]:
+        overridden = [_name_of(override) for override in self._unmanaged_overrides()]
+        return [*self.aliases, *custom_options.names_in(self.unmanaged_options), *overridden]
+
+    def keys_to_watch(self) -> list[Key]:
+        return records.sample_keys(self._unmanaged_names(), self.cluster)
 
     def desired_items(self) -> Iterator[AnyItem]:
         if not self.present:
             return
-        wanted, registered = self.params["records"], self._registered()
-        foreign = {
-            _name_of(entry): entry["ip"] or [] for entry in self.overrides if not self.marker.owns(entry["descr"])
-        }
-        in_reverse = [(name, address) for name, addresses in foreign.items() for address in addresses]
-        for entry in self.overrides:
-            records.remember_owner_of(self, wanted, entry["ip"] or [], entry["descr"])
-        hosts = records.hosts_in(
-            self, wanted, in_reverse + records.pointers_elsewhere(self, wanted, self.with_our_pointer)
-        )
-        names = [host.name for host in hosts] + [plain_name(record["name"]) for record in records.other_types(wanted)]
-        records.require_safe_names(self, names, [*self.others_names, *registered.values()])
-        records.require_nothing_hidden(self, wanted, self.served)
+        hosts = self._wanted_hosts()
+        other_records = records.of_other_types(self.params["records"])
+        self._check_names(hosts, other_records)
+
+        # A name that an unmanaged override has is desired as an override too, so that the reconciler compares the two.
+        override_names = {host.name for host in hosts if host.has_pointer}
+        override_names.update(map(_name_of, self._unmanaged_overrides()))
+        addresses_by_name: dict[str, list[str]] = {}
+        hosts_in_block = []
+        for host in hosts:
+            if host.name in override_names:
+                addresses_by_name.setdefault(host.name, []).append(host.address)
+            else:
+                hosts_in_block.append(host)
+
+        for name, addresses in addresses_by_name.items():
+            yield PfSenseHostOverride(name, sorted(addresses))
+        ttl = self.params["ttl"]
+        if addresses_by_name and records.is_ttl_ignored(ttl, UNBOUND_TTL):
+            self.report(pfsense.OVERRIDES_IGNORE_TTL.about(list(addresses_by_name), served=UNBOUND_TTL, wanted=ttl))
+        for name in sorted({host.name.removeprefix("*.") for host in hosts_in_block}):
+            if custom_options.defines(self.unmanaged_options, name):
+                self.report(pfsense.DEFINED_IN_CUSTOM_OPTIONS.about(name))
+        lines = list(self._block_lines(hosts_in_block, other_records))
+        if lines:
+            yield ResolverOptionsBlock("custom_options", custom_options.block_of(self.marker, lines))
+
+    def _wanted_hosts(self) -> list[WantedHost]:
+        wanted = self.params["records"]
+        with_our_pointer: set[str] = set()
+        unmanaged = []
+        for override in self.overrides:
+            addresses, description = override["ip"] or [], override["descr"] or ""
+            if self.marker.owns(description):
+                with_our_pointer.update(addresses)
+            else:
+                unmanaged += [ExistingHost(_name_of(override), address, description, True) for address in addresses]
+        records.remember_pointer_owners(self, wanted, unmanaged)
+        upstream_pointers = records.upstream_pointers(self, wanted, with_our_pointer)
+        return records.wanted_hosts(self, wanted, records.local_pointers(unmanaged), upstream_pointers)
+
+    def _check_names(self, hosts: list[WantedHost], other_records: list[RecordArgument]) -> None:
+        registered = self._registered_names()
+        names = [host.name for host in hosts] + [plain_name(record["name"]) for record in other_records]
+        records.require_names_fit_unbound(self, names, [*self._unmanaged_names(), *registered.values()])
+        served = {*map(_name_of, self.overrides), *self.aliases, *custom_options.names_in(self.options)}
+        records.require_nothing_hidden(self, self.params["records"], served)
         records.report_registered(self, hosts, registered)
-        if taken := sorted(set(names) & set(self.aliases)):
-            self.fault("conflict", format_list(taken), "someone else's alias has this name", "remove that alias")
-        as_overrides = {host.name for host in hosts if host.has_pointer} | set(foreign)
-        overridden = dict.fromkeys(host.name for host in hosts if host.name in as_overrides)
-        for name in overridden:
-            yield UntypedItem(OVERRIDE, name, sorted(host.address for host in hosts if host.name == name))
-        if overridden:
-            records.report_ttl(
-                self, records.UNBOUND_TTL, format_list(overridden, 3), "accept that, or remove `dns.ttl`"
-            )
-        rest = [host for host in hosts if host.name not in as_overrides]
-        for name in {host.name.removeprefix("*.") for host in rest}:
-            if custom_options.defines(self.others_options, name):
-                self.fault("conflict", name, "the resolver's custom options already define it", "remove those lines")
-        if lines := list(self._lines(rest, records.other_types(wanted))):
-            yield UntypedItem(BLOCK, "custom_options", custom_options.block_of(self.marker, lines))
+        taken = sorted(set(names) & set(self.aliases))
+        if taken:
+            self.report(routers.NAME_IS_ALIAS.about(taken))
 
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == OVERRIDE:
-            for address in item.value:
-                yield from dependencies.of_host(item.name, address, has_pointer=True)
-        elif item.kind == BLOCK:
-            for name, record_type, value in custom_options.records_in(item.value):
-                yield from dependencies.of_record(name, record_type, [value])
+    def _registered_names(self) -> dict[str, str]:
+        """Return, by address, the names that the resolver takes from unmanaged static mappings."""
+        if not self.settings.get("regdhcpstatic"):
+            return {}
+        names = {}
+        for server in self.read_if_allowed("/services/dhcp_servers", pfsense.MAPPING_NAMES_NOT_CHECKED) or ():
+            if not server["enable"]:
+                continue
+            for mapping in server["staticmap"] or ():
+                if mapping["ipaddr"] and mapping["hostname"] and not self.marker.owns(mapping["descr"]):
+                    names[mapping["ipaddr"]] = full_name(mapping["hostname"], mapping["domain"] or server.get("domain"))
+        return names
 
-    def _lines(self, hosts: list[Host], others: list[RecordArgument]) -> Iterator[str]:
-        data = [(host.name, "AAAA" if ":" in host.address else "A", host.address) for host in hosts]
-        data += [(plain_name(record["name"]), record["type"], record["value"] or "") for record in others]
+    def _block_lines(self, hosts: list[WantedHost], other_records: list[RecordArgument]) -> Iterator[str]:
+        data = [(host.name, address_type(host.address), host.address) for host in hosts]
+        data += [(plain_name(record["name"]), record["type"], record["value"] or "") for record in other_records]
         for name in dict.fromkeys(name for name, __, __ in data):
             if name.startswith("*"):
                 yield f'local-zone: "{name[2:]}." redirect'
-        for name, kind, value in data:
-            if not re.fullmatch(r"[\w.*-]+", name) or not re.fullmatch(r"[ !#-&(-\[\]-~]+", value):
-                raise self.refusal(
-                    "value", name, "this record holds characters that Unbound's options cannot take", "remove them"
-                )
-            yield f"local-data: '{name.removeprefix('*.')}. {self.params['ttl']} IN {kind} {zone_text(kind, value)}'"
+        for name, record_type, value in data:
+            if not PLAIN_NAME.fullmatch(name) or not PLAIN_VALUE.fullmatch(value):
+                raise FindingError(pfsense.UNSUPPORTED_CHARACTERS.about(name))
+            record = f"{name.removeprefix('*.')}. {self.params['ttl']} IN {record_type} {zone_text(record_type, value)}"
+            yield f"local-data: '{record}'"
+
+    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
+        if isinstance(item, PfSenseHostOverride):
+            for address in item.value:
+                yield from dependencies.of_host(item.name, address, has_pointer=True)
+        elif isinstance(item, ResolverOptionsBlock):
+            for name, record_type, value in custom_options.records_in(item.value):
+                yield from dependencies.of_record(name, record_type, [value])
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
-        records.require_no_alias_lost(
-            self, (name for change in changes.of(OVERRIDE, "delete") for name in change.found)
-        )
-        for change in changes.of(BLOCK):
-            self._require_writable_settings(change)
+        aliases = []
+        for change in changes.of(PfSenseHostOverride, "delete"):
+            aliases += change.existing.require_handle()
+        records.require_no_alias_lost(self, aliases)
+        for block_change in changes.of(ResolverOptionsBlock):
+            self._require_writable_settings(block_change)
 
-    def _require_writable_settings(self, change: Change) -> None:
-        """A PATCH validates every field, also those that it does not send."""
-        interfaces = [name for key in ("active_interface", "outgoing_interface") for name in self.settings[key] or ()]
-        if not (unknown := dict.fromkeys(filter(UNKNOWN_TO_THE_API.fullmatch, interfaces))):
+    def _require_writable_settings(self, change: Change[ResolverOptionsBlock]) -> None:
+        """Give the lines to paste if the API would reject the settings. A PATCH validates fields that it leaves out."""
+        interfaces = [*(self.settings["active_interface"] or ()), *(self.settings["outgoing_interface"] or ())]
+        unknown = list(dict.fromkeys(filter(UNKNOWN_TO_THE_API.fullmatch, interfaces)))
+        if not unknown:
             return
-        message = f"the API cannot change the resolver's settings while {format_list(unknown)} is among its interfaces"
-        fix = "under Services > DNS Resolver > Custom options, "
-        if change.before:
-            fix += f"remove the lines from `# {self.marker} begin` to `# {self.marker} end`, and "
-        if change.after:
-            fix += f"add these lines:{change.after.value}Then "
-        raise self.refusal("custom_options", self.params["url"], message, fix + "save, apply, and run again")
+        url, marker, lines = self.url, str(self.marker), change.item.value
+        if change.action == "create":
+            finding = pfsense.ADD_CUSTOM_OPTIONS_BY_HAND.about(url, interfaces=unknown, lines=lines)
+        elif change.action == "update":
+            finding = pfsense.REPLACE_CUSTOM_OPTIONS_BY_HAND.about(url, interfaces=unknown, marker=marker, lines=lines)
+        else:
+            finding = pfsense.REMOVE_CUSTOM_OPTIONS_BY_HAND.about(url, interfaces=unknown, marker=marker)
+        raise FindingError(finding)
 
-    def in_order(self, changes: Changes) -> list[Change]:
-        """The settings are the likeliest to be refused, so they go before any override."""
-        return sorted(super().in_order(changes), key=lambda change: change.item.kind != BLOCK)
+    def in_writing_order(self, changes: Changes) -> list[Change[AnyItem]]:
+        # The settings are the likeliest to be rejected, so they go before any override.
+        ordered = super().in_writing_order(changes)
+        return sorted(ordered, key=lambda change: not isinstance(change.item, ResolverOptionsBlock))
 
-    def request_for(self, change: Change) -> tuple[str, str, Entry]:
-        if change.item.kind == BLOCK:
-            options = self.get("/dns_resolver/settings")["custom_options"] or ""
-            options = custom_options.with_block(options, self.marker, change.after.value if change.after else "")
-            return "PATCH", "/dns_resolver/settings", {"custom_options": options}
-        host, __, domain = change.item.name.partition(".")
-        values: Entry = {}
+    def request_for(self, change: Change[AnyItem]) -> PfSenseWrite:
+        item = change.item
+        if isinstance(item, ResolverOptionsBlock):
+            options = self.get(SETTINGS)["custom_options"] or ""
+            options = custom_options.with_block(options, self.marker, item.value if change.after else "")
+            return PfSenseWrite("PATCH", SETTINGS, {"custom_options": options})
+        values: ApiObject = {}
         if change.after:
-            mark = self.marker_for(change.item.name, "")
-            values = {"host": host, "domain": domain, "ip": change.after.value, "descr": mark}
+            host, __, domain = item.name.partition(".")
+            values = {"host": host, "domain": domain, "ip": item.value, "descr": self.marker_for(item.name, "")}
         if change.before:
-            ours = (entry for entry in self.get("/dns_resolver/host_overrides") if self.marker.owns(entry["descr"]))
-            values["id"] = next(entry["id"] for entry in ours if _name_of(entry) == change.item.name)
-        return METHODS[change.action], "/dns_resolver/host_override", values
+            ours = (override for override in self.get(OVERRIDES) if self.marker.owns(override["descr"]))
+            values["id"] = next(override["id"] for override in ours if _name_of(override) == item.name)
+        return PfSenseWrite(METHODS[change.action], staging.ENTRY_PATHS[self.service], values)

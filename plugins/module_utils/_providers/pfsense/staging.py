@@ -1,9 +1,9 @@
 """Tells this cluster's unapplied changes on pfSense from other people's.
 
-pfSense has one flag for each service, which says that something is stored and not applied, but not by whom. So a run
-that needs several writes first stores a marker: an entry without effect, whose description holds a checksum of all of
-the service's unmanaged settings. The run's last write deletes the marker and applies. If the run is interrupted, the
-next one finds the marker, and an unchanged checksum shows that nobody else has staged anything since.
+pfSense says for each service that something is stored and not applied, but not by whom. So a run that needs several
+writes first stores a flag entry. That has no effect, and its description holds a checksum of all of the service's
+unmanaged settings. The run's last write deletes the flag entry and applies. If the run is interrupted, the next one
+finds the entry, and an unchanged checksum shows that nobody else has staged anything since.
 """
 
 from __future__ import annotations
@@ -12,34 +12,34 @@ import json
 from typing import NamedTuple
 
 from ..._core.ownership import OwnershipMarker, short_hash
-from ..._core.rest import Json
 from . import custom_options
-from .api import PfSenseApi
+from .api import ApiObject, PfSenseApi
 
 DHCP_SERVER, DNS_RESOLVER = "dhcp_server", "dns_resolver"
 ENTRY_PATHS = {DHCP_SERVER: "/dhcp_server/static_mapping", DNS_RESOLVER: "/dns_resolver/host_override"}
-MARKER_NOTE = "unapplied changes, checksum "
-Entry = dict[str, Json]
+FLAG_NOTE = "unapplied changes, checksum "
 
 
-class Stored(NamedTuple):
+class StoredService(NamedTuple):
     """What pfSense has stored for one service."""
 
-    marker: Entry | None
+    flag_entry: ApiObject | None
     checksum: str  # of everything that is not this cluster's
 
     @property
     def is_staged_by_us(self) -> bool:
         """Return True if an interrupted run of this cluster accounts for all that is not applied."""
-        return self.marker is not None and self.marker["descr"].endswith(MARKER_NOTE + self.checksum)
+        return self.flag_entry is not None and self.flag_entry["descr"].endswith(FLAG_NOTE + self.checksum)
 
 
-def is_marker(entry: Entry, mark: OwnershipMarker) -> bool:
-    return (mark.note_in(entry["descr"]) or "").startswith(MARKER_NOTE)
+def is_flag_entry(entry: ApiObject, marker: OwnershipMarker) -> bool:
+    """Return True if this entry says that a run of this cluster has not applied its changes yet."""
+    return (marker.note_in(entry["descr"]) or "").startswith(FLAG_NOTE)
 
 
-def read(api: PfSenseApi, mark: OwnershipMarker, service: str) -> Stored:
-    entries: list[Entry] = []
+def read(api: PfSenseApi, marker: OwnershipMarker, service: str) -> StoredService:
+    """Read a service's settings and entries, and return our flag entry and the checksum of the rest."""
+    entries: list[ApiObject] = []
     if service == DHCP_SERVER:
         settings = api.json("GET", "/services/dhcp_servers")["data"]
         for server in settings:
@@ -47,21 +47,21 @@ def read(api: PfSenseApi, mark: OwnershipMarker, service: str) -> Stored:
     else:
         entries = api.json("GET", "/services/dns_resolver/host_overrides")["data"]
         settings = api.json("GET", "/services/dns_resolver/settings")["data"]
-        settings["custom_options"] = custom_options.with_block(settings["custom_options"] or "", mark, "").split()
-    unmanaged = sorted(_without_positions(entry) for entry in entries if not mark.owns(entry["descr"]))
-    marker = next((entry for entry in entries if is_marker(entry, mark)), None)
-    return Stored(marker, short_hash(json.dumps([settings, unmanaged], sort_keys=True), 16))
+        settings["custom_options"] = custom_options.with_block(settings["custom_options"] or "", marker, "").split()
+    unmanaged = sorted(_without_positions(entry) for entry in entries if not marker.owns(entry["descr"]))
+    flag_entry = next((entry for entry in entries if is_flag_entry(entry, marker)), None)
+    return StoredService(flag_entry, short_hash(json.dumps([settings, unmanaged], sort_keys=True), 16))
 
 
-def _without_positions(entry: Entry) -> str:
+def _without_positions(entry: ApiObject) -> str:
     """Return the entry as text, without the ids that change whenever pfSense sorts its list."""
     aliases = [{**alias, "parent_id": None} for alias in entry.get("aliases") or ()]
     return json.dumps({**entry, "id": None, "aliases": aliases}, sort_keys=True)
 
 
-def new_marker(mark: OwnershipMarker, service: str, checksum: str) -> Entry:
+def new_flag_entry(marker: OwnershipMarker, service: str, checksum: str) -> ApiObject:
     """Return a mapping for a MAC that no machine has, or an override for a name that nobody asks for."""
-    description, digits = mark.with_note(MARKER_NOTE + checksum), short_hash(mark.owner, 6)
+    description, digits = marker.with_note(FLAG_NOTE + checksum), short_hash(marker.owner, 6)
     if service == DHCP_SERVER:
         return {"mac": f"02:da:70:{digits[:2]}:{digits[2:4]}:{digits[4:]}", "descr": description}
     return {"host": f"day0-{digits}", "domain": "invalid", "ip": ["0.0.0.0"], "descr": description}
