@@ -14,11 +14,11 @@ IPXE_USER_CLASS = "iPXE"  # iPXE also sends the architecture that it runs on, so
 HTTP_VENDOR_CLASS = "HTTPClient"  # the firmware ignores an offer that does not repeat this
 
 
-def boot_files_in_order(by_firmware: Mapping[str, str | None] | None) -> dict[str, str]:
+def boot_files_in_order(by_firmware: Mapping[str, object] | None) -> dict[str, str]:
     """Return the file of each firmware that has one. iPXE comes last, for servers in which the later match wins."""
     ordered = {}
     for name in FIRMWARES:
         file = (by_firmware or {}).get(name)
         if file:
-            ordered[name] = file
+            ordered[name] = str(file)
     return ordered

@@ -16,11 +16,11 @@ from ipaddress import ip_network
 from typing import NamedTuple
 
 from .._core.addresses import between
-from .._core.arguments import ReservationArgument
 from .._core.checks import dhcp
 from .._core.ownership import owner_in
 from .._core.provider import Provider
 from .._core.roles import split_role
+from .options import ReservationArgument
 
 
 class ExistingReservation(NamedTuple):
@@ -100,13 +100,18 @@ class UnmanagedReservations:
 
     def _report_conflict(self, node: str, existing: ExistingReservation) -> None:
         source, mac, addresses = existing.source, existing.mac, existing.addresses
-        if not mac:
+        description = existing.description
+        if not mac and description:
+            finding = dhcp.DESCRIBED_ADDRESS_RESERVED.about(
+                node, source=source, addresses=addresses, description=description
+            )
+        elif not mac:
             finding = dhcp.ADDRESS_RESERVED.about(node, source=source, addresses=addresses)
         elif not addresses:
             finding = dhcp.MAC_RESERVED.about(node, source=source, mac=mac)
-        elif existing.description:
+        elif description:
             finding = dhcp.DESCRIBED_RESERVATION_CONFLICT.about(
-                node, source=source, mac=mac, addresses=addresses, description=existing.description
+                node, source=source, mac=mac, addresses=addresses, description=description
             )
         else:
             finding = dhcp.RESERVATION_CONFLICT.about(node, source=source, mac=mac, addresses=addresses)

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Optional
 
-from .._core.arguments import RecordArgument, RecordsArguments, texts
 from .._core.changes import Item
 from .._core.checks import dns
 from .._core.findings import Check, CheckClass, Finding
 from . import lookup
+from .options import RecordArgument
+from .options import ZoneRecordsArguments as ZoneRecordsArguments  # TEMPORARY
 from .rrsets import Key, is_reverse, plain_name
 from .rrsets import parents as parents  # TEMPORARY: only the re-export
 from .upstream import Upstream
 
-RESOLVERS = {"resolvers": texts()}
+RESOLVERS = {"resolvers": {"type": "list", "elements": "str", "default": []}}  # TEMPORARY
 CLASSLESS_POINTER_LABELS = 7  # as in 10.0/26.0.0.10.in-addr.arpa
 Aliases = Mapping[str, Optional[str]]  # by name: its target, or None if it is surely no alias
-
-
-class ZoneRecordsArguments(RecordsArguments):
-    resolvers: list[str]
 
 
 class UnservedZone(NamedTuple):

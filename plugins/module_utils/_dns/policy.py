@@ -16,9 +16,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .._core.arguments import RecordArgument
 from .._core.checks import dns
 from .._core.provider import Provider
+from .options import RecordArgument
 from .rrsets import Key, grouped, is_under, known_values
 from .upstream import Upstream
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any, NamedTuple, TypedDict, TypeVar, Union
 
-from .._core.arguments import RecordArgument
 from .._core.changes import UNKNOWN, AnyItem, Item
 from .._core.dependencies import Dependency, of_record
+from .options import RecordArgument
 
 KIND = "record"  # TEMPORARY: use RecordSet
 ADDRESS_TYPES = ("A", "AAAA")

@@ -1,8 +1,9 @@
-"""pfSense and OPNsense through our doubles, with real daemons as the judges of what they would serve."""
-
-import re
+"""pfSense and OPNsense through their test doubles, with real daemons that serve what the routers would."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp as dhcp_checks
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dns as dns_checks
+from ansible_collections.day0.network.plugins.module_utils._core.checks import routers as router_checks
 
 from doubles import routers
 from integration.contract.benches.routers import run_dnsmasq, run_unbound
@@ -10,7 +11,7 @@ from lab.machine import Controller
 from support import acceptance
 from support.clusters import cluster, dual_stack, node
 from support.firmware import BY_FIRMWARE, boots_from
-from support.on_routers import DOMAIN, Site, nodes
+from support.on_routers import DOMAIN, RouterModules, nodes
 
 pytestmark = [pytest.mark.apis, pytest.mark.usefixtures("lab")]  # a teardown probes the API's address
 
@@ -23,17 +24,17 @@ def router(request, driver):
     double.close()
 
 
-def dig(*question):
-    return Controller().dig("10.0.0.2", *question)
+def dig(*query):
+    return Controller().dig("10.0.0.2", *query)
 
 
 @pytest.mark.parametrize("role", ["control_plane", "etcd"])
 def test_reservation_stays_when_the_nodes_mac_is_unknown(router, role):
-    site, roles = Site(router), {f"node0.{DOMAIN}": role}
-    site.run("reservations", roles=roles)
+    modules, roles = RouterModules(router), {f"node0.{DOMAIN}": role}
+    modules.run("reservations", roles=roles)
     without_mac = nodes(10, 11)
     without_mac[0]["mac"] = None
-    assert site.run("reservations", roles=roles, reservations=without_mac).changes == []
+    assert modules.run("reservations", roles=roles, reservations=without_mac).changes == []
 
 
 def test_real_unbound_serves_the_cluster(router, driver, boot):
@@ -57,8 +58,8 @@ def test_a_cluster_below_another_clusters_wildcard_is_refused(driver):
     driver.credentials = router.credentials
     driver.provision(cluster(dns=router.section))
     second = cluster(second=True, dns=router.section)
-    errors = driver.refused(second | {"base_domain": "apps.okd.example.com"})
-    assert "below another cluster's wildcard *.apps.okd.example.com" in errors
+    run = driver.fails(second | {"base_domain": "apps.okd.example.com"})
+    assert run.one(dns_checks.BELOW_ANOTHER_INGRESS, wildcard="*.apps.okd.example.com")
     assert driver.provision(second | {"base_domain": "apps.example.com"}).changes
     router.close()
 
@@ -67,9 +68,9 @@ def test_what_the_router_could_not_take_is_refused(router, driver):
     description = cluster(dhcp=router.section, dns=router.section)
     description["nodes"][0]["ip"] = "10.0.0.200"
     router.add_host("console.apps.okd.example.com", "10.0.0.99")
-    faults = driver.refused(description)
-    assert "lies in the router's pool 10.0.0.200-10.0.0.250" in faults
-    assert "console.apps.okd.example.com: an override under a wildcard" in faults
+    run = driver.fails(description)
+    assert run.one(dhcp_checks.ADDRESS_IN_POOL, pool="10.0.0.200-10.0.0.250")
+    assert run.one(router_checks.NAME_BELOW_WILDCARD, subjects="console.apps.okd.example.com")
 
 
 def test_two_nodes_swap_addresses_and_an_unknown_mac_keeps_its_reservation(router, driver):
@@ -82,14 +83,14 @@ def test_two_nodes_swap_addresses_and_an_unknown_mac_keeps_its_reservation(route
 
 
 @pytest.mark.parametrize("router", [routers.PfSense], indirect=True)
-@pytest.mark.parametrize("theirs", ["", "server:\r\n  verbosity: 2", "# ends with a line break\n\n"])
-def test_custom_options_survive_byte_for_byte(router, driver, theirs):
-    router.stored["options"] = theirs
+@pytest.mark.parametrize("unmanaged", ["", "server:\r\n  verbosity: 2", "# ends with a line break\n\n"])
+def test_custom_options_survive_byte_for_byte(router, driver, unmanaged):
+    router.stored["options"] = unmanaged
     driver.provision(cluster(dns=router.section))
     router.stored["options"] += "\n# added later"
     driver.provision(cluster(dns=router.section, endpoints={"api": "10.0.0.3", "ingress": "10.0.0.3"}))
     driver.teardown(cluster(dns=router.section))
-    assert router.stored["options"] == theirs + "\n# added later"
+    assert router.stored["options"] == unmanaged + "\n# added later"
 
 
 @pytest.mark.parametrize("router", [lambda: routers.OpnSense((25, 7, 7))], ids=["OpnSense"], indirect=True)
@@ -116,8 +117,8 @@ def test_real_dnsmasq_gives_the_nodes_their_options_and_others_what_they_had(rou
             "search": "lab.test",
         }
         dhcp = router.section | {"next_server": "10.0.0.3", "boot_file": boot_file}
-        outcome = driver.provision(cluster(dhcp=dhcp, dns=router.section, networks=networks))
-        assert not re.search("unused_key|dhcp.option", str(outcome.findings("warn")))
+        run = driver.provision(cluster(dhcp=dhcp, dns=router.section, networks=networks))
+        assert not [code for code in run.codes("warn") if code.endswith(("unused_key", "dhcp.option"))]
 
     (host,) = boot("services")
     host.install("dnsmasq")
@@ -126,7 +127,7 @@ def test_real_dnsmasq_gives_the_nodes_their_options_and_others_what_they_had(rou
     provision({"ipxe": BY_FIRMWARE["ipxe"]})
     provision(BY_FIRMWARE)  # so the firmwares' rows are added after iPXE's
     run_dnsmasq(host, router)
-    master, stranger = plug(mac="52:54:00:00:00:10"), plug(mac="02:00:00:00:00:78")
+    master, other_client = plug(mac="52:54:00:00:00:10"), plug(mac="02:00:00:00:00:78")
     keys = ("ip", "router", "dns", "ntpsrv", "mtu", "search", "domain", "hostname")
     for client_id in ("0101", "0102"):
         given = " ".join(map(master.lease(client_id).get, keys))
@@ -134,7 +135,7 @@ def test_real_dnsmasq_gives_the_nodes_their_options_and_others_what_they_had(rou
     for architecture, name in ((0, "bios"), (9, "uefi"), (11, "uefi_arm64"), (16, "uefi_http")):
         assert boots_from(master, architecture) == BY_FIRMWARE[name]
     assert boots_from(master, 7, ipxe=True) == BY_FIRMWARE["ipxe"]
-    theirs = stranger.lease()
-    assert [theirs.get(key) for key in keys[1:5]] == ["10.0.0.2", "10.0.0.2", "10.0.0.9", None]
-    assert boots_from(stranger, 7) == "site.efi"
+    other_lease = other_client.lease()
+    assert [other_lease.get(key) for key in keys[1:5]] == ["10.0.0.2", "10.0.0.2", "10.0.0.9", None]
+    assert boots_from(other_client, 7) == "site.efi"
     acceptance.assert_resolves(dig, "okd.example.com", "10.0.0.2", "10.0.0.2", {"master0": "10.0.0.10"})

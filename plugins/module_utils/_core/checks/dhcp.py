@@ -26,6 +26,13 @@ ADDRESS_RESERVED = Check(
     " that is not identified by its MAC.",
     _REMOVE_RESERVATION,
 )
+DESCRIBED_ADDRESS_RESERVED = Check(
+    "dhcp.conflict",
+    CheckClass.ERROR,
+    "The reservation for {subjects} conflicts with an existing one in {source}, which gives {addresses} to a client"
+    ' that is not identified by its MAC, and is described as "{description}".',
+    _REMOVE_RESERVATION,
+)
 MAC_RESERVED = Check(
     "dhcp.conflict",
     CheckClass.ERROR,

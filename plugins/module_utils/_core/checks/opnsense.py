@@ -147,7 +147,7 @@ RANGE_HAS_OTHER_MASK = Check(
 NODE_NAME_TAKEN = Check(
     "dhcp.conflict",
     CheckClass.ERROR,
-    "An unmanaged host in dnsmasq gives the name {name} to {address}, so the reservation for {subjects} cannot have it.",
+    "An unmanaged host in dnsmasq gives the name {name} to {address}, so {subjects} cannot have that name.",
     "Remove that host, or rename the node.",
 )
 HOST_MAC_WITHOUT_COLONS = Check(

@@ -69,7 +69,8 @@ UNAPPLIED_EDITS = Check(
 UNAPPLIED_EDITS_UNREADABLE = Check(
     "{section}.privileges",
     CheckClass.UNSAFE,
-    "The API key for {subjects} may not read whether the {service} has unapplied changes, which this run would activate.",
+    "The API key for {subjects} may not read whether the {service} has unapplied changes,"
+    " which this run would activate.",
     "Grant the key's user {privilege}, or set day0_force, and run again.",
 )
 OUR_CHANGES_MAY_BE_UNAPPLIED = Check(

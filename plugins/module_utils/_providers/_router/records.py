@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from ipaddress import ip_address
 from typing import NamedTuple
 
-from ..._core.arguments import RecordArgument
 from ..._core.checks import routers
 from ..._core.ownership import owner_in
 from ..._dns import policy
+from ..._dns.options import RecordArgument
 from ..._dns.policy import UPSTREAM, ExistingRecord
 from ..._dns.rrsets import ADDRESS_TYPES, Key, grouped, is_under, known_values, plain_name, pointer_key
 from .provider import RouterProvider

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ..._core import dependencies
 from ..._core.addresses import of_family, within
-from ..._core.arguments import ReservationArgument, SubnetArgument
 from ..._core.checks import dhcp, routers
 from ..._core.dependencies import Dependency
 from ..._core.findings import FindingError
+from ..._core.options import SubnetArgument
 from ..._dhcp import policy
+from ..._dhcp.options import ReservationArgument
 from ..._dhcp.policy import AddressPool, ExistingReservation, UnmanagedReservations
 from .provider import RouterProvider
 

@@ -2,154 +2,180 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TypedDict
+from collections.abc import Iterable, Iterator
 
 from ..._core import dependencies
 from ..._core.addresses import family, of_family, within
-from ..._core.arguments import DHCP, LEASE_SECONDS, ReservationArgument, text, texts
-from ..._core.changes import UNKNOWN, AnyItem, Changes, UntypedItem
+from ..._core.changes import UNKNOWN, AnyItem, Changes, Item
+from ..._core.checks import dhcp
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
+from ..._core.findings import FindingError
 from ..._core.ownership import short_hash
-from .client import CONNECTION, NsxProvider, Resource, SessionOptions
+from ..._dhcp.leases import LEASE_SECONDS
+from ..._dhcp.options import ReservationArgument
+from ..._dhcp.policy import ExistingReservation, UnmanagedReservations
+from .client import NsxProvider, Resource
+from .options import NsxDhcpOptions
 
-BINDING = "binding"
-COMPARED = (
-    *("mac_address", "ip_address", "ip_addresses", "host_name"),
-    *("gateway_address", "lease_time", "dns_nameservers"),
+COMPARED_FIELDS = (
+    "mac_address",
+    "ip_address",
+    "ip_addresses",
+    "host_name",
+    "gateway_address",
+    "lease_time",
+    "dns_nameservers",
 )
 
 
-class NsxDhcpArguments(TypedDict):
-    reservations: list[ReservationArgument]
-    nameservers: list[str]
+class NsxBinding(Item["Resource | str", str]):
+    """One address of one node, named `<node> IPv4` or `<node> IPv6`. The value is UNKNOWN while the node has no MAC.
 
+    The handle is the path of an existing binding, or that of the list to which a desired one is added.
+    """
 
-class NsxDhcpOptions(SessionOptions, NsxDhcpArguments):
-    segment: str
-    other_segments: list[str]
+    kind = "binding"
+
+    @property
+    def node(self) -> str:
+        return self.name.split()[0]
+
+    @property
+    def fields(self) -> Resource:
+        return {} if isinstance(self.value, str) else self.value
 
 
 class NsxDhcp(NsxProvider):
     params: NsxDhcpOptions
+    options_class = NsxDhcpOptions
     section = "dhcp"
-    arguments = {
-        **CONNECTION,
-        **{key: DHCP[key] for key in ("reservations", "nameservers")},
-        "segment": text(required=True),
-        "other_segments": texts(),
-    }
 
     def current_items(self) -> Iterator[AnyItem]:
-        self.segments = self._segments()
-        self.foreign: dict[str, list[Resource]] = {segment["id"]: [] for segment in self.segments}
-        self.made = set()
+        self.segments = self._read_segments()
+        self.our_names: set[str] = set()
+        self.unmanaged: dict[tuple[str, int], UnmanagedReservations] = {}  # by a segment's id and an address family
         for segment in self.segments:
-            for binding in self.listing(_bindings_of(segment)):
-                if (note := self.note_in(binding.get("description"))) is None:
-                    self.foreign[segment["id"]].append(binding)
+            others = []
+            for binding in self.listing(_bindings_path(segment)):
+                name = self.note_in(binding.get("description"))
+                if name is None:
+                    others.append(_as_reservation(segment, binding))
                     continue
-                self.made.add(note)
-                value = {key: binding[key] for key in COMPARED if binding.get(key)}
-                yield UntypedItem(BINDING, note, value, f"{_bindings_of(segment)}/{binding['id']}")
+                self.our_names.add(name)
+                value = {key: binding[key] for key in COMPARED_FIELDS if binding.get(key)}
+                yield NsxBinding(name, value, f"{_bindings_path(segment)}/{binding['id']}")
+            for version in (4, 6):  # a MAC can have one binding in each family
+                in_family = [other for other in others if family(other.address) == version]
+                self.unmanaged[segment["id"], version] = UnmanagedReservations(self, in_family)
 
-    def _segments(self) -> list[Resource]:
-        """The main one first. The others are port groups' names, and not every port group is a segment."""
-        name, everything = self.params["segment"], self.listing("/infra/segments")
+    def _read_segments(self) -> list[Resource]:
+        """Return the main segment, and then those of `other_segments` that exist. Not every port group is a segment."""
+        all_segments = self.listing("/infra/segments")
 
         def named(*names: str) -> list[Resource]:
-            return [each for each in everything if each["id"] in names or each.get("display_name") in names]
+            return [each for each in all_segments if each["id"] in names or each.get("display_name") in names]
 
-        if len(main := named(name)) != 1:
-            raise self.refusal("segment", name, f"{len(main)} segments have this name", "give its id in `dhcp.segment`")
+        main = named(self.params["segment"])
+        if len(main) != 1:
+            raise FindingError(dhcp.SEGMENT_NAME_NOT_UNIQUE.about(self.params["segment"], count=len(main)))
         return main + [segment for segment in named(*self.params["other_segments"]) if segment not in main]
 
     def desired_items(self) -> Iterator[AnyItem]:
         if not self.present:
             return
-        for entry in self.params["reservations"]:
-            for address in entry["addresses"]:
-                name = f"{entry['name']} IPv{family(address)}"
-                segment, subnet = self._home(address)
-                if not entry["mac"]:
-                    if name in self.made:
-                        yield UntypedItem(BINDING, name, UNKNOWN)
-                elif not self._is_left_to_another(entry, address, segment):
-                    yield UntypedItem(BINDING, name, self._settings(entry, address, subnet), _bindings_of(segment))
+        for node in self.params["reservations"]:
+            for address in node["addresses"]:
+                yield from self._desired_binding(node, address)
 
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        addresses = item.value.get("ip_addresses") or [item.value.get("ip_address", "")]
-        return dependencies.of_reservation(item.name.split()[0], item.value.get("mac_address"), addresses)
+    def _desired_binding(self, node: ReservationArgument, address: str) -> Iterator[NsxBinding]:
+        name, mac = f"{node['name']} IPv{family(address)}", node["mac"]
+        segment, subnet = self._segment_and_subnet(address)
+        if family(address) == 4:
+            self._report_other_dns_servers(segment, subnet)
+        if not mac:
+            if name in self.our_names:
+                yield NsxBinding(name, UNKNOWN)
+            return
+        unmanaged = self.unmanaged[segment["id"], family(address)]
+        unmanaged.require_no_conflict(node["name"], mac, [address])
+        if not unmanaged.overlapping(mac, [address]):
+            yield NsxBinding(name, self._binding_fields(node, address, subnet), _bindings_path(segment))
 
-    def _home(self, address: str) -> tuple[Resource, Resource]:
-        """The segment and the subnet that serve it."""
-        homes = [
-            (segment, subnet)
-            for segment in self.segments
-            for subnet in segment.get("subnets", ())
-            if "dhcp_config" in subnet and within(address, subnet["gateway_address"])
-        ]
-        if not homes:
-            fix = "set that up on the segment, or name the right one in that machine network's `network`"
-            message = f"it has no subnet with NSX's DHCP for {address}"
-            raise self.refusal("segment", format_list(map(_label, self.segments)), message, fix)
-        segment, subnet = homes[0]
-        if len(homes) > 1 and segment is not self.segments[0]:
-            labels = format_list(_label(each) for each, __ in homes)
-            raise self.refusal("segment", labels, f"each serves {address}", "give one's id in `dhcp.segment`")
-        given, wanted = subnet["dhcp_config"].get("dns_servers", []), of_family(self.params["nameservers"], 4)
-        if family(address) == 4 and wanted and set(given) != set(wanted):
-            message = f"it hands out the nameservers {format_list(given) or 'none'}, not {format_list(wanted)}"
-            fix = "correct the segment, or `networks.nameservers`"
-            self.warn("nameservers", f"segment {_label(segment)}", message, fix)
+    def _segment_and_subnet(self, address: str) -> tuple[Resource, Resource]:
+        """Return the segment and the subnet whose DHCP serves an address. The main segment wins over any other."""
+        serving = []
+        for segment in self.segments:
+            for subnet in segment.get("subnets", ()):
+                if "dhcp_config" in subnet and within(address, subnet["gateway_address"]):
+                    serving.append((segment, subnet))
+        if not serving:
+            raise FindingError(dhcp.NO_SEGMENT_FOR_ADDRESS.about(map(_name_of, self.segments), address=address))
+        segment, subnet = serving[0]
+        if len(serving) > 1 and segment is not self.segments[0]:
+            names = [_name_of(each) for each, __ in serving]
+            raise FindingError(dhcp.SEVERAL_SEGMENTS_FOR_ADDRESS.about(names, address=address))
         return segment, subnet
 
-    def _settings(self, entry: ReservationArgument, address: str, subnet: Resource) -> Resource:
-        shared = {"mac_address": entry["mac"], "lease_time": LEASE_SECONDS}
-        if family(address) == 6:
-            # Unlike one for IPv4, this binding does not inherit the segment's.
-            servers = of_family(self.params["nameservers"], 6) or subnet["dhcp_config"].get("dns_servers")
-            return {**shared, "ip_addresses": [address], **({"dns_nameservers": servers} if servers else {})}
-        host_name, gateway = entry["name"].partition(".")[0], subnet["gateway_address"].partition("/")[0]
-        return {**shared, "ip_address": address, "host_name": host_name, "gateway_address": gateway}
+    def _report_other_dns_servers(self, segment: Resource, subnet: Resource) -> None:
+        given = subnet["dhcp_config"].get("dns_servers", [])
+        wanted = of_family(self.params["nameservers"], 4)
+        if wanted and set(given) != set(wanted):
+            self.report(dhcp.SEGMENT_HAS_OTHER_DNS_SERVERS.about(_name_of(segment), given=given, wanted=wanted))
 
-    def _is_left_to_another(self, entry: ReservationArgument, address: str, segment: Resource) -> bool:
-        for binding in self.foreign[segment["id"]]:
-            mac = binding["mac_address"].lower()
-            addresses = binding.get("ip_addresses") or [binding.get("ip_address", "")]
-            if address in addresses or (mac == entry["mac"] and family(addresses[0]) == family(address)):
-                if address not in addresses or mac != entry["mac"]:
-                    message = f"someone else's binding {binding['id']} gives {format_list(addresses)} to {mac}"
-                    self.remember_owner(binding.get("description"))
-                    self.fault("conflict", entry["name"], message, "remove that binding, or change the node")
-                return True
-        return False
+    def _binding_fields(self, node: ReservationArgument, address: str, subnet: Resource) -> Resource:
+        fields: Resource = {"mac_address": node["mac"], "lease_time": LEASE_SECONDS}
+        if family(address) == 4:
+            fields["ip_address"] = address
+            fields["host_name"] = node["name"].partition(".")[0]
+            fields["gateway_address"] = subnet["gateway_address"].partition("/")[0]
+            return fields
+        fields["ip_addresses"] = [address]
+        # Unlike a binding for IPv4, this one does not inherit the segment's DNS servers.
+        dns_servers = of_family(self.params["nameservers"], 6) or subnet["dhcp_config"].get("dns_servers")
+        if dns_servers:
+            fields["dns_nameservers"] = dns_servers
+        return fields
+
+    def dependencies(self, item: AnyItem) -> Iterable[Dependency]:
+        if not isinstance(item, NsxBinding):
+            return ()
+        return dependencies.of_reservation(item.node, item.fields.get("mac_address"), _addresses_of(item.fields))
 
     def apply(self, changes: Changes) -> None:
-        # NSX refuses an address that another binding holds, so old ones go first: two nodes may be swapping.
-        for change in changes.of(BINDING, "update", "delete"):
-            self.api.json("DELETE", change.found)
+        # NSX refuses an address that another binding holds, so old bindings go first: two nodes may be swapping.
+        for change in changes.of(NsxBinding, "update", "delete"):
+            self.api.json("DELETE", change.existing.require_handle())
         paths = []
-        for item in (change.item for change in changes.of(BINDING, "create", "update")):
-            paths.append(f"{item.handle}/{self.identity(short_hash(item.name))}")
-            kind = "DhcpV4StaticBindingConfig" if "ip_address" in item.value else "DhcpV6StaticBindingConfig"
-            self.put(
-                paths[-1],
-                {
-                    "resource_type": kind,
-                    "display_name": item.name,
-                    "description": self.marker_for(item.name.split()[0], item.name),
-                    **item.value,
-                },
-                None,
-            )
+        for change in changes.of(NsxBinding, "create", "update"):
+            binding = change.item
+            path = f"{binding.require_handle()}/{self.identity(short_hash(binding.name))}"
+            is_ipv4 = "ip_address" in binding.fields
+            body = {
+                "resource_type": "DhcpV4StaticBindingConfig" if is_ipv4 else "DhcpV6StaticBindingConfig",
+                "display_name": binding.name,
+                "description": self.marker_for(binding.node, binding.name),
+                **binding.fields,
+            }
+            self.put(path, body, None)
+            paths.append(path)
         self.await_realisation(paths)
 
 
-def _bindings_of(segment: Resource) -> str:
+def _bindings_path(segment: Resource) -> str:
     return f"/infra/segments/{segment['id']}/dhcp-static-binding-configs"
 
 
-def _label(segment: Resource) -> str:
+def _name_of(segment: Resource) -> str:
     return str(segment.get("display_name", segment["id"]))
+
+
+def _addresses_of(binding: Resource) -> list[str]:
+    return list(binding.get("ip_addresses") or [binding.get("ip_address", "")])
+
+
+def _as_reservation(segment: Resource, binding: Resource) -> ExistingReservation:
+    first, *more = _addresses_of(binding)
+    path = f"{_bindings_path(segment)}/{binding['id']}"
+    return ExistingReservation(
+        binding["mac_address"].lower(), first, path, binding.get("description") or "", tuple(more)
+    )

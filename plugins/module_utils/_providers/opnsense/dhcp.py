@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..._core.addresses import of_family
-from ..._core.arguments import DHCP_SERVER, DhcpServerArguments
 from ..._core.changes import AnyItem, Changes
 from ..._core.checks import opnsense
 from ..._core.findings import FindingError
@@ -18,17 +17,14 @@ from . import unbound
 from .dhcp_server import OpnSenseDhcpServer
 from .dnsmasq_dhcp import OpnSenseDnsmasqDhcp
 from .kea import OpnSenseKea
-from .provider import CONNECTION, OpnSenseProvider, SessionOptions
-
-
-class DhcpOptions(SessionOptions, DhcpServerArguments):
-    pass
+from .options import OpnSenseDhcpOptions
+from .provider import OpnSenseProvider
 
 
 class OpnSenseDhcp(OpnSenseProvider):
-    params: DhcpOptions
+    params: OpnSenseDhcpOptions
+    options_class = OpnSenseDhcpOptions
     section = "dhcp"
-    arguments = {**CONNECTION, **DHCP_SERVER}
     services: list[OpnSenseDhcpServer]
 
     def current_items(self) -> Iterator[AnyItem]:
@@ -39,7 +35,9 @@ class OpnSenseDhcp(OpnSenseProvider):
             yield from server.current_items()
         if any(isinstance(server, OpnSenseKea) and server.is_on for server in self.services):
             with suppress(MissingPrivilegeError):  # earlier releases kept Kea's flag among Unbound's overrides
-                yield from unbound.leftover_flags(self.marker, OpnSenseKea.name, self.api.search(unbound.OVERRIDES.path))
+                yield from unbound.leftover_flags(
+                    self.marker, OpnSenseKea.name, self.api.search(unbound.OVERRIDES.path)
+                )
 
     def _server_in_use(self) -> OpnSenseDhcpServer | None:
         """Return the server that should have the reservations, or None in a teardown."""
@@ -47,9 +45,8 @@ class OpnSenseDhcp(OpnSenseProvider):
         for node in self.params["reservations"]:
             addresses += of_family(node["addresses"], 4)
         running = [server for server in self.services if server.is_on]
-        if addresses:
-            serving = [server for server in running if any(map(server.serves, addresses))]
-        else:
+        serving = [server for server in running if any(map(server.serves, addresses))]
+        if not addresses:
             serving = running[:1]
         if not serving:
             self.require_all_read()
@@ -68,7 +65,7 @@ class OpnSenseDhcp(OpnSenseProvider):
         reservations.report_unused(self, "pool", "interface")
         self._require_plain_boot_files()
         # Our row with a node's MAC may still be on the server that the router used before. The one in use wins.
-        stored_macs = {}
+        stored_macs: dict[str, str] = {}
         for service in (*self.services, server):
             stored_macs |= reservations.stored_macs(self, service.reservations)
         nodes = reservations.reservations_to_make(self, server.reservations, server.pools(), stored_macs)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from ..._core.addresses import as_mac
-from ..._core.arguments import DhcpServerArguments
 from ..._core.changes import AnyItem, Changes
 from ..._core.findings import Check
+from ..._dhcp.options import DhcpServerArguments
 from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router.reservations import NodeReservation
 from .provider import OpnSenseService

@@ -5,29 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..._core.addresses import family, of_family
-from ..._core.arguments import RECORDS, RecordsArguments, texts
 from ..._core.changes import AnyItem, Changes
 from ..._core.checks import opnsense, routers
 from ..._core.findings import FindingError
 from ..._dns import policy
-from ..._dns.policy import UPSTREAM, ExistingRecord
-from ..._dns.rrsets import Key, address_type, is_under, parents, pointer_key
+from ..._dns.policy import ExistingRecord
+from ..._dns.rrsets import Key, address_type, is_under, parents
 from .._router import records
 from .._router.records import ExistingHost, WantedHost
 from .dnsmasq_dns import OpnSenseDnsmasqDns
-from .provider import CONNECTION, OpnSenseProvider, SessionOptions
+from .options import OpnSenseDnsOptions
+from .provider import OpnSenseProvider
 from .resolver import AS_WILDCARD, PLAIN, WITH_POINTER, OpnSenseResolver
 from .unbound import OpnSenseUnbound
 
 
-class DnsOptions(SessionOptions, RecordsArguments):
-    addresses: list[str]
-
-
 class OpnSenseDns(OpnSenseProvider):
-    params: DnsOptions
+    params: OpnSenseDnsOptions
+    options_class = OpnSenseDnsOptions
     section = "dns"
-    arguments = {**CONNECTION, **RECORDS, "addresses": texts()}
     services: list[OpnSenseResolver]
 
     def current_items(self) -> Iterable[AnyItem]:
@@ -118,7 +114,9 @@ class OpnSenseDns(OpnSenseProvider):
         if is_under(host.name, self.cluster) and host.name != self.cluster and host.name not in parent_names:
             return AS_WILDCARD
         if host.address in at_risk and not self.force:
-            self.report(opnsense.HOST_HIDES_POINTER.about(host.name, address=host.address, hidden=at_risk[host.address]))
+            self.report(
+                opnsense.HOST_HIDES_POINTER.about(host.name, address=host.address, hidden=at_risk[host.address])
+            )
         else:
             self.report(opnsense.POINTER_CANNOT_BE_OMITTED.about(host.name, address=host.address))
         return PLAIN

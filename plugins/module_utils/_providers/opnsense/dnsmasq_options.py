@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Optional, TypedDict
+from typing import TypedDict
 
 from ..._core.addresses import of_family
-from ..._core.arguments import DhcpServerArguments, SubnetArgument
 from ..._core.changes import AnyItem
 from ..._core.checks import opnsense
+from ..._core.options import SubnetArgument
 from ..._core.ownership import short_hash
 from ..._dhcp import firmware
+from ..._dhcp.options import DhcpServerArguments
 from .api import Fields, values_in
 from .dnsmasq import TAGS, OpnSenseDnsmasq
 from .rows import OpnSenseRow, OpnSenseTable, RowItem, uuid_for
@@ -113,7 +114,9 @@ class DnsmasqOptionRows:
         next_server = params["next_server"] or ""
         # Without a server's name, the router would write the address in that name's place.
         common = {"servername": next_server, "address": next_server, "interface": "", "description": str(self.marker)}
-        rows = [OpnSenseRow(BOOT_FILES, {"tag": tags, "filename": file, **common}) for tags, file in files_by_tags.items()]
+        rows = [
+            OpnSenseRow(BOOT_FILES, {"tag": tags, "filename": file, **common}) for tags, file in files_by_tags.items()
+        ]
         yield from self._boot_files(rows)
 
     def _firmware_items(self, name: str, subnet_tag: str) -> Iterator[AnyItem]:
@@ -167,7 +170,7 @@ class DnsmasqOptionRows:
         return self.marker.owns(row.get("description") or row.get("descr"))
 
     def _tags_of_unmanaged_rows(self) -> set[str]:
-        tags = set()
+        tags: set[str] = set()
         for rows in self.tables.values():
             for row in rows:
                 if not self._is_ours(row):

@@ -8,36 +8,20 @@ translates between its own rows and items. This file writes the rows, and then h
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
-from ..._core.arguments import COMMON, TLS, CommonArguments, text
 from ..._core.changes import AnyItem, Change, Changes
 from ..._core.checks import opnsense
 from ..._core.dependencies import Dependency
 from ..._core.findings import FindingError
 from ..._core.rest import Json, basic_auth
-from ..._core.tls import TlsOptions
 from .._router.api import MissingPathError, MissingPrivilegeError
 from .._router.provider import RouterProvider
 from .api import PRIVILEGES, OpnSenseApi, as_form
+from .options import OpnSenseSessionOptions
 from .rows import OpnSenseRow, RowChange, RowItem, in_writing_order
-
-CONNECTION = {
-    **COMMON,
-    **TLS,
-    "url": text(required=True),
-    "api_key": text(required=True, no_log=True),
-    "api_secret": text(required=True, no_log=True),
-}
-
-
-class SessionOptions(CommonArguments, TlsOptions):
-    url: str
-    api_key: str
-    api_secret: str
 
 
 class UnappliedFlag(RowItem[str]):
@@ -89,7 +73,7 @@ ServiceT = TypeVar("ServiceT", bound=OpnSenseService)
 
 
 class OpnSenseProvider(RouterProvider):
-    params: SessionOptions
+    params: OpnSenseSessionOptions
     allows_duplicates = True
     housekeeping_kinds = (UnappliedFlag.kind,)
     daemons: tuple[str, ...] = ()
@@ -179,7 +163,7 @@ class OpnSenseProvider(RouterProvider):
         row = change.after.row
         if change.before:
             row = row._replace(uuid=change.before.row.uuid)
-        return Change(replace(change.after, handle=self._store(row)), change.before)
+        return Change(change.after.with_row(self._store(row)), change.before)
 
     def _store(self, row: OpnSenseRow) -> OpnSenseRow:
         """Create or update a row, and return it with its id."""

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from typing import ClassVar, Union
 
 from ..._core import dependencies
-from ..._core.arguments import RecordsArguments
 from ..._core.changes import AnyItem
 from ..._core.dependencies import Dependency
+from ..._dns.options import RecordsArguments
 from .._router.records import ExistingHost, WantedHost
 from .provider import OpnSenseService
 from .rows import OpnSenseRow, RowItem

@@ -34,6 +34,9 @@ class RowItem(Item[ValueT, OpnSenseRow]):
     def row(self) -> OpnSenseRow:
         return self.require_handle()
 
+    def with_row(self, row: OpnSenseRow) -> RowItem[ValueT]:
+        return type(self)(self.name, self.value, row, is_duplicate=self.is_duplicate)
+
 
 RowChange = Change[RowItem[object]]
 

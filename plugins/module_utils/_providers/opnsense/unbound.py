@@ -164,7 +164,7 @@ class OpnSenseUnbound(OpnSenseResolver):
         return hosts
 
     def _forwarded_hosts(self) -> list[ExistingHost]:
-        """Return dnsmasq's names in the domains that Unbound forwards to it. A new install forwards the router's own."""
+        """Return dnsmasq's names in the domains that Unbound forwards to it, as it does on a new install."""
         dnsmasq = next((service for service in self.router.services if isinstance(service, OpnSenseDnsmasqDns)), None)
         if not dnsmasq or not dnsmasq.is_enabled or not dnsmasq.hosts:
             return []

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._core.addresses import as_mac, of_family, within
-from ..._core.arguments import DHCP, LEASE_SECONDS, DhcpArguments
 from ..._core.changes import AnyItem, Change, Changes, Item
 from ..._core.checks import pfsense
 from ..._core.dependencies import Dependency
 from ..._core.findings import FindingError
+from ..._dhcp.leases import LEASE_SECONDS
 from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router import records, reservations
 from .._router.reservations import NodeReservation
 from . import custom_options, staging
 from .api import ApiObject
-from .provider import CONNECTION, DHCP_DAEMONS, KEA, METHODS, PfSenseProvider, PfSenseWrite, SessionOptions
+from .options import PfSenseDhcpOptions
+from .provider import DHCP_DAEMONS, KEA, METHODS, PfSenseProvider, PfSenseWrite
 
 MOST_DNS_SERVERS, MOST_NTP_SERVERS = 4, 3  # in one mapping
 DEFAULT_LEASE_SECONDS = 7200
@@ -30,10 +31,6 @@ COMPARED_FIELDS = (
     "defaultleasetime",
     "maxleasetime",
 )
-
-
-class DhcpOptions(SessionOptions, DhcpArguments):
-    pass
 
 
 class MappingPlace(NamedTuple):
@@ -75,11 +72,11 @@ def _mapping_in(change: Change[AnyItem]) -> StaticMapping:
 
 
 class PfSenseDhcp(PfSenseProvider):
-    params: DhcpOptions
+    params: PfSenseDhcpOptions
+    options_class = PfSenseDhcpOptions
     section = "dhcp"
     service = staging.DHCP_SERVER
     daemons = DHCP_DAEMONS
-    arguments = {**CONNECTION, **DHCP}
 
     def current_items(self) -> Iterator[AnyItem]:
         self.servers: list[ApiObject] = self.get("/dhcp_servers")  # one for each interface
@@ -149,7 +146,7 @@ class PfSenseDhcp(PfSenseProvider):
         return ipv4[:most]
 
     def _server_for(self, cidr: str) -> ApiObject:
-        """Return the DHCP server of the interface that the user names, or else of the one with a range in the subnet."""
+        """Return the DHCP server of the interface that the user names, or of the one with a range in the subnet."""
         chosen = self.params["interface"]
         for server in self.servers:
             interface, start = server["id"], server["range_from"]

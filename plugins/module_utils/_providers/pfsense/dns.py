@@ -6,26 +6,23 @@ import re
 from collections.abc import Iterator
 
 from ..._core import dependencies
-from ..._core.arguments import RECORDS, RecordArgument, RecordsArguments, texts
 from ..._core.changes import AnyItem, Change, Changes, Item
 from ..._core.checks import pfsense, routers
 from ..._core.dependencies import Dependency
 from ..._core.findings import FindingError
+from ..._dns.options import RecordArgument
 from ..._dns.rrsets import Key, address_type, plain_name, zone_text
 from .._router import records
 from .._router.records import UNBOUND_TTL, ExistingHost, WantedHost, full_name
 from . import custom_options, staging
 from .api import ApiObject
-from .provider import CONNECTION, METHODS, PfSenseProvider, PfSenseWrite, SessionOptions
+from .options import PfSenseDnsOptions
+from .provider import METHODS, PfSenseProvider, PfSenseWrite
 
 SETTINGS, OVERRIDES = "/dns_resolver/settings", "/dns_resolver/host_overrides"
 UNKNOWN_TO_THE_API = re.compile(r"_vip.*|_lloc(?!wan$|lan$).*")  # interfaces that only the web form can store
 PLAIN_NAME = re.compile(r"[\w.*-]+")
 PLAIN_VALUE = re.compile(r"[ !#-&(-\[\]-~]+")  # printable ASCII without quotes and backslashes
-
-
-class DnsOptions(SessionOptions, RecordsArguments):
-    addresses: list[str]
 
 
 class PfSenseHostOverride(Item[list[str], list[str]]):
@@ -54,12 +51,12 @@ class PfSenseDns(PfSenseProvider):
     An override cannot hold those, because it always answers in reverse, and cannot be a wildcard.
     """
 
-    params: DnsOptions
+    params: PfSenseDnsOptions
+    options_class = PfSenseDnsOptions
     section = "dns"
     service = staging.DNS_RESOLVER
     daemons = ("unbound",)
     other_writes = (("PATCH", SETTINGS),)
-    arguments = {**CONNECTION, **RECORDS, "addresses": texts()}
 
     def current_items(self) -> Iterator[AnyItem]:
         stored = self.get(OVERRIDES)

@@ -13,30 +13,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ..._core.arguments import COMMON, TLS, CommonArguments, text
 from ..._core.changes import AnyItem, Change, Changes, Item
 from ..._core.checks import pfsense
 from ..._core.findings import Check, FindingError
 from ..._core.rest import Json
-from ..._core.tls import TlsOptions
 from ..._core.transport import PAUSES
 from .._router.api import MissingPrivilegeError
 from .._router.provider import RouterProvider
 from . import staging
 from .api import ApiObject, PfSenseApi, QueueFullError
+from .options import PfSenseSessionOptions
 from .staging import DHCP_SERVER, DNS_RESOLVER, ENTRY_PATHS
 
-CONNECTION = {**COMMON, **TLS, "url": text(required=True), "api_key": text(required=True, no_log=True)}
 KEA = "kea-dhcp4"
 DHCP_DAEMONS = ("dhcpd", KEA)
 DAEMONS = (*DHCP_DAEMONS, "unbound")  # applying either service restarts the daemons of both
 SERVICE_TITLES = {DHCP_SERVER: "DHCP Server", DNS_RESOLVER: "DNS Resolver"}
 METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
-
-
-class SessionOptions(CommonArguments, TlsOptions):
-    url: str
-    api_key: str
 
 
 class PfSenseWrite(NamedTuple):
@@ -52,7 +45,7 @@ class InterruptedRun(Item[str, None]):
 
 
 class PfSenseProvider(RouterProvider):
-    params: SessionOptions
+    params: PfSenseSessionOptions
     service: ClassVar[str]  # as in the API's paths
     housekeeping_kinds = (InterruptedRun.kind,)
     other_writes: ClassVar[tuple[tuple[str, str], ...]] = ()  # methods and paths, beside those for its entries
@@ -92,7 +85,9 @@ class PfSenseProvider(RouterProvider):
 
     def daemon_states(self) -> Mapping[str, bool]:
         daemons = self.read_if_allowed("/status/services", pfsense.DAEMONS_NOT_CHECKED) or []
-        return {daemon["name"]: daemon["status"] for daemon in daemons if daemon["name"] in DAEMONS and daemon["enabled"]}
+        return {
+            daemon["name"]: daemon["status"] for daemon in daemons if daemon["name"] in DAEMONS and daemon["enabled"]
+        }
 
     def review(self, changes: Changes) -> None:
         super().review(changes)
@@ -164,7 +159,7 @@ class PfSenseProvider(RouterProvider):
         entry = staging.read(self.api, self.marker, self.service).flag_entry
         if entry is None:  # a second run of this cluster, or a person, has deleted it
             return PfSenseWrite("POST", f"/{self.service}/apply", {})
-        position = {key: entry[key] for key in ("parent_id", "id") if key in entry}
+        position: ApiObject = {key: entry[key] for key in ("parent_id", "id") if key in entry}
         return PfSenseWrite("DELETE", ENTRY_PATHS[self.service], position)
 
     def _send_and_apply(self, request: PfSenseWrite) -> None:
