@@ -16,7 +16,8 @@ from ..._core.ownership import OwnershipMarker
 from ..._dns import rrsets
 from ..._dns.lookup import resolve
 from ..._dns.rrsets import Key, is_under
-from ..._dns.upstream import Upstream, require_no_ingress_above
+from ..._dns.policy import require_no_ingress_above
+from ..._dns.upstream import Upstream
 from .. import openings
 from ..entries import DnsEntry
 from ..provider import HostOptions
