@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from ansible_collections.day0.network.plugins.plugin_utils._catalog.flows import TABLES, Need
+from ansible_collections.day0.network.plugins.plugin_utils._catalog.flows import TABLES, CatalogFlow
 from ansible_collections.day0.network.plugins.plugin_utils._catalog.path import STAGES
 from ansible_collections.day0.network.plugins.plugin_utils._description import schema
 from ansible_collections.day0.network.plugins.plugin_utils._description.shapes import (
@@ -79,7 +79,7 @@ def _words(when: str) -> list[str]:
     return [word.replace("!", "not ") for word in when.split()]
 
 
-def _condition(need: Need) -> str:
+def _condition(need: CatalogFlow) -> str:
     until = ["up to {}.{}".format(*need.until)] if need.until else []
     in_use = [f"needed: {part.service} to {part.receivers}" for part in need.in_use]
     return ", ".join([*_words(need.when), *until, *["optional"] * need.is_optional, *in_use])
@@ -93,7 +93,7 @@ def _steps() -> Iterator[str]:
 def _ports() -> Iterator[str]:
     for table in TABLES:
         yield from ("", f"## {table.trait}", "", f"Source: {table.source}.", "")
-        rows = ((need.service, need.senders, need.receivers, _condition(need), need.reason) for need in table.needs)
+        rows = ((need.service, need.senders, need.receivers, _condition(need), need.reason) for need in table.flows)
         yield from _table("Service | From | To | When | Why", rows)
 
 

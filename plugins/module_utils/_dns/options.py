@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Optional, TypedDict
 from .._core.argument_spec import Option
 from .._core.options import CommonOptions, HostOptions
 
+RecordType = Literal["A", "AAAA", "CNAME", "PTR", "SRV", "TXT"]
+
 
 class RecordArgument(TypedDict):
     name: Annotated[
@@ -15,7 +17,7 @@ class RecordArgument(TypedDict):
         ),
     ]
     type: Annotated[
-        Literal["A", "AAAA", "CNAME", "PTR", "SRV", "TXT"],
+        RecordType,
         Option("The type of the DNS record, such as V(A) for an IPv4 address or V(PTR) for a reverse lookup."),
     ]
     value: Annotated[

@@ -14,6 +14,8 @@ from .distributions import Release
 
 @dataclass(frozen=True)
 class Cni:
+    """One CNI. The numbers are the bytes that an encapsulation or an encryption adds to a packet."""
+
     network_type: str  # as install-config spells it
     tunnels: Mapping[str, int]  # the default comes first; `none` routes pod addresses as they are
     ipsec: int | None = None  # added to the tunnel
@@ -55,23 +57,26 @@ SMALLEST_POD_MTU = {4: 576, 6: 1280}
 
 
 def catalogue_name(spelling: str) -> str:
-    """`OVNKubernetes` and `ovn_kubernetes` are both `ovn-kubernetes`. An unknown name is only lower-cased."""
+    """Return the key in CNIS for a spelling such as `OVNKubernetes`. An unknown name is only put in lower case."""
     letters = spelling.lower().replace("-", "").replace("_", "")
     known = {name.replace("-", ""): name for name in CNIS} | {"ovn": "ovn-kubernetes"}
     return known.get(letters, spelling.lower())
 
 
 def usual_tunnels(cni: Cni, distribution: str, has_ipv6: bool) -> tuple[str, ...]:
-    """Two where the CNI's installers differ. IP-in-IP carries IPv4 only."""
+    """Return the CNI's default tunnel, or two of them where its installers choose differently."""
     if distribution in cni.default_tunnel_on:
         return (cni.default_tunnel_on[distribution],)
     first = next(iter(cni.tunnels))
     if not cni.also_usual:
         return (first,)
-    return (cni.also_usual,) if first == "ipip" and has_ipv6 else (first, cni.also_usual)
+    if first == "ipip" and has_ipv6:
+        return (cni.also_usual,)  # IP-in-IP carries IPv4 only
+    return (first, cni.also_usual)
 
 
 def overhead(cni: Cni, tunnel: str, features: frozenset[str], ipv6: bool) -> int:
+    """Return by how many bytes the pods' MTU must be smaller than the machine network's."""
     total = cni.tunnels.get(tunnel, 0)
     if "wireguard" in features and cni.wireguard:
         total = total + cni.wireguard if cni.wireguard_wraps_tunnel else max(total, cni.wireguard)

@@ -10,6 +10,8 @@ DOCKER_HUB = "registry-1.docker.io"  # where `docker.io` is pulled from
 
 @dataclass(frozen=True)
 class Distribution:
+    """The defaults and the needs of one distribution."""
+
     cni: str
     pod: str
     host_prefix: int
@@ -17,13 +19,13 @@ class Distribution:
     registries: tuple[str, ...]  # that nodes pull from, unless there are mirrors
     sysctls_provider: str = "host"
     api_port: int = 6443
-    joining_ports: tuple[int, ...] = ()  # more that nodes reach through the API's address
-    ntp: str = "pool.ntp.org"  # what its nodes ask when they are given no server
+    joining_ports: tuple[int, ...] = ()  # further ports that nodes reach at the API's IP address
+    ntp: str = "pool.ntp.org"  # the time server that its nodes use when they are given none
     waits_for_ntp: bool = False
-    needs_names: bool = False  # in DNS, for its endpoints and nodes
-    needs_balancer: bool = True  # or a VIP, with several masters. The others' nodes find every master by themselves
-    etcd_may_stand_apart: bool = True  # from the masters
-    etcd_machines_are_nodes: bool = False  # with a kubelet and the CNI
+    needs_names: bool = False  # its endpoints and nodes must have DNS records
+    needs_balancer: bool = True  # several masters need a load balancer or a VIP, or nodes cannot find them all
+    etcd_may_stand_apart: bool = True  # etcd may run on other machines than the masters
+    etcd_machines_are_nodes: bool = False  # those machines run a kubelet and the CNI too
 
     @property
     def is_installed_over_ssh(self) -> bool:
@@ -94,6 +96,10 @@ IGNITION_SINCE: dict[Release, str] = {(4, 19): "3.5.0", (4, 14): "3.4.0", (4, 7)
 
 
 def ignition_version(release: Release | None) -> str:
+    """Return the Ignition spec to write for a release. For an unknown one, return a spec that 4.7 and later read."""
     if release is None:
         return "3.2.0"
-    return next((spec for since, spec in IGNITION_SINCE.items() if release >= since), "2.2.0")
+    for since, spec in IGNITION_SINCE.items():
+        if release >= since:
+            return spec
+    return "2.2.0"

@@ -2,7 +2,7 @@
 
 A table applies to a cluster that has its trait: the name of a distribution, a CNI or a feature, or one of the
 conditions in `Cluster.traits`. A row's `when` lists more traits that must hold; `!` negates one.
-Senders and receivers are words that planning/flows.py turns into roles, ranges and named parties.
+Senders and receivers are words that _plan/parties.py turns into roles, ranges and named parties.
 """
 
 from __future__ import annotations
@@ -13,7 +13,9 @@ from .distributions import Release
 
 
 @dataclass(frozen=True)
-class Need:
+class CatalogFlow:
+    """One row of a table. Firewalls store its reason with their rules, so a new wording would rewrite them."""
+
     service: str  # `tcp/2379-2380`, or a protocol alone
     senders: str
     receivers: str
@@ -21,65 +23,72 @@ class Need:
     when: str = ""
     until: Release | None = None  # the last OpenShift release that needs it
     is_optional: bool = False  # it is opened, and the install works without it
-    in_use: tuple[Need, ...] = ()  # all of it is opened, and only these parts are needed
+    in_use: tuple[CatalogFlow, ...] = ()  # all of it is opened, and only these parts are needed
 
 
 @dataclass(frozen=True)
-class Table:
+class FlowTable:
+    """The flows of every cluster that has one trait."""
+
     trait: str
-    source: str
-    needs: tuple[Need, ...]
+    source: str  # the documentation or the code that the rows come from
+    flows: tuple[CatalogFlow, ...]
 
 
-def table(trait: str, source: str, *needs: Need) -> Table:
-    return Table(trait, source, needs)
+flow = CatalogFlow  # keeps the rows below on one line each
 
 
-def mesh(service: str, reason: str, when: str = "", until: Release | None = None) -> Need:
-    """Every node to every node."""
-    return Need(service, "nodes", "nodes", reason, when, until)
+def table(trait: str, source: str, *flows: CatalogFlow) -> FlowTable:
+    return FlowTable(trait, source, flows)
 
 
-def both(ports: str, senders: str, receivers: str, reason: str, when: str = "") -> tuple[Need, ...]:
-    return tuple(Need(f"{protocol}/{ports}", senders, receivers, reason, when) for protocol in ("tcp", "udp"))
+def mesh(service: str, reason: str, when: str = "", until: Release | None = None) -> CatalogFlow:
+    """Return a flow from every node to every node."""
+    return flow(service, "nodes", "nodes", reason, when, until)
 
 
-def optional(*needs: Need) -> tuple[Need, ...]:
-    return tuple(replace(need, is_optional=True) for need in needs)
+def tcp_and_udp(ports: str, senders: str, receivers: str, reason: str, when: str = "") -> tuple[CatalogFlow, ...]:
+    """Return the same flow for TCP and for UDP."""
+    return tuple(flow(f"{protocol}/{ports}", senders, receivers, reason, when) for protocol in ("tcp", "udp"))
 
 
-KUBELET = Need("tcp/10250", "control_plane", "nodes", "the API server calls each kubelet")
+def optional(*flows: CatalogFlow) -> tuple[CatalogFlow, ...]:
+    """Return these flows as ones that are opened, but that the install can do without."""
+    return tuple(replace(row, is_optional=True) for row in flows)
+
+
+KUBELET = flow("tcp/10250", "control_plane", "nodes", "the API server calls each kubelet")
 OVERLAY = "the pod overlay"
 ENCRYPTED = "WireGuard between nodes"
-API = Need("tcp/6443", "machines balancer clients", "api_servers", "the Kubernetes API")
-ETCD = Need("tcp/2379-2380", "etcd", "etcd", "etcd clients and peers")
-NODE_PORTS = both("30000-32767", "nodes", "nodes", "NodePort services")
+API = flow("tcp/6443", "machines balancer clients", "api_servers", "the Kubernetes API")
+ETCD = flow("tcp/2379-2380", "etcd", "etcd", "etcd clients and peers")
+NODE_PORTS = tcp_and_udp("30000-32767", "nodes", "nodes", "NodePort services")
 BUNDLED_INGRESS = optional(
-    *(Need(f"tcp/{port}", "nodes clients", "nodes", "the bundled ingress", "!ingress") for port in (80, 443))
+    *(flow(f"tcp/{port}", "nodes clients", "nodes", "the bundled ingress", "!ingress") for port in (80, 443))
 )
 METRICS = (  # as the OpenShift installer's own security groups have them
     mesh("tcp/10250", "kubelet metrics"),
-    Need("tcp/10257", "nodes", "control_plane", "controller manager metrics"),
-    Need("tcp/10259", "nodes", "control_plane", "scheduler metrics"),
+    flow("tcp/10257", "nodes", "control_plane", "controller manager metrics"),
+    flow("tcp/10259", "nodes", "control_plane", "scheduler metrics"),
 )
-MEMBER_LIST = both("7946", "nodes", "nodes", "MetalLB's member list")
+MEMBER_LIST = tcp_and_udp("7946", "nodes", "nodes", "MetalLB's member list")
 
 TABLES = (
     table(
         "any",
         "Kubernetes documentation, Ports and Protocols",
         KUBELET,
-        Need("tcp/10250", "api_vip", "nodes", "a master may call a kubelet from the API address", "vips"),
-        Need("tcp/10250", "pods", "nodes", "pods reach the kubelet without NAT", "routed"),
-        Need("icmp", "machines", "machines", "reachability and path MTU discovery"),
-        Need("tcp/22", "admin", "machines", "SSH for administrators", "!talos !openshift"),
-        *optional(Need("tcp/22", "admin", "machines", "SSH for administrators", "openshift")),
-        Need("tcp/80", "machines ingress_balancer clients", "routers", "ingress, HTTP", "ingress"),
-        Need("tcp/443", "machines ingress_balancer clients", "routers", "ingress, HTTPS", "ingress"),
-        Need("tcp/2379", "control_plane", "etcd", "the API servers use etcd", "external-etcd"),
+        flow("tcp/10250", "api_vip", "nodes", "a master may call a kubelet from the API address", "vips"),
+        flow("tcp/10250", "pods", "nodes", "pods reach the kubelet without NAT", "routed"),
+        flow("icmp", "machines", "machines", "reachability and path MTU discovery"),
+        flow("tcp/22", "admin", "machines", "SSH for administrators", "!talos !openshift"),
+        *optional(flow("tcp/22", "admin", "machines", "SSH for administrators", "openshift")),
+        flow("tcp/80", "machines ingress_balancer clients", "routers", "ingress, HTTP", "ingress"),
+        flow("tcp/443", "machines ingress_balancer clients", "routers", "ingress, HTTPS", "ingress"),
+        flow("tcp/2379", "control_plane", "etcd", "the API servers use etcd", "external-etcd"),
         *optional(
-            Need("tcp/9100", "nodes", "machines", "the node exporter", "!openshift !openshift3"),
-            Need("tcp/10256", "nodes balancer ingress_balancer", "nodes", "kube-proxy's health", "!openshift"),
+            flow("tcp/9100", "nodes", "machines", "the node exporter", "!openshift !openshift3"),
+            flow("tcp/10256", "nodes balancer ingress_balancer", "nodes", "kube-proxy's health", "!openshift"),
         ),
     ),
     table(
@@ -87,37 +96,37 @@ TABLES = (
         "OpenShift documentation, Networking requirements for user-provisioned infrastructure",
         API,
         ETCD,
-        Need("tcp/22623", "nodes balancer", "api_servers", "nodes fetch Ignition from the machine config server"),
-        Need("tcp/10250-10259", "nodes", "nodes", "kubelet, controller manager and scheduler metrics", in_use=METRICS),
-        *both("9000-9999", "nodes", "nodes", "host-level services, such as the node exporter"),
+        flow("tcp/22623", "nodes balancer", "api_servers", "nodes fetch Ignition from the machine config server"),
+        flow("tcp/10250-10259", "nodes", "nodes", "kubelet, controller manager and scheduler metrics", in_use=METRICS),
+        *tcp_and_udp("9000-9999", "nodes", "nodes", "host-level services, such as the node exporter"),
         *NODE_PORTS,
-        Need("tcp/1936", "nodes ingress_balancer", "routers", "router metrics and readiness"),
+        flow("tcp/1936", "nodes ingress_balancer", "routers", "router metrics and readiness"),
     ),
     table(
         "agent",
         "OpenShift documentation, Agent-based Installer port requirements",
-        Need("tcp/8090", "nodes admin", "control_plane", "hosts register with the rendezvous host", "install"),
+        flow("tcp/8090", "nodes admin", "control_plane", "hosts register with the rendezvous host", "install"),
     ),
     table(
         "ironic",
         "openshift/cluster-baremetal-operator, and openshift-kni/commatrix",
-        Need("tcp/5050-5051", "nodes admin", "api_servers", "Ironic's inspector, in older releases"),
-        Need("tcp/6385", "nodes admin", "api_servers", "Ironic's API"),
-        Need("tcp/6388", "nodes admin", "api_servers", "Ironic's API, behind its proxy"),
-        Need("tcp/6180-6181", "nodes bmc", "api_servers", "boot images"),
-        Need("tcp/6183", "nodes bmc", "api_servers", "boot images, over TLS"),
-        Need("tcp/443", "api_servers", "bmc", "Ironic drives a BMC by Redfish"),
-        Need("udp/623", "api_servers", "bmc", "Ironic drives a BMC by IPMI"),
+        flow("tcp/5050-5051", "nodes admin", "api_servers", "Ironic's inspector, in older releases"),
+        flow("tcp/6385", "nodes admin", "api_servers", "Ironic's API"),
+        flow("tcp/6388", "nodes admin", "api_servers", "Ironic's API, behind its proxy"),
+        flow("tcp/6180-6181", "nodes bmc", "api_servers", "boot images"),
+        flow("tcp/6183", "nodes bmc", "api_servers", "boot images, over TLS"),
+        flow("tcp/443", "api_servers", "bmc", "Ironic drives a BMC by Redfish"),
+        flow("udp/623", "api_servers", "bmc", "Ironic drives a BMC by IPMI"),
     ),
     table(
         "openshift3",
         "openshift-ansible 3.11, firewall rules of its roles",
-        Need("tcp/8443", "machines balancer clients", "api_servers", "the API and console"),
-        Need("tcp/8444", "nodes", "control_plane", "controller metrics"),
-        *both("8053", "nodes", "control_plane", "cluster DNS on the masters"),
+        flow("tcp/8443", "machines balancer clients", "api_servers", "the API and console"),
+        flow("tcp/8444", "nodes", "control_plane", "controller metrics"),
+        *tcp_and_udp("8053", "nodes", "control_plane", "cluster DNS on the masters"),
         ETCD,
-        Need("tcp/10250", "nodes pods", "nodes", "logs, exec and metrics"),
-        Need("tcp/1936", "nodes ingress_balancer", "routers", "router statistics"),
+        flow("tcp/10250", "nodes pods", "nodes", "logs, exec and metrics"),
+        flow("tcp/1936", "nodes ingress_balancer", "routers", "router statistics"),
         mesh("tcp/9000-10000", "cluster monitoring"),
     ),
     table(
@@ -132,8 +141,8 @@ TABLES = (
         "k3s",
         "k3s documentation, Requirements",
         API,
-        Need("tcp/2379-2380", "etcd", "etcd", "embedded etcd", "!one-etcd"),
-        Need("tcp/6443", "nodes", "etcd", "nodes register with any server", "external-etcd"),
+        flow("tcp/2379-2380", "etcd", "etcd", "embedded etcd", "!one-etcd"),
+        flow("tcp/6443", "nodes", "etcd", "nodes register with any server", "external-etcd"),
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
         *optional(*NODE_PORTS),
         *BUNDLED_INGRESS,
@@ -142,9 +151,9 @@ TABLES = (
         "rke2",
         "RKE2 documentation, Requirements",
         API,
-        Need("tcp/9345", "nodes balancer", "api_servers", "nodes register with the supervisor"),
-        Need("tcp/9345", "nodes", "etcd", "nodes register with any server", "external-etcd"),
-        Need("tcp/2379-2381", "etcd", "etcd", "etcd clients, peers and metrics"),
+        flow("tcp/9345", "nodes balancer", "api_servers", "nodes register with the supervisor"),
+        flow("tcp/9345", "nodes", "etcd", "nodes register with any server", "external-etcd"),
+        flow("tcp/2379-2381", "etcd", "etcd", "etcd clients, peers and metrics"),
         mesh("tcp/10250", "the bundled metrics-server reads each kubelet"),
         NODE_PORTS[0],
         *optional(NODE_PORTS[1]),
@@ -155,8 +164,8 @@ TABLES = (
         "Talos documentation, Network Connectivity and Ingress Firewall",
         API,
         ETCD,
-        Need("tcp/50000", "admin control_plane", "nodes", "the Talos API"),
-        Need("tcp/50001", "nodes", "control_plane", "nodes get their certificates from trustd"),
+        flow("tcp/50000", "admin control_plane", "nodes", "the Talos API"),
+        flow("tcp/50001", "nodes", "control_plane", "nodes get their certificates from trustd"),
         mesh("tcp/10250", "kubelet metrics"),
         mesh("udp/51820", "the KubeSpan mesh", "kubespan"),
         *optional(*NODE_PORTS),
@@ -165,9 +174,9 @@ TABLES = (
         "ovn-kubernetes",
         "openshift/cluster-network-operator and openshift/installer",
         mesh("udp/6081", OVERLAY),
-        Need("tcp/9641-9642", "nodes", "control_plane", "OVN's central databases", "openshift", (4, 13)),
-        Need("tcp/9643-9644", "control_plane", "control_plane", "OVN database replication", "openshift", (4, 13)),
-        Need("tcp/6641-6644", "nodes", "control_plane", "OVN's central databases", "!openshift"),
+        flow("tcp/9641-9642", "nodes", "control_plane", "OVN's central databases", "openshift", (4, 13)),
+        flow("tcp/9643-9644", "control_plane", "control_plane", "OVN database replication", "openshift", (4, 13)),
+        flow("tcp/6641-6644", "nodes", "control_plane", "OVN's central databases", "!openshift"),
         mesh("tcp/9107", "egress IP health checks", "egress-ip"),
         mesh("udp/4789", "the hybrid overlay", "hybrid-overlay"),
     ),
@@ -180,10 +189,10 @@ TABLES = (
     table(
         "kuryr",
         "openshift/cluster-network-operator, Kuryr bootstrap",
-        Need("tcp/6443", "services", "api_servers", "Octavia forwards to the API", "openshift"),
-        Need("tcp/8443", "services", "api_servers", "Octavia forwards to the API", "openshift3"),
-        Need("tcp/2379", "services pods", "etcd", "etcd clients in pods", "openshift"),
-        *both("53", "pods", "nodes", "pods use the node's resolver"),
+        flow("tcp/6443", "services", "api_servers", "Octavia forwards to the API", "openshift"),
+        flow("tcp/8443", "services", "api_servers", "Octavia forwards to the API", "openshift3"),
+        flow("tcp/2379", "services pods", "etcd", "etcd clients in pods", "openshift"),
+        *tcp_and_udp("53", "pods", "nodes", "pods use the node's resolver"),
     ),
     table(
         "antrea",
@@ -247,7 +256,7 @@ TABLES = (
     table(
         "routed",
         "follows from routing pod addresses without a tunnel",
-        Need("any", "nodes pods", "pods", "pod traffic crosses the machine network as it is"),
+        flow("any", "nodes pods", "pods", "pod traffic crosses the machine network as it is"),
     ),
     table(
         "ipsec",
@@ -260,29 +269,29 @@ TABLES = (
         "bgp",
         "Calico, Antrea and Cilium documentation",
         mesh("tcp/179", "BGP between nodes", "!cilium"),
-        Need("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
-        Need("tcp/179", "bgp_peer", "nodes", "routes to and from the upstream router"),
+        flow("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
+        flow("tcp/179", "bgp_peer", "nodes", "routes to and from the upstream router"),
     ),
     table(
         "vips",
         "openshift/installer, OpenStack security groups",
         mesh("vrrp", "the nodes elect who holds the API and ingress addresses"),
-        *both("53", "nodes", "api_servers", "CoreDNS on the masters", "openshift"),
+        *tcp_and_udp("53", "nodes", "api_servers", "CoreDNS on the masters", "openshift"),
         mesh("udp/5353", "nodes find each other's names", "openshift", (4, 7)),
     ),
     table(
         "balancer",
         "OpenShift documentation, Load balancing requirements",
-        Need("tcp/6443", "machines clients", "load_balancer", "the API's front end", "!openshift3"),
-        Need("tcp/8443", "machines clients", "load_balancer", "the API's front end", "openshift3"),
-        Need("tcp/22623", "nodes", "load_balancer", "Ignition's front end", "openshift"),
-        Need("tcp/9345", "machines", "load_balancer", "the supervisor's front end", "rke2"),
+        flow("tcp/6443", "machines clients", "load_balancer", "the API's front end", "!openshift3"),
+        flow("tcp/8443", "machines clients", "load_balancer", "the API's front end", "openshift3"),
+        flow("tcp/22623", "nodes", "load_balancer", "Ignition's front end", "openshift"),
+        flow("tcp/9345", "machines", "load_balancer", "the supervisor's front end", "rke2"),
     ),
     table(
         "ingress-balancer",
         "OpenShift documentation, Load balancing requirements",
-        Need("tcp/80", "machines clients", "load_balancer", "ingress front end, HTTP"),
-        Need("tcp/443", "machines clients", "load_balancer", "ingress front end, HTTPS"),
+        flow("tcp/80", "machines clients", "load_balancer", "ingress front end, HTTP"),
+        flow("tcp/443", "machines clients", "load_balancer", "ingress front end, HTTPS"),
     ),
     table(
         "metallb",
@@ -293,30 +302,30 @@ TABLES = (
     table(
         "service-addresses",
         "MetalLB documentation, Requirements. kube-vip elects through the API, and needs no port",
-        Need("tcp/80", "nodes clients", "service_pools", "LoadBalancer Services, HTTP"),
-        Need("tcp/443", "nodes clients", "service_pools", "LoadBalancer Services, HTTPS"),
+        flow("tcp/80", "nodes clients", "service_pools", "LoadBalancer Services, HTTP"),
+        flow("tcp/443", "nodes clients", "service_pools", "LoadBalancer Services, HTTPS"),
         *optional(*MEMBER_LIST),
     ),
     table(
         "metallb-bgp",
         "MetalLB documentation, BGP mode",
-        Need("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
+        flow("tcp/179", "nodes", "bgp_peer", "routes to and from the upstream router"),
     ),
     table(
         "nodeport-clients",
         "Kubernetes documentation, Ports and Protocols",
-        *both("30000-32767", "clients", "nodes", "clients use NodePort services"),
+        *tcp_and_udp("30000-32767", "clients", "nodes", "clients use NodePort services"),
     ),
     table("metrics-server", "metrics-server, Requirements", mesh("tcp/10250", "metrics-server reads each kubelet")),
     table(
         "etcd-clients",
         "Cilium documentation, System Requirements; kubespray, the Calico role",
-        Need("tcp/2379-2380", "nodes", "etcd", "the CNI keeps its state in etcd"),
+        flow("tcp/2379-2380", "nodes", "etcd", "the CNI keeps its state in etcd"),
     ),
     table(
         "etcd-events",
         "kubespray, the etcd role",
-        Need("tcp/2382-2383", "etcd control_plane", "etcd", "a second etcd, for events"),
+        flow("tcp/2382-2383", "etcd control_plane", "etcd", "a second etcd, for events"),
     ),
     table(
         "longhorn",
@@ -333,10 +342,10 @@ TABLES = (
         "firewalld, its services nfs, rpc-bind and mountd",
         *optional(
             mesh("tcp/2049", "an NFS server on a node"),
-            *both("111", "nodes", "nodes", "NFS version 3, rpcbind"),
-            *both("20048", "nodes", "nodes", "NFS version 3, mountd"),
+            *tcp_and_udp("111", "nodes", "nodes", "NFS version 3, rpcbind"),
+            *tcp_and_udp("20048", "nodes", "nodes", "NFS version 3, mountd"),
         ),
-        Need("tcp/2049", "nodes", "nfs_server", "NFS volumes"),
+        flow("tcp/2049", "nodes", "nfs_server", "NFS volumes"),
     ),
     table(
         "embedded-registry",
@@ -356,12 +365,12 @@ TABLES = (
     table(
         "any",
         "OpenShift documentation, Configuring your firewall",
-        *both("53", "machines", "dns_server", "name resolution"),
-        Need("udp/123", "machines", "ntp_server", "time"),
-        Need("udp/67", "machines", "dhcp_server", "DHCP requests", "dhcp ipv4"),
-        Need("udp/547", "machines", "dhcp_server", "DHCPv6 requests", "dhcp ipv6"),
-        Need("tcp/443", "machines", "registry", "image downloads", "direct-pulls"),
-        Need("tcp/443", "installer", "esxi_hosts", "the installer uploads the CoreOS template", "vsphere ipi"),
+        *tcp_and_udp("53", "machines", "dns_server", "name resolution"),
+        flow("udp/123", "machines", "ntp_server", "time"),
+        flow("udp/67", "machines", "dhcp_server", "DHCP requests", "dhcp ipv4"),
+        flow("udp/547", "machines", "dhcp_server", "DHCPv6 requests", "dhcp ipv6"),
+        flow("tcp/443", "machines", "registry", "image downloads", "direct-pulls"),
+        flow("tcp/443", "installer", "esxi_hosts", "the installer uploads the CoreOS template", "vsphere ipi"),
     ),
 )
 

@@ -1,10 +1,10 @@
 """The words that people put in the names of machines and groups."""
 
-BALANCER_WORDS = "lb loadbalancer balancer haproxy"
-# The first that fits wins, so `bootstrap-node` and `k3s-server-node` are no workers.
+LOAD_BALANCER_WORDS = "lb loadbalancer balancer haproxy"
+# The first that fits wins, so `bootstrap-node` and `k3s-server-node` are not workers.
 ROLE_BY_WORDS = {
     "bootstrap": "bootstrap boot",
-    "other": f"bastion helper services svc jump dns nfs registry provisioner {BALANCER_WORDS}",
+    "other": f"bastion helper services svc jump dns nfs registry provisioner {LOAD_BALANCER_WORDS}",
     "arbiter": "arbiter",
     "control_plane": "master control controlplane controller ctrl ctl cp server sno",
     "etcd": "etcd",
@@ -19,3 +19,4 @@ DISTRIBUTION_BY_WORDS = {
     "openshift": "openshift ocp ocp4 okd okd4 sno bootstrap",
     "kubeadm": "kubeadm kubespray kubernetes kube k8s",
 }
+BALANCER_WORDS = LOAD_BALANCER_WORDS  # TEMPORARY

@@ -1,7 +1,7 @@
-"""The path that an install walks: who takes which steps, in order.
+"""The path of an install: which steps the nodes, the installer and the clients take, in order.
 
 `when` is written as in flows.py. Beside the cluster's traits it may use `has-peers`, `node-settings`,
-`nodes-call-platform` and `has-platform-api`. Rows with the same walker and step are alternatives.
+`nodes-call-platform` and `has-platform-api`. Rows with the same participant and step are alternatives.
 """
 
 from __future__ import annotations
@@ -15,12 +15,18 @@ ASSISTED = "openshift/assisted-service, host validations"
 
 @dataclass(frozen=True)
 class Stage:
-    walker: str
+    """One step of one participant, and what that step needs from the network."""
+
+    participant: str  # NODE, INSTALLER or CLIENTS; report.json has it as `walker`
     step: str
     needs: str
     source: str
     when: str = ""
-    port: int | None = None  # on which the installer calls the nodes
+    port: int | None = None  # on which the installer connects to the nodes
+
+    @property
+    def walker(self) -> str:  # TEMPORARY
+        return self.participant
 
 
 STAGES = (
@@ -48,7 +54,7 @@ STAGES = (
     ),
     Stage(NODE, "platform", "The platform's API", "OpenShift documentation, vSphere", "nodes-call-platform"),
     Stage(NODE, "api", "The API, through to a back end", "each distribution's documentation"),
-    Stage(NODE, "ingress", "Ingress, which the console and OAuth operators call", UPI, "openshift"),
+    Stage(NODE, "ingress", "Ingress, which the console and OAuth operators connect to", UPI, "openshift"),
     Stage(
         NODE, "peers", "Each planned flow, at full packet size and from its own address", "docs/ports.md", "has-peers"
     ),

@@ -1,4 +1,4 @@
-"""Where machines that boot from the network fetch their files."""
+"""Works out where machines that boot from the network fetch their files."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._description.model import Cluster
+from .._model.cluster import Cluster
 
 SERVICES = {"tftp": ("udp", 69), "http": ("tcp", 80), "https": ("tcp", 443)}
 # A host that iPXE fills in, such as ${next-server}, leaves `host` empty.
@@ -14,16 +14,22 @@ URL = re.compile(r"(?P<scheme>tftp|https?)://(?:[^/]*@)?(?:(?P<host>[\w.-]+)|\$\
 
 
 class BootSource(NamedTuple):
+    """A server from which a boot file is fetched."""
+
     protocol: str
     port: int
     host: str | None  # None is the DHCP server
 
 
 def boot_sources(cluster: Cluster) -> Iterator[BootSource]:
+    """Yield the source of each boot file. A file that is not a URL comes from `next_server` by TFTP."""
     stated = cluster.sections["dhcp"].options.get("next_server")
     next_server = str(stated) if stated else None
-    for file in filter(None, (cluster.boot_file, *cluster.boot_files.values())):
-        if url := URL.match(file):
+    for file in (cluster.boot_file, *cluster.boot_files.values()):
+        if not file:
+            continue
+        url = URL.match(file)
+        if url:
             protocol, port = SERVICES[url["scheme"]]
             yield BootSource(protocol, int(url["port"] or port), url["host"] or next_server)
         else:

@@ -1,243 +1,199 @@
-"""Picks the catalogue's flows that this cluster needs, and names their ends."""
+"""Plans the flows: those of the catalogue that apply to a cluster, and those that follow from its description."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from ipaddress import ip_network
 
 from ...module_utils._core.addresses import of_family
-from ...module_utils._core.findings import Finding, fault
-from .._catalog.flows import OVERLAY, TABLES, Need
-from .._description import values
-from .._description.model import CLUSTER_ROLES, Cluster, ExtraFlow
-from .._description.schema import ROLE_ALIASES
-from .._description.tree import Place, text
-from .._description.values import Server
+from ...module_utils._core.findings import Finding
+from .._catalog.flows import OVERLAY, TABLES, CatalogFlow
+from .._model.addresses import Server
+from .._model.cluster import Cluster
+from .._model.plan import Flow, PlannedListener
+from .._provider_specs.registry import platform_spec, provider_spec
 from .booting import boot_sources
-from .model import Flow, Listener
+from .extra_flows import extra_flows
+from .parties import EndsByWord, ends_by_word, unique
 from .sources import ranges_of_unlisted_nodes, senders_to
 
-
-def plan_parties(cluster: Cluster) -> dict[str, tuple[str, ...]]:
-    """Empty where the input does not say who that is."""
-    networks = cluster.networks
-    parties: dict[str, Iterable[object]] = {
-        "load_balancer": _balancer_sources(cluster),
-        "bgp_peer": map(ip_network, cluster.cni_options.get("bgp_peers", networks.gateways)),
-        "dns_server": networks.nameservers,
-        "ntp_server": networks.ntp,
-        "dhcp_server": (),
-        "boot_server": (source.host for source in boot_sources(cluster) if source.host),
-        "proxy": (server.host for server in (cluster.proxy.servers if cluster.proxy else ())),
-        "mirror": (server.host for server in cluster.mirrors),
-        "image_server": (server.host for server in (cluster.installer.image_server,) if server),
-        "registry": ("quay.io",) if cluster.is_openshift else (),
-        "platform_api": (server.host for server in cluster.platform_apis if server.host),
-        "installer": (),
-        "esxi_hosts": (),
-        "bmc": cluster.installer.bmcs,
-        "nfs_server": (),
-    }
-    return {name: tuple(dict.fromkeys(map(str, found))) for name, found in parties.items()}
+IGNITION_PORT = 22623
+# By IP version: the DHCP server's port, and the source of a client that has no IP address yet.
+DHCP_SERVICE = {4: (67, "0.0.0.0/32"), 6: (547, "fe80::/10")}
 
 
-def _balancer_sources(cluster: Cluster) -> Iterable[object]:
-    if stated := cluster.sections["load_balancer"].options.get("sources"):
-        return tuple(stated)
-    if not cluster.has_balancer:
-        return ()
-    if cluster.sections["load_balancer"].descriptor.makes_its_addresses:
-        return cluster.networks.machine_ranges
-    known, held = cluster.balancer_addresses, cluster.endpoints.held_by("load_balancer")
-    rest = [ip for ip in held if ip.version not in {address.version for address in known}]
-    return [ip_network(address) for address in (*known, *rest)]
-
-
-def plan_flows(cluster: Cluster, listeners: Iterable[Listener], findings: list[Finding]) -> tuple[Flow, ...]:
-    words = _words(cluster)
-    needs = [need for table in TABLES if table.trait in cluster.traits for need in table.needs]
-    flows = [_flow(need, cluster, words) for need in needs if _applies(need, cluster)]
-    for ssh in [flow for flow in flows if flow.service == "tcp/22"]:
+def plan_flows(cluster: Cluster, listeners: Iterable[PlannedListener], findings: list[Finding]) -> tuple[Flow, ...]:
+    """Return every flow of the cluster. Add an error to `findings` for each of `extra_flows` that cannot be used."""
+    words = ends_by_word(cluster)
+    flows = list(_from_catalog(cluster, words))
+    ssh_flows = [flow for flow in flows if flow.service == "tcp/22"]
+    for ssh in ssh_flows:
         flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
-    extra = [flow for entry in cluster.extra_flows for flow in _extra(entry, words, findings)]
+    extra = extra_flows(cluster, words, findings)
     flows += _to_our_dns_server(cluster, words, extra)
     flows += _to_services_on_nodes(cluster, listeners, [*flows, *extra], words)
     flows += _outbound(cluster)
     flows += extra
-    distinct: dict[object, Flow] = {}
-    for flow in (flow for flow in flows if flow.sources and flow.destinations):
-        traffic = (flow.protocol, flow.ports, flow.sources, flow.destinations)
-        if traffic not in distinct or (distinct[traffic].is_optional and not flow.is_optional):
-            distinct[traffic] = flow
-    return tuple(distinct.values())
-
-
-def holds(when: str, traits: Collection[str]) -> bool:
-    return all((word.lstrip("!") in traits) != word.startswith("!") for word in when.split())
-
-
-def _applies(need: Need, cluster: Cluster) -> bool:
-    return holds(need.when, cluster.traits) and cluster.may_run(None, need.until)
-
-
-def _words(cluster: Cluster) -> dict[str, tuple[str, ...]]:
-    """What each of the catalogue's senders and receivers stands for here."""
-
-    def present(*roles: str) -> tuple[str, ...]:
-        return tuple(role for role in cluster.roles if role in roles)
-
-    networks = cluster.networks
-    admin = tuple(map(str, networks.machine_ranges if networks.admin is None else networks.admin))
-    api_vips = (*cluster.endpoints.api, *cluster.endpoints.api_int) if "vips" in cluster.traits else ()
-    pools = tuple(map(str, networks.service_pool_ranges))
-    return {
-        **{name: (name,) for name in plan_parties(cluster)},
-        **{role: present(role) for role in CLUSTER_ROLES},
-        "machines": cluster.roles,
-        "nodes": cluster.node_roles,
-        "api_servers": present("bootstrap", "control_plane"),
-        "etcd": cluster.etcd_roles,
-        "routers": cluster.router_roles,
-        "admin": admin,
-        "clients": (*admin, *map(str, networks.clients)),
-        "balancer": ("load_balancer",) if "balancer" in cluster.traits else (),
-        "ingress_balancer": ("load_balancer",) if "ingress-balancer" in cluster.traits else (),
-        "service_pools": (*cluster.node_roles, *pools) if pools else (),
-        "api_vip": tuple(str(ip_network(vip)) for vip in api_vips),
-        "pods": tuple(map(str, networks.pod_ranges)),
-        "services": tuple(map(str, networks.service)),
-    }
-
-
-def _flow(need: Need, cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> Flow:
-    def ends(names: list[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(end for name in names for end in words[name]))
-
-    protocol, __, span = need.service.partition("/")
-    first, __, last = span.partition("-")
-    ports = (int(first), int(last or first)) if span else None
-    if need.reason == OVERLAY and protocol == "udp" and (moved := cluster.cni_options.get("tunnel_port")):
-        ports = (moved, moved)
-    if ports == (cluster.facts.api_port,) * 2:
-        ports = (cluster.endpoints.api_port,) * 2
-    senders, receivers = need.senders.split(), need.receivers.split()
-    # Without NAT, what any node may call a pod may call too. Ignition holds secrets, so not that.
-    to_nodes = set(ends(receivers)) <= set(cluster.roles)
-    to_load_balancer = receivers == ["load_balancer"]
-    from_nodes = "nodes" in senders or "machines" in senders
-    if "routed" in cluster.traits and from_nodes and (to_nodes or to_load_balancer) and ports and ports[0] != 22623:
-        senders.append("pods")
-    sources = ends(senders)
-    if from_nodes and to_load_balancer:
-        # A load balancer knows nodes only by address, so a role does not cover those that are not listed.
-        sources = tuple(dict.fromkeys((*sources, *map(str, ranges_of_unlisted_nodes(cluster)))))
-    in_use = tuple(_flow(part, cluster, words) for part in need.in_use)
-    return Flow(protocol, ports, sources, ends(receivers), need.reason, need.is_optional, in_use)
+    return _distinct(flows)
 
 
 def to_verify(flows: Iterable[Flow]) -> list[Flow]:
-    """Of a range that the documentation lists, only what is in use must be open."""
-    return [part for flow in flows for part in flow.in_use or (flow,)]
+    """Return the flows that must be open. Of a port range that the documentation lists, that is the part in use."""
+    needed: list[Flow] = []
+    for flow in flows:
+        needed += flow.in_use or (flow,)
+    return needed
 
 
-def _dns_users(cluster: Cluster, words: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+def condition_holds(when: str, traits: Collection[str]) -> bool:
+    """Return True if the cluster has each trait that a condition of the catalogue names, and none that it negates."""
+    for word in when.split():
+        is_wanted = not word.startswith("!")
+        if (word.lstrip("!") in traits) != is_wanted:
+            return False
+    return True
+
+
+def _distinct(flows: Iterable[Flow]) -> tuple[Flow, ...]:
+    """Drop the flows that lack an end, and the repeats. A needed flow replaces an optional one that is the same."""
+    by_traffic: dict[object, Flow] = {}
+    for flow in flows:
+        if not flow.sources or not flow.destinations:
+            continue
+        traffic = (flow.protocol, flow.ports, flow.sources, flow.destinations)
+        earlier = by_traffic.get(traffic)
+        if earlier is None or (earlier.is_optional and not flow.is_optional):
+            by_traffic[traffic] = flow
+    return tuple(by_traffic.values())
+
+
+def _from_catalog(cluster: Cluster, words: EndsByWord) -> Iterator[Flow]:
+    for table in TABLES:
+        if table.trait not in cluster.traits:
+            continue
+        for row in table.flows:
+            if condition_holds(row.when, cluster.traits) and cluster.may_run(None, row.until):
+                yield _resolve(row, cluster, words)
+
+
+def _resolve(row: CatalogFlow, cluster: Cluster, words: EndsByWord) -> Flow:
+    """Return a row of the catalogue with this cluster's ports, sources and destinations."""
+    protocol, ports = _protocol_and_ports(row, cluster)
+    senders, receivers = row.senders.split(), row.receivers.split()
+    sources, destinations = _ends(senders, words), _ends(receivers, words)
+    is_from_nodes = "nodes" in senders or "machines" in senders
+    is_to_nodes = set(destinations) <= set(cluster.roles)
+    is_to_load_balancer = receivers == ["load_balancer"]
+
+    # Without NAT, a pod may connect to whatever any node may. Ignition holds secrets, so it is the exception.
+    is_open_to_pods = is_from_nodes and (is_to_nodes or is_to_load_balancer) and ports and ports[0] != IGNITION_PORT
+    if is_open_to_pods and "routed" in cluster.traits:
+        sources += words["pods"]
+    # A load balancer knows nodes only by IP address, so a role does not cover those that are not listed.
+    if is_from_nodes and is_to_load_balancer:
+        sources += tuple(map(str, ranges_of_unlisted_nodes(cluster)))
+
+    in_use = tuple(_resolve(part, cluster, words) for part in row.in_use)
+    return Flow(protocol, ports, unique(sources), destinations, row.reason, row.is_optional, in_use)
+
+
+def _protocol_and_ports(row: CatalogFlow, cluster: Cluster) -> tuple[str, tuple[int, int] | None]:
+    """Parse a row's service, and move the tunnel's or the API's port to where the description has it."""
+    protocol, __, port_range = row.service.partition("/")
+    first, __, last = port_range.partition("-")
+    ports = (int(first), int(last or first)) if port_range else None
+    tunnel_port = cluster.cni_options.get("tunnel_port")
+    if tunnel_port and row.reason == OVERLAY and protocol == "udp":
+        ports = (tunnel_port, tunnel_port)
+    if ports == (cluster.facts.api_port, cluster.facts.api_port):
+        ports = (cluster.endpoints.api_port, cluster.endpoints.api_port)
+    return protocol, ports
+
+
+def _ends(names: Iterable[str], words: EndsByWord) -> tuple[str, ...]:
+    ends: list[str] = []
+    for name in names:
+        ends += words[name]
+    return unique(ends)
+
+
+def _dns_users(cluster: Cluster, words: EndsByWord) -> tuple[str, ...]:
     """Return the ranges that may use a DNS server that we run. Public ingress does not make it an open resolver."""
     machine = map(str, cluster.networks.machine_ranges)
     clients = (cidr for cidr in words["clients"] if not cidr.endswith("/0"))
     pods = words["pods"] if "routed" in cluster.traits else ()
-    return tuple(dict.fromkeys((*machine, *clients, *pods)))
+    return unique((*machine, *clients, *pods))
 
 
-def _to_our_dns_server(
-    cluster: Cluster, words: Mapping[str, tuple[str, ...]], extra: Collection[Flow]
-) -> Iterator[Flow]:
+def _to_our_dns_server(cluster: Cluster, words: EndsByWord, extra: Collection[Flow]) -> Iterator[Flow]:
     """Yield the flows to a DNS server that we run. It has one list of clients, so either protocol allows both."""
     section = cluster.sections["dns"]
-    if section.is_ours and "host" in section.descriptor.takes:
-        added = (*senders_to("dns_server", "udp", 53, extra), *senders_to("dns_server", "tcp", 53, extra))
-        users, reason = (
-            tuple(dict.fromkeys((*_dns_users(cluster, words), *added))),
-            "other users of the cluster's DNS server",
-        )
-        for protocol in ("udp", "tcp"):
-            yield Flow(protocol, (53, 53), users, ("dns_server",), reason, is_optional=True)
+    if not section.is_ours or "host" not in provider_spec(section).takes:
+        return
+    added = (*senders_to("dns_server", "udp", 53, extra), *senders_to("dns_server", "tcp", 53, extra))
+    users = unique((*_dns_users(cluster, words), *added))
+    reason = "other users of the cluster's DNS server"
+    for protocol in ("udp", "tcp"):
+        yield Flow(protocol, (53, 53), users, ("dns_server",), reason, is_optional=True)
 
 
 def _to_services_on_nodes(
-    cluster: Cluster, listeners: Iterable[Listener], flows: Collection[Flow], words: Mapping[str, tuple[str, ...]]
+    cluster: Cluster, listeners: Iterable[PlannedListener], flows: Collection[Flow], words: EndsByWord
 ) -> Iterator[Flow]:
-    """A node that is also a services host must not filter those services away."""
+    """Yield the flows to each service that runs on a node, so that the node's firewall does not block it.
 
-    def roles_hosting(name: str) -> tuple[str, ...]:
-        section = cluster.sections[name]
-        hosts = [
-            node for node in cluster.members if node.host in section.hosts or set(node.ips) & set(section.addresses)
-        ]
-        is_served = section.provider != "none" and "host" in section.descriptor.takes
-        return tuple(dict.fromkeys(node.role for node in hosts)) if is_served else ()
+    Firewalls store these reasons with their rules, so a change of wording would rewrite those rules.
+    """
+    dns_roles = _roles_hosting("dns", cluster)
+    for protocol in ("udp", "tcp"):
+        users = unique((*_dns_users(cluster, words), *senders_to("dns_server", protocol, 53, flows)))
+        yield Flow(protocol, (53, 53), users, dns_roles, "the name server on a node")
 
     machine = tuple(map(str, cluster.networks.machine_ranges))
-    for protocol in ("udp", "tcp"):
-        users = tuple(dict.fromkeys((*_dns_users(cluster, words), *senders_to("dns_server", protocol, 53, flows))))
-        yield Flow(protocol, (53, 53), users, roles_hosting("dns"), "the name server on a node")
     for family in cluster.families:
-        port, without_address = (67, "0.0.0.0/32") if family == 4 else (547, "fe80::/10")
+        port, without_address = DHCP_SERVICE[family]
         senders = (*of_family(machine, family), without_address)
-        yield Flow("udp", (port, port), senders, roles_hosting("dhcp"), "the DHCP server on a node")
-    balancers = roles_hosting("load_balancer")
+        yield Flow("udp", (port, port), senders, _roles_hosting("dhcp", cluster), "the DHCP server on a node")
+
+    load_balancer_roles = _roles_hosting("load_balancer", cluster)
     for listener in listeners:
-        ports = (listener.port, listener.port)
         senders = senders_to("load_balancer", "tcp", listener.port, flows)
-        yield Flow("tcp", ports, senders, balancers, "the load balancer on a node")
-    if len(cluster.sections["load_balancer"].hosts) > 1:
-        peers = ("load_balancer",) if cluster.has_balancer else ()
-        yield Flow("vrrp", None, peers, balancers, "the load balancers' election")
+        yield Flow("tcp", (listener.port, listener.port), senders, load_balancer_roles, "the load balancer on a node")
+    if len(cluster.sections["load_balancer"].hosts) > 1 and cluster.has_load_balancer:
+        yield Flow("vrrp", None, ("load_balancer",), load_balancer_roles, "the load balancers' election")
+
+
+def _roles_hosting(section_name: str, cluster: Cluster) -> tuple[str, ...]:
+    """Return the roles of the nodes that are also the hosts of a section's service."""
+    section = cluster.sections[section_name]
+    if section.provider == "none" or "host" not in provider_spec(section).takes:
+        return ()
+    addresses = set(section.addresses)
+    hosts = [node for node in cluster.members if node.host in section.hosts or addresses.intersection(node.ips)]
+    return unique(node.role for node in hosts)
 
 
 def _outbound(cluster: Cluster) -> Iterator[Flow]:
-    """Flows whose port comes from the input."""
-
-    def to(party: str, servers: Iterable[Server | None], reason: str, *senders: str) -> Iterator[Flow]:
-        return (Flow("tcp", (server.port, server.port), senders, (party,), reason) for server in servers if server)
-
-    platform = cluster.platform_facts
+    """Yield the flows to servers outside the cluster whose ports come from the description."""
     for source in boot_sources(cluster):
         party = "boot_server" if source.host else "dhcp_server"
         reason = "boot files" if source.protocol == "tcp" else "boot files by TFTP, which answers from other ports"
         yield Flow(source.protocol, (source.port, source.port), cluster.roles, (party,), reason)
-    yield from to("proxy", cluster.proxy.servers if cluster.proxy else (), "the cluster's proxy", *cluster.roles)
-    yield from to("mirror", cluster.mirrors, "image downloads", *cluster.roles)
-    yield from to("image_server", [cluster.installer.image_server], "the CoreOS image", "installer")
+    if cluster.proxy:
+        yield from _to_servers(cluster.roles, "proxy", cluster.proxy.servers, "the cluster's proxy")
+    yield from _to_servers(cluster.roles, "mirror", cluster.mirrors, "image downloads")
+    if cluster.installer.image_server:
+        yield from _to_servers(("installer",), "image_server", [cluster.installer.image_server], "the CoreOS image")
+
+    platform = platform_spec(cluster)
     if platform.api_port:
-        integrated = cluster.roles if platform.nodes_call_api and cluster.installer.platform != "none" else ()
-        yield from to("platform_api", cluster.platform_apis, "the platform's API", "installer", *integrated)
+        is_integrated = platform.nodes_call_api and cluster.installer.platform != "none"
+        senders = ("installer", *cluster.roles) if is_integrated else ("installer",)
+        yield from _to_servers(senders, "platform_api", cluster.platform_apis, "the platform's API")
     elif platform.nodes_call_api:
         reason = "the cloud's APIs, on the ports in its catalogue"
         yield Flow("tcp", None, ("installer", *cluster.roles), ("platform_api",), reason)
 
 
-def _extra(entry: ExtraFlow, words: Mapping[str, tuple[str, ...]], findings: list[Finding]) -> list[Flow]:
-    def ends(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(end for name in names for end in _end(name, entry.place, words)))
-
-    protocol, ports = entry.protocol, entry.ports
-    try:
-        if bool(ports) != (protocol in ("tcp", "udp", "sctp")):
-            raise values.Invalid("tcp, udp and sctp need `ports`, and other protocols have none", "correct `ports`")
-        sources, destinations = ends(entry.sources), ends(entry.destinations)
-        return [Flow(protocol, span, sources, destinations, entry.reason) for span in ports or [None]]
-    except values.Invalid as error:
-        findings.append(fault(error.check, entry.place, error.message, error.fix))
-        return []
-
-
-def _end(name: str, place: Place, words: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
-    word = {**ROLE_ALIASES, "all_nodes": "machines", "all": "machines"}.get(name.lower(), name.lower())
-    if word in words:
-        return words[word]
-    if "." in word or ":" in word:
-        return (str(values.source_range(text(word, place))),)
-    close = values.suggestion(word, words)
-    fix = f"did you mean `{close}`?" if close else "use a role, `nodes`, `admin`, `clients`, `load_balancer` or a range"
-    raise values.Invalid("a source or destination is not a role, a range or a named party", fix)
+def _to_servers(senders: tuple[str, ...], party: str, servers: Iterable[Server], reason: str) -> list[Flow]:
+    return [Flow("tcp", (server.port, server.port), senders, (party,), reason) for server in servers]

@@ -1,124 +1,169 @@
-"""The DNS records that this cluster needs."""
+"""Plans the DNS records that a cluster needs, and those of `extra_records`."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ...module_utils._core.findings import Finding, fault
+from ...module_utils._core.checks import extras
+from ...module_utils._core.findings import Finding, FindingError
 from .._description import values
-from .._description.model import Cluster, ExtraRecord
 from .._description.tree import text
-from .._description.values import Address
-from .model import Record
+from .._model.addresses import Address
+from .._model.cluster import Cluster
+from .._model.extras import ExtraRecord
+from .._model.plan import PlannedRecord
+from .._provider_specs.registry import platform_spec
 
 ADDRESS_TYPE = {4: "A", 6: "AAAA"}
 ETCD_RECORDS_UNTIL = (4, 3)
+LONGEST_NAME = 253
+TXT_VALUE = re.compile(r"[ !#-\[\]-~]{1,255}")  # printable ASCII, without the quote and the backslash
+SRV_VALUE = re.compile(r"(\d{1,5}) +(\d{1,5}) +(\d{1,5}) +(\S+)", re.ASCII)
 
 
-def plan_records(cluster: Cluster, findings: list[Finding]) -> tuple[Record, ...]:
-    records = [*_endpoints(cluster), *_nodes(cluster), *_pointers(cluster), *_etcd(cluster)]
-    by_name: dict[str, list[Record]] = defaultdict(list)
+def plan_records(cluster: Cluster, findings: list[Finding]) -> tuple[PlannedRecord, ...]:
+    """Return every record of the cluster. Add an error to `findings` for each extra record that cannot be used."""
+    records = [*_endpoint_records(cluster), *_node_records(cluster), *_ptr_records(cluster), *_etcd_records(cluster)]
+    needed = set(records)
+    by_name: dict[str, list[PlannedRecord]] = defaultdict(list)
     for record in records:
         by_name[record.name].append(record)
-    own = set(records)
-    for entry in cluster.extra_records:
+    for extra in cluster.extra_records:
         try:
-            record = _extra(entry, cluster)
-            _check_beside(record, [other for other in by_name[record.name] if other != record], own)
-        except values.Invalid as error:
-            findings.append(fault(error.check, entry.place, error.message, error.fix))
+            record = _extra_record(extra, cluster)
+        except FindingError as error:
+            findings.append(error.finding)
+            continue
+        conflict = _conflicting_record(record, by_name[record.name], needed)
+        if conflict:
+            findings.append(extras.RECORD_ALREADY_PLANNED.about(extra.place, name=record.name, type=conflict.type))
         else:
             records.append(record)
             by_name[record.name].append(record)
     return tuple(dict.fromkeys(records))
 
 
-def _address(name: str, address: Address, view: str | None = None) -> Record:
-    return Record(name, ADDRESS_TYPE[address.version], str(address), view)
+def _address_record(name: str, address: Address, view: str | None = None) -> PlannedRecord:
+    return PlannedRecord(name, ADDRESS_TYPE[address.version], str(address), view)
 
 
-def _endpoints(cluster: Cluster) -> Iterator[Record]:
-    ends = cluster.endpoints
-    api_int = ends.api_int if cluster.distribution.startswith("openshift") or ends.api_int != ends.api else None
-    ingress = ends.ingress if "ingress" in cluster.traits else None
-    for label, inside, outside in (
-        ("api", ends.api, ends.api_public),
-        ("api-int", api_int, None),
-        ("*.apps", ingress, ends.ingress_public),
-    ):
-        name = f"{label}.{cluster.domain}"
-        if inside is None:
-            continue
-        holder = ends.ingress_managed_by if label == "*.apps" else ends.managed_by
-        if not inside and holder == "node" and cluster.members:
-            yield from _unassigned(name, cluster)
-        # A public address stands in for its own family only.
-        family = 4 if isinstance(outside, str) else outside and outside.version
-        yield from (_address(name, ip, "internal" if ip.version == family else None) for ip in inside)
-        if outside:
-            yield (
-                Record(name, "A", None, "external") if isinstance(outside, str) else _address(name, outside, "external")
-            )
+def _endpoint_records(cluster: Cluster) -> Iterator[PlannedRecord]:
+    endpoints = cluster.endpoints
+    yield from _records_of_endpoint(cluster, "api", endpoints.api, endpoints.api_public, endpoints.managed_by)
+    if cluster.distribution.startswith("openshift") or endpoints.api_int != endpoints.api:
+        yield from _records_of_endpoint(cluster, "api-int", endpoints.api_int, None, endpoints.managed_by)
+    if cluster.has_ingress:
+        holder = endpoints.ingress_managed_by
+        yield from _records_of_endpoint(cluster, "*.apps", endpoints.ingress, endpoints.ingress_public, holder)
 
 
-def _unassigned(name: str, cluster: Cluster) -> Iterator[Record]:
-    if cluster.platform_facts.assigns_addresses:
-        yield from (Record(name, ADDRESS_TYPE[family], None) for family in cluster.families)
+def _records_of_endpoint(
+    cluster: Cluster, label: str, addresses: tuple[Address, ...], public: Address | str | None, holder: str
+) -> Iterator[PlannedRecord]:
+    """Yield one name's records. A public IP address replaces those of its own family, in the external view."""
+    name = f"{label}.{cluster.domain}"
+    if not addresses and holder == "node" and cluster.members:
+        yield from _unassigned_records(name, cluster)
+
+    external = None
+    if isinstance(public, str):  # `auto`: the platform will allocate an IPv4 address
+        external = PlannedRecord(name, "A", None, "external")
+    elif public:
+        external = _address_record(name, public, "external")
+    for address in addresses:
+        is_replaced = external and external.type == ADDRESS_TYPE[address.version]
+        yield _address_record(name, address, "internal" if is_replaced else None)
+    if external:
+        yield external
 
 
-def _nodes(cluster: Cluster) -> Iterator[Record]:
+def _unassigned_records(name: str, cluster: Cluster) -> Iterator[PlannedRecord]:
+    """Yield records without a value, for a name whose IP addresses the platform will assign."""
+    if platform_spec(cluster).assigns_addresses:
+        for family in cluster.families:
+            yield PlannedRecord(name, ADDRESS_TYPE[family], None)
+
+
+def _node_records(cluster: Cluster) -> Iterator[PlannedRecord]:
     for node in cluster.nodes:
-        yield from (_address(node.fqdn, address) for address in node.ips)
+        for address in node.ips:
+            yield _address_record(node.fqdn, address)
         if not node.ips:
-            yield from _unassigned(node.fqdn, cluster)
+            yield from _unassigned_records(node.fqdn, cluster)
 
 
-def _pointers(cluster: Cluster) -> Iterator[Record]:
-    """One per address. A node's own name comes first, since the node takes its host name from it."""
-    ends = cluster.endpoints
-    claims = [(ip, node.fqdn, node.role == "other") for node in cluster.nodes for ip in node.ips]
-    claims += [(ip, f"api.{cluster.domain}", True) for ip in ends.api]
-    claims += [(ip, f"api-int.{cluster.domain}", True) for ip in ends.api_int]
-    first = {ip: (name, optional) for ip, name, optional in reversed(claims)}
-    for address in dict.fromkeys(ip for ip, *__ in claims):
-        yield Record(address.reverse_pointer, "PTR", first[address][0], optional=first[address][1])
+def _ptr_records(cluster: Cluster) -> Iterable[PlannedRecord]:
+    """Return one PTR for each IP address. A node's own name comes first, since the node takes its host name from it."""
+    by_address: dict[Address, PlannedRecord] = {}
+
+    def add(addresses: Iterable[Address], name: str, *, optional: bool) -> None:
+        for address in addresses:
+            by_address.setdefault(address, PlannedRecord(address.reverse_pointer, "PTR", name, optional=optional))
+
+    for node in cluster.nodes:
+        add(node.ips, node.fqdn, optional=node.role == "other")
+    add(cluster.endpoints.api, f"api.{cluster.domain}", optional=True)
+    add(cluster.endpoints.api_int, f"api-int.{cluster.domain}", optional=True)
+    return by_address.values()
 
 
-def _etcd(cluster: Cluster) -> Iterator[Record]:
-    if cluster.release and cluster.release <= ETCD_RECORDS_UNTIL:
-        for index, node in enumerate(node for node in cluster.nodes if node.role == "control_plane" and node.ips):
-            name = f"etcd-{index}.{cluster.domain}"
-            yield from (_address(name, address) for address in node.ips)
-            yield Record(f"_etcd-server-ssl._tcp.{cluster.domain}", "SRV", f"0 10 2380 {name}")
+def _etcd_records(cluster: Cluster) -> Iterator[PlannedRecord]:
+    """Yield the records by which the etcd members of early OpenShift 4 releases find each other."""
+    if not cluster.release or cluster.release > ETCD_RECORDS_UNTIL:
+        return
+    masters = [node for node in cluster.nodes if node.role == "control_plane" and node.ips]
+    for index, node in enumerate(masters):
+        name = f"etcd-{index}.{cluster.domain}"
+        for address in node.ips:
+            yield _address_record(name, address)
+        yield PlannedRecord(f"_etcd-server-ssl._tcp.{cluster.domain}", "SRV", f"0 10 2380 {name}")
 
 
-def _extra(entry: ExtraRecord, cluster: Cluster) -> Record:
-    name = entry.name if "." in entry.name else f"{entry.name}.{cluster.domain}"
-    kind, value = entry.type, text(entry.value, entry.place)
-    if len(name) > 253:
-        raise values.Invalid("the full name has over 253 characters", "shorten it")
-    if kind in ("A", "AAAA"):
-        record = _address(name, values.address(value))
-        if record.type != kind:
-            raise values.Invalid(f"{record.value} does not fit an {kind} record", f"use type {record.type}")
+def _extra_record(extra: ExtraRecord, cluster: Cluster) -> PlannedRecord:
+    """Return the record that the user has described, or raise `FindingError` if its value does not fit its type."""
+    name = extra.name if "." in extra.name else f"{extra.name}.{cluster.domain}"
+    value = text(extra.value, extra.place)
+    if len(name) > LONGEST_NAME:
+        raise FindingError(extras.RECORD_NAME_TOO_LONG.about(extra.place))
+    if extra.type in ("A", "AAAA"):
+        record = _address_record(name, values.address(value))
+        if record.type != extra.type:
+            raise FindingError(
+                extras.RECORD_OF_OTHER_FAMILY.about(
+                    extra.place, address=record.value, type=extra.type, right_type=record.type
+                )
+            )
         return record
-    if kind == "TXT":
-        return Record(
-            name, kind, values.matching(r"[ !#-\[\]-~]{1,255}", 'up to 255 ASCII characters without " or \\')(value)
-        )
-    if kind == "SRV":
-        match = re.fullmatch(r"(\d{1,5}) +(\d{1,5}) +(\d{1,5}) +(\S+)", value, re.ASCII)
-        if not match or max(map(int, match.groups()[:3])) > 65535:
-            raise values.Invalid("this is not an SRV value", "write priority, weight, port and target")
-        numbers = " ".join(str(int(number)) for number in match.groups()[:3])
-        return Record(name, kind, f"{numbers} {values.domain(text(match[4], entry.place))}")
-    return Record(name, kind, values.record_name(value))
+    if extra.type == "TXT":
+        if not TXT_VALUE.fullmatch(value):
+            raise FindingError(extras.RECORD_TXT_INVALID.about(extra.place))
+        return PlannedRecord(name, "TXT", str(value))
+    if extra.type == "SRV":
+        return PlannedRecord(name, "SRV", _srv_value(extra))
+    return PlannedRecord(name, extra.type, values.record_name(value))
 
 
-def _check_beside(record: Record, others: list[Record], own: set[Record]) -> None:
-    for other in others:
-        exclusive = "CNAME" in (record.type, other.type) or record.type == other.type == "PTR"
-        if exclusive or (other.type == record.type and other in own):
-            raise values.Invalid(f"{record.name} already has a {other.type} record in the plan", "remove this one")
+def _srv_value(extra: ExtraRecord) -> str:
+    """Return an SRV value with single spaces, and without leading zeros."""
+    match = SRV_VALUE.fullmatch(text(extra.value, extra.place))
+    if not match:
+        raise FindingError(extras.RECORD_SRV_INVALID.about(extra.place))
+    priority, weight, port = map(int, match.groups()[:3])
+    if max(priority, weight, port) > 65535:
+        raise FindingError(extras.RECORD_SRV_INVALID.about(extra.place))
+    return f"{priority} {weight} {port} {values.domain(text(match[4], extra.place))}"
+
+
+def _conflicting_record(
+    extra: PlannedRecord, same_name: Iterable[PlannedRecord], needed: set[PlannedRecord]
+) -> PlannedRecord | None:
+    """Return a record beside which the extra one cannot exist, or one of the cluster's own that it would add to."""
+    for other in same_name:
+        if other == extra:
+            continue
+        is_exclusive = "CNAME" in (extra.type, other.type) or extra.type == other.type == "PTR"
+        if is_exclusive or (other.type == extra.type and other in needed):
+            return other
+    return None

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network, summarize_address_range
 
-from .._description.model import Cluster
-from .._description.values import Network
-from .model import Flow
+from .._model.addresses import Network
+from .._model.cluster import Cluster
+from .._model.plan import Flow
+from .._provider_specs.registry import platform_spec
 
 
 def ranges_of_unlisted_nodes(cluster: Cluster) -> list[Network]:
     """Return the ranges in which nodes can appear that the description does not list."""
-    has_machine_api = bool(cluster.infra_id or cluster.awaits_infra_id) and cluster.platform_facts.nodes_call_api
+    has_machine_api = bool(cluster.infra_id or cluster.awaits_infra_id) and platform_spec(cluster).nodes_call_api
     if cluster.install_method == "ipi" or has_machine_api:
         return list(cluster.networks.machine_ranges)
     pool = cluster.sections["dhcp"].options.get("pool")

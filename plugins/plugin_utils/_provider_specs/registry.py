@@ -1,21 +1,19 @@
-"""Finds every descriptor. A file in builtin/ declares any of PROVIDERS, PLATFORM and OTHER_MODULES."""
+"""Finds every spec. A file in builtin/ declares any of PROVIDERS, PLATFORM and OTHER_MODULES."""
 
 from __future__ import annotations
 
 import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .._model.capabilities import UNMANAGED_PROVIDERS
-from .spec import Module, Platform, ProviderSpec
-
-if TYPE_CHECKING:
-    from .._description.model import Cluster, Section
+from .._model.cluster import Cluster
+from .._model.sections import Section
+from .spec import ModuleSpec, PlatformSpec, ProviderSpec
 
 SECTIONS = ("security_groups", "dhcp", "dns", "load_balancer", "sysctls")  # in the order of applying
 HANDS_OFF = UNMANAGED_PROVIDERS  # TEMPORARY
-# What the plan, the requests and verification use, whoever does the work.
-_USED_WITHOUT_A_PROVIDER = {
+# The keys that the plan, the requests and verification use, even if no provider of ours does the work.
+_KEYS_USED_WITHOUT_A_PROVIDER = {
     ("dhcp", "external"): ("pool", "next_server", "boot_file"),
     ("dns", "external"): ("forwarders", "ttl"),
     ("load_balancer", "external"): ("host", "sources"),
@@ -23,36 +21,43 @@ _USED_WITHOUT_A_PROVIDER = {
     ("sysctls", "external"): ("extra",),
 }
 
-_FILES = [
-    importlib.import_module(f".builtin.{path.stem}", __package__)
-    for path in sorted(Path(__file__).with_name("builtin").glob("*.py"))
-]
-PROVIDERS: list[ProviderSpec] = [descriptor for file in _FILES for descriptor in getattr(file, "PROVIDERS", ())]
-PLATFORMS: dict[str, Platform] = {
-    "none": Platform("none", network_takes=()),
-    **{file.PLATFORM.name: file.PLATFORM for file in _FILES if hasattr(file, "PLATFORM")},
-}
-MODULES: dict[str, Module] = {
-    module.name: module
-    for module in (
-        *(module for descriptor in PROVIDERS for module in (descriptor.module, descriptor.rules_reader)),
-        *(module for platform in PLATFORMS.values() for module in (platform.nics, platform.rules_reader)),
-        *(module for file in _FILES for module in getattr(file, "OTHER_MODULES", ())),
-    )
-    if module
-}
-_BY_NAME = {(descriptor.section, descriptor.name): descriptor for descriptor in PROVIDERS}
+
+def _load_specs() -> tuple[list[ProviderSpec], dict[str, PlatformSpec], dict[str, ModuleSpec]]:
+    """Import each file in builtin/, and return the providers, the platforms and all the modules that they name."""
+    providers: list[ProviderSpec] = []
+    platforms = {"none": PlatformSpec("none", network_takes=())}
+    other_modules: list[ModuleSpec] = []
+    for path in sorted(Path(__file__).with_name("builtin").glob("*.py")):
+        file = importlib.import_module(f".builtin.{path.stem}", __package__)
+        providers += getattr(file, "PROVIDERS", ())
+        other_modules += getattr(file, "OTHER_MODULES", ())
+        if hasattr(file, "PLATFORM"):
+            platforms[file.PLATFORM.name] = file.PLATFORM
+
+    modules: list[ModuleSpec | None] = []
+    for provider in providers:
+        modules += [provider.module, provider.rules_reader]
+    for platform in platforms.values():
+        modules += [platform.nics, platform.rules_reader]
+    modules += other_modules
+    return providers, platforms, {module.name: module for module in modules if module}
+
+
+PROVIDERS, PLATFORMS, MODULES = _load_specs()
+_PROVIDERS_BY_NAME = {(provider.section, provider.name): provider for provider in PROVIDERS}
 
 
 def providers_of(section: str) -> list[ProviderSpec]:
-    return [descriptor for descriptor in PROVIDERS if descriptor.section == section]
+    """Return the providers that can do a section's work, without `external` and `none`."""
+    return [provider for provider in PROVIDERS if provider.section == section]
 
 
 def spec_of(section: str, name: str) -> ProviderSpec:
-    if name in HANDS_OFF:
-        takes = _USED_WITHOUT_A_PROVIDER.get((section, name), ())
+    """Return the spec of a section's provider by its name, which may also be `external` or `none`."""
+    if name in UNMANAGED_PROVIDERS:
+        takes = _KEYS_USED_WITHOUT_A_PROVIDER.get((section, name), ())
         return ProviderSpec(section, name, takes=takes, gives_leases=name != "none")
-    return _BY_NAME[section, name]
+    return _PROVIDERS_BY_NAME[section, name]
 
 
 def provider_spec(section: Section) -> ProviderSpec:
@@ -60,6 +65,6 @@ def provider_spec(section: Section) -> ProviderSpec:
     return spec_of(section.name, section.provider)
 
 
-def platform_spec(cluster: Cluster) -> Platform:
+def platform_spec(cluster: Cluster) -> PlatformSpec:
     """Return the spec of the platform that the cluster's machines run on."""
     return PLATFORMS[cluster.platform.provider]

@@ -1,24 +1,26 @@
-"""dnsmasq on a services host, for DHCP and for DNS."""
+"""Describes dnsmasq on a services host, for DHCP and for DNS."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ....module_utils._core.arguments import ResolverArguments
+from ....module_utils._dns.options import ResolverArguments
 from ..._jobs.job import Job
+from ..._model.plan import Plan
 from .. import arguments
 from ..arguments import DHCP_SERVER_KEYS, RESOLVER_KEYS
-from ..spec import Module, ProviderSpec
-
-if TYPE_CHECKING:
-    from ..._plan.model import Plan
+from ..spec import ModuleSpec, ProviderSpec
 
 
 def records(plan: Plan, job: Job) -> ResolverArguments:
-    """It cannot leave a PTR out. Where they are someone else's, ours are at least right, and give way."""
+    """Return the arguments of `dnsmasq_records`, which always include the PTRs.
+
+    dnsmasq serves a PTR for every name that it has, unless it already has another one. So where the PTRs are requested
+    from another team, ours are written too: they are at least right, and they give way to an existing record.
+    """
     wanted = arguments.all_records(plan)
-    for record in wanted:
-        record["optional"] |= record["type"] == "PTR" and plan.cluster.requests_pointers
+    if plan.cluster.requests_ptr_records:
+        for record in wanted:
+            if record["type"] == "PTR":
+                record["optional"] = True
     return {**arguments.resolver(plan, job), "records": wanted}
 
 
@@ -26,7 +28,7 @@ PROVIDERS = (
     ProviderSpec(
         "dhcp",
         "dnsmasq",
-        Module("dnsmasq_reservations", arguments.dhcp_server, runs_on="service hosts"),
+        ModuleSpec("dnsmasq_reservations", arguments.dhcp_server, runs_on="service hosts"),
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,
@@ -34,9 +36,9 @@ PROVIDERS = (
     ProviderSpec(
         "dns",
         "dnsmasq",
-        Module("dnsmasq_records", records, runs_on="service hosts"),
+        ModuleSpec("dnsmasq_records", records, runs_on="service hosts"),
         takes=RESOLVER_KEYS,
-        adds_pointers="dnsmasq answers in reverse for every name that it has, unless it already gives another PTR",
+        adds_pointers=True,
         needs=("host",),
     ),
 )

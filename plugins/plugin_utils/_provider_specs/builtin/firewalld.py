@@ -1,15 +1,15 @@
-"""firewalld on each node."""
+"""Describes firewalld on each node."""
 
 from __future__ import annotations
 
-from ..spec import Module, ProviderSpec
+from ..spec import ModuleSpec, ProviderSpec
 from . import nftables
 
 PROVIDERS = (
     ProviderSpec(
         "security_groups",
         "firewalld",
-        Module("firewalld_rules", nftables.node_firewall, runs_on="nodes"),
+        ModuleSpec("firewalld_rules", nftables.node_firewall, runs_on="nodes"),
         takes=nftables.KEYS,
         filters_by_address=True,
     ),

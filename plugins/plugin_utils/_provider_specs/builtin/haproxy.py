@@ -1,4 +1,4 @@
-"""HAProxy on one services host, or on several with keepalived."""
+"""Describes HAProxy on one services host, or on several with keepalived."""
 
 from __future__ import annotations
 
@@ -6,46 +6,54 @@ from typing import TYPE_CHECKING
 
 from ....module_utils._providers.haproxy.config import configuration
 from ..._jobs.job import Job
+from ..._model.cluster import Cluster
+from ..._model.node import Node
+from ..._model.plan import Plan, PlannedListener
 from .. import arguments
 from ..arguments import texts
-from ..spec import Module, ProviderSpec
+from ..spec import ModuleSpec, ProviderSpec
 
-if TYPE_CHECKING:
-    from ....module_utils._providers.haproxy.provider import HaproxyArguments
-    from ..._description.model import Node
-    from ..._plan.model import Plan
+if TYPE_CHECKING:  # a run that does not use this provider need not load its options
+    from ....module_utils._providers.haproxy.options import HaproxyArguments, HaproxyListenerArgument
 
 
 def listeners(plan: Plan, job: Job) -> HaproxyArguments:
+    """Return the arguments of `haproxy_listeners`."""
     cluster = plan.cluster
-
-    def reached_at(node: Node) -> str:
-        """Its address of the cluster's first family, if it has one."""
-        return str(next((ip for ip in node.ips if ip.version == cluster.families[0]), node.ips[0]))
-
-    is_a_pair = len(cluster.sections["load_balancer"].hosts) > 1
+    has_several_hosts = len(cluster.sections["load_balancer"].hosts) > 1
     return {
-        "listeners": [
-            {
-                "name": listener.name,
-                "port": listener.port,
-                "addresses": texts(listener.addresses),
-                "members": [{"name": node.name, "address": reached_at(node)} for node in listener.members if node.ips],
-                "health_path": listener.health_path,
-                "sticky": listener.sticky,
-                "inside_only": listener.inside_only,
-                "sources": texts(listener.sources),
-            }
-            for listener in plan.listeners
-        ],
+        "listeners": [_listener(listener, cluster) for listener in plan.listeners],
         "networks": arguments.machine_ranges(cluster),
-        "peers": texts(cluster.balancer_addresses) if is_a_pair else [],
+        "peers": texts(cluster.load_balancer_addresses) if has_several_hosts else [],
     }
 
 
+def _listener(listener: PlannedListener, cluster: Cluster) -> HaproxyListenerArgument:
+    members = [node for node in listener.members if node.ips]
+    return {
+        "name": listener.name,
+        "port": listener.port,
+        "addresses": texts(listener.addresses),
+        "members": [{"name": node.name, "address": _member_address(node, cluster)} for node in members],
+        "health_path": listener.health_path,
+        "sticky": listener.sticky,
+        "inside_only": listener.inside_only,
+        "sources": texts(listener.sources),
+    }
+
+
+def _member_address(node: Node, cluster: Cluster) -> str:
+    """Return the node's IP address of the cluster's first family, or else its first one."""
+    return str(next((ip for ip in node.ips if ip.version == cluster.families[0]), node.ips[0]))
+
+
 def snippet(plan: Plan) -> list[str]:
+    """Return the lines of a configuration for a team that runs its own HAProxy."""
     wanted = listeners(plan, Job("compare", "load_balancer", ""))
-    own_addresses = [*texts(plan.cluster.balancer_addresses), *texts(plan.cluster.endpoints.held_by("load_balancer"))]
+    own_addresses = [
+        *texts(plan.cluster.load_balancer_addresses),
+        *texts(plan.cluster.endpoints.held_by("load_balancer")),
+    ]
     return [
         f"# The load balancer of {plan.cluster.domain}. This is a whole configuration: for an HAProxy that is in use,",
         "# copy `defaults` and the `listen` sections to the end of its own.",
@@ -54,7 +62,7 @@ def snippet(plan: Plan) -> list[str]:
     ]
 
 
-LISTENERS = Module("haproxy_listeners", listeners, runs_on="service hosts")
+LISTENERS = ModuleSpec("haproxy_listeners", listeners, runs_on="service hosts")
 PROVIDERS = (
     ProviderSpec(
         "load_balancer",

@@ -1,20 +1,21 @@
-"""Kernel settings, made on each running node."""
+"""Describes the provider that sets the sysctls on each running node."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from ..._jobs.job import Job
+from ..._model.plan import Plan
 from .. import arguments
-from ..spec import Module, ProviderSpec
+from ..spec import ModuleSpec, ProviderSpec
 
-if TYPE_CHECKING:
-    from ....module_utils._providers.sysctls.offload import KernelArguments
-    from ..._plan.model import Plan
+if TYPE_CHECKING:  # a run that does not use this provider need not load its options
+    from ....module_utils._providers.sysctls.options import SysctlsArguments
 
 
-def sysctls(plan: Plan, job: Job) -> KernelArguments:
-    cluster, node = plan.cluster, arguments.visited_node(plan, job)
+def sysctls(plan: Plan, job: Job) -> SysctlsArguments:
+    """Return the arguments of `host_sysctls` for one node."""
+    cluster, node = plan.cluster, arguments.node_of(plan, job)
     settings = plan.sysctls_of(node)
     return {
         "sysctls": dict(settings),
@@ -24,5 +25,5 @@ def sysctls(plan: Plan, job: Job) -> KernelArguments:
     }
 
 
-MODULE = Module("host_sysctls", sysctls, runs_on="nodes")
+MODULE = ModuleSpec("host_sysctls", sysctls, runs_on="nodes")
 PROVIDERS = (ProviderSpec("sysctls", "host", MODULE, takes=("extra",), platform_takes=("offload_workaround",)),)

@@ -1,19 +1,17 @@
-"""Kernel settings for CoreOS nodes, as MachineConfigs."""
+"""Describes the provider that writes kernel settings for CoreOS nodes as MachineConfigs."""
 
 from __future__ import annotations
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from ....module_utils._core.findings import Finding, fault, warning
+from ....module_utils._core.checks import provider_settings
+from ....module_utils._core.findings import Finding
 from ..._catalog.distributions import ignition_version
-from ..spec import Files, ProviderSpec
+from ..._model.cluster import Cluster
+from ..._model.plan import Plan
+from ..spec import FilesSpec, ProviderSpec
 from . import installer
-
-if TYPE_CHECKING:
-    from ..._description.model import Cluster
-    from ..._plan.model import Plan
 
 # The last file wins, and the Machine Config Operator's own, such as inotify.conf, sort after any number.
 SYSCTL_FILE = "/etc/sysctl.d/zz-day0.conf"
@@ -26,7 +24,9 @@ OFFLOAD_SCRIPT = (
 
 
 def node_settings(plan: Plan) -> dict[str, str]:
-    cluster, manifests = plan.cluster, dict[str, str]()
+    """Return the manifests for the sysctls, the time servers, the offload and OVN's forwarding, by file name."""
+    cluster = plan.cluster
+    manifests: dict[str, str] = {}
     kernel = {SYSCTL_FILE: [f"{name} = {value}" for name, value in plan.sysctls.items()]}
     if plan.kernel_modules:
         kernel["/etc/modules-load.d/day0.conf"] = list(plan.kernel_modules)
@@ -47,25 +47,26 @@ def node_settings(plan: Plan) -> dict[str, str]:
 
 
 def pools(cluster: Cluster) -> list[str]:
+    """Return the names of the cluster's MachineConfigPools."""
     return ["master", "worker", "arbiter"] if "arbiter" in cluster.roles else ["master", "worker"]
 
 
 def machine_config(
     cluster: Cluster, pool: str, topic: str, files: Mapping[str, Sequence[str]], unit: Sequence[str] = ()
 ) -> dict[str, str]:
-    """One manifest, by its file's name."""
+    """Return one MachineConfig by its file name. It writes these files, and enables the unit if one is given."""
     version, name = ignition_version(cluster.release), f"99-day0-{pool}-{topic}"
-    by_spec = {"filesystem": "root"} if version.startswith("2.") else {"overwrite": True}
-    entries = [
+    spec_fields = {"filesystem": "root"} if version.startswith("2.") else {"overwrite": True}
+    storage = [
         {
             "path": path,
             "mode": 0o755 if lines[0].startswith("#!") else 0o644,
-            **by_spec,
+            **spec_fields,
             "contents": {"source": _data_url(lines)},
         }
         for path, lines in files.items()
     ]
-    config: dict[str, object] = {"ignition": {"version": version}, "storage": {"files": entries}}
+    config: dict[str, object] = {"ignition": {"version": version}, "storage": {"files": storage}}
     if unit:
         service = {"name": f"day0-{topic}.service", "enabled": True, "contents": "\n".join([*unit, ""])}
         config["systemd"] = {"units": [service]}
@@ -83,23 +84,22 @@ def _data_url(lines: Sequence[str]) -> str:
 
 
 def require_openshift(cluster: Cluster, section: str) -> Iterator[Finding]:
+    """Report an error if a section is delivered as a MachineConfig to a cluster that cannot take one."""
     if cluster.sections[section].as_files and not cluster.is_openshift:
-        yield fault(f"{section}.provider", section, "a MachineConfig is for OpenShift 4 only", "use `host`")
+        yield provider_settings.MACHINE_CONFIG_NEEDS_OPENSHIFT.about(section, section=section)
 
 
 def _checks(cluster: Cluster) -> Iterator[Finding]:
     yield from require_openshift(cluster, "sysctls")
     if cluster.platform.options.get("offload_workaround") and cluster.may_run((4, 10), None):
-        message = "CoreOS turns that offload off by itself, so the manifest adds nothing"
-        fix = "remove it before the install; on a running cluster, removing the manifest reboots the nodes"
-        yield warning("platform.offload", "platform.offload_workaround", message, fix)
+        yield provider_settings.OFFLOAD_MANIFEST_NOT_NEEDED.about("platform.offload_workaround")
 
 
 PROVIDERS = (
     ProviderSpec(
         "sysctls",
         "machine_config",
-        files=Files(node_settings, installer.undelivered, installer.carrier),
+        files=FilesSpec(node_settings, installer.undelivered, installer.carrier),
         takes=("extra",),
         platform_takes=("offload_workaround",),
         checks=_checks,

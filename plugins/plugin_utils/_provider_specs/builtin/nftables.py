@@ -1,32 +1,32 @@
-"""An nftables table on each node: loaded over SSH, or delivered as a MachineConfig."""
+"""Describes an nftables table on each node, which is loaded over SSH or delivered as a MachineConfig."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from ....module_utils._core.addresses import of_family
-from ....module_utils._core.arguments import NodeFirewallArguments, RuleArgument
+from ....module_utils._core.options import RuleArgument
 from ....module_utils._host.firewall import chains, table
+from ....module_utils._host.options import NodeFirewallArguments
 from ..._catalog.sysctls import FORWARDING
 from ..._jobs.job import Job
+from ..._model.plan import Flow, Plan
 from .. import arguments
 from ..arguments import texts
-from ..spec import Files, Module, ProviderSpec
+from ..spec import FilesSpec, ModuleSpec, ProviderSpec
 from . import installer
 from .machine_config import machine_config, pools, require_openshift
 
-if TYPE_CHECKING:
-    from ..._plan.model import Flow, Plan
-
 KEYS = ("delivery", "filter_forwarded", "filter_routed")
-GUARD_FILE = "/etc/nftables/day0.nft"
-KUBELET = (10250, 10250)
+RULES_FILE = "/etc/nftables/day0.nft"
+ETCD_PORTS = (2379, 2380)
+IGNITION_PORTS = (22623, 22624)
+KUBELET_PORTS = (10250, 10250)
 
 
 def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
     """Return the arguments of `nftables_rules` and `firewalld_rules` for one node."""
-    cluster, node = plan.cluster, arguments.visited_node(plan, job)
+    cluster, node = plan.cluster, arguments.node_of(plan, job)
     return NodeFirewallArguments(
         role=node.role,
         etcd="etcd" in node.roles,
@@ -41,47 +41,48 @@ def node_firewall(plan: Plan, job: Job) -> NodeFirewallArguments:
 
 
 def _is_on(plan: Plan, key: str) -> bool:
+    """Return True unless the description turns this kind of filtering off."""
     return bool(plan.cluster.sections["security_groups"].options.get(key, True))
 
 
 def _source_ranges(plan: Plan, flow: Flow) -> list[str]:
     """Return the flow's sources that are ranges, those of named parties included."""
-    ends = [end for source in flow.sources for end in plan.parties.get(source, (source,))]
-    return [end for end in ends if "/" in end]
+    return [end for end in plan.expand_parties(flow.sources) if "/" in end]
 
 
 def _routing_rules(plan: Plan) -> Iterator[RuleArgument]:
     """Yield the flows from a range to a range, which a node may have to route. It always routes for the nodes."""
     for flow in plan.flows:
-        sources, destinations = _source_ranges(plan, flow), [end for end in flow.destinations if "/" in end]
+        sources = _source_ranges(plan, flow)
+        destinations = [end for end in flow.destinations if "/" in end]
         if sources and destinations:
-            ports = list(flow.ports) if flow.ports else None
-            yield RuleArgument(
-                protocol=flow.protocol, ports=ports, sources=sources, destinations=destinations, reason=flow.reason
-            )
+            yield arguments.rule_for(flow, sources, destinations)
 
 
 def manifests(plan: Plan) -> dict[str, str]:
     """Return a MachineConfig for each pool. A change reboots the pool, so none names a worker, or an interface."""
     cluster = plan.cluster
     machine, pods = arguments.machine_ranges(cluster), texts(cluster.networks.pod_ranges)
-    voters = [node for node in cluster.members if node.role in ("bootstrap", "control_plane", "arbiter")]
-    etcd = [str(ip) for node in voters for ip in node.ips]
+    etcd = []
+    for node in cluster.members:
+        if node.role in ("bootstrap", "control_plane", "arbiter"):
+            etcd += texts(node.ips)
     sources_by_ports = {
-        (2379, 2380): (etcd or machine) + pods,
-        (22623, 22624): machine + list(plan.parties.get("load_balancer", ())),
-        KUBELET: machine + pods,
+        ETCD_PORTS: (etcd or machine) + pods,
+        IGNITION_PORTS: machine + list(plan.parties.get("load_balancer", ())),
+        KUBELET_PORTS: machine + pods,
     }
     name = table.table_name(cluster.domain)
-    found: dict[str, str] = {}
+    by_file_name: dict[str, str] = {}
     for pool in pools(cluster):
         rules = ['iif "lo" accept']
-        for ports in [KUBELET] if pool == "worker" else sources_by_ports:
+        filtered = [KUBELET_PORTS] if pool == "worker" else list(sources_by_ports)
+        for ports in filtered:
             rules += _allow_only(plan, sources_by_ports[ports], "tcp", ports)
         body = [*chains.hook("input", rules), *_node_port_chain(plan), *_routing_chain(plan)]
-        unit = table.loader_unit(cluster.domain, name, GUARD_FILE)
-        found |= machine_config(cluster, pool, "nftables", {GUARD_FILE: table.table(name, body)}, unit)
-    return found
+        unit = table.loader_unit(cluster.domain, name, RULES_FILE)
+        by_file_name |= machine_config(cluster, pool, "nftables", {RULES_FILE: table.table(name, body)}, unit)
+    return by_file_name
 
 
 def _allow_only(plan: Plan, sources: list[str], protocol: str, ports: tuple[int, int]) -> Iterator[str]:
@@ -145,8 +146,8 @@ PROVIDERS = (
     ProviderSpec(
         "security_groups",
         "nftables",
-        Module("nftables_rules", node_firewall, runs_on="nodes"),
-        Files(manifests, installer.undelivered, installer.carrier),
+        ModuleSpec("nftables_rules", node_firewall, runs_on="nodes"),
+        FilesSpec(manifests, installer.undelivered, installer.carrier),
         takes=KEYS,
         checks=lambda cluster: require_openshift(cluster, "security_groups"),
         filters_by_address=True,

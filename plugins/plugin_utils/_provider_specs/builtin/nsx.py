@@ -1,45 +1,51 @@
-"""NSX: its distributed firewall, and static bindings on a segment."""
+"""Describes NSX: its distributed firewall, and static bindings on a segment."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ....module_utils._core.arguments import RuleArgument
-from ....module_utils._core.findings import Finding, fault
+from ....module_utils._core.checks import provider_settings
+from ....module_utils._core.findings import Finding
+from ....module_utils._core.options import RuleArgument
 from ..._jobs.job import Arguments, Job
+from ..._model.cluster import Cluster
+from ..._model.plan import Plan
 from .. import arguments
 from ..arguments import section_keys, texts
-from ..spec import API, Module, ProviderSpec
+from ..spec import API_KEYS, ModuleSpec, ProviderSpec
 
-if TYPE_CHECKING:
-    from ....module_utils._providers.nsx.dhcp import NsxDhcpArguments
-    from ....module_utils._providers.nsx.firewall import NsxFirewallArguments
-    from ....module_utils._providers.nsx.rules_info import NsxRulesInfoArguments
-    from ..._description.model import Cluster
-    from ..._plan.model import Plan
+if TYPE_CHECKING:  # a run that does not use this provider need not load its options
+    from ....module_utils._providers.nsx.options import NsxDhcpArguments, NsxFirewallArguments, NsxRulesInfoArguments
 
 
 def firewall(plan: Plan, job: Job) -> NsxFirewallArguments:
-    cluster, members = plan.cluster, arguments.addresses_by_role(plan.cluster)
-    ends = cluster.endpoints
-    # NSX does not discover these.
-    if ends.managed_by == "cluster":
-        members["control_plane"] += texts(dict.fromkeys(ends.api + ends.api_int))
-    for role in cluster.router_roles if ends.ingress_managed_by == "cluster" else ():
-        members[role] += texts(ends.ingress)
-    members[cluster.router_roles[-1]] += texts(cluster.networks.service_pool_ranges)
+    """Return the arguments of `nsx_firewall`."""
+    cluster = plan.cluster
     return {
         "rules": _inbound(plan),
         "outbound": list(_outbound(plan)),
-        "members": members,
+        "members": _group_members(cluster),
         "vm_ids": [node.vm_id for node in cluster.members if node.vm_id],
         "admin_is_known": cluster.networks.admin is not None,
     }
 
 
+def _group_members(cluster: Cluster) -> dict[str, list[str]]:
+    """Return each role's IP addresses, with the VIPs and pools that it may hold. NSX does not discover those."""
+    members, endpoints = arguments.addresses_by_role(cluster), cluster.endpoints
+    if endpoints.managed_by == "cluster":
+        members["control_plane"] += texts(dict.fromkeys(endpoints.api + endpoints.api_int))
+    if endpoints.ingress_managed_by == "cluster":
+        for role in cluster.router_roles:
+            members[role] += texts(endpoints.ingress)
+    members[cluster.router_roles[-1]] += texts(cluster.networks.service_pool_ranges)
+    return members
+
+
 def _inbound(plan: Plan) -> list[RuleArgument]:
-    """A role's group lacks its pods' addresses, so a rule for those names their ranges too."""
+    """Return the rules into the nodes. A role's group lacks its pods, so a rule for those names their ranges too."""
     rules, pods = arguments.rules(plan), texts(plan.cluster.networks.pod_ranges)
     to_pods = {(flow.protocol, flow.reason) for flow in plan.flows if set(pods) & set(flow.destinations)}
     for rule in rules:
@@ -49,37 +55,37 @@ def _inbound(plan: Plan) -> list[RuleArgument]:
 
 
 def _outbound(plan: Plan) -> Iterator[RuleArgument]:
-    """What leaves a node for anything but a node. A party that has no address keeps its name."""
-    cluster, ends = plan.cluster, plan.cluster.endpoints
-    fronts = [*ends.held_by("load_balancer"), ends.api_public, ends.ingress_public]
-    parties = {**plan.parties, "load_balancer": texts(ip for ip in fronts if ip not in (None, "auto"))}
+    """Yield the rules from the nodes to anything else. A named party that has no IP address keeps its name."""
+    cluster, endpoints = plan.cluster, plan.cluster.endpoints
+    listening = [*endpoints.held_by("load_balancer"), endpoints.api_public, endpoints.ingress_public]
+    parties = {**plan.parties, "load_balancer": texts(ip for ip in listening if ip not in (None, "auto"))}
     senders = {*cluster.roles, *texts((*cluster.networks.pod_ranges, *cluster.networks.machine_ranges))}
     for flow in plan.flows:
         sources = [end for end in flow.sources if end in senders]
-        outside = [
-            end for name in flow.destinations if name not in cluster.roles for end in parties.get(name) or [name]
-        ]
+        outside: list[str] = []
+        for end in flow.destinations:
+            if end not in cluster.roles:
+                outside += parties.get(end) or [end]
         if sources and outside:
-            ports = list(flow.ports) if flow.ports else None
-            yield RuleArgument(
-                protocol=flow.protocol, ports=ports, sources=sources, destinations=outside, reason=flow.reason
-            )
-    if ends.api_public not in (None, "auto"):  # nodes whose resolver gives that address call it from inside
-        yield RuleArgument(
-            protocol="tcp",
-            ports=[ends.api_port],
-            sources=list(cluster.roles),
-            destinations=[str(ends.api_public)],
-            reason="the API's public address",
-        )
+            yield arguments.rule_for(flow, sources, outside)
+    if endpoints.api_public not in (None, "auto"):  # a node whose resolver gives that address connects to it
+        yield {
+            "protocol": "tcp",
+            "ports": [endpoints.api_port],
+            "sources": list(cluster.roles),
+            "destinations": [str(endpoints.api_public)],
+            "reason": "the API's public address",
+        }
 
 
 def bindings(plan: Plan, job: Job) -> NsxDhcpArguments:
-    usual = arguments.dhcp(plan, job)
-    return {"reservations": usual["reservations"], "nameservers": usual["nameservers"]}
+    """Return the arguments of `nsx_reservations`."""
+    dhcp = arguments.dhcp(plan, job)
+    return {"reservations": dhcp["reservations"], "nameservers": dhcp["nameservers"]}
 
 
 def nodes(plan: Plan, job: Job) -> NsxRulesInfoArguments:
+    """Return the arguments of `nsx_rules_info`."""
     members = plan.cluster.members
     return {
         "nodes": [
@@ -89,40 +95,40 @@ def nodes(plan: Plan, job: Job) -> NsxRulesInfoArguments:
 
 
 def _segment_names(cluster: Cluster) -> list[str]:
-    """A port group that NSX backs has its segment's name."""
-    groups = [cluster.platform.options.get("network"), *(entry.network for entry in cluster.networks.machine)]
-    groups += [name for domain in cluster.platform.failure_domains for name in domain.networks]
-    stated = cluster.sections["dhcp"].options.get("segment")
-    names = [stated, *(group.rpartition("/")[2] if group.startswith("/") else group for group in groups if group)]
+    """Return the nodes' segments, the main one first. A port group that NSX backs has its segment's name."""
+    port_groups = [cluster.platform.options.get("network"), *(network.network for network in cluster.networks.machine)]
+    for domain in cluster.platform.failure_domains:
+        port_groups += domain.networks
+    names = [cluster.sections["dhcp"].options.get("segment")]
+    for port_group in filter(None, port_groups):
+        is_path = port_group.startswith("/")
+        names.append(port_group.rpartition("/")[2] if is_path else port_group)
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _segments(cluster: Cluster, job: Job) -> Arguments:
+def _segment_connection(cluster: Cluster, job: Job) -> Arguments:
     main, *others = _segment_names(cluster)
-    return {**section_keys(*API)(cluster, job), "segment": main, "other_segments": others}
+    return {**section_keys(*API_KEYS)(cluster, job), "segment": main, "other_segments": others}
 
 
 def _needs_a_segment(cluster: Cluster) -> Iterator[Finding]:
     if not _segment_names(cluster):
-        message, fix = "the provider `nsx` needs the nodes' segment", "set `dhcp.segment` or `platform.network`"
-        yield fault("dhcp.provider", "dhcp", message, fix, key="dhcp.segment")
+        yield replace(provider_settings.NSX_NEEDS_SEGMENT.about("dhcp"), key="dhcp.segment")
 
 
 def _needs_vms(cluster: Cluster) -> Iterator[Finding]:
     if not cluster.has_vms:
-        message = "the provider `nsx` needs vSphere VMs that you make yourself, to apply its policy to"
-        fix = "set `platform.type: vsphere` and `install_method`"
-        yield fault("security_groups.provider", "security_groups", message, fix, key="platform.type")
+        yield replace(provider_settings.NSX_NEEDS_VMS.about("security_groups"), key="platform.type")
 
 
 PROVIDERS = (
     ProviderSpec(
         "security_groups",
         "nsx",
-        Module("nsx_firewall", firewall, section_keys(*API), credentials="nsx"),
-        takes=API,
+        ModuleSpec("nsx_firewall", firewall, section_keys(*API_KEYS), credentials="nsx"),
+        takes=API_KEYS,
         needs=("url",),
-        rules_reader=Module("nsx_rules_info", nodes, section_keys(*API), credentials="nsx"),
+        rules_reader=ModuleSpec("nsx_rules_info", nodes, section_keys(*API_KEYS), credentials="nsx"),
         checks=_needs_vms,
         needs_vms=True,
         filters_by_address=True,
@@ -130,8 +136,8 @@ PROVIDERS = (
     ProviderSpec(
         "dhcp",
         "nsx",
-        Module("nsx_reservations", bindings, _segments, credentials="nsx"),
-        takes=(*API, "segment"),
+        ModuleSpec("nsx_reservations", bindings, _segment_connection, credentials="nsx"),
+        takes=(*API_KEYS, "segment"),
         needs=("url",),
         platform_takes=("network",),
         network_takes=("network",),

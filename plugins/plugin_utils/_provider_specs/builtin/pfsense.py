@@ -1,20 +1,20 @@
-"""A pfSense router's DHCP server and resolver."""
+"""Describes a pfSense router's DHCP server and resolver."""
 
 from __future__ import annotations
 
 from .. import arguments
 from ..arguments import RECORD_KEYS, section_keys
-from ..spec import API, Module, ProviderSpec
+from ..spec import API_KEYS, ModuleSpec, ProviderSpec
 
-# The keys that it does not take are left out, since the checks on paper have reported them.
-RESERVATIONS = Module(
+# The keys that it does not take are left out, since the checks of the description have reported them.
+RESERVATIONS = ModuleSpec(
     "pfsense_reservations",
     lambda plan, job: {**arguments.dhcp(plan, job), "pool": [], "next_server": None, "boot_file": None},
-    section_keys(*API),
+    section_keys(*API_KEYS),
     credentials="pfsense",
 )
-RECORDS = Module("pfsense_records", arguments.records, arguments.router_resolver, credentials="pfsense")
+RECORDS = ModuleSpec("pfsense_records", arguments.records, arguments.router_resolver, credentials="pfsense")
 PROVIDERS = (
-    ProviderSpec("dhcp", "pfsense", RESERVATIONS, takes=(*API, "interface"), needs=("url",)),
-    ProviderSpec("dns", "pfsense", RECORDS, takes=(*API, "ttl", *RECORD_KEYS), needs=("url",)),
+    ProviderSpec("dhcp", "pfsense", RESERVATIONS, takes=(*API_KEYS, "interface"), needs=("url",)),
+    ProviderSpec("dns", "pfsense", RECORDS, takes=(*API_KEYS, "ttl", *RECORD_KEYS), needs=("url",)),
 )

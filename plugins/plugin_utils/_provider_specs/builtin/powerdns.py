@@ -1,10 +1,12 @@
-"""PowerDNS, through its API."""
+"""Describes PowerDNS, which is reached through its API."""
 
 from __future__ import annotations
 
 from .. import arguments
 from ..arguments import section_keys
-from ..spec import API, Module, ProviderSpec
+from ..spec import API_KEYS, ModuleSpec, ProviderSpec
 
-RECORDS = Module("powerdns_records", arguments.zone_records, section_keys(*API), credentials="powerdns")
-PROVIDERS = (ProviderSpec("dns", "powerdns", RECORDS, takes=(*API, "ttl", "view", "reverse"), needs=("url",)),)
+RECORDS = ModuleSpec("powerdns_records", arguments.zone_records, section_keys(*API_KEYS), credentials="powerdns")
+PROVIDERS = (
+    ProviderSpec("dns", "powerdns", RECORDS, takes=(*API_KEYS, "ttl", *arguments.RECORD_KEYS), needs=("url",)),
+)

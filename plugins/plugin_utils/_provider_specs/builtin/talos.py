@@ -1,17 +1,14 @@
-"""Kernel settings for Talos, as a patch for its machine configuration."""
+"""Describes the provider that writes kernel settings for Talos as a patch for its machine configuration."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ..spec import Files, ProviderSpec
+from ..._model.plan import Plan
+from ..spec import FilesSpec, ProviderSpec
 from . import installer
-
-if TYPE_CHECKING:
-    from ..._plan.model import Plan
 
 
 def patch(plan: Plan) -> dict[str, str]:
+    """Return the patch with the sysctls and the time servers, by its file name."""
     # Talos's kernel has bridge filtering and connection tracking built in, so no module is listed.
     machine: dict[str, object] = {"sysctls": dict(plan.sysctls)}
     if plan.cluster.networks.ntp:
@@ -19,4 +16,4 @@ def patch(plan: Plan) -> dict[str, str]:
     return {"talos-patch.yaml": installer.as_yaml({"machine": machine})}
 
 
-PROVIDERS = (ProviderSpec("sysctls", "talos", files=Files(patch, installer.undelivered), takes=("extra",)),)
+PROVIDERS = (ProviderSpec("sysctls", "talos", files=FilesSpec(patch, installer.undelivered), takes=("extra",)),)
