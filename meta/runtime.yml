@@ -1,4 +1,5 @@
 ---
+# `make docs` writes action_groups from the provider specs.
 requires_ansible: ">=2.16.0"
 action_groups:
   nsx:

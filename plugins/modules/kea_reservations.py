@@ -2,25 +2,31 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/kea/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: kea_reservations
 short_description: Keep a cluster's DHCP reservations in Kea
 description:
-  - Serves DHCP and DHCPv6 reservations from Kea on the managed host. It installs Kea if it is missing, and releases
-    stale leases on reserved addresses.
-  - A Kea that serves others gains an include in each list that the module adds to. Where it already declares the
-    subnet, the reservations go into that one, which must have C(match-client-id) turned off. With O(force), the module
-    turns it off, for all of the subnet's clients.
-  - The module needs root and systemd. The daemon's own checker reads each file before it goes live, and a daemon that
-    does not come back gets its old files again.
+  - >-
+    Serves DHCP and DHCPv6 reservations from Kea on the managed host. It installs Kea if it
+    is missing, and releases stale leases on reserved addresses.
+  - >-
+    A Kea that serves others gains an include in each list that the module adds to. Where
+    it already declares the subnet, the reservations go into that one, which must have C(match-client-id)
+    turned off. With O(force), the module turns it off, for all of the subnet's clients.
+  - >-
+    The module needs root and systemd. The daemon's own checker reads each file before it
+    goes live, and a daemon that does not come back gets its old files again.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.dhcp
-  - day0.network._options.boot_files
+  - day0.network._options.reservations_arguments
+  - day0.network._options.dhcp_arguments
+  - day0.network._options.dhcp_server_arguments
 """
 
 EXAMPLES = r"""
@@ -37,28 +43,37 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
   version_added: 0.2.0
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
   version_added: 0.2.0
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

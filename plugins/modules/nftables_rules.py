@@ -2,24 +2,32 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/nftables/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nftables_rules
 short_description: Keep a node's firewall in nftables
 description:
-  - Filters the managed node with an nftables table of its own, which a systemd service loads now and at each boot. What
-    arrives on the machine network's interface and matches no rule is dropped, forwarded and routed traffic too.
-  - Listening ports and open connections that it closes are named in a warning, in check mode too.
-  - If O(rules) does not allow the SSH session that runs the module, the module refuses. With O(force), it adds a rule
-    for that session.
+  - >-
+    Filters the managed node with an nftables table of its own, which a systemd service loads
+    now and at each boot. What arrives on the machine network's interface and matches no rule
+    is dropped, forwarded and routed traffic too.
+  - >-
+    Listening ports and open connections that it closes are named in a warning, in check mode
+    too.
+  - >-
+    If O(rules) does not allow the SSH session that runs the module, the module refuses. With
+    O(force), it adds a rule for that session.
   - The module needs root and systemd.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.rules
-  - day0.network._options.node_firewall
+  - day0.network._options.rules_arguments
+  - day0.network._options.members_arguments
+  - day0.network._options.node_firewall_arguments
 """
 
 EXAMPLES = r"""
@@ -39,28 +47,37 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
   version_added: 0.2.0
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
   version_added: 0.2.0
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

@@ -2,62 +2,47 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/nsx/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nsx_reservations
 short_description: Keep a cluster's DHCP reservations in NSX
 description:
-  - Makes static DHCP bindings for the machines on an NSX segment. The segment must already have NSX's DHCP.
+  - >-
+    Makes static DHCP bindings for the machines on an NSX segment. The segment must already
+    have NSX's DHCP.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 requirements:
   - requests
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.nsx
-  - day0.network._options.tls
+  - day0.network._options.tls_options
+  - day0.network._options.reservations_arguments
+  - day0.network._options.nsx_session_options
 options:
+  nameservers:
+    description: >-
+      The addresses of the DNS resolvers that the machines need, such as V([192.0.2.2]). For
+      IPv4, the module warns if the segment hands out others, and does not change the segment.
+      For IPv6 they go into each binding, and the default is the segment's.
+    type: list
+    elements: str
+    default: []
   segment:
     description: The name or id of the NSX segment that the machines are on.
     type: str
     required: true
   other_segments:
     description: >-
-      The names or ids of further segments. An address that O(segment) does not serve is reserved on the one that does.
-      A name that no segment has is passed over.
+      The names or ids of further segments. An address that O(segment) does not serve is reserved
+      on the one that does. A name that no segment has is ignored.
     type: list
     elements: str
     default: []
     version_added: 0.2.0
-  reservations:
-    description: The machines that always get the same address.
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      name:
-        description: The machine's host name, such as V(master0).
-        type: str
-        required: true
-      mac:
-        description: >-
-          The MAC address of the machine's NIC, such as V(52:54:00:00:00:10). If you leave it out, an existing
-          reservation keeps its MAC, and no new one is made.
-        type: str
-      addresses:
-        description: The addresses to reserve, at most one for IPv4 and one for IPv6, such as V([192.0.2.10]).
-        type: list
-        elements: str
-        required: true
-  nameservers:
-    description: >-
-      The addresses of the DNS resolvers that the machines need, such as V([192.0.2.2]). For IPv4, the module
-      warns if the segment hands out others, and does not change the segment. For IPv6 they go into each binding, and
-      the default is the segment's.
-    type: list
-    elements: str
-    default: []
 """
 
 EXAMPLES = r"""
@@ -76,28 +61,37 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
   version_added: 0.2.0
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
   version_added: 0.2.0
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

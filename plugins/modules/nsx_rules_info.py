@@ -2,21 +2,25 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/nsx/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nsx_rules_info
-short_description: Read the NSX rules in force on a cluster's VMs
+short_description: Read the active NSX rules on a cluster's VMs
 description:
-  - Reads the rules of NSX's distributed firewall that apply to each node, whoever made them. It changes nothing.
+  - >-
+    Reads the rules of NSX's distributed firewall that apply to each node, whoever made them.
+    It changes nothing.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 requirements:
   - requests
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.nsx
-  - day0.network._options.tls
+  - day0.network._options.tls_options
+  - day0.network._options.nsx_session_options
 options:
   nodes:
     description: The nodes whose rules are read.
@@ -29,7 +33,8 @@ options:
         type: str
         required: true
       vm_id:
-        description: The instance UUID of the node's VM. M(day0.network.vsphere_vms) returns it.
+        description: The instance UUID of the node's VM. M(day0.network.vsphere_vms) returns
+          it.
         type: str
         required: true
       addresses:
@@ -40,7 +45,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Read the NSX rules in force on a cluster's VMs
+- name: Read the active NSX rules on a cluster's VMs
   day0.network.nsx_rules_info:
     cluster: okd.example.com
     url: "{{ nsx_url }}"
@@ -52,9 +57,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict
@@ -65,19 +76,23 @@ facts:
   contains:
     filters:
       description:
-        - The rules in force by the name of each node, and then by direction, C(ingress) or C(egress). The first rule
-          that matches decides, and a direction that is left out is not filtered.
-        - Each rule has C(where) it is kept, the C(peer) that it is about, that peer's address C(ranges), a C(protocol),
-          C(ports) as pairs of first and last, and whether it C(accepts). With C(negated), it is about everyone outside
-          the ranges. With C(only), it matches just the part of that traffic which this text describes.
+        - >-
+          The active rules by the name of each node, and then by direction, C(ingress) or
+          C(egress). The first rule that matches decides, and a direction that is left out
+          is not filtered.
+        - >-
+          Each rule has C(where) it is kept, the C(peer) that it is about, that peer's address
+          C(ranges), a C(protocol), C(ports) as pairs of first and last, and whether it C(accepts).
+          With C(negated), it is about everyone outside the ranges. With C(only), it matches
+          just the part of that traffic which this text describes.
       returned: success
       type: dict
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.nsx.rules_info import NsxRulesInfo
+from ..module_utils._providers.nsx.rules_info import NsxRulesInfoProvider
 
-PROVIDER = NsxRulesInfo
+PROVIDER = NsxRulesInfoProvider
 
 
 def main() -> None:

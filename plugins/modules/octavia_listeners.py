@@ -2,29 +2,38 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/openstack/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: octavia_listeners
 short_description: Keep a cluster's load balancers in OpenStack's Octavia
 description:
-  - Makes a load balancer for each address, with a listener, a pool, its members and a health monitor for each port.
-    It attaches floating addresses that M(day0.network.openstack_ports) has allocated, or that the project has.
+  - >-
+    Makes a load balancer for each address, with a listener, a pool, its members and a health
+    monitor for each port. It attaches floating addresses that M(day0.network.openstack_ports)
+    has allocated, or that the project has.
   - Listeners and members that someone else has added stay.
 version_added: 0.2.0
 author: The day0.network authors (!UNKNOWN)
+requirements:
+  - openstacksdk
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.openstack
-  - day0.network._options.neutron
-  - day0.network._options.infra_id
+  - day0.network._options.open_stack_cloud_options
+  - day0.network._options.infra_id_arguments
+  - day0.network._options.neutron_subnets_arguments
+  - day0.network._options.floating_arguments
 options:
   driver:
     description: >-
-      Octavia's provider. The default is V(amphora) where the cloud has it, else V(ovn). V(ovn) checks a member by
-      connecting, and passes on the client's own address.
+      Octavia's provider. The default is V(amphora) where the cloud has it, else V(ovn). V(ovn)
+      checks a member by connecting, and passes on the client's own address.
     type: str
-    choices: [amphora, ovn]
+    choices:
+      - amphora
+      - ovn
   listeners:
     description: The ports to balance. Each passes TCP through, without ending TLS.
     type: list
@@ -40,7 +49,8 @@ options:
         type: int
         required: true
       addresses:
-        description: Free addresses in O(subnets), such as V([192.0.2.5]). Each is a load balancer's.
+        description: Free addresses in O(subnets), such as V([192.0.2.5]). Each is a load
+          balancer's.
         type: list
         elements: str
         required: true
@@ -55,15 +65,18 @@ options:
             type: str
             required: true
           addresses:
-            description: One for each family. If you leave them out, a member that exists stays as it is.
+            description: One for each family. If you leave them out, a member that exists
+              stays as it is.
             type: list
             elements: str
             default: []
       health_path:
-        description: With V(amphora), the path that a healthy member serves over HTTPS, such as V(/readyz).
+        description: With V(amphora), the path that a healthy member serves over HTTPS, such
+          as V(/readyz).
         type: str
       sticky:
-        description: With V(amphora), whether a client's address always leads to the same member.
+        description: With V(amphora), whether a client's address always leads to the same
+          member.
         type: bool
         default: false
       clients:
@@ -90,26 +103,35 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

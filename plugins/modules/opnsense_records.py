@@ -2,24 +2,28 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/opnsense/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: opnsense_records
 short_description: Keep a cluster's DNS records in OPNsense
 description:
-  - Keeps the cluster's address records in OPNsense's Unbound or dnsmasq, whichever answers on port 53, and applies
-    them once in a run. Other overrides and hosts are left as they are.
+  - >-
+    Keeps the cluster's address records in OPNsense's Unbound or dnsmasq, whichever answers
+    on port 53, and applies them once in a run. Other overrides and hosts are left as they
+    are.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
 requirements:
   - requests
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.opnsense
-  - day0.network._options.tls
-  - day0.network._options.records
-  - day0.network._options.router_resolver
+  - day0.network._options.tls_options
+  - day0.network._options.records_arguments
+  - day0.network._options.router_dns_options
+  - day0.network._options.opn_sense_session_options
 """
 
 EXAMPLES = r"""
@@ -37,28 +41,37 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
   version_added: 0.2.0
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
   version_added: 0.2.0
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

@@ -2,16 +2,21 @@
 # Copyright: The day0.network authors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
+# `make docs` writes this file from module_utils/_providers/opnsense/module_docs.py.
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: opnsense_reservations
 short_description: Keep a cluster's DHCP reservations in OPNsense
 description:
-  - Keeps IPv4 reservations in OPNsense's dnsmasq or Kea, whichever serves the network, and applies them once in a run.
-    The addresses must lie outside the router's pool.
-  - The options, such as resolvers or a boot file, go to the reserved machines alone. Kea takes neither O(mtu) nor
-    O(boot_files), and before OPNsense 25.7 no option at all. The module warns of each that the machines may not get.
+  - >-
+    Keeps IPv4 reservations in OPNsense's dnsmasq or Kea, whichever serves the network, and
+    applies them once in a run. The addresses must lie outside the router's pool.
+  - >-
+    The options, such as resolvers or a boot file, go to the reserved machines alone. Kea
+    takes neither O(mtu) nor O(boot_files), and before OPNsense 25.7 no option at all. The
+    module warns of each that the machines may not get.
   - O(pool) and O(interface) stay the router's own settings.
 version_added: 0.1.0
 author: The day0.network authors (!UNKNOWN)
@@ -19,10 +24,11 @@ requirements:
   - requests
 extends_documentation_fragment:
   - day0.network._options
-  - day0.network._options.opnsense
-  - day0.network._options.tls
-  - day0.network._options.dhcp
-  - day0.network._options.boot_files
+  - day0.network._options.tls_options
+  - day0.network._options.reservations_arguments
+  - day0.network._options.dhcp_arguments
+  - day0.network._options.dhcp_server_arguments
+  - day0.network._options.opn_sense_session_options
 """
 
 EXAMPLES = r"""
@@ -41,28 +47,37 @@ EXAMPLES = r"""
 RETURN = r"""
 changes:
   description: >-
-    The changes that were made, in a failed run too, or in check mode those that would be. Each has an C(action), which
-    is V(create), V(update) or V(delete), and the C(kind) and C(name) of the object.
+    The changes that were made, in a failed run too, or in check mode those that would be.
+    Each has an C(action), which is V(create), V(update) or V(delete), and the C(kind) and
+    C(name) of the object.
   returned: always
   type: list
   elements: dict
 not_written:
-  description: The changes that a failure left undone, in the same form as RV(changes). The next run tries them again.
+  description: >-
+    The changes that a failure left undone, in the same form as RV(changes). The next run
+    tries them again.
   returned: always
   type: list
   elements: dict
   version_added: 0.2.0
 confirmed:
   description: >-
-    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be read afterwards. RV(changes)
-    then lists all that was attempted.
+    Whether RV(changes) is certain. It is V(false) if a write failed and nothing could be
+    read afterwards. RV(changes) then lists all that was attempted.
   returned: always
   type: bool
   version_added: 0.2.0
 findings:
-  description: >-
-    The faults and warnings. Each has a C(check), which is its code, a C(status) such as V(fail) or V(warn), a
-    C(subject), a C(message) and a C(fix). The task fails if any has the status V(fail).
+  description:
+    - >-
+      The errors and warnings. Each has a C(check), which is its code, a C(status) such as
+      V(fail) or V(warn), a C(subject), a C(message) and a C(fix). The task fails if any has
+      the status V(fail).
+    - >-
+      For programs, C(subjects) lists every name that the finding is about, and C(fields)
+      holds the other values in its message. C(id) tells apart the checks that share a code,
+      and may differ between releases.
   returned: always
   type: list
   elements: dict

@@ -1,4 +1,7 @@
-"""Names every host provider, so that Ansible sends it with a visit. Nothing runs this file."""
+"""Imports each provider that runs on a host, because Ansible sends a host only the files that it sees imported.
+
+Nothing runs this file. `make docs` writes it from the provider specs.
+"""
 
 from __future__ import annotations
 
@@ -12,4 +15,14 @@ from .._providers.kea.provider import Kea
 from .._providers.nftables.provider import Nftables
 from .._providers.sysctls.offload import Kernel
 
-SHIPPED = (HAProxy, DnsmasqDhcp, IscDhcp, Kea, Bind, DnsmasqDns, Firewalld, Nftables, Kernel)
+SHIPPED = (
+    Bind,
+    DnsmasqDhcp,
+    DnsmasqDns,
+    Firewalld,
+    HAProxy,
+    IscDhcp,
+    Kea,
+    Nftables,
+    Kernel,
+)

@@ -68,6 +68,7 @@ class ProviderSpec:
     name: str
     module: ModuleSpec | None = None
     files: FilesSpec | None = None
+    summary: str = ""  # what it makes, in Markdown, for the table in its role's README
     takes: tuple[str, ...] = ()  # the keys of its section that it acts on
     needs: tuple[str, ...] = ()  # those of them that it cannot do without
     platform_takes: tuple[str, ...] = ()  # the keys of `platform` that it acts on, whatever the platform

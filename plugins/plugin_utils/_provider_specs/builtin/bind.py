@@ -20,6 +20,7 @@ PROVIDERS = (
         "dns",
         "bind",
         ModuleSpec("bind_records", zones, runs_on="service hosts"),
+        summary="Records in BIND on a Linux host, which is installed if it is missing",
         takes=(*RESOLVER_KEYS, "bind_view"),
         needs=("host",),
         view_key="bind_view",

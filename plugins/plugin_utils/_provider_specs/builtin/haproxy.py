@@ -68,6 +68,7 @@ PROVIDERS = (
         "load_balancer",
         "haproxy",
         LISTENERS,
+        summary="An HAProxy for this cluster alone, beside any other on the host. It is installed if it is missing",
         takes=("host", "sources"),
         needs=("host",),
         snippets={"load_balancer.haproxy.cfg": snippet},

@@ -26,4 +26,14 @@ def sysctls(plan: Plan, job: Job) -> SysctlsArguments:
 
 
 MODULE = ModuleSpec("host_sysctls", sysctls, runs_on="nodes")
-PROVIDERS = (ProviderSpec("sysctls", "host", MODULE, takes=("extra",), platform_takes=("offload_workaround",)),)
+PROVIDERS = (
+    ProviderSpec(
+        "sysctls",
+        "host",
+        MODULE,
+        summary="Live values, and files for each boot. With `platform.offload_workaround`, the tunnel offload is"
+        " turned off too. Removal restores the earlier values",
+        takes=("extra",),
+        platform_takes=("offload_workaround",),
+    ),
+)

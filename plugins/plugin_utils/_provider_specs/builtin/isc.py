@@ -26,6 +26,7 @@ PROVIDERS = (
         "dhcp",
         "isc",
         ModuleSpec("isc_reservations", arguments.dhcp_server, runs_on="service hosts"),
+        summary="IPv4 reservations in ISC dhcpd on a Linux host, which is installed if it is missing",
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,

@@ -32,6 +32,7 @@ PROVIDERS = (
         "dhcp",
         "kea",
         ModuleSpec("kea_reservations", arguments.dhcp_server, runs_on="service hosts"),
+        summary="Reservations in Kea on a Linux host, which is installed if it is missing",
         takes=DHCP_SERVER_KEYS,
         needs=("host",),
         hands_out_router=True,

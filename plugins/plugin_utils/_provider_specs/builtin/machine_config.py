@@ -99,6 +99,8 @@ PROVIDERS = (
     ProviderSpec(
         "sysctls",
         "machine_config",
+        summary="MachineConfigs, in `manifests/` of the output folder. To deliver them too, set `manifests` to the"
+        " installer's folder, or `assisted` with credentials",
         files=FilesSpec(node_settings, installer.undelivered, installer.carrier),
         takes=("extra",),
         platform_takes=("offload_workaround",),

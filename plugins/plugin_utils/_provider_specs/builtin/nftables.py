@@ -148,6 +148,8 @@ PROVIDERS = (
         "nftables",
         ModuleSpec("nftables_rules", node_firewall, runs_on="nodes"),
         FilesSpec(manifests, installer.undelivered, installer.carrier),
+        summary="A table of its own on each node. With `delivery: machine_config`, which needs no inventory, a"
+        " MachineConfig that filters etcd, the kubelet, port 22623, NodePorts and routing",
         takes=KEYS,
         checks=lambda cluster: require_openshift(cluster, "security_groups"),
         filters_by_address=True,

@@ -126,6 +126,8 @@ PROVIDERS = (
         "security_groups",
         "nsx",
         ModuleSpec("nsx_firewall", firewall, section_keys(*API_KEYS), credentials="nsx"),
+        summary="A group for each role, and a policy in the distributed firewall. It finds the VMs with the"
+        " credentials for vSphere",
         takes=API_KEYS,
         needs=("url",),
         rules_reader=ModuleSpec("nsx_rules_info", nodes, section_keys(*API_KEYS), credentials="nsx"),
@@ -137,6 +139,7 @@ PROVIDERS = (
         "dhcp",
         "nsx",
         ModuleSpec("nsx_reservations", bindings, _segment_connection, credentials="nsx"),
+        summary="Static bindings on a segment that has NSX's DHCP, which `dhcp.segment` or `platform.network` names",
         takes=(*API_KEYS, "segment"),
         needs=("url",),
         platform_takes=("network",),

@@ -247,13 +247,27 @@ RECORDS = _module("designate_records", arguments.zone_records)
 
 PROVIDERS = (
     ProviderSpec(
-        "security_groups", "openstack", GROUPS, takes=("remote_groups",), platform="openstack", rules_reader=RULES_INFO
+        "security_groups",
+        "openstack",
+        GROUPS,
+        summary="A security group for each role, and one for all nodes",
+        takes=("remote_groups",),
+        platform="openstack",
+        rules_reader=RULES_INFO,
     ),
-    ProviderSpec("dhcp", "openstack", PORTS, platform="openstack", checks=_check_service_pools),
+    ProviderSpec(
+        "dhcp",
+        "openstack",
+        PORTS,
+        summary="A Neutron port for each node and virtual address",
+        platform="openstack",
+        checks=_check_service_pools,
+    ),
     ProviderSpec(
         "dns",
         "designate",
         RECORDS,
+        summary="Records and zones in OpenStack's DNS service",
         takes=("ttl", *arguments.RECORD_KEYS),
         platform_takes=CLOUD_KEYS,
         usual_view="external",
@@ -262,6 +276,7 @@ PROVIDERS = (
         "load_balancer",
         "octavia",
         LISTENERS,
+        summary="A load balancer for each endpoint's address, in OpenStack",
         takes=("driver", "sources"),
         platform="openstack",
         serves_any_machines=True,

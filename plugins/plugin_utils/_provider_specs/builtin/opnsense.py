@@ -15,6 +15,20 @@ RESERVATIONS = ModuleSpec(
 )
 RECORDS = ModuleSpec("opnsense_records", arguments.records, arguments.router_resolver, credentials="opnsense")
 PROVIDERS = (
-    ProviderSpec("dhcp", "opnsense", RESERVATIONS, takes=(*API_KEYS, "next_server", "boot_file"), needs=("url",)),
-    ProviderSpec("dns", "opnsense", RECORDS, takes=(*API_KEYS, "ttl", *RECORD_KEYS), needs=("url",)),
+    ProviderSpec(
+        "dhcp",
+        "opnsense",
+        RESERVATIONS,
+        summary="IPv4 reservations on the router",
+        takes=(*API_KEYS, "next_server", "boot_file"),
+        needs=("url",),
+    ),
+    ProviderSpec(
+        "dns",
+        "opnsense",
+        RECORDS,
+        summary="Host overrides in the router's resolver",
+        takes=(*API_KEYS, "ttl", *RECORD_KEYS),
+        needs=("url",),
+    ),
 )

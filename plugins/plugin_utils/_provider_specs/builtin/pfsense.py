@@ -15,6 +15,20 @@ RESERVATIONS = ModuleSpec(
 )
 RECORDS = ModuleSpec("pfsense_records", arguments.records, arguments.router_resolver, credentials="pfsense")
 PROVIDERS = (
-    ProviderSpec("dhcp", "pfsense", RESERVATIONS, takes=(*API_KEYS, "interface"), needs=("url",)),
-    ProviderSpec("dns", "pfsense", RECORDS, takes=(*API_KEYS, "ttl", *RECORD_KEYS), needs=("url",)),
+    ProviderSpec(
+        "dhcp",
+        "pfsense",
+        RESERVATIONS,
+        summary="IPv4 reservations on the router",
+        takes=(*API_KEYS, "interface"),
+        needs=("url",),
+    ),
+    ProviderSpec(
+        "dns",
+        "pfsense",
+        RECORDS,
+        summary="Host overrides in the router's resolver",
+        takes=(*API_KEYS, "ttl", *RECORD_KEYS),
+        needs=("url",),
+    ),
 )

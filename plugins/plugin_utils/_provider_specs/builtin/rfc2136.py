@@ -34,6 +34,8 @@ PROVIDERS = (
         "dns",
         "rfc2136",
         RECORDS,
+        summary="Dynamic updates to zones that exist, signed with a TSIG key or, for Active Directory, a Kerberos"
+        " principal",
         takes=("address", "port", "ttl", *arguments.RECORD_KEYS),
         needs=("address",),
         snippets=SCRIPTS,

@@ -118,6 +118,8 @@ PROVIDERS = (
     ProviderSpec(
         "dhcp",
         "static",
+        summary="Kernel arguments and NMState in `manifests/static/`. With credentials for vSphere, the VMs there"
+        " get the kernel arguments too",
         files=FilesSpec(files, _undelivered, are_manifests=False),
         takes=("vlan_parent", "bonding"),
         node_takes=("bond_macs", "vlan_parent"),

@@ -16,4 +16,12 @@ def patch(plan: Plan) -> dict[str, str]:
     return {"talos-patch.yaml": installer.as_yaml({"machine": machine})}
 
 
-PROVIDERS = (ProviderSpec("sysctls", "talos", files=FilesSpec(patch, installer.undelivered), takes=("extra",)),)
+PROVIDERS = (
+    ProviderSpec(
+        "sysctls",
+        "talos",
+        summary="A patch for the machine configuration, in `manifests/` of the output folder",
+        files=FilesSpec(patch, installer.undelivered),
+        takes=("extra",),
+    ),
+)
