@@ -1,4 +1,4 @@
-"""What the ledger's files hold. These are stored formats: every later release must read each key as it is here."""
+"""TEMPORARY: the whole file. Each section's state moves to the folder of its providers."""
 
 from __future__ import annotations
 
@@ -6,36 +6,10 @@ from collections.abc import Iterable
 from typing import TypedDict, TypeVar, cast
 
 from .._core.arguments import SubnetArgument
-from .._core.placements import Placement
+from .state import ClusterState
 
-
-class UnitState(TypedDict):
-    active: bool
-    enabled: bool
-
-
-class HostEntry(TypedDict, total=False):
-    """`host.json`: how we found the host, and what the last cluster to leave must give back."""
-
-    units: dict[str, UnitState]  # each packaged service, before we first touched it
-    used: list[str]  # the packaged services that we have started
-    opened: list[list[str]]  # the openings that we made
-
-
-class _RequiredOfEveryEntry(TypedDict):
-    cluster: str
-    section: str
-    roles: dict[str, str]
-
-
-class Entry(_RequiredOfEveryEntry, total=False):
-    """What one cluster asks of one tool. Each section adds its own keys."""
-
-    openings: list[list[str]]
-    placements: list[Placement]  # of every section, so that a run with a new output folder still finds them
-
-
-EntryT = TypeVar("EntryT", bound=Entry)
+Entry = ClusterState  # TEMPORARY
+EntryT = TypeVar("EntryT", bound=ClusterState)  # TEMPORARY
 
 
 class Reservation(TypedDict):
@@ -51,7 +25,7 @@ class _DhcpServerNotes(TypedDict, total=False):
     former_macs: dict[str, str]  # by IPv6 address, until the lease of the machine that had it is released
 
 
-class DhcpEntry(Entry, _DhcpServerNotes):
+class DhcpEntry(ClusterState, _DhcpServerNotes):
     subnets: list[SubnetArgument]
     interfaces: list[str]
     reservations: list[Reservation]
@@ -70,7 +44,7 @@ class _DnsServerNotes(TypedDict, total=False):
     limits_clients: bool  # whether a server that we start answers `clients` alone
 
 
-class DnsEntry(Entry, _DnsServerNotes):
+class DnsEntry(ClusterState, _DnsServerNotes):
     addresses: list[str]  # to listen on
     clients: list[str]
     forwarders: list[str]
@@ -107,7 +81,7 @@ class Election(TypedDict):
     priority: int
 
 
-class BalancerEntry(Entry):
+class BalancerEntry(ClusterState):
     listeners: list[Listener]
     networks: list[str]
     vrrp: list[Election]
@@ -119,7 +93,7 @@ class _SysctlsNotes(TypedDict, total=False):
     offloads: dict[str, list[str]]  # by interface, those that were on before we turned them off
 
 
-class SysctlsEntry(Entry, _SysctlsNotes):
+class SysctlsEntry(ClusterState, _SysctlsNotes):
     sysctls: dict[str, str]
     modules: list[str]
     replaced: dict[str, str | None]  # the values that we found; None where the kernel lacked the setting

@@ -64,17 +64,6 @@ def write(path: str | Path, text: str | None, umask: int | None = None) -> None:
         os.close(lock)
 
 
-def obstacle_to_writing(path: str | Path) -> str | None:
-    """Why `write` would fail, as far as that can be seen beforehand."""
-    target = Path(os.path.realpath(path))
-    folder = next(folder for folder in target.parents if folder.exists())
-    for place in (folder, target):
-        if place.exists() and not os.access(place, os.W_OK):
-            return f"{place} is read-only"
-    space = os.statvfs(folder)
-    return f"the disk that holds {folder} is full" if space.f_blocks and not space.f_bfree else None
-
-
 def _remove_our_empty_folders(removed: Path) -> None:
     for folder in removed.parents:
         if "day0" not in folder.parts and not folder.name.endswith(".service.d"):

@@ -1,48 +1,49 @@
-"""The frame of every provider that works on a host: files of our own, checked before they go live, and undone if
-they do not work."""
+"""The base class of every provider that works on a Linux host.
+
+This package runs on the host, with only Python and the base system. A provider subclasses `HostProvider`, or
+`DaemonProvider` if a systemd service reads its files, and implements the methods of `HostTool` in tool.py. state.py
+stores what each cluster asked for. The other files are plumbing, one for each job: commands, packages, systemd, the
+network, files, includes, the lock, and openings in the host's firewall.
+"""
 
 from __future__ import annotations
 
-import fcntl
-import glob
-import os
-import re
 import socket
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
-from typing import ClassVar, Generic, cast
+from typing import Any, ClassVar, cast
 
 from .._core import placements
 from .._core.arguments import CommonArguments
-from .._core.changes import AnyItem, Changes, UntypedItem
+from .._core.changes import AnyItem, Changes
+from .._core.checks import on_host
 from .._core.dependencies import Dependency
-from .._core.findings import FindingError, format_list
-from .._core.ownership import SHARED, OwnershipMarker
+from .._core.findings import Finding, FindingError
+from .._core.ownership import OwnershipMarker
 from .._core.placements import PlacementUpdate
 from .._core.provider import Provider
 from .._core.results import HostFacts
-from .._dhcp.firmware import FIRMWARES
-from . import files, includes, system
-from .entries import Entry, EntryT
+from . import commands, files, items, network, packages, preconditions
 from .files import Edits
-from .includes import Include
-from .state import StateStore, placements_on_this_host, stored_on_this_host
+from .items import ACTIVE, INTERRUPTED, FileItem, IncludeItem, OpeningItem, PackageItem, ServiceItem, StateItem
+from .lock import errors_as_findings, host_lock
+from .lost_state import LostState
+from .plain_values import require_plain
+from .state import (
+    FORMER_FOLDER,
+    ClusterState,
+    StateKey,
+    StateStore,
+    StateT,
+    placements_on_this_host,
+    stored_on_this_host,
+)
+from .tool import HostTool
 
-PACKAGE, LEDGER, FILE, INCLUDE, SERVICE = "package", "record of ownership", "file", "include in", "service"
-OPENING, LEASE = "opening", "stale lease"
-IN_FORCE, INTERRUPTED = "in force", "interrupted"
-LOCK, LOCK_SECONDS = "/run/day0.lock", 300
-# Options go into daemons' files as they are, so they are held to characters that none of those gives a meaning.
-PLAIN_WORD = re.compile(r"[\w.:/@+=~*-]*", re.ASCII)
-PLAIN_TEXT = re.compile(r"[ !#-\[\]-~]*")
-PLAIN_URL = re.compile(r"[\w.:/@+=~?&%${}-]*", re.ASCII)
-BOOT_FILES = ("boot_file", *FIRMWARES)
-# A reason is cleaned where it is written. The others never reach a daemon's files.
-UNCHECKED_OPTIONS = ("reason", "inventory_name", "placements")
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
+LEASE, FILE, LEDGER = "stale lease", FileItem.kind, StateItem.kind  # TEMPORARY
 
 
 class HostOptions(CommonArguments, total=False):
@@ -51,353 +52,297 @@ class HostOptions(CommonArguments, total=False):
     placements: PlacementUpdate | None
 
 
-class HostProvider(Provider, Generic[EntryT]):
+class HostProvider(HostTool[StateT], Provider):
+    """Reconciles one tool on one host, for one section of one cluster.
+
+    It takes the host's lock, reads the stored states, and compares the files on the host with those that the subclass
+    renders. To apply the changes it installs packages, has the files checked, stores the state, and activates the
+    files. If that fails, it restores the old files and the old state.
+    """
+
     params: HostOptions
-    ledger: StateStore[EntryT]
-    entry: EntryT | None  # what this cluster asks for in this run; None when it is leaving
-    tool: ClassVar[str]
-    housekeeping_kinds: ClassVar[tuple[str, ...]] = (FILE, INCLUDE, SERVICE, OPENING, LEASE)
-    free_text: ClassVar[tuple[str, ...]] = ()  # options that are quoted where they are written
-    where_packages_are = "enable the repository that has it"  # advice, for when dnf finds none
+    store: StateStore[StateT]
+    wanted: StateT | None  # this cluster's state after the run; None in a teardown, and during `desired_state`
+    housekeeping_kinds: ClassVar[tuple[str, ...]] = (
+        FileItem.kind,
+        IncludeItem.kind,
+        ServiceItem.kind,
+        OpeningItem.kind,
+        LEASE,  # TEMPORARY
+    )
+    _lost: LostState
 
-    # What a provider says about itself.
-
-    def request(self) -> EntryT:
-        """What this cluster asks of the host. It is stored, and the files are made from it."""
-        raise NotImplementedError
-
-    def render(self) -> Mapping[str, str]:
-        """This cluster's files when it is present, and the files that `all_tenants` share."""
-        raise NotImplementedError
-
-    def patterns(self) -> Sequence[str]:
-        """Where those files may lie."""
-        raise NotImplementedError
-
-    def packages(self) -> Mapping[str, str]:
-        """By a program that each one provides."""
-        return {}
-
-    def includes(self) -> Sequence[Include]:
-        """Those that `all_tenants` need."""
-        return ()
-
-    def sites_files(self) -> Iterable[str]:
-        """Those that may have an include of ours."""
-        return ()
-
-    def recover(self) -> None:
-        """Give the ledger what the files that clusters share say, in case it has lost it."""
-
-    def dependencies_in(self, entry: EntryT) -> Iterable[Dependency]:
-        """Return what nodes and clients get from an entry. Files that were edited by hand play no part in that."""
-        return ()
-
-    def watching(self) -> AbstractContextManager[object]:
-        """Held around `switch`. It raises a Refusal at its end if the switch has harmed someone else."""
-        return nullcontext()
-
-    def check(self, edits: Edits) -> None:
-        """Have the daemon's own checker read the files as they would be."""
-
-    def shortfall(self) -> str | None:
-        """How the running system differs from the files, if it does."""
-        return None
-
-    def while_changing(self, entry: EntryT) -> EntryT:
-        """What is stored until the change is complete, for a run that has to take over."""
-        return entry
-
-    def install(self, packages: list[str]) -> None:
-        system.install(packages)
-
-    def switch(self, edits: Edits, changes: Changes) -> None:
-        """Make the edits and put them in force, for `all_tenants`. Raise a Refusal if that fails."""
-        for path, text in edits.items():
-            files.write(path, text)
-
-    # The frame.
-
-    @contextmanager
-    def session(self) -> Iterator[None]:
-        """A preview takes the lock too, or it would read what another run has half done."""
-        if os.geteuid() != 0:
-            raise self.refusal("privileges", self.host, "this needs root", "connect as root, or as a user who may sudo")
-        with open(LOCK, "w") as lock:
-            deadline = time.monotonic() + LOCK_SECONDS
-            while not _try_lock(lock.fileno()):
-                if time.monotonic() > deadline:
-                    message = "another run is still changing this host"
-                    raise self.refusal("busy", self.host, message, "run again after it")
-                time.sleep(0.2)
-            try:
-                with self._naming_the_file():
-                    yield
-            except system.CommandFailed as failure:
-                raise FindingError(failure.finding.code, self.host, str(failure), failure.finding.fix) from None
-
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            message = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
-            raise self.refusal("write", self.host, message, "correct that, then run again") from None
+    # What a subclass uses.
 
     @property
     def host(self) -> str:
-        """As the inventory names it, where the caller says."""
+        """Return the host's name in the inventory, or its own name in a direct call of the module."""
         return self.params.get("inventory_name") or socket.gethostname()
 
     @cached_property
-    def addresses(self) -> system.Addresses:
-        """The host's own, as they were before any write. Only comparing and reviewing may rely on them."""
-        return system.addresses_on()
+    def addresses(self) -> network.Addresses:
+        """Return the host's addresses as they were before any write. Use them only to compare and review."""
+        return network.addresses_on()
 
-    def addresses_on(self, networks: Iterable[str]) -> system.Addresses:
-        return system.only_on(networks, self.addresses)
+    def addresses_on(self, networks: Iterable[str]) -> network.Addresses:
+        return network.only_on(networks, self.addresses)
 
     def has_address(self, address: str) -> bool:
         return any(str(own.ip) == address for own in self.addresses)
 
     @property
-    def all_tenants(self) -> list[Entry]:
-        """The entries that this tool must serve after this run, of every cluster and section."""
-        entries = dict(self.ledger.others)
-        if self.entry:
-            entries[self.ledger.tenant] = self.entry
-        return [entries[name] for name in sorted(entries)]
+    def stored(self) -> StateT | None:
+        """Return this cluster's state from before the run."""
+        return self.store.own
 
     @property
-    def tenants(self) -> list[EntryT]:
-        """Those of this section."""
-        return self._of_this_section(self.all_tenants)
+    def all_states(self) -> list[ClusterState]:
+        """Return the states that the tool must serve after this run, of every cluster and section."""
+        states = dict(self.store.others)
+        if self.wanted:
+            states[self.store.key] = self.wanted
+        return [states[key] for key in sorted(states, key=str)]
 
     @property
-    def other_tenants(self) -> list[EntryT]:
-        """The other clusters' entries of this section."""
-        return self._of_this_section(self.ledger.others.values())
+    def section_states(self) -> list[StateT]:
+        """Return the states of this section that the tool must serve after this run, of every cluster."""
+        return [cast(StateT, state) for state in self.all_states if state["section"] == self.section]
 
-    def _of_this_section(self, entries: Iterable[Entry]) -> list[EntryT]:
-        return [cast(EntryT, entry) for entry in entries if entry["section"] == self.section]
+    @property
+    def other_states(self) -> list[StateT]:
+        """Return the other clusters' states of this section."""
+        return [cast(StateT, state) for state in self.store.others.values() if state["section"] == self.section]
+
+    def report_conflict_with(self, cluster: str, finding: Finding) -> None:
+        """Report that another cluster of this collection is in the way on this host."""
+        self.remember_owner(str(OwnershipMarker(cluster)))
+        self.report(finding)
+
+    def require_accepted(self, result: commands.CommandResult, stage: str = "") -> None:
+        """Raise FindingError if a checker has rejected the files. `stage` is the prefix from `files.staged`."""
+        if result.ok:
+            return
+        # Lines that name a file say what is wrong. The others may quote someone's key.
+        lines = (result.errors + result.output).splitlines()
+        causes = [line for line in lines if stage in line] or lines[-1:]
+        with_real_paths = " ".join(causes[:3]).replace(stage, "")
+        error = " ".join(with_real_paths.split())[: commands.LONGEST_REASON].rstrip(".")
+        raise FindingError(on_host.FILES_REJECTED.about(self.host, section=self.section, tool=self.tool, error=error))
+
+    def missing_packages(self) -> list[str]:
+        """Return the packages to install. After an interrupted installation, that is all of them."""
+        required = self.required_packages()
+        if self.store.is_unfinished and packages.is_install_interrupted():
+            return list(required.values())
+        return [package for program, package in required.items() if not commands.exists(program)]
+
+    # Reading and comparing.
+
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        """Hold the host's lock. A preview takes it too, or it would read what another run has half done."""
+        with host_lock(self.host, self.section), errors_as_findings(self.host, self.section):
+            yield
 
     def current_items(self) -> Iterator[AnyItem]:
-        self._require_plain_options(self.params, "")
-        self.ledger = StateStore(self.tool, f"{self.marker.owner}.{self.section}")
-        self.recover()
-        for other in self._previewed_on_this_tool:
-            self.ledger.foresee(other.ledger.tenant, other.entry)
-        stored = self.ledger.entry
-        for node, role in (stored["roles"] if stored else {}).items():
-            self.remember_role(role, [node])
+        require_plain(self.params, free_text=self.free_text)
+        self.wanted = None
+        self.read_state()
+        self._report_facts()
+        if self.present:
+            self.wanted = self._with_placements(self.desired_state())
+        self.findings += self._lost.findings(self.host, self.wanted)
+        has_state = bool(self.stored) or self._lost.is_own_lost or self.store.is_unfinished
+        if has_state:
+            yield self._current_state_item()
+        if self._lost.blocks_files:
+            return
+        if has_state:
+            yield self._current_service_item()
+        required = self.required_packages()
+        if required:
+            missing = self.missing_packages()
+            yield from (PackageItem(name, "", stays=True) for name in required.values() if name not in missing)
+        yield from items.existing_files(self.file_patterns(), self.marker)
+        yield from items.existing_includes(self.unmanaged_files())
+        yield from self.current_live_items()
+
+    def read_state(self) -> None:
+        """Read the tool's state files, as they will be once the earlier sections of this run have written."""
+        self.store = StateStore(self.tool, StateKey(self.marker.owner, self.section))
+        served = set(self.served_clusters())
+        for earlier in self._earlier_on_this_tool:
+            self.store.assume(earlier.store.key, earlier.wanted)
+            served.discard(earlier.store.key)
+        self._lost = LostState(self.store, served)
+
+    def _report_facts(self) -> None:
+        if self.stored:
+            for node, role in self.stored["roles"].items():
+                self.remember_role(role, [node])
         self.facts["host"] = HostFacts(
             boot_id=(files.read(BOOT_ID) or "").strip(),
             addresses=sorted(str(address.ip) for address in self.addresses),
             stored=stored_on_this_host(),
             placements=placements_on_this_host(self.marker.owner),
         )
-        self._report_lost_records()
-        self.entry = None  # `request` may already ask for the tenants
-        if self.present:
-            self.entry = self._with_placements(self.request())
-        if packages := self.packages():
-            missing = self.missing()
-            yield from (UntypedItem(PACKAGE, name, stays=True) for name in packages.values() if name not in missing)
-        is_lost = self.ledger.tenant in self.ledger.lost
-        if stored or is_lost or self.ledger.is_unfinished:
-            yield UntypedItem(LEDGER, str(self.ledger.path), "lost" if is_lost else stored, stored, is_bookkeeping=True)
-            state = self._service_state()
-            yield UntypedItem(SERVICE, self.tool, state, is_bookkeeping=state == INTERRUPTED)
-        yield from self._files_found()
-        for path in self.sites_files():
-            if lines := includes.lines_in(path):
-                yield UntypedItem(INCLUDE, path, sorted(lines))
 
-    def _with_placements(self, entry: EntryT) -> EntryT:
+    def _with_placements(self, state: StateT) -> StateT:
         """Add where the cluster has objects. A direct call of the module keeps what a run has stored."""
-        stored: Entry | None = self.ledger.entry
+        stored: ClusterState | None = self.stored
         known = stored.get("placements", []) if stored else []
         update = self.params.get("placements")
         if update:
             known = placements.updated(known, update)
         if known:
-            entry["placements"] = known
-        return entry
+            state["placements"] = known
+        return state
+
+    def _current_state_item(self) -> StateItem:
+        value: ClusterState | str = self.stored or "lost"
+        if self.stored and self.store.needs_moving:
+            value = f"in {FORMER_FOLDER}"
+        return StateItem(str(self.store.path), value, self.stored, is_bookkeeping=True)
+
+    def _current_service_item(self) -> ServiceItem:
+        if self.store.is_unfinished:
+            return ServiceItem(self.tool, INTERRUPTED, is_bookkeeping=True)
+        drift = self.drift() if self.present else None
+        return ServiceItem(self.tool, drift or ACTIVE)
+
+    def desired_items(self) -> Iterator[AnyItem]:
+        if self.wanted:
+            yield StateItem(str(self.store.path), self.wanted, self.wanted, is_bookkeeping=True)
+        if self._lost.blocks_files:
+            return
+        if self.wanted:
+            yield from (PackageItem(name, "", stays=True) for name in self.required_packages().values())
+            yield ServiceItem(self.tool, ACTIVE)
+        if self.all_states:
+            yield from (FileItem(path, text) for path, text in self.render().items())
+            yield from items.desired_includes(self.includes())
+        yield from self.desired_live_items()
 
     def dependencies(self, item: AnyItem) -> Iterable[Dependency]:
-        return self.dependencies_in(item.handle) if item.kind == LEDGER and item.handle else ()
+        if isinstance(item, StateItem) and item.handle:
+            return self.dependencies_in(cast(StateT, item.handle))
+        return ()
+
+    @property
+    def _earlier_on_this_tool(self) -> list[HostProvider[ClusterState]]:
+        on_this_host = [other for other in self.earlier_providers if isinstance(other, HostProvider)]
+        return [other for other in on_this_host if other.tool == self.tool]
+
+    @property
+    def _planned_earlier(self) -> Changes:
+        return Changes(change for other in self._earlier_on_this_tool for change in other.planned)
+
+    def earlier_changes(self) -> Changes:
+        """Return the earlier sections' changes to the packages and files that they share with this one."""
+        shared = Changes()
+        for change in self._planned_earlier:
+            is_shared_file = any(fnmatch(change.item.name, pattern) for pattern in self.file_patterns())
+            if is_shared_file or isinstance(change.item, PackageItem):
+                shared.append(change)
+        return shared
+
+    def review(self, changes: Changes) -> None:
+        if not changes:
+            return
+        edits = items.edits_for(changes)
+        if edits and self.wanted and self._lost.is_served_without_state:
+            self.report_disruption(
+                on_host.CHANGE_WITHOUT_STATE.about(self.host, section=self.section, tool=self.tool, paths=list(edits))
+            )
+        errors = preconditions.for_writing([*edits, str(self.store.path)], self.host, self.section)
+        if errors:
+            self.findings += errors
+        elif changes.of(PackageItem):
+            missing = self.missing_packages()
+            self.findings += preconditions.for_installing(missing, self.host, self.section, self.package_not_found)
+        elif edits and not self.missing_packages():
+            self.check_files({**items.edits_for(self._planned_earlier), **edits})
+
+    # Writing.
+
+    def apply(self, changes: Changes) -> None:
+        edits = items.edits_for(changes)
+        self.store.begin()
+        if changes.of(PackageItem):
+            self._install_and_check(edits)
+        interim = None
+        if self.wanted:
+            interim = self.interim_state(self.wanted)
+            self.store.save(interim)
+        if not all(isinstance(change.item, StateItem) for change in changes):
+            self._activate_or_roll_back(edits, changes)
+        if not self.wanted or self.wanted != interim:
+            self.store.save(self.wanted)
+        # A run that may not touch the files cannot complete what an interrupted one began.
+        if not (self._lost.blocks_files and self.store.is_unfinished):
+            self.store.finish()
+
+    def _install_and_check(self, edits: Edits) -> None:
+        """Install the packages, and then check the files. On a first run the checker is not there any earlier."""
+        try:
+            self.install(self.missing_packages())
+            self.check_files(edits)
+        except FindingError:
+            if not self.store.is_unfinished:
+                self.store.finish()
+            raise
+
+    def _activate_or_roll_back(self, edits: Edits, changes: Changes) -> None:
+        old_files = {path: files.read(path) for path in reversed(list(edits))}
+        try:
+            with self.guarding_others(), errors_as_findings(self.host, self.section):
+                self.activate(edits, changes)
+        except FindingError as failure:
+            self.findings.append(failure.finding)
+            check = on_host.ROLLED_BACK if self._roll_back(old_files) else on_host.ROLLBACK_FAILED
+            raise FindingError(check.about(self.host, section=self.section, tool=self.tool)) from None
+
+    def _roll_back(self, old_files: Edits) -> bool:
+        """Restore the old files and the old state. Return False if the tool does not start with those either."""
+        self.wanted = self.stored
+        try:
+            self.activate({path: text for path, text in old_files.items() if text != files.read(path)}, Changes())
+        except FindingError:
+            return False
+        self.store.save(self.stored)
+        self.store.finish()
+        return True
+
+    # TEMPORARY: the rest of this class.
+
+    @property
+    def ledger(self) -> StateStore[StateT]:
+        return self.store
+
+    @property
+    def entry(self) -> StateT | None:
+        return self.wanted
+
+    @property
+    def all_tenants(self) -> list[ClusterState]:
+        return self.all_states
+
+    @property
+    def tenants(self) -> list[StateT]:
+        return self.section_states
 
     def conflict_with(self, cluster: str, message: str, fix: str) -> None:
-        """Report that another cluster of this collection is in the way on this host."""
         self.remember_owner(str(OwnershipMarker(cluster)))
         self.fault("conflict", self.host, message, fix)
 
-    def _report_lost_records(self) -> None:
-        if lost := self.ledger.lost_others:
-            paths = format_list(self.ledger.folder / f"{tenant}.json" for tenant in lost)
-            message = f"our record {paths} is lost or damaged; what is served stays"
-            self.warn("record", self.host, message, "run provision for each such cluster, which writes it again")
-
-    @property
-    def _previewed_on_this_tool(self) -> list[HostProvider[Entry]]:
-        return [
-            other for other in self.earlier_providers if isinstance(other, HostProvider) and other.tool == self.tool
-        ]
-
-    @property
-    def _planned_before_us(self) -> Changes:
-        return Changes(change for other in self._previewed_on_this_tool for change in other.planned)
-
-    def earlier_changes(self) -> Changes:
-        """To what the sections share."""
-
-        def is_shared(item: AnyItem) -> bool:
-            return item.kind == PACKAGE or any(fnmatch(item.name, pattern) for pattern in self.patterns())
-
-        return Changes(change for change in self._planned_before_us if is_shared(change.item))
-
-    def _service_state(self) -> str:
-        if self.ledger.is_unfinished:
-            return INTERRUPTED
-        if self.present and (shortfall := self.shortfall()):
-            return shortfall
-        return IN_FORCE
-
-    def _files_found(self) -> Iterator[AnyItem]:
-        paths = {path for pattern in self.patterns() for path in glob.glob(pattern)}
-        for path in sorted(paths):
-            text = files.read(path) or ""
-            heading = files.first_comment(text)
-            if self.marker.owns(heading) or SHARED.owns(heading):
-                yield UntypedItem(FILE, path, text)
-            else:
-                yield UntypedItem(FILE, path, "\n", owned=False)  # someone else's text is never shown
-
-    def missing(self) -> list[str]:
-        if self.ledger.is_unfinished and system.is_install_interrupted():
-            return list(self.packages().values())
-        return [package for program, package in self.packages().items() if not system.has(program)]
-
     def _require_plain_options(self, value: object, key: str) -> None:
-        if key in UNCHECKED_OPTIONS:
-            return
-        if isinstance(value, Mapping):
-            for name, inner in value.items():
-                self._require_plain_options(name, "")
-                self._require_plain_options(inner, key if key in self.free_text else name)
-        elif isinstance(value, list):
-            for inner in value:
-                self._require_plain_options(inner, key)
-        elif isinstance(value, str):
-            allowed = PLAIN_TEXT if key in self.free_text else PLAIN_URL if key in BOOT_FILES else PLAIN_WORD
-            if not allowed.fullmatch(value):
-                raise FindingError(
-                    "input.value", key, "it holds characters that a config file cannot take", "remove them"
-                )
+        require_plain(value, key, self.free_text)
 
-    def desired_items(self) -> Iterator[AnyItem]:
-        if self.entry:
-            yield from (UntypedItem(PACKAGE, name, stays=True) for name in self.packages().values())
-            yield UntypedItem(LEDGER, str(self.ledger.path), self.entry, self.entry, is_bookkeeping=True)
-            yield UntypedItem(SERVICE, self.tool, IN_FORCE)
-        if self.all_tenants:
-            yield from (UntypedItem(FILE, path, text) for path, text in self.render().items())
-            by_path: dict[str, list[Include]] = {}
-            for include in self.includes():
-                by_path.setdefault(include.path, []).append(include)
-            for path, needed in by_path.items():
-                yield UntypedItem(INCLUDE, path, sorted(include.line for include in needed), needed)
+    def entries_in_files(self) -> Iterable[Any]:
+        return ()
 
-    def review(self, changes: Changes) -> None:
-        edits = self._edits(changes)
-        paths = [*edits, str(self.ledger.path)] if changes else []
-        if obstacles := dict.fromkeys(filter(None, map(files.obstacle_to_writing, paths))):
-            self.fault("write", self.host, format_list(obstacles), "correct that, then run again")
-        elif changes.of(PACKAGE):
-            self._require_installable()
-        elif edits and not self.missing():
-            self.check({**self._edits(self._planned_before_us), **edits})
+    def served_clusters(self) -> Iterable[StateKey]:
+        return [StateKey(OwnershipMarker(e["cluster"]).owner, e["section"]) for e in self.entries_in_files()]
 
-    def _require_installable(self) -> None:
-        missing = list(dict.fromkeys(self.missing()))
-        lacks = f"it lacks {format_list(missing)}"
-        if not system.has("apt-get" if system.is_debian() else "dnf"):
-            self.fault("package", self.host, f"{lacks}, and has neither apt-get nor dnf", "install that first")
-        elif not self.ledger.is_any_unfinished() and system.is_install_interrupted():
-            fix = "let it end, or finish it with `dpkg --configure -a`"
-            self.fault("package", self.host, f"{lacks}, and someone else's installation is unfinished", fix)
-        for package in missing:
-            if reason := system.why_not_offered(package):
-                message = f"it lacks {package}, and dnf does not find it ({reason})"
-                self.fault("package", self.host, message, self.where_packages_are)
-
-    def _edits(self, changes: Changes) -> Edits:
-        """New files first and old ones last, so that no include ever names a file that is not there."""
-        edits: dict[str, str | None] = {}
-        for change in changes.of(FILE, "create", "update"):
-            edits[change.item.name] = change.item.value
-        for change in changes.of(INCLUDE):
-            needed = change.after.handle if change.after else ()
-            edits[change.item.name] = includes.with_only(needed, files.read(change.item.name) or "")
-        for change in changes.of(FILE, "delete"):
-            edits[change.item.name] = None
-        return edits
-
-    def apply(self, changes: Changes) -> None:
-        ledger, edits = self.ledger, self._edits(changes)
-        ledger.begin()
-        if changes.of(PACKAGE):
-            self._install_and_check(edits)
-        interim = None
-        if self.entry:
-            interim = self.while_changing(self.entry)
-            ledger.save(interim)
-        if any(change.item.kind != LEDGER for change in changes):
-            self._switch_or_undo(edits, changes)
-        if not self.entry or self.entry != interim:
-            ledger.save(self.entry)
-        ledger.finish()
-
-    def _install_and_check(self, edits: Edits) -> None:
-        """The checker comes with the package, so on a first run it cannot be asked any earlier."""
-        try:
-            self.install(self.missing())
-            self.check(edits)
-        except FindingError:
-            if not self.ledger.is_unfinished:
-                self.ledger.finish()
-            raise
-
-    def _switch_or_undo(self, edits: Edits, changes: Changes) -> None:
-        before = {path: files.read(path) for path in reversed(list(edits))}
-        try:
-            with self.watching(), self._naming_the_file():
-                self.switch(edits, changes)
-        except FindingError as failure:
-            self.entry = self.ledger.entry
-            outcome = "the old files are back"
-            try:
-                self.switch({path: text for path, text in before.items() if text != files.read(path)}, Changes())
-                self.ledger.save(self.entry)
-                self.ledger.finish()
-            except FindingError:
-                outcome += ", but it does not start with those either"
-            raise self.refusal("rolled_back", self.host, f"{failure}; {outcome}", failure.finding.fix) from None
-
-    def require_accepted(self, outcome: system.Outcome, stage: str = "") -> None:
-        if not outcome.ok:
-            # Lines that name a file say what is wrong. The others may quote someone's key.
-            lines = (outcome.errors + outcome.output).splitlines()
-            causes = [line for line in lines if stage in line] or lines[-1:]
-            with_real_paths = " ".join(causes[:3]).replace(stage, "")
-            reason = " ".join(with_real_paths.split())[:400]
-            fix = "correct that file, or the description; no file was changed"
-            raise self.refusal("rejected", self.host, f"{self.tool}'s own checker rejects the result: {reason}", fix)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    def packages(self) -> Any:
+        return {}

@@ -102,7 +102,7 @@ class Firewalld(NodeFirewall):
         paths = [f"{FOLDER}/{kind}/{self.zone}*.xml" for kind in ("ipsets", "zones", "policies")]
         paths += self.table.paths
         # Earlier releases gave our table the nftables provider's paths. Those files are ours unless it has an entry.
-        if not StateStore[FirewallEntry]("nftables", self.ledger.tenant).entry:
+        if not StateStore[FirewallEntry]("nftables", self.store.key).own:
             paths += TableOnHost(self.cluster, "nftables").paths
         return paths
 

@@ -255,7 +255,7 @@ class Sysctls(HostProvider[SysctlsEntry]):
         if self.ledger.entry:
             yield from self._to_restore(self.ledger.entry)
         elif os.path.exists(self.settings_file):
-            message = f"our record in {self.ledger.folder} is lost or damaged, so the earlier values cannot be restored"
+            message = f"our record in {self.store.path.parent} is lost or damaged, so the earlier values cannot be restored"
             self.warn("record", self.host, message, "after the teardown, reboot the node to get them back")
 
     def _to_restore(self, stored: SysctlsEntry) -> Iterator[AnyItem]:
