@@ -87,7 +87,7 @@ class DaemonProvider(HostProvider[StateT]):
 
     def require_running_if_configured(self, unit: str) -> None:
         """Refuse to start a stopped service that has unmanaged configuration."""
-        is_first_use = not self.stored and not self.store.others
+        is_first_use = not self.stored and not self.store.others and unit not in self.store.host.get("used", ())
         if not self.original_status(unit)["active"] and is_first_use and self.has_other_users():
             raise FindingError(
                 on_host.STOPPED_WITH_UNMANAGED_CONFIGURATION.about(self.host, section=self.section, unit=unit)

@@ -1,4 +1,4 @@
-"""Our files on a host, and a rehearsal copy for a daemon's checker."""
+"""Reads and writes files on a host, and makes a temporary copy of them for a daemon's checker."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ STAGE_PREFIX = ".day0-stage-"
 
 
 def read(path: str | Path) -> str | None:
-    """Every byte survives a read and a write, whatever the encoding and line ends."""
+    """Return a file's text, or None if there is no file. `write` keeps every byte of it, whatever the encoding."""
     try:
         return Path(path).read_bytes().decode(errors="surrogateescape")
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
@@ -28,7 +28,7 @@ def read(path: str | Path) -> str | None:
 
 
 def current_umask() -> int:
-    """Return the umask of this process. Python can only read it by setting another, so a strict one stands in."""
+    """Return the umask of this process. Python can only read it by setting another, so a strict one is set."""
     umask = os.umask(0o077)
     os.umask(umask)
     return umask
@@ -64,6 +64,32 @@ def write(path: str | Path, text: str | None, umask: int | None = None) -> None:
         os.close(lock)
 
 
+def read_only_place(path: str | Path) -> Path | None:
+    """Return the file or the folder whose being read-only would make `write` fail, if there is one."""
+    target = Path(os.path.realpath(path))
+    for place in (_nearest_folder(target), target):
+        if place.exists() and not os.access(place, os.W_OK):
+            return place
+    return None
+
+
+def full_folder(path: str | Path) -> Path | None:
+    """Return the folder that `write` would use, if its disk is full."""
+    folder = _nearest_folder(Path(os.path.realpath(path)))
+    space = os.statvfs(folder)
+    return folder if space.f_blocks and not space.f_bfree else None
+
+
+def obstacle_to_writing(path: str | Path) -> str | None:  # TEMPORARY
+    if read_only_place(path):
+        return f"{read_only_place(path)} is read-only"
+    return f"the disk that holds {full_folder(path)} is full" if full_folder(path) else None
+
+
+def _nearest_folder(target: Path) -> Path:
+    return next(folder for folder in target.parents if folder.exists())
+
+
 def _remove_our_empty_folders(removed: Path) -> None:
     for folder in removed.parents:
         if "day0" not in folder.parts and not folder.name.endswith(".service.d"):
@@ -89,26 +115,33 @@ def _replace(target: Path, draft: Path, text: str, umask: int | None) -> None:
     draft.replace(target)
 
 
-def marked(mark: OwnershipMarker | str, lines: Sequence[str], comment: str = "#", end: str = "") -> str:
-    return "\n".join([f"{comment} {mark}{end}", f"{comment} {NOTICE}{end}", *lines, ""])
+def marked(marker: OwnershipMarker | str, lines: Sequence[str], comment: str = "#", end: str = "") -> str:
+    """Return a file's text, headed by the ownership marker. `comment` and `end` are the format's comment signs."""
+    return "\n".join([f"{comment} {marker}{end}", f"{comment} {NOTICE}{end}", *lines, ""])
 
 
 def first_comment(text: str) -> str:
+    """Return the first line of a file without its comment signs. In a file of ours, that is the ownership marker."""
     return text.partition("\n")[0].lstrip("#;/<!- ").removesuffix(" -->")
 
 
 def as_comment(text: str) -> str:
-    """Free text, safe after any daemon's comment sign and within its quotes."""
+    """Make free text safe to write after any daemon's comment sign, and within its quotes."""
     return re.sub(r"[^A-Za-z0-9 ,.:/()'_-]", "?", text)[:100]
 
 
 @contextmanager
 def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Iterator[str]:
-    """A copy of these files and folders with the edits made, and paths among them redirected. Yields its prefix."""
+    """Copy these files and folders to a temporary folder, with the edits made, and yield that folder.
+
+    Where one file names another, its copy names the other's copy. `parent` is for a checker that may read only there.
+    """
     if parent:
         for left_by_a_killed_run in Path(parent).glob(f"{STAGE_PREFIX}*"):  # we hold the host's lock
             shutil.rmtree(left_by_a_killed_run)
-    texts = {str(path): read(path) for root in roots for path in _files_in(Path(root))}
+    texts: dict[str, str | None] = {}
+    for root in roots:
+        texts.update({str(path): read(path) for path in _files_in(Path(root))})
     texts.update(edits)
     references = re.compile("|".join(re.escape(root) for root in sorted(roots, key=len, reverse=True)))
     with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=parent) as stage:
@@ -124,6 +157,8 @@ def staged(roots: Sequence[str], edits: Edits, parent: str | None = None) -> Ite
 
 
 def _files_in(root: Path) -> list[Path]:
-    """Unlike `rglob`, `walk` passes over a folder that someone removes meanwhile."""
-    below = (Path(folder, name) for folder, __, names in os.walk(root) for name in names)
-    return [path for path in (root, *below) if path.is_file()]
+    """Return the files at and below a path. Unlike `rglob`, `os.walk` skips a folder that is removed meanwhile."""
+    paths = [root]
+    for folder, __, names in os.walk(root):
+        paths += [Path(folder, name) for name in names]
+    return [path for path in paths if path.is_file()]

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from .._core.checks import on_host
 from .._core.findings import Check, Finding
-from . import packages
+from . import files, packages
 from .state import is_any_change_unfinished
 
 
@@ -16,14 +14,11 @@ def for_writing(paths: Iterable[str], host: str, section: str) -> list[Finding]:
     """Return an error for each read-only place and each full disk among those that the files would go to."""
     errors = []
     for path in paths:
-        target = Path(os.path.realpath(path))
-        folder = next(folder for folder in target.parents if folder.exists())
-        read_only = [place for place in (folder, target) if place.exists() and not os.access(place, os.W_OK)]
-        space = os.statvfs(folder)
+        read_only, full = files.read_only_place(path), files.full_folder(path)
         if read_only:
-            errors.append(on_host.READ_ONLY.about(host, section=section, path=read_only[0]))
-        elif space.f_blocks and not space.f_bfree:
-            errors.append(on_host.DISK_FULL.about(host, section=section, path=folder))
+            errors.append(on_host.READ_ONLY.about(host, section=section, path=read_only))
+        elif full:
+            errors.append(on_host.DISK_FULL.about(host, section=section, path=full))
     return list(dict.fromkeys(errors))
 
 

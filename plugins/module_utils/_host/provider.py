@@ -16,13 +16,12 @@ from functools import cached_property
 from typing import Any, ClassVar, cast
 
 from .._core import placements
-from .._core.arguments import CommonArguments
 from .._core.changes import AnyItem, Changes
 from .._core.checks import on_host
 from .._core.dependencies import Dependency
 from .._core.findings import Finding, FindingError
 from .._core.ownership import OwnershipMarker
-from .._core.placements import PlacementUpdate
+from .._core.options import HostOptions as HostOptions  # TEMPORARY: the `as`
 from .._core.provider import Provider
 from .._core.results import HostFacts
 from . import commands, files, items, network, packages, preconditions
@@ -44,12 +43,6 @@ from .tool import HostTool
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 LEASE, FILE, LEDGER = "stale lease", FileItem.kind, StateItem.kind  # TEMPORARY
-
-
-class HostOptions(CommonArguments, total=False):
-    # These are not options of the modules. Only the collection's own runs pass them.
-    inventory_name: str
-    placements: PlacementUpdate | None
 
 
 class HostProvider(HostTool[StateT], Provider):
@@ -274,7 +267,8 @@ class HostProvider(HostTool[StateT], Provider):
         if self.wanted:
             interim = self.interim_state(self.wanted)
             self.store.save(interim)
-        if not all(isinstance(change.item, StateItem) for change in changes):
+        is_only_state = all(isinstance(change.item, StateItem) for change in changes)
+        if not is_only_state and not self._lost.blocks_files:
             self._activate_or_roll_back(edits, changes)
         if not self.wanted or self.wanted != interim:
             self.store.save(self.wanted)

@@ -300,7 +300,7 @@ class Sysctls(HostProvider[SysctlsEntry]):
         return bool(self._modules_package) or (bool(modules) and all(map(_can_load, modules)))
 
     def switch(self, edits: Edits, changes: Changes) -> None:
-        super().switch(edits, changes)
+        super().activate(edits, changes)
         if changes.of(SYSCTL, "create"):
             for module in self.params["modules"]:
                 system.run("modprobe", module)
