@@ -20,8 +20,8 @@ from .._core.changes import AnyItem, Changes
 from .._core.checks import on_host
 from .._core.dependencies import Dependency
 from .._core.findings import Finding, FindingError
-from .._core.ownership import OwnershipMarker
 from .._core.options import HostOptions as HostOptions  # TEMPORARY: the `as`
+from .._core.ownership import OwnershipMarker
 from .._core.provider import Provider
 from .._core.results import HostFacts
 from . import commands, files, items, network, packages, preconditions
