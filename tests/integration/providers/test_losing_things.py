@@ -22,54 +22,6 @@ def services(boot):
     return boot("services")[0]
 
 
-def two_clusters(section, provider, by_firmware):
-    settings = {"provider": provider, "host": "services"}
-    own = {"forwarders": "10.0.0.1", "ttl": 60}
-    if section == "dhcp":
-        own = {"pool": "10.0.0.200-10.0.0.250", "next_server": "10.0.0.5", "boot_file": "boot.ipxe?${net0/mac}"}
-    networks = {"mtu": 1400, "ntp": "10.0.0.1", "search": ["a.example", "b.example"]}
-    outside = [{"name": "registry.example.net", "type": "A", "value": "10.0.0.60"}]
-    other = cluster(second=True, networks=networks, extra_records=outside, **{section: settings | own})
-    if section == "dhcp" and by_firmware:
-        other["dhcp"]["boot_file"] = {"ipxe": own["boot_file"], "uefi": "a.efi", "uefi_http": "http://10.0.0.5/a.efi"}
-    return cluster(**{section: settings}), other if provider == "isc" else dual_stack(other)
-
-
-@pytest.mark.parametrize(
-    ("section", "provider", "by_firmware"),
-    [*((*shared, False) for shared in SHARED), ("dhcp", "kea", True), ("dhcp", "isc", True)],
-)
-def test_a_lost_or_damaged_ledger_costs_no_cluster_anything(services, driver, plug, section, provider, by_firmware):
-    def serves_the_other():
-        if section == "dns":
-            return Controller().dig("10.0.0.2", "-x", "10.0.0.110") == ["master0.okd.example.com.test."]
-        return client.lease().get("ip") == "10.0.0.110"
-
-    first, other = two_clusters(section, provider, by_firmware)
-    client = plug(mac="52:54:00:00:01:10")
-    driver.provision(other)
-    alone = sorted(services.sh(CONFIGURATION + " | grep -v SOA").split())
-    driver.provision(first)
-    together = services.sh(CONFIGURATION)
-
-    services.sh("rm -r /var/lib/day0")
-    outcome = driver.provision(first)
-    assert services.sh(CONFIGURATION) == together
-    assert f"okd.example.com.test.{section}.json is lost" in str(outcome.findings("warn"))
-    assert driver.provision(first).changes == []
-    driver.provision(other)
-    assert services.sh(CONFIGURATION) == together
-    assert "our record" not in str(driver.provision(first).findings("warn"))
-
-    services.sh("for file in /var/lib/day0/*/*; do : >$file; done")
-    driver.teardown(first)
-    assert sorted(services.sh(CONFIGURATION + " | grep -v SOA").split()) == alone
-    assert serves_the_other()
-    driver.teardown(other | {"nodes": None})
-    assert not serves_the_other()
-    assert services.sh("find /etc /var/lib -name '*day0*'") == ""
-
-
 @pytest.mark.parametrize("moment", ["preinst", "postinst"])
 def test_an_installation_that_was_killed_is_finished(services, driver, moment):
     """The package's own script kills dpkg, apt and the provider, once. Then the host restarts."""

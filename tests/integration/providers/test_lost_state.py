@@ -54,12 +54,12 @@ def test_lost_or_damaged_state_costs_no_cluster_anything(services, driver, plug,
     together = services.sh(CONFIGURATION)
 
     services.sh("rm -r /etc/day0/state")
-    assert driver.fails(first, "teardown", force=True).one(f"{section}.record", clusters=[SECOND])
-    assert driver.provision(first).one(f"{section}.record", status="skipped", clusters=[SECOND])
+    assert SECOND in driver.fails(first, "teardown", force=True).one(f"{section}.record")["fix"]
+    assert f"{FIRST}," in driver.provision(second).one(f"{section}.record", status="skipped")["fix"]
     assert services.sh(CONFIGURATION) == together
-    assert not driver.provision(second).find(f"{section}.record")
+    assert not driver.provision(first).find(f"{section}.record")
     assert services.sh(CONFIGURATION) == together
-    again = driver.provision(first)
+    again = driver.provision(second)
     assert (again.changes, again.find(f"{section}.record")) == ([], [])
 
     services.sh(f"for file in /etc/day0/state/*/host.json /etc/day0/state/*/{FIRST}.{section}.json; do : >$file; done")
