@@ -1,4 +1,4 @@
-"""A stand-in for a Kubernetes API server: TLS on 6443, with /readyz."""
+"""A test double for a Kubernetes API server: TLS on port 6443, with /readyz."""
 
 import http.client
 import ssl
@@ -21,6 +21,7 @@ server.serve_forever()
 
 
 def serve_api(machine, name, *ports, ready=True):
+    """Start the server on a lab machine. It replies to every request with `name`."""
     pem = f"/root/api-{name}.pem"
     machine.sh(f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=api -keyout {pem} -out {pem}")
     for port in ports or [6443]:
@@ -29,6 +30,7 @@ def serve_api(machine, name, *ports, ready=True):
 
 
 def who_answers(address, seconds=1):
+    """Return the name of the API server that replies at an address, or None."""
     connection = http.client.HTTPSConnection(address, 6443, timeout=seconds, context=ssl._create_unverified_context())
     try:
         connection.request("GET", "/")

@@ -1,4 +1,4 @@
-"""Headless Chromium, from the lab's own image."""
+"""Runs headless Chromium, from the lab's own image."""
 
 import html
 import json
@@ -22,11 +22,12 @@ class Browser:
         return run("chroot", self.root, *command, timeout=120).stdout
 
     def evaluate(self, page, expression):
+        """Return the value of a JavaScript expression on the page."""
         script = f"<script>document.title = JSON.stringify({expression})</script></body>"
         shown = self._open(page.replace("</body>", script), "--dump-dom")
         return json.loads(html.unescape(re.search("<title>(.*)</title>", shown)[1]))
 
     def save(self, page, name):
-        """A screenshot or a print, by the name's ending."""
+        """Return a screenshot of the page, or a print if the name ends with `.pdf`."""
         self._open(page, f"--print-to-pdf=/{name}" if name.endswith(".pdf") else f"--screenshot=/{name}")
         return (self.root / name).read_bytes()

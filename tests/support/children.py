@@ -1,4 +1,4 @@
-"""Does a provider's work in a child process, under a tripwire."""
+"""Runs jobs in a child process, where a tripwire counts their writes."""
 
 import ctypes
 import encodings.idna  # noqa: F401 (a child inside a host cannot import anything)
@@ -16,7 +16,7 @@ import dns.update
 import proxmoxer.backends.https  # noqa: F401 (or each child would import it anew)
 from ansible_collections.day0.network.plugins.module_utils._batch import shipped  # noqa: F401
 from ansible_collections.day0.network.plugins.module_utils._core import concurrency
-from ansible_collections.day0.network.plugins.module_utils._probes import by_name  # noqa: F401
+from ansible_collections.day0.network.plugins.module_utils._probes import table  # noqa: F401
 from pyVmomi import SoapStubAdapter
 
 from support.faults import is_a_write
@@ -26,15 +26,18 @@ NAMESPACES = ("cgroup", "ipc", "uts", "net", "pid", "mnt")
 
 
 class Pace(NamedTuple):
+    """How the controller's jobs are sped up."""
+
     hurried: bool = False  # shortens a provider's pauses
     longest_wait: float | None = None  # shortens the time-outs that it sets
     most_threads: int | None = 2  # each opens a TLS connection of its own, and those are most of a test's cost
 
 
 def call(work, kill_at, host, pace):
-    """Returns the count of `writes`, and the `result`, which is None if the child was killed."""
+    """Call `work` in a child. Return the count of `writes`, and the `result`, which is None if it was killed."""
     reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         try:
             gc.disable()  # a collection would copy all of the parent's pages
             if host:
@@ -49,26 +52,27 @@ def call(work, kill_at, host, pace):
             os._exit(1)
     os.close(writer)
     with open(reader) as pipe:
-        answer = json.loads(pipe.readline())
+        returned = json.loads(pipe.readline())
     os.waitpid(child, 0)
-    assert "crash" not in answer, answer["crash"]
-    return answer
+    assert "crash" not in returned, returned["crash"]
+    return returned
 
 
 def _enter(host):
-    """As nsenter does. Only a further child is in the host's process namespace, and that one returns."""
+    """Enter a host as nsenter does. Only a further child is in the host's process namespace, and that one returns."""
     pid, setns = host.pid, ctypes.CDLL(None).setns
-    for descriptor in [os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for name in NAMESPACES]:
-        assert setns(descriptor, 0) == 0
-        os.close(descriptor)
+    for namespace in [os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for name in NAMESPACES]:
+        assert setns(namespace, 0) == 0
+        os.close(namespace)
     os.environ.clear()
-    if inner := os.fork():
+    inner = os.fork()
+    if inner:
         os.waitpid(inner, 0)
         os._exit(0)
 
 
 def _instrument(wire, hurried, longest_wait, most_threads):
-    """Count the writes that the audit hook cannot see, and bend time."""
+    """Count the writes that the audit hook cannot see, and apply the pace."""
     send, invoke = dns.query.tcp, SoapStubAdapter.InvokeMethod
     sleep, set_timeout, set_default = time.sleep, socket.socket.settimeout, socket.setdefaulttimeout
 

@@ -1,7 +1,8 @@
 """Runs the collection's actions in the order of the private role's tasks, without Ansible's start-up cost.
 
-Each provider works in a child process, on the controller or inside a lab host, where its writes are counted and it can
-be killed before any of them.
+The jobs work in child processes, where their writes are counted and they can be killed before any of them. A host's
+batch has a child inside that lab host. The controller's jobs of one wave share a child, and run there side by side in
+the real threads. Only the size of each thread pool is limited, unless a test passes `most_threads=None`.
 """
 
 import json
@@ -17,17 +18,20 @@ from types import SimpleNamespace
 import pytest
 from ansible.errors import AnsibleConnectionFailure
 from ansible.parsing.dataloader import DataLoader
-from ansible_collections.day0.network.plugins.action import _step, _visit
+from ansible_collections.day0.network.plugins.action import _batch, _step
 from ansible_collections.day0.network.plugins.module_utils._batch.runner import run_batch
+from ansible_collections.day0.network.plugins.module_utils._core.checks import common
 from ansible_collections.day0.network.plugins.module_utils._core.results import unchanged
 from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
 from ansible_collections.day0.network.plugins.plugin_utils._engine.controller import Controller
 from ansible_collections.day0.network.plugins.plugin_utils._engine.ending import finish
 from ansible_collections.day0.network.plugins.plugin_utils._engine.joining import Runs
+from ansible_collections.day0.network.plugins.plugin_utils._jobs.job import Job
 from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.registry import SECTIONS
 
 from lab import hosts
 from support import children
+from support.findings import ReportedFindings
 
 
 def _warn_of(host):  # TEMPORARY: this becomes a failure
@@ -39,7 +43,7 @@ def _warn_of(host):  # TEMPORARY: this becomes a failure
 
 
 class Killed(BaseException):
-    pass
+    """Ends a run at once, as SIGKILL would."""
 
 
 def hosts_not_booted(*patterns):
@@ -60,7 +64,7 @@ def hosts_not_booted(*patterns):
 
 
 @dataclass
-class DrivenRun:
+class DrivenRun(ReportedFindings):
     """What one run of the driver did and reported."""
 
     report: dict = field(default_factory=dict)
@@ -77,51 +81,6 @@ class DrivenRun:
     @property
     def verdict(self):
         return self.report["verdict"]
-
-    def find(self, check=None, *, status=None, subjects=None, **fields):
-        """Return the report's findings that match all that is given.
-
-        `check` is a code, or a `Check` of the catalogue. `subjects` is a name or a list of names that the finding must
-        have, perhaps among others. Each further keyword is the value of a field.
-        """
-        names = {subjects} if isinstance(subjects, str) else set(subjects or ())
-        matching = []
-        for finding in self.report["findings"]:
-            is_the_check = check is None or (finding["check"] == check or finding["id"] == getattr(check, "id", None))
-            has_the_fields = all(finding["fields"].get(name) == value for name, value in fields.items())
-            has_the_status = status in (None, finding["status"])
-            if is_the_check and has_the_status and has_the_fields and names <= set(finding["subjects"]):
-                matching.append(finding)
-        return matching
-
-    def one(self, check=None, **wanted):
-        """Return the only finding that `find` matches. Otherwise fail the test, and show what was reported."""
-        matching = self.find(check, **wanted)
-        reported = "\n".join([*self.errors, *self.warnings, *self.findings("skipped")])
-        assert len(matching) == 1, f"{len(matching)} findings match {check} {wanted}. The run reported:\n{reported}"
-        return matching[0]
-
-    def codes(self, status="fail"):
-        """Return the set of codes that were reported with this status."""
-        return {finding["check"] for finding in self.find(status=status)}
-
-    def subjects(self, check=None, **wanted):
-        """Return the sorted subjects of all findings that `find` matches."""
-        return sorted({subject for finding in self.find(check, **wanted) for subject in finding["subjects"]})
-
-    def findings(self, status):
-        """Return each finding with this status as one text."""
-        return ["{check} {subject}: {message}; {fix}".format(**finding) for finding in self.find(status=status)]
-
-    @property
-    def errors(self):
-        return self.findings("fail")
-
-    faults = errors  # TEMPORARY
-
-    @property
-    def warnings(self):
-        return self.findings("warn")
 
     def steps(self, state):
         """Return the path's steps in this state, each as `<name> <step>: <reason>`."""
@@ -143,82 +102,94 @@ class DrivenRun:
 
 
 class Driver:
+    """Runs the playbooks' commands in one working folder. Each method returns a `DrivenRun`, unless it says otherwise."""
+
     not_booted = ()  # see `hosts_not_booted`
 
     def __init__(self, folder, credentials=None, groups=None, hostvars=None, **pace):
-        self.folder, self.credentials, self.groups = folder, credentials or {}, groups or {}
+        """`pace` takes the fields of `children.Pace`."""
+        self.folder = folder
+        self.credentials = credentials or {}
+        self.groups = groups or {}
         self.hostvars = hostvars or {}
         self.aliases = {}  # by a second name in the inventory, the lab's host
         self.pace = children.Pace(**pace)
 
     def at_once(self, *descriptions):
+        """Provision each description in a process of its own, all at the same time, and return their runs."""
         with multiprocessing.get_context("fork").Pool(len(descriptions)) as pool:
             return pool.map(partial(self.attempt, "provision"), descriptions)
 
     def provision(self, description, **options):
-        outcome = self.attempt("provision", description, **options)
-        assert outcome.killed or not outcome.errors
-        return outcome
+        """Run a provision that must succeed, unless it is killed."""
+        return self._succeed("provision", description, **options)
 
     def teardown(self, description, **options):
-        outcome = self.attempt("teardown", description, **options)
-        assert outcome.killed or not outcome.errors
-        return outcome
+        """Run a teardown that must succeed, unless it is killed."""
+        return self._succeed("teardown", description, **options)
+
+    def _succeed(self, command, description, **options):
+        run = self.attempt(command, description, **options)
+        assert run.killed or not run.errors, "\n".join(run.errors)
+        return run
 
     def verify(self, description, **options):
-        outcome = self.attempt("verify", description, sections=["verify"], **options)
-        assert outcome.writes == 0
-        return outcome
+        """Run a verification, which must not write."""
+        run = self.attempt("verify", description, sections=["verify"], **options)
+        assert run.writes == 0
+        return run
 
     def rehearse(self, description, **options):
         return self.attempt("rehearse", description, sections=["verify"], **options)
 
+    def fails(self, description, command="provision", **options):
+        """Run a command that must fail without a write."""
+        run = self.attempt(command, description, **options)
+        assert run.errors, "the run has no error"
+        assert run.writes == 0, "\n".join(run.errors)
+        return run
+
     def refused(self, description, command="provision", **options):
-        """Return the errors of a run that must fail without a write, as one text."""
+        """Do as `fails` does, and return the errors as one text."""
         return "\n".join(self.fails(description, command, **options).errors)
 
-    def fails(self, description, command="provision", **options):
-        """Return a run that must fail without a write."""
-        outcome = self.attempt(command, description, **options)
-        assert outcome.errors
-        assert outcome.writes == 0
-        return outcome
-
     def attempt(self, command, description, *, sections=SECTIONS, crashes=False, **options):
-        """See Play for the options. Unless a test says that it `crashes`, an unexpected exception fails it."""
-        play = Play(self, description, **options)
+        """Run a command with the options of `FakePlay`. An unexpected exception fails a test, unless it `crashes`."""
+        play = FakePlay(self, description, **options)
         try:
             with pytest.MonkeyPatch.context() as patch:
                 patch.chdir(self.folder)
                 play.run(command, sections)
         except Killed:
-            play.outcome.killed = True
+            play.result.killed = True
         else:
-            assert crashes or "platform.unexpected" not in json.dumps(play.outcome.report), play.outcome.report[
-                "findings"
-            ]
-        return play.outcome
+            report = play.result.report
+            assert crashes or common.UNEXPECTED_ERROR.code not in json.dumps(report), report["findings"]
+        return play.result
 
 
-class Play:
-    """Stands in for Ansible. Nodes that the test did not boot count as already done, unless they are `off`."""
+class FakePlay:
+    """The test double for Ansible, during one run. The hosts in `off` do not answer SSH."""
 
     def __init__(
         self, driver, description, *, check=False, force=False, kill_at=None, inventory=None, off=(), strict=False
     ):
-        self.driver, self.check, self.kill_at, self.off = driver, check, kill_at, off
-        self.outcome, self.one_child_at_a_time = DrivenRun(), threading.Lock()
+        self.driver = driver
+        self.check = check
+        self.kill_at = kill_at  # the number of writes after which the run is killed
+        self.off = off
+        self.result = DrivenRun()
         if inventory is None:
             listed = description["nodes"] if isinstance(description.get("nodes"), list) else ()
             inventory = [*hosts.NUMBERS, *(node["name"] for node in listed)]
-        self.hostvars = {name: {} for name in (*inventory, "localhost")}
-        self.hostvars |= {name: {"ansible_host": hosts.Host(name).ip} for name in hosts.NUMBERS}
-        self.hostvars |= {name: self.hostvars.get(name, {}) | more for name, more in driver.hostvars.items()}
+        hostvars = {name: {} for name in (*inventory, "localhost")}
+        hostvars |= {name: {"ansible_host": hosts.Host(name).ip} for name in hosts.NUMBERS}
+        hostvars |= {name: hostvars.get(name, {}) | more for name, more in driver.hostvars.items()}
         self.variables = {
             "inventory_hostname": "localhost",
             "ansible_play_batch": ["localhost"],
             "groups": {"all": inventory, **driver.groups},
-            "hostvars": self.hostvars,
+            "hostvars": hostvars,
             "day0_cluster": description,
             "day0_force": force,
             "day0_strict": strict,
@@ -230,67 +201,88 @@ class Play:
         assert threading.current_thread() is threading.main_thread(), "give each run a process of its own"
         with tempfile.TemporaryDirectory() as folder:
             self.runs = Runs(Path(folder))
-            self._task(_step, step="begin", command=command, parts=sections)
-            while (wave := self._task(_step, step="advance"))["shares"]:
-                tickets = wave["shares"]["localhost"]
-                self.outcome.waves.append((wave["title"].split()[0], [ticket["host"] for ticket in tickets]))
-                for ticket in tickets:
-                    self._task(_visit, stop=ticket["file"])
+            self._run_task(FakeStep, step="begin", command=command, parts=sections)
+            wave = self._run_task(FakeStep, step="advance")
+            while wave["batches"]:
+                batches = wave["batches"]["localhost"]
+                self.result.waves.append((wave["title"].split()[0], [batch["host"] for batch in batches]))
+                for batch in batches:
+                    self._run_task(FakeBatch, file=batch["file"])
+                wave = self._run_task(FakeStep, step="advance")
             # Two runs at once share the output folder, so report.json could be the other's.
             journal = self.runs.current("localhost")
-            self.outcome.report, _ = finish(journal.state(), journal.diff_of)
+            self.result.report, _ = finish(journal.state(), journal.diff_of)
 
-    def _task(self, plugin, **arguments):
-        play = self
-
-        class Action(plugin.ActionModule):
-            runs = play.runs
-
-            def controller(self):
-                return ForkingController(play, super().controller().credentials)
-
-            def _execute_module(self, name, given, task_vars):
-                return {"answers": play.on_host(**json.loads(json.dumps(given)))}
-
+    def _run_task(self, action_class, **arguments):
         manager = SimpleNamespace(get_vars=lambda **_: {}, extra_vars={})
         task = SimpleNamespace(args=arguments, check_mode=self.check, diff=True, async_val=0, environment=None)
-        task.get_play, task.get_variable_manager = lambda: SimpleNamespace(strategy="linear", _uuid=""), lambda: manager
+        task.get_play = lambda: SimpleNamespace(strategy="linear", _uuid="")
+        task.get_variable_manager = lambda: manager
         connection = SimpleNamespace(transport="ssh", become=None, _shell=SimpleNamespace(tmpdir=None, env_prefix=str))
         templar = SimpleNamespace(template=lambda value: value)
-        result = Action(task, connection, None, DataLoader(), templar, None).run(task_vars=self.variables)
-        self.outcome.diffs += result.get("diff", [])
-        return result
+        action = action_class(task, connection, None, DataLoader(), templar, None)
+        action.fake_play = self
+        task_result = action.run(task_vars=self.variables)
+        self.result.diffs += task_result.get("diff", [])
+        return task_result
 
     def in_child(self, work, host=None, **pace):
-        with self.one_child_at_a_time:
-            kill_at = None if self.kill_at is None else self.kill_at - self.outcome.writes
-            answer = children.call(work, kill_at, host, self.driver.pace._replace(**pace))
-            self.outcome.writes += answer["writes"]
-        if answer["result"] is None:
+        """Return what `work` returns in a child process, and count its writes."""
+        kill_at = None if self.kill_at is None else self.kill_at - self.result.writes
+        returned = children.call(work, kill_at, host, self.driver.pace._replace(**pace))
+        self.result.writes += returned["writes"]
+        if returned["result"] is None:
             raise Killed
-        return answer["result"]
+        return returned["result"]
 
-    def on_host(self, host, errands):
-        self.outcome.jobs += [(errand["name"], host, errand["writes"]) for errand in errands]
+    def run_batch_on(self, host, jobs):
+        """Return the results of a batch, as the module `_batch` would."""
+        self.result.jobs += [(job["name"], host, job["writes"]) for job in jobs]
         if host in self.off:
             raise AnsibleConnectionFailure(f"ssh: connect to host {host} port 22: No route to host")
         machine = self.driver.aliases.get(host, host)
-        if machine not in hosts.NUMBERS or not hosts.Host(machine).root.exists():
-            if not any(fnmatch(host, pattern) for pattern in self.driver.not_booted):
-                _warn_of(host)
-            return [unchanged() for _ in errands]
-        return self.in_child(lambda: run_batch(host, errands), hosts.Host(machine))
+        if machine in hosts.NUMBERS and hosts.Host(machine).root.exists():
+            return self.in_child(lambda: run_batch(host, jobs), hosts.Host(machine))
+        if not any(fnmatch(host, pattern) for pattern in self.driver.not_booted):
+            _warn_of(host)
+        return [unchanged() for _ in jobs]
 
 
+class FakeAction:
+    """Makes an action use its `fake_play` in place of Ansible's temporary folder, process and connection."""
+
+    @property
+    def runs(self):
+        return self.fake_play.runs
+
+    def controller(self):
+        return ForkingController(super().controller().credentials, lambda message: None, self.fake_play)
+
+    def run_module(self, name, arguments):
+        return {"batch_results": self.fake_play.run_batch_on(**json.loads(json.dumps(arguments)))}
+
+
+class FakeStep(FakeAction, _step.ActionModule):
+    pass
+
+
+class FakeBatch(FakeAction, _batch.ActionModule):
+    pass
+
+
+@dataclass(frozen=True)
 class ForkingController(Controller):
-    def __init__(self, play, credentials):
-        super().__init__(credentials, lambda message: None)
-        vars(self)["play"] = play
+    play: FakePlay
 
-    def call(self, job, state, waiting_for):
-        if job.step in ("look", "compare", "apply", "read"):
-            with self.play.one_child_at_a_time:  # or another job's child could inherit a half-done import
-                provider_class(job.name)  # imported once, not in each child
-            self.play.outcome.jobs.append((job.name, "", job.step == "apply"))
-        work = partial(super().call, job, state, waiting_for)
-        return self.play.in_child(work, most_threads=None) if job.is_probe else self.play.in_child(work)
+    def run_jobs(self, jobs, state):
+        for job in jobs:
+            if not job.is_probe:
+                provider_class(job.name)  # imported once, and not in each child
+                self.play.result.jobs.append((job.name, "", job.step == "apply"))
+
+        def work():
+            return list(Controller.run_jobs(self, jobs, state).items())
+
+        # A probe waits for many timeouts at once, so it needs all of its threads.
+        pace = {"most_threads": None} if any(job.is_probe for job in jobs) else {}
+        return {Job(*job): result for job, result in self.play.in_child(work, **pace)}

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab.shell import run
+from support.findings import ReportedFindings
 
 PLAIN = {"ANSIBLE_FORCE_COLOR": "0"}  # Molecule turns it on
 
 
 @dataclass
-class Played:
+class Played(ReportedFindings):
+    """What one run of ansible-playbook printed and reported."""
+
     status: int
     output: str
     folder: Path
@@ -29,15 +32,17 @@ class Played:
 
     @property
     def passed(self):
-        return {finding["check"] for finding in self.report["findings"] if finding["status"] == "pass"}
+        return self.codes("pass")
 
     @property
-    def faults(self):
-        return ["{subject}: {message}; {fix}".format(**f) for f in self.report["findings"] if f["status"] == "fail"]
+    def errors(self):
+        return ["{subject}: {message}; {fix}".format(**finding) for finding in self.find(status="fail")]
+
+    faults = errors  # TEMPORARY
 
 
 def play(playbook, folder, *options, description=None, environment=None, succeeds=True, program="ansible-playbook"):
-    """`playbook` is one of the collection's by its short name, or a path. The output goes to `out` in the folder."""
+    """Run one of the collection's playbooks by its short name, or a path. The output goes to `out` in the folder."""
     variables = {"day0_output": "out"}
     if description is not None:
         (folder / "cluster.yml").write_text(json.dumps(description))

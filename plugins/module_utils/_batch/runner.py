@@ -1,4 +1,8 @@
-"""Does all of one host's errands in one start of its Python."""
+"""Runs a host's batch: all the jobs that one wave has for that host, in one start of its Python.
+
+The controller sends the batch as the arguments of the private module `_batch`, and gets one result for each job. So the
+cost of SSH and of starting Python is paid once for each host, however many sections have work there.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +18,13 @@ from .._core.results import Result, has_failed, unchanged
 from .._core.unexpected import unexpected
 
 if TYPE_CHECKING:
-    # Ansible sends a host the files that it sees imported. Only those that an errand names are then loaded.
+    # Ansible sends a host the files that it sees imported. Only those that a job names are then loaded.
     from . import shipped  # noqa: F401
 
 
 class BatchJob(TypedDict):
+    """A job with all that a host needs to run it."""
+
     name: str  # of a module, or of a probe
     provider: str | None  # `<file>:<class>`; None for a probe
     arguments: Mapping[str, object]
@@ -26,32 +32,34 @@ class BatchJob(TypedDict):
     placements: PlacementUpdate | None  # for the host to store
 
 
-def run_batch(host: str, errands: Sequence[BatchJob]) -> list[Result]:
-    """After a write that failed, the rest are left out."""
+def run_batch(host: str, jobs: Sequence[BatchJob]) -> list[Result]:
+    """Run the jobs in order, and return their results. After a write that failed, leave out the rest."""
     results = []
     earlier_providers: list[Provider] = []
-    for errand in errands:
+    for job in jobs:
         try:
-            results.append(_run(host, errand, earlier_providers))
+            result = _run_job(host, job, earlier_providers)
         except Exception as error:
-            results.append(unchanged(unexpected(errand["name"], error)))
-        if errand["writes"] and has_failed(results[-1]):
+            result = unchanged(unexpected(job["name"], error))
+        results.append(result)
+        if job["writes"] and has_failed(result):
             break
     return results
 
 
-def _run(host: str, errand: BatchJob, earlier_providers: list[Provider]) -> Result:
-    if errand["provider"] is None:
-        from .._probes.by_name import run_probe
+def _run_job(host: str, job: BatchJob, earlier_providers: list[Provider]) -> Result:
+    """Run one job. Add a previewed provider to `earlier_providers`, so that later ones can count on its changes."""
+    if job["provider"] is None:
+        from .._probes.table import run_probe  # a batch without probes does not pay for loading them
 
-        return run_probe(errand["name"], errand["arguments"])
-    file, __, name = errand["provider"].partition(":")
-    kind = getattr(importlib.import_module(f".{file}", __package__), name)
+        return run_probe(job["name"], job["arguments"])
+    file, __, class_name = job["provider"].partition(":")
+    provider_class = getattr(importlib.import_module(f".{file}", __package__), class_name)
     provider = make_provider(
-        errand["name"], kind, errand["arguments"], inventory_name=host, placements=errand["placements"]
+        job["name"], provider_class, job["arguments"], inventory_name=host, placements=job["placements"]
     )
     provider.earlier_providers = tuple(earlier_providers)
-    result = reconcile(provider, check_mode=not errand["writes"])
-    if not errand["writes"] and not has_failed(result):
+    result = reconcile(provider, check_mode=not job["writes"])
+    if not job["writes"] and not has_failed(result):
         earlier_providers.append(provider)
     return result

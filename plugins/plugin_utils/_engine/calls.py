@@ -1,48 +1,50 @@
-"""What each job is called with."""
+"""Works out the provider and the arguments of a job."""
 
 from __future__ import annotations
 
 import importlib
 
-from ...module_utils._batch import runner as visit
+from ...module_utils._batch.runner import BatchJob
 from ...module_utils._core.provider import Provider
 from .._jobs.job import Arguments, Job
 from .._provider_specs.registry import MODULES
 from .losses import stored_roles
-from .state import State
+from .state import RunState
 
 
-def arguments_for(job: Job, state: State) -> Arguments:
-    """Without credentials, so they may be stored."""
+def arguments_for(job: Job, state: RunState) -> Arguments:
+    """Return a job's arguments. They hold no credentials, so they may be stored."""
     if job.step == "guard":
-        return state.guard.question()
+        return state.guard.probe_arguments()
     if job.step == "probe":
-        return state.verification.question(job, state.run.token)
+        return state.verification.arguments_for(job, state.run.token)
     module = MODULES[job.name]
-    # What the platform assigned must not come back to it as a demand.
+    # What the platform has assigned must not come back to it as a demand.
     plan = state.described if module.learns else state.plan
     cluster = plan.cluster
-    always = {"cluster": cluster.domain, "force": state.run.request.force, "purge": True}
+    common = {"cluster": cluster.domain, "force": state.run.request.force, "purge": True}
     if job.removes:
-        return {**always, **state.leftover_of(job).placement["connection"], "state": "absent"}
-    always |= module.connection(cluster, job)
+        return {**common, **state.leftover_of(job).placement["connection"], "state": "absent"}
+    common |= module.connection(cluster, job)
     if not state.run.present:
-        return {**always, "state": "absent"}
-    return {**always, "state": "present", "roles": stored_roles(cluster), **module.arguments(plan, job)}
+        return {**common, "state": "absent"}
+    return {**common, "state": "present", "roles": stored_roles(cluster), **module.arguments(plan, job)}
 
 
 def provider_class(module: str) -> type[Provider]:
-    found: type[Provider] = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
-    return found
+    """Return the provider of one of the collection's modules. Only now is it loaded, with its libraries."""
+    provider: type[Provider] = importlib.import_module(f"...modules.{module}", __package__).PROVIDER
+    return provider
 
 
-def errand_for(job: Job, state: State) -> visit.BatchJob:
+def batch_job_for(job: Job, state: RunState) -> BatchJob:
+    """Return a job as it is sent to a host."""
     provider, placements = None, None
     if not job.is_probe:
-        kind = provider_class(job.name)
-        provider = f"{kind.__module__.rpartition('module_utils')[2]}:{kind.__name__}"
+        found = provider_class(job.name)
+        provider = f"{found.__module__.rpartition('module_utils')[2]}:{found.__name__}"
         placements = state.placement_update
-    return visit.BatchJob(
+    return BatchJob(
         name=job.name,
         provider=provider,
         arguments=arguments_for(job, state),

@@ -1,7 +1,7 @@
-"""Does the controller's jobs inside Ansible's own process.
+"""Runs the controller's jobs inside Ansible's own process.
 
-So their secrets reach no temporary file, a foreign play's `become` and interpreter cannot disturb them, and they can
-say what they are waiting for.
+That way their secrets reach no temporary file, the `become` and the interpreter of a user's play cannot disturb them,
+and they can say what they are waiting for.
 """
 
 from __future__ import annotations
@@ -16,50 +16,62 @@ from ...module_utils._core.findings import FindingError
 from ...module_utils._core.reconcile import reconcile
 from ...module_utils._core.results import Result, unchanged
 from ...module_utils._core.unexpected import unexpected
-from ...module_utils._probes.by_name import run_probe
-from .._jobs.job import Answer, Job, Wave, job_result
+from ...module_utils._probes.table import run_probe
+from .._jobs.job import Job, JobResult, Wave, job_result
 from .._provider_specs.registry import MODULES
 from .calls import arguments_for, provider_class
-from .progress import announced
-from .state import State
+from .progress import showing_progress
+from .state import RunState
 
 Credentials = Mapping[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
 class Controller:
+    """Runs the providers that use an API, and the probes that measure from the controller."""
+
     credentials: Credentials
-    show: Callable[[str], None]
+    show: Callable[[str], None]  # prints a line for the user
 
-    def answer(self, wave: Wave, state: State) -> dict[Job, Answer]:
-        """Side by side, except for jobs that use the same platform's library."""
-        lanes: dict[str, Wave] = {}
-        for job in wave:
+    def run_jobs(self, jobs: Wave, state: RunState) -> dict[Job, JobResult]:
+        """Run the jobs side by side in threads. Those that use the same platform's library run in turn."""
+        jobs_by_platform: dict[str, Wave] = {}
+        for job in jobs:
             platform = MODULES[job.name].credentials if job.name in MODULES else None
-            lanes.setdefault(platform or job.name, []).append(job)
-        answered = concurrently(lambda lane: {job: self._timed(job, state) for job in lanes[lane]}, lanes)
-        return {job: answer for lane in answered.values() for job, answer in lane.items()}
+            jobs_by_platform.setdefault(platform or job.name, []).append(job)
 
-    def _timed(self, job: Job, state: State) -> Answer:
+        def run_in_turn(platform: str) -> dict[Job, JobResult]:
+            return {job: self._run_timed(job, state) for job in jobs_by_platform[platform]}
+
+        results: dict[Job, JobResult] = {}
+        for of_one_platform in concurrently(run_in_turn, jobs_by_platform).values():
+            results.update(of_one_platform)
+        return results
+
+    def _run_timed(self, job: Job, state: RunState) -> JobResult:
         started = time.time()
-        with announced(str(job), self.show) as waiting_for:
+        with showing_progress(str(job), self.show) as waiting_for:
             result = self.call(job, state, waiting_for)
         return job_result(result, "made", started, time.time())
 
-    def call(self, job: Job, state: State, waiting_for: Callable[[str], None]) -> Result:
+    def call(self, job: Job, state: RunState, waiting_for: Callable[[str], None]) -> Result:
+        """Call one job's provider or probe. Any exception becomes an error in the result."""
         try:
             arguments = arguments_for(job, state)
             if job.is_probe:
                 return run_probe(job.name, arguments)
-            provider = make_provider(job.name, provider_class(job.name), {**arguments, **self._secrets(job)})
+            provider = make_provider(job.name, provider_class(job.name), {**arguments, **self._secrets_for(job)})
             provider.waiting_for = waiting_for
             return reconcile(provider, check_mode=job.step != "apply")
-        except FindingError as refusal:
-            return unchanged(refusal.finding)
+        except FindingError as error:
+            return unchanged(error.finding)
         except Exception as error:
             return unchanged(unexpected(job, error))
 
-    def _secrets(self, job: Job) -> Mapping[str, object]:
+    def _secrets_for(self, job: Job) -> Mapping[str, object]:
+        """Return the credentials of a job's platform, as options of its module."""
         module = MODULES[job.name]
         secrets = self.credentials.get(module.credentials, {}) if module.credentials else {}
-        return {module.credentials_option: secrets} if module.credentials_option and secrets else secrets
+        if module.credentials_option and secrets:
+            return {module.credentials_option: secrets}
+        return secrets

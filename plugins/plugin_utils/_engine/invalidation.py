@@ -7,27 +7,28 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...module_utils._core.findings import fault
+from ...module_utils._core.checks import engine
 from .._report import output
-from .._report.report import Command, RunInfo, make_report
+from .._report.report import RunInfo, make_report
+from .run import RunRequest
 
 DEFAULT_OUTPUT = "day0-out"
 
 
-def invalidate(folder: Path, command: Command, check_mode: bool, run: RunInfo) -> None:
+def invalidate(folder: Path, request: RunRequest, info: RunInfo) -> None:
     """Leave a failed report, which stands if the run is killed. The old one is deleted first, as a full disk allows."""
-    output.remove_reports(folder, with_changes=command in ("provision", "teardown"))
-    message = "this run has started and has not finished: it is still running, was stopped, or could not read its input"
-    unfinished = fault("platform.unfinished", command, message, "see the output of the run, and run it again")
-    output.write_report_data(folder, make_report(command, check_mode, run, None, [unfinished], [], [], []))
+    output.remove_reports(folder, with_changes=request.is_provision_or_teardown)
+    unfinished = engine.UNFINISHED.about(request.command)
+    output.write_report_data(folder, make_report(request.command, info, [unfinished], check_mode=request.check_mode))
 
 
 def copies_of_reports(folders: Iterable[Path]) -> dict[Path, str]:
     """Return the text of each report file in these folders, by its path."""
     copies = {}
-    for path in (folder / name for folder in folders for name in (*output.REPORTS, output.CHANGES)):
-        with suppress(OSError):
-            copies[path] = path.read_bytes().decode(errors="surrogateescape")
+    for folder in folders:
+        for name in (*output.REPORTS, output.CHANGES):
+            with suppress(OSError):
+                copies[folder / name] = (folder / name).read_bytes().decode(errors="surrogateescape")
     return copies
 
 
@@ -39,13 +40,13 @@ def restore(copies: Mapping[Path, str], *, except_in: Path) -> None:
                 output.write_text(path, text)
 
 
-def folders_with_reports_of(description: str | None, here: Path, *, or_unknown: bool) -> list[Path]:
+def folders_with_reports_of(description: str | None, working_folder: Path, *, or_unknown: bool) -> list[Path]:
     """Return the default output folders whose last run read this description file.
 
     With `or_unknown`, add those whose report names no file. They may belong to a description that cannot be read.
     """
     folders = []
-    for path in sorted(here.glob(f"{DEFAULT_OUTPUT}/*/report.json")):
+    for path in sorted(working_folder.glob(f"{DEFAULT_OUTPUT}/*/report.json")):
         earlier = None
         with suppress(OSError, ValueError, KeyError, TypeError):
             earlier = json.loads(path.read_bytes())["run"]["description"]

@@ -1,4 +1,4 @@
-"""Lets all hosts of a play share one run, whatever its `serial` or strategy."""
+"""Lets all hosts of a play take part in one run, whatever its `serial` or strategy."""
 
 from __future__ import annotations
 
@@ -11,41 +11,48 @@ from .journal import Journal, locked
 from .run import Run
 
 
-class _Begun(TypedDict):
-    purpose: str
-    folder: str
+class _IndexedRun(TypedDict):
+    purpose: str  # a hash of the play, the command and the description
+    folder: str  # of its journal
     hosts: list[str]  # that have joined it
 
 
-class _Index(TypedDict):
-    runs: list[_Begun]
-    current: dict[str, str]  # each host's latest folder
+class _RunIndex(TypedDict):
+    runs: list[_IndexedRun]
+    current: dict[str, str]  # by host, the folder of the last run that it joined
 
 
 class Runs:
-    """Those of one ansible-playbook command."""
+    """The runs of one ansible-playbook command."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
-        self.folder, self._path = folder, folder / "index.json"
-
-    def _read(self) -> _Index:
-        index: _Index = json.loads(self._path.read_text()) if self._path.exists() else {"runs": [], "current": {}}
-        return index
+        self.folder = folder
+        self._index_file = folder / "index.json"
 
     def join(self, purpose: str, caller: str, others: Collection[str], begin: Callable[[], Run]) -> Journal:
-        """The first run for this purpose that the caller has not been in, or else a new one."""
+        """Add the hosts to the first run for this purpose that the caller has not been in, or else to a new one."""
         with locked(self.folder / "lock"):
-            index = self._read()
-            run = next((run for run in index["runs"] if run["purpose"] == purpose and caller not in run["hosts"]), None)
-            if run is None:
-                run = _Begun(purpose=purpose, folder=str(Journal.create(self.folder, begin()).folder), hosts=[])
+            index = self._read_index()
+            for run in index["runs"]:
+                if run["purpose"] == purpose and caller not in run["hosts"]:
+                    break
+            else:
+                journal = Journal.create(self.folder, begin())
+                run = _IndexedRun(purpose=purpose, folder=str(journal.folder), hosts=[])
                 index["runs"].append(run)
             run["hosts"] += [caller, *others]
             index["current"] |= dict.fromkeys([caller, *others], run["folder"])
-            self._path.write_text(json.dumps(index))
+            self._index_file.write_text(json.dumps(index))
             return Journal(Path(run["folder"]))
 
     def current(self, host: str) -> Journal:
+        """Return the journal of the last run that a host has joined."""
         with locked(self.folder / "lock"):
-            return Journal(Path(self._read()["current"][host]))
+            return Journal(Path(self._read_index()["current"][host]))
+
+    def _read_index(self) -> _RunIndex:
+        if not self._index_file.exists():
+            return _RunIndex(runs=[], current={})
+        index: _RunIndex = json.loads(self._index_file.read_text())
+        return index

@@ -1,6 +1,6 @@
 """Finds what earlier runs made in places that the description no longer names, and decides what happens to it.
 
-Earlier placements are known from the output folder, from the state on each host that the run visits, and from the state
+Earlier placements are known from the output folder, from the state on each host that has jobs, and from the state
 files that lie there. One that is no longer described is a leftover. A run removes it, or names it and fails.
 """
 
@@ -15,14 +15,16 @@ from ...module_utils._core.ownership import OwnershipMarker
 from ...module_utils._core.placements import Placement
 from ...module_utils._core.results import has_failed
 from .._description.model import Cluster
-from .._jobs.job import Answers, Job, facts_of
+from .._jobs.job import Results, Job, facts_of
 from .._provider_specs.registry import MODULES
 from . import placements
-from .placements import Identity, identity_of
+from .placements import PlacementIdentity, identity_of
 from .run import Run
 
 
-class Fate(Enum):
+class LeftoverFate(Enum):
+    """What a run does about a leftover."""
+
     REMOVE = auto()
     CHECK = auto()  # a teardown fails if objects remain, but the description gives it no right to remove them
     KEEP = auto()  # it stays in the record, for a later run
@@ -34,25 +36,33 @@ class Fate(Enum):
 
 @dataclass(frozen=True)
 class Leftover:
+    """A placement of an earlier run that the description no longer names."""
+
     placement: Placement
-    fate: Fate
+    fate: LeftoverFate
 
     @property
     def job(self) -> Job | None:
         """Return the job that finds out which objects remain there, if the run has one."""
-        if self.fate not in (Fate.REMOVE, Fate.CHECK):
+        if self.fate not in (LeftoverFate.REMOVE, LeftoverFate.CHECK):
             return None
         section, module, host, __ = identity_of(self.placement)
-        return Job("compare" if self.fate is Fate.REMOVE else "look", section, module, host, removes=True)
+        return Job("compare" if self.fate is LeftoverFate.REMOVE else "look", section, module, host, removes=True)
 
 
 class Leftovers:
-    def __init__(self, run: Run, cluster: Cluster, answers: Answers) -> None:
-        self.run, self.cluster, self.answers = run, cluster, answers
+    """The leftovers of one run, as far as its results show them."""
+
+    def __init__(self, run: Run, cluster: Cluster, results: Results) -> None:
+        self.run = run
+        self.cluster = cluster
+        self.results = results
 
     @cached_property
-    def described(self) -> dict[Identity, Placement]:
-        cluster, found = self.cluster, {}
+    def described(self) -> dict[PlacementIdentity, Placement]:
+        """Return the placements that the description names, with one for each node."""
+        cluster = self.cluster
+        found = {}
         for placement in (*placements.described_placements(cluster), *placements.placement_of_vms(cluster)):
             found.update({identity_of(each): each for each in placements.for_each_node(placement, cluster)})
         return found
@@ -60,22 +70,23 @@ class Leftovers:
     @cached_property
     def by_job(self) -> dict[Job, Placement]:
         """Return the described placement of each of the run's own comparisons."""
-        without_server = {identity[:3]: placement for identity, placement in self.described.items()}
-        jobs = (job for job in self.run.comparisons if job.step == "compare")
-        return {job: without_server[job[1:4]] for job in jobs if job[1:4] in without_server}
+        placement_of = {}
+        for identity, placement in self.described.items():
+            placement_of[Job("compare", identity.section, identity.module, identity.host)] = placement
+        return {job: placement_of[job] for job in self.run.comparisons if job in placement_of}
 
     @cached_property
-    def _in_output_folder(self) -> dict[Identity, Placement]:
+    def _in_output_folder(self) -> dict[PlacementIdentity, Placement]:
         return {identity_of(placement): placement for placement in self.run.record["placements"]}
 
     @cached_property
-    def known(self) -> dict[Identity, Placement]:
+    def known(self) -> dict[PlacementIdentity, Placement]:
         """Return every placement that may hold objects of an earlier run."""
         removed = {identity_of(placement) for placement in self.run.record["removed"]}
         stored: list[Placement] = []
         known = {}
         for job in self.run.comparisons:
-            host = facts_of(self.answers, job).get("host")
+            host = facts_of(self.results, job).get("host")
             if not host:
                 continue
             stored += [placement for placement in host["placements"] if placement not in stored]
@@ -95,9 +106,9 @@ class Leftovers:
     def all(self) -> list[Leftover]:
         """Return the leftovers of the chosen sections. There are none until the run's own comparisons are done."""
         request = self.run.request
-        if request.command not in ("provision", "teardown") or not self.run.input_is_sound:
+        if not request.is_provision_or_teardown or not self.run.input_is_sound:
             return []
-        if any(job not in self.answers for job in self.run.comparisons):
+        if any(job not in self.results for job in self.run.comparisons):
             return []
         return [
             Leftover(placement, self._fate(placement))
@@ -107,30 +118,34 @@ class Leftovers:
 
     @cached_property
     def jobs(self) -> dict[Job, Leftover]:
+        """Return the leftovers that this run can read, by the job that does so."""
         return {leftover.job: leftover for leftover in self.all if leftover.job}
 
-    def _fate(self, placement: Placement) -> Fate:
+    def placements_with(self, fate: LeftoverFate) -> list[Placement]:
+        return [leftover.placement for leftover in self.all if leftover.fate is fate]
+
+    def _fate(self, placement: Placement) -> LeftoverFate:
         may_remove = self._may_remove(placement)
         if not may_remove and self.run.present:
-            return Fate.KEEP
+            return LeftoverFate.KEEP
         if placements.runs_on_nodes(placement) and placement["host"] not in self._node_hosts:
-            return Fate.LEFT_THE_LIST if self._node_hosts else Fate.KEEP
+            return LeftoverFate.LEFT_THE_LIST if self._node_hosts else LeftoverFate.KEEP
         if placement["host"] and placement["host"] not in self.run.hosts:
-            return Fate.NOT_IN_INVENTORY
+            return LeftoverFate.NOT_IN_INVENTORY
         if not placement["host"]:
-            successor = self._same_module(placement)
-            if successor:
-                return self._fate_after_new_address(successor[0])
+            successors = self._successors_of(placement)
+            if successors:
+                return self._fate_after_new_address(successors[0])
             # Whoever is root on a host could otherwise have the credentials sent to a server of their choice.
             if identity_of(placement) not in self._in_output_folder:
-                return Fate.NOT_CONTACTED
-        return Fate.REMOVE if may_remove else Fate.CHECK
+                return LeftoverFate.NOT_CONTACTED
+        return LeftoverFate.REMOVE if may_remove else LeftoverFate.CHECK
 
-    def _fate_after_new_address(self, successor: Job) -> Fate:
+    def _fate_after_new_address(self, successor: Job) -> LeftoverFate:
         """Decide on an API whose address has changed. If our objects are at the new one, it is the same server."""
-        if has_failed(self.answers[successor]["result"]):
-            return Fate.KEEP
-        return Fate.SUPERSEDED if facts_of(self.answers, successor).get("has_objects") else Fate.NOT_CONTACTED
+        if has_failed(self.results[successor]):
+            return LeftoverFate.KEEP
+        return LeftoverFate.SUPERSEDED if facts_of(self.results, successor).get("has_objects") else LeftoverFate.NOT_CONTACTED
 
     def _may_remove(self, placement: Placement) -> bool:
         """Return False if the section is now left to others, or if these are the DNS records of the other view."""
@@ -143,31 +158,32 @@ class Leftovers:
     def _node_hosts(self) -> set[str]:
         return {node.host for node in self.cluster.members}
 
-    def _same_module(self, placement: Placement) -> list[Job]:
+    def _successors_of(self, placement: Placement) -> list[Job]:
+        """Return the described comparisons that use a placement's module for its section."""
         return [job for job in self.by_job if (job.section, job.name) == (placement["section"], placement["module"])]
 
     def is_renamed_host(self, job: Job) -> bool:
         """Return True if a leftover's host turned out to be a described host, under another name of the inventory."""
-        found = facts_of(self.answers, job).get("host")
+        found = facts_of(self.results, job).get("host")
         if not found:
             return False
-        for successor in self._same_module(self.jobs[job].placement):
-            described = facts_of(self.answers, successor).get("host")
+        for successor in self._successors_of(self.jobs[job].placement):
+            described = facts_of(self.results, successor).get("host")
             if described and (described["boot_id"], described["addresses"]) == (found["boot_id"], found["addresses"]):
                 return True
         return False
 
     def is_unresolved(self, leftover: Leftover) -> bool:
         """Return True if objects may remain there, and this run can neither see nor remove them."""
-        if leftover.job and leftover.job in self.answers:
-            return has_failed(self.answers[leftover.job]["result"])
-        return leftover.fate in (Fate.NOT_IN_INVENTORY, Fate.NOT_CONTACTED)
+        if leftover.job and leftover.job in self.results:
+            return has_failed(self.results[leftover.job])
+        return leftover.fate in (LeftoverFate.NOT_IN_INVENTORY, LeftoverFate.NOT_CONTACTED)
 
     def settled_sections(self) -> Iterator[str]:
         """Yield the sections of which nothing will be left elsewhere when this run has succeeded."""
         unsettled = set()
         for leftover in self.all:
-            if leftover.fate is Fate.KEEP or (self.is_unresolved(leftover) and not self.run.request.force):
+            if leftover.fate is LeftoverFate.KEEP or (self.is_unresolved(leftover) and not self.run.request.force):
                 unsettled.add(leftover.placement["section"])
         for name, section in self.cluster.sections.items():
             if name in self.run.request.parts and section.is_ours and name not in unsettled:

@@ -1,4 +1,4 @@
-"""What a run's changes take away, and from whom.
+"""Works out what a run's changes take away, and from whom.
 
 Providers report the dependencies that their changes remove. Most do not know whose those are, so this file adds the
 roles that earlier runs stored and the roles in the description.
@@ -13,16 +13,15 @@ from ipaddress import ip_network
 from typing import NamedTuple
 
 from ...module_utils._core import dependencies
-from ...module_utils._core.addresses import as_address
+from ...module_utils._core.addresses import as_address, not_covered
 from ...module_utils._core.dependencies import API, INGRESS, Dependency, without_replacement
-from ...module_utils._core.results import Facts
+from ...module_utils._core.results import ProviderFacts
 from ...module_utils._core.roles import BOOTSTRAP, CONTROL_PLANE, ETCD, WORKER, role_to_store
 from .._catalog.essentials import ESSENTIAL_SERVICES, ESSENTIAL_SYSCTLS, Service
 from .._description.model import Cluster, Node
-from .._description.values import Network
 from .._jobs.job import Job
 from .._plan.model import Plan
-from .record import Record
+from .record import ClusterRecord
 
 ESSENTIAL_ROLES = (API, INGRESS, CONTROL_PLANE, ETCD)
 UNKNOWN_ROLE = "unknown"
@@ -39,7 +38,7 @@ def stored_roles(cluster: Cluster) -> dict[str, str]:
     return {node.fqdn: role_of_node(node) for node in cluster.nodes if role_of_node(node) != WORKER}
 
 
-def dependencies_in(facts: Facts, which: str) -> list[Dependency]:
+def dependencies_in(facts: ProviderFacts, which: str) -> list[Dependency]:
     """Return the `active`, `removed` or `added` dependencies that a provider reported."""
     effects: Mapping[str, Sequence[Sequence[str]]] = facts.get("effects", {})  # type: ignore[assignment]
     return [Dependency(*fields) for fields in effects.get(which, ())]
@@ -54,31 +53,31 @@ class Loss:
     job: Job
     replacements: tuple[Dependency, ...]
 
-    def __str__(self) -> str:
-        if self.dependency.kind == dependencies.ROLE:
-            return f"drop the {'master' if self.role == CONTROL_PLANE else 'etcd member'} {self.dependency.subject}"
-        if self.replacements and self.dependency.kind != dependencies.FIREWALL_ENTRY:
-            return f"change {self.dependency} to {', '.join(each.value for each in self.replacements)}"
-        return f"remove {self.dependency}"
-
 
 class ReplacedPool(NamedTuple):
+    """An ingress pool that keeps none of its backends."""
+
     old_addresses: list[str]
     new_addresses: list[str]
 
 
-def _ingress_backends(facts: Facts, which: str) -> list[str]:
+def _ingress_backends(facts: ProviderFacts, which: str) -> list[str]:
     backends = (each for each in dependencies_in(facts, which) if each.kind == dependencies.INGRESS_BACKEND)
     return sorted({backend.address for backend in backends if backend.address})
 
 
 class Losses:
-    def __init__(self, plan: Plan, record: Record, facts_by_job: Mapping[Job, Facts], *, present: bool) -> None:
-        """`facts_by_job` holds the comparisons that found differences."""
-        self.plan, self.cluster, self.record = plan, plan.cluster, record
-        self.facts_by_job, self.present = facts_by_job, present
+    """All that a run's changes remove or repoint, and which of it a running cluster cannot do without."""
 
-    def _short(self, name: str) -> str:
+    def __init__(self, plan: Plan, record: ClusterRecord, facts_by_job: Mapping[Job, ProviderFacts], *, present: bool) -> None:
+        """`facts_by_job` holds the comparisons that found differences."""
+        self.plan = plan
+        self.cluster = plan.cluster
+        self.record = record
+        self.facts_by_job = facts_by_job
+        self.present = present
+
+    def _short_name(self, name: str) -> str:
         return name.removesuffix(f".{self.cluster.domain}")
 
     @cached_property
@@ -86,7 +85,7 @@ class Losses:
         """Return the described nodes by each name and address that a provider may know them by."""
         nodes = {}
         for node in self.cluster.nodes:
-            nodes.update({self._short(str(name)): node for name in (node.vm, node.name, node.fqdn, *node.ips)})
+            nodes.update({self._short_name(str(name)): node for name in (node.vm, node.name, node.fqdn, *node.ips)})
         return nodes
 
     @cached_property
@@ -94,11 +93,11 @@ class Losses:
         """Return the roles that earlier runs stored, by a node's short name or its IP address."""
         roles = {}
         for node in self.record["nodes"]:
-            roles.update(dict.fromkeys([self._short(node["name"]), *node["addresses"]], node["role"]))
+            roles.update(dict.fromkeys([self._short_name(node["name"]), *node["addresses"]], node["role"]))
         for facts in self.facts_by_job.values():
-            roles.update({self._short(name): role for name, role in facts.get("roles", {}).items()})
+            roles.update({self._short_name(name): role for name, role in facts.get("roles", {}).items()})
         for retired in self.cluster.retired:
-            roles.update({self._short(str(name)): BOOTSTRAP for name in (retired.vm, retired.fqdn, *retired.ips)})
+            roles.update({self._short_name(str(name)): BOOTSTRAP for name in (retired.vm, retired.fqdn, *retired.ips)})
         return roles
 
     @cached_property
@@ -110,15 +109,12 @@ class Losses:
         """Return the role of the node or endpoint that has a dependency."""
         if dependency.role:
             return dependency.role
-        name = self._short(dependency.subject)
-        if dependency.kind == dependencies.RECORD and name in ENDPOINT_NAMES:
-            return ENDPOINT_NAMES[name]
-        if (
-            dependency.kind == dependencies.RECORD
-            and name.startswith(("etcd-", "_etcd-"))
-            and self.cluster.is_openshift
-        ):
-            return ETCD
+        name = self._short_name(dependency.subject)
+        if dependency.kind == dependencies.RECORD:
+            if name in ENDPOINT_NAMES:
+                return ENDPOINT_NAMES[name]
+            if name.startswith(("etcd-", "_etcd-")) and self.cluster.is_openshift:
+                return ETCD
         node, earlier = self._described.get(name), self.earlier_roles.get(name)
         if earlier and earlier != WORKER:
             return earlier
@@ -126,7 +122,9 @@ class Losses:
             holds_the_api = not self._api_hosts.isdisjoint([dependency.value, *map(str, node.ips)])
             is_a_lease = dependency.kind in (dependencies.IP_ADDRESS, dependencies.RESERVED_MAC)
             return API if holds_the_api and is_a_lease else WORKER
-        return earlier or (role_of_node(node) if node else UNKNOWN_ROLE)
+        if earlier:
+            return earlier
+        return role_of_node(node) if node else UNKNOWN_ROLE
 
     @cached_property
     def all(self) -> list[Loss]:
@@ -134,20 +132,20 @@ class Losses:
         for job, facts in self.facts_by_job.items():
             added: dict[tuple[str, str], list[Dependency]] = {}
             for dependency in dependencies_in(facts, "added"):
-                added.setdefault(_slot(dependency), []).append(dependency)
+                added.setdefault(_replacement_key(dependency), []).append(dependency)
             for dependency in (*self._dropped_roles(job, facts), *dependencies_in(facts, "removed")):
-                replacements = tuple(added.get(_slot(dependency), ()))
+                replacements = tuple(added.get(_replacement_key(dependency), ()))
                 losses.append(Loss(dependency, self.role_behind(dependency), job, replacements))
         return losses
 
-    def _dropped_roles(self, job: Job, facts: Facts) -> Iterator[Dependency]:
+    def _dropped_roles(self, job: Job, facts: ProviderFacts) -> Iterator[Dependency]:
         """Yield the masters and etcd members that a provider has stored by name, and that no longer have that role."""
         for name, role in facts.get("roles", {}).items():
-            node = self._described.get(self._short(name))
+            node = self._described.get(self._short_name(name))
             is_kept = node is not None and role_of_node(node) in (role, CONTROL_PLANE)
             is_an_address = name[0].isdigit() or ":" in name  # its firewall entry stands for it
             if self.present and not job.removes and role != BOOTSTRAP and not is_kept and not is_an_address:
-                yield Dependency(dependencies.ROLE, self._short(name), role=role)
+                yield Dependency(dependencies.ROLE, self._short_name(name), role=role)
 
     @cached_property
     def essential(self) -> list[Loss]:
@@ -190,6 +188,7 @@ class Losses:
         return not is_an_endpoint and "/" not in entry.value
 
     def _is_essential_setting(self, loss: Loss) -> bool:
+        """Return True if the loss is a sysctl or an open port that the control plane needs."""
         dependency = loss.dependency
         if dependency.kind == dependencies.SYSCTL:
             return dependency.subject in ESSENTIAL_SYSCTLS and dependency.value == "1"
@@ -208,14 +207,18 @@ class Losses:
 
     def _cuts_off_load_balancer(self, source: str) -> bool:
         """Return True if the last run's load balancer connected from this source, and the plan no longer allows it."""
-        earlier = _ranges(self.record["load_balancer_sources"])
-        flows = (flow for flow in self.plan.flows if Service.parse(flow.service).covers(self._api_service))
-        senders = [sender for flow in flows for sender in flow.sources]
-        allowed = _ranges(end for sender in senders for end in self.plan.parties.get(sender, [sender]))
-        for closed in _ranges([source]):
-            if closed in earlier and not any(closed[0] in cidr and closed[-1] in cidr for cidr in allowed):
-                return True
-        return False
+        earlier = _ip_ranges(self.record["load_balancer_sources"])
+        closed = [cidr for cidr in _ip_ranges([source]) if cidr in earlier]
+        return bool(not_covered(closed, self._planned_api_sources))
+
+    @cached_property
+    def _planned_api_sources(self) -> list[str]:
+        sources: list[str] = []
+        for flow in self.plan.flows:
+            if Service.parse(flow.service).covers(self._api_service):
+                for sender in flow.sources:
+                    sources += self.plan.parties.get(sender, [sender])
+        return _ip_ranges(sources)
 
     @cached_property
     def _planned_services(self) -> list[Service]:
@@ -244,7 +247,7 @@ class Losses:
         """Name each node whose objects these jobs remove. One that is still described gets new ones instead."""
         names = []
         for job in jobs:
-            facts = self.facts_by_job.get(job, Facts())
+            facts = self.facts_by_job.get(job, ProviderFacts())
             for dependency in without_replacement(dependencies_in(facts, "removed"), dependencies_in(facts, "added")):
                 name = self._node_behind(dependency)
                 if name and not (self.present and name in self._described):
@@ -253,14 +256,16 @@ class Losses:
 
     def _node_behind(self, dependency: Dependency) -> str | None:
         """Return the name of the node that has a dependency, its IP address if no name is known, or None."""
-        name = self._short(dependency.subject)
+        name = self._short_name(dependency.subject)
         if name in ENDPOINT_NAMES or name == dependencies.ALL_NODES or "/" in name or name in self._endpoints_and_pools:
             return None
         if dependency.kind == dependencies.RECORD:
             # A node is told from any other name by its PTR. Where those are someone else's, each name counts.
             is_a_node = name in self.earlier_roles or name in self._described or self.cluster.requests_pointers
             return name if is_a_node and dependency.address else None
-        return self._names_by_address.get(name, name) if dependency.kind in dependencies.OF_A_NODE else None
+        if dependency.kind in dependencies.OF_A_NODE:
+            return self._names_by_address.get(name, name)
+        return None
 
     @cached_property
     def _endpoints_and_pools(self) -> set[str]:
@@ -268,25 +273,26 @@ class Losses:
 
     @cached_property
     def _names_by_address(self) -> dict[str, str]:
-        names = {str(address): self._short(node.name) for node in self.cluster.nodes for address in node.ips}
+        names = {str(address): self._short_name(node.name) for node in self.cluster.nodes for address in node.ips}
         for loss in self.all:
             if loss.dependency.kind in (dependencies.IP_ADDRESS, dependencies.POINTER):
-                names[loss.dependency.value] = self._short(loss.dependency.subject)
+                names[loss.dependency.value] = self._short_name(loss.dependency.subject)
         for node in self.record["nodes"]:
-            names.update(dict.fromkeys(node["addresses"], self._short(node["name"])))
+            names.update(dict.fromkeys(node["addresses"], self._short_name(node["name"])))
         return {address: name for address, name in names.items() if name not in ENDPOINT_NAMES}
 
     def is_bootstrap(self, name: str) -> bool:
-        is_stored_so = any(loss.role == BOOTSTRAP and self._node_behind(loss.dependency) == name for loss in self.all)
-        return is_stored_so or self.earlier_roles.get(name) == BOOTSTRAP
+        """Return True if a node that loses objects was the bootstrap node."""
+        is_stored_as_bootstrap = any(loss.role == BOOTSTRAP and self._node_behind(loss.dependency) == name for loss in self.all)
+        return is_stored_as_bootstrap or self.earlier_roles.get(name) == BOOTSTRAP
 
 
-def _ranges(sources: Iterable[str]) -> list[Network]:
-    """Return the sources that are addresses or ranges, and leave out roles and names."""
-    return [ip_network(source, strict=False) for source in sources if as_address(source.partition("/")[0])]
+def _ip_ranges(sources: Iterable[str]) -> list[str]:
+    """Return the sources that are IP addresses or ranges, each as a range. Leave out roles and names."""
+    return [str(ip_network(source, strict=False)) for source in sources if as_address(source.partition("/")[0])]
 
 
-def _slot(dependency: Dependency) -> tuple[str, str]:
+def _replacement_key(dependency: Dependency) -> tuple[str, str]:
     """Return what a dependency has in common with the one that replaces it."""
     if dependency.kind == dependencies.FIREWALL_ENTRY:
         return dependency.kind, dependency.role

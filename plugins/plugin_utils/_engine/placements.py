@@ -1,4 +1,4 @@
-"""Where a description wants objects, and the command that removes those of one placement."""
+"""Works out where a description wants objects, and the command that removes those of one placement."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from ...module_utils._core.placements import EVERY_NODE, Placement
 from .._description.model import Cluster, Section
 from .._jobs.job import CONTROLLER, Job
-from .._provider_specs.registry import MODULES, providers_of
+from .._provider_specs.registry import MODULES, platform_spec, provider_spec, providers_of
 from .._provider_specs.spec import Module
 
 LOCATING_OPTIONS = ("url", "address", "port", "cloud", "segment")  # those of a connection that say which server it is
 
 
-class Identity(NamedTuple):
+class PlacementIdentity(NamedTuple):
     """What makes two placements the same, although a certificate setting or the like may differ."""
 
     section: str
@@ -25,18 +25,15 @@ class Identity(NamedTuple):
     server: str
 
 
-def identity_of(placement: Placement) -> Identity:
+def identity_of(placement: Placement) -> PlacementIdentity:
     connection = placement["connection"]
     server = " ".join(str(connection[key]) for key in LOCATING_OPTIONS if connection.get(key))
-    return Identity(placement["section"], placement["module"], placement["host"], server)
+    return PlacementIdentity(placement["section"], placement["module"], placement["host"], server)
 
 
-def label_of(placement: Placement) -> str:
-    """Name a placement for a message: its provider, and its host or server."""
-    if placement["host"]:
-        return f"{placement['provider']} on {placement['host']}"
-    server = identity_of(placement).server
-    return f"{placement['provider']} at {server}" if server else placement["provider"]
+def location_of(placement: Placement) -> str:
+    """Return a placement's host or server, as the subject of a finding. An API without an address has its provider."""
+    return placement["host"] or identity_of(placement).server or placement["provider"]
 
 
 def runs_on_nodes(placement: Placement) -> bool:
@@ -46,7 +43,7 @@ def runs_on_nodes(placement: Placement) -> bool:
 def described_placements(cluster: Cluster) -> Iterator[Placement]:
     """Yield the placements of every section's provider. One with the host EVERY_NODE stands for all nodes."""
     for section in cluster.sections.values():
-        module = section.descriptor.module
+        module = provider_spec(section).module
         if module is None or section.as_files:
             continue
         hosts = {"controller": [CONTROLLER], "nodes": [EVERY_NODE], "service hosts": section.hosts}[module.runs_on]
@@ -56,7 +53,7 @@ def described_placements(cluster: Cluster) -> Iterator[Placement]:
 
 def placement_of_vms(cluster: Cluster) -> Iterator[Placement]:
     """Yield the placement of the VMs' own settings, which belong to the section `dhcp`, if the cluster has one."""
-    module, section = cluster.platform_facts.nics, cluster.sections["dhcp"]
+    module, section = platform_spec(cluster).nics, cluster.sections["dhcp"]
     if module and cluster.has_vms and section.provider != "none":
         yield _placement(cluster, section, cluster.platform.provider, module, CONTROLLER)
 
@@ -70,12 +67,12 @@ def for_each_node(placement: Placement, cluster: Cluster) -> list[Placement]:
 
 def placement_of_tool(section: str, tool: str, host: str) -> Placement | None:
     """Return the placement that a state file on a host stands for. Its folder is named after a provider or section."""
-    for descriptor in providers_of(section):
-        module = descriptor.module
-        if module and module.runs_on != "controller" and tool in (descriptor.name, section):
+    for spec in providers_of(section):
+        module = spec.module
+        if module and module.runs_on != "controller" and tool in (spec.name, section):
             return Placement(
                 section=section,
-                provider=descriptor.name,
+                provider=spec.name,
                 module=module.name,
                 host=host,
                 connection={},
@@ -89,7 +86,7 @@ def _placement(cluster: Cluster, section: Section, provider: str, module: Module
     connection = _as_json(module.connection(cluster, Job("compare", section.name, module.name, host)))
     view = ""
     if section.name == "dns" and (cluster.endpoints.api_public or cluster.endpoints.ingress_public):
-        view = section.options.get("view", section.descriptor.usual_view)
+        view = section.options.get("view", provider_spec(section).usual_view)
     return Placement(
         section=section.name,
         provider=provider,
@@ -103,13 +100,13 @@ def _placement(cluster: Cluster, section: Section, provider: str, module: Module
 
 def _settings(cluster: Cluster, section: Section, module: Module, connection: Mapping[str, Any]) -> dict[str, Any]:
     """Return the keys of a description that lead a teardown to this API."""
-    own = {key: value for key, value in connection.items() if key in section.descriptor.takes}
+    own = {key: value for key, value in connection.items() if key in provider_spec(section).takes}
     platform = {key: value for key, value in connection.items() if key in cluster.platform.options and key not in own}
     if connection.get("failure_domains"):
         platform["failure_domains"] = connection["failure_domains"]
-    is_the_sections_own = module is section.descriptor.module
-    settings = {section.name: {"provider": section.provider, **own} if is_the_sections_own else "external"}
-    if platform or section.descriptor.platform:
+    is_module_of_section = module is provider_spec(section).module
+    settings = {section.name: {"provider": section.provider, **own} if is_module_of_section else "external"}
+    if platform or provider_spec(section).platform:
         settings["platform"] = {"type": cluster.platform.provider, **platform}
     return settings
 

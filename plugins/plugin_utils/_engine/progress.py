@@ -1,4 +1,4 @@
-"""Says what a slow call is waiting for."""
+"""Tells the user what a slow job is waiting for."""
 
 from __future__ import annotations
 
@@ -7,24 +7,26 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-FIRST_PAUSE, LATER_PAUSE = 4, 15
+FIRST_PAUSE, LATER_PAUSE = 4, 15  # in seconds
 
 
 @contextmanager
-def announced(work: str, show: Callable[[str], None]) -> Iterator[Callable[[str], None]]:
-    """Yields a function that the work can call to say more exactly what it waits for."""
-    subjects, done, started = [work], threading.Event(), time.monotonic()
+def showing_progress(work: str, show: Callable[[str], None]) -> Iterator[Callable[[str], None]]:
+    """Show a line now and then while the block runs. Yield a function by which it can say what it now waits for."""
+    waits = [work]
+    done = threading.Event()
+    started = time.monotonic()
 
-    def remind() -> None:
+    def show_until_done() -> None:
         pause = FIRST_PAUSE
         while not done.wait(pause):
-            show(f"Waiting for {subjects[-1]} ({time.monotonic() - started:.0f} s)")
+            show(f"Waiting for {waits[-1]} ({time.monotonic() - started:.0f} s)")
             pause = LATER_PAUSE
 
-    reminder = threading.Thread(target=remind, daemon=True)
-    reminder.start()
+    thread = threading.Thread(target=show_until_done, daemon=True)
+    thread.start()
     try:
-        yield subjects.append
+        yield waits.append
     finally:
         done.set()
-        reminder.join()
+        thread.join()

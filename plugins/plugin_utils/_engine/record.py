@@ -1,4 +1,4 @@
-"""The record that runs keep of a cluster in the output folder, as `state/<cluster>.json`.
+"""Reads and writes the record that runs keep of a cluster in the output folder, as `state/<cluster>.json`.
 
 It says where earlier runs made objects, and which nodes and addresses the cluster had then. It never holds credentials.
 This is a stored format: every later release must read it.
@@ -10,6 +10,7 @@ import json
 from pathlib import Path
 from typing import TypedDict
 
+from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import FindingError
 from ...module_utils._core.ownership import FORMAT, newer_format
 from ...module_utils._core.placements import Placement
@@ -24,9 +25,9 @@ class RecordedNode(TypedDict):
     addresses: list[str]
 
 
-class Record(TypedDict):
+class ClusterRecord(TypedDict):
     placements: list[Placement]
-    removed: list[Placement]  # a host that was not visited since may still list these
+    removed: list[Placement]  # a host that has had no job since may still list these
     nodes: list[RecordedNode]
     api_addresses: list[str]
     api_ports: list[int]
@@ -34,8 +35,8 @@ class Record(TypedDict):
     manifests: dict[str, str]  # the checksums of those that were delivered, or that a run said to apply
 
 
-def empty_record() -> Record:
-    return Record(
+def empty_record() -> ClusterRecord:
+    return ClusterRecord(
         placements=[],
         removed=[],
         nodes=[],
@@ -46,18 +47,25 @@ def empty_record() -> Record:
     )
 
 
+def api_addresses_of(cluster: Cluster) -> list[str]:
+    """Return the API's IP addresses: the public one, `api` and `api-int`. One that is yet to be assigned is left out."""
+    endpoints = cluster.endpoints
+    addresses = (endpoints.api_public, *endpoints.api, *endpoints.api_int)
+    return list(dict.fromkeys(str(address) for address in addresses if address not in (None, "auto")))
+
+
 def _path(folder: Path, cluster: Cluster) -> Path:
     return folder / "state" / f"{cluster.domain}.json"
 
 
-def read_record(folder: Path, cluster: Cluster) -> Record:
+def read_record(folder: Path, cluster: Cluster) -> ClusterRecord:
     """Return the stored record, or an empty one if there is none."""
     path = _path(folder, cluster)
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise newer_format(path)
-        return Record(
+        return ClusterRecord(
             placements=stored["placements"],
             removed=stored["removed"],
             nodes=stored["nodes"],
@@ -69,12 +77,10 @@ def read_record(folder: Path, cluster: Cluster) -> Record:
     except (FileNotFoundError, NotADirectoryError):
         return empty_record()
     except (OSError, ValueError, KeyError, TypeError):
-        message = "this record of what earlier runs made is damaged or cannot be read"
-        fix = "restore it, or delete it: the next run then knows only what the hosts have stored"
-        raise FindingError("input.output", path, message, fix) from None
+        raise FindingError(engine.RECORD_DAMAGED.about(path)) from None
 
 
-def write_record(folder: Path, cluster: Cluster, record: Record | None) -> None:
+def write_record(folder: Path, cluster: Cluster, record: ClusterRecord | None) -> None:
     """Store the record. None removes it."""
     if record is None:
         _path(folder, cluster).unlink(missing_ok=True)

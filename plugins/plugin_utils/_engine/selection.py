@@ -1,42 +1,78 @@
-"""Which modules serve the chosen sections, and on which hosts."""
+"""Chooses a run's comparisons: which modules serve the chosen sections, and on which hosts."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 
-from ...module_utils._core.findings import Finding, fault, fault_if, format_list, warning
+from ...module_utils._core.checks import engine
+from ...module_utils._core.findings import Finding
 from .._description.model import Section
 from .._jobs.job import CONTROLLER, Job
 from .._plan.model import Plan
-from .._provider_specs.registry import MODULES
+from .._provider_specs.registry import MODULES, platform_spec, provider_spec
 from .._provider_specs.spec import Files, Module
 
-MOST_NAMED = 100  # of the nodes that still hold something of ours
+
+def select_jobs(plan: Plan, parts: Collection[str], hosts: Collection[str], *, present: bool) -> JobSelection:
+    """Return the comparisons of these sections, in the order of applying. `hosts` are those of the inventory."""
+    selection = JobSelection(plan, hosts, present)
+    sections = [section for section in plan.cluster.sections.values() if section.name in parts]
+    for section in sections:
+        selection.add_section(section)
+    if present and "dhcp" not in parts and any(section.name != "sysctls" for section in sections):
+        selection.add_address_lookup()
+    selection.add_vms(sections)
+    selection.jobs.sort(key=lambda job: not MODULES[job.name].learns)
+    if not present:
+        selection.jobs.reverse()
+    return selection
 
 
-class Selection:
+class JobSelection:
+    """Collects the comparisons, and the findings about work that has no host or is left to others."""
+
     def __init__(self, plan: Plan, hosts: Collection[str], present: bool) -> None:
-        self.plan, self.cluster, self.hosts, self.present = plan, plan.cluster, hosts, present
+        self.plan = plan
+        self.cluster = plan.cluster
+        self.hosts = hosts
+        self.present = present
         self.jobs: list[Job] = []
         self.findings: list[Finding] = []
-        self.left_behind: list[Finding] = []
+        self.left_behind: list[Finding] = []  # errors of a teardown that do not stop the rest of it
 
     def add_section(self, section: Section) -> None:
-        provider = section.descriptor
-        if provider.files and section.as_files:
-            self._add_files(section, provider.files)
-        elif provider.module:
-            hosts = self._hosts_for(section, provider.module)
-            self.jobs += [Job("compare", section.name, provider.module.name, host) for host in hosts]
+        """Add the jobs of a section's provider, or the warning that another team has the section."""
+        spec = provider_spec(section)
+        if spec.files and section.as_files:
+            self._add_files(section, spec.files)
+        elif spec.module:
+            for host in self._hosts_for(section, spec.module):
+                self.jobs.append(Job("compare", section.name, spec.module.name, host))
         elif self.cluster.needs_from_others(section.name) and self.present:
-            fix = f"give them requests/{section.name}.md, or choose a `{section.name}.provider`"
-            self.findings.append(warning(f"{section.name}.external", section.name, "this is someone else's to do", fix))
+            self.findings.append(engine.SECTION_IS_EXTERNAL.about(section.name, section=section.name))
         if section.name == "dns" and self.cluster.requests_pointers and self.present:
-            fix = "give requests/dns.md to whoever has the reverse zone"
-            self.findings.append(warning("dns.external", "dns.reverse", "the PTRs are someone else's to make", fix))
+            self.findings.append(engine.PTR_RECORDS_ARE_EXTERNAL.about("dns.reverse"))
+
+    def add_address_lookup(self) -> None:
+        """Read the addresses that the provider of `dhcp` has assigned, for a run that leaves that section out."""
+        module = provider_spec(self.cluster.sections["dhcp"]).module
+        if module and module.learns and any(record.value is None for record in self.plan.records):
+            self.jobs.insert(0, Job("look", "dhcp", module.name))
+
+    def add_vms(self, sections: list[Section]) -> None:
+        """Compare the VMs' NICs, which belong to the section `dhcp`, or only read them if another section needs it."""
+        module = platform_spec(self.cluster).nics
+        if not module or not self.cluster.has_vms:
+            return
+        needs_vms = self.cluster.awaiting_addresses or any(provider_spec(section).needs_vms for section in sections)
+        if any(section.name == "dhcp" and section.provider != "none" for section in sections):
+            self.jobs.append(Job("compare", "dhcp", module.name))
+        elif self.present and needs_vms:
+            self.jobs.append(Job("look", "dhcp", module.name))
 
     def _add_files(self, section: Section, files: Files) -> None:
-        if carrier := files.carrier(self.cluster):
+        carrier = files.carrier(self.cluster)
+        if carrier:
             self.jobs.append(Job("compare", section.name, carrier.name))
         elif self.present:
             self.findings += files.undelivered(self.plan, section.name)
@@ -45,58 +81,27 @@ class Selection:
         if module.runs_on == "controller":
             return [CONTROLLER]
         if module.runs_on == "nodes":
-            return self._nodes_for(section.name)
+            self._report_missing_nodes(section.name)
+            return [node.host for node in self.cluster.members if node.host in self.hosts]
         if not section.hosts:
-            key, message = f"{section.name}.host", f"the inventory has no host or group `{section.options['host']}`"
-            self.findings.append(fault(key, key, message, "pass an inventory that has it, with -i"))
+            key, name = f"{section.name}.host", section.options["host"]
+            self.findings.append(engine.HOST_NOT_IN_INVENTORY.about(key, section=section.name, name=name))
         return section.hosts
 
-    def _nodes_for(self, section: str) -> list[str]:
-        members, check = self.cluster.members, f"{section}.host"
-        absent = [node for node in members if node.host not in self.hosts]
-        names, fix = format_list((node.host for node in absent), MOST_NAMED), "pass an inventory that has them, with -i"
-        matters = any(node.role != "bootstrap" for node in absent)  # that one comes and goes
-        if not members and self.present:
-            message = "this is done on the nodes, and none are listed, so they are left as they are"
-            self.findings.append(warning(check, section, message, "list `nodes`"))
-        elif not members:
-            message = "this is done on the nodes, and none are listed, so whatever is on them stays in force"
-            fix = f"list `nodes` and {fix}; if nothing is there, use --skip-tags {section}"
-            self.left_behind.append(fault(check, section, message, fix))
-        elif matters and not self.present:
-            message = f"not in the inventory, so our {section} settings there stay in force"
-            self.left_behind.append(fault(check, names, message, f"{fix}; if they are gone, use --skip-tags {section}"))
-        elif absent:
-            message = "not in the inventory, so not done"
-            self.findings.append(fault_if(matters, check, names, message, f"{fix}, or set each node's `host`"))
-        return [node.host for node in members if node.host in self.hosts]
-
-    def add_address_lookup(self) -> None:
-        """Without the dhcp section, the others still need the addresses that its provider assigned."""
-        module = self.cluster.sections["dhcp"].descriptor.module
-        if module and module.learns and any(record.value is None for record in self.plan.records):
-            self.jobs.insert(0, Job("look", "dhcp", module.name))
-
-    def add_vms(self, chosen: list[Section]) -> None:
-        """The VMs' NICs belong to the dhcp section. Another section may need what is read from them."""
-        module = self.cluster.platform_facts.nics
-        if not module or not self.cluster.has_vms:
+    def _report_missing_nodes(self, section: str) -> None:
+        if not self.cluster.members:
+            if self.present:
+                self.findings.append(engine.NO_NODES_TO_SET_UP.about(section, section=section))
+            else:
+                self.left_behind.append(engine.NO_NODES_TO_TEAR_DOWN.about(section, section=section))
             return
-        if any(section.name == "dhcp" and section.provider != "none" for section in chosen):
-            self.jobs.append(Job("compare", "dhcp", module.name))
-        elif self.present and (self.cluster.awaiting_addresses or any(one.descriptor.needs_vms for one in chosen)):
-            self.jobs.append(Job("look", "dhcp", module.name))
-
-
-def select(plan: Plan, parts: Collection[str], hosts: Collection[str], *, present: bool) -> Selection:
-    selection = Selection(plan, hosts, present)
-    chosen = [section for section in plan.cluster.sections.values() if section.name in parts]
-    for section in chosen:
-        selection.add_section(section)
-    if present and "dhcp" not in parts and any(section.name != "sysctls" for section in chosen):
-        selection.add_address_lookup()
-    selection.add_vms(chosen)
-    selection.jobs.sort(key=lambda job: not MODULES[job.name].learns)
-    if not present:
-        selection.jobs.reverse()
-    return selection
+        missing = [node for node in self.cluster.members if node.host not in self.hosts]
+        if not missing:
+            return
+        names = [node.host for node in missing]
+        if all(node.role == "bootstrap" for node in missing):  # that one comes and goes
+            self.findings.append(engine.BOOTSTRAP_NOT_IN_INVENTORY.about(names, section=section))
+        elif self.present:
+            self.findings.append(engine.NODES_NOT_IN_INVENTORY.about(names, section=section))
+        else:
+            self.left_behind.append(engine.SETTINGS_STAY_OUTSIDE_INVENTORY.about(names, section=section))

@@ -1,4 +1,7 @@
-"""Refuses a tag that selects nothing, since Ansible would ignore it and the run would report success."""
+"""Chooses a playbook's parts by Ansible's tags, and refuses a tag that selects nothing.
+
+Ansible would ignore such a tag, and the run would report success.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,18 @@ from typing import Any
 
 from ansible import constants, context
 
-from ...module_utils._core.findings import Finding, fault
+from ...module_utils._core.checks import engine
+from ...module_utils._core.findings import Finding
 from .._description.locating import OUR_PLAYBOOKS
 
-ANSIBLES_TAGS = ("all", "always", "never", "tagged", "untagged")
+SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
+
+
+def is_selected(part: str, play_tags: Sequence[str], variables: Mapping[str, Any]) -> bool:
+    """Return True if Ansible would run a task of this play that has the part's name as its tag."""
+    tags = {part, "all", "tagged", *play_tags}
+    is_asked_for = "always" in tags or not tags.isdisjoint(variables["ansible_run_tags"])
+    return is_asked_for and tags.isdisjoint(variables["ansible_skip_tags"])
 
 
 def unknown_tags(command: str, parts: Sequence[str], variables: Mapping[str, Any]) -> Iterator[Finding]:
@@ -19,13 +30,13 @@ def unknown_tags(command: str, parts: Sequence[str], variables: Mapping[str, Any
     playbooks = context.CLIARGS.get("args", ())
     if not playbooks or not all(map(_is_ours, playbooks)):
         return
-    of_the_site = [*constants.config.get_config_value("TAGS_RUN"), *constants.config.get_config_value("TAGS_SKIP")]
-    for option, variable in (("--tags", "ansible_run_tags"), ("--skip-tags", "ansible_skip_tags")):
-        # Skipping the verification of a teardown, which has none, does what the user expects.
-        known = [*parts, "verify"] if option == "--skip-tags" else parts
-        for tag in sorted(set(variables[variable]) - {*known, *ANSIBLES_TAGS, *of_the_site}):
-            message = f"day0.network.{command} has no tag `{tag}`"
-            yield fault("input.tags", f"{option} {tag}", message, f"use one of {', '.join(parts)}")
+    configured = [*constants.config.get_config_value("TAGS_RUN"), *constants.config.get_config_value("TAGS_SKIP")]
+    known = {*parts, *SPECIAL_TAGS, *configured}
+    for tag in sorted(set(variables["ansible_run_tags"]) - known):
+        yield engine.UNKNOWN_TAG.about(tag, command=command, option="--tags", tags=parts)
+    # Skipping the verification of a teardown, which has none, does what the user expects.
+    for tag in sorted(set(variables["ansible_skip_tags"]) - known - {"verify"}):
+        yield engine.UNKNOWN_TAG.about(tag, command=command, option="--skip-tags", tags=parts)
 
 
 def _is_ours(playbook: str) -> bool:

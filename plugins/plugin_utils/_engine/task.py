@@ -1,4 +1,4 @@
-"""What the private actions have in common."""
+"""Gives the private actions the run's variables, its credentials and its journals."""
 
 from __future__ import annotations
 
@@ -12,67 +12,74 @@ from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from ...module_utils._core.findings import Finding, fault
+from ...module_utils._core.checks import engine
+from ...module_utils._core.findings import Finding
 from .._ansible_internals import AnsibleAction
-from .._ansible_internals import TaskResult as TaskResult
+from .._ansible_internals import TaskResult as TaskResult  # TEMPORARY
 from .controller import Controller, Credentials
-from .dispatch import Shown
+from .dispatch import TaskChanges
 from .joining import Runs
 
 
-
-def _plain(value: object) -> object:
-    """Without Ansible's wrappers. A list of mappings holds the logins of several servers."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
-    return list(map(_plain, value)) if isinstance(value, list) else str(value)
-
-
 class RunTask(AnsibleAction):
+    """The base of the actions `_step`, `_batch` and `_init`. It reads the `day0_` variables without showing secrets."""
+
     @property
     def runs(self) -> Runs:
+        """Return the runs of this ansible-playbook command. Ansible deletes their folder when the command ends."""
         return Runs(Path(constants.DEFAULT_LOCAL_TMP, "day0"))  # type: ignore[attr-defined]
 
     def variable(self, name: str) -> Any:
-        return self._templar.template(self.variables[name]) if self.variables.get(name) is not None else None
+        """Return a variable with its Jinja expressions evaluated, or None if it is not set."""
+        if self.variables.get(name) is None:
+            return None
+        return self.template(self.variables[name])
 
-    def evaluated(self, name: str, problems: list[Finding]) -> object:
+    def evaluated(self, name: str, errors: list[Finding]) -> object:
+        """Return a variable as `variable` does. If Ansible cannot evaluate it, add an error and return None."""
         try:
             return self.variable(name)
         except AnsibleError as error:
-            problems.append(self.not_evaluated(name, error))
+            errors.append(self.not_evaluated(name, error))
             return None
-
-    def unusable_credentials(self) -> list[Finding]:
-        problems: list[Finding] = []
-        given = self.evaluated("day0_credentials", problems) or {}
-        if not isinstance(given, dict) or not all(isinstance(entry, dict) for entry in given.values()):
-            message = "it must map each provider's name to a mapping of its keys and values"
-            problems.append(
-                fault("platform.credentials", "day0_credentials", message, "see docs/running.md for its form")
-            )
-        return problems
 
     @staticmethod
     def not_evaluated(subject: str, error: AnsibleError) -> Finding:
-        """Ansible's own message may quote the value, and with it a secret."""
-        undefined = re.search(r"'\w+' is undefined", str(error))
-        message = "Ansible cannot evaluate a Jinja expression in it" + (f": {undefined[0]}" if undefined else "")
-        return fault("input.template", subject, message, "define what the expression uses, or write the value itself")
+        """Return the error for a failed Jinja expression. Ansible's own message may quote a secret, so leave it out."""
+        undefined = re.search(r"'(\w+)' is undefined", str(error))
+        if undefined:
+            return engine.TEMPLATE_UNDEFINED.about(subject, variable=undefined[1])
+        return engine.TEMPLATE_FAILED.about(subject)
+
+    def unusable_credentials(self) -> list[Finding]:
+        """Return the errors in `day0_credentials`, if it cannot be evaluated or has the wrong shape."""
+        errors: list[Finding] = []
+        given = self.evaluated("day0_credentials", errors) or {}
+        if not isinstance(given, dict) or not all(isinstance(login, dict) for login in given.values()):
+            errors.append(engine.CREDENTIALS_SHAPE.about("day0_credentials"))
+        return errors
 
     def credentials(self) -> Credentials:
-        """Read here, and never passed as a task's argument, so that no verbosity shows them."""
-        given = self.variable("day0_credentials") or {}
-        return {
-            str(name): {str(key): _plain(value) for key, value in entry.items() if value is not None}
-            for name, entry in given.items()
-        }
+        """Return `day0_credentials`. They are never passed as a task's argument, so that no verbosity shows them."""
+        credentials: Credentials = _without_wrappers(self.variable("day0_credentials") or {})
+        return credentials
 
     def controller(self) -> Controller:
-        environment: dict[str, object] = {}
-        self._compute_environment_string(environment)
-        os.environ.update({str(name): str(value) for name, value in environment.items()})
+        """Return what runs the controller's jobs. They run in this process, so it gets the task's `environment`."""
+        os.environ.update(self.task_environment())
         return Controller(self.credentials(), Display().display)
 
-    def task_result(self, shown: Shown) -> TaskResult:
-        return {"changed": shown.changed, "diff": shown.diff} if self._task.diff else {"changed": shown.changed}
+    def task_result(self, changes: TaskChanges) -> TaskResult:
+        """Return the changes as Ansible expects them in a task's result."""
+        if self.diff_mode:
+            return {"changed": changes.changed, "diff": changes.diff}
+        return {"changed": changes.changed}
+
+
+def _without_wrappers(value: object) -> Any:
+    """Return credentials as plain mappings, lists and strings. A list holds the logins of several servers."""
+    if isinstance(value, Mapping):
+        return {str(key): _without_wrappers(inner) for key, inner in value.items() if inner is not None}
+    if isinstance(value, list):
+        return [_without_wrappers(inner) for inner in value]
+    return str(value)

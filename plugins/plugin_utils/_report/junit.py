@@ -1,4 +1,4 @@
-"""The findings as junit.xml, for pipelines."""
+"""Writes the findings as junit.xml, for pipelines."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from .report import Report
-from .summary import printable
+from .text import printable
+
+TAGS = {"fail": "failure", "skipped": "skipped"}  # by status
 
 
 def junit(report: Report) -> str:
-    """JUnit has no warnings, so those pass and leave their text as output."""
+    """Return a test case for each finding. JUnit has no warnings, so those pass and leave their text as output."""
     statuses = Counter(finding["status"] for finding in report["findings"])
     counts = {"tests": str(statuses.total()), "failures": str(statuses["fail"]), "skipped": str(statuses["skipped"])}
     suites = Element("testsuites", counts)
@@ -19,10 +21,12 @@ def junit(report: Report) -> str:
     )
     for finding in report["findings"]:
         case = SubElement(suite, "testcase", classname=finding["check"], name=printable(finding["subject"]))
-        text = printable(finding["message"] + (f". Fix: {finding['fix']}" if finding["fix"] else ""))
-        if tag := {"fail": "failure", "skipped": "skipped"}.get(finding["status"]):
-            SubElement(case, tag, message=text)
+        text = finding["message"]
+        if finding["fix"]:
+            text += f" Fix: {finding['fix']}"
+        if finding["status"] in TAGS:
+            SubElement(case, TAGS[finding["status"]], message=printable(text))
         else:
-            SubElement(case, "system-out").text = f"{finding['status']}: {text}"
+            SubElement(case, "system-out").text = f"{finding['status']}: {printable(text)}"
     indent(suites)
     return tostring(suites, "unicode", xml_declaration=True) + "\n"

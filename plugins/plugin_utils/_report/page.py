@@ -1,4 +1,4 @@
-"""report.html: one page that needs nothing else."""
+"""Renders report.html, one page that needs no other file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from . import drawing
 from .conclusion import verdict_in_words
 from .report import STATUSES, Report, with_status
 from .requests.tables import tables
-from .summary import changes_by_fate, headline
+from .summary import changes_by_heading, headline
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
 
@@ -23,22 +23,25 @@ def _template() -> Template:
 
 
 def page(report: Report, plan: Plan | None) -> str:
+    """Return the page. With a plan, it also shows the network and the planned tables."""
     findings = {status: with_status(report, status) for status in STATUSES}
-    about = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
+    of_the_plan = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
     return _template().render(
         report=report,
         findings=findings,
-        changes=changes_by_fate(report),
+        changes=changes_by_heading(report),
         verdict=verdict_in_words(report),
         tone=_tone(report),
         rows=drawing.rows(report["path"]),
-        not_seen=drawing.not_seen(report["path"]),
+        unchecked=drawing.unchecked_steps(report["path"]),
+        step_title=drawing.step_title,
         headline=headline(report),
-        **about,
+        **of_the_plan,
     )
 
 
 def _tone(report: Report) -> str:
+    """Return the CSS class that colours the page's heading."""
     if report["verdict"]:
         return {"ready": "pass", "not_ready": "fail", "unproven": "warn"}[report["verdict"]]
     if with_status(report, "fail"):
@@ -47,11 +50,12 @@ def _tone(report: Report) -> str:
 
 
 def _matrix(plan: Plan) -> dict[str, dict[str, list[tuple[str, str]]]]:
-    """By sender, then by receiving role: each service with its reason."""
+    """Return each planned service with its reason, by the sender and then by the receiving role."""
     roles = plan.cluster.roles
     matrix: dict[str, dict[str, list[tuple[str, str]]]] = {role: {} for role in roles}
     for flow in plan.flows:
+        receivers = [role for role in roles if role in flow.destinations]
         for source in flow.sources:
-            for role in (role for role in roles if role in flow.destinations):
+            for role in receivers:
                 matrix.setdefault(source, {}).setdefault(role, []).append((flow.service, flow.reason))
     return matrix

@@ -1,17 +1,17 @@
-"""report.json, and what later tasks get. These field names are public: add to them, and never change one."""
+"""Defines report.json, and what later tasks get. These field names are public: add to them, and never change one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypedDict
 
-from ...module_utils._core.findings import Finding, FindingJson, Status
-from ...module_utils._core.results import ChangeJson, Facts
+from ...module_utils._core.findings import Finding, FindingJson, Status, group_findings
+from ...module_utils._core.results import ChangeJson, ProviderFacts
 from .._plan.model import Plan
-from .._verify.path import Verdict, Walked
+from .._verify.path import CheckedPath, Verdict
 
 SCHEMA = 1
-STRICT = "platform.strict"  # the error of a run that had to end `ready`
+COUNTED_IN_A_PLAN = ("flows", "records", "reservations", "listeners", "sysctls")
 STATUSES: tuple[Status, ...] = ("fail", "warn", "skipped", "pass")
 Command = Literal["plan", "provision", "verify", "rehearse", "teardown"]
 Resources = dict[str, dict[str, object]]
@@ -48,15 +48,17 @@ class Report(TypedDict):
     not_written: list[ReportedChange]
     removed_nodes: list[str]  # whose objects the changes remove
     resources: Resources
-    path: list[Walked]
+    path: list[CheckedPath]
 
 
-class Outcome(TypedDict):
+class RunResult(TypedDict):
+    """What later tasks get as `day0_result.outcome`, and AWX as `day0_results`."""
+
     command: Command
     ok: bool
     verdict: Verdict | None
     summary: str
-    faults: list[FindingJson]
+    faults: list[FindingJson]  # the errors
     changes: int
     not_written: int
     resources: Resources
@@ -65,18 +67,20 @@ class Outcome(TypedDict):
 
 def make_report(
     command: Command,
-    check_mode: bool,
     run: RunInfo,
-    plan: Plan | None,
     findings: Iterable[Finding],
-    changes: list[ReportedChange],
-    not_written: list[ReportedChange],
-    facts: Sequence[Facts],
+    *,
+    check_mode: bool = False,
+    plan: Plan | None = None,
+    changes: Sequence[ReportedChange] = (),
+    not_written: Sequence[ReportedChange] = (),
+    removed_nodes: Sequence[str] = (),
+    facts: Sequence[ProviderFacts] = (),
     verdict: Verdict | None = None,
-    path: Sequence[Walked] = (),
+    path: Sequence[CheckedPath] = (),
 ) -> Report:
-    ordered = sorted(dict.fromkeys(findings), key=lambda finding: STATUSES.index(finding.status))
-    counted = ("flows", "records", "reservations", "listeners", "sysctls")
+    """Return the report, with the errors first. This is where findings are grouped, and no subject is left out."""
+    grouped = sorted(group_findings(findings), key=lambda finding: STATUSES.index(finding.status))
     return Report(
         schema=SCHEMA,
         run=run,
@@ -84,21 +88,23 @@ def make_report(
         cluster=plan.cluster.domain if plan else None,
         check_mode=check_mode,
         verdict=verdict,
-        plan={name: len(getattr(plan, name)) for name in counted} if plan else None,
-        findings=[finding.as_json() for finding in ordered],
-        changes=changes,
-        not_written=not_written,
-        removed_nodes=[],
+        plan={name: len(getattr(plan, name)) for name in COUNTED_IN_A_PLAN} if plan else None,
+        findings=[finding.as_json() for finding in grouped],
+        changes=list(changes),
+        not_written=list(not_written),
+        removed_nodes=list(removed_nodes),
         resources=_resources(facts),
         path=list(path),
     )
 
 
 def with_status(report: Report, status: Status) -> list[FindingJson]:
+    """Return the report's findings that have this status."""
     return [finding for finding in report["findings"] if finding["status"] == status]
 
 
-def _resources(facts: Sequence[Facts]) -> Resources:
+def _resources(facts: Sequence[ProviderFacts]) -> Resources:
+    """Collect the ids and addresses that the providers have made or found."""
     resources: Resources = {}
     for key in ("ports", "security_groups", "nodes", "public", "subnets"):
         for found in facts:

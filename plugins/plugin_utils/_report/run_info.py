@@ -1,4 +1,4 @@
-"""The part `run` of report.json, which says which run a report belongs to."""
+"""Makes the part `run` of report.json, which says which run a report belongs to."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ COLLECTION = Path(__file__).parents[3]
 
 
 def start_of_run(description: str | None) -> RunInfo:
+    """Return the details of a run that starts now. `description` is the path of its file."""
     return RunInfo(
         id=str(uuid.uuid4()), started=_now(), finished=None, version=_version(), user=_user(), description=description
     )
 
 
 def finished(info: RunInfo) -> RunInfo:
+    """Return the details of a run that ends now."""
     return {**info, "finished": _now()}
 
 

@@ -7,5 +7,5 @@
 
 # A `when` would show as a skipped task.
 - name: See whether hosts have work left
-  ansible.builtin.include_tasks: "{{ 'visit.yml' if __day0_wave.shares | default({}) else 'no_more.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'run_batches.yml' if __day0_wave.batches | default({}) else 'no_more.yml' }}"
   run_once: false

@@ -12,7 +12,7 @@
       run_once: "{{ __day0_once }}"
       register: day0_result
 
-    - name: End in failure if there is a fault
+    - name: End in failure if there is an error
       ansible.builtin.assert:
         that: day0_result.outcome.ok | default(true)
         fail_msg: "{{ day0_result.outcome.summary | default('') }}. See above."

@@ -1,5 +1,5 @@
 ---
-- name: Rehearse the install with stand-in nodes
+- name: Rehearse the install with simulated nodes
   ansible.builtin.import_role:
     name: day0.network._run
   vars:

@@ -1,5 +1,5 @@
 ---
-- name: Give the nodes the kernel settings that their CNI needs
+- name: Give the nodes the sysctls that their CNI needs
   ansible.builtin.import_role:
     name: day0.network._run
   vars:

@@ -1,4 +1,4 @@
-"""What each team has to remove once the bootstrap node is gone."""
+"""Lists what each team has to remove once the bootstrap node is gone."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from dataclasses import replace
 from ..._description.model import Node
 from ..._plan.model import Plan
 from ..._plan.planner import make_plan
-from .tables import Row, Table, joined, tables
+from .tables import Row, RequestTable, joined, tables
 
 AFTER_BOOTSTRAP = "Once the installer has said that the bootstrap node may go,"
 
 
-def after_bootstrap(plan: Plan) -> dict[str, Table]:
-    """By section. They are the same in either phase, as long as the description lists the bootstrap node."""
+def after_bootstrap(plan: Plan) -> dict[str, RequestTable]:
+    """Return a table for each section. They are the same in either phase, if the description lists that node."""
     cluster = plan.cluster
     bootstrap = [node for node in (*cluster.nodes, *cluster.retired) if node.role == "bootstrap"]
     if not bootstrap:
@@ -29,24 +29,24 @@ def after_bootstrap(plan: Plan) -> dict[str, Table]:
         return [row for row in before[section].rows if row not in staying]
 
     return {
-        "security_groups": Table(
+        "security_groups": RequestTable(
             "Firewall rules to remove",
             f"{AFTER_BOOTSTRAP} take {_named(bootstrap)} out of these rules.",
             ("Service", "Reason", "Remove"),
             list(_rules_to_cut(installing, running)),
         ),
-        "dhcp": Table(
+        "dhcp": RequestTable(
             "Reservations to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dhcp"].header, gone("dhcp")
         ),
-        "dns": Table("DNS records to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dns"].header, gone("dns")),
-        "load_balancer": Table(
+        "dns": RequestTable("DNS records to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dns"].header, gone("dns")),
+        "load_balancer": RequestTable(
             "Pool members to remove",
             f"{AFTER_BOOTSTRAP} take it out of these pools.",
             ("Port", "Addresses", "Member"),
             [
-                (entry.port, joined(entry.addresses), _named(bootstrap))
-                for entry in installing.listeners
-                if set(bootstrap) & set(entry.members)
+                (listener.port, joined(listener.addresses), _named(bootstrap))
+                for listener in installing.listeners
+                if set(bootstrap) & set(listener.members)
             ],
         ),
     }

@@ -1,17 +1,15 @@
-"""Each section of the plan as a table, and a table as a page and as a spreadsheet."""
+"""Lays out each section of the plan as a table."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..._plan.model import Flow, Listener, Plan
 from ..._provider_specs.arguments import ntp_addresses
 
 Row = Sequence[object]
+UNKNOWN = "(not known yet)"
 TITLES = {
     "security_groups": "Firewall rules",
     "dhcp": "DHCP reservations",
@@ -21,39 +19,45 @@ TITLES = {
 }
 
 
-class Table(NamedTuple):
+class RequestTable(NamedTuple):
+    """One piece of work for another team."""
+
     title: str
-    advice: str
+    advice: str  # the paragraph above the rows
     header: Row
     rows: list[Row]
 
 
-def joined(values: Sequence[object]) -> str:
+def tables(plan: Plan) -> dict[str, RequestTable]:
+    """Return the whole table of each section."""
+    return {
+        "security_groups": _firewall_rules(plan),
+        "dhcp": _reservations(plan),
+        "dns": _dns_records(plan),
+        "load_balancer": _pools(plan),
+        "sysctls": _sysctls(plan),
+    }
+
+
+def joined(values: Iterable[object]) -> str:
+    """Return several values as one cell."""
     return " ".join(map(str, values))
 
 
-def _addresses(plan: Plan, ends: Sequence[str], receives: bool) -> str:
-    parties = {
-        **plan.parties,
-        **({"load_balancer": plan.cluster.endpoints.held_by("load_balancer")} if receives else {}),
-    }
-    nodes = [ip for node in plan.cluster.members if node.is_among(ends) for ip in node.ips]
-    return joined(
-        [*nodes, *(found for end in ends if end not in plan.cluster.roles for found in parties.get(end, (end,)))]
-    )
-
-
 def members_of(listener: Listener) -> str:
+    """Return the names and IP addresses of a listener's backends as one cell."""
     return ", ".join(f"{node.name} {joined(node.ips)}" for node in listener.members)
 
 
 def reason_for(flow: Flow) -> str:
+    """Return why a flow is needed, and how much of it."""
     if flow.in_use:
-        return f"{flow.reason} (only {joined([part.service for part in flow.in_use])} are in use)"
+        return f"{flow.reason} (only {joined(part.service for part in flow.in_use)} are in use)"
     return f"{flow.reason} (the install works without it)" if flow.is_optional else flow.reason
 
 
 def note_on_registries(plan: Plan) -> str:
+    """Return the advice for a firewall that filters by name, if any flow goes to a registry."""
     if not any("registry" in flow.destinations for flow in plan.flows):
         return ""
     return (
@@ -62,112 +66,95 @@ def note_on_registries(plan: Plan) -> str:
     )
 
 
-def tables(plan: Plan) -> dict[str, Table]:
+def _firewall_rules(plan: Plan) -> RequestTable:
+    rows: list[Row] = []
+    for flow in plan.flows:
+        senders = (joined(flow.sources), _addresses_of(plan, flow.sources, are_receivers=False))
+        receivers = (joined(flow.destinations), _addresses_of(plan, flow.destinations, are_receivers=True))
+        rows.append((flow.service, *senders, *receivers, reason_for(flow)))
+    advice = f"Allow these flows, and their replies.{note_on_registries(plan)}"
+    header = ("Service", "From", "From addresses", "To", "To addresses", "Reason")
+    return RequestTable(TITLES["security_groups"], advice, header, rows)
+
+
+def _addresses_of(plan: Plan, parties: Sequence[str], *, are_receivers: bool) -> str:
+    """Return the addresses of a flow's senders or receivers as one cell, with those of the nodes first."""
+    cluster = plan.cluster
+    addresses: list[object] = []
+    for node in cluster.members:
+        if node.is_among(parties):
+            addresses += node.ips
+    for party in parties:
+        if party == "load_balancer" and are_receivers:
+            addresses += cluster.endpoints.held_by(party)
+        elif party not in cluster.roles:
+            addresses += plan.parties.get(party, (party,))
+    return joined(addresses)
+
+
+def _reservations(plan: Plan) -> RequestTable:
+    advice = (
+        f"Match by MAC alone, keep these out of any pool, and lease for a day or more.{_machine_network(plan)}"
+        f" Hand out: {'; '.join(_dhcp_options(plan))}."
+    )
+    rows: list[Row] = []
+    for reservation in plan.reservations:
+        rows.append((reservation.node.fqdn, reservation.node.mac or UNKNOWN, reservation.ip or UNKNOWN))
+    return RequestTable(TITLES["dhcp"], advice, ("Host name", "MAC", "Address"), rows)
+
+
+def _dhcp_options(plan: Plan) -> list[str]:
     cluster, networks = plan.cluster, plan.cluster.networks
-    next_server = cluster.sections["dhcp"].options.get("next_server")
-    handed_out = {
-        "domain": [cluster.domain],
-        "router": networks.gateways,
-        "resolvers": networks.nameservers,
-        "search list": networks.search,
-        "NTP": ntp_addresses(cluster),
-        "MTU": [networks.mtu] if networks.mtu else [],
-        "boot server": [next_server] if next_server else [],
-        "boot file": [cluster.boot_file] if cluster.boot_file else [],
-        **{f"boot file for {name}": [file] for name, file in cluster.boot_files.items()},
+    options = {
+        "domain": cluster.domain,
+        "router": joined(networks.gateways),
+        "resolvers": joined(networks.nameservers),
+        "search list": joined(networks.search),
+        "NTP": joined(ntp_addresses(cluster)),
+        "MTU": networks.mtu,
+        "boot server": cluster.sections["dhcp"].options.get("next_server"),
+        "boot file": cluster.boot_file,
     }
-    shared = (f"{name} {joined(values)}" for name, values in handed_out.items() if values)
-    options = "; ".join(["the host name, up to its first dot", *shared])
-    subnets = f" The machine network is {joined(networks.machine_ranges)}." if networks.machine_ranges else ""
-    outsiders = dict.fromkeys((*(networks.admin or ()), *networks.clients))
-    clients = f" Clients are in {joined(list(outsiders))}." if outsiders else ""
-    has_views = any(record.view for record in plan.requested_records)
-    views = " Only the rows marked external are for the outside view." if has_views else ""
-    return {
-        "security_groups": Table(
-            TITLES["security_groups"],
-            f"Allow these flows, and their replies.{note_on_registries(plan)}",
-            ("Service", "From", "From addresses", "To", "To addresses", "Reason"),
-            [
-                (
-                    f.service,
-                    joined(f.sources),
-                    _addresses(plan, f.sources, False),
-                    joined(f.destinations),
-                    _addresses(plan, f.destinations, True),
-                    reason_for(f),
-                )
-                for f in plan.flows
-            ],
-        ),
-        "dhcp": Table(
-            TITLES["dhcp"],
-            f"Match by MAC alone, keep these out of any pool, and lease for a day or more.{subnets}"
-            f" Hand out: {options}.",
-            ("Host name", "MAC", "Address"),
-            [
-                (entry.node.fqdn, entry.node.mac or "(not known yet)", entry.ip or "(not known yet)")
-                for entry in plan.reservations
-            ],
-        ),
-        "dns": Table(
-            TITLES["dns"],
-            f"Give each address one PTR only, and put no wildcard directly under {cluster.domain}. An address that is"
-            f" no node's may keep the PTR that it has.{views}",
-            ("Name", "Type", "Value", "View", "TTL"),
-            [
-                (record.name, record.type, record.value or "(not known yet)", record.view or "", cluster.ttl)
-                for record in plan.requested_records
-            ],
-        ),
-        "load_balancer": Table(
-            TITLES["load_balancer"],
-            "Pass TCP through as it is. Drop a failing member within 30 s. Remove bootstrap once it is done."
-            f"{subnets}{clients}",
-            ("Port", "Addresses", "Members", "Health check", "Stickiness", "Open to"),
-            [
-                (
-                    entry.port,
-                    joined(entry.addresses),
-                    members_of(entry),
-                    f"HTTPS GET {entry.health_path}" if entry.health_path else "TCP connect",
-                    "by source" if entry.sticky else "none",
-                    joined(entry.sources),
-                )
-                for entry in plan.listeners
-            ],
-        ),
-        "sysctls": Table(
-            TITLES["sysctls"],
-            "Set these on every node, live and for each boot.",
-            ("Name", "Value"),
-            list(plan.sysctls.items()),
-        ),
-    }
+    for firmware, file in cluster.boot_files.items():
+        options[f"boot file for {firmware}"] = file
+    return ["the host name, up to its first dot", *(f"{name} {value}" for name, value in options.items() if value)]
 
 
-def as_markdown(table: Table, cluster: str) -> Iterator[str]:
-    def as_text(cell: object) -> str:
-        return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", _on_one_line(cell))
-
-    def row(cells: Row) -> str:
-        return "| " + " | ".join(map(as_text, cells)) + " |"
-
-    yield from (f"# {table.title} for {cluster}", "", as_text(table.advice), "", row(table.header))
-    yield "|" + " --- |" * len(table.header)
-    yield from map(row, table.rows)
-    if not table.rows:
-        yield from ("", "There is nothing to do so far: the description, as it stands, needs no rows here.")
+def _machine_network(plan: Plan) -> str:
+    ranges = plan.cluster.networks.machine_ranges
+    return f" The machine network is {joined(ranges)}." if ranges else ""
 
 
-def _on_one_line(cell: object) -> str:
-    """A finding may quote a server."""
-    return " ".join(str(cell).splitlines())
+def _dns_records(plan: Plan) -> RequestTable:
+    advice = (
+        f"Give each address one PTR only, and put no wildcard directly under {plan.cluster.domain}. An address that is"
+        " no node's may keep the PTR that it has."
+    )
+    if any(record.view for record in plan.requested_records):
+        advice += " Only the rows marked external are for the outside view."
+    rows: list[Row] = []
+    for record in plan.requested_records:
+        rows.append((record.name, record.type, record.value or UNKNOWN, record.view or "", plan.cluster.ttl))
+    return RequestTable(TITLES["dns"], advice, ("Name", "Type", "Value", "View", "TTL"), rows)
 
 
-def as_csv(table: Table) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    buffer = io.StringIO()
-    rows = ([re.sub(r"^(?=[=+@\t\r-])", "'", str(cell)) for cell in row] for row in (table.header, *table.rows))
-    csv.writer(buffer).writerows(rows)
-    return buffer.getvalue()
+def _pools(plan: Plan) -> RequestTable:
+    networks = plan.cluster.networks
+    advice = "Pass TCP through as it is. Drop a failing member within 30 s. Remove bootstrap once it is done."
+    advice += _machine_network(plan)
+    clients = dict.fromkeys((*(networks.admin or ()), *networks.clients))
+    if clients:
+        advice += f" Clients are in {joined(clients)}."
+    rows: list[Row] = []
+    for listener in plan.listeners:
+        health_check = f"HTTPS GET {listener.health_path}" if listener.health_path else "TCP connect"
+        stickiness = "by source" if listener.sticky else "none"
+        addresses, sources = joined(listener.addresses), joined(listener.sources)
+        rows.append((listener.port, addresses, members_of(listener), health_check, stickiness, sources))
+    header = ("Port", "Addresses", "Members", "Health check", "Stickiness", "Open to")
+    return RequestTable(TITLES["load_balancer"], advice, header, rows)
+
+
+def _sysctls(plan: Plan) -> RequestTable:
+    advice = "Set these on every node, live and for each boot."
+    return RequestTable(TITLES["sysctls"], advice, ("Name", "Value"), list(plan.sysctls.items()))

@@ -1,4 +1,4 @@
-"""PowerShell for Windows Server's DNS and DHCP: the plan as data, and then a fixed script."""
+"""Writes PowerShell for Windows Server's DNS and DHCP: the plan as data, and then a fixed script."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ PARAMETER_FOR = {
 
 
 def literal(value: object) -> str:
-    """PowerShell takes typographic single quotes for plain ones."""
+    """Return a value as a PowerShell literal. PowerShell takes typographic single quotes for plain ones."""
     if isinstance(value, Mapping):
         return "@{" + "; ".join(f"{key} = {literal(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, list):
@@ -44,19 +44,23 @@ def _body(name: str) -> list[str]:
     return Path(__file__).with_name(name).read_text().splitlines()
 
 
-def _dns(view: str, plan: Plan) -> Iterator[str]:
-    if not (records := snippets.records_in(plan, view)):
+def _dns_script(view: str, plan: Plan) -> Iterator[str]:
+    records = snippets.records_in(plan, view)
+    if not records:
         return
     yield from (f"# The records of {plan.cluster.domain}, for the {view} view.", *HEAD)
     yield from (f"$ttl = [TimeSpan]::FromSeconds({plan.cluster.ttl})", "$records = @(")
     for record in records:
         reason = snippets.why_left_out(record)
-        yield f"    # {reason}" if reason else f"    {literal({'Name': record.name, 'Data': _parameters(record)})}"
+        if reason:
+            yield f"    # {reason}"
+        else:
+            yield "    " + literal({"Name": record.name, "Data": _parameters(record)})
     yield from (")", *_body("add_records.ps1"))
 
 
 def _parameters(record: Record) -> dict[str, object]:
-    """Those of Add-DnsServerResourceRecord."""
+    """Return a record's parameters for the cmdlet Add-DnsServerResourceRecord."""
     if record.type == "SRV":
         return {
             "SRV": True,
@@ -65,35 +69,38 @@ def _parameters(record: Record) -> dict[str, object]:
     return {record.type: True, PARAMETER_FOR[record.type]: record.value}
 
 
-def _dhcp(plan: Plan) -> Iterator[str]:
-    entry = snippets.dhcp_entry(plan, 4)
-    if not entry["reservations"]:
+def _dhcp_script(plan: Plan) -> Iterator[str]:
+    dhcp = snippets.dhcp_entry(plan, 4)
+    if not dhcp["reservations"]:
         return
     yield from (f"# The reservations of {plan.cluster.domain}, in scopes that exist.", *HEAD)
     yield from snippets.nodes_left_out(plan)
     by_hand = {
-        "the search list, since Windows does not define option 119": entry["search"] not in ([], [entry["cluster"]]),
-        "the boot files by firmware, which need DHCP policies": entry["boot_files"],
+        "the search list, since Windows does not define option 119": dhcp["search"] not in ([], [dhcp["cluster"]]),
+        "the boot files by firmware, which need DHCP policies": dhcp["boot_files"],
         "DHCPv6, which Windows reserves by DUID": 6 in plan.cluster.families,
     }
-    yield from (f"Write-Warning {literal(f'Left out: {what}. See dhcp.md.')}" for what in by_hand if by_hand[what])
-    yield from ("$reservations = @(", *(f"    {literal(found)}" for found in _reservations(entry)), ")")
+    for what, is_needed in by_hand.items():
+        if is_needed:
+            yield "Write-Warning " + literal(f"Left out: {what}. See dhcp.md.")
+    yield from ("$reservations = @(", *(f"    {literal(found)}" for found in _reservations(dhcp)), ")")
     yield from _body("add_reservations.ps1")
 
 
-def _reservations(entry: DhcpEntry) -> Iterator[dict[str, object]]:
-    for host in entry["reservations"]:
+def _reservations(dhcp: DhcpEntry) -> Iterator[dict[str, object]]:
+    for host in dhcp["reservations"]:
         address = host["addresses"][0]
-        for subnet in (subnet for subnet in entry["subnets"] if within(address, subnet["cidr"])):
-            options = {
+        subnets = [subnet for subnet in dhcp["subnets"] if within(address, subnet["cidr"])]
+        for subnet in subnets:
+            options = {  # by DHCP option code
                 3: subnet["gateway"],
-                6: of_family(entry["nameservers"], 4),
+                6: of_family(dhcp["nameservers"], 4),
                 12: host["name"].partition(".")[0],
-                15: entry["cluster"],
-                26: entry["mtu"],
-                42: of_family(entry["ntp"], 4),
-                66: entry["next_server"],
-                67: entry["boot_file"],
+                15: dhcp["cluster"],
+                26: dhcp["mtu"],
+                42: of_family(dhcp["ntp"], 4),
+                66: dhcp["next_server"],
+                67: dhcp["boot_file"],
             }
             yield {
                 "ScopeId": ip_network(subnet["cidr"]).network_address,
@@ -105,6 +112,6 @@ def _reservations(entry: DhcpEntry) -> Iterator[dict[str, object]]:
 
 
 SCRIPTS: dict[str, dict[str, Snippet]] = {
-    "dns": {"dns.windows.ps1": partial(_dns, "internal"), "dns.external.windows.ps1": partial(_dns, "external")},
-    "dhcp": {"dhcp.windows.ps1": _dhcp},
+    "dns": {"dns.windows.ps1": partial(_dns_script, "internal"), "dns.external.windows.ps1": partial(_dns_script, "external")},
+    "dhcp": {"dhcp.windows.ps1": _dhcp_script},
 }

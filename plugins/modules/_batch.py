@@ -5,8 +5,8 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _visit
-short_description: Private work on a host, for this collection's playbooks and roles
+module: _batch
+short_description: Private batch of jobs on a host, for this collection's playbooks and roles
 description:
   - Private, and free to change in any release. Use the playbooks, the roles or the other modules.
 version_added: 0.2.0
@@ -16,7 +16,7 @@ options:
     description: The host's name in the inventory.
     type: str
     required: true
-  errands:
+  jobs:
     description: The providers and probes to run, in order.
     type: list
     elements: dict
@@ -41,10 +41,10 @@ from ..module_utils._batch.runner import run_batch
 def main() -> None:
     arguments = {
         "host": {"type": "str", "required": True},
-        "errands": {"type": "list", "elements": "dict", "required": True},
+        "jobs": {"type": "list", "elements": "dict", "required": True},
     }
     module = AnsibleModule(argument_spec=arguments, supports_check_mode=True, no_log=True)  # too long for a log
-    module.exit_json(answers=run_batch(module.params["host"], module.params["errands"]))
+    module.exit_json(batch_results=run_batch(module.params["host"], module.params["jobs"]))
 
 
 if __name__ == "__main__":
