@@ -35,7 +35,8 @@ from support.findings import ReportedFindings
 
 
 def _warn_of(host):  # TEMPORARY: this becomes a failure
-    import os, warnings
+    import os
+    import warnings
 
     warnings.warn(f"{host} got a job and is not booted: declare it with hosts_not_booted", stacklevel=1)
     with open("/tmp/team/not_booted.log", "a") as log:
@@ -102,7 +103,7 @@ class DrivenRun(ReportedFindings):
 
 
 class Driver:
-    """Runs the playbooks' commands in one working folder. Each method returns a `DrivenRun`, unless it says otherwise."""
+    """Runs the playbooks' commands in one working folder. A method returns a `DrivenRun` unless it says so."""
 
     not_booted = ()  # see `hosts_not_booted`
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding, has_errors
-from .._description.model import Section
+from .._model.sections import Section
 from .._jobs.job import Job, findings_in
 from .._report import output
 from .._verify.severity import at_the_end
@@ -56,7 +56,7 @@ def _postponed_nodes(state: RunState) -> Iterator[Finding]:
 
 
 def _perhaps_left_on_nodes(state: RunState, section: Section) -> Iterator[Finding]:
-    """Report a section that counts as manifests only because the inventory lacks the nodes. Provision may have had them."""
+    """Report a section that counts as manifests only because the inventory lacks nodes that provision may have had."""
     cluster, folder, name = state.described.cluster, state.run.folder, section.name
     if name not in state.run.request.parts or not (section.as_files and section.delivery_is_inferred):
         return

@@ -19,7 +19,7 @@ from ...module_utils._core.findings import Finding
 from ...module_utils._core.results import measurements_in
 from ...module_utils._core.roles import CONTROL_PLANE, ETCD
 from ...module_utils._probes.running_cluster import RunningClusterArguments, RunningClusterMeasurements
-from .._jobs.job import CONTROLLER, Job, Wave, facts_of, findings_in
+from .._jobs.job import CONTROLLER, Job, Wave, findings_in
 from .._provider_specs.registry import MODULES
 from .comparisons import RunComparisons
 from .losses import Loss, dependencies_in, role_of_node

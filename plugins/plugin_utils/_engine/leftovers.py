@@ -14,8 +14,8 @@ from functools import cached_property
 from ...module_utils._core.ownership import OwnershipMarker
 from ...module_utils._core.placements import Placement
 from ...module_utils._core.results import has_failed
-from .._description.model import Cluster
-from .._jobs.job import Results, Job, facts_of
+from .._model.cluster import Cluster
+from .._jobs.job import Job, Results, facts_of
 from .._provider_specs.registry import MODULES
 from . import placements
 from .placements import PlacementIdentity, identity_of
@@ -145,7 +145,11 @@ class Leftovers:
         """Decide on an API whose address has changed. If our objects are at the new one, it is the same server."""
         if has_failed(self.results[successor]):
             return LeftoverFate.KEEP
-        return LeftoverFate.SUPERSEDED if facts_of(self.results, successor).get("has_objects") else LeftoverFate.NOT_CONTACTED
+        return (
+            LeftoverFate.SUPERSEDED
+            if facts_of(self.results, successor).get("has_objects")
+            else LeftoverFate.NOT_CONTACTED
+        )
 
     def _may_remove(self, placement: Placement) -> bool:
         """Return False if the section is now left to others, or if these are the DNS records of the other view."""

@@ -18,7 +18,8 @@ from ...module_utils._core.dependencies import API, INGRESS, Dependency, without
 from ...module_utils._core.results import ProviderFacts
 from ...module_utils._core.roles import BOOTSTRAP, CONTROL_PLANE, ETCD, WORKER, role_to_store
 from .._catalog.essentials import ESSENTIAL_SERVICES, ESSENTIAL_SYSCTLS, Service
-from .._description.model import Cluster, Node
+from .._model.cluster import Cluster
+from .._model.node import Node
 from .._jobs.job import Job
 from .._plan.model import Plan
 from .record import ClusterRecord
@@ -69,7 +70,9 @@ def _ingress_backends(facts: ProviderFacts, which: str) -> list[str]:
 class Losses:
     """All that a run's changes remove or repoint, and which of it a running cluster cannot do without."""
 
-    def __init__(self, plan: Plan, record: ClusterRecord, facts_by_job: Mapping[Job, ProviderFacts], *, present: bool) -> None:
+    def __init__(
+        self, plan: Plan, record: ClusterRecord, facts_by_job: Mapping[Job, ProviderFacts], *, present: bool
+    ) -> None:
         """`facts_by_job` holds the comparisons that found differences."""
         self.plan = plan
         self.cluster = plan.cluster
@@ -103,7 +106,7 @@ class Losses:
     @cached_property
     def _api_hosts(self) -> set[str]:
         """Return the addresses of the endpoints, and of the machines that hold them."""
-        return {str(address) for address in (*self.cluster.endpoints.addresses, *self.cluster.balancer_addresses)}
+        return {str(address) for address in (*self.cluster.endpoints.addresses, *self.cluster.load_balancer_addresses)}
 
     def role_behind(self, dependency: Dependency) -> str:
         """Return the role of the node or endpoint that has a dependency."""
@@ -261,7 +264,7 @@ class Losses:
             return None
         if dependency.kind == dependencies.RECORD:
             # A node is told from any other name by its PTR. Where those are someone else's, each name counts.
-            is_a_node = name in self.earlier_roles or name in self._described or self.cluster.requests_pointers
+            is_a_node = name in self.earlier_roles or name in self._described or self.cluster.requests_ptr_records
             return name if is_a_node and dependency.address else None
         if dependency.kind in dependencies.OF_A_NODE:
             return self._names_by_address.get(name, name)
@@ -283,7 +286,9 @@ class Losses:
 
     def is_bootstrap(self, name: str) -> bool:
         """Return True if a node that loses objects was the bootstrap node."""
-        is_stored_as_bootstrap = any(loss.role == BOOTSTRAP and self._node_behind(loss.dependency) == name for loss in self.all)
+        is_stored_as_bootstrap = any(
+            loss.role == BOOTSTRAP and self._node_behind(loss.dependency) == name for loss in self.all
+        )
         return is_stored_as_bootstrap or self.earlier_roles.get(name) == BOOTSTRAP
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._core.placements import EVERY_NODE, Placement
-from .._description.model import Cluster, Section
+from .._model.cluster import Cluster
+from .._model.sections import Section
 from .._jobs.job import CONTROLLER, Job
 from .._provider_specs.registry import MODULES, platform_spec, provider_spec, providers_of
 from .._provider_specs.spec import Module

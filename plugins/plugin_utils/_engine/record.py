@@ -14,7 +14,7 @@ from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import FindingError
 from ...module_utils._core.ownership import FORMAT, newer_format
 from ...module_utils._core.placements import Placement
-from .._description.model import Cluster
+from .._model.cluster import Cluster
 from .._report import output
 
 
@@ -48,7 +48,7 @@ def empty_record() -> ClusterRecord:
 
 
 def api_addresses_of(cluster: Cluster) -> list[str]:
-    """Return the API's IP addresses: the public one, `api` and `api-int`. One that is yet to be assigned is left out."""
+    """Return the API's IP addresses: the public one, `api` and `api-int`. Leave out one that is not assigned yet."""
     endpoints = cluster.endpoints
     addresses = (endpoints.api_public, *endpoints.api, *endpoints.api_int)
     return list(dict.fromkeys(str(address) for address in addresses if address not in (None, "auto")))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils._core.placements import Placement
 from .._jobs.job import Job, facts_of
 from . import late_manifests
-from .leftovers import LeftoverFate, Leftover
+from .leftovers import Leftover, LeftoverFate
 from .losses import role_of_node
 from .placements import PlacementIdentity, identity_of
 from .record import ClusterRecord, RecordedNode, api_addresses_of
@@ -28,7 +28,9 @@ def at_the_end(state: RunState) -> ClusterRecord | None:
     """Return the record after this run, or None if a teardown has left nothing to remember."""
     run, leftovers = state.run, state.leftovers
     known = dict(leftovers.known)
-    removed: dict[PlacementIdentity, Placement] = {identity_of(placement): placement for placement in run.record["removed"]}
+    removed: dict[PlacementIdentity, Placement] = {
+        identity_of(placement): placement for placement in run.record["removed"]
+    }
     gone = [leftover.placement for leftover in leftovers.all if _is_dealt_with(leftover, state)]
     for job, placement in leftovers.by_job.items():
         if run.present and _has_objects(job, state):

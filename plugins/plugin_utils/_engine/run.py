@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...module_utils._core.findings import Finding
-from .._description.model import Cluster
+from .._model.cluster import Cluster
 from .._jobs.job import Job
 from .._report.report import Command, RunInfo
 from .record import ClusterRecord, empty_record

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding
-from .._description.model import Section
+from .._model.sections import Section
 from .._jobs.job import CONTROLLER, Job
 from .._plan.model import Plan
 from .._provider_specs.registry import MODULES, platform_spec, provider_spec
@@ -50,7 +50,7 @@ class JobSelection:
                 self.jobs.append(Job("compare", section.name, spec.module.name, host))
         elif self.cluster.needs_from_others(section.name) and self.present:
             self.findings.append(engine.SECTION_IS_EXTERNAL.about(section.name, section=section.name))
-        if section.name == "dns" and self.cluster.requests_pointers and self.present:
+        if section.name == "dns" and self.cluster.requests_ptr_records and self.present:
             self.findings.append(engine.PTR_RECORDS_ARE_EXTERNAL.about("dns.reverse"))
 
     def add_address_lookup(self) -> None:

@@ -1,4 +1,4 @@
-"""Starts a run: it invalidates the last reports, reads the description, writes plan.json and chooses the comparisons."""
+"""Starts a run: invalidates the last reports, reads the description, writes plan.json and chooses the comparisons."""
 
 from __future__ import annotations
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding, has_errors
 from .._description import checks
-from .._description.checks.nodes import UNREAD
 from .._jobs.job import findings_in
 from .._provider_specs.registry import MODULES
 from .._verify import platforms
@@ -65,7 +64,7 @@ class RunState(RunComparisons):
             return list(self.run.findings)
         before = checks.run(cluster, complete=True)
         after = checks.run(replace(self.plan.cluster, vms_were_read=True), complete=True)
-        kept = [finding for finding in self.run.findings if finding.code != UNREAD]
+        kept = [finding for finding in self.run.findings if finding.code != "node.unread"]
         return kept + [finding for finding in after if finding not in before]
 
     def _findings_of_providers(self) -> Iterator[Finding]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._description.model import Cluster, Node
+from .._model.cluster import Cluster
+from .._model.node import Node
 
 
 def groups_of(node: Node, cluster: Cluster) -> Iterator[str]:

@@ -13,7 +13,7 @@ from ...module_utils._core.findings import Finding
 from ...module_utils._core.ownership import OwnershipMarker
 from ...module_utils._core.results import ProviderFacts
 from ...module_utils._host import files
-from .._description.model import Cluster
+from .._model.cluster import Cluster
 from .._plan.document import plan_document
 from .._plan.model import Plan
 from .._provider_specs.registry import platform_spec, provider_spec

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._description.model import Node
+from ..._model.node import Node
 from ..._plan.model import Plan
 from ..._plan.planner import make_plan
-from .tables import Row, RequestTable, joined, tables
+from .tables import RequestTable, Row, joined, tables
 
 AFTER_BOOTSTRAP = "Once the installer has said that the bootstrap node may go,"
 
@@ -38,7 +38,9 @@ def after_bootstrap(plan: Plan) -> dict[str, RequestTable]:
         "dhcp": RequestTable(
             "Reservations to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dhcp"].header, gone("dhcp")
         ),
-        "dns": RequestTable("DNS records to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dns"].header, gone("dns")),
+        "dns": RequestTable(
+            "DNS records to remove", f"{AFTER_BOOTSTRAP} remove these.", before["dns"].header, gone("dns")
+        ),
         "load_balancer": RequestTable(
             "Pool members to remove",
             f"{AFTER_BOOTSTRAP} take it out of these pools.",

@@ -14,7 +14,7 @@ STOPS_THE_INSTALL = {"fail": "yes", "warn": "no", "skipped": "not checked"}  # b
 
 def outstanding(plan: Plan, section: str, findings: Sequence[Finding], *, was_outstanding: bool) -> RequestTable:
     """Return a section's open work. If some was open before, what this run could not check counts as open too."""
-    has_only_ptr_records = section == "dns" and plan.cluster.requests_pointers
+    has_only_ptr_records = section == "dns" and plan.cluster.requests_ptr_records
     code_start = "dns.reverse" if has_only_ptr_records else f"{section}."
     statuses = ("fail", "warn", "skipped") if was_outstanding else ("fail", "warn")
     relevant = [finding for finding in findings if finding.status in statuses and finding.code.startswith(code_start)]

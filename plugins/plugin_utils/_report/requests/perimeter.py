@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from ipaddress import ip_network
 from typing import NamedTuple
 
-from ..._description.values import Network
+from ..._model.addresses import Network
 from ..._plan.model import Flow, Plan
 from ..._provider_specs.registry import platform_spec
-from .tables import Row, RequestTable, joined, note_on_registries, reason_for
+from .tables import RequestTable, Row, joined, note_on_registries, reason_for
 
 
 class FlowEnd(NamedTuple):

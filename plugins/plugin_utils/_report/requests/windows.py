@@ -112,6 +112,9 @@ def _reservations(dhcp: DhcpEntry) -> Iterator[dict[str, object]]:
 
 
 SCRIPTS: dict[str, dict[str, Snippet]] = {
-    "dns": {"dns.windows.ps1": partial(_dns_script, "internal"), "dns.external.windows.ps1": partial(_dns_script, "external")},
+    "dns": {
+        "dns.windows.ps1": partial(_dns_script, "internal"),
+        "dns.external.windows.ps1": partial(_dns_script, "external"),
+    },
     "dhcp": {"dhcp.windows.ps1": _dhcp_script},
 }

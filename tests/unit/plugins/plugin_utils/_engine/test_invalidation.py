@@ -35,7 +35,7 @@ def test_report_says_which_run_it_belongs_to(driver, tmp_path):
 def test_unreadable_description_invalidates_its_own_report_and_no_other(driver, tmp_path):
     run_file(driver, "cluster.yml", json.dumps(cluster()))
     other = run_file(driver, "other.yml", json.dumps(cluster(name="other"))).report
-    assert run_file(driver, "cluster.yml", "name: okd\nnetworks: {machine: 10.0.0.0/24\n").faults
+    assert run_file(driver, "cluster.yml", "name: okd\nnetworks: {machine: 10.0.0.0/24\n").errors
     report = report_in(tmp_path / OUT)
     assert (report["run"]["finished"], report["findings"][0]["status"]) == (None, "fail")
     assert 'failures="1"' in (tmp_path / OUT / "junit.xml").read_text()
@@ -65,7 +65,7 @@ def test_full_disk_leaves_no_earlier_report(driver, tmp_path, monkeypatch):
 
     driver.provision(cluster())
     monkeypatch.setattr(files, "write", no_space)
-    assert "No space left" in str(driver.attempt("provision", cluster()).faults)
+    assert "No space left" in str(driver.attempt("provision", cluster()).errors)
     assert [name for name in ("report.json", "junit.xml", "report.html") if (tmp_path / OUT / name).exists()] == []
 
 

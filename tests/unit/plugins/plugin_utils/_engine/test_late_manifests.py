@@ -30,9 +30,9 @@ def test_unchanged_manifests_pass_after_the_build(driver, folder):
     driver.provision(described("install"))
     build(folder)
     for phase in ("install", "running"):
-        outcome = driver.provision(described(phase))
-        assert outcome.writes == 0
-        assert "sysctls." not in str(outcome.findings("warn"))
+        run = driver.provision(described(phase))
+        assert run.writes == 0
+        assert "sysctls." not in str(run.warnings)
 
 
 @pytest.mark.parametrize("ntp", ["10.0.0.7", None], ids=["changed", "removed"])
@@ -42,15 +42,15 @@ def test_differing_manifest_is_an_error_during_the_install_even_with_force(drive
     assert f"did not get the wanted {CHRONY}" in driver.refused(described("install", ntp), force=True)
 
 
-def test_folder_that_was_built_before_any_delivery_is_an_error_until_the_user_vouches_for_it(driver, folder):
+def test_folder_that_was_built_before_any_delivery_is_an_error_until_force_accepts_it(driver, folder):
     build(folder)
     assert f"nothing shows that it got {CHRONY}" in driver.refused(described("install"))
     driver.provision(described("install"), force=True)
     assert driver.provision(described("install")).writes == 0
 
 
-def commands(outcome):
-    return [finding["fix"] for finding in outcome.report["findings"] if finding["check"] == "sysctls.apply"]
+def commands(run):
+    return [finding["fields"]["commands"] for finding in run.find("sysctls.apply")]
 
 
 def test_running_cluster_gets_each_command_once(driver, folder, tmp_path):
@@ -58,9 +58,9 @@ def test_running_cluster_gets_each_command_once(driver, folder, tmp_path):
     build(folder)
     apply = f"oc apply -f {tmp_path}/day0-out/okd.example.com/manifests/{CHRONY}"
     assert apply in commands(driver.provision(described("running", "10.0.0.7"), check=True))[0]
-    outcome = driver.provision(described("running", "10.0.0.7"))
-    assert apply in commands(outcome)[0]
-    assert "reboots the nodes" in str(outcome.findings("warn"))
+    run = driver.provision(described("running", "10.0.0.7"))
+    assert apply in commands(run)[0]
+    assert "reboots the nodes" in str(run.warnings)
     assert commands(driver.provision(described("running", "10.0.0.7"))) == []
 
     assert apply in commands(driver.provision(described("running")))[0], "going back is a change too"
@@ -70,9 +70,9 @@ def test_running_cluster_gets_each_command_once(driver, folder, tmp_path):
 def test_running_cluster_gets_the_command_after_the_installers_folder_has_left_the_description(driver, folder):
     driver.provision(described("install"))
     for ntp, expected in (("10.0.0.1", 0), ("10.0.0.7", 1), ("10.0.0.7", 0)):
-        outcome = driver.provision(described("running", ntp, manifests=None))
-        assert len(commands(outcome)) == expected
-        assert "not yet delivered" not in str(outcome.findings("warn"))
+        run = driver.provision(described("running", ntp, manifests=None))
+        assert len(commands(run)) == expected
+        assert "not yet delivered" not in str(run.warnings)
 
 
 def test_running_cluster_without_a_record_is_compared_with_the_installers_folder(driver, folder, tmp_path):
@@ -92,8 +92,8 @@ def test_assisted_installer_follows_the_same_rule(driver):
         driver.provision(described("install", **keys))
         service.clusters["first"]["status"] = "installed"
         assert "set `phase: running`" in driver.refused(described("install", "10.0.0.7", **keys))
-        outcome = driver.provision(described("running", "10.0.0.7", **keys))
-        assert (outcome.writes, CHRONY in commands(outcome)[0]) == (0, True)
+        run = driver.provision(described("running", "10.0.0.7", **keys))
+        assert (run.writes, CHRONY in commands(run)[0]) == (0, True)
         assert commands(driver.provision(described("running", "10.0.0.7", **keys))) == []
     finally:
         service.close()

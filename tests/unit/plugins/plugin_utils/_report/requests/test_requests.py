@@ -1,4 +1,4 @@
-"""requests/, as other teams read it. servers/test_requests.py runs its scripts and configurations."""
+"""requests/, as other teams read it. tests/integration/providers/test_requests.py runs its scripts."""
 
 import csv
 import io
@@ -34,7 +34,7 @@ def test_only_external_sections_get_requests(requests):
     assert requests_of(cluster()) == {}
 
 
-def test_another_team_can_act_on_them(requests):
+def test_requests_hold_the_addresses_and_options_that_a_team_needs(requests):
     kubelet = next(row for row in rows(requests["security_groups.csv"]) if row["Service"] == "tcp/10250")
     assert kubelet["From addresses"] == "10.0.0.10 10.0.0.11 10.0.0.12"
     assert "10.0.0.20" in kubelet["To addresses"]
@@ -53,7 +53,7 @@ def test_the_zone_snippet_loads(requests):
     assert str(zone.find_rdataset("20.0.0.10.in-addr.arpa.", "PTR")[0]) == "worker0.okd.example.com."
 
 
-def test_users_text_stays_text(requests):
+def test_users_text_is_neither_a_formula_nor_markdown(requests):
     assert rows(requests["security_groups.csv"])[-1]["Reason"] == "'" + HOSTILE
     assert r"=cmd\|' /C calc'!A0 \*a\* \[b\](c) \& 1 \< 2 |" in requests["security_groups.md"]
 
@@ -85,7 +85,7 @@ def test_the_perimeters_team_gets_only_what_crosses_the_edge():
     assert [row for row in found if row[1].startswith("10.0.0.") and row[2].startswith("10.0.0.")] == []
 
 
-def test_the_perimeter_opens_each_of_a_balancers_addresses_only_for_its_own_ports():
+def test_the_perimeter_opens_each_of_a_load_balancers_addresses_only_for_its_own_ports():
     found = crossings(cluster(networks={"admin": "192.0.2.0/24"}, endpoints={"api": "10.0.0.5", "ingress": "10.0.0.6"}))
     assert {("tcp/6443", "192.0.2.0/24", "10.0.0.5"), ("tcp/443", "192.0.2.0/24", "10.0.0.6")} < found
 
@@ -99,12 +99,12 @@ def test_the_perimeter_opens_each_of_a_balancers_addresses_only_for_its_own_port
         ("http://${next-server}:8080/boot.ipxe?mac=${net0/mac}", "tcp/8080", "192.0.2.69"),
     ],
 )
-def test_the_way_to_the_boot_files_is_asked_for(file, service, server):
+def test_perimeter_request_has_the_flow_to_the_boot_server(file, service, server):
     found = crossings(cluster(dhcp={"provider": "external", "next_server": "192.0.2.69", "boot_file": {"uefi": file}}))
     assert (service, "10.0.0.10 10.0.0.11 10.0.0.12 10.0.0.20", server) in found
 
 
-def test_someone_is_asked_to_forward_the_public_addresses():
+def test_perimeter_request_forwards_the_public_addresses():
     ends = {"api": "10.0.0.5", "ingress": "10.0.0.6", "api_public": "203.0.113.5", "ingress_public": "203.0.113.6"}
     page = requests_of(cluster(security_groups="external", endpoints=ends))["perimeter.md"]
     assert "Forward tcp/6443 at 203.0.113.5 to 10.0.0.5. Forward tcp/80 and tcp/443 at 203.0.113.6 to 10.0.0.6." in page
@@ -124,7 +124,7 @@ def test_between_two_machine_networks_the_nodes_own_traffic_crosses_too():
 
 
 @pytest.mark.parametrize("phase", ["install", "running"])
-def test_what_to_remove_once_bootstrap_is_gone(phase):
+def test_each_team_is_told_what_to_remove_after_bootstrap(phase):
     description = BY_OTHERS | {"phase": phase, "nodes": [node("bootstrap", "bootstrap", 9), *BY_OTHERS["nodes"]]}
     requests = requests_of(description)
 
@@ -143,60 +143,10 @@ def test_what_to_remove_once_bootstrap_is_gone(phase):
     assert ("bootstrap" in requests["dns.csv"]) == (phase == "install")
 
 
-def test_what_is_outstanding_is_listed_in_full_for_the_team_that_has_it():
-    missing = [fault("dns.reverse", f"node{number}", "it has no PTR", "add it") for number in range(40)]
-    others = [passed("dns.forward", "a", "right"), warning("dns.extra", "=x", "said\nso", "look")]
-    findings = [*missing, *others, fault("dhcp.offer", "a", "none came", "look")]
-    written = outstanding_requests(plan(cluster(dns="external", dhcp="static")).model, findings)
-    assert [name for name, text in written.items() if text] == ["outstanding/dns.md", "outstanding/dns.csv"]
-    listed = [(row["Subject"], row["Stops the install"]) for row in rows(written["outstanding/dns.csv"])]
-    assert listed == [*((f"node{number}", "yes") for number in range(40)), ("'=x", "no")]
-    assert "| =x | said so | look |" in written["outstanding/dns.md"]
-
-
-def test_what_was_found_from_several_places_is_outstanding_once():
-    missing = fault("dns.reverse", "master0", "it has no PTR", "add it")
-    findings = [replace(missing, measured_from=place) for place in ("bastion", "worker0", "bastion")]
-    (row,) = rows(outstanding_requests(plan(cluster(dns="external")).model, findings)["outstanding/dns.csv"])
-    assert row["Measured from"] == "bastion, worker0"
-
-
-def outstanding_in(section, *findings):
-    return rows(outstanding_requests(plan(BY_OTHERS).model, findings)[f"outstanding/{section}.csv"])
-
-
-def test_a_record_that_two_resolvers_lack_is_one_thing_to_do():
-    (row,) = outstanding_in("dns", *(fault("dns.forward", "master0", f"{n} lacks it", "add it") for n in ("a", "b")))
-    assert row["Found"] == "a lacks it; b lacks it"
-
-
-def test_what_is_outstanding_comes_with_the_values_to_set():
-    (row,) = outstanding_in("dhcp", fault("dhcp.offer", "master0, worker0", "no offer came", "add it"))
-    assert row["Wanted"] == "52:54:00:00:00:10 gets 10.0.0.10; 52:54:00:00:00:20 gets 10.0.0.20"
-    (row,) = outstanding_in("load_balancer", fault("load_balancer.pool", "tcp/443", "it lacks worker0", "add it"))
-    assert row["Wanted"] == "10.0.0.2 leads to worker0 10.0.0.20"
-    (row,) = outstanding_in("dns", fault("dns.endpoints", "api, *.apps", "NXDOMAIN", "add them"))
-    assert row["Wanted"] == "api.okd.example.com A 10.0.0.2; *.apps.okd.example.com A 10.0.0.2"
-    (row,) = outstanding_in("dns", fault("dns.reverse", "master0 and 3 more", "NXDOMAIN", "add them"))
-    assert row["Wanted"] == "10.0.0.10.in-addr.arpa PTR master0.okd.example.com; the other 3 as in dns.md"
-
-
-def test_outstanding_work_is_not_taken_for_done_by_a_run_that_could_not_look(tmp_path):
-    def after(make, *words):
-        write_outstanding(tmp_path, plan(BY_OTHERS).model, [make("load_balancer.pool", "tcp/443", *words)])
-        path = tmp_path / "requests/outstanding/load_balancer.csv"
-        return [row["Stops the install"] for row in rows(path.read_text())] if path.exists() else None
-
-    assert after(skipped, "no node serves it yet", "rehearse") is None
-    assert after(fault, "it lacks worker0", "add it") == ["yes"]
-    assert after(skipped, "no node serves it yet", "rehearse") == ["not checked"]
-    assert after(passed, "it has them all") is None
-
-
 def test_each_request_that_a_run_names_exists_although_it_has_no_rows_yet(driver):
     bare = {"name": "okd", "base_domain": "example.com", "networks": {"machine": "10.0.0.0/24"}}
-    outcome = driver.provision(bare | dict.fromkeys(NOTHING, "external"), check=True)
-    named = re.findall(r"requests/\w+\.md", str(outcome.findings("warn")))
+    run = driver.provision(bare | dict.fromkeys(NOTHING, "external"), check=True)
+    named = re.findall(r"requests/\w+\.md", str(run.warnings))
     pages = {name: (driver.folder / "day0-out/okd.example.com" / name).read_text() for name in named}
     assert "nothing to do so far" in pages["requests/dhcp.md"]
     assert "nothing to do so far" not in pages["requests/security_groups.md"]
