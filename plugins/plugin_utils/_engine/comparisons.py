@@ -8,7 +8,7 @@ from functools import cached_property
 from ...module_utils._core.placements import PlacementUpdate
 from ...module_utils._core.results import has_failed
 from .._jobs.job import Job, Results, facts_of, learned_from
-from .._plan.model import Plan
+from .._model.plan import Plan
 from .._plan.planner import make_plan, replanned
 from .._provider_specs.registry import MODULES
 from .._verify import platforms

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding, has_errors
-from .._model.sections import Section
 from .._jobs.job import Job, findings_in
+from .._model.sections import Section
 from .._report import output
 from .._verify.severity import at_the_end
 from . import late_manifests, leftover_findings

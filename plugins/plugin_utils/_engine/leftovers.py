@@ -14,8 +14,8 @@ from functools import cached_property
 from ...module_utils._core.ownership import OwnershipMarker
 from ...module_utils._core.placements import Placement
 from ...module_utils._core.results import has_failed
-from .._model.cluster import Cluster
 from .._jobs.job import Job, Results, facts_of
+from .._model.cluster import Cluster
 from .._provider_specs.registry import MODULES
 from . import placements
 from .placements import PlacementIdentity, identity_of

@@ -17,11 +17,11 @@ from ...module_utils._core.addresses import as_address, not_covered
 from ...module_utils._core.dependencies import API, INGRESS, Dependency, without_replacement
 from ...module_utils._core.results import ProviderFacts
 from ...module_utils._core.roles import BOOTSTRAP, CONTROL_PLANE, ETCD, WORKER, role_to_store
-from .._catalog.essentials import ESSENTIAL_SERVICES, ESSENTIAL_SYSCTLS, Service
+from .._catalog.essentials import ESSENTIAL_SERVICES, ESSENTIAL_SYSCTLS, ServicePorts
+from .._jobs.job import Job
 from .._model.cluster import Cluster
 from .._model.node import Node
-from .._jobs.job import Job
-from .._plan.model import Plan
+from .._model.plan import Plan
 from .record import ClusterRecord
 
 ESSENTIAL_ROLES = (API, INGRESS, CONTROL_PLANE, ETCD)
@@ -195,7 +195,7 @@ class Losses:
         dependency = loss.dependency
         if dependency.kind == dependencies.SYSCTL:
             return dependency.subject in ESSENTIAL_SYSCTLS and dependency.value == "1"
-        closed = Service.parse(dependency.subject)
+        closed = ServicePorts.parse(dependency.subject)
         if closed.covers(self._api_service) and self._cuts_off_load_balancer(dependency.value):
             return True
         planned = [] if loss.job.removes else self._planned_services
@@ -205,8 +205,8 @@ class Losses:
         return False
 
     @cached_property
-    def _api_service(self) -> Service:
-        return Service.parse(f"tcp/{self.cluster.endpoints.api_port}")
+    def _api_service(self) -> ServicePorts:
+        return ServicePorts.parse(f"tcp/{self.cluster.endpoints.api_port}")
 
     def _cuts_off_load_balancer(self, source: str) -> bool:
         """Return True if the last run's load balancer connected from this source, and the plan no longer allows it."""
@@ -218,15 +218,14 @@ class Losses:
     def _planned_api_sources(self) -> list[str]:
         sources: list[str] = []
         for flow in self.plan.flows:
-            if Service.parse(flow.service).covers(self._api_service):
-                for sender in flow.sources:
-                    sources += self.plan.parties.get(sender, [sender])
+            if ServicePorts.parse(flow.service).covers(self._api_service):
+                sources += self.plan.expand_parties(flow.sources)
         return _ip_ranges(sources)
 
     @cached_property
-    def _planned_services(self) -> list[Service]:
+    def _planned_services(self) -> list[ServicePorts]:
         roles = set(self.cluster.roles)
-        return [Service.parse(flow.service) for flow in self.plan.flows if roles.intersection(flow.destinations)]
+        return [ServicePorts.parse(flow.service) for flow in self.plan.flows if roles.intersection(flow.destinations)]
 
     @cached_property
     def replaced_ingress_pools(self) -> list[ReplacedPool]:
@@ -278,7 +277,7 @@ class Losses:
     def _names_by_address(self) -> dict[str, str]:
         names = {str(address): self._short_name(node.name) for node in self.cluster.nodes for address in node.ips}
         for loss in self.all:
-            if loss.dependency.kind in (dependencies.IP_ADDRESS, dependencies.POINTER):
+            if loss.dependency.kind in (dependencies.IP_ADDRESS, dependencies.PTR_RECORD):
                 names[loss.dependency.value] = self._short_name(loss.dependency.subject)
         for node in self.record["nodes"]:
             names.update(dict.fromkeys(node["addresses"], self._short_name(node["name"])))

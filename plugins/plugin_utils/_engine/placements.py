@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._core.placements import EVERY_NODE, Placement
+from .._jobs.job import CONTROLLER, Job
 from .._model.cluster import Cluster
 from .._model.sections import Section
-from .._jobs.job import CONTROLLER, Job
 from .._provider_specs.registry import MODULES, platform_spec, provider_spec, providers_of
-from .._provider_specs.spec import Module
+from .._provider_specs.spec import ModuleSpec
 
 LOCATING_OPTIONS = ("url", "address", "port", "cloud", "segment")  # those of a connection that say which server it is
 
@@ -83,7 +83,7 @@ def placement_of_tool(section: str, tool: str, host: str) -> Placement | None:
     return None
 
 
-def _placement(cluster: Cluster, section: Section, provider: str, module: Module, host: str) -> Placement:
+def _placement(cluster: Cluster, section: Section, provider: str, module: ModuleSpec, host: str) -> Placement:
     connection = _as_json(module.connection(cluster, Job("compare", section.name, module.name, host)))
     view = ""
     if section.name == "dns" and (cluster.endpoints.api_public or cluster.endpoints.ingress_public):
@@ -99,7 +99,7 @@ def _placement(cluster: Cluster, section: Section, provider: str, module: Module
     )
 
 
-def _settings(cluster: Cluster, section: Section, module: Module, connection: Mapping[str, Any]) -> dict[str, Any]:
+def _settings(cluster: Cluster, section: Section, module: ModuleSpec, connection: Mapping[str, Any]) -> dict[str, Any]:
     """Return the keys of a description that lead a teardown to this API."""
     own = {key: value for key, value in connection.items() if key in provider_spec(section).takes}
     platform = {key: value for key, value in connection.items() if key in cluster.platform.options and key not in own}

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...module_utils._core.findings import Finding
-from .._model.cluster import Cluster
 from .._jobs.job import Job
+from .._model.cluster import Cluster
 from .._report.report import Command, RunInfo
 from .record import ClusterRecord, empty_record
 

@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding
-from .._model.sections import Section
 from .._jobs.job import CONTROLLER, Job
-from .._plan.model import Plan
+from .._model.plan import Plan
+from .._model.sections import Section
 from .._provider_specs.registry import MODULES, platform_spec, provider_spec
-from .._provider_specs.spec import Files, Module
+from .._provider_specs.spec import FilesSpec, ModuleSpec
 
 
 def select_jobs(plan: Plan, parts: Collection[str], hosts: Collection[str], *, present: bool) -> JobSelection:
@@ -70,14 +70,14 @@ class JobSelection:
         elif self.present and needs_vms:
             self.jobs.append(Job("look", "dhcp", module.name))
 
-    def _add_files(self, section: Section, files: Files) -> None:
+    def _add_files(self, section: Section, files: FilesSpec) -> None:
         carrier = files.carrier(self.cluster)
         if carrier:
             self.jobs.append(Job("compare", section.name, carrier.name))
         elif self.present:
             self.findings += files.undelivered(self.plan, section.name)
 
-    def _hosts_for(self, section: Section, module: Module) -> Collection[str]:
+    def _hosts_for(self, section: Section, module: ModuleSpec) -> Collection[str]:
         if module.runs_on == "controller":
             return [CONTROLLER]
         if module.runs_on == "nodes":

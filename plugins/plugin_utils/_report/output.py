@@ -14,8 +14,8 @@ from ...module_utils._core.ownership import OwnershipMarker
 from ...module_utils._core.results import ProviderFacts
 from ...module_utils._host import files
 from .._model.cluster import Cluster
+from .._model.plan import Plan
 from .._plan.document import plan_document
-from .._plan.model import Plan
 from .._provider_specs.registry import platform_spec, provider_spec
 from .junit import junit
 from .page import page

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, Template
 
-from .._plan.model import Plan
+from .._model.plan import Plan
 from . import drawing
 from .conclusion import verdict_in_words
 from .report import STATUSES, Report, with_status

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from ...module_utils._core.findings import Finding, FindingJson, Status, group_findings
 from ...module_utils._core.results import ChangeJson, ProviderFacts
-from .._plan.model import Plan
+from .._model.plan import Plan
 from .._verify.path import CheckedPath, Verdict
 
 SCHEMA = 1

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ....module_utils._core.findings import Finding
 from ....module_utils._dns.rrsets import zone_text
-from ..._plan.model import Plan
+from ..._model.plan import Plan
 from ..._provider_specs.registry import SECTIONS, providers_of
 from . import windows
 from .after_bootstrap import after_bootstrap

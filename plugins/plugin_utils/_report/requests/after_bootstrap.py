@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._model.node import Node
-from ..._plan.model import Plan
+from ..._model.plan import Plan
 from ..._plan.planner import make_plan
 from .tables import RequestTable, Row, joined, tables
 

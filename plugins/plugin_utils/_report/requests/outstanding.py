@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ....module_utils._core.findings import Finding, group_findings
-from ..._plan.model import Plan
+from ..._model.plan import Plan
 from .tables import TITLES, RequestTable, Row, joined, members_of
 
 HEADER = ("Subject", "Found", "To do", "Wanted", "Stops the install", "Measured from")

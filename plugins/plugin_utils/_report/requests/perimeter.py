@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from typing import NamedTuple
 
 from ..._model.addresses import Network
-from ..._plan.model import Flow, Plan
+from ..._model.plan import Flow, Plan
 from ..._provider_specs.registry import platform_spec
 from .tables import RequestTable, Row, joined, note_on_registries, reason_for
 

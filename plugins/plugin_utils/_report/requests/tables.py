@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..._plan.model import Flow, Listener, Plan
+from ..._model.plan import Flow, Plan, PlannedListener
 from ..._provider_specs.arguments import ntp_addresses
 
 Row = Sequence[object]
@@ -44,7 +44,7 @@ def joined(values: Iterable[object]) -> str:
     return " ".join(map(str, values))
 
 
-def members_of(listener: Listener) -> str:
+def members_of(listener: PlannedListener) -> str:
     """Return the names and IP addresses of a listener's backends as one cell."""
     return ", ".join(f"{node.name} {joined(node.ips)}" for node in listener.members)
 

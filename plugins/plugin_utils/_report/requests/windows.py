@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....module_utils._core.addresses import of_family, within
 from ....module_utils._host.entries import DhcpEntry
-from ..._plan.model import Plan, Record
+from ..._model.plan import Plan, PlannedRecord
 from ..._provider_specs import snippets
 from ..._provider_specs.spec import Snippet
 
@@ -59,7 +59,7 @@ def _dns_script(view: str, plan: Plan) -> Iterator[str]:
     yield from (")", *_body("add_records.ps1"))
 
 
-def _parameters(record: Record) -> dict[str, object]:
+def _parameters(record: PlannedRecord) -> dict[str, object]:
     """Return a record's parameters for the cmdlet Add-DnsServerResourceRecord."""
     if record.type == "SRV":
         return {
@@ -70,7 +70,7 @@ def _parameters(record: Record) -> dict[str, object]:
 
 
 def _dhcp_script(plan: Plan) -> Iterator[str]:
-    dhcp = snippets.dhcp_entry(plan, 4)
+    dhcp = snippets.dhcp_state(plan, 4)
     if not dhcp["reservations"]:
         return
     yield from (f"# The reservations of {plan.cluster.domain}, in scopes that exist.", *HEAD)
