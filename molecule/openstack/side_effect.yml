@@ -5,7 +5,7 @@
     day0_cluster: "{{ lookup('env', 'MOLECULE_SCENARIO_DIRECTORY') }}/cluster-upi.yml"
     day0_output: /run/lab/upi
 
-- name: Stand in for `openshift-install create ignition-configs`
+- name: Simulate `openshift-install create ignition-configs`
   hosts: localhost
   gather_facts: false
   tasks:

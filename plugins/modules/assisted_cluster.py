@@ -106,9 +106,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.assisted.provider import Assisted
+from ..module_utils._providers.assisted.provider import AssistedProvider
 
-PROVIDER = Assisted
+PROVIDER = AssistedProvider
 
 
 def main() -> None:

@@ -75,9 +75,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.openstack.designate import Designate
+from ..module_utils._providers.openstack.designate import DesignateProvider
 
-PROVIDER = Designate
+PROVIDER = DesignateProvider
 
 
 def main() -> None:

@@ -79,9 +79,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.installer_folder.provider import InstallerFolder
+from ..module_utils._providers.installer_folder.provider import InstallerFolderProvider
 
-PROVIDER = InstallerFolder
+PROVIDER = InstallerFolderProvider
 
 
 def main() -> None:

@@ -138,9 +138,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.openstack.octavia import Octavia
+from ..module_utils._providers.openstack.octavia import OctaviaProvider
 
-PROVIDER = Octavia
+PROVIDER = OctaviaProvider
 
 
 def main() -> None:

@@ -206,9 +206,9 @@ facts:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.openstack.ports import Ports
+from ..module_utils._providers.openstack.ports import NeutronPortsProvider
 
-PROVIDER = Ports
+PROVIDER = NeutronPortsProvider
 
 
 def main() -> None:

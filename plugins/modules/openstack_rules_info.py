@@ -101,9 +101,9 @@ facts:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.openstack.rules_info import RulesInfo
+from ..module_utils._providers.openstack.rules_info import NeutronRulesInfoProvider
 
-PROVIDER = RulesInfo
+PROVIDER = NeutronRulesInfoProvider
 
 
 def main() -> None:

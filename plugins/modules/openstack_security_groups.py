@@ -140,9 +140,9 @@ facts:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.openstack.security_groups import SecurityGroups
+from ..module_utils._providers.openstack.security_groups import NeutronSecurityGroupsProvider
 
-PROVIDER = SecurityGroups
+PROVIDER = NeutronSecurityGroupsProvider
 
 
 def main() -> None:

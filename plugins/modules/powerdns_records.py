@@ -93,9 +93,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.powerdns.provider import PowerDns
+from ..module_utils._providers.powerdns.provider import PowerDnsProvider
 
-PROVIDER = PowerDns
+PROVIDER = PowerDnsProvider
 
 
 def main() -> None:

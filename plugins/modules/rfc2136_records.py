@@ -24,6 +24,7 @@ author: The day0.network authors (!UNKNOWN)
 requirements:
   - dnspython
   - gssapi, with MIT Kerberos, for O(principal)
+  - krb5, for O(principal) with neither O(password) nor O(keytab)
 extends_documentation_fragment:
   - day0.network._options
   - day0.network._options.records_arguments
@@ -127,9 +128,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.rfc2136.provider import Rfc2136
+from ..module_utils._providers.rfc2136.provider import Rfc2136Provider
 
-PROVIDER = Rfc2136
+PROVIDER = Rfc2136Provider
 
 
 def main() -> None:

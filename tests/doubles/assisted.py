@@ -1,4 +1,4 @@
-"""A double of the Assisted Installer's API, for the calls that the collection makes.
+"""A test double of the Assisted Installer's API, for the calls that the collection makes.
 
 OPERATIONS restates what swagger.yaml in openshift/assisted-service (Apache-2.0, commit 063b25795) says of them, and
 every request is held to it. With DAY0_ASSISTED_SWAGGER set to that file, a test compares the two.
@@ -88,8 +88,11 @@ class AssistedService(Double):
         if given is None:
             return [{"folder": folder, "file_name": name} for folder, name in files]
         key = (given.get("folder", "manifests"), given["file_name"])
-        if method in ("GET", "DELETE"):
-            return files[key] if method == "GET" else files.pop(key) and ""
+        if method == "GET":
+            return files[key]
+        if method == "DELETE":
+            del files[key]
+            return ""
         assert (key in files) == (method == "PATCH")
         files[key] = base64.b64decode(given.get("content") or given["updated_content"]).decode()
         assert yaml.safe_load(files[key])["kind"]

@@ -17,23 +17,25 @@ def with_password(user="day0", **more):
 
 
 def stored(dc):
-    """From its database, since it allows no transfer: each record's name, type, TTL and data."""
+    """Return each record's name, type, TTL and data, from the database, since the server allows no transfer."""
     found = []
     for entry in dc.run("ldbsearch", "-H", ZONES, "(dnsRecord=*)", "dnsRecord").stdout.replace("\n ", "").split("\n\n"):
         for text in re.findall(r"(?m)^dnsRecord:: (\S+)", entry):
             record, name = base64.b64decode(text), ".".join(re.search(r"dn: DC=(.*?),DC=(.*?),", entry).groups())
-            if (kind := int.from_bytes(record[2:4], "little")) not in (TOMBSTONE, SOA):
+            kind = int.from_bytes(record[2:4], "little")
+            if kind not in (TOMBSTONE, SOA):
                 found.append((name, kind, int.from_bytes(record[12:16]), record[24:]))
     assert found
     return sorted(found)
 
 
 def set_record(dc, zone, name, kind, value, user="day0"):
-    """nsupdate cannot verify Samba's reply either, so its status means nothing."""
-    shutil.copy(dc.keytab(user), keytab := STATE / f"{user}.keytab")
-    shutil.copy(dc.root / "etc/krb5.conf", config := STATE / "krb5.conf")
+    """Replace or delete a record. nsupdate cannot verify Samba's reply either, so its exit status means nothing."""
+    keytab = shutil.copy(dc.keytab(user), STATE / f"{user}.keytab")
+    config = shutil.copy(dc.root / "etc/krb5.conf", STATE / "krb5.conf")
     settings = (f"KRB5_CONFIG={config}", f"KRB5_CLIENT_KTNAME={keytab}", f"KRB5CCNAME={STATE / user}.tickets")
     lines = [f"server {domain.ADDRESS}", f"realm {domain.REALM}", f"zone {zone}", f"update delete {name} {kind}"]
-    lines += [f"update add {name} 60 {kind} {value}"] if value else []
+    if value:
+        lines.append(f"update add {name} 60 {kind} {value}")
     said = Controller().run(*settings, "nsupdate", "-g", "-v", input="\n".join([*lines, "send\n"]), check=False).stderr
     assert said.strip() == "; TSIG error with server: tsig verify failure", said

@@ -67,7 +67,7 @@ def powerdns(host, method, path, body):
 
 
 def configure_bind(host, zones, options=""):
-    """Restarts an installed BIND. Each zone has its statements, and its records unless it is no primary."""
+    """Restart an installed BIND. Each zone has its statements, and its records unless it is no primary."""
     host.sh("systemctl stop named; rm -f /var/lib/bind/*")
     config = f'key lab {{ algorithm hmac-sha256; secret "{SECRET}"; }};\n'
     for number, (zone, (statements, records)) in enumerate(zones.items()):
@@ -81,7 +81,7 @@ def configure_bind(host, zones, options=""):
 
 
 def powerdns_zone(host, zone, records=(), **settings):
-    """Makes it anew. Each record is a name, a type and a value."""
+    """Create a zone anew. Each record is a name, a type and a value."""
     rrsets = [
         {"name": name + ".", "type": kind, "ttl": 60, "records": [{"content": value}]} for name, kind, value in records
     ]
@@ -97,7 +97,7 @@ def remove_powerdns_zone(host, zone):
 
 @contextmanager
 def knot(zones, is_signed):
-    """Knot DNS on a bare machine."""
+    """Run Knot DNS on a bare machine."""
     machine, root = hosts.plug("knot", f"{KNOT}/24"), shared_root(images.DOMAIN.require(), "knot")
     folder = Path(tempfile.mkdtemp(dir=STATE))
     config = f"""

@@ -7,8 +7,10 @@ VIPS = {"managed_by": "cluster"}
 
 
 def on_cloud(platform=None, **keys):
+    """Return a description whose security groups and ports are OpenStack's. `platform` adds to that section."""
     return cluster(**{"platform": PLATFORM | (platform or {}), "security_groups": None, "dhcp": None, **keys})
 
 
 def ports(network):
+    """Return the project's ports by the first label of their names."""
     return {port.name.partition(".")[0]: port for port in network.ports()}

@@ -1,3 +1,5 @@
+"""The cluster of cluster.yml, checked with real packets through OVN."""
+
 import json
 import os
 from pathlib import Path
@@ -47,17 +49,17 @@ def test_a_dhcp_client_gets_the_reservation(booted):
 
 @pytest.mark.parametrize("family", [4, 6])
 def test_only_the_cluster_reaches_its_private_ports(resources, booted, outsider, family):
-    network, (stranger, port), at = cloud.connect().network, outsider, addresses(resources, family)
-    acceptance.assert_filtered({name: guest for name, (guest, _) in booted.items()}, at, stranger)
+    network, (other_client, port), node_addresses = cloud.connect().network, outsider, addresses(resources, family)
+    acceptance.assert_filtered({name: guest for name, (guest, _) in booted.items()}, node_addresses, other_client)
     # The outsider's own path works: only its membership kept it out.
     network.update_port(port, security_group_ids=[resources["security_groups"]["nodes"]])
     guests.settle()
-    assert stranger.reaches(at["master0"], 10250)
+    assert other_client.reaches(node_addresses["master0"], 10250)
     network.update_port(port, security_group_ids=[network.find_security_group("default").id])
     guests.settle()
 
 
-def test_a_master_can_hold_the_api_vip_and_call_a_kubelet_from_it(resources, booted):
+def test_a_master_can_hold_the_api_vip_and_connect_to_a_kubelet_from_it(resources, booted):
     master, worker = booted["master0"][0], booted["worker0"][0]
     for address in ("10.0.0.5", "10.0.0.6"):
         master.add_address(f"{address}/32")
@@ -66,13 +68,13 @@ def test_a_master_can_hold_the_api_vip_and_call_a_kubelet_from_it(resources, boo
     assert master.reaches(addresses(resources, 4)["worker0"], 10250, source="10.0.0.5")
 
 
-def test_names_resolve(resources):
+def test_dns_records_resolve(resources):
     acceptance.assert_resolves(cloud.dig, "ocp.example.com", "10.0.0.5", "10.0.0.7", addresses(resources, 4))
     for name, address in addresses(resources, 6).items():
         assert cloud.dig(f"{name}.ocp.example.com", "AAAA") == [address]
         assert cloud.dig("-x", address) == [f"{name}.ocp.example.com."]
 
 
-def test_verify_finds_no_fault(tmp_path):
+def test_verify_finds_no_error(tmp_path):
     described = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]) / "cluster.yml"
     acceptance.assert_ready(play("verify", tmp_path, "-e", f"day0_cluster={described}"), "security_groups.flow")

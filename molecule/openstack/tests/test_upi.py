@@ -28,7 +28,7 @@ def resources():
 
 @pytest.fixture(scope="module")
 def booted(resources):
-    """OVN checks a member only once its port is bound, and until then counts it as healthy."""
+    """Boot every member, since OVN counts one as healthy until its port is bound."""
     names = ("bootstrap", "master0", "master1", "master2", "worker0")
     found = {name: cloud.boot(f"upi-{name}"[:12], resources["ports"][name], "neighbour")[0] for name in names}
     found["bootstrap"].listen(6443, 22623)
@@ -38,12 +38,12 @@ def booted(resources):
 
 @pytest.fixture(scope="module")
 def new_worker(project):
-    """As a MachineSet makes one: the subnet by its tag, and one group by its name."""
+    """Boot a worker as a MachineSet does: the subnet by its tag, and one group by its name."""
     (subnet,) = project.network.subnets(tags=TAG)
     group = project.network.find_security_group("upi-x7k2p-worker")
     port = project.network.create_port(network_id=subnet.network_id, security_group_ids=[group.id])
     guest = cloud.boot("upi-new", port.id, "neighbour")[0]
-    # This OVN answers ARP for a balancer only with a router's help.
+    # This OVN answers ARP for a load balancer only with a router's help.
     (router,) = project.network.ports(fixed_ips="ip_address=10.1.0.1")
     for address in (API, INGRESS):
         guest.run("ip", "neighbour", "replace", address, "lladdr", router.mac_address, "dev", "eth0")
@@ -52,7 +52,7 @@ def new_worker(project):
     project.network.delete_port(port)
 
 
-def test_a_new_worker_joins_through_the_balancers(booted, new_worker, resources):
+def test_a_new_worker_joins_through_the_load_balancers(booted, new_worker, resources):
     for address, port in ((API, 22623), (API, 6443), (INGRESS, 443)):  # the masters do not listen, and must be left out
         wait_for(f"tcp/{port}", lambda at=(address, port): all(new_worker.reaches(*at) for _ in range(4)), 60)
     assert not new_worker.reaches(API, 443)

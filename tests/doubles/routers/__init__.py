@@ -1,7 +1,7 @@
-"""Doubles of pfSense's REST API package and of OPNsense, after their makers' source. servers/test_router_doubles.py
-holds them to it.
+"""Test doubles of pfSense's REST API package and of OPNsense, written after their makers' source.
 
-Each keeps what is stored apart from what is in force, and writes the text that its router would give its daemons.
+tests/integration/providers/test_router_doubles.py lists the behaviours that were read in that source. Each double keeps
+what is stored apart from what is active, and writes the text that its router would give its daemons.
 """
 
 from .base import KEY, SECRET

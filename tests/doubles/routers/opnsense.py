@@ -1,3 +1,5 @@
+"""A test double of OPNsense's API for Kea, Unbound and dnsmasq, from release 24.7 on."""
+
 import base64
 import re
 from uuid import uuid4
@@ -5,7 +7,7 @@ from uuid import uuid4
 from ..server import Failure
 from . import opnsense_text
 from .base import KEY, SECRET, Router
-from .opnsense_model import DNSMASQ_SECTIONS, LABELS, LISTS, RELATIONS, TABLES, blank_row, faults_in, split
+from .opnsense_model import DNSMASQ_SECTIONS, LABELS, LISTS, RELATIONS, TABLES, blank_row, split, validation_errors
 
 NEWEST = (26, 7, 2)
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
@@ -13,6 +15,7 @@ NOT_FOUND = Failure(404, "Not Found", {"errorMessage": "Endpoint not found"})
 
 
 def flattened(body, prefix=""):
+    """Yield the dotted name and the value of each field in a nested body."""
     for key, value in body.items():
         if isinstance(value, dict):
             yield from flattened(value, f"{prefix}{key}.")
@@ -31,7 +34,7 @@ class OpnSense(Router):
     }
 
     def __init__(self, version=NEWEST, dhcp="kea", dns="unbound"):
-        """With `dhcp=None`, the server that a new install of that release has."""
+        """Start with one DHCP and one DNS server. With `dhcp=None`, use the one that a new install has."""
         super().__init__({table: {} for table in TABLES})
         self.version, self.dns = version, dns
         self.dhcp = dhcp or ("dnsmasq" if version >= (25, 7) else "isc")
@@ -62,9 +65,10 @@ class OpnSense(Router):
         login = "Basic " + base64.b64encode(f"{KEY}:{SECRET}".encode()).decode()
         if request.headers.get("Authorization") != login:
             raise Failure(401, "Unauthorized", {"status": 401, "message": "Authentication Failed"})
+        kea = "dhcpv4|leases4|service" if self.version > (24, 7, 0) else "dhcpv4|leases4"
         overrides = "_host_(override|alias)" if self.version >= (25, 7) else "Host(Override|Alias)"
         patterns = {
-            "page-dhcp-kea-v4": "kea/(dhcpv4|leases4" + ("|service)/.*" if self.version > (24, 7, 0) else ")/.*"),
+            "page-dhcp-kea-v4": f"kea/({kea})/.*",
             "page-services-unbound": "unbound/.*",
             "page-services-dnsresolver-overrides": f"unbound/settings/(search|get|add|set|del){overrides}(/.*)?",
             "page-services-dnsforwarder": "dnsmasq/.*",
@@ -89,6 +93,7 @@ class OpnSense(Router):
         return {"status": "ok"}
 
     def _form(self, table, row):
+        """Return a row as `get` shows it: nested, and with every option of a field that has a choice."""
         form = {}
         for field, value in row.items():
             *outer, name = field.split(".")
@@ -96,15 +101,19 @@ class OpnSense(Router):
             if target or re.fullmatch(LISTS, name):
                 options = [*self.stored[target]] if target else [*value.split(","), "unchosen"]
                 value = {option: {"value": option, "selected": int(option in value.split(","))} for option in options}
-            (form.setdefault(outer[0], {}) if outer else form)[name] = value or ([] if target else "")
+            if not value:
+                value = [] if target else ""
+            section = form.setdefault(outer[0], {}) if outer else form
+            section[name] = value
         return form
 
     def _settings(self, request, service):
         form = self._form("", self.settings[service])
         if service == "unbound":
             form["general"]["regdhcpstatic"] = str(int(self.registers_mappings))
-        for table, name in DNSMASQ_SECTIONS.items() if service == "dnsmasq" else ():
-            form[name] = {uuid: self._form(table, row) for uuid, row in self.stored[table].items()} or []
+        if service == "dnsmasq":
+            for table, name in DNSMASQ_SECTIONS.items():
+                form[name] = {uuid: self._form(table, row) for uuid, row in self.stored[table].items()} or []
         return {"dhcpv4" if service == "kea" else service: form}
 
     def _local_data(self, request):
@@ -125,12 +134,15 @@ class OpnSense(Router):
         return {"rows": page, "rowCount": len(page), "total": len(rows), "current": 1}
 
     def _label(self, table, field, value):
-        if not (target := RELATIONS.get(f"{table}.{field}")):
+        """Return the text that the web interface shows for a value."""
+        target = RELATIONS.get(f"{table}.{field}")
+        if not target:
             return LABELS.get(value, value) if field in ("rr", "type") else value
         rows = [self.stored[target][uuid] for uuid in split(value)]
         return ",".join(row.get(target) or f"{row['hostname']}.{row['domain']}" for row in rows)
 
-    def _found(self, table, uuid, row):
+    def _search_row(self, table, uuid, row):
+        """Return a row as `search` shows it: with labels up to 25.1, and then with values and labels."""
         labels = {field: self._label(table, field, value) for field, value in row.items()}
         if self.version < (25, 7):
             return {field: label for field, label in labels.items() if "." not in field} | {"uuid": uuid}
@@ -146,22 +158,27 @@ class OpnSense(Router):
             raise NOT_FOUND
         rows, key, blank = self.stored[table], TABLES[table][1], blank_row(table, self.version)
         if verb == "search":
-            return self._page(request, [self._found(table, *each) for each in rows.items()])
+            return self._page(request, [self._search_row(table, *each) for each in rows.items()])
         if verb == "get":
             return {key: self._form(table, rows.get(uuid, blank))} if uuid in (None, *rows) else []
         if request.method != "POST":
             return {"result": "failed"}
         if verb == "del":
             return self._delete(table, uuid)
+        return self._save(request, verb, table, uuid)
+
+    def _save(self, request, verb, table, uuid):
+        rows, key, blank = self.stored[table], TABLES[table][1], blank_row(table, self.version)
         if key not in request.body or (verb == "set" and not re.fullmatch(UUID, uuid)):
             return {"result": "failed"}
         uuid = uuid if verb == "set" else str(uuid4())  # and `set` makes a row whose id is new
         row = rows.get(uuid, blank) | {field: value for field, value in flattened(request.body[key]) if field in blank}
         others = [other for identity, other in rows.items() if identity != uuid]
-        if faults := dict(faults_in(table, row, others, self.stored, self.version)):
-            return {"result": "failed", "validations": {f"{key}.{field}": text for field, text in faults.items()}}
+        errors = dict(validation_errors(table, row, others, self.stored, self.version))
+        if errors:
+            return {"result": "failed", "validations": {f"{key}.{field}": text for field, text in errors.items()}}
         rows[uuid] = row
-        return {"result": "saved"} | ({"uuid": uuid} if verb == "add" else {})
+        return {"result": "saved", "uuid": uuid} if verb == "add" else {"result": "saved"}
 
     def _delete(self, table, uuid):
         if table == "tag" and any(uuid in str(list(rows.values())) for rows in self.stored.values()):
@@ -170,11 +187,13 @@ class OpnSense(Router):
         return {"result": "deleted" if self.stored[table].pop(uuid, None) else "not found"}
 
     def add(self, table, **fields):
-        """As someone would in the web interface. Returns the row's id."""
-        self.stored[table][uuid := str(uuid4())] = blank_row(table, self.version) | fields
+        """Add a row as someone would in the web interface, and return its id."""
+        uuid = str(uuid4())
+        self.stored[table][uuid] = blank_row(table, self.version) | fields
         return uuid
 
     def leases(self):
+        """Return the active reservations, as IP addresses by MAC."""
         if self.dhcp == "dnsmasq":
             return {row["hwaddr"]: row["ip"] for row in self.live["host"].values() if ":" in row["hwaddr"]}
         rows = self.live["reservation"].values() if self.settings["kea"]["general.manual_config"] == "0" else ()
@@ -209,5 +228,5 @@ class OpnSense(Router):
         return opnsense_text.unbound(self.live, self.version, self.registers_mappings)
 
     def dnsmasq(self):
-        """Its configuration, and its hosts file."""
+        """Return dnsmasq's configuration, and its hosts file."""
         return opnsense_text.dnsmasq(self.live, self.settings["dnsmasq"]), opnsense_text.dnsmasq_hosts(self.live)

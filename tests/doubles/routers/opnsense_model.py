@@ -69,25 +69,32 @@ def split(text):
 
 
 def blank_row(table, version):
-    fields = (field for since, text in TABLES[table][2].items() if version >= since for field in text.split())
-    return dict(field.partition("=")[::2] for field in fields)
+    """Return a row with the fields that a release has, each at its default."""
+    row = {}
+    for since, fields in TABLES[table][2].items():
+        if version >= since:
+            for field in fields.split():
+                name, _, default = field.partition("=")
+                row[name] = default
+    return row
 
 
 def is_reservation(host):
     return bool(host.get("hwaddr") or host.get("client_id"))
 
 
-def faults_in(table, row, others, stored, version):
-    """Each a field and a message."""
+def validation_errors(table, row, others, stored, version):
+    """Yield a field and a message for each reason why OPNsense would not save a row."""
     for field, value in row.items():
-        if (target := RELATIONS.get(f"{table}.{field}")) and set(split(value)) - set(stored[target]):
+        target = RELATIONS.get(f"{table}.{field}")
+        if target and set(split(value)) - set(stored[target]):
             yield field, "Option not in list."
         if not isinstance(value, str) or (field == "description" and len(value) > 255):
             yield field, "Text does not validate."
     if table == "reservation":
-        yield from _reservation_faults(row, others, stored["subnet"].get(row["subnet"]), version)
+        yield from _reservation_errors(row, others, stored["subnet"].get(row["subnet"]), version)
     elif table == "host":
-        yield from _host_faults(row, others)
+        yield from _host_errors(row, others)
     elif table == "tag" and (not row["tag"].isalnum() or row in others):
         yield "tag", "Tag names should be unique, and have letters and digits."
     elif table == "boot" and not re.fullmatch(r"\S+", row["filename"]):
@@ -96,7 +103,7 @@ def faults_in(table, row, others, stored, version):
         yield "option", "An option is required, and a tag for a match."
 
 
-def _reservation_faults(row, others, subnet, version):
+def _reservation_errors(row, others, subnet, version):
     if not subnet or not lies_in(row["ip_address"], subnet["subnet"]):
         yield "ip_address", "Address not in specified subnet"
     if version > (24, 7, 0) and row["ip_address"] in [other["ip_address"] for other in others]:
@@ -109,7 +116,7 @@ def _reservation_faults(row, others, subnet, version):
         yield "hw_address", "Duplicate entry exists."
 
 
-def _host_faults(row, others):
+def _host_errors(row, others):
     if not re.fullmatch(r"\*|[\w-]*", row["host"]):
         yield "host", "Labels may contain only letters, digits, '-' or '_'."
     if not is_reservation(row):

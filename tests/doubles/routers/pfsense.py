@@ -1,8 +1,10 @@
+"""A test double of pfSense's REST API package, for static mappings and the DNS resolver."""
+
 import re
 from ipaddress import ip_address
 
 from ..server import Failure
-from .base import KEY, Router, kind_of, lies_in
+from .base import KEY, Router, address_type, lies_in
 
 # What a field reads as when nothing is stored. Only a truthy default shows.
 MAPPING = dict.fromkeys(("mac", "cid", "ipaddr", "hostname", "domain", "gateway", "descr"))
@@ -19,7 +21,10 @@ def failure(code, response_id):
 
 
 def typed(text):
-    return {"true": True, "false": False}.get(text, int(text) if text.isdigit() else text)
+    """Return a value from a query string with the type that the API gives it."""
+    if text.isdigit():
+        return int(text)
+    return {"true": True, "false": False}.get(text, text)
 
 
 def values_in(request):
@@ -46,7 +51,8 @@ class PfSense(Router):
         self.add_interface("lan", "10.0.0")
         self.resolver = {"enable": True, "active_interface": ["all"], "outgoing_interface": None}
         self.virtual_ips, self.dirty = [], set()
-        self.is_read_only, self.shuts_out = False, None  # the latter: the response id with which it bars the caller
+        self.is_read_only = False
+        self.shuts_out = None  # the response id with which it denies every request
         self.jobs = []  # applies in the background, until `finish_jobs`
         self.locked_for = self.queue_full_for = 0  # so many writes, or applies
 
@@ -88,7 +94,7 @@ class PfSense(Router):
         return [{"id": index, "mode": "carp", "subnet": address} for index, address in enumerate(self.virtual_ips)]
 
     def _entries(self, interface):
-        """An interface's mappings, or the overrides."""
+        """Return an interface's mappings or, without an interface, the host overrides."""
         if interface is None:
             return self.stored["overrides"]
         return [entry for entry in self.stored["mappings"] if entry["parent_id"] == interface]
@@ -170,10 +176,14 @@ class PfSense(Router):
                 raise failure(404, "MODEL_OBJECT_NOT_FOUND")
             old = entries[values["id"]]
         sent = {key: value for key, value in values.items() if key in (MAPPING if is_dhcp else OVERRIDE)}
-        new = (old or ({"parent_id": interface} if is_dhcp else {})) | sent
+        blank = {"parent_id": interface} if is_dhcp else {}
+        new = (old or blank) | sent
         if method != "DELETE":
             others = [entry for entry in entries if entry is not old]
-            self._check_mapping(MAPPING | new, others) if is_dhcp else self._check_override(new, others)
+            if is_dhcp:
+                self._check_mapping(MAPPING | new, others)
+            else:
+                self._check_override(new, others)
         self._require_lock()
         stored = self.stored[PARTS[service][0]]
         stored[:] = [entry for entry in stored if entry is not old]
@@ -210,12 +220,14 @@ class PfSense(Router):
         return {entry.get("mac"): entry.get("ipaddr") for entry in self.live["mappings"]}
 
     def offer(self, mac):
-        """What its DHCP server would give that machine."""
+        """Return what the DHCP server would give the machine with this MAC."""
         (entry,) = (MAPPING | entry for entry in self.live["mappings"] if entry.get("mac") == mac)
         server = self.interfaces[entry["parent_id"]]
         if self.backend == "kea":
             entry["defaultleasetime"] = server["defaultleasetime"]
-            entry |= {k: server[k] for k in ("dnsserver", "ntpserver") if server.get(k, [0])[:1] == entry[k][:1]}
+            for option in ("dnsserver", "ntpserver"):
+                if option in server and server[option][:1] == entry[option][:1]:
+                    entry[option] = server[option]
         return entry
 
     def add_lease(self, mac, address, **more):
@@ -239,10 +251,12 @@ class PfSense(Router):
         for entry in self.live["overrides"]:
             rows = (entry, *entry.get("aliases", ()))
             names = [f"{row.get('host', '')}.{row['domain']}".lstrip(".") for row in rows]
-            hosts += [(name, address) for address in entry["ip"] for name in names]
+            for address in entry["ip"]:
+                hosts += [(name, address) for name in names]
         lines, seen = [], set()
         for name, address in hosts:
-            lines += [] if address in seen else [f'local-data-ptr: "{address} {name}"']
-            lines.append(f'local-data: "{name}. {kind_of(address)} {address}"')
+            if address not in seen:
+                lines.append(f'local-data-ptr: "{address} {name}"')
+            lines.append(f'local-data: "{name}. {address_type(address)} {address}"')
             seen.add(address)
         return "\n".join([*lines, self.live["options"], ""])

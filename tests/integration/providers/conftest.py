@@ -1,4 +1,4 @@
-"""For the tests on the lab's cloud, and on the routers."""
+"""Fixtures for the tests on the lab's cloud, and on the routers."""
 
 import time
 from pathlib import Path
@@ -9,12 +9,12 @@ from ansible_collections.day0.network.plugins.module_utils._providers._router im
 from lab import hosts, shell
 from support import cloud
 from support.on_cloud import PLATFORM
-from support.on_routers import Site
+from support.on_routers import RouterModules
 
 
 @pytest.fixture
 def outside(lab):
-    """The cloud's nodes have the range of the hosts' switch, which an earlier test may have left the controller on."""
+    """Take the controller off the hosts' switch, where an earlier test may have left it. The nodes use that range."""
     if Path("/sys/class/net/lab0").exists():
         shell.run("ip", "address", "delete", f"{hosts.GATEWAY}/24", "dev", "lab0")
         yield
@@ -23,18 +23,24 @@ def outside(lab):
         yield
 
 
+@pytest.fixture(scope="module")
+def project_snapshots(openstack_cloud):
+    """Return a list whose last member is the project as the latest test left it."""
+    list(cloud.connect().network.security_groups())  # makes Neutron create the default group
+    return [cloud.snapshot()]
+
+
 @pytest.fixture
-def network(openstack_cloud, outside):
-    """The member's view of Neutron. Each test must leave the project as it found it."""
-    network = cloud.connect().network
-    list(network.security_groups())
-    before = cloud.snapshot()
-    yield network
-    assert cloud.snapshot() == before
+def network(project_snapshots, outside):
+    """Yield the member's client for Neutron, and check that the test leaves the project as it found it."""
+    yield cloud.connect().network
+    project_snapshots.append(cloud.snapshot())
+    assert project_snapshots[-1] == project_snapshots[-2]
 
 
 @pytest.fixture
 def site(network):
+    """Yield an unmanaged network with the nodes' subnet."""
     made = network.create_network(name="site")
     network.create_subnet(network_id=made.id, ip_version=4, cidr="10.0.0.0/24", dns_nameservers=["10.0.0.2"])
     yield made
@@ -45,19 +51,19 @@ def site(network):
 
 @pytest.fixture
 def run(driver, network):
-    """A driver that tears the cluster down at the end, knowing only its name."""
+    """Yield a driver that tears the cluster down at the end, knowing only its name."""
     yield driver
     driver.teardown({"name": "okd", "base_domain": "example.com", "platform": PLATFORM, "dns": "designate"}, force=True)
 
 
 @pytest.fixture
 def start_router(monkeypatch):
-    """Starts a double, and gives the means to run modules against it."""
+    """Yield a function that starts a router's test double, and returns the means to run modules against it."""
     started = []
 
     def start(router):
         started.append(router.start())
-        return Site(router)
+        return RouterModules(router)
 
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     monkeypatch.setattr(router_api, "REFUSED_LOGINS", {})

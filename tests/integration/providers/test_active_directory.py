@@ -1,4 +1,4 @@
-"""Kerberos against a real Samba domain controller. tests/contract has its promises, for a user with a password."""
+"""Kerberos against a real Samba domain controller. The contract has its promises, for a user with a password."""
 
 import sys
 import time
@@ -8,6 +8,7 @@ import dns.message
 import dns.opcode
 import dns.query
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dns_updates
 
 from lab import domain, sandbox
 from lab.shell import STATE
@@ -26,8 +27,8 @@ def described(address=domain.ADDRESS, **more):
     return cluster(dns={"provider": "rfc2136", "address": address, **more})
 
 
-def served(question=f"{API} A"):
-    return sites.answers([question])[question]
+def served(query=f"{API} A"):
+    return sites.answers([query])[query]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def dc(lab):
 
 @pytest.fixture
 def driver(dc, tmp_path, monkeypatch):
-    """On a controller with no krb5.conf, no resolver and no ticket."""
+    """Return a driver on a controller with no krb5.conf, no resolver and no ticket."""
     monkeypatch.setenv("KRB5_CONFIG", str(tmp_path / "krb5.conf"))
     monkeypatch.setenv("KRB5CCNAME", f"FILE:{TICKETS}")
     TICKETS.unlink(missing_ok=True)
@@ -52,109 +53,112 @@ def kinit(dc, user="day0", *options):
     return TICKETS.read_bytes()
 
 
-def lives_and_goes(driver, description):
+def check_provision_and_teardown(driver, description):
     assert "dns." not in str(driver.provision(description).findings("warn"))
     assert served() == ["10.0.0.2"]
     driver.teardown(description)
     assert served() == []
 
 
-def refused(driver, **credentials):
+def failure_with(driver, **credentials):
+    """Return the only error of a run with these credentials, which must not show a password."""
     driver.credentials = {"rfc2136": credentials}
-    faults = driver.refused(described())
-    assert "Canary" not in faults
-    return faults
+    failed = driver.fails(described())
+    assert "Canary" not in str(failed.errors)
+    return failed.one(status="fail")
 
 
 def test_a_password_needs_no_set_up_and_leaves_no_ticket(driver):
     driver.credentials = with_password(principal="day0@example.com", keytab=None)
-    lives_and_goes(driver, described())
+    check_provision_and_teardown(driver, described())
     assert not TICKETS.exists()
 
 
 def test_a_keytab_leaves_another_users_tickets_alone(dc, driver):
     tickets = kinit(dc, "colleague")
     driver.credentials = {"rfc2136": {"principal": USER, "keytab": dc.keytab("day0")}}
-    lives_and_goes(driver, described())
+    check_provision_and_teardown(driver, described())
     assert TICKETS.read_bytes() == tickets
 
 
-def test_a_ticket_at_hand_is_only_read(dc, driver):
-    assert f"run `kinit {USER}`" in refused(driver, principal=USER)
+def test_an_existing_ticket_is_only_read(dc, driver):
+    assert f"Run `kinit {USER}`" in failure_with(driver, principal=USER)["fix"]
     kinit(dc, "colleague")
-    assert f"run `kinit {USER}`" in refused(driver, principal=USER)
+    assert f"Run `kinit {USER}`" in failure_with(driver, principal=USER)["fix"]
     tickets = kinit(dc)
-    lives_and_goes(driver, described())
+    check_provision_and_teardown(driver, described())
     assert TICKETS.read_bytes() == tickets
 
 
 def test_an_expired_ticket_is_named_and_left_as_it_is(dc, driver):
     tickets = kinit(dc, "day0", "-l", "1s")
     time.sleep(2)
-    faults = refused(driver, principal=USER)
-    assert "expired" in faults
-    assert f"run `kinit {USER}`" in faults
+    error = failure_with(driver, principal=USER)
+    assert "expired" in error["message"]
+    assert f"Run `kinit {USER}`" in error["fix"]
     assert TICKETS.read_bytes() == tickets
 
 
-def test_the_address_may_be_any_name_of_the_server_and_krb5_conf_anothers(driver, tmp_path):
+def test_any_name_of_the_server_works_with_a_krb5_conf_for_another_realm(driver, tmp_path):
     (tmp_path / "krb5.conf").write_text("[libdefaults]\ndefault_realm = EXAMPLE.NET\nrdns = true\n")
     sandbox.RESOLV_CONF.write_text(f"nameserver {domain.ADDRESS}\n")
     try:
-        lives_and_goes(driver, described("example.com"))
+        check_provision_and_teardown(driver, described("example.com"))
     finally:
         sandbox.RESOLV_CONF.write_text("")
 
 
 @pytest.mark.parametrize(
-    ("credentials", "said"),
+    ("credentials", "check", "fields"),
     [
-        ({"password": "Canary-2"}, "the domain refused its password; correct `password`"),
-        ({"principal": "nobody@EXAMPLE.COM"}, "the domain has no such account"),
-        ({"principal": "disabled@EXAMPLE.COM"}, "disabled, expired or locked out"),
-        ({"principal": "newcomer@EXAMPLE.COM"}, "must be changed first"),
-        ({"principal": "day0@CORP"}, "no KDC of CORP is known; correct the realm (the name server's is EXAMPLE.COM)"),
-        ({"principal": "CORP\\day0"}, "names no Kerberos realm; write it with the domain's full DNS name, as in day0@"),
-        ({"principal": None}, "it lacks principal"),
-        ({"password": ""}, "its password is empty"),
-        ({"keytab": "/missing"}, "both a password and a keytab"),
-        ({"keytab": "/missing", "password": None}, "/missing: this keytab is missing"),
-        ({"key_name": "lab"}, "mixes a TSIG key with Kerberos (key_name, principal, password)"),
-        (
-            {"principal": None, "password": None, **name_servers.TSIG},
-            "Active Directory takes no key, but a `principal`",
-        ),
+        ({"password": "Canary-2"}, dns_updates.SECRET_REFUSED, {"option": "password"}),
+        ({"principal": "nobody@EXAMPLE.COM"}, dns_updates.UNKNOWN_ACCOUNT, {}),
+        ({"principal": "disabled@EXAMPLE.COM"}, dns_updates.ACCOUNT_DISABLED, {}),
+        ({"principal": "newcomer@EXAMPLE.COM"}, dns_updates.PASSWORD_EXPIRED, {}),
+        ({"principal": "day0@CORP"}, dns_updates.KDC_UNKNOWN, {"realm": "CORP", "server_realm": "EXAMPLE.COM"}),
     ],
+    ids=["wrong password", "unknown account", "disabled account", "expired password", "unknown realm"],
 )
-def test_credentials_that_cannot_work_are_explained(driver, credentials, said):
-    assert said in refused(driver, **with_password(**credentials)["rfc2136"])
+def test_credentials_that_the_domain_refuses_are_explained(driver, credentials, check, fields):
+    error = failure_with(driver, **with_password(**credentials)["rfc2136"])
+    assert (error["id"], error["fields"]) == (check.id, fields)
 
 
-def test_a_keytab_that_does_not_fit_is_explained(dc, driver, tmp_path):
-    assert "compare `principal` with `klist -k" in refused(driver, principal=USER, keytab=dc.keytab("colleague"))
+def test_a_keytab_that_does_not_fit_is_explained(dc, driver):
+    error = failure_with(driver, principal=USER, keytab=dc.keytab("colleague"))
+    assert error["id"] == dns_updates.KEYTAB_GIVES_NO_TICKET.id
     keytab = STATE / "outdated.keytab"
     dc.run("ktutil", input=f"addent -password -p {USER} -k 2 -e aes256-cts\nan old password\nwkt {keytab}\n")
-    assert "the domain refused its keytab" in refused(driver, principal=USER, keytab=str(keytab))
+    error = failure_with(driver, principal=USER, keytab=str(keytab))
+    assert (error["id"], error["fields"]) == (dns_updates.SECRET_REFUSED.id, {"option": "keytab"})
 
 
 def test_only_kerberos_needs_gssapi(driver, monkeypatch):
     monkeypatch.setitem(sys.modules, "gssapi", None)
-    assert "pip install gssapi" in driver.refused(described())
-    assert "gssapi" not in refused(driver, **name_servers.TSIG)
+    driver.fails(described()).one(dns_updates.KERBEROS_LIBRARY_MISSING, subjects="gssapi")
+    assert "Active Directory takes no key, but a `principal`" in failure_with(driver, **name_servers.TSIG)["fix"]
+
+
+def test_only_an_existing_ticket_needs_krb5(driver, monkeypatch):
+    monkeypatch.setitem(sys.modules, "krb5", None)
+    assert driver.provision(described(), check=True).changes
+    error = failure_with(driver, principal=USER)
+    assert (error["id"], error["subjects"]) == (dns_updates.KERBEROS_LIBRARY_MISSING.id, ["krb5"])
 
 
 def test_a_name_of_another_account_is_found_before_any_write(dc, driver):
     description = described() | {"name": "taken"}
     record = ("example.com", "api.taken.example.com", "TXT")
-    active_directory.set_record(dc, *record, '"theirs"', user="colleague")
+    active_directory.set_record(dc, *record, '"unmanaged"', user="colleague")
     before = active_directory.stored(dc)
-    assert f"does not let {USER} update api.taken.example.com A (" in driver.refused(description)
+    failed = driver.fails(description)
+    failed.one(dns_updates.ACCOUNT_MAY_NOT_UPDATE_RECORDS, account=USER, records=["api.taken.example.com A"])
     assert active_directory.stored(dc) == before
 
-    # Nothing shows that a deleted name is still theirs, until it is written.
+    # Nothing shows that a deleted name still belongs to the colleague, until it is written.
     active_directory.set_record(dc, *record, None, user="colleague")
     before = active_directory.stored(dc)
-    assert "even after it is deleted" in str(driver.attempt("provision", description).faults)
+    assert "even after it is deleted" in str(driver.attempt("provision", description).errors)
     assert active_directory.stored(dc) == before
 
 
@@ -183,12 +187,12 @@ def test_a_large_change_is_split(dc, driver):
 def test_an_alias_to_the_outside_is_in_the_way(dc, driver):
     alias = ("example.com", "master0.okd.example.com", "CNAME")
     active_directory.set_record(dc, *alias, "www.example.net.")
-    faults = driver.refused(described())
+    failed = driver.fails(described())
     active_directory.set_record(dc, *alias, None)
-    assert "master0.okd.example.com A: someone else's record is in the way (a CNAME record)" in faults
+    failed.one("dns.conflict", subjects="master0.okd.example.com A", value="a CNAME record")
 
 
-def test_a_pointer_goes_to_the_target_of_its_alias(dc, driver):
+def test_a_ptr_record_goes_to_the_target_of_its_alias(dc, driver):
     alias = ("0.0.10.in-addr.arpa", "10.0.0.10.in-addr.arpa", "CNAME")
     active_directory.set_record(dc, *alias, "10.reverse.example.com.")
     driver.provision(described())
@@ -199,7 +203,7 @@ def test_a_pointer_goes_to_the_target_of_its_alias(dc, driver):
 
 
 def test_a_reply_that_cannot_be_verified_proves_nothing(driver, monkeypatch):
-    """Each update comes back as it was sent, with its own signature and no error, and never reaches the server."""
+    """Send each update back as it is, with its own signature and no error, so that it never reaches the server."""
     send = dns.query.tcp
 
     def echo_updates(message, *where, **options):
@@ -210,20 +214,22 @@ def test_a_reply_that_cannot_be_verified_proves_nothing(driver, monkeypatch):
         return dns.message.from_wire(bytes(wire), message.keyring, message.mac)
 
     monkeypatch.setattr(dns.query, "tcp", echo_updates)
-    assert f"it is not known that {USER} may write" in str(driver.provision(described(), check=True).findings("warn"))
-    outcome = driver.attempt("provision", described())
-    assert "seemed to take the update, but does not serve it" in str(outcome.faults)
-    assert (outcome.changes, served()) == ([], [])
+    assert driver.provision(described(), check=True).find(dns_updates.PERMISSION_NOT_VERIFIED, status="warn")
+    result = driver.attempt("provision", described())
+    result.one(dns_updates.UPDATE_NOT_SERVED)
+    assert (result.changes, served()) == ([], [])
 
 
 @pytest.mark.parametrize(
-    ("state", "said"), [({"has_kdc": False}, "open TCP port 88"), ({"seconds_ahead": 900}, "set both by NTP")]
+    ("state", "check"),
+    [({"has_kdc": False}, dns_updates.KDC_UNREACHABLE), ({"seconds_ahead": 900}, dns_updates.CLOCKS_DIFFER)],
+    ids=["no KDC", "wrong clock"],
 )
-def test_a_closed_kdc_and_a_wrong_clock_are_named(dc, driver, state, said):
+def test_a_closed_kdc_and_a_wrong_clock_are_named(dc, driver, state, check):
     dc.stop()
     dc.start(**state)
     try:
-        assert said in driver.refused(described())
+        driver.fails(described()).one(check)
     finally:
         dc.stop()
         dc.start()

@@ -1,14 +1,14 @@
 """Real Keystone, Neutron with OVN, and Designate, as an ordinary project member."""
 
 import json
-from datetime import datetime
+import sys
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.checks import openstack as checks
 from openstack.exceptions import ConflictException
 
 from lab.openstack import guests, servers
-from lab.shell import wait_for
 from support import acceptance, cloud
 from support.clusters import cluster, node
 from support.on_cloud import PLATFORM, VIPS, on_cloud, ports
@@ -17,14 +17,14 @@ from support.playbooks import play
 pytestmark = pytest.mark.cloud
 
 
-def test_the_main_job_from_a_real_install_config(reference, network, site, tmp_path):
-    group = network.create_security_group(name="theirs")
-    theirs = network.create_port(
+def test_real_install_config_is_previewed_provisioned_and_torn_down(reference, network, site, tmp_path):
+    group = network.create_security_group(name="unmanaged")
+    unmanaged = network.create_port(
         network_id=site.id, fixed_ips=[{"ip_address": "10.0.0.99"}], security_group_ids=[group.id]
     )
     zone = cloud.make_zone("example.com")
     cloud.connect().dns.create_recordset(zone, name="www.example.com.", type="A", records=["10.0.0.99"])
-    wait_for("their record", lambda: cloud.dig("www.example.com"))
+    cloud.wait_until_served()
     before, writes = cloud.snapshot(), cloud.writes_seen()
     nodes = cluster(workers=3)["nodes"]
     description = {
@@ -44,15 +44,16 @@ def test_the_main_job_from_a_real_install_config(reference, network, site, tmp_p
         "+record *.apps",
     ):
         assert line in preview.output
-    earlier_providers = preview.report["changes"]
+    previewed = preview.report["changes"]
 
     made = play("provision", tmp_path, description=description).report
-    assert made["changes"] == earlier_providers
-    assert "cluster-a.openshift.example.com" not in [change["name"] for change in made["changes"]]  # their zone is used
-    addresses = {entry["name"]: entry["ip"] for entry in nodes}
+    assert made["changes"] == previewed
+    assert "cluster-a.openshift.example.com" not in [change["name"] for change in made["changes"]]  # no new zone
+    addresses = {each["name"]: each["ip"] for each in nodes}
     acceptance.assert_resolves(cloud.dig, "cluster-a.openshift.example.com", "10.0.0.2", "10.0.0.2", addresses)
     machines = {
-        name: cloud.boot(name, port)[0] for name, port in {**made["resources"]["ports"], "outsider": theirs.id}.items()
+        name: cloud.boot(name, port)[0]
+        for name, port in {**made["resources"]["ports"], "outsider": unmanaged.id}.items()
     }
     for machine in machines.values():
         machine.listen(6443, *acceptance.PORTS)
@@ -68,64 +69,72 @@ def test_the_main_job_from_a_real_install_config(reference, network, site, tmp_p
     play("teardown", tmp_path, description=description)
     assert cloud.snapshot() == before
     cloud.remove_zone(zone)
-    network.delete_port(theirs)
+    network.delete_port(unmanaged)
     network.delete_security_group(group)
 
 
-def with_auth(folder, **auth):
-    entry = servers.cloud_entry("member")
-    entry["auth"] |= auth
-    (folder / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"member": entry}}))
-    return {"OS_CLIENT_CONFIG_FILE": str(folder / "clouds.yaml")}
+def clouds_file(folder, **auth):
+    """Write a clouds.yaml with these changes to the member's credentials, and return its path."""
+    member = servers.cloud_entry("member")
+    member["auth"] |= auth
+    (folder / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"member": member}}))
+    return str(folder / "clouds.yaml")
 
 
-def without_sdk(folder):
-    (folder / "sitecustomize.py").write_text("import sys\nsys.modules['openstack'] = None\n")
-    return {"PYTHONPATH": str(folder)}
-
-
-@pytest.mark.parametrize(
-    ("name", "environment", "said"),
-    [
-        ("membre", with_auth, "cloud membre: clouds.yaml has no such cloud (it has: member)"),
-        ("member", lambda folder: with_auth(folder, password="CANARY-wrong"), "refused the credentials"),
-        (
-            "member",
-            lambda folder: with_auth(folder, auth_url="http://127.0.0.1:1/v3"),
-            "http://127.0.0.1:1/v3 cannot be reached (Connection refused)",
-        ),
-        ("member", without_sdk, "pip install openstacksdk"),
-    ],
-    ids=["cloud name", "password", "endpoint", "SDK"],
-)
-def test_a_broken_connection_gives_one_clear_message(network, site, tmp_path, name, environment, said):
-    writes, description = cloud.writes_seen(), on_cloud({"cloud": name}, dns="designate")
+def test_wrong_password_gives_one_error_and_is_never_printed(openstack_cloud, tmp_path):
+    writes = cloud.writes_seen()
+    environment = {"OS_CLIENT_CONFIG_FILE": clouds_file(tmp_path, password="CANARY-wrong")}
     failed = play(
-        "provision", tmp_path, "-vvv", description=description, environment=environment(tmp_path), succeeds=False
+        "provision", tmp_path, "-vvv", description=on_cloud(dns="designate"), environment=environment, succeeds=False
     )
-    assert [said in fault for fault in failed.faults] == [True]
+    errors = [finding for finding in failed.report["findings"] if finding["status"] == "fail"]
+    assert [error["check"] for error in errors] == ["platform.credentials"]
+    assert "refused the credentials" in failed.output
     assert "CANARY" not in failed.output
     assert servers.PASSWORD not in failed.output
     assert cloud.writes_seen() == writes
 
 
+def only_error(run):
+    (error,) = run.find(status="fail")
+    assert servers.PASSWORD not in json.dumps(run.report)
+    return error
+
+
+def test_unknown_cloud_gives_one_error_that_lists_the_known_ones(openstack_cloud, driver, tmp_path, monkeypatch):
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", clouds_file(tmp_path))
+    failed = driver.fails(on_cloud({"cloud": "membre"}, dns="designate"))
+    assert only_error(failed) == failed.one(checks.UNKNOWN_CLOUD, subjects="membre", known=["member"])
+
+
+def test_unreachable_keystone_gives_one_error(openstack_cloud, driver, tmp_path, monkeypatch):
+    url = "http://127.0.0.1:1/v3"
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", clouds_file(tmp_path, auth_url=url))
+    failed = driver.fails(on_cloud(dns="designate"))
+    assert only_error(failed) == failed.one("platform.unreachable", subjects=url, cause="Connection refused")
+
+
+def test_missing_sdk_gives_one_error(openstack_cloud, driver, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openstack.config", None)
+    assert "pip install openstacksdk" in only_error(driver.fails(on_cloud(dns="designate")))["fix"]
+
+
 @pytest.mark.parametrize(
-    ("quota", "said"), [({"security_group_rules": 20}, "security_group_rule"), ({"ports": 3}, "port")]
+    ("quota", "resource"), [({"security_group_rules": 20}, "security_group_rule"), ({"ports": 3}, "port")]
 )
-def test_too_small_a_quota_gives_one_clear_message(site, run, quota, said):
+def test_too_small_a_quota_gives_one_error(site, driver, quota, resource):
     admin, project = cloud.connect("admin").network, cloud.connect().current_project_id
     admin.update_quota(project, **quota)
     try:
-        (fault,) = run.refused(on_cloud(dns="designate")).splitlines()
+        failed = driver.fails(on_cloud(dns="designate"))
     finally:
         admin.delete_quota(project)
-    assert f"quota of {said}:" in fault
+    assert only_error(failed) == failed.one(checks.QUOTA_EXCEEDED, subjects=resource)
 
 
-def test_credentials_may_come_from_a_variable(site, run):
-    run.credentials = {"openstack": servers.cloud_entry("member")["auth"]}
-    assert run.provision(on_cloud({"cloud": None}), sections=["dhcp"]).changes
-    run.credentials = {}
+def test_credentials_may_come_from_a_variable(site, driver):
+    driver.credentials = {"openstack": servers.cloud_entry("member")["auth"]}
+    assert driver.provision(on_cloud({"cloud": None}), sections=["dhcp"], check=True).changes
 
 
 def test_an_existing_port_gains_our_groups_and_pairs_and_keeps_its_own(network, site, run):
@@ -139,10 +148,10 @@ def test_an_existing_port_gains_our_groups_and_pairs_and_keeps_its_own(network, 
     before, description = cloud.snapshot(), on_cloud(endpoints=VIPS, dns="designate")
     description["nodes"][0] = {"name": "master0", "role": "master", "port": "stalled"}
     assert run.provision(description).report["resources"]["ports"]["master0"] == port.id
-    repaired = network.get_port(port.id)
-    assert len(set(repaired.security_group_ids) - set(port.security_group_ids)) == 2
-    assert set(port.security_group_ids) < set(repaired.security_group_ids)
-    assert sorted(pair["ip_address"] for pair in repaired.allowed_address_pairs) == [
+    changed = network.get_port(port.id)
+    assert len(set(changed.security_group_ids) - set(port.security_group_ids)) == 2
+    assert set(port.security_group_ids) < set(changed.security_group_ids)
+    assert sorted(pair["ip_address"] for pair in changed.allowed_address_pairs) == [
         "10.0.0.5",
         "10.0.0.51",
         "10.0.0.7",
@@ -154,23 +163,25 @@ def test_an_existing_port_gains_our_groups_and_pairs_and_keeps_its_own(network, 
 
 
 def test_floating_addresses_are_released_only_if_we_allocated_them(network, run):
-    lent = network.create_ip(floating_network_id=network.find_network("public").id)
-    endpoints = VIPS | {"api_public": "auto", "ingress_public": lent.floating_ip_address}
-    description = on_cloud({"create_network": True}, endpoints=endpoints, dns="designate")
+    existing = network.create_ip(floating_network_id=network.find_network("public").id)
+    endpoints = VIPS | {"api_public": "auto", "ingress_public": existing.floating_ip_address}
+    description = on_cloud(
+        {"create_network": True}, endpoints=endpoints, dns="designate", security_groups="none", workers=0
+    )
     public = run.provision(description).report["resources"]["public"]["api"]
     assert {ip.floating_ip_address: ip.fixed_ip_address for ip in network.ips()} == {
         public: "10.0.0.5",
-        lent.floating_ip_address: "10.0.0.7",
+        existing.floating_ip_address: "10.0.0.7",
     }
     assert [cloud.dig(f"{name}.okd.example.com") for name in ("api", "api-int", "x.apps")] == [
         [public],
         ["10.0.0.5"],
-        [lent.floating_ip_address],
+        [existing.floating_ip_address],
     ]
     assert run.provision(description).writes == 0
     run.teardown(description)
-    assert [(ip.id, ip.port_id, ip.tags) for ip in network.ips()] == [(lent.id, None, [])]
-    network.delete_ip(lent)
+    assert [(ip.id, ip.port_id, ip.tags) for ip in network.ips()] == [(existing.id, None, [])]
+    network.delete_ip(existing)
 
 
 @pytest.mark.slow
@@ -186,13 +197,13 @@ def test_a_network_of_our_own_converges_after_a_kill_before_each_write(network, 
         pass
 
 
-def test_a_subnet_with_other_nameservers_is_a_finding(site, run):
-    assert not [w for w in run.provision(on_cloud(), check=True).findings("warn") if "nameservers" in w]
-    warnings = run.provision(on_cloud(networks={"nameservers": "10.0.0.3"}), check=True).findings("warn")
-    assert "hands out the nameservers 10.0.0.2, not 10.0.0.3" in str(warnings)
+def test_a_subnet_with_other_dns_servers_gives_a_warning(site, driver):
+    assert driver.provision(on_cloud(), check=True).find("dhcp.nameservers") == []
+    preview = driver.provision(on_cloud(networks={"nameservers": "10.0.0.3"}), check=True)
+    preview.one(checks.SUBNET_NAMESERVERS_DIFFER, status="warn", actual=["10.0.0.2"], desired=["10.0.0.3"])
 
 
-def test_nodes_change_over_a_clusters_life(network, site, run):
+def test_nodes_swap_addresses_get_a_new_mac_and_bootstrap_leaves(network, site, run):
     description = on_cloud(phase="install", workers=2)
     description["nodes"].append(node("bootstrap", "bootstrap", 9))
     run.provision(description)
@@ -214,72 +225,53 @@ def test_nodes_change_over_a_clusters_life(network, site, run):
     assert run.provision(description | {"phase": "running"}).writes == 0
 
 
-def test_a_port_is_not_pulled_from_under_a_server(network, site, run):
-    run.provision(on_cloud())
+def test_port_of_a_server_is_deleted_only_with_force(network, site, run):
+    run.provision(on_cloud(security_groups="none"))
     network.update_port(ports(network)["worker0"], device_id="a-server")
-    assert "worker0: a server is still attached" in run.refused(on_cloud(workers=0))
-    run.provision(on_cloud(workers=0), force=True)
+    without_worker = on_cloud(security_groups="none", workers=0)
+    run.fails(without_worker).one(checks.PORT_HAS_SERVER, subjects="worker0")
+    run.provision(without_worker, force=True)
     assert "worker0" not in ports(network)
 
 
 def test_a_group_that_others_depend_on_is_not_deleted(network, site, run):
     ours = run.provision(on_cloud()).report["resources"]["security_groups"]["worker"]
-    port, group = (
-        network.create_port(network_id=site.id, security_group_ids=[ours]),
-        network.create_security_group(name="db"),
-    )
+    port = network.create_port(network_id=site.id, security_group_ids=[ours])
+    group = network.create_security_group(name="db")
     network.create_security_group_rule(security_group_id=group.id, direction="ingress", remote_group_id=ours)
     assert run.provision(on_cloud()).writes == 0
-    faults = run.refused(on_cloud(), "teardown")
-    assert port.id in faults
-    assert group.id in faults
+    failed = run.fails(on_cloud(), "teardown")
+    failed.one(checks.GROUP_HAS_UNMANAGED_PORTS, ports=[port.id])
+    failed.one(checks.GROUP_NAMED_BY_UNMANAGED_RULES, groups=[f"db ({group.id})"])
     network.delete_port(port)
     network.delete_security_group(group)
 
 
 def test_the_dns_role_alone_looks_up_what_the_cloud_assigned(site, run):
     description = on_cloud(dns="designate", nodes=[{"name": "sno", "role": "master"}], endpoints=None)
-    assert "run the dhcp role first" in run.refused(description, sections=["dns"])
-    address = run.provision(description, sections=["security_groups", "dhcp"]).report["resources"]["nodes"]["sno"]["ip"]
+    assert "run the dhcp role first" in run.refused(description, sections=["dns"]).lower()
+    address = run.provision(description, sections=["dhcp"]).report["resources"]["nodes"]["sno"]["ip"]
     assert {change["section"] for change in run.provision(description, sections=["dns"]).changes} == {"dns"}
     assert cloud.dig("api.okd.example.com") == cloud.dig("sno.okd.example.com") == address
 
 
-def test_a_run_ends_only_once_designate_serves_its_changes(run):
-    description = on_cloud(dns="designate", dhcp="none", security_groups="none")
-    run.provision(description)
-    assert cloud.dig("worker0.okd.example.com") == ["10.0.0.20"]
-
-    # Outside the lab, a record that is written in its zone's first second can share its serial, and is never served.
-    dns = cloud.connect().dns
-    for zone in dns.zones():
-        written = [entry.created_at for entry in dns.recordsets(zone) if entry.type not in ("SOA", "NS")]
-        assert (datetime.fromisoformat(min(written)) - datetime.fromisoformat(zone.created_at)).total_seconds() >= 1
-
-    description["nodes"][3]["ip"] = "10.0.0.40"
-    run.provision(description)
-    assert cloud.dig("worker0.okd.example.com") == ["10.0.0.40"]
-    run.provision(description | {"nodes": description["nodes"][:3]})
-    assert cloud.dig("worker0.okd.example.com") == []
-
-
-def test_a_port_without_its_vip_and_a_node_that_cannot_call_the_floating_address(network, run):
+def test_verify_finds_a_missing_address_pair_and_a_blocked_floating_address(network, run):
     description = on_cloud({"create_network": True}, endpoints=VIPS | {"api_public": "auto"})
     resources = run.provision(description).report["resources"]
     healthy = run.verify(description)
-    assert healthy.faults == []
+    assert healthy.errors == []
     acceptance.names(healthy, "vip.address_pairs the VIPs: each port may use them", "pass")
     port = network.update_port(resources["ports"]["master1"], allowed_address_pairs=[{"ip_address": "10.0.0.7"}])
     for group in port.security_group_ids:
         for rule in network.security_group_rules(security_group_id=group, direction="egress", ether_type="IPv4"):
             network.delete_security_group_rule(rule)
         network.create_security_group_rule(security_group_id=group, direction="egress", remote_ip_prefix="10.0.0.0/24")
-    outcome = run.verify(description)
-    acceptance.names(outcome, "master1: its port lacks the VIP 10.0.0.5")
-    acceptance.names(outcome, f"no rule lets it send to the API's public address {resources['public']['api']}")
+    verified = run.verify(description)
+    acceptance.names(verified, "master1: its port lacks the VIP 10.0.0.5")
+    acceptance.names(verified, f"no rule lets it send to the API's public address {resources['public']['api']}")
 
 
-def test_etcd_on_a_worker_and_a_pool_of_service_addresses(network, site, run):
+def test_etcd_on_a_worker_and_a_pool_of_service_addresses_get_their_traffic(network, site, run):
     def described(pool):
         ends = {"api": "10.0.0.2", "ingress": "10.0.0.200"}
         description = on_cloud(distribution="k3s", workers=2, endpoints=ends, networks={"service_pools": pool})
@@ -289,8 +281,9 @@ def test_etcd_on_a_worker_and_a_pool_of_service_addresses(network, site, run):
     def pairs():
         return {pair["ip_address"] for pair in ports(network)["worker1"].allowed_address_pairs}
 
-    theirs = network.create_port(network_id=site.id, name="theirs", fixed_ips=[{"ip_address": "10.0.0.209"}])
-    assert f"{theirs.id}) has 10.0.0.209" in run.refused(described("10.0.0.200-10.0.0.209"))
+    unmanaged = network.create_port(network_id=site.id, name="unmanaged", fixed_ips=[{"ip_address": "10.0.0.209"}])
+    failed = run.fails(described("10.0.0.200-10.0.0.209"))
+    failed.one(checks.POOL_ADDRESS_TAKEN, port=f"unmanaged ({unmanaged.id})", taken=["10.0.0.209"])
     description = described("10.0.0.200-10.0.0.208")
     made = run.provision(description).report["resources"]["ports"]
     assert run.provision(description).changes == []

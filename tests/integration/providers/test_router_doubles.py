@@ -1,4 +1,4 @@
-"""The routers' doubles are as strict as the routers. Each test is a behaviour that was read in its maker's source."""
+"""The routers' test doubles are as strict as the routers. Each test is a behaviour read in its maker's source."""
 
 import base64
 
@@ -16,8 +16,8 @@ SETTINGS = "v2/services/dns_resolver/settings"
 
 
 def call(router, method, path, body=None, headers=LOGIN, **query):
-    status, _, answer = router.serve(Request(method, f"/api/{path}", query, body, headers))
-    return status, answer
+    status, _, response = router.serve(Request(method, f"/api/{path}", query, body, headers))
+    return status, response
 
 
 def get(router, path, **query):
@@ -35,9 +35,9 @@ def reserve(router, **fields):
 
 def override(router, hostname, **fields):
     row = {"hostname": hostname, "domain": "lab.test", "server": "10.0.0.10", **fields}
-    answer = post(router, "unbound/settings/add_host_override", host=row)
+    response = post(router, "unbound/settings/add_host_override", host=row)
     router.apply()
-    return answer
+    return response
 
 
 def host(router, **fields):
@@ -83,10 +83,8 @@ def test_opnsenses_search_gives_labels_up_to_25_1_and_then_values():
     (before,), (after,) = (get(router, "kea/dhcpv4/search_reservation")["rows"] for router in (old, new))
     assert (before["subnet"], "option_data.routers" in before) == ("10.0.0.0/24", False)
     assert (after["subnet"], after["%subnet"], after["option_data.routers"]) == (new.subnet, "10.0.0.0/24", "10.0.0.1")
-    assert [get(r, "unbound/settings/search_host_override")["rows"][0]["rr"] for r in (old, new)] == [
-        "A (IPv4 address)",
-        "A",
-    ]
+    assert get(old, "unbound/settings/search_host_override")["rows"][0]["rr"] == "A (IPv4 address)"
+    assert get(new, "unbound/settings/search_host_override")["rows"][0]["rr"] == "A"
     override(new, "b")
     assert post(new, "unbound/settings/searchHostOverride", rowCount=1).items() >= {"rowCount": 1, "total": 2}.items()
     assert get(new, "unbound/settings/search_host_override")["rowCount"] == 2
@@ -99,10 +97,8 @@ def test_opnsense_fails_with_200_and_ignores_unknown_fields():
     uuid = reserve(router, colour="red")["uuid"]
     assert "colour" not in router.stored["reservation"][uuid]
     assert [post(router, f"kea/dhcpv4/del_reservation/{uuid}")["result"] for _ in "12"] == ["deleted", "not found"]
-    assert [post(router, f"dnsmasq/settings/set_tag/{id}", tag={"tag": "a"})["result"] for id in ("1", uuid)] == [
-        "failed",
-        "saved",
-    ]
+    assert post(router, "dnsmasq/settings/set_tag/1", tag={"tag": "a"})["result"] == "failed"
+    assert post(router, f"dnsmasq/settings/set_tag/{uuid}", tag={"tag": "a"})["result"] == "saved"
 
 
 def test_opnsenses_reconfigure_says_ok_whatever_happens_and_applies_everyones_changes():
@@ -118,24 +114,21 @@ def test_a_new_opnsense_has_isc_and_then_dnsmasq_behind_unbound():
     assert get(OpnSense((25, 1, 12), dhcp=None), "dnsmasq/service/status") == {"status": "disabled"}
     router = OpnSense((25, 7), dhcp=None)
     states = [get(router, f"{name}/service/status")["status"] for name in ("kea", "dnsmasq", "unbound")]
-    assert (states, get(router, "dnsmasq/settings/get")["dnsmasq"]["port"]) == (
-        ["disabled", "running", "running"],
-        "53053",
-    )
+    assert states == ["disabled", "running", "running"]
+    assert get(router, "dnsmasq/settings/get")["dnsmasq"]["port"] == "53053"
 
 
 def test_keas_reservations_are_unique_and_keep_their_spelling():
     for version, result in (((24, 7, 0), "saved"), ((24, 7, 12), "failed")):
-        reserve(router := OpnSense(version))
+        router = OpnSense(version)
+        reserve(router)
         assert reserve(router, hw_address=OTHER_MAC)["result"] == result
     assert "reservation.hw_address" in reserve(router, ip_address="10.0.0.11")["validations"]
     assert reserve(router, hw_address=OTHER_MAC, ip_address="10.0.0.11", description="x" * 256)["result"] == "failed"
     uuid = reserve(router, hw_address="52-54-00-00-00-11", ip_address="10.0.0.11")["uuid"]
     router.apply()
-    assert (router.stored["reservation"][uuid]["hw_address"], router.leases()[OTHER_MAC]) == (
-        "52-54-00-00-00-11",
-        "10.0.0.11",
-    )
+    assert router.stored["reservation"][uuid]["hw_address"] == "52-54-00-00-00-11"
+    assert router.leases()[OTHER_MAC] == "10.0.0.11"
 
 
 @pytest.mark.parametrize(
@@ -155,7 +148,8 @@ def test_a_field_comes_with_its_release(path, field, lacks, has):
 
 
 def test_kea_runs_for_dhcpv6_alone_and_ignores_reservations_under_a_manual_configuration():
-    reserve(router := OpnSense())
+    router = OpnSense()
+    reserve(router)
     router.apply()
     router.settings["kea"] |= {"general.enabled": "0", "general.manual_config": "1"}
     router.has_dhcpv6 = True
@@ -164,7 +158,7 @@ def test_kea_runs_for_dhcpv6_alone_and_ignores_reservations_under_a_manual_confi
 
 
 @pytest.mark.parametrize(("version", "names"), [((25, 7, 7), "abc"), ((25, 7, 8), "a"), ((26, 1, 3), "b")])
-def test_which_override_gets_the_ptr(version, names):
+def test_the_release_decides_which_override_gets_the_ptr(version, names):
     router = OpnSense(version)
     for name in "abc":
         override(router, name, addptr="0" if name == "a" else "1")
@@ -227,8 +221,8 @@ def mappings(router):
 def test_pfsense_takes_no_key_until_told_to_and_blocks_who_keeps_trying():
     router = PfSense()
     router.auth_methods = ["BasicAuth"]
-    answers = [call(router, "GET", SETTINGS) for _ in range(3)]
-    assert [(status, body["code"]) for status, body in answers] == [(401, 401)] * 3
+    responses = [call(router, "GET", SETTINGS) for _ in range(3)]
+    assert [(status, body["code"]) for status, body in responses] == [(401, 401)] * 3
     router.auth_methods.append("KeyAuth")
     assert call(router, "GET", SETTINGS)[0] != 200
 
@@ -274,7 +268,7 @@ def test_what_is_absent_is_null_and_a_patch_validates_it_all_and_keeps_the_unkno
         ({"descr": "x" * 256}, 400),
     ],
 )
-def test_what_a_mapping_may_hold(values, status):
+def test_pfsense_validates_each_field_of_a_mapping(values, status):
     router = PfSense()
     router.virtual_ips = ["10.0.0.3"]
     router.add_lease(OTHER_MAC, "10.0.0.11")
@@ -320,7 +314,7 @@ def test_a_stored_virtual_interface_fails_every_patch(interface, status):
     assert call(router, "PATCH", SETTINGS, {"custom_options": ""})[0] == status
 
 
-def test_pfsenses_overrides_aliases_ptrs_and_redirect_zones():
+def test_pfsense_gives_an_address_one_ptr_and_stops_unbound_for_an_alias_below_a_wildcard():
     router = PfSense()
     entry = {"host": "a", "domain": "lab.test", "ip": ["10.0.0.10"], "aliases": [{"host": "b", "domain": "apps.test"}]}
     assert [call(router, "POST", OVERRIDE, entry | {"host": name})[0] for name in "aa*"] == [200, 400, 400]

@@ -12,7 +12,7 @@ from support.clusters import cluster
 from support.driver import Driver
 from support.faults import Proxy
 
-pytestmark = [pytest.mark.apis]
+pytestmark = pytest.mark.apis
 URL = "http://10.0.0.2:8081"
 POWERDNS = {"provider": "powerdns", "url": URL, "validate_certs": False}
 NAME = "master0.okd.example.com"
@@ -34,18 +34,19 @@ def driver(server, tmp_path):
 
 
 def served(kind):
-    """The name and value of each such record in the zone."""
+    """Return the name and value of each such record in the zone."""
     lines = Controller().run("dig", "@10.0.0.2", "+noall", "+answer", "example.com", "AXFR").stdout.splitlines()
     records = (line.split(maxsplit=4) for line in lines)
     return {(name.rstrip("."), value) for name, _, _, found_kind, value in records if found_kind == kind}
 
 
-def texts_in(outcome, side):
-    return {found for diff in outcome.diffs for found in re.findall(r"(?m)^record (\S+) TXT: (.*)$", diff[side])}
+def texts_in(result, side):
+    """Return the name and value of each TXT record on one side of a run's diff."""
+    return set(re.findall(r"(?m)^record (\S+) TXT: (.*)$", "".join(diff[side] for diff in result.diffs)))
 
 
 def test_the_diff_shows_the_index_as_the_zone_holds_it(driver):
-    """With 30 workers the index needs a second shard."""
+    """Include a run with 30 workers, for which the index needs a second shard."""
     runs = [(driver.provision, 1), (driver.provision, 30), (driver.provision, 2), (driver.teardown, 2)]
     for run, workers in runs:
         description, before = cluster(workers=workers, dns=POWERDNS), served("TXT")
@@ -61,22 +62,22 @@ def test_the_diff_shows_the_index_as_the_zone_holds_it(driver):
 
 @pytest.mark.parametrize("status", [409, 412])
 def test_a_record_that_appears_before_a_retry_is_not_overwritten(server, driver, status):
-    def set_theirs(records):
+    def set_unmanaged_record(records):
         rrset = {"name": NAME + ".", "type": "A", "changetype": "REPLACE", "ttl": 60, "records": records}
         name_servers.powerdns(server, "PATCH", "zones/example.com.", {"rrsets": [rrset]})
 
     def lose_the_race(call):
         if not call.writes:
             return None
-        set_theirs([{"content": "10.0.0.99"}])
+        set_unmanaged_record([{"content": "10.0.0.99"}])
         proxy.choose = lambda call: None
         return status
 
     with closing(Proxy(URL)) as proxy:
         proxy.choose = lose_the_race
-        outcome = driver.attempt("provision", cluster(dns=POWERDNS | {"url": proxy.url, "ca_path": proxy.ca_path}))
+        result = driver.attempt("provision", cluster(dns=POWERDNS | {"url": proxy.url, "ca_path": proxy.ca_path}))
     addresses = served("A")
-    set_theirs([])
+    set_unmanaged_record([])
     assert addresses == {(NAME, "10.0.0.99")}
-    assert f"{NAME} A: someone else's record is in the way" in str(outcome.faults)
-    assert outcome.changes == []
+    result.one("dns.conflict", status="fail", subjects=f"{NAME} A")
+    assert result.changes == []

@@ -1,4 +1,4 @@
-"""Stand-ins for servers: a namespace plugged into a Neutron port, so that real packets cross OVN."""
+"""Simulated servers: each is a namespace on a Neutron port, so that real packets cross OVN."""
 
 from __future__ import annotations
 
@@ -26,6 +26,6 @@ def remove(guest: Bare) -> None:
 
 
 def settle() -> None:
-    """Wait until what Neutron was told is in force."""
+    """Wait until what Neutron was told is active in OVN."""
     call("ovn-nbctl", "--timeout=60", "--wait=hv", "sync")
     call("ovs-appctl", "revalidator/wait")

@@ -7,17 +7,10 @@ import gc
 import importlib
 import os
 import sys
-import threading
-import time
 from importlib.metadata import entry_points
-from types import SimpleNamespace
 from typing import Any
 
 POLL_SECONDS = 0.15  # for Designate's worker, whose own settings take whole seconds only
-CHANGE_A_ZONE = (
-    *("create_recordset", "update_recordset", "delete_recordset"),
-    *("update_zone", "increment_zone_serial", "update_status"),
-)
 
 
 def application(service: str) -> Any:
@@ -37,7 +30,7 @@ def application(service: str) -> Any:
 
 
 def _keep_policy_and_statements() -> None:
-    """Each check of a permission would look for policy files, and there are none."""
+    """Load the policy once, and cache more SQL. Each permission check would otherwise look for policy files."""
     enforcer, sqlalchemy = importlib.import_module("oslo_policy.policy").Enforcer, importlib.import_module("sqlalchemy")
     load_rules = enforcer.load_rules
 
@@ -50,7 +43,7 @@ def _keep_policy_and_statements() -> None:
 
 
 def _with_a_roomy_stack(api: Any) -> Any:
-    """Python maps and unmaps memory whenever calls cross a 16 kB line. One huge frame leaves room for all below it."""
+    """Wrap an API in one huge stack frame, since Python maps and unmaps memory whenever calls cross a 16 kB line."""
 
     def serve(environment: Any, start_response: Any) -> Any:
         return api(environment, start_response)
@@ -60,7 +53,7 @@ def _with_a_roomy_stack(api: Any) -> Any:
 
 
 def _as_another_neutron() -> str:
-    """It has no routers and a relaxed policy. As on older clouds, tags are short, and quotas have no details."""
+    """Set up a Neutron with no routers and a relaxed policy. As on older clouds, tags are short and quotas plain."""
     os.environ["OS_NEUTRON_CONFIG_FILES"] = "neutron.conf;other.conf"
     manager = importlib.import_module("neutron.api.extensions").ExtensionManager
     add_extension = manager.add_extension
@@ -76,10 +69,9 @@ def _as_another_neutron() -> str:
 
 
 def _designate() -> Any:
-    """Its daemons share this process and an in-memory message bus, which saves running RabbitMQ."""
+    """Start all of Designate in this process, on an in-memory message bus, which saves running RabbitMQ."""
     importlib.import_module("designate.cmd")
     api = importlib.import_module("designate.api.wsgi").init_application()
-    _make_active_mean_served()
     worker = importlib.import_module("designate.worker.tasks.base").TaskConfig
     worker.delay = worker.retry_interval = POLL_SECONDS
     importlib.import_module("designate.central.service").Service().start()
@@ -88,50 +80,6 @@ def _designate() -> Any:
     for daemon in ("worker", "mdns", "producer"):
         importlib.import_module(f"designate.{daemon}.service").Service().start()
     return api
-
-
-def _make_active_mean_served() -> None:
-    """Designate can call a change ACTIVE too early, and a test could not tell that from a provider that did not wait.
-
-    Its serial is the time in seconds, so two changes can share one. Its worker polls for the serial before a change.
-    And the poll for one change can end just after the next was written. So give each change a serial of its own, poll
-    for that one, and drop a result that is out of date.
-    """
-    central = importlib.import_module("designate.central.service")
-    storage = importlib.import_module("designate.storage.sqlalchemy")
-    caller = importlib.import_module("designate.central.rpcapi").CentralAPI
-    update_status, increment = central.Service.update_status, caller.increment_zone_serial
-    lock, latest = threading.RLock(), 0
-
-    def next_serial() -> int:
-        nonlocal latest
-        latest = max(latest, int(time.time())) + 1  # a new zone has the time itself
-        return latest
-
-    def increment_and_remember(api: Any, context: Any, zone: Any) -> int:
-        zone.serial = increment(api, context, zone)
-        return zone.serial
-
-    @functools.wraps(update_status)
-    def update_unless_outdated(service: Any, context: Any, zone_id: str, **result: Any) -> Any:
-        zone = service.storage.get_zone(context, zone_id)
-        if zone.increment_serial and zone.action != "DELETE":
-            return zone
-        return update_status(service, context, zone_id, **result)
-
-    def in_turn(method: Any) -> Any:
-        @functools.wraps(method)
-        def locked(*arguments: Any, **keywords: Any) -> Any:
-            with lock:
-                return method(*arguments, **keywords)
-
-        return locked
-
-    central.timeutils = storage.timeutils = SimpleNamespace(**vars(central.timeutils) | {"utcnow_ts": next_serial})
-    caller.increment_zone_serial = increment_and_remember
-    central.Service.update_status = update_unless_outdated
-    for name in CHANGE_A_ZONE:
-        setattr(central.Service, name, in_turn(getattr(central.Service, name)))
 
 
 if __name__ == "__main__":

@@ -66,8 +66,8 @@ def start() -> None:
 
 
 def start_octavia() -> None:
-    """Only for the tests that need it. Its amphora provider has an API, and no worker."""
-    if _answers("octavia"):
+    """Start Octavia, for the tests that need it. Its amphora provider has an API, and no worker."""
+    if _is_up("octavia"):
         return
     Path("/run/octavia").mkdir()  # the provider's sockets
     agent = ("octavia-driver-agent", "--config-file", "/etc/lab/octavia.conf")
@@ -77,8 +77,8 @@ def start_octavia() -> None:
 
 
 def start_other_neutron() -> None:
-    """A second server on the same database, which the cloud `other` names. See `launch.py` for how it differs."""
-    if _answers("other"):
+    """Start a second server on the same database, for the cloud `other`. launch.py says how it differs."""
+    if _is_up("other"):
         return
     _serve("other")
     entry = cloud_entry("member") | {"network_endpoint_override": f"http://127.0.0.1:{ALL_PORTS['other']}"}
@@ -147,7 +147,7 @@ def _start_database() -> None:
 
 
 def _create_tables() -> None:
-    """The migrations are half of a start, so their result is kept for each image."""
+    """Load the tables from a dump that is kept for each image, since the migrations take half of a start."""
     dump = CACHE / f"{images.CLOUD.path.name}.sql"
     if dump.exists():
         call("mariadb", *DATABASE, input=dump.read_text())
@@ -167,9 +167,10 @@ def access_log(service: str) -> Path:
     return STATE / "log" / f"{service}.access"
 
 
-def _answers(service: str) -> bool:
+def _is_up(service: str) -> bool:
+    url = AUTH_URL if service == "keystone" else f"http://127.0.0.1:{ALL_PORTS[service]}/"
     try:
-        with urllib.request.urlopen(f"http://127.0.0.1:{ALL_PORTS[service]}/" + "v3" * (service == "keystone")):
+        with urllib.request.urlopen(url):
             return True
     except OSError:
         return False
@@ -179,7 +180,7 @@ def _serve(service: str) -> None:
     server = ("--workers=1", "--threads=8", "--timeout=300", "--keep-alive=30", "--no-control-socket")
     address = (f"--bind=127.0.0.1:{ALL_PORTS[service]}", f"--access-logfile={access_log(service)}")
     _daemon(service, "python", "-m", "gunicorn", *server, *address, f"launch:application('{service}')")
-    wait_for(service, lambda: _answers(service))
+    wait_for(service, lambda: _is_up(service))
 
 
 def _seed_catalog() -> None:

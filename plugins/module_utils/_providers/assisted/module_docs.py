@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import Assisted
+from .provider import AssistedProvider
 
 MODULES = [
     ModuleDoc(
         name="assisted_cluster",
-        provider=Assisted,
+        provider=AssistedProvider,
         short_description="Keep manifests and the network type in the Assisted Installer",
         description=[
             "Uploads manifests to a cluster that exists in the Assisted Installer, and overrides the C(networkType) "

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import InstallerFolder
+from .provider import InstallerFolderProvider
 
 MODULES = [
     ModuleDoc(
         name="installer_manifests",
-        provider=InstallerFolder,
+        provider=InstallerFolderProvider,
         short_description="Keep manifests in the OpenShift installer's folder",
         description=[
             "Writes manifests into the OpenShift installer's folder, each with a comment that marks it as this "

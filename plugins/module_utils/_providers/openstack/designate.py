@@ -1,4 +1,4 @@
-"""DNS records in Designate: in a zone that already covers the name, else in one of our own."""
+"""DNS records in Designate: in a zone that already covers the name, or else in one of our own."""
 
 from __future__ import annotations
 
@@ -8,237 +8,267 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ..._core.arguments import COMMON, OPENSTACK, RECORDS
-from ..._core.changes import UNKNOWN, AnyItem, Change, Changes, UntypedItem
+from ..._core.changes import UNKNOWN, AnyItem, Change, Changes, Item
+from ..._core.checks import openstack
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
 from ..._core.ownership import SHARED
 from ..._core.provider import Provider
 from ..._core.rest import Json
 from ..._dns import rrsets
-from ..._dns.delegations import (
-    RESOLVERS,
-    Aliases,
-    Pointers,
-    Unserved,
-    ZoneRecordsArguments,
-    delegation_of,
-    target_without_zone,
-    unserved_findings,
-)
-from ..._dns.rrsets import Key, closest_zone, plain_name
-from ..._dns.upstream import require_no_ingress_above
-from .client import Cloud
-from .neutron import Resource, SessionOptions
+from ..._dns.delegations import Aliases, Pointers, UnservedZone, delegation_of, target_without_zone, unserved_findings
+from ..._dns.policy import require_no_ingress_above
+from ..._dns.rrsets import Key, RecordSet, RecordSetValue, closest_zone, plain_name
+from .client import OpenStackCloud
+from .designate_serving import DesignateWaiter
+from .options import DesignateOptions
+from .resources import Resource
 
-ZONE = "zone"
 HANDED_OVER = "kept for other people's records"
-SERVE_TIMEOUT = 300
+RECORDSETS_IN_A_NEW_ZONE = 2  # its SOA and NS
 
 
-class DesignateOptions(SessionOptions, ZoneRecordsArguments):
-    pass
+class DesignateZoneItem(Item[str, Resource]):
+    """A zone that we may delete. The value is empty, or HANDED_OVER for one that is to stay without our records."""
+
+    kind = "zone"
 
 
-class Designate(Provider):
+class DesignateRecordValue(RecordSetValue):
+    role: str  # stored in the description, so a change to it is an update
+
+
+class DesignateProvider(Provider):
     params: DesignateOptions
+    options_class = DesignateOptions
     section = "dns"
-    arguments = {**COMMON, **OPENSTACK, **RECORDS, **RESOLVERS}
 
     @cached_property
-    def cloud(self) -> Cloud:
-        return Cloud(self.params)
+    def cloud(self) -> OpenStackCloud:
+        return OpenStackCloud(self.params)
+
+    # What exists.
 
     def current_items(self) -> Iterator[AnyItem]:
-        zones = self._list("zones")
-        self.zones = {
-            plain_name(zone["name"]): zone for zone in zones if zone["action"] != "DELETE" and zone["type"] == "PRIMARY"
-        }
-        self.deleting = [plain_name(zone["name"]) for zone in zones if zone["action"] == "DELETE"]
-        self.ours: dict[Key, Resource] = {}
-        self.with_foreign_records: set[str] = set()
-        self.sizes: Counter[str] = Counter()
-        self.foreign: dict[Key, list[str]] = {}
-        descriptions: dict[str, str | None] = {}
-        recordsets = self._list("recordsets") if self.zones else []
-        for found in recordsets:
-            zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
-            self.sizes[zone] += 1
-            if (
-                zone not in self.zones
-                or found["action"] == "DELETE"
-                or (key.name == zone and key.type in ("SOA", "NS"))
-            ):
-                continue
-            if (role := self.marker.note_in(found["description"])) is None:
-                self.foreign[key] = found["records"]
-                descriptions[str(key)] = found["description"]
-                self.with_foreign_records.add(zone)
-                continue
-            self.ours[key] = found
+        self._read_zones()
+        self._read_recordsets()
+        for key, found in self.ours.items():
+            role = self.marker.note_in(found["description"]) or ""
             self.remember_role(role, [key.name])
-            yield self._with_role(rrsets.record_item(key, found["records"], found["ttl"], handle=found), role)
+            yield _with_role(rrsets.record_item(key, found["records"], found["ttl"]), role)
+
         self.pointers = Pointers(self._aliases, self.params["resolvers"], self.ours)
         self.records = self.pointers.placed(self.params["records"]) if self.present else []
-        for item in rrsets.foreign_records(self.foreign, self.records, self.params["ttl"]):
-            yield replace(self._with_role(item, self._role_of(item)), marker=descriptions.get(item.name))
-        self.our_zones = {plain_name(found["zone_name"]) for found in self.ours.values()}
-        yield from (UntypedItem(ZONE, name, "", zone) for name, zone in self.zones.items() if self._may_delete(name))
+        unmanaged_values = {key: found["records"] for key, found in self.unmanaged.items()}
+        for item in rrsets.unmanaged_records(unmanaged_values, self.records, self.params["ttl"]):
+            key = item.require_handle()
+            marker = self.unmanaged[key]["description"] if key in self.unmanaged else None
+            yield replace(_with_role(item, self.role_of(key.name)), marker=marker)
 
-    def _list(self, path: str) -> list[Resource]:
-        return self.cloud.list("dns", path, limit="max")
+        for name, zone in self.zones.items():
+            if self._may_delete(name):
+                yield DesignateZoneItem(name, "", zone)
+
+    def _read_zones(self) -> None:
+        self.zones: dict[str, Resource] = {}
+        self.zones_being_deleted: set[str] = set()
+        for zone in self.cloud.read_all("dns", "zones", limit="max"):
+            if zone["action"] == "DELETE":
+                self.zones_being_deleted.add(plain_name(zone["name"]))
+            elif zone["type"] == "PRIMARY":
+                self.zones[plain_name(zone["name"])] = zone
+
+    def _read_recordsets(self) -> None:
+        self.ours: dict[Key, Resource] = {}
+        self.unmanaged: dict[Key, Resource] = {}
+        self.zones_with_our_records: set[str] = set()
+        self.zones_with_unmanaged_records: set[str] = set()
+        self.zone_sizes: Counter[str] = Counter()
+        if not self.zones:
+            return
+        for found in self.cloud.read_all("dns", "recordsets", limit="max"):
+            zone, key = plain_name(found["zone_name"]), Key(plain_name(found["name"]), found["type"])
+            self.zone_sizes[zone] += 1
+            comes_with_zone = key.name == zone and key.type in ("SOA", "NS")
+            if zone not in self.zones or found["action"] == "DELETE" or comes_with_zone:
+                continue
+            if self.marker.owns(found["description"]):
+                self.ours[key] = found
+                self.zones_with_our_records.add(zone)
+            else:
+                self.unmanaged[key] = found
+                self.zones_with_unmanaged_records.add(zone)
+
+    def _unmanaged_values(self, key: Key) -> list[str]:
+        return list(self.unmanaged[key]["records"]) if key in self.unmanaged else []
 
     def _aliases(self, names: list[str]) -> Aliases:
-        """A zone for part of a network suggests that the network's own zone, and so the alias, is elsewhere."""
-        divided = {zone.partition(".")[2] for zone in self.zones}
+        """Return what the project's zones say about aliases at these PTR names, and leave out the uncertain ones."""
+        # A zone for part of a network suggests that the network's own zone, and so the alias, is elsewhere.
+        divided_networks = {zone.partition(".")[2] for zone in self.zones}
         aliases: dict[str, str | None] = {}
         for name in names:
             zone = closest_zone(name, self.zones)
-            is_theirs = zone is not None and not self._is_made_by_us(zone) and not self._delegation_of(name)
-            if targets := self.foreign.get(Key(name, "CNAME")):
+            is_in_unmanaged_zone = zone is not None and not self._is_made_by_us(zone) and not self._delegation_of(name)
+            targets = self._unmanaged_values(Key(name, "CNAME"))
+            if targets:
                 aliases[name] = plain_name(targets[0])
-            elif is_theirs or name.partition(".")[2] not in divided:
+            elif is_in_unmanaged_zone or name.partition(".")[2] not in divided_networks:
                 aliases[name] = None
         return aliases
 
     def _is_made_by_us(self, zone: str) -> bool:
-        return any(mark.owns(self.zones[zone]["description"]) for mark in (self.marker, SHARED))
+        description = self.zones[zone]["description"]
+        return self.marker.owns(description) or SHARED.owns(description)
 
-    def _delegation_of(self, name: str) -> Unserved | None:
-        """Designate takes records below a delegation."""
+    def _may_delete(self, zone: str) -> bool:
+        """Return True for our own zone, and for one that was handed over and now holds only our records."""
+        description = self.zones[zone]["description"]
+        holds_only_ours = zone in self.zones_with_our_records and zone not in self.zones_with_unmanaged_records
+        return self.marker.owns(description) or (SHARED.owns(description) and holds_only_ours)
+
+    # What should exist.
+
+    def desired_items(self) -> Iterator[AnyItem]:
+        records, unserved = [], []
+        for item in rrsets.wanted_records(self.records, self.params["ttl"]):
+            name = item.require_handle().name
+            reason = self._why_unserved(name)
+            if reason:
+                unserved.append((item, reason))
+            else:
+                records.append(_with_role(item, self.role_of(name)))
+        for finding in unserved_findings(unserved):
+            self.report(finding)
+
+        needed = {self._zone_for(item.require_handle()) for item in records}
+        for zone in sorted(needed | set(self.zones)):
+            if zone in needed:
+                if zone not in self.zones or self._may_delete(zone):
+                    yield DesignateZoneItem(zone, "")
+            elif self.marker.owns(self.zones[zone]["description"]) and zone in self.zones_with_unmanaged_records:
+                yield DesignateZoneItem(zone, HANDED_OVER)
+        yield from records
+
+    def _delegation_of(self, name: str) -> UnservedZone | None:
+        """Return the delegation that hides a name. Designate takes records below one without complaint."""
         zone = closest_zone(name, self.zones)
-        return delegation_of(name, zone, lambda cut: self.foreign.get(Key(cut, "NS"), [])) if zone else None
+        if not zone:
+            return None
+        return delegation_of(name, zone, lambda candidate: self._unmanaged_values(Key(candidate, "NS")))
 
-    def _why_unserved(self, name: str) -> Unserved | None:
+    def _why_unserved(self, name: str) -> UnservedZone | None:
         if name in self.pointers.targets and not closest_zone(name, self.zones):
             return target_without_zone(name)
         return self._delegation_of(name)
-
-    def _role_of(self, item: AnyItem) -> str:
-        return self.role_of(item.name.partition(" ")[0])
-
-    def _with_role(self, item: AnyItem, role: str) -> AnyItem:
-        return replace(item, value={**item.value, "role": role}) if isinstance(item.value, dict) else item
 
     def _zone_for(self, key: Key) -> str:
         if key in self.ours:
             return plain_name(self.ours[key]["zone_name"])
         return closest_zone(key.name, self.zones) or rrsets.natural_zone(key.name, self.cluster)
 
-    def desired_items(self) -> Iterator[AnyItem]:
-        wanted = list(rrsets.wanted_records(self.records, self.params["ttl"]))
-        unserved = [(item, why) for item in wanted if (why := self._why_unserved(item.handle.name))]
-        self.findings += unserved_findings(unserved)
-        left_out = {item.handle for item, __ in unserved}
-        records = [self._with_role(item, self._role_of(item)) for item in wanted if item.handle not in left_out]
-        needed = {self._zone_for(item.handle) for item in records}
-        for name in sorted(needed | set(self.zones)):
-            zone = self.zones.get(name)
-            if zone is None:
-                yield UntypedItem(ZONE, name)
-            elif self.marker.owns(zone["description"]) and name not in needed and name in self.with_foreign_records:
-                yield UntypedItem(ZONE, name, HANDED_OVER)
-            elif name in needed and self._may_delete(name):
-                yield UntypedItem(ZONE, name)
-        yield from records
-
     def dependencies(self, item: AnyItem) -> Iterable[Dependency]:
         return rrsets.dependencies_of(item)
 
-    def _may_delete(self, name: str) -> bool:
-        description = self.zones[name]["description"]
-        return self.marker.owns(description) or (
-            SHARED.owns(description) and name in self.our_zones - self.with_foreign_records
-        )
+    # Checking and writing.
 
     def review(self, changes: Changes) -> None:
-        added = Counter(self._zone_for(change.item.handle) for change in changes.of(rrsets.KIND, "create"))
+        added = Counter(self._zone_for(change.item.require_handle()) for change in changes.of(RecordSet, "create"))
         if not added:
             return
         if not self.ours:
-            require_no_ingress_above(self, lambda wildcard: any(key.name == wildcard for key in self.foreign))
-        quota = self.cloud.request("dns", "GET", f"quotas/{self.cloud.project}")
-        zones = len(self.zones) + len(changes.of(ZONE, "create"))
-        if changes.of(ZONE, "create") and 0 <= quota["zones"] < zones:
-            message = f"{zones} are needed, and the project may have {quota['zones']}"
-            self.fault("quota", "quota of zones", message, f"have it raised to at least {zones}, or free some")
+            require_no_ingress_above(self, lambda wildcard: any(key.name == wildcard for key in self.unmanaged))
+        quotas = self.cloud.request("dns", "GET", f"quotas/{self.cloud.project}")
+        new_zones = len(changes.of(DesignateZoneItem, "create"))
+        zones_needed = len(self.zones) + new_zones
+        if new_zones and 0 <= quotas["zones"] < zones_needed:
+            self.report(openstack.ZONE_QUOTA_EXCEEDED.about("zones", needed=zones_needed, limit=quotas["zones"]))
         for zone, count in added.items():
-            for limit in ("zone_recordsets", "zone_records"):
-                if 0 <= quota[limit] < (total := max(self.sizes[zone], 2) + count):
-                    message = f"{zone} needs {total}, and a zone may have {quota[limit]}"
-                    self.fault("quota", f"quota of {limit}", message, f"have it raised to at least {total}")
+            needed = max(self.zone_sizes[zone], RECORDSETS_IN_A_NEW_ZONE) + count
+            for quota in ("zone_recordsets", "zone_records"):
+                if 0 <= quotas[quota] < needed:
+                    limit = quotas[quota]
+                    self.report(openstack.RECORD_QUOTA_EXCEEDED.about(quota, zone=zone, needed=needed, limit=limit))
 
     def apply(self, changes: Changes) -> None:
-        gone = [change.item.name for change in changes.of(ZONE, "delete")]
-        touched = set()
-        if set(self.deleting) & {change.item.name for change in changes.of(ZONE, "create")}:
-            self._wait(set(self.deleting))
-        for change in changes.of(ZONE, "create"):
+        waiter = DesignateWaiter(self, self.cloud)
+        new_zones = [change.item.name for change in changes.of(DesignateZoneItem, "create")]
+        deleted_zones = [change.item.name for change in changes.of(DesignateZoneItem, "delete")]
+        in_the_way = self.zones_being_deleted.intersection(new_zones)
+        if in_the_way:
+            waiter.wait_until_deleted(in_the_way)
+        if new_zones:
+            self._create_zones(new_zones)
+        written = self._write_records(changes, deleted_zones)
+        for change in changes.of(DesignateZoneItem, "update"):
+            self._send("PATCH", self._zone_path(change.item.name), {"description": str(SHARED)})
+            self.report(openstack.ZONE_KEPT.about(change.item.name))
+        for zone in deleted_zones:
+            self._send("DELETE", self._zone_path(zone))
+
+        for zone, records in written.items():
+            waiter.wait_until_served(self.zones[zone], records)
+        if deleted_zones:
+            waiter.wait_until_deleted(set(deleted_zones))
+
+    def _create_zones(self, names: list[str]) -> None:
+        for name in names:
             body = {
-                "name": change.item.name + ".",
+                "name": name + ".",
                 "email": f"hostmaster@{self.cluster}",
                 "description": str(self.marker),
+                "ttl": self.params["ttl"],
             }
-            self.zones[change.item.name] = self._send("POST", "zones", {**body, "ttl": self.params["ttl"]})
-        if changes.of(ZONE, "create"):
-            # A serial is the time in seconds. Records added in a zone's first second could share its serial, and then
-            # the name servers would never fetch them.
-            time.sleep(1)
+            self.zones[name] = self._send("POST", "zones", body)
+        # A serial is the time in seconds. Records added in a zone's first second could share its serial, and then the
+        # DNS servers would not fetch them.
+        time.sleep(1)
+
+    def _write_records(self, changes: Changes, deleted_zones: list[str]) -> dict[str, dict[Key, list[str]]]:
+        """Write the records, and return by zone what its DNS servers should then answer."""
+        new_names = {change.item.require_handle().name for change in changes.of(RecordSet, "create")}
+        deletions = changes.of(RecordSet, "delete")
         # Designate refuses a CNAME beside other data, so an old type makes way before a new one comes.
-        renewed = {change.item.handle.name for change in changes.of(rrsets.KIND, "create")}
-        for change in sorted(changes.of(rrsets.KIND), key=lambda change: _turn(change, renewed)):
-            zone = plain_name(change.found["zone_name"]) if change.before else self._zone_for(change.item.handle)
-            if zone not in gone and change.item.value != UNKNOWN:
-                self._write(f"zones/{self.zones[zone]['id']}/recordsets", change)
-                touched.add(zone)
-        for change in changes.of(ZONE, "update"):
-            self._send("PATCH", f"zones/{change.found['id']}", {"description": str(SHARED)})
-            self.warn(
-                "zone",
-                change.item.name,
-                "it holds other people's records, so it is kept",
-                "delete it once they are gone",
-            )
-        for change in changes.of(ZONE, "delete"):
-            self._send("DELETE", f"zones/{change.found['id']}")
-        self._wait(touched | set(gone))
+        making_way = [change for change in deletions if change.item.require_handle().name in new_names]
+        other_deletions = [change for change in deletions if change.item.require_handle().name not in new_names]
+
+        written: dict[str, dict[Key, list[str]]] = {}
+        for change in making_way + changes.of(RecordSet, "create", "update") + other_deletions:
+            key = change.item.require_handle()
+            zone = self._zone_for(key)
+            if zone in deleted_zones or change.item.value == UNKNOWN:
+                continue
+            self._write_recordset(zone, change)
+            expected = written.setdefault(zone, {})
+            if change.after:
+                expected[key] = change.after.values
+            elif key.name not in new_names:  # a new CNAME could answer for the old type
+                expected[key] = []
+        return written
+
+    def _write_recordset(self, zone: str, change: Change[RecordSet]) -> None:
+        key, path = change.item.require_handle(), f"{self._zone_path(zone)}/recordsets"
+        if change.after is None:
+            self._send("DELETE", f"{path}/{self.ours[key]['id']}")
+            return
+        body = {
+            "records": [rrsets.zone_text(key.type, value) for value in change.after.values],
+            "ttl": change.after.ttl,
+            "description": self.marker.with_note(self.role_of(key.name)),
+        }
+        if change.before:
+            self._send("PUT", f"{path}/{self.ours[key]['id']}", body)
+        else:
+            self._send("POST", path, {"name": key.name + ".", "type": key.type, **body})
+
+    def _zone_path(self, zone: str) -> str:
+        return f"zones/{self.zones[zone]['id']}"
 
     def _send(self, method: str, path: str, body: object = None) -> Json:
         return self.cloud.request("dns", method, path, body)
 
-    def _write(self, path: str, change: Change) -> None:
-        if change.after is None:
-            self._send("DELETE", f"{path}/{change.found['id']}")
-            return
-        key, value = change.after.handle, change.after.value
-        records = [rrsets.zone_text(key.type, entry) for entry in value["to"]]
-        body = {"records": records, "ttl": value["ttl"], "description": self.marker.with_note(value["role"])}
-        if change.before:
-            self._send("PUT", f"{path}/{change.found['id']}", body)
-        else:
-            self._send("POST", path, {"name": key.name + ".", "type": key.type, **body})
 
-    def _wait(self, names: set[str]) -> None:
-        """A zone or record turns ACTIVE once Designate has seen its name servers serve it."""
-        self.waiting_for(f"Designate to serve {format_list(sorted(names))}")
-        deadline = time.monotonic() + SERVE_TIMEOUT
-        while True:
-            states = {plain_name(zone["name"]): zone["status"] for zone in self._list("zones")}
-            waiting = sorted(name for name in names if states.get(name, "ACTIVE") != "ACTIVE")
-            if not waiting:
-                pending = self.cloud.list("dns", "recordsets", status="PENDING", limit="max")
-                ours = [found for found in pending if self.marker.owns(found["description"])]
-                waiting = sorted({plain_name(found["zone_name"]) for found in ours})
-            if not waiting:
-                return
-            if time.monotonic() > deadline:
-                message = f"after {SERVE_TIMEOUT} s Designate's name servers still do not serve the change"
-                raise self.refusal("not_served", format_list(waiting), message, "ask the cloud's operator")
-            time.sleep(0.5)
-
-
-def _turn(change: Change, renewed: set[str]) -> int:
-    """First the deletions that make way, then what is written, then the other deletions."""
-    if change.after:
-        return 1
-    return 0 if change.item.name.partition(" ")[0] in renewed else 2
+def _with_role(item: RecordSet, role: str) -> RecordSet:
+    if isinstance(item.value, str):
+        return item
+    value = DesignateRecordValue(to=item.values, ttl=item.ttl, role=role)
+    return RecordSet(item.name, value, item.handle, owned=item.owned, optional=item.optional)

@@ -1,161 +1,183 @@
-"""Floating addresses for the public endpoints. One that we allocated is released; one that we were lent is detached."""
+"""Floating addresses for the public endpoints. One that we allocated is released; an existing one is only detached."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypedDict
 
-from ..._core.arguments import entries, text
-from ..._core.changes import AnyItem, Change, Changes, UntypedItem
-from ..._core.findings import warning
-from .neutron import NeutronProvider, Resource
+from ..._core.changes import Change, Changes, Item
+from ..._core.checks import openstack
+from ..._core.findings import FindingError
+from .neutron import NeutronProvider
+from .options import FloatingAddressArgument, FloatingArguments
+from .resources import Resource
 
-FLOATING = "floating address"
-FLOATING_OPTIONS = {
-    "public": entries(name=text(required=True), address=text(default="auto"), target=text(required=True)),
-    "public_state": text(default="attached", choices=["attached", "detached", "unchanged"]),
-}
-
-
-class PublicArgument(TypedDict):
-    name: str
-    address: str  # or `auto`
-    target: str  # a fixed address, or a node's name
+AUTO = "auto"  # in place of an address: allocate one
+TAG_PREFIX = "endpoint="  # on an existing floating address that we attached
 
 
-class FloatingArguments(TypedDict):
-    public: list[PublicArgument]
-    public_state: str
+FloatingValue = TypedDict("FloatingValue", {"address": str, "for": "str | None"})
 
 
-def floating_addresses(provider: NeutronProvider, wanted: Sequence[PublicArgument]) -> list[Resource]:
+class FloatingAddressItem(Item[FloatingValue, str]):
+    """The floating address of one endpoint. The handle is the target to attach it to, if it is to be attached."""
+
+    kind = "floating address"
+
+
+def list_floating_addresses(provider: NeutronProvider, desired: Sequence[FloatingAddressArgument]) -> list[Resource]:
+    """Return the project's floating addresses, and raise an error if some are desired and the cloud has none."""
     if "router" in provider.extensions:
-        return provider.mine("floatingips")
-    if wanted:
-        message = "this cloud has no routers, and so no floating addresses"
-        raise provider.refusal("public", provider.cloud.name, message, "remove `api_public` and `ingress_public`")
+        return provider.list_in_project("floatingips")
+    if desired:
+        raise FindingError(openstack.NO_FLOATING_ADDRESSES.about(provider.cloud.name, section=provider.section))
     return []
 
 
-def waits(provider: NeutronProvider, params: FloatingArguments, entry: PublicArgument, found: Resource | None) -> bool:
-    """Whether attaching is left to a later run. If so, it says that."""
+def find_floating_address(candidates: Sequence[Resource], address: str) -> Resource | None:
+    return next((found for found in candidates if found["floating_ip_address"] == address), None)
+
+
+def is_postponed(provider: NeutronProvider, params: FloatingArguments, endpoint: str, found: Resource | None) -> bool:
+    """Return True, and report it, if attaching an endpoint's floating address is left to a later run."""
     state = params["public_state"]
-    if state == "attached" or (state == "unchanged" and found and found["port_id"]):
-        return False
-    message = "its floating address is not attached yet, since the installer refuses one that is"
-    step = "remove `platform.attach_floating`, and run again" if state == "detached" else "run again"
-    fix = f"{step} after `openshift-install create ignition-configs`"
-    provider.findings.append(warning("vip.floating", entry["name"], message, fix))
-    return True
+    if state == "detached":
+        provider.report(openstack.FLOATING_STAYS_DETACHED.about(endpoint))
+        return True
+    if state == "unchanged" and not (found and found["port_id"]):
+        provider.report(openstack.FLOATING_NOT_ATTACHED_YET.about(endpoint))
+        return True
+    return False
 
 
 def may_attach(provider: NeutronProvider, address: str, found: Resource | None, target: str) -> bool:
-    """One that someone else has already attached there is left to them."""
+    """Return True if an unmanaged floating address is free. One that already leads to the target is left alone."""
     if found is None:
-        provider.fault("public", address, "the project has no such floating address", "allocate it, or write `auto`")
-    elif not found["port_id"]:
+        provider.report(openstack.FLOATING_NOT_FOUND.about(address, section=provider.section))
+        return False
+    if not found["port_id"]:
         return True
-    elif found["fixed_ip_address"] != target:
-        provider.fault("conflict", address, f"it is in use, for {found['fixed_ip_address']}", "choose a free one")
+    fixed_address = found["fixed_ip_address"]
+    if fixed_address != target:
+        provider.report(openstack.FLOATING_IN_USE.about(address, section=provider.section, fixed_address=fixed_address))
     return False
 
 
 class FloatingAddresses:
-    def __init__(self, provider: NeutronProvider, params: FloatingArguments, external: Callable[[], Resource]) -> None:
-        self.provider, self.params, self.external, self.wanted = provider, params, external, params["public"]
-        self.all = floating_addresses(provider, self.wanted)
-        self.ours: dict[str, Resource] = {}
-        self.aliases: dict[str, str] = {}  # Neutron gives a fixed address one floating address, so endpoints may share
+    """The part of the ports provider that allocates floating addresses, and attaches them to ports."""
 
-    def current_items(self) -> Iterator[AnyItem]:
-        for address in self.all:
-            allocated = self.provider.marker.note_in(address["description"])
-            names = [allocated] if allocated else self.provider.tags_on(address, "endpoint=")
-            for name in names:
-                self.ours[name] = address
-                yield UntypedItem(
-                    FLOATING, name, _value(address["floating_ip_address"], address["fixed_ip_address"]), address
-                )
+    def __init__(
+        self, provider: NeutronProvider, params: FloatingArguments, external_network: Callable[[], Resource]
+    ) -> None:
+        self._provider, self._params, self._external_network = provider, params, external_network
+        self._all = list_floating_addresses(provider, params["public"])
+        self._ours: dict[str, Resource] = {}  # by endpoint
+        # Neutron gives a fixed address one floating address, so an endpoint may use that of an earlier one.
+        self._shares_with: dict[str, str] = {}
+
+    def current_items(self) -> Iterator[FloatingAddressItem]:
+        for found in self._all:
+            allocated_for = self._provider.marker.note_in(found["description"])
+            endpoints = [allocated_for] if allocated_for else self._provider.tags.values_on(found, TAG_PREFIX)
+            for endpoint in endpoints:
+                self._ours[endpoint] = found
+                yield _item(endpoint, found["floating_ip_address"], found["fixed_ip_address"])
 
     def desired_items(
-        self, target_of: Callable[[str], str], replaced: set[str], balancers: Collection[str]
-    ) -> Iterator[AnyItem]:
-        """`replaced` holds the targets whose port is made anew, which detaches their floating address.
+        self, address_of: Callable[[str], str], recreated: set[str], load_balancers: Collection[str]
+    ) -> Iterator[FloatingAddressItem]:
+        """Yield an item for each target.
 
-        Those for `balancers` are only allocated here.
+        `address_of` gives a target's fixed address. `recreated` holds the targets whose port is created anew, which
+        detaches their floating address. Those for `load_balancers` are only allocated here, and Octavia attaches them.
         """
-        first_for: dict[str, PublicArgument] = {}
-        for entry in self.wanted:
-            name, first = entry["name"], first_for.setdefault(entry["target"], entry)
-            self.aliases[name] = first["name"]
-            if first is not entry:
-                if entry["address"] not in ("auto", first["address"]):
-                    message = f"{entry['target']} cannot have two floating addresses"
-                    self.provider.fault("public", name, message, "give both endpoints the same one")
-                continue
-            address, ours = entry["address"], self.ours.get(name)
-            if address == "auto" and ours and self.provider.marker.owns(ours["description"]):
+        for desired in self._first_for_each_target():
+            endpoint, address = desired["name"], desired["address"]
+            ours = self._ours.get(endpoint)
+            if address == AUTO and ours and self._provider.made_by_us(ours):
                 address = ours["floating_ip_address"]
-            found = self._named(address)
-            if entry["target"] in balancers:
-                if address == "auto" or (found and self.provider.marker.owns(found["description"])):
-                    yield UntypedItem(FLOATING, name, _value(address, found and found["fixed_ip_address"]), None)
+            found = find_floating_address(self._all, address)
+            if desired["target"] in load_balancers:
+                if address == AUTO or (found and self._provider.made_by_us(found)):
+                    yield _item(endpoint, address, found["fixed_ip_address"] if found else None)
                 continue
-            target = target_of(entry["target"])
-            is_ours = address == "auto" or (found is not None and found is ours)
-            if not is_ours and not may_attach(self.provider, address, found, target):
+            fixed_address = address_of(desired["target"])
+            is_ours = address == AUTO or (found is not None and found is ours)
+            if not is_ours and not may_attach(self._provider, address, found, fixed_address):
                 continue
-            if waits(self.provider, self.params, entry, found):
-                yield UntypedItem(FLOATING, name, _value(address, None), None)
+            if is_postponed(self._provider, self._params, endpoint, found):
+                yield _item(endpoint, address, None)
+            elif desired["target"] in recreated:
+                yield _item(endpoint, address, f"{fixed_address} (new port)", desired["target"])
             else:
-                pending = " (new port)" if entry["target"] in replaced else ""
-                yield UntypedItem(FLOATING, name, _value(address, target + pending), entry["target"])
-        self._learn()
+                yield _item(endpoint, address, fixed_address, desired["target"])
+        self._record_facts()
 
-    def _named(self, address: str) -> Resource | None:
-        return next((found for found in self.all if found["floating_ip_address"] == address), None)
+    def _first_for_each_target(self) -> list[FloatingAddressArgument]:
+        first_for: dict[str, FloatingAddressArgument] = {}
+        for desired in self._params["public"]:
+            first = first_for.setdefault(desired["target"], desired)
+            self._shares_with[desired["name"]] = first["name"]
+            if desired["address"] not in (AUTO, first["address"]):
+                self._provider.report(openstack.TWO_FLOATING_ADDRESSES.about(desired["name"], target=desired["target"]))
+        return list(first_for.values())
 
-    def allocations(self, changes: Changes) -> int:
-        new = [change for change in changes.of(FLOATING, "create", "update") if change.item.value["address"] == "auto"]
-        return len(new) if new and self.external() else 0
+    def count_allocations(self, changes: Changes) -> int:
+        """Return how many addresses the changes allocate, and raise an error if it is unclear from which network."""
+        written = changes.of(FloatingAddressItem, "create", "update")
+        count = sum(change.item.value["address"] == AUTO for change in written)
+        if count:
+            self._external_network()
+        return count
 
     def release(self, changes: Changes) -> None:
-        for change in changes.of(FLOATING, "update", "delete"):
-            if not _keeps_address(change):
-                path = f"floatingips/{self.ours.pop(change.item.name)['id']}"
-                if self.provider.marker.owns(change.found["description"]):
-                    self.provider.send("DELETE", path)
-                else:
-                    self.provider.send("PUT", path, {"floatingip": {"port_id": None}})
-                    self.provider.untag(path, f"endpoint={change.item.name}")
+        """Give up each address that its endpoint no longer uses."""
+        for change in changes.of(FloatingAddressItem, "update", "delete"):
+            if _keeps_address(change):
+                continue
+            found = self._ours.pop(change.item.name)
+            path = f"floatingips/{found['id']}"
+            if self._provider.made_by_us(found):
+                self._provider.send("DELETE", path)
+            else:
+                self._provider.send("PUT", path, {"floatingip": {"port_id": None}})
+                self._provider.tags.remove(path, TAG_PREFIX + change.item.name)
 
     def attach(self, changes: Changes, port_of: Callable[[str], tuple[str, str]]) -> None:
-        provider = self.provider
-        for change in changes.of(FLOATING, "create", "update"):
-            name, body = change.item.name, dict[str, object](port_id=None)
-            if change.item.handle:
-                body["port_id"], body["fixed_ip_address"] = port_of(change.item.handle)
-            if existing := self._named(change.item.value["address"]):
+        """Allocate and attach addresses. `port_of` gives the port's id and the fixed address of a target."""
+        provider = self._provider
+        for change in changes.of(FloatingAddressItem, "create", "update"):
+            endpoint, target = change.item.name, change.item.handle
+            body: Resource = {"port_id": None}
+            if target:
+                body["port_id"], body["fixed_ip_address"] = port_of(target)
+            existing = find_floating_address(self._all, change.item.value["address"])
+            if existing:
+                path = f"floatingips/{existing['id']}"
                 if not _keeps_address(change):
-                    provider.tag(f"floatingips/{existing['id']}", f"endpoint={name}")
-                answer = provider.send("PUT", f"floatingips/{existing['id']}", {"floatingip": body})
+                    provider.tags.add(path, TAG_PREFIX + endpoint)
+                response = provider.send("PUT", path, {"floatingip": body})
             else:
-                body.update(floating_network_id=self.external()["id"], description=provider.marker.with_note(name))
-                answer = provider.send("POST", "floatingips", {"floatingip": body})
-            self.ours[name] = answer["floatingip"]
-        self._learn()
+                body["floating_network_id"] = self._external_network()["id"]
+                body["description"] = provider.marker.with_note(endpoint)
+                response = provider.send("POST", "floatingips", {"floatingip": body})
+            self._ours[endpoint] = response["floatingip"]
+        self._record_facts()
 
-    def _learn(self) -> None:
-        automatic = (entry["name"] for entry in self.wanted if entry["address"] == "auto")
-        known = {name: self.ours.get(self.aliases.get(name, name)) for name in automatic}
-        self.provider.facts["public"] = {name: found["floating_ip_address"] for name, found in known.items() if found}
-        free = (found for found in self.ours.values() if not found["port_id"])
-        self.provider.facts["detached"] = [found["floating_ip_address"] for found in free]
+    def _record_facts(self) -> None:
+        allocated = {}
+        for desired in self._params["public"]:
+            found = self._ours.get(self._shares_with.get(desired["name"], desired["name"]))
+            if desired["address"] == AUTO and found:
+                allocated[desired["name"]] = found["floating_ip_address"]
+        self._provider.facts["public"] = allocated
+        detached = [found for found in self._ours.values() if not found["port_id"]]
+        self._provider.facts["detached"] = [found["floating_ip_address"] for found in detached]
 
 
-def _value(address: str, target: object) -> dict[str, object]:
-    return {"address": address, "for": target}
+def _item(endpoint: str, address: str, fixed_address: str | None, target: str | None = None) -> FloatingAddressItem:
+    return FloatingAddressItem(endpoint, {"address": address, "for": fixed_address}, target)
 
 
-def _keeps_address(change: Change) -> bool:
-    return bool(change.before and change.after and change.before.value["address"] == change.after.value["address"])
+def _keeps_address(change: Change[FloatingAddressItem]) -> bool:
+    return change.action == "update" and change.existing.value["address"] == change.item.value["address"]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from ..._core.module_docs import FILTERS_FACT, FactDoc, ModuleDoc
-from .designate import Designate
-from .octavia import Octavia
-from .ports import Ports
-from .rules_info import RulesInfo
-from .security_groups import SecurityGroups
+from .designate import DesignateProvider
+from .octavia import OctaviaProvider
+from .ports import NeutronPortsProvider
+from .rules_info import NeutronRulesInfoProvider
+from .security_groups import NeutronSecurityGroupsProvider
 
 MODULES = [
     ModuleDoc(
         name="designate_records",
-        provider=Designate,
+        provider=DesignateProvider,
         short_description="Keep a cluster's DNS records in Designate",
         description=[
             "Keeps the cluster's records in OpenStack's DNS service. Each record goes into a zone that covers its "
@@ -33,7 +33,7 @@ MODULES = [
     ),
     ModuleDoc(
         name="octavia_listeners",
-        provider=Octavia,
+        provider=OctaviaProvider,
         short_description="Keep a cluster's load balancers in OpenStack's Octavia",
         description=[
             "Makes a load balancer for each address, with a listener, a pool, its members and a health monitor for "
@@ -59,7 +59,7 @@ MODULES = [
     ),
     ModuleDoc(
         name="openstack_ports",
-        provider=Ports,
+        provider=NeutronPortsProvider,
         short_description="Keep a cluster's ports in OpenStack",
         description=[
             "Makes a Neutron port for each node and each virtual address (VIP), and attaches floating addresses. On "
@@ -110,7 +110,7 @@ MODULES = [
     ),
     ModuleDoc(
         name="openstack_rules_info",
-        provider=RulesInfo,
+        provider=NeutronRulesInfoProvider,
         short_description="Read the active rules on a cluster's OpenStack ports",
         description=[
             "Reads the rules of every security group on each node's port, whoever made them. It changes nothing.",
@@ -150,7 +150,7 @@ MODULES = [
     ),
     ModuleDoc(
         name="openstack_security_groups",
-        provider=SecurityGroups,
+        provider=NeutronSecurityGroupsProvider,
         short_description="Keep a cluster's security groups in OpenStack",
         description=[
             "Makes a security group for each role and one for all nodes, and puts the nodes' ports in them.",

@@ -1,369 +1,431 @@
-"""The cluster's load balancers in Octavia: one for each endpoint's address."""
+"""The cluster's load balancers in Octavia: one for each endpoint's IP address.
+
+A new load balancer is created with all its listeners, pools, health monitors and members in one request. An existing
+one is changed part by part, with a wait after each change. One that has failed can only be deleted and created again.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 from ..._core import dependencies
 from ..._core.addresses import ANYWHERE, family, of_family
-from ..._core.arguments import COMMON, OPENSTACK, entries, flag, text, texts
-from ..._core.changes import UNKNOWN, AnyItem, Change, Changes, UntypedItem
+from ..._core.changes import UNKNOWN, AnyItem, Change, Changes
+from ..._core.checks import openstack
 from ..._core.dependencies import Dependency
-from ..._core.findings import format_list
+from ..._core.findings import FindingError
 from ..._core.listener_sources import report_closed_sources
-from . import octavia_objects as objects
-from .floating import FLOATING, FLOATING_OPTIONS, FloatingArguments
-from .infra_id import INFRA_ID, NOTE, InfraIdArguments, id_in_force, retagged
-from .neutron import NeutronProvider, Resource, SessionOptions, addresses_of, label
-from .octavia_api import OctaviaApi
-from .octavia_floating import BalancersFloating
-from .octavia_objects import ListenerArgument
-from .subnets import SUBNETS, Subnets, SubnetsArguments
+from .infra_id import active_infra_id, stored_infra_id, tags_with_infra_id
+from .neutron import NeutronProvider
+from .octavia_api import DELETED, OctaviaApi
+from .octavia_floating import OctaviaFloatingAddresses, OctaviaFloatingItem
+from .octavia_items import (
+    FAILED,
+    ListenerObjects,
+    OctaviaFrontend,
+    OctaviaListenerItem,
+    OctaviaLoadBalancerItem,
+    OctaviaMemberItem,
+    OctaviaMonitorItem,
+    OctaviaPartItem,
+    OctaviaPoolItem,
+    SettingsItemType,
+    has_failed,
+)
+from .octavia_settings import DRIVER_NAMES, current_settings, listener_settings, monitor_settings, pool_settings
+from .options import OctaviaListenerArgument, OctaviaOptions
+from .resources import Resource, addresses_of, label
+from .subnets import MachineSubnets
 
-BALANCER, LISTENER, POOL, MONITOR, MEMBER = "load balancer", "listener", "pool", "health monitor", "member"
-API_NAMES = {BALANCER: "loadbalancer", LISTENER: "listener", POOL: "pool", MONITOR: "healthmonitor", MEMBER: "member"}
-FAILED = "failed"
 CARRIES_TRAFFIC = ("ONLINE", "DEGRADED")  # operating statuses
-LIMITED = "planned sources"  # the note on a listener whose `allowed_cidrs` are exactly those of the plan
+PLANNED_SOURCES_NOTE = "planned sources"  # on a listener whose `allowed_cidrs` are exactly those of the plan
 
 
-class OctaviaArguments(SubnetsArguments, InfraIdArguments, FloatingArguments):
-    listeners: list[ListenerArgument]
-    driver: str | None
-
-
-class OctaviaOptions(SessionOptions, OctaviaArguments):  # pylint: disable=duplicate-bases  # it miscounts TypedDict
-    pass
-
-
-class Door(NamedTuple):
-    address: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"{self.address} tcp/{self.port}"
-
-
-@dataclass
-class Found:
-    """What is behind one door. A killed run may have left any part out."""
-
-    listener: Resource
-    pool: Resource | None = None
-    monitor: Resource | None = None
-    members: list[Resource] = field(default_factory=list)
-
-
-class Octavia(NeutronProvider):
+class OctaviaProvider(NeutronProvider):
     params: OctaviaOptions
+    options_class = OctaviaOptions
     section = "load_balancer"
     allows_duplicates = False
-    arguments = {
-        **COMMON,
-        **OPENSTACK,
-        **SUBNETS,
-        **INFRA_ID,
-        **FLOATING_OPTIONS,
-        "driver": text(choices=list(objects.NAMES_OF)),
-        "listeners": entries(
-            name=text(required=True),
-            port={"type": "int", "required": True},
-            addresses=texts(required=True),
-            members=entries(name=text(required=True), addresses=texts()),
-            health_path=text(),
-            sticky=flag(),
-            clients=texts(),
-        ),
-    }
+
+    # What exists.
 
     def current_items(self) -> Iterator[AnyItem]:
         self.api = OctaviaApi(self)
-        settled = map(self.api.settled, self.api.our_balancers())
-        self.balancers = {found["vip_address"]: found for found in settled if found}
-        self.infra_id = id_in_force(self, self.params, self.balancers.values())
-        listeners = self.params["listeners"] if self.present else []
-        self.wanted = {Door(address, entry["port"]): entry for entry in listeners for address in entry["addresses"]}
-        self.found: dict[Door, Found] = {}
-        self.floating = BalancersFloating(self, self.params, self.balancers)
-        self._read_doors()
-        for address, balancer in self.balancers.items():
-            infra_id = next(iter(self.tags_on(balancer, NOTE)), None)
-            value = FAILED if _has_failed(balancer) else {"driver": balancer["provider"], "infra_id": infra_id}
-            yield UntypedItem(BALANCER, address, value, balancer)
-        for door, found in self.found.items():
-            yield from self._items_behind(door, found)
+        self.load_balancers = self._read_load_balancers()
+        self.existing = self._read_listeners() if self.load_balancers else {}
+        self.infra_id = active_infra_id(self.tags, self.params, self.load_balancers.values())
+        self.floating = OctaviaFloatingAddresses(self, self.params, self.load_balancers)
+        self.desired: dict[OctaviaFrontend, OctaviaListenerArgument] = {}
+        if self.present:
+            for listener in self.params["listeners"]:
+                for address in listener["addresses"]:
+                    self.desired[OctaviaFrontend(address, listener["port"])] = listener
+
+        for address, found in self.load_balancers.items():
+            if has_failed(found):
+                yield OctaviaLoadBalancerItem(address, FAILED, found)
+            else:
+                infra_id = stored_infra_id(self.tags, found)
+                yield OctaviaLoadBalancerItem(address, {"driver": found["provider"], "infra_id": infra_id}, found)
+        for frontend, objects in self.existing.items():
+            if objects.listener and not self.made_by_us(objects.listener):
+                yield OctaviaListenerItem(str(frontend), label(objects.listener), owned=False)
+            else:
+                yield from self._current_parts(frontend, objects)
+                yield from self._current_members(frontend, objects.members)
         yield from self.floating.current_items()
 
-    def _read_doors(self) -> None:
-        if not self.balancers:
-            return
-        addresses = {balancer["id"]: address for address, balancer in self.balancers.items()}
-        pools, monitors = ({found["id"]: found for found in self.api.all(kind)} for kind in ("pool", "healthmonitor"))
-        for listener in self.api.all("listener"):
-            if address := addresses.get(listener["loadbalancers"][0]["id"]):
+    def _read_load_balancers(self) -> dict[str, Resource]:
+        """Return our load balancers by IP address, once no change to them is under way."""
+        by_address = {}
+        for found in self.api.our_load_balancers():
+            status = self.api.settled_status(found)
+            if status != DELETED:
+                by_address[found["vip_address"]] = found | {"provisioning_status": status}
+        return by_address
+
+    def _read_listeners(self) -> dict[OctaviaFrontend, ListenerObjects]:
+        """Return every listener on our load balancers, unmanaged ones included."""
+        addresses = {found["id"]: address for address, found in self.load_balancers.items()}
+        pools = {pool["id"]: pool for pool in self.api.list_in_project("pool")}
+        monitors = {monitor["id"]: monitor for monitor in self.api.list_in_project("healthmonitor")}
+        existing = {}
+        for listener in self.api.list_in_project("listener"):
+            address = addresses.get(listener["loadbalancers"][0]["id"])
+            if address:
                 pool = pools.get(listener.get("default_pool_id"))  # Octavia leaves out what is unset
                 monitor = monitors.get(pool.get("healthmonitor_id")) if pool else None
-                self.found[Door(address, listener["protocol_port"])] = Found(listener, pool, monitor)
-        members = self.api.members_of([found.pool for found in self.found.values() if found.pool])
-        for found in self.found.values():
-            found.members = members[found.pool["id"]] if found.pool else []
+                existing[OctaviaFrontend(address, listener["protocol_port"])] = ListenerObjects(listener, pool, monitor)
+        members = self.api.members_by_pool([objects.pool["id"] for objects in existing.values() if objects.pool])
+        for objects in existing.values():
+            if objects.pool:
+                objects.members = members[objects.pool["id"]]
+        return existing
 
-    def _items_behind(self, door: Door, found: Found) -> Iterator[AnyItem]:
-        if not self.marker.owns(found.listener["description"]):
-            yield UntypedItem(LISTENER, str(door), label(found.listener), owned=False)
-            return
-        is_doomed = _has_failed(self.balancers[door.address])
-        settings = self._settings(door) if door in self.wanted else {}
-        for kind, resource in ((LISTENER, found.listener), (POOL, found.pool), (MONITOR, found.monitor)):
-            if resource:
-                value = objects.as_compared(resource, list(settings.get(kind, ())))
-                yield UntypedItem(kind, str(door), FAILED if is_doomed or _has_failed(resource) else value, door)
-        for member in found.members:
-            if node := self.note_in(member["name"]):
-                is_working = member["admin_state_up"] and not _has_failed(member) and not is_doomed
-                is_current = member["address"] in self._addresses(door).get(node, [member["address"]])
-                has_another = sum(self.note_in(other["name"]) == node for other in found.members) > 1
-                name = f"{node} in {door}" + ("" if is_current or not has_another else f" at {member['address']}")
-                yield UntypedItem(MEMBER, name, member["address"] if is_working else FAILED, door)
+    def _works(self, frontend: OctaviaFrontend, part: Resource) -> bool:
+        return not has_failed(part) and not has_failed(self.load_balancers[frontend.address])
 
-    def _driver(self, address: str) -> str:
-        """One that exists keeps its own, unless another is asked for."""
-        stated, balancer = self.params["driver"], self.balancers.get(address)
-        if balancer and (not stated or balancer["provider"] in objects.NAMES_OF[stated]):
-            return str(balancer["provider"])
-        return self.api.name_of(stated)
-
-    def _settings(self, door: Door) -> dict[str, Resource]:
-        wanted, driver = self.wanted[door], self._driver(door.address)
-        listener = objects.listener(wanted, door.address, driver)
-        if "allowed_cidrs" in listener:
-            listener["description"] = self.marker.with_note(LIMITED)
-        return {
-            LISTENER: listener,
-            POOL: objects.pool(wanted, driver),
-            MONITOR: objects.monitor(wanted, driver),
+    def _current_parts(self, frontend: OctaviaFrontend, objects: ListenerObjects) -> Iterator[AnyItem]:
+        settings = self._settings(frontend) if frontend in self.desired else {}
+        parts: dict[SettingsItemType, Resource | None] = {
+            OctaviaListenerItem: objects.listener,
+            OctaviaPoolItem: objects.pool,
+            OctaviaMonitorItem: objects.monitor,
         }
+        for item_type, part in parts.items():
+            if part and self._works(frontend, part):
+                yield item_type(str(frontend), current_settings(part, settings.get(item_type, ())), frontend)
+            elif part:
+                yield item_type(str(frontend), FAILED, frontend)
 
-    def _addresses(self, door: Door) -> dict[str, list[str]]:
-        """By each member whose addresses are known, the one in this door's family, if it has one."""
-        members = self.wanted[door]["members"] if door in self.wanted else []
-        version = family(door.address)
+    def _current_members(self, frontend: OctaviaFrontend, members: list[Resource]) -> Iterator[OctaviaMemberItem]:
+        nodes = [self.note_in(member["name"]) for member in members]
+        members_per_node = Counter(nodes)
+        desired_addresses = self._member_addresses(frontend)
+        for node, member in zip(nodes, members):
+            if not node:
+                continue
+            name, address = f"{node} in {frontend}", member["address"]
+            # A run that was killed can leave a node at its old address too. That member gets an undesired name.
+            if members_per_node[node] > 1 and address not in desired_addresses.get(node, [address]):
+                name += f" at {address}"
+            works = member["admin_state_up"] and self._works(frontend, member)
+            yield OctaviaMemberItem(name, address if works else FAILED, frontend)
+
+    # What should exist.
+
+    def desired_items(self) -> Iterator[AnyItem]:
+        if not self.desired:
+            return
+        self.subnets = MachineSubnets(self, self.params)
+        self.subnets.locate()
+        for address in dict.fromkeys(frontend.address for frontend in self.desired):
+            recreates = address in self.load_balancers and has_failed(self.load_balancers[address])
+            driver = self._driver(address)
+            yield OctaviaLoadBalancerItem(address, {"driver": driver, "infra_id": self.infra_id}, recreates=recreates)
+        for frontend in self.desired:
+            for item_type, settings in self._settings(frontend).items():
+                yield item_type(str(frontend), settings, frontend)
+            yield from self._desired_members(frontend)
+        yield from self.floating.desired_items()
+
+    def _desired_members(self, frontend: OctaviaFrontend) -> Iterator[OctaviaMemberItem]:
+        current = self.existing.get(frontend, ListenerObjects()).members
+        unmanaged = {member["address"] for member in current if not self.marker.owns(member["name"])}
+        addresses = self._member_addresses(frontend)
+        for member in self.desired[frontend]["members"]:
+            for address in addresses.get(member["name"], [UNKNOWN]):
+                if address not in unmanaged:
+                    yield OctaviaMemberItem(f"{member['name']} in {frontend}", address, frontend)
+
+    def _member_addresses(self, frontend: OctaviaFrontend) -> dict[str, list[str]]:
+        """Return, for each node whose addresses are known, the one in this listener's family if it has one."""
+        members = self.desired[frontend]["members"] if frontend in self.desired else []
+        version = family(frontend.address)
         return {
             member["name"]: of_family(member["addresses"], version)[:1] for member in members if member["addresses"]
         }
 
-    def desired_items(self) -> Iterator[AnyItem]:
-        if not self.wanted:
-            return
-        self.subnets = Subnets(self, self.params)
-        self.subnets.locate()
-        for address in dict.fromkeys(door.address for door in self.wanted):
-            has_failed = address in self.balancers and _has_failed(self.balancers[address])
-            value = {"driver": self._driver(address), "infra_id": self.infra_id}
-            yield UntypedItem(BALANCER, address, value, recreates=has_failed)
-        for door, wanted in self.wanted.items():
-            yield from (UntypedItem(kind, str(door), value, door) for kind, value in self._settings(door).items())
-            members = self.found[door].members if door in self.found else ()
-            theirs, known = {m["address"] for m in members if not self.marker.owns(m["name"])}, self._addresses(door)
-            for name in (member["name"] for member in wanted["members"]):
-                addresses = (ip for ip in known.get(name, [UNKNOWN]) if ip not in theirs)
-                yield from (UntypedItem(MEMBER, f"{name} in {door}", address, door) for address in addresses)
-        yield from self.floating.desired_items()
+    def _driver(self, address: str) -> str:
+        """Return the driver for a load balancer. One that exists keeps its own, unless another is asked for."""
+        requested, existing = self.params["driver"], self.load_balancers.get(address)
+        if existing and (not requested or existing["provider"] in DRIVER_NAMES[requested]):
+            return str(existing["provider"])
+        return self.api.choose_driver(requested)
 
-    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
-        if item.kind == BALANCER:
-            doors = self.found if item.handle else self.wanted
-            yield from (dependencies.of_listener(*door) for door in doors if door.address == item.name)
-        elif item.kind == LISTENER:
-            yield dependencies.of_listener(*item.handle)
-        elif item.kind == MEMBER and item.value != FAILED:
-            yield dependencies.of_backend(item.name.split()[0], item.value, item.handle.port)
-        elif item.kind == FLOATING and item.value["for"]:
-            yield Dependency(dependencies.PUBLIC_ADDRESS, item.name, item.value["for"], item.name)
-
-    def _require_idle(self, balancer: Resource) -> None:
-        """Refuse to replace a load balancer that still forwards. The status ERROR is only about its control plane."""
-        if balancer["operating_status"] in CARRIES_TRAFFIC and not self.force:
-            message = (
-                f"the load balancer at {balancer['vip_address']} has the provisioning status ERROR, but it is "
-                f"{balancer['operating_status']} and still carries traffic, which replacing it would interrupt"
-            )
-            fix = (
-                f"ask the cloud's operator for `openstack loadbalancer failover {balancer['id']}`, "
-                "or set day0_force=true to delete it and create it again"
-            )
-            self.fault("in_use", label(balancer), message, fix)
-
-    def review(self, changes: Changes) -> None:
-        for change in changes.of(BALANCER, "update"):
-            if change.item.recreates:
-                self._require_idle(change.found)
-        for change in changes.of(BALANCER, "create"):
-            self._require_free(change.item.name)
-        for change in changes.of(BALANCER, "update"):
-            if not _has_failed(change.found) and change.found["provider"] != change.item.value["driver"]:
-                message = f"it has the driver {change.found['provider']}, which cannot be changed"
-                self.fault("driver", label(change.found), message, "tear down `load_balancer` first")
-        for address in (change.item.name for change in _doomed(changes)):
-            listeners = (found.listener for door, found in self.found.items() if door.address == address)
-            if theirs := [listener for listener in listeners if not self.marker.owns(listener["description"])]:
-                message = f"deleting it would also delete someone else's listener {format_list(map(label, theirs))}"
-                self.fault("in_use", label(self.balancers[address]), message, "move or delete that listener")
-        for change in changes.of(LISTENER, "update"):
-            self._report_closed_path(change.item.handle)
-        self.api.require_quota({name: len(changes.of(kind, "create")) for kind, name in API_NAMES.items()})
-
-    def _report_closed_path(self, door: Door) -> None:
-        """Report a listener that gets the plan's sources for the first time. Later changes follow the description."""
-        found, allowed = self.found[door].listener, self._settings(door)[LISTENER].get("allowed_cidrs")
-        if allowed and self.marker.note_in(found["description"]) != LIMITED:
-            before = found.get("allowed_cidrs") or of_family(ANYWHERE, family(door.address))
-            report_closed_sources(self, [door.address], door.port, before, allowed)
-
-    def _require_free(self, address: str) -> None:
-        if not (cidr := self.subnets.cidr_of(address)):
-            self.fault("address", address, "it is in none of the machine networks", "choose an address in one")
-        elif subnet := self.subnets.subnets.get(cidr):
-            for port in self.visible("ports", network_id=subnet["network_id"], fixed_ips=f"ip_address={address}"):
-                if address in addresses_of(port):
-                    self.remember_owner(port["description"])
-                    self.fault("conflict", address, f"the port {label(port)} has it", "choose another address")
-
-    def apply(self, changes: Changes) -> None:
-        failed = [change for change in _doomed(changes) if change.after]
-        self._delete(failed)
-        new = [change.item.name for change in changes.of(BALANCER, "create") + failed]
-        for address in new:
-            self.balancers[address] = self.api.send("POST", "loadbalancers", {"loadbalancer": self._whole(address)})
-        for address in new:
-            self.api.require_active(self.balancers[address])
-        for change in changes.of(BALANCER, "update"):
-            if change not in failed:
-                tags = {"tags": retagged(self, change.found, "", self.infra_id)}
-                self.api.change(change.found, "PUT", f"loadbalancers/{change.found['id']}", {"loadbalancer": tags})
-        leaving = changes.of(BALANCER, "delete")
-        by_door: dict[Door, Changes] = {}
-        for change in changes:
-            door = change.item.handle
-            if isinstance(door, Door) and door.address not in (*new, *(gone.item.name for gone in leaving)):
-                by_door.setdefault(door, Changes()).append(change)
-        for door, its_changes in by_door.items():
-            self._mend(door, its_changes) if door in self.wanted else self._close(door)
-        self.floating.apply(changes, remade=new)
-        self._delete(leaving)
-        if self.present and (
-            failed_parts := [item for item in self.read_again().current_items() if item.value == FAILED]
-        ):
-            subject = format_list(f"{item.kind} {item.name}" for item in failed_parts)
-            raise self.refusal("failed", subject, "Octavia could not make it", "run again, or ask the cloud's operator")
-
-    def _delete(self, changes: list[Change]) -> None:
-        for change in changes:
-            self.api.send("DELETE", f"loadbalancers/{change.found['id']}?cascade=true")
-        for change in changes:
-            if not self.api.is_gone(change.found):
-                fix = "run again; if it stays, ask the cloud's operator for Octavia's log"
-                raise self.refusal("failed", label(change.found), "Octavia could not delete it", fix)
-
-    def _subnet_of(self, address: str) -> str:
-        if subnet := self.subnets.subnets.get(self.subnets.cidr_of(address) or ""):
-            return str(subnet["id"])
-        raise self.refusal("subnet", address, "its subnet does not exist yet", "run the dhcp role first")
-
-    def _bodies(self, door: Door) -> dict[str, Any]:
-        settings = self._settings(door)
-        name = f"{self.cluster}-{self.wanted[door]['name']}-{door.port}"
-        marked = {"name": name, "description": str(self.marker), "protocol": "TCP"}
+    def _settings(self, frontend: OctaviaFrontend) -> dict[SettingsItemType, Resource]:
+        """Return the settings that are compared, for a listener and for its pool and health monitor."""
+        desired, driver = self.desired[frontend], self._driver(frontend.address)
+        listener = listener_settings(desired, frontend.address, driver)
+        if "allowed_cidrs" in listener:
+            listener["description"] = self.marker.with_note(PLANNED_SOURCES_NOTE)
         return {
-            LISTENER: {**marked, "protocol_port": door.port, **settings[LISTENER]},
-            POOL: {**marked, **settings[POOL]},
-            MONITOR: {"name": name, **settings[MONITOR]},
-            MEMBER: [
-                {
-                    "name": self.marker_for(node, node),
-                    "address": address,
-                    "protocol_port": door.port,
-                    "subnet_id": self._subnet_of(address),
-                    "admin_state_up": True,
-                }
-                for node, addresses in self._addresses(door).items()
-                for address in addresses
-            ],
+            OctaviaListenerItem: listener,
+            OctaviaPoolItem: pool_settings(desired, driver),
+            OctaviaMonitorItem: monitor_settings(desired, driver),
         }
 
-    def _whole(self, address: str) -> Resource:
-        """A balancer with all that is behind it, which Octavia makes in one step."""
-        doors = [door for door in self.wanted if door.address == address]
+    def dependencies(self, item: AnyItem) -> Iterator[Dependency]:
+        if isinstance(item, OctaviaLoadBalancerItem):
+            frontends = self.existing if item.handle else self.desired
+            for frontend in frontends:
+                if frontend.address == item.name:
+                    yield dependencies.of_listener(*frontend)
+        elif isinstance(item, OctaviaListenerItem):
+            yield dependencies.of_listener(*item.require_handle())
+        elif isinstance(item, OctaviaMemberItem) and item.value != FAILED:
+            yield dependencies.of_backend(item.name.split()[0], item.value, item.require_handle().port)
+        elif isinstance(item, OctaviaFloatingItem) and item.value["for"]:
+            yield Dependency(dependencies.PUBLIC_ADDRESS, item.name, item.value["for"], item.name)
+
+    # Checks before any write.
+
+    def review(self, changes: Changes) -> None:
+        for change in changes.of(OctaviaLoadBalancerItem):
+            self._review_load_balancer(change)
+        for listener in changes.of(OctaviaListenerItem, "update"):
+            self._report_first_limit_on_sources(listener.item.require_handle())
+        needed = {OctaviaLoadBalancerItem.api_name: len(changes.of(OctaviaLoadBalancerItem, "create"))}
+        for item_type in (OctaviaListenerItem, OctaviaPoolItem, OctaviaMonitorItem, OctaviaMemberItem):
+            needed[item_type.api_name] = len(changes.of(item_type, "create"))
+        self.api.check_quotas(needed)
+
+    def _review_load_balancer(self, change: Change[OctaviaLoadBalancerItem]) -> None:
+        address = change.item.name
+        if change.action == "create":
+            self._check_address_is_free(address)
+            return
+        existing = self.load_balancers[address]
+        if change.action == "delete":
+            self._check_no_unmanaged_listener(address)
+        elif change.item.recreates:
+            self._check_is_idle(existing)
+            self._check_no_unmanaged_listener(address)
+        elif existing["provider"] != self._driver(address):
+            self.report(openstack.DRIVER_CANNOT_CHANGE.about(label(existing), driver=existing["provider"]))
+
+    def _check_is_idle(self, failed: Resource) -> None:
+        """Refuse to replace a load balancer that still forwards. The status ERROR is only about its control plane."""
+        status = failed["operating_status"]
+        if status in CARRIES_TRAFFIC:
+            self.report(
+                openstack.FAILED_LOAD_BALANCER_IN_USE.about(
+                    label(failed), address=failed["vip_address"], status=status, id=failed["id"]
+                )
+            )
+
+    def _check_no_unmanaged_listener(self, address: str) -> None:
+        unmanaged = []
+        for frontend, objects in self.existing.items():
+            if frontend.address == address and objects.listener and not self.made_by_us(objects.listener):
+                unmanaged.append(label(objects.listener))
+        if unmanaged:
+            self.report(openstack.UNMANAGED_LISTENERS.about(label(self.load_balancers[address]), listeners=unmanaged))
+
+    def _check_address_is_free(self, address: str) -> None:
+        cidr = self.subnets.cidr_of(address)
+        if not cidr:
+            self.report(openstack.VIP_OUTSIDE_NETWORKS.about(address))
+        elif cidr in self.subnets.by_cidr:
+            network_id = self.subnets.by_cidr[cidr]["network_id"]
+            for port in self.list_visible("ports", network_id=network_id, fixed_ips=f"ip_address={address}"):
+                if address in addresses_of(port):
+                    self.remember_owner(port["description"])
+                    self.report(openstack.VIP_HAS_A_PORT.about(address, port=label(port)))
+
+    def _report_first_limit_on_sources(self, frontend: OctaviaFrontend) -> None:
+        """Report a listener that gets the plan's sources for the first time. Later changes follow the description."""
+        listener = self.existing[frontend].listener
+        allowed = self._settings(frontend)[OctaviaListenerItem].get("allowed_cidrs")
+        if listener and allowed and self.marker.note_in(listener["description"]) != PLANNED_SOURCES_NOTE:
+            before = listener.get("allowed_cidrs") or of_family(ANYWHERE, family(frontend.address))
+            report_closed_sources(self, [frontend.address], frontend.port, before, allowed)
+
+    # Writing.
+
+    def apply(self, changes: Changes) -> None:
+        updated = changes.of(OctaviaLoadBalancerItem, "update")
+        recreated = [change.item.name for change in updated if change.item.recreates]
+        new = [change.item.name for change in changes.of(OctaviaLoadBalancerItem, "create")] + recreated
+        deleted = [change.item.name for change in changes.of(OctaviaLoadBalancerItem, "delete")]
+
+        self._delete_load_balancers(recreated)
+        self._create_load_balancers(new)
+        for change in updated:
+            if not change.item.recreates:
+                self._retag(self.load_balancers[change.item.name])
+        for frontend, its_changes in _changes_by_frontend(changes).items():
+            if frontend.address in (*new, *deleted):
+                continue
+            if frontend in self.desired:
+                self._update_listener(frontend, its_changes)
+            else:
+                self._delete_listener(frontend)
+        self.floating.apply(changes, new)
+        self._delete_load_balancers(deleted)
+        if self.present:
+            self._report_failed_objects()
+
+    def _report_failed_objects(self) -> None:
+        """Read again, since a load balancer can be active although one of its parts has failed."""
+        failed = [item for item in self.signed_in_copy().current_items() if item.value == FAILED]
+        if failed:
+            *others, last = (openstack.CREATION_FAILED.about(item.name, kind=item.kind) for item in failed)
+            for finding in others:
+                self.report(finding)
+            raise FindingError(last)
+
+    def _create_load_balancers(self, addresses: list[str]) -> None:
+        for address in addresses:
+            body = {"loadbalancer": self._load_balancer_body(address)}
+            self.load_balancers[address] = self.api.send("POST", "loadbalancers", body)
+        for address in addresses:
+            self.api.require_active(self.load_balancers[address])
+
+    def _delete_load_balancers(self, addresses: list[str]) -> None:
+        for address in addresses:
+            self.api.send("DELETE", f"loadbalancers/{self.load_balancers[address]['id']}?cascade=true")
+        for address in addresses:
+            self.api.require_deleted(self.load_balancers[address])
+
+    def _retag(self, load_balancer: Resource) -> None:
+        body = {"loadbalancer": {"tags": tags_with_infra_id(self.tags, load_balancer, "loadbalancers", self.infra_id)}}
+        self.api.send_and_wait(load_balancer, "PUT", f"loadbalancers/{load_balancer['id']}", body)
+
+    def _change_part(self, frontend: OctaviaFrontend, method: str, path: str, body: object = None) -> Resource:
+        return self.api.send_and_wait(self.load_balancers[frontend.address], method, path, body)
+
+    def _update_listener(self, frontend: OctaviaFrontend, changes: Changes) -> None:
+        """Create or change each part of one listener, from the front to the back."""
+        objects = self.existing.get(frontend, ListenerObjects())
+        bodies, settings = self._part_bodies(frontend), self._settings(frontend)
+
+        def write(item_type: SettingsItemType, existing: Resource | None, **parent_id: str) -> Resource:
+            name = item_type.api_name
+            if not existing:
+                return self._change_part(frontend, "POST", f"{name}s", {name: bodies[item_type] | parent_id})
+            if changes.of(item_type):
+                self._change_part(frontend, "PUT", f"{name}s/{existing['id']}", {name: settings[item_type]})
+            return existing
+
+        load_balancer = self.load_balancers[frontend.address]
+        listener = write(OctaviaListenerItem, objects.listener, loadbalancer_id=load_balancer["id"])
+        pool = write(OctaviaPoolItem, objects.pool, listener_id=listener["id"])
+        if changes.of(OctaviaMemberItem):
+            self._update_members(frontend, f"pools/{pool['id']}/members", objects.members)
+        if changes.of(OctaviaMonitorItem):
+            if objects.monitor:  # its type cannot be changed
+                self._change_part(frontend, "DELETE", f"healthmonitors/{objects.monitor['id']}")
+            write(OctaviaMonitorItem, None, pool_id=pool["id"])
+
+    def _update_members(self, frontend: OctaviaFrontend, path: str, members: list[Resource]) -> None:
+        """Add members, then remove others. Unmanaged ones stay, and so do those of a node with no known address."""
+        current = {member["address"]: member for member in members}
+        desired = {body["address"]: body for body in self._member_bodies(frontend)}
+        lacking = [body for address, body in desired.items() if not self._is_in_place(body, current.get(address))]
+        if lacking:
+            self._change_part(frontend, "PUT", f"{path}?additive_only=true", {"members": lacking})
+        unknown = {member["name"] for member in self.desired[frontend]["members"] if not member["addresses"]}
+        for address, member in current.items():
+            if address in desired:
+                continue
+            node = self.note_in(member["name"])
+            if node and node not in unknown:
+                self._change_part(frontend, "DELETE", f"{path}/{member['id']}")
+
+    def _is_in_place(self, desired: Resource, member: Resource | None) -> bool:
+        """Return True if the member at a desired address needs no write."""
+        if not member:
+            return False
+        if not self.marker.owns(member["name"]):
+            return True
+        return member["name"] == desired["name"] and member["admin_state_up"] and not has_failed(member)
+
+    def _delete_listener(self, frontend: OctaviaFrontend) -> None:
+        objects = self.existing[frontend]
+        # The pool goes first: without its listener, nothing would say that it is ours to remove.
+        if objects.pool:
+            self._change_part(frontend, "DELETE", f"pools/{objects.pool['id']}")
+        if objects.listener:
+            self._change_part(frontend, "DELETE", f"listeners/{objects.listener['id']}")
+
+    # The bodies of requests.
+
+    def _load_balancer_body(self, address: str) -> Resource:
+        listeners = []
+        for frontend in self.desired:
+            if frontend.address == address:
+                bodies = self._part_bodies(frontend)
+                behind_pool = {"healthmonitor": bodies[OctaviaMonitorItem], "members": self._member_bodies(frontend)}
+                listeners.append(bodies[OctaviaListenerItem] | {"default_pool": bodies[OctaviaPoolItem] | behind_pool})
         return {
             "name": f"{self.infra_id or self.cluster}-{address}",
             "description": str(self.marker),
             "provider": self._driver(address),
-            "vip_subnet_id": self._subnet_of(address),
+            "vip_subnet_id": self._subnet_id(address),
             "vip_address": address,
-            "tags": retagged(self, {}, "", self.infra_id),
-            "listeners": [
-                {
-                    **body[LISTENER],
-                    "default_pool": {**body[POOL], "healthmonitor": body[MONITOR], "members": body[MEMBER]},
-                }
-                for body in map(self._bodies, doors)
-            ],
+            "tags": tags_with_infra_id(self.tags, {}, "loadbalancers", self.infra_id),
+            "listeners": listeners,
         }
 
-    def _mend(self, door: Door, changes: Changes) -> None:
-        balancer, bodies, settings = self.balancers[door.address], self._bodies(door), self._settings(door)
+    def _part_bodies(self, frontend: OctaviaFrontend) -> dict[SettingsItemType, Resource]:
+        settings = self._settings(frontend)
+        name = f"{self.cluster}-{self.desired[frontend]['name']}-{frontend.port}"
+        common = {"name": name, "description": str(self.marker), "protocol": "TCP"}
+        return {
+            OctaviaListenerItem: {**common, "protocol_port": frontend.port, **settings[OctaviaListenerItem]},
+            OctaviaPoolItem: {**common, **settings[OctaviaPoolItem]},
+            OctaviaMonitorItem: {"name": name, **settings[OctaviaMonitorItem]},
+        }
 
-        def keep(kind: str, existing: Resource | None, **parent: str) -> Resource:
-            name = API_NAMES[kind]
-            if not existing:
-                return self.api.change(balancer, "POST", f"{name}s", {name: bodies[kind] | parent})
-            if changes.of(kind):
-                self.api.change(balancer, "PUT", f"{name}s/{existing['id']}", {name: settings[kind]})
-            return existing
+    def _member_bodies(self, frontend: OctaviaFrontend) -> list[Resource]:
+        bodies = []
+        for node, addresses in self._member_addresses(frontend).items():
+            for address in addresses:
+                body = {
+                    "name": self.marker_for(node, node),
+                    "address": address,
+                    "protocol_port": frontend.port,
+                    "subnet_id": self._subnet_id(address),
+                    "admin_state_up": True,
+                }
+                bodies.append(body)
+        return bodies
 
-        found = self.found.get(door, Found({}))
-        listener = keep(LISTENER, found.listener, loadbalancer_id=balancer["id"])
-        pool = keep(POOL, found.pool, listener_id=listener["id"])
-        if changes.of(MEMBER):
-            self._set_members(door, f"pools/{pool['id']}/members", bodies[MEMBER], found.members)
-        if found.monitor and changes.of(MONITOR):  # its type cannot be changed
-            self.api.change(balancer, "DELETE", f"healthmonitors/{found.monitor['id']}")
-        if changes.of(MONITOR):
-            keep(MONITOR, None, pool_id=pool["id"])
-
-    def _set_members(self, door: Door, path: str, wanted: list[Resource], found: list[Resource]) -> None:
-        """New ones first. Someone else's stay, and so do those of a node whose address is not known."""
-        balancer, at = self.balancers[door.address], {member["address"]: member for member in found}
-
-        def is_in_place(member: Resource) -> bool:
-            existing = at.get(member["address"])
-            if not existing or not self.marker.owns(existing["name"]):
-                return bool(existing)
-            return existing["name"] == member["name"] and existing["admin_state_up"] and not _has_failed(existing)
-
-        if lacking := [member for member in wanted if not is_in_place(member)]:
-            self.api.change(balancer, "PUT", f"{path}?additive_only=true", {"members": lacking})
-        unknown = {member["name"] for member in self.wanted[door]["members"] if not member["addresses"]}
-        for address in set(at) - {member["address"] for member in wanted}:
-            if (node := self.note_in(at[address]["name"])) and node not in unknown:
-                self.api.change(balancer, "DELETE", f"{path}/{at[address]['id']}")
-
-    def _close(self, door: Door) -> None:
-        """The pool first: without its listener, nothing would say that it is ours to remove."""
-        balancer, found = self.balancers[door.address], self.found[door]
-        if found.pool:
-            self.api.change(balancer, "DELETE", f"pools/{found.pool['id']}")
-        self.api.change(balancer, "DELETE", f"listeners/{found.listener['id']}")
+    def _subnet_id(self, address: str) -> str:
+        subnet = self.subnets.by_cidr.get(self.subnets.cidr_of(address) or "")
+        if not subnet:
+            raise FindingError(openstack.SUBNET_NOT_CREATED.about(address))
+        return str(subnet["id"])
 
 
-def _has_failed(resource: Resource) -> bool:
-    """Of one whose balancer has settled."""
-    return bool(resource["provisioning_status"] != "ACTIVE")
+def _changes_by_frontend(changes: Changes) -> dict[OctaviaFrontend, Changes]:
+    by_frontend: dict[OctaviaFrontend, Changes] = {}
+    for change in changes:
+        if isinstance(change.item, OctaviaPartItem):
+            by_frontend.setdefault(change.item.require_handle(), Changes()).append(change)
+    return by_frontend
 
 
-def _doomed(changes: Changes) -> list[Change]:
-    """The balancers that go, and those that can only be made anew."""
-    failed = [change for change in changes.of(BALANCER, "update") if _has_failed(change.found)]
-    return changes.of(BALANCER, "delete") + failed
+LIMITED = PLANNED_SOURCES_NOTE  # TEMPORARY

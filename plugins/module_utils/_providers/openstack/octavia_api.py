@@ -1,4 +1,4 @@
-"""Reads and writes Octavia, where a balancer takes one change at a time."""
+"""Reads and writes Octavia, where a load balancer takes one change at a time."""
 
 from __future__ import annotations
 
@@ -7,99 +7,110 @@ import time
 from collections.abc import Mapping
 from functools import cached_property
 
+from ..._core.checks import openstack
 from ..._core.concurrency import READS_AT_ONCE, concurrently
-from ..._core.findings import format_list
-from .neutron import NeutronProvider, Resource, label
-from .octavia_objects import NAMES_OF
+from ..._core.findings import FindingError
+from ..._core.waiting import wait_until
+from .neutron import NeutronProvider, QuotaUsage
+from .octavia_settings import DRIVER_NAMES
+from .resources import Resource, label
 
 SERVICE = "load-balancer"
-WAIT_SECONDS = 900  # an amphora is a server that has to boot
-PARTS_SECONDS = 300  # a part that is pending for longer counts as failed
-LAST_PART_SECONDS = 60
-QUOTA_KEYS = {"loadbalancer": "load_balancer", "healthmonitor": "health_monitor"}  # also spelt so, in older releases
+CHANGE_TIMEOUT = 900  # an amphora is a server that has to boot
+PART_TIMEOUT = 300  # a listener, pool or member that is pending for longer counts as failed
+DELETION_TIMEOUT = 60
+DELETED = "DELETED"
+OLD_QUOTA_KEYS = {"loadbalancer": "load_balancer", "healthmonitor": "health_monitor"}
 
 
 class OctaviaApi:
+    """One provider's requests to Octavia, and the waits between them."""
+
     def __init__(self, provider: NeutronProvider) -> None:
-        self.provider, self.cloud = provider, provider.cloud
+        self._provider, self._cloud = provider, provider.cloud
         self._listings: dict[str, list[Resource]] = {}
 
-    def all(self, kind: str) -> list[Resource]:
-        """The project's, as they were when first asked for."""
-        if kind not in self._listings:
-            self._listings[kind] = self.cloud.list(SERVICE, f"lbaas/{kind}s", project_id=self.cloud.project)
-        return self._listings[kind]
+    def list_in_project(self, api_name: str) -> list[Resource]:
+        """Return the project's objects of one kind, as they were when first asked for."""
+        if api_name not in self._listings:
+            path = f"lbaas/{api_name}s"
+            self._listings[api_name] = self._cloud.read_all(SERVICE, path, project_id=self._cloud.project)
+        return self._listings[api_name]
 
-    def our_balancers(self) -> list[Resource]:
-        return [found for found in self.all("loadbalancer") if self.provider.marker.owns(found["description"])]
+    def our_load_balancers(self) -> list[Resource]:
+        return [found for found in self.list_in_project("loadbalancer") if self._provider.made_by_us(found)]
 
-    def members_of(self, pools: list[Resource]) -> dict[str, list[Resource]]:
-        def read(pool: str) -> list[Resource]:
-            return self.cloud.list(SERVICE, f"lbaas/pools/{pool}/members")
+    def members_by_pool(self, pool_ids: list[str]) -> dict[str, list[Resource]]:
+        def read_members(pool_id: str) -> list[Resource]:
+            return self._cloud.read_all(SERVICE, f"lbaas/pools/{pool_id}/members")
 
-        return concurrently(read, (pool["id"] for pool in pools), READS_AT_ONCE)
+        return concurrently(read_members, pool_ids, READS_AT_ONCE)
+
+    def choose_driver(self, driver: str | None) -> str:
+        """Return this cloud's name for a driver or, without one, for the driver that we prefer."""
+        for candidate in [driver] if driver else DRIVER_NAMES:
+            for name in DRIVER_NAMES[candidate]:
+                if name in self._offered_drivers:
+                    return name
+        raise FindingError(openstack.DRIVER_NOT_OFFERED.about(self._cloud.name, offered=self._offered_drivers))
 
     @cached_property
-    def _offered(self) -> list[str]:
-        return [found["name"] for found in self.cloud.list(SERVICE, "lbaas/providers")]
-
-    def name_of(self, driver: str | None) -> str:
-        """As this cloud calls that driver, or else the one that we prefer."""
-        names = NAMES_OF[driver] if driver else [name for known in NAMES_OF.values() for name in known]
-        if found := next((name for name in names if name in self._offered), None):
-            return found
-        message = f"this cloud's Octavia has only the providers {format_list(self._offered)}"
-        raise self.provider.refusal("driver", self.cloud.name, message, "choose `amphora` or `ovn` among those")
+    def _offered_drivers(self) -> list[str]:
+        return [found["name"] for found in self._cloud.read_all(SERVICE, "lbaas/providers")]
 
     def send(self, method: str, path: str, body: object = None) -> Resource:
-        answer = self.cloud.request(SERVICE, method, f"lbaas/{path}", body)
-        return dict(next(iter(answer.values()))) if answer else {}
+        """Send a request, and return the one object in its response."""
+        response = self._cloud.request(SERVICE, method, f"lbaas/{path}", body)
+        return dict(next(iter(response.values()))) if response else {}
 
-    def change(self, balancer: Resource, method: str, path: str, body: object = None) -> Resource:
-        answer = self.send(method, path, body)
-        self.require_active(balancer)
-        return answer
+    def send_and_wait(self, load_balancer: Resource, method: str, path: str, body: object = None) -> Resource:
+        """Send a change to a load balancer or one of its parts, and wait until it can take the next."""
+        response = self.send(method, path, body)
+        self.require_active(load_balancer)
+        return response
 
-    def settled(self, balancer: Resource) -> Resource | None:
-        """Once no change is under way. None if it is gone by then.
+    def settled_status(self, load_balancer: Resource) -> str:
+        """Wait until no change is under way, and return the provisioning status, which may be DELETED."""
+        self._provider.waiting_for(f"Octavia's load balancer at {load_balancer['vip_address']}")
+        parts_deadline = time.monotonic() + PART_TIMEOUT
+        status = ""
 
-        OVN's driver calls a new balancer active before it has made the rest, and loses a change that comes then.
-        """
-        started, pause = time.monotonic(), 0.4
-        self.provider.waiting_for(f"Octavia's balancer at {balancer['vip_address']}")
-        while tree := self.cloud.find(SERVICE, f"lbaas/loadbalancers/{balancer['id']}/status"):
-            waited, status = time.monotonic() - started, tree["statuses"]["loadbalancer"]["provisioning_status"]
-            if not status.startswith("PENDING") and ('"PENDING_' not in json.dumps(tree) or waited > PARTS_SECONDS):
-                return balancer | {"provisioning_status": status}
-            if waited > WAIT_SECONDS:
-                fix = "run again; if it stays so, ask the cloud's operator to reset it"
-                raise self.provider.refusal("pending", label(balancer), f"it is still {status}", fix)
-            time.sleep(pause := min(pause * 1.3, 3))
-        return None
+        def has_settled() -> bool:
+            nonlocal status
+            tree = self._cloud.find(SERVICE, f"lbaas/loadbalancers/{load_balancer['id']}/status")
+            status = tree["statuses"]["loadbalancer"]["provisioning_status"] if tree else DELETED
+            # OVN's driver calls a new load balancer active before it has made its parts, and loses a change then.
+            waits_for_part = '"PENDING_' in json.dumps(tree) and time.monotonic() < parts_deadline
+            return not status.startswith("PENDING") and not waits_for_part
 
-    def is_gone(self, balancer: Resource) -> bool:
-        """While OVN's driver deletes one, the end of a part's deletion can make the whole look settled."""
-        deadline = time.monotonic() + LAST_PART_SECONDS
-        while self.settled(balancer):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(1)
-        return True
+        if not wait_until(has_settled, CHANGE_TIMEOUT, interval=0.5, longest_interval=3):
+            section = self._provider.section
+            raise FindingError(
+                openstack.LOAD_BALANCER_PENDING.about(label(load_balancer), section=section, status=status)
+            )
+        return status
 
-    def require_active(self, balancer: Resource) -> None:
-        found = self.settled(balancer)
-        if not found or found["provisioning_status"] != "ACTIVE":
-            fix = "run again, which makes it anew; if that fails too, ask the cloud's operator for Octavia's log"
-            raise self.provider.refusal("failed", label(balancer), "Octavia could not carry out the change", fix)
+    def require_active(self, load_balancer: Resource) -> None:
+        if self.settled_status(load_balancer) != "ACTIVE":
+            raise FindingError(openstack.CHANGE_FAILED.about(label(load_balancer), section=self._provider.section))
 
-    def require_quota(self, needed: Mapping[str, int]) -> None:
-        if not any(count > 0 for count in needed.values()):
+    def require_deleted(self, load_balancer: Resource) -> None:
+        """Wait for a deletion. With OVN's driver, the end of a part's deletion can make the whole look settled."""
+        if not wait_until(lambda: self.settled_status(load_balancer) == DELETED, DELETION_TIMEOUT, interval=1):
+            raise FindingError(openstack.DELETION_FAILED.about(label(load_balancer)))
+
+    def check_quotas(self, needed: Mapping[str, int]) -> None:
+        """Report each of Octavia's quotas that has no room for so many more objects."""
+        needed = {api_name: count for api_name, count in needed.items() if count > 0}
+        if not needed:
             return
-        quota = self.send("GET", f"quotas/{self.cloud.project}")
-        for kind, count in needed.items():
-            limit = quota.get(kind, quota.get(QUOTA_KEYS.get(kind, kind)))
-            if count > 0 and limit is not None and limit >= 0:
-                used = (
-                    sum(len(pool["members"]) for pool in self.all("pool")) if kind == "member" else len(self.all(kind))
-                )
-                self.provider.require_room(kind, count, used, limit)
+        quotas = self.send("GET", f"quotas/{self._cloud.project}")
+        for api_name, count in needed.items():
+            limit = quotas.get(api_name, quotas.get(OLD_QUOTA_KEYS.get(api_name, api_name)))
+            if limit is not None and limit >= 0:
+                self._provider.check_room(api_name, count, QuotaUsage(self._count(api_name), limit))
+
+    def _count(self, api_name: str) -> int:
+        if api_name == "member":
+            return sum(len(pool["members"]) for pool in self.list_in_project("pool"))
+        return len(self.list_in_project(api_name))

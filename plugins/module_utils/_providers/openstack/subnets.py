@@ -2,85 +2,76 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
-
 from ..._core.addresses import within
-from ..._core.arguments import SubnetArgument, entries, flag, text
-from ..._core.findings import format_list
-from .neutron import NeutronProvider, Resource, label
-
-SUBNETS = {
-    "subnets": entries(cidr=text(required=True), gateway=text(), network=text()),
-    "network": text(),
-    "subnet": text(),
-    "create_network": flag(),
-}
+from ..._core.checks import openstack
+from ..._core.findings import FindingError
+from .neutron import NeutronProvider
+from .options import NeutronSubnetArgument, NeutronSubnetsArguments
+from .resources import Resource, label
 
 
-class NetworkSubnetArgument(SubnetArgument):
-    network: str | None
+class MachineSubnets:
+    """The Neutron subnet of each machine network: on a network that we made, or on an existing one."""
 
-
-class SubnetsArguments(TypedDict):
-    subnets: list[NetworkSubnetArgument]
-    network: str | None
-    subnet: str | None
-    create_network: bool | None
-
-
-class Subnets:
-    def __init__(self, provider: NeutronProvider, params: SubnetsArguments) -> None:
-        self.provider, self.params, self.marker = provider, params, provider.marker
-        self.networks = provider.visible("networks")
-        self.all_subnets = provider.visible("subnets")
-        self.network = self._ours(self.networks)
-        on_ours = (subnet for subnet in self.all_subnets if self.network and subnet["network_id"] == self.network["id"])
-        self.subnets = {subnet["cidr"]: subnet for subnet in on_ours}  # one that is still to be made is missing
-
-    def _ours(self, resources: list[Resource]) -> Resource | None:
-        project = self.provider.cloud.project
-        in_project = (resource for resource in resources if resource["project_id"] == project)
-        return next((resource for resource in in_project if self.marker.owns(resource["description"])), None)
+    def __init__(self, provider: NeutronProvider, params: NeutronSubnetsArguments) -> None:
+        self.provider, self.params = provider, params
+        self.networks = provider.list_visible("networks")
+        self._all_subnets = provider.list_visible("subnets")
+        self.our_network = self._first_made_by_us(self.networks)
+        self.by_cidr: dict[str, Resource] = {}  # a subnet that is still to be created is missing
+        for subnet in self._all_subnets:
+            if self.our_network and subnet["network_id"] == self.our_network["id"]:
+                self.by_cidr[subnet["cidr"]] = subnet
 
     def cidr_of(self, address: str) -> str | None:
-        return next((entry["cidr"] for entry in self.params["subnets"] if within(address, entry["cidr"])), None)
+        """Return the machine network that holds an IP address."""
+        return next((subnet["cidr"] for subnet in self.params["subnets"] if within(address, subnet["cidr"])), None)
 
-    def network_with(self, identity: str | None) -> Resource | None:
-        return next((network for network in self.networks if network["id"] == identity), None)
+    def network_with_id(self, network_id: str | None) -> Resource | None:
+        return next((network for network in self.networks if network["id"] == network_id), None)
 
     def locate(self) -> bool:
-        """Looks among other people's, unless the network is ours. Returns whether it is, or is to be made."""
-        if self.network:
+        """Find the subnets. Return True if their network is ours, or is to be created, and False if it is unmanaged."""
+        if self.our_network:
             return True
-        for entry in self.params["subnets"]:
-            self._find(entry)
-        is_to_be_made = bool(self.params["create_network"]) and not self.subnets
-        missing = [entry["cidr"] for entry in self.params["subnets"] if entry["cidr"] not in self.subnets]
-        if missing and not is_to_be_made:
-            fix = "correct `networks.machine` or `platform.network`, or set `platform.create_network: true`"
-            raise self.provider.refusal("subnet", missing[0], "the cloud has no subnet with this range there", fix)
-        return is_to_be_made
+        for desired in self.params["subnets"]:
+            self._find_unmanaged(desired)
+        if self.params["create_network"] and not self.by_cidr:
+            return True
+        missing = [desired["cidr"] for desired in self.params["subnets"] if desired["cidr"] not in self.by_cidr]
+        if missing:
+            raise FindingError(openstack.SUBNET_NOT_FOUND.about(missing, section=self.provider.section))
+        return False
 
-    def _find(self, entry: NetworkSubnetArgument) -> None:
-        provider, cidr, name = self.provider, entry["cidr"], entry["network"] or self.params["network"]
-        is_known = any(name in (network["id"], network["name"]) for network in self.networks)
-        if self.params["create_network"] and not (name and is_known):
+    def _first_made_by_us(self, resources: list[Resource]) -> Resource | None:
+        for resource in resources:
+            if resource["project_id"] == self.provider.cloud.project and self.provider.made_by_us(resource):
+                return resource
+        return None
+
+    def _find_unmanaged(self, desired: NeutronSubnetArgument) -> None:
+        cidr, section = desired["cidr"], self.provider.section
+        network_name = desired["network"] or self.params["network"]
+        network_exists = any(network_name in (network["id"], network["name"]) for network in self.networks)
+        if self.params["create_network"] and not (network_name and network_exists):
             return
-        if name:
-            ids = [provider.only("network", name, self.networks)["id"]]
-        else:
-            project = provider.cloud.project
-            ids = [network["id"] for network in self.networks if network["project_id"] == project or network["shared"]]
-        candidates = [subnet for subnet in self.all_subnets if subnet["network_id"] in ids]
+        candidates = self._subnets_on(network_name)
+        if self.params["subnet"] and desired is self.params["subnets"][0]:
+            candidates = [self.provider.find_one("subnet", self.params["subnet"], candidates)]
         found = [subnet for subnet in candidates if subnet["cidr"] == cidr]
-        if self.params["subnet"] and entry is self.params["subnets"][0]:
-            chosen = provider.only("subnet", self.params["subnet"], candidates)
-            found = [chosen] if chosen["cidr"] == cidr else []
         if len(found) > 1:
-            message = f"several subnets have this range: {format_list(map(label, found))}"
-            raise provider.refusal("subnet", cidr, message, "set `platform.network` or `platform.subnet`")
-        if not found and self.params["create_network"]:
-            message = f"someone else's network has this name, and no subnet {cidr}"
-            raise provider.refusal("conflict", name, message, "choose another `platform.network`")
+            raise FindingError(openstack.SUBNET_AMBIGUOUS.about(cidr, section=section, matches=map(label, found)))
         if found:
-            self.subnets[cidr] = found[0]
+            self.by_cidr[cidr] = found[0]
+        elif self.params["create_network"]:
+            raise FindingError(openstack.NETWORK_NAME_TAKEN.about(network_name, section=section, cidr=cidr))
+
+    def _subnets_on(self, network_name: str | None) -> list[Resource]:
+        """Return the subnets of one network or, without a name, of every network that the project can use."""
+        if network_name:
+            networks = [self.provider.find_one("network", network_name, self.networks)]
+        else:
+            project = self.provider.cloud.project
+            networks = [network for network in self.networks if network["project_id"] == project or network["shared"]]
+        network_ids = {network["id"] for network in networks}
+        return [subnet for subnet in self._all_subnets if subnet["network_id"] in network_ids]

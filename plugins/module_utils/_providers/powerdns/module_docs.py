@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import PowerDns
+from .provider import PowerDnsProvider
 
 MODULES = [
     ModuleDoc(
         name="powerdns_records",
-        provider=PowerDns,
+        provider=PowerDnsProvider,
         short_description="Keep a cluster's DNS records in PowerDNS",
         description=[
             "Puts the cluster's records into zones that already exist on the server. It finds the zone for each name "

@@ -1,4 +1,4 @@
-"""TCP connections to one name server."""
+"""TCP connections to one DNS server."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from ..._core.checks import dns_updates
 from ..._core.findings import FindingError
 
 with suppress(ImportError):  # the provider reports it
@@ -15,48 +16,42 @@ with suppress(ImportError):  # the provider reports it
     import dns.tsig
 
 TIMEOUT = 15
-CHECK_THE_KEY = "check the key's name, secret and algorithm; Active Directory takes no key, but a `principal`"
 
 
-class Unsigned(FindingError):
-    """The reply to a signed message."""
+class UnsignedReplyError(FindingError):
+    """Raised when the reply to a signed message has no signature."""
 
 
-class Server:
+class Rfc2136Server:
+    """Sends messages to one server. No connection is kept open, since servers soon close an idle one."""
+
     def __init__(self, address: str, port: int) -> None:
         self.address, self.port = address, port
-        self.title = f"{address} port {port}"
+        self.label = f"{address} port {port}"
 
     @contextmanager
     def connection(self) -> Iterator[socket.socket]:
-        """Turns what goes wrong on it into refusals. None is kept open, since servers soon close an idle one."""
+        """Open a connection, and turn whatever goes wrong on it into a FindingError."""
         try:
             with socket.create_connection((self.address, self.port), TIMEOUT) as connection:
                 self.address = connection.getpeername()[0]  # a name may stand for several servers
                 connection.setblocking(False)  # as dnspython requires
                 yield connection
         except (dns.tsig.BadTime, dns.tsig.PeerBadTime):
-            raise clocks_differ(self.title) from None
+            raise FindingError(dns_updates.CLOCKS_DIFFER.about(self.label)) from None
         except (dns.tsig.PeerError, dns.tsig.BadSignature) as error:
-            message = f"the server refused the key ({error})"
-            raise FindingError("platform.credentials", self.title, message, CHECK_THE_KEY) from None
+            raise FindingError(dns_updates.KEY_REFUSED.about(self.label, reason=error)) from None
         except (OSError, EOFError, dns.exception.DNSException) as error:
-            fix = "check `dns.address`, and that TCP reaches it; then run again"
-            raise FindingError("platform.unreachable", self.title, f"it does not answer ({error})", fix) from None
+            raise FindingError(dns_updates.UNREACHABLE.about(self.label, cause=error)) from None
 
     def exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
+        """Send a message and return the reply, on a new connection unless one is given."""
         if connection is None:
-            with self.connection() as new:
-                return self.exchange(message, new)
+            with self.connection() as new_connection:
+                return self.exchange(message, new_connection)
         try:
             return dns.query.tcp(message, self.address, TIMEOUT, sock=connection)
         except dns.exception.FormError as error:
             if not message.had_tsig:
                 raise
-            said = f"the server did not sign its reply ({error})"
-            raise Unsigned("platform.credentials", self.title, said, f"{CHECK_THE_KEY}; then run again") from None
-
-
-def clocks_differ(subject: str) -> FindingError:
-    message = "the server's clock and this machine's are too far apart"
-    return FindingError("platform.credentials", subject, message, "set both by NTP, to within five minutes")
+            raise UnsignedReplyError(dns_updates.REPLY_NOT_SIGNED.about(self.label, reason=error)) from None

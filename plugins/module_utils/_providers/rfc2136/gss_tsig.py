@@ -8,11 +8,13 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..._core.findings import FindingError
-from ..._dns.rrsets import Key, plain_name
+from ..._core.checks import dns_updates
+from ..._core.findings import Finding, FindingError
+from ..._dns.rrsets import Key
 from . import kerberos
-from .connection import Server
-from .signing import Reply
+from .connection import Rfc2136Server
+from .queries import primary_in
+from .signing import UpdateReply, UpdateSigner
 
 with suppress(ImportError):  # the provider reports it
     import dns.message
@@ -29,17 +31,18 @@ GSS_API_MODE = 3  # of a TKEY record
 KEY_SECONDS = 3600
 
 
-class _Signatures:
-    """Stands between dnspython and the security context, so that a reply can be read even if its signature is bad."""
+class _LenientContext:
+    """Wraps a security context for dnspython, so that a reply can be read even if its signature is bad."""
 
     def __init__(self, context: gssapi.SecurityContext) -> None:
         self.get_signature, self._verify = context.get_signature, context.verify_signature
         self.is_verified = False
 
     def verify_signature(self, data: bytes, signature: bytes) -> None:
-        """The data starts with the length of the request's signature, which Samba 4.17 leaves out.
+        """Set `is_verified` if a signature is good, and raise no error if it is not.
 
-        With an error, Samba and Windows send the request's own signature back, and that verifies in neither way.
+        The data starts with the length of the request's signature, which Samba 4.17 leaves out. With an error, Samba
+        and Windows send the request's own signature back, and that verifies in neither way.
         """
         for signed in (data, data[2:]):
             with suppress(gssapi.exceptions.GSSError):
@@ -48,57 +51,64 @@ class _Signatures:
                 return
 
 
-class GssTsig:
-    message_bytes = 16_000  # Samba cannot point at a name beyond 16 KiB, so it would apply more and answer SERVFAIL
-    how_to_allow = (
-        "a name belongs to the account that made it, even after it is deleted: give this account write access to"
-        " these names, and the right to create others in the zone"
-    )
+class GssTsigSigner(UpdateSigner):
+    largest_message = 16_000  # Samba cannot point at a name beyond 16 KiB, so it would apply more and answer SERVFAIL
 
-    def __init__(self, server: Server, account: kerberos.Account, look_up: Callable[[Key], list[str]]) -> None:
-        kerberos.require_library()
-        self.who = str(account)
+    def __init__(
+        self, server: Rfc2136Server, account: kerberos.KerberosAccount, look_up: Callable[[Key], list[str]]
+    ) -> None:
+        kerberos.require_gssapi()
         self._server, self._account, self._look_up = server, account, look_up
         self._key: dns.tsig.Key | None = None
         self._one_at_a_time = threading.Lock()  # a context numbers its messages
 
     def sign_query(self, query: dns.message.Message) -> None:
-        """Active Directory has no views by key, and takes queries from anyone."""
+        """Leave a query unsigned: Active Directory has no views by key, and takes queries from anyone."""
 
-    def send(self, zone: str, update: dns.update.UpdateMessage) -> Reply:
+    def send_update(self, zone: str, update: dns.update.UpdateMessage) -> UpdateReply:
         with self._one_at_a_time:
-            self._key = self._key or self._agree_on_key(zone)
-            signatures = _Signatures(self._key.secret)
-            update.use_tsig(dns.tsig.Key(self._key.name, signatures, dns.tsig.GSS_TSIG))  # type: ignore[arg-type]
-            return Reply(dns.rcode.to_text(self._server.exchange(update).rcode()), signatures.is_verified)
+            if self._key is None:
+                self._key = self._negotiate_key(zone)
+            context = _LenientContext(self._key.secret)
+            update.use_tsig(dns.tsig.Key(self._key.name, context, dns.tsig.GSS_TSIG))  # type: ignore[arg-type]
+            reply = self._server.exchange(update)
+            return UpdateReply(dns.rcode.to_text(reply.rcode()), context.is_verified)
 
-    def _agree_on_key(self, zone: str) -> dns.tsig.Key:
-        """Each domain controller names itself in the SOA record, whichever name or address it was reached by."""
-        host = plain_name(self._look_up(Key(zone, "SOA"))[0].split()[0])
-        context, token = kerberos.begin_context(self._account, host, self._kdcs(host))
+    def zone_denied(self, zone: str, status: str, primary: str) -> Finding:
+        account = self._account
+        return dns_updates.ACCOUNT_MAY_NOT_UPDATE_ZONE.about(zone, account=account, status=status, primary=primary)
+
+    def records_denied(self, zone: str, keys: list[Key], status: str) -> Finding:
+        account = self._account
+        return dns_updates.ACCOUNT_MAY_NOT_UPDATE_RECORDS.about(zone, account=account, records=keys, status=status)
+
+    def _negotiate_key(self, zone: str) -> dns.tsig.Key:
+        # Each domain controller names itself in the SOA record, whichever name or address it was reached by.
+        host = primary_in(self._look_up(Key(zone, "SOA")))
+        context, token = kerberos.begin_context(self._account, host, self._kdc_addresses(host))
         key = dns.tsig.Key(dns.name.from_text(str(uuid.uuid4())), context, dns.tsig.GSS_TSIG)
         with suppress(gssapi.exceptions.GSSError):
-            self._server.exchange(_offer(key, token))
+            self._server.exchange(_tkey_query(key, token))
             if context.complete:
                 return key
-        fix = f"set `dns.address` to {host}, and check that it takes secure updates and that the clocks agree"
-        raise FindingError(
-            "platform.credentials", self._server.title, f"it does not accept a ticket for DNS/{host}", fix
-        )
+        raise FindingError(dns_updates.TICKET_NOT_ACCEPTED.about(self._server.label, host=host))
 
-    def _kdcs(self, host: str) -> list[str]:
-        """The server itself, if it is one, so that this machine needs no krb5.conf and none of the domain's names."""
+    def _kdc_addresses(self, host: str) -> list[str]:
+        """Return the server's addresses if it is a KDC. This machine then needs no krb5.conf, nor the domain's DNS."""
         services = self._look_up(Key(f"_kerberos._tcp.{self._account.realm.lower()}", "SRV"))
-        if host not in (service.split()[-1] for service in services):
+        if host not in [service.split()[-1] for service in services]:
             return []
         return list(dict.fromkeys([self._server.address, *self._look_up(Key(host, "A"))]))
 
 
-def _offer(key: dns.tsig.Key, token: bytes) -> dns.message.Message:
-    """Reading the reply completes the key's context."""
-    kind, now = (dns.rdataclass.ANY, dns.rdatatype.TKEY), int(time.time())
-    record = dns.rdtypes.ANY.TKEY.TKEY(*kind, dns.tsig.GSS_TSIG, now, now + KEY_SECONDS, GSS_API_MODE, 0, token)
+def _tkey_query(key: dns.tsig.Key, token: bytes) -> dns.message.Message:
+    """Return the query that offers a Kerberos token. Reading its reply completes the key's security context."""
+    class_and_type = (dns.rdataclass.ANY, dns.rdatatype.TKEY)
+    now = int(time.time())
+    record = dns.rdtypes.ANY.TKEY.TKEY(
+        *class_and_type, dns.tsig.GSS_TSIG, now, now + KEY_SECONDS, GSS_API_MODE, 0, token
+    )
     query = dns.message.make_query(key.name, dns.rdatatype.TKEY, dns.rdataclass.ANY, flags=0)
-    query.find_rrset(query.additional, key.name, *kind, create=True).add(record)
+    query.find_rrset(query.additional, key.name, *class_and_type, create=True).add(record)
     query.keyring = dns.tsig.GSSTSigAdapter({key.name: key})
     return query

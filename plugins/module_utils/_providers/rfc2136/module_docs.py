@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import Rfc2136
+from .provider import Rfc2136Provider
 
 MODULES = [
     ModuleDoc(
         name="rfc2136_records",
-        provider=Rfc2136,
+        provider=Rfc2136Provider,
         short_description="Keep a cluster's DNS records by dynamic update",
         description=[
             "Puts the cluster's records into zones that already exist on the server. It finds the zone for each name "
@@ -19,7 +19,11 @@ MODULES = [
             "which Active Directory needs. Kerberos is tested against Samba, and not against Windows.",
         ],
         version_added="0.1.0",
-        requirements=["dnspython", "gssapi, with MIT Kerberos, for O(principal)"],
+        requirements=[
+            "dnspython",
+            "gssapi, with MIT Kerberos, for O(principal)",
+            "krb5, for O(principal) with neither O(password) nor O(keytab)",
+        ],
         examples="""
             - name: Keep a cluster's DNS records by dynamic update
               day0.network.rfc2136_records:

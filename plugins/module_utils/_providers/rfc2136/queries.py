@@ -1,4 +1,4 @@
-"""Reads a name server's zones by plain queries, since few allow a transfer."""
+"""Reads a DNS server's zones by plain queries, since few servers allow a zone transfer."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import socket
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from ..._core.checks import dns_updates
 from ..._core.concurrency import concurrently
 from ..._core.findings import FindingError
-from ..._dns.delegations import Unserved, delegated, parents
+from ..._dns.delegations import UnservedZone, delegated
 from ..._dns.indexed import RRset
-from ..._dns.rrsets import Key, is_reverse, is_under, plain_name, plain_value
-from .connection import Server, Unsigned
+from ..._dns.rrsets import Key, is_reverse, is_under, parents, plain_name, plain_value
+from .connection import Rfc2136Server, UnsignedReplyError
 
 with suppress(ImportError):  # the provider reports it
     import dns.edns
@@ -25,112 +26,129 @@ with suppress(ImportError):  # the provider reports it
 CONNECTIONS = 16  # PowerDNS serves 20 at a time, and makes the rest wait
 
 
-def zone_question(name: str) -> Key:
+def soa_key(name: str) -> Key:
+    """Return the query whose reply says which zone holds a name."""
     return Key(name.removeprefix("*."), "SOA")
 
 
-class Queries:
-    """Each question is asked once."""
+def primary_in(soa_values: list[str]) -> str:
+    """Return the name of the primary server, from the values of a zone's SOA record."""
+    return plain_name(soa_values[0].split()[0])
 
-    def __init__(self, server: Server, sign: Callable[[dns.message.Message], None]) -> None:
+
+class ZoneReader:
+    """Answers what the provider needs to know about a server's zones. Each query is sent only once."""
+
+    def __init__(self, server: Rfc2136Server, sign: Callable[[dns.message.Message], None]) -> None:
         self._server, self._sign = server, sign
-        self._answers: dict[Key, dns.message.Message] = {}
-        self._codes_for_updates: dict[str, dns.rcode.Rcode] = {}
+        self._replies: dict[Key, dns.message.Message] = {}
+        self._update_codes: dict[str, dns.rcode.Rcode] = {}
 
-    def _exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
-        self._sign(signed := copy.copy(message))
-        try:
-            return self._server.exchange(signed, connection)
-        except Unsigned:
-            # Knot signs nothing for a zone that it lacks, and dnspython 2.9 does not show such a reply.
-            reply = self._server.exchange(message, connection)
-            if reply.rcode() not in (dns.rcode.REFUSED, dns.rcode.NOTAUTH):
-                raise
-            return reply
+    def prefetch(self, keys: Iterable[Key]) -> None:
+        """Send the queries that have no reply yet, over several connections at once."""
+        new = [key for key in dict.fromkeys(keys) if key not in self._replies]
+        batches = [tuple(new[start::CONNECTIONS]) for start in range(min(len(new), CONNECTIONS))]
+        concurrently(self._query_in_turn, batches, CONNECTIONS)
 
-    def _ask_in_turn(self, questions: Iterable[Key]) -> None:
-        with self._server.connection() as connection:
-            for key in questions:
-                self._answers[key] = self._exchange(dns.message.make_query(key.name, key.type, flags=0), connection)
+    def forget(self, keys: Iterable[Key]) -> None:
+        """Drop the stored replies for keys that were written, so that they are queried again."""
+        for key in keys:
+            self._replies.pop(key, None)
+            self._replies.pop(Key(key.name, "CNAME"), None)
 
-    def ask_at_once(self, questions: Iterable[Key]) -> None:
-        new = [key for key in dict.fromkeys(questions) if key not in self._answers]
-        shares = [tuple(new[start::CONNECTIONS]) for start in range(min(len(new), CONNECTIONS))]
-        concurrently(self._ask_in_turn, shares, CONNECTIONS)
-
-    def forget(self, questions: Iterable[Key]) -> None:
-        for key in questions:
-            self._answers.pop(key, None)
-            self._answers.pop(Key(key.name, "CNAME"), None)
-
-    def _ask(self, key: Key) -> dns.message.Message:
-        self.ask_at_once([key])
-        if (code := dns.rcode.to_text(self._answers[key].rcode())) in ("NOERROR", "NXDOMAIN", "REFUSED"):
-            return self._answers[key]
-        # Samba fails on an alias whose target lies outside its zones, unless it is asked for the alias itself.
-        self.ask_at_once([alias := Key(key.name, "CNAME")])
-        if self._answers[alias].answer:
-            return self._answers[alias]
-        message = f"it fails to answer for {key.name} ({code})"
-        raise FindingError("dns.server", self._server.title, message, "repair that zone")
-
-    def at(self, key: Key) -> dict[str, RRset]:
-        """By type."""
-        reply, found = self._ask(key), {}
+    def records_by_type(self, key: Key) -> dict[str, RRset]:
+        """Return what a query for a key finds at its very name: records of its type, or a CNAME."""
+        reply = self._reply_for(key)
         if not reply.answer and reply.rcode() == dns.rcode.NOERROR and key.type in ("PTR", "SRV", "TXT"):
-            reply = self._ask(Key(key.name, "CNAME"))  # Samba shows an alias only to a question for an address
+            reply = self._reply_for(Key(key.name, "CNAME"))  # Samba shows an alias only to a query for an address
+        found = {}
         for rrset in reply.answer:
             if plain_name(str(rrset.name)) == key.name:
-                kind = dns.rdatatype.to_text(rrset.rdtype)
-                found[kind] = RRset(sorted(plain_value(kind, str(value)) for value in rrset), rrset.ttl)
+                record_type = dns.rdatatype.to_text(rrset.rdtype)
+                found[record_type] = RRset(sorted(plain_value(record_type, str(value)) for value in rrset), rrset.ttl)
         return found
 
     def values(self, key: Key) -> list[str]:
-        return self.at(key).get(key.type, RRset([], 0)).values
+        return self.records_by_type(key).get(key.type, RRset([], 0)).values
 
     def zone_of(self, name: str) -> str | None:
-        answer = self._ask(zone_question(name))
-        if any(rrset.rdtype == dns.rdatatype.CNAME for rrset in answer.answer):
+        """Return the zone that holds a name, if this server is authoritative for it."""
+        reply = self._reply_for(soa_key(name))
+        if any(rrset.rdtype == dns.rdatatype.CNAME for rrset in reply.answer):
             return self.zone_of(name.partition(".")[2])
-        if not answer.flags & dns.flags.AA:
+        if not reply.flags & dns.flags.AA:
             return None
-        for rrset in (*answer.answer, *answer.authority):
+        for rrset in (*reply.answer, *reply.authority):
             # BIND's built-in empty zones for private ranges name no contact.
             if rrset.rdtype == dns.rdatatype.SOA and not (is_reverse(name) and str(rrset[0].rname) == "."):
                 return plain_name(str(rrset.name))
         return None
 
-    def delegation_of(self, name: str) -> Unserved | None:
-        """A server with a cache also refers to zones that it has nothing to do with."""
-        for rrset in self._ask(zone_question(name)).authority:
-            cut = plain_name(str(rrset.name))
-            is_referral = rrset.rdtype == dns.rdatatype.NS and "." in cut and is_under(name, cut)
-            if is_referral and self.zone_of(cut.partition(".")[2]):
-                return delegated(cut, map(str, rrset))
+    def delegation_of(self, name: str) -> UnservedZone | None:
+        """Return the delegation by which one of this server's own zones hands a name on."""
+        for rrset in self._reply_for(soa_key(name)).authority:
+            zone = plain_name(str(rrset.name))
+            is_referral = rrset.rdtype == dns.rdatatype.NS and "." in zone and is_under(name, zone)
+            # A server with a cache also refers to zones that it has nothing to do with.
+            if is_referral and self.zone_of(zone.partition(".")[2]):
+                return delegated(zone, map(str, rrset))
         return None
 
-    def hidden_zone_of(self, name: str) -> Unserved | None:
-        """A server refuses a query both when it lacks the zone, and when it may not tell us. An update tells which."""
-        if self._ask(zone_question(name)).rcode() != dns.rcode.REFUSED:
-            return None
-        allow = "let this machine or its key query the zone, as in `allow-query { key NAME; ... }`"
-        if_absent = self._code_for_update("day0-absent.invalid")
-        for zone in parents(name):
-            if self._code_for_update(zone) != if_absent:
-                return Unserved(zone, "the server has this zone, but refuses queries for", allow)
-        if if_absent == dns.rcode.NOTAUTH:
-            return None
-        return Unserved(self._server.title, "it refuses queries for", f"{allow}; create the zone if there is none")
+    def unreadable_zone_of(self, name: str) -> UnservedZone | None:
+        """Return the reason if the server may have a name's zone, and does not let us query it.
 
-    def _code_for_update(self, zone: str) -> dns.rcode.Rcode:
-        """An empty one."""
-        if zone not in self._codes_for_updates:
-            self._codes_for_updates[zone] = self._exchange(dns.update.UpdateMessage(zone)).rcode()
-        return self._codes_for_updates[zone]
+        A server refuses a query both when it lacks the zone, and when it may not tell us. An update tells which.
+        """
+        if self._reply_for(soa_key(name)).rcode() != dns.rcode.REFUSED:
+            return None
+        code_for_absent_zone = self._code_for_empty_update("day0-absent.invalid")
+        for zone in parents(name):
+            if self._code_for_empty_update(zone) != code_for_absent_zone:
+                return UnservedZone(zone, dns_updates.ZONE_QUERIES_REFUSED, dns_updates.OPTIONAL_ZONE_QUERIES_REFUSED)
+        if code_for_absent_zone == dns.rcode.NOTAUTH:
+            return None
+        return UnservedZone(self._server.label, dns_updates.QUERIES_REFUSED, dns_updates.OPTIONAL_QUERIES_REFUSED)
 
     def is_surely_a_copy(self, zone: str) -> bool:
-        """A secondary counts down to the expiry of its copy (RFC 7314). Not every server tells."""
-        asks_expiry = dns.edns.GenericOption(dns.edns.OptionType.EXPIRE, b"")
-        reply = self._exchange(dns.message.make_query(zone, "SOA", flags=0, options=[asks_expiry]))
-        left = [option.to_wire() or b"" for option in reply.options if option.otype == asks_expiry.otype]
-        return bool(left and reply.answer) and int.from_bytes(left[0], "big") < reply.answer[0][0].expire
+        """Return True if the server counts down to a zone's expiry, as a secondary does. Not all tell (RFC 7314)."""
+        expire_option = dns.edns.GenericOption(dns.edns.OptionType.EXPIRE, b"")
+        reply = self._exchange(dns.message.make_query(zone, "SOA", flags=0, options=[expire_option]))
+        for option in reply.options:
+            if option.otype == expire_option.otype and reply.answer:
+                seconds_left = int.from_bytes(option.to_wire() or b"", "big")
+                return bool(seconds_left < reply.answer[0][0].expire)
+        return False
+
+    def _reply_for(self, key: Key) -> dns.message.Message:
+        self.prefetch([key])
+        status = dns.rcode.to_text(self._replies[key].rcode())
+        if status in ("NOERROR", "NXDOMAIN", "REFUSED"):
+            return self._replies[key]
+        # Samba fails on an alias whose target lies outside its zones, unless it is asked for the alias itself.
+        alias = Key(key.name, "CNAME")
+        self.prefetch([alias])
+        if self._replies[alias].answer:
+            return self._replies[alias]
+        raise FindingError(dns_updates.QUERY_FAILED.about(self._server.label, name=key.name, status=status))
+
+    def _code_for_empty_update(self, zone: str) -> dns.rcode.Rcode:
+        if zone not in self._update_codes:
+            self._update_codes[zone] = self._exchange(dns.update.UpdateMessage(zone)).rcode()
+        return self._update_codes[zone]
+
+    def _query_in_turn(self, keys: Iterable[Key]) -> None:
+        with self._server.connection() as connection:
+            for key in keys:
+                self._replies[key] = self._exchange(dns.message.make_query(key.name, key.type, flags=0), connection)
+
+    def _exchange(self, message: dns.message.Message, connection: socket.socket | None = None) -> dns.message.Message:
+        signed = copy.copy(message)
+        self._sign(signed)
+        try:
+            return self._server.exchange(signed, connection)
+        except UnsignedReplyError:
+            # Knot signs nothing for a zone that it lacks, and dnspython 2.9 does not show such a reply.
+            reply = self._server.exchange(message, connection)
+            if reply.rcode() not in (dns.rcode.REFUSED, dns.rcode.NOTAUTH):
+                raise
+            return reply

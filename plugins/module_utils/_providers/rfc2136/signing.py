@@ -1,12 +1,15 @@
-"""How messages to a name server are signed, and the way with a shared key (TSIG)."""
+"""How messages to a DNS server are signed, and the signer that uses a shared key (TSIG)."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 
-from ..._core.findings import FindingError
-from .connection import Server
+from ..._core.checks import dns_updates
+from ..._core.findings import Finding, FindingError
+from ..._dns.rrsets import Key
+from .connection import Rfc2136Server
 
 with suppress(ImportError):  # the provider reports it
     import dns.exception
@@ -15,44 +18,58 @@ with suppress(ImportError):  # the provider reports it
     import dns.tsig
     import dns.update
 
-ALGORITHMS = ["hmac-md5", "hmac-sha1", "hmac-sha224", "hmac-sha256", "hmac-sha384", "hmac-sha512"]
+
+class UpdateReply(NamedTuple):
+    status: str  # the response code, such as NOERROR
+    is_verified: bool  # it has the server's signature
 
 
-class Reply(NamedTuple):
-    code: str
-    is_verified: bool
+class UpdateSigner(ABC):
+    """One way of proving to a DNS server who we are: a shared key, or a Kerberos account.
+
+    A signer also words the error for an update that the server denies, since the fix depends on the credentials.
+    """
+
+    largest_message: ClassVar[int]  # in bytes
+
+    @abstractmethod
+    def sign_query(self, query: dns.message.Message) -> None:
+        """Add a signature to a query, if the server needs one."""
+
+    @abstractmethod
+    def send_update(self, zone: str, update: dns.update.UpdateMessage) -> UpdateReply:
+        """Sign and send an update, and return the server's reply."""
+
+    @abstractmethod
+    def zone_denied(self, zone: str, status: str, primary: str) -> Finding:
+        """Return the error for a zone that takes no update from these credentials."""
+
+    @abstractmethod
+    def records_denied(self, zone: str, keys: list[Key], status: str) -> Finding:
+        """Return the error for records that these credentials may not update."""
 
 
-class Signer(Protocol):
-    who: str  # in a message
-    how_to_allow: str
-    message_bytes: int
+class TsigSigner(UpdateSigner):
+    largest_message = 60_000
 
-    def sign_query(self, query: dns.message.Message) -> None: ...
-
-    def send(self, zone: str, update: dns.update.UpdateMessage) -> Reply: ...
-
-
-class SharedKey:
-    who = "this key"
-    message_bytes = 60_000
-    how_to_allow = "allow the key in the zone's `allow-update` or `update-policy`"
-
-    def __init__(self, server: Server, name: str, secret: str, algorithm: str) -> None:
+    def __init__(self, server: Rfc2136Server, name: str, secret: str, algorithm: str) -> None:
         self._server = server
         try:
             self._key = dns.tsig.Key(name, secret, algorithm.replace("hmac-md5", "hmac-md5.sig-alg.reg.int"))
         except (ValueError, dns.exception.DNSException):
-            message = "the key's name is not a DNS name, or its secret is not base64"
-            raise FindingError(
-                "platform.credentials", server.title, message, "correct day0_credentials.rfc2136"
-            ) from None
+            raise FindingError(dns_updates.KEY_MALFORMED.about(server.label)) from None
 
     def sign_query(self, query: dns.message.Message) -> None:
-        """So that a server with views shows the one that the key updates."""
+        """Sign a query too, so that a server with views shows the one that the key updates."""
         query.use_tsig(self._key)
 
-    def send(self, zone: str, update: dns.update.UpdateMessage) -> Reply:
+    def send_update(self, zone: str, update: dns.update.UpdateMessage) -> UpdateReply:
         update.use_tsig(self._key)
         reply = self._server.exchange(update)
-        return Reply(dns.rcode.to_text(reply.rcode()), reply.had_tsig)
+        return UpdateReply(dns.rcode.to_text(reply.rcode()), reply.had_tsig)
+
+    def zone_denied(self, zone: str, status: str, primary: str) -> Finding:
+        return dns_updates.KEY_MAY_NOT_UPDATE_ZONE.about(zone, status=status, primary=primary)
+
+    def records_denied(self, zone: str, keys: list[Key], status: str) -> Finding:
+        return dns_updates.KEY_MAY_NOT_UPDATE_RECORDS.about(zone, records=keys, status=status)

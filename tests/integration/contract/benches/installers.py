@@ -1,3 +1,5 @@
+"""The contract's benches for the providers that deliver manifests to an installer."""
+
 import copy
 
 from doubles import assisted
@@ -33,18 +35,18 @@ class ManifestBench(Bench):
         self.put(SYSCTLS, self.read(SYSCTLS).replace("MachineConfig", "Broken"))
 
     @undone_after
-    def _foreign(self, name):
-        self.put(name, "kind: Theirs\n")
+    def _unmanaged_manifest(self, name):
+        self.put(name, "kind: Unmanaged\n")
         yield name
         self.put(name, None)
 
     @undone_after
     def neighbour(self):
-        with self._foreign("50-site.yaml"):
-            yield lambda: self.read("50-site.yaml") == "kind: Theirs\n"
+        with self._unmanaged_manifest("50-site.yaml"):
+            yield lambda: self.read("50-site.yaml") == "kind: Unmanaged\n"
 
     def obstacle(self):
-        return self._foreign(CHRONY)
+        return self._unmanaged_manifest(CHRONY)
 
 
 class InstallerFolder(ManifestBench):
@@ -64,19 +66,18 @@ class InstallerFolder(ManifestBench):
         return {"manifests": str(self._folder(second).parent)}
 
     def state(self):
-        return {
-            path: path.read_text()
-            for second in (False, True)
-            for path in self._folder(second).iterdir()
-            if path.name[0] != "."
-        }
+        paths = [*self._folder().iterdir(), *self._folder(second=True).iterdir()]
+        return {path: path.read_text() for path in paths if not path.name.startswith(".")}
 
     def read(self, name, second=False):
         return self.state().get(self._folder(second) / name)
 
     def put(self, name, text):
         path = self._folder() / name
-        path.write_text(text) if text else path.unlink()
+        if text:
+            path.write_text(text)
+        else:
+            path.unlink()
 
 
 class AssistedInstaller(ManifestBench, ApiBench):
@@ -108,13 +109,15 @@ class AssistedInstaller(ManifestBench, ApiBench):
         return copy.deepcopy(self.service.clusters)
 
     def works(self, *, second=False):
-        return super().works(second=second) and self._cluster(second)["overrides"]["networking"] == {
-            "networkType": "antrea"
-        }
+        networking = self._cluster(second)["overrides"].get("networking")
+        return super().works(second=second) and networking == {"networkType": "antrea"}
 
     def read(self, name, second=False):
         return self._cluster(second)["files"].get(("openshift", name))
 
     def put(self, name, text):
         files = self._cluster()["files"]
-        files.update({("openshift", name): text}) if text else files.pop(("openshift", name))
+        if text:
+            files["openshift", name] = text
+        else:
+            del files["openshift", name]

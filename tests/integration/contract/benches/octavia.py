@@ -1,12 +1,15 @@
+"""The contract's bench for Octavia, with OVN's driver."""
+
 import pytest
 
 from lab.openstack import servers
 from support import balancers
 
-from .base import BASICS, undone_after
+from ..topics import BASICS, Topic
+from .base import undone_after
 from .openstack import CloudBench
 
-# A balancer is made in one write, so it takes two for a kill to fall between writes.
+# A load balancer is made in one write, so it takes two for a kill to fall between writes.
 ENDPOINTS = {False: {"api": "10.0.0.2", "ingress": "10.0.0.3"}, True: {"api": "10.0.0.4", "ingress": "10.0.0.5"}}
 
 
@@ -15,7 +18,7 @@ class Octavia(CloudBench):
     service, upstream = "load_balancer", f"http://127.0.0.1:{servers.PORTS['octavia']}"
     marks = pytest.mark.octavia
     in_every_run = BASICS
-    left_out = ("test_upgrade_from_the_first",)  # that release had no such provider
+    left_out = (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release had no such provider
 
     def start(self):
         super().start()
@@ -30,7 +33,7 @@ class Octavia(CloudBench):
         self.network.delete_network(self.site)
 
     def description(self, *, second=False, **options):
-        """Each member costs the driver a second, and this has no pool for Ignition."""
+        """Use kubeadm, which has no pool for Ignition, since each member costs OVN's driver a second."""
         kubeadm = {"distribution": "kubeadm", "version": None}
         return super().description(second=second, **options) | kubeadm | {"endpoints": ENDPOINTS[second]}
 
@@ -42,8 +45,8 @@ class Octavia(CloudBench):
 
     def works(self, *, second=False):
         master, worker = ("10.0.0.110", "10.0.0.120") if second else ("10.0.0.10", "10.0.0.20")
-        doors, (api, ingress) = balancers.doors(), ENDPOINTS[second].values()
-        return master in doors.get((api, 6443), ()) and worker in doors.get((ingress, 443), ())
+        members, (api, ingress) = balancers.doors(), ENDPOINTS[second].values()
+        return master in members.get((api, 6443), ()) and worker in members.get((ingress, 443), ())
 
     def has_extra(self):
         return "10.0.0.21" in balancers.doors().get(("10.0.0.3", 443), ())
@@ -52,19 +55,19 @@ class Octavia(CloudBench):
         balancers.delete("pools", "okd.example.com-api-6443")
 
     @undone_after
-    def _theirs(self, address):
-        pool = {"name": "theirs", "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}
+    def _unmanaged_load_balancer(self, address):
+        pool = {"name": "unmanaged", "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT"}
         listener = {"protocol": "TCP", "protocol_port": 443, "default_pool": pool}
         listener["default_pool"]["members"] = [{"address": "10.0.0.77", "protocol_port": 443}]
-        body = {"name": "theirs", "provider": "ovn", "vip_subnet_id": self.subnet.id, "listeners": [listener]}
+        body = {"name": "unmanaged", "provider": "ovn", "vip_subnet_id": self.subnet.id, "listeners": [listener]}
         balancers.call("POST", "loadbalancers", {"loadbalancer": body | {"vip_address": address}})
         yield "ovn-lb-vip"
-        balancers.delete("loadbalancers", "theirs")
+        balancers.delete("loadbalancers", "unmanaged")
 
     @undone_after
     def neighbour(self):
-        with self._theirs("10.0.0.70"):
+        with self._unmanaged_load_balancer("10.0.0.70"):
             yield lambda: "10.0.0.77" in balancers.doors()["10.0.0.70", 443]
 
     def obstacle(self):
-        return self._theirs("10.0.0.2")
+        return self._unmanaged_load_balancer("10.0.0.2")

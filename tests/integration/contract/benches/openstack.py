@@ -1,25 +1,27 @@
+"""The contract's benches for Neutron and Designate, on the lab's cloud."""
+
 import json
 import re
 
 import pytest
 
 from lab.openstack import servers
-from lab.shell import wait_for
 from support import cloud, sites
 
-from .base import KILLS, USUAL, ApiBench, undone_after
+from ..topics import USUAL, Topic
+from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
 
 class CloudBench(ApiBench):
     needs, marks, client = "openstack_cloud", pytest.mark.cloud, "OpenStack"
-    in_every_run = (*USUAL, KILLS)
+    in_every_run = (*USUAL, Topic.INTERRUPTION)
     service, upstream = "network", f"http://127.0.0.1:{servers.PORTS['neutron']}"
 
     def behind(self, proxy, description):
-        entry = servers.cloud_entry("member") | {f"{self.service}_endpoint_override": proxy.url}
+        proxied = servers.cloud_entry("member") | {f"{self.service}_endpoint_override": proxy.url}
         clouds = json.loads(servers.CLOUDS.read_text())["clouds"]
-        servers.CLOUDS.write_text(json.dumps({"clouds": clouds | {"proxied": entry}}))
+        servers.CLOUDS.write_text(json.dumps({"clouds": clouds | {"proxied": proxied}}))
         return description | {"platform": {"type": "openstack", "cloud": "proxied", "ca_path": proxy.ca_path}}
 
     def secrets(self):
@@ -41,17 +43,10 @@ class CloudBench(ApiBench):
     def shape(self):
         found = cloud.resources(kinds=("security_groups", "security_group_rules", "ports"))
         names = {group.id: group.name for group in found["security_groups"]}
-        rules = [
-            (
-                names[r.security_group_id],
-                r.ether_type,
-                r.protocol,
-                r.port_range_min,
-                names.get(r.remote_group_id),
-                r.remote_ip_prefix,
-            )
-            for r in found["security_group_rules"]
-        ]
+        rules = []
+        for rule in found["security_group_rules"]:
+            source = (names.get(rule.remote_group_id), rule.remote_ip_prefix)
+            rules.append((names[rule.security_group_id], rule.ether_type, rule.protocol, rule.port_range_min, source))
         ports = [(port.name, port.mac_address, [ip["ip_address"] for ip in port.fixed_ips]) for port in found["ports"]]
         return sorted(map(str, [*names.values(), *rules, *ports])), cloud.records()
 
@@ -141,7 +136,7 @@ class Designate(DnsChecks, CloudBench):
     service, upstream = "dns", f"http://127.0.0.1:{servers.PORTS['designate']}"
 
     def works(self, *, second=False):
-        """A write takes a moment to reach the name server. Asked before that, it would not show the harm."""
+        """Wait first, since a write takes a moment to reach the DNS server, and would not show its effect."""
         cloud.wait_until_served()
         return super().works(second=second)
 
@@ -153,7 +148,7 @@ class Designate(DnsChecks, CloudBench):
         dns = cloud.connect().dns
         zone = dns.find_zone("okd.example.com.")
         dns.update_recordset(dns.find_recordset(zone, "api.okd.example.com."), records=["10.0.0.99"])
-        wait_for("the drift", lambda: self.dig("api.okd.example.com") == ["10.0.0.99"])
+        cloud.wait_until_served()
 
     @undone_after
     def lived_in(self):
@@ -166,11 +161,11 @@ class Designate(DnsChecks, CloudBench):
         ]
         for name, kind, value in records:
             dns.create_recordset(zone, name=name, type=kind, records=[value])
-        questions = [*(f"{name.replace('*', 'x')} {kind}" for name, kind, _ in records), "77.0.0.10.in-addr.arpa PTR"]
+        queries = [*(f"{name.replace('*', 'x')} {kind}" for name, kind, _ in records), "77.0.0.10.in-addr.arpa PTR"]
 
         def ask():
             cloud.wait_until_served()
-            return sites.answers(questions, self.server)
+            return sites.answers(queries, self.server)
 
         with self.serving(77, "printer.example.org"):
             yield ask
@@ -180,6 +175,6 @@ class Designate(DnsChecks, CloudBench):
     def serving(self, number, name):
         zone = cloud.make_zone("0.0.10.in-addr.arpa")
         cloud.connect().dns.create_recordset(zone, name=f"{number}.{zone.name}", type="PTR", records=[name + "."])
-        wait_for("the record", lambda: self.dig("-x", f"10.0.0.{number}"))
+        cloud.wait_until_served()
         yield
         cloud.remove_zone(zone)

@@ -1,3 +1,5 @@
+"""The contract's benches for the providers that write into other people's zones."""
+
 import importlib
 
 from lab import domain, hosts
@@ -5,7 +7,8 @@ from lab.machine import Controller
 from support import active_directory, name_servers, sites
 from support.name_servers import nsupdate, powerdns
 
-from .base import USUAL, ApiBench, undone_after
+from ..topics import USUAL, Topic
+from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
 
@@ -25,6 +28,7 @@ class ZoneBench(DnsChecks, ApiBench):
         return [line for line in lines if "SOA" not in line.split()]
 
     def set_record(self, zone, name, kind, value):
+        """Replace a record with the server's own tools, or delete it if `value` is None."""
         raise NotImplementedError
 
     def drift(self):
@@ -37,7 +41,7 @@ class ZoneBench(DnsChecks, ApiBench):
             ("example.com", "intranet.example.com", "CNAME", "vcenter.example.com."),
             ("example.com", "*.example.com", "A", "192.0.2.80"),
             ("example.com", "bastion.okd.example.com", "A", "10.0.0.51"),
-            ("example.com", "api.okd.example.com", "TXT", '"theirs"'),
+            ("example.com", "api.okd.example.com", "TXT", '"unmanaged"'),
             ("0.0.10.in-addr.arpa", "2.0.0.10.in-addr.arpa", "PTR", "services.example.com."),
         ]
         for record in records:
@@ -64,17 +68,20 @@ class Rfc2136(ZoneBench):
         name_servers.run_bind(self.host)
 
     def set_record(self, zone, name, kind, value):
-        nsupdate(self.host, f"delete {name} {kind}" + (f"\nupdate add {name} 60 {kind} {value}" if value else ""))
+        command = f"delete {name} {kind}"
+        if value:
+            command += f"\nupdate add {name} 60 {kind} {value}"
+        nsupdate(self.host, command)
 
 
 class ActiveDirectory(ZoneBench):
-    """As an ordinary user of the domain."""
+    """A Samba domain controller, which the provider updates as an ordinary user of the domain."""
 
     in_every_run = USUAL
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
     client = "dnspython"
-    left_out = ("test_upgrade_from_the_first",)  # that release had no Kerberos
+    left_out = (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release had no Kerberos
 
     def start(self):
         importlib.import_module("gssapi")  # or each of the driver's children would

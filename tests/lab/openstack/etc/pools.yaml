@@ -1,7 +1,7 @@
 ---
 - name: default
   description: The lab's one BIND server
-  ns_records: [{hostname: ns1.cloud.test., priority: 1}]
+  ns_records: [{hostname: localhost., priority: 1}]  # a name that the controller resolves to this server
   nameservers: [{host: 127.0.0.1, port: 53}]
   targets:
     - type: bind9

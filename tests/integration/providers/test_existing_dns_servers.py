@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dns, dns_updates
 
 from lab import hosts
 from lab.shell import wait_for
@@ -20,17 +21,18 @@ SECTIONS = {
     "powerdns by update": {"provider": "rfc2136", "address": POWERDNS},
 }
 FORWARD, REVERSE = "example.com", "0.0.10.in-addr.arpa"
-API, MASTER, POINTER = "api.okd.example.com", "master0.okd.example.com", f"10.{REVERSE}"
+API, MASTER, PTR_NAME = "api.okd.example.com", "master0.okd.example.com", f"10.{REVERSE}"
 UPDATES = "allow-update { key lab; };"
 
 
-def ask(server, name, kind):
+def look_up(server, name, kind):
     (values,) = sites.answers([f"{name} {kind}"], server).values()
     return values
 
 
 def serial(server, zone):
-    return int(soa[0].split()[2]) if (soa := ask(server, zone, "SOA")) else None
+    soa = look_up(server, zone, "SOA")
+    return int(soa[0].split()[2]) if soa else None
 
 
 class Bind:
@@ -38,12 +40,12 @@ class Bind:
         self.host, self.ip = host, host.ip
 
     def serve(self, zones, options="recursion no;", statements=None):
-        """Records by zone, or None for a zone that `statements` describe in full."""
-        described = {
-            zone: ((statements or {}).get(zone, UPDATES), records and [f"{n}. {t} {v}" for n, t, v in records])
-            for zone, records in zones.items()
-        }
-        configure_bind(self.host, described, options)
+        """Restart with these zones. Each has its records, or None if `statements` describe it in full."""
+        configured = {}
+        for zone, records in zones.items():
+            lines = records and [f"{name}. {record_type} {value}" for name, record_type, value in records]
+            configured[zone] = ((statements or {}).get(zone, UPDATES), lines)
+        configure_bind(self.host, configured, options)
 
 
 class PowerDns:
@@ -81,14 +83,15 @@ def powerdns(servers):
 
 
 @pytest.fixture
-def ours(provider, bind, powerdns):
-    """The server that the provider writes to."""
+def our_server(provider, bind, powerdns):
+    """Return the server that the provider writes to."""
     return bind if provider == "bind" else powerdns
 
 
 @pytest.fixture
-def theirs(ours, bind, powerdns):
-    return powerdns if ours is bind else bind
+def other_server(our_server, bind, powerdns):
+    """Return the server that the provider does not write to."""
+    return powerdns if our_server is bind else bind
 
 
 @pytest.fixture
@@ -96,13 +99,19 @@ def driver(tmp_path):
     return Driver(tmp_path, {"rfc2136": name_servers.TSIG, "powerdns": {"api_key": name_servers.API_KEY}})
 
 
-def on(provider, resolver=BIND, **keys):
+def described(provider, resolver=BIND, **keys):
     return cluster(dns=SECTIONS[provider], networks={"nameservers": resolver}, **keys)
 
 
-def lives_and_goes(driver, description, server, pointer=POINTER):
+def check_provision_and_teardown(driver, description, server, ptr_name=PTR_NAME):
+    """Check that the records are published, that a second run writes nothing, and that a teardown removes them."""
+
     def answers():
-        return [ask(server, API, "A"), ask(server, "x.apps.okd.example.com", "A"), ask(server, pointer, "PTR")]
+        return [
+            look_up(server, API, "A"),
+            look_up(server, "x.apps.okd.example.com", "A"),
+            look_up(server, ptr_name, "PTR"),
+        ]
 
     before = answers()
     assert [warning for warning in driver.provision(description).findings("warn") if warning.startswith("dns.")] == []
@@ -126,29 +135,29 @@ def test_a_secondary_follows_powerdns(bind, powerdns, driver, settings):
         for zone in (FORWARD, REVERSE):
             bind.host.run("rndc", "refresh", zone)
         wait_for("the copies", lambda: all(serial(BIND, z) == serial(POWERDNS, z) for z in (FORWARD, REVERSE)), 20)
-        return ask(BIND, API, "A") + ask(BIND, POINTER, "PTR")
+        return look_up(BIND, API, "A") + look_up(BIND, PTR_NAME, "PTR")
 
     assert at_the_secondary() == []
-    timers = ask(POWERDNS, FORWARD, "SOA")[0].split()[3:]
-    driver.provision(on("powerdns"))
+    timers = look_up(POWERDNS, FORWARD, "SOA")[0].split()[3:]
+    driver.provision(described("powerdns"))
     assert at_the_secondary() == ["10.0.0.2", MASTER + "."]
-    soa = ask(POWERDNS, FORWARD, "SOA")
-    driver.provision(on("powerdns"))
-    assert (ask(POWERDNS, FORWARD, "SOA"), soa[0].split()[3:]) == (soa, timers)
-    driver.teardown(on("powerdns"))
+    soa = look_up(POWERDNS, FORWARD, "SOA")
+    driver.provision(described("powerdns"))
+    assert (look_up(POWERDNS, FORWARD, "SOA"), soa[0].split()[3:]) == (soa, timers)
+    driver.teardown(described("powerdns"))
     assert at_the_secondary() == []
 
 
 @pytest.mark.parametrize("provider", SECTIONS)
-def test_names_below_a_delegation_are_refused(provider, ours, driver):
-    for cut in ("okd.example.com", "apps.okd.example.com"):
-        ours.serve({FORWARD: [(cut, "NS", "ns.example.net.")], REVERSE: []})
-        assert f"dns.zone {cut}: it is delegated to ns.example.net" in driver.refused(on(provider))
-    ours.serve({FORWARD: [("okd.example.com", "NS", "ns.example.net.")], REVERSE: []})
-    assert "tear down there too" in str(driver.teardown(on(provider)).findings("warn"))
-    to_itself = [(cut, "NS", "ns.example.org.") for cut in ("kd.example.com", "apps.okd.example.com")]
-    ours.serve({FORWARD: to_itself, "apps.okd.example.com": [], REVERSE: []})
-    lives_and_goes(driver, on(provider), ours.ip)
+def test_names_below_a_delegation_are_refused(provider, our_server, driver):
+    for delegated in ("okd.example.com", "apps.okd.example.com"):
+        our_server.serve({FORWARD: [(delegated, "NS", "ns.example.net.")], REVERSE: []})
+        driver.fails(described(provider)).one(dns.ZONE_DELEGATED, subjects=delegated, servers=["ns.example.net"])
+    our_server.serve({FORWARD: [("okd.example.com", "NS", "ns.example.net.")], REVERSE: []})
+    driver.teardown(described(provider)).one(dns_updates.CLUSTER_ZONE_ELSEWHERE, subjects="okd.example.com")
+    to_itself = [(delegated, "NS", "ns.example.org.") for delegated in ("kd.example.com", "apps.okd.example.com")]
+    our_server.serve({FORWARD: to_itself, "apps.okd.example.com": [], REVERSE: []})
+    check_provision_and_teardown(driver, described(provider), our_server.ip)
 
 
 def test_records_that_a_delegation_hides_are_torn_down(powerdns, driver):
@@ -158,23 +167,23 @@ def test_records_that_a_delegation_hides_are_torn_down(powerdns, driver):
         name_servers.powerdns(powerdns.host, "PATCH", f"zones/{FORWARD}.", {"rrsets": [rrset | {"records": records}]})
 
     powerdns.serve({FORWARD: [], REVERSE: []})
-    driver.provision(on("powerdns"))
+    driver.provision(described("powerdns"))
     delegate("ns.example.net.")
-    driver.teardown(on("powerdns"))
+    driver.teardown(described("powerdns"))
     delegate()
-    assert ask(POWERDNS, API, "A") == ask(POWERDNS, "_day0.okd.example.com", "TXT") == []
+    assert look_up(POWERDNS, API, "A") == look_up(POWERDNS, "_day0.okd.example.com", "TXT") == []
 
 
 def test_a_record_that_a_delegation_hides_from_queries_is_named_at_teardown(bind, driver):
     bind.serve({FORWARD: [], REVERSE: []})
-    driver.provision(on("bind"))
+    driver.provision(described("bind"))
     name_servers.nsupdate(bind.host, "add apps.okd.example.com 60 NS ns.example.net.")
-    assert "does not answer for *.apps.okd.example.com; remove" in str(driver.teardown(on("bind")).findings("warn"))
-    assert ask(BIND, API, "A") == []
+    driver.teardown(described("bind")).one(dns_updates.OLD_RECORD_HIDDEN, name="*.apps.okd.example.com")
+    assert look_up(BIND, API, "A") == []
 
 
 def classless(label):
-    """The zone for part of the network, and the records that hand that part on."""
+    """Return the zone for part of the network, and the records that hand that part on."""
     zone = f"{label}.{REVERSE}"
     aliases = [(f"{number}.{REVERSE}", "CNAME", f"{number}.{zone}.") for number in (2, 10, 11, 12, 20)]
     return zone, [(zone, "NS", "ns.example.org."), *aliases]
@@ -183,47 +192,46 @@ def classless(label):
 @pytest.mark.parametrize(
     ("provider", "label"), [("bind", "0/26"), ("powerdns", "0-63"), ("powerdns by update", "0/26")]
 )
-def test_a_pointer_goes_to_the_target_of_its_alias(provider, label, ours, driver):
+def test_a_ptr_record_goes_to_the_target_of_its_alias(provider, label, our_server, driver):
     zone, aliases = classless(label)
-    ours.serve({FORWARD: [], REVERSE: aliases})
-    faults = driver.refused(on(provider))
-    assert f"dns.zone {zone}: it is delegated to ns.example.org" in faults
-    assert "`dns.reverse: false`" in faults
-    ours.serve({FORWARD: [], REVERSE: aliases, zone: []})
-    lives_and_goes(driver, on(provider), ours.ip, f"10.{zone}")
-    assert ask(ours.ip, POINTER, "CNAME") == [f"10.{zone}."]
+    our_server.serve({FORWARD: [], REVERSE: aliases})
+    error = driver.fails(described(provider)).one(dns.ZONE_DELEGATED, subjects=zone, servers=["ns.example.org"])
+    assert "`dns.reverse: false`" in error["fix"]
+    our_server.serve({FORWARD: [], REVERSE: aliases, zone: []})
+    check_provision_and_teardown(driver, described(provider), our_server.ip, f"10.{zone}")
+    assert look_up(our_server.ip, PTR_NAME, "CNAME") == [f"10.{zone}."]
 
 
 @pytest.mark.parametrize(("provider", "label"), [("bind", "0-63"), ("powerdns", "0/26")])
-def test_an_alias_on_another_server_is_found_through_the_nodes_resolver(provider, label, ours, theirs, driver):
+def test_an_alias_on_another_server_is_found_through_the_nodes_resolver(
+    provider, label, our_server, other_server, driver
+):
     zone, aliases = classless(label)
-    description = on(provider, theirs.ip)
-    ours.serve({FORWARD: [], zone: []})
-    theirs.serve({REVERSE: []})
-    assert f"create the zone {REVERSE}" in driver.refused(description)
-    theirs.serve({REVERSE: classless("64-127")[1]})
-    assert f"dns.zone 64-127.{REVERSE}: the usual PTR names are aliases into it" in driver.refused(description)
+    description = described(provider, other_server.ip)
+    our_server.serve({FORWARD: [], zone: []})
+    other_server.serve({REVERSE: []})
+    driver.fails(description).one(dns.ZONE_MISSING, subjects=REVERSE)
+    other_server.serve({REVERSE: classless("64-127")[1]})
+    driver.fails(description).one(dns.ALIAS_ZONE_MISSING, subjects=f"64-127.{REVERSE}")
 
-    theirs.serve({REVERSE: aliases})
+    other_server.serve({REVERSE: aliases})
     driver.provision(description)
-    assert ask(ours.ip, f"10.{zone}", "PTR") == [MASTER + "."]
+    assert look_up(our_server.ip, f"10.{zone}", "PTR") == [MASTER + "."]
     assert driver.provision(description).writes == 0
-    theirs.serve({"example.net": []})
+    other_server.serve({"example.net": []})
     assert driver.provision(description).writes == 0  # while nobody tells of the aliases
     driver.teardown(description | {"nodes": None})
-    assert ask(ours.ip, f"10.{zone}", "PTR") == ask(ours.ip, f"2.{zone}", "PTR") == []
+    assert look_up(our_server.ip, f"10.{zone}", "PTR") == look_up(our_server.ip, f"2.{zone}", "PTR") == []
 
 
 def test_verify_follows_the_aliases_and_names_the_target_that_is_missing(bind, powerdns, driver):
-    def about_pointers(status):
-        return [line for line in driver.verify(on("powerdns")).findings(status) if line.startswith("dns.reverse")]
-
     zone, aliases = classless("0/26")
     powerdns.serve({FORWARD: [], zone: []})
     bind.serve({REVERSE: aliases}, f"forward only; forwarders {{ {POWERDNS}; }}; max-ncache-ttl 0;")
-    assert f"publish exactly 10.{zone} PTR {MASTER}" in str(about_pointers("fail"))
-    driver.provision(on("powerdns"))
-    assert about_pointers("pass") == [f"dns.reverse {BIND}: every answer is right; "]
+    errors = driver.verify(described("powerdns")).find("dns.reverse", status="fail")
+    assert [error for error in errors if f"10.{zone} PTR {MASTER}" in error["fix"]]
+    driver.provision(described("powerdns"))
+    assert [finding["status"] for finding in driver.verify(described("powerdns")).find("dns.reverse")] == ["pass"]
 
 
 @pytest.mark.parametrize("hidden", [FORWARD, REVERSE, "the whole server"])
@@ -237,47 +245,48 @@ def test_a_primary_that_refuses_queries_is_named_and_fails_a_teardown(bind, driv
     options = by_key if hidden == "the whole server" else ""
     bind.serve({FORWARD: [], REVERSE: []}, f"recursion no; {options}", {hidden: UPDATES + by_key})
     original = (bind.host.root / "etc/bind/named.conf").read_text()
-    driver.provision(on("bind"))
+    driver.provision(described("bind"))
     allow("localhost;")
     for command in ("teardown", "provision"):
-        faults = driver.refused(on("bind"), command)
-        assert "the server has this zone, but refuses queries" in faults
-        assert "allow-query { key NAME; ... }" in faults
-        assert "create the zone" not in faults
+        error = driver.fails(described("bind"), command).one(status="fail")
+        assert error["id"] == dns_updates.ZONE_QUERIES_REFUSED.id
+        assert "allow-query { key NAME; ... }" in error["fix"]
     allow("any;")
-    assert ask(BIND, API, "A") + ask(BIND, POINTER, "PTR") == ["10.0.0.2", MASTER + "."]
-    driver.teardown(on("bind"))
-    assert ask(BIND, API, "A") + ask(BIND, POINTER, "PTR") == []
+    assert look_up(BIND, API, "A") + look_up(BIND, PTR_NAME, "PTR") == ["10.0.0.2", MASTER + "."]
+    driver.teardown(described("bind"))
+    assert look_up(BIND, API, "A") + look_up(BIND, PTR_NAME, "PTR") == []
 
 
 @pytest.mark.parametrize("provider", ["bind", "powerdns by update"])
-def test_a_server_that_refuses_because_it_lacks_the_zone_has_nothing_to_tear_down(provider, ours, driver):
-    ours.serve({"example.net": []})
-    assert "create the zone okd.example.com" in driver.refused(on(provider))
-    assert driver.teardown(on(provider)).writes == 0
+def test_a_server_that_refuses_because_it_lacks_the_zone_has_nothing_to_tear_down(provider, our_server, driver):
+    our_server.serve({"example.net": []})
+    driver.fails(described(provider)).one(dns.ZONE_MISSING, subjects="okd.example.com")
+    assert driver.teardown(described(provider)).writes == 0
 
 
-def test_a_secondary_sends_us_to_its_primary(bind, powerdns, driver):
+def test_a_secondary_is_refused_and_its_primary_is_named(bind, powerdns, driver):
     soa = "primary.example.org. admin.example.org. 1 600 600 6000 60"
     powerdns.serve({zone: [(zone, "SOA", soa)] for zone in (FORWARD, REVERSE)}, kind="Master")
     secondary = f"type secondary; primaries {{ {POWERDNS}; }};"
     bind.serve({FORWARD: None, REVERSE: None}, statements=dict.fromkeys((FORWARD, REVERSE), secondary))
     wait_for("the copies", lambda: serial(BIND, FORWARD) and serial(BIND, REVERSE))
     time.sleep(1)  # in its first second, a copy has as long to live as the original
-    faults = driver.refused(on("bind"))
-    assert "only a copy of the zone; set `dns.address` to the zone's primary (its SOA record names primary." in faults
-    assert "allow-update" not in faults
+    error = driver.fails(described("bind")).one(status="fail")
+    assert (error["id"], error["fields"]) == (dns_updates.ZONE_IS_A_COPY.id, {"primary": "primary.example.org"})
 
+
+def test_a_zone_that_takes_no_updates_is_named(bind, driver):
     bind.serve({FORWARD: [], REVERSE: []}, statements={FORWARD: ""})
-    assert "does not let this key update the zone (REFUSED); allow the key" in driver.refused(on("bind"))
+    error = driver.fails(described("bind")).one(dns_updates.KEY_MAY_NOT_UPDATE_ZONE, subjects=FORWARD)
+    assert error["fields"]["status"] == "REFUSED"
 
 
 def test_narrow_grants_are_enough(bind, driver):
     grants = {FORWARD: "subdomain okd.example.com. ANY", REVERSE: "zonesub PTR"}
     policies = {zone: f"update-policy {{ grant lab {grant}; }};" for zone, grant in grants.items()}
     bind.serve({FORWARD: [], REVERSE: []}, statements=policies)
-    lives_and_goes(driver, on("bind"), BIND)
-    assert "does not let this key" in driver.refused(on("bind", name="other"))
+    check_provision_and_teardown(driver, described("bind"), BIND)
+    assert "does not let this key" in driver.refused(described("bind", name="other"))
 
 
 @pytest.mark.parametrize("provider", ["bind", "powerdns by update"])
@@ -286,18 +295,18 @@ def test_narrow_grants_are_enough(bind, driver):
     [("A", "192.0.2.80"), ("TXT", '"v=spf1 -all"'), ("CNAME", "www.example.net.")],
     ids=lambda record: record[0],
 )
-def test_a_wildcard_in_the_parent_zone_is_not_in_the_way(provider, ours, driver, wildcard):
-    ours.serve({FORWARD: [("*.example.com", *wildcard)], REVERSE: []})
-    before = serial(ours.ip, FORWARD)
-    lives_and_goes(driver, on(provider), ours.ip)
-    assert serial(ours.ip, FORWARD) > before
+def test_a_wildcard_in_the_parent_zone_is_not_in_the_way(provider, our_server, driver, wildcard):
+    our_server.serve({FORWARD: [("*.example.com", *wildcard)], REVERSE: []})
+    before = serial(our_server.ip, FORWARD)
+    check_provision_and_teardown(driver, described(provider), our_server.ip)
+    assert serial(our_server.ip, FORWARD) > before
 
 
 @pytest.mark.parametrize("is_signed", [False, True], ids=["unsigned", "signed"])
-def test_knot(lab, driver, is_signed):
+def test_records_are_published_on_knot(lab, driver, is_signed):
     description = cluster(dns={"provider": "rfc2136", "address": name_servers.KNOT})
     with name_servers.knot((FORWARD, REVERSE), is_signed):
-        lives_and_goes(driver, description, name_servers.KNOT)
+        check_provision_and_teardown(driver, description, name_servers.KNOT)
         elsewhere = description | {"base_domain": "example.net"}
-        assert "create the zone okd.example.net" in driver.refused(elsewhere)
+        driver.fails(elsewhere).one(dns.ZONE_MISSING, subjects="okd.example.net")
         assert driver.teardown(elsewhere).writes == 0
