@@ -11,7 +11,7 @@ BY_FIRMWARE = {
 
 
 def boots_from(machine, architecture, *, ipxe=False):
-    """As firmware asks: the file, and for HTTP only if the offer repeats its vendor class."""
+    """Ask for a lease as this firmware would, and return the boot file. HTTP boot needs its vendor class repeated."""
     vendor = "HTTPClient" if architecture == 16 else "PXEClient"
     sending = ["-V", f"{vendor}:Arch:{architecture:05}", "-x", f"0x5d:{architecture:04x}", "-O", "60", "-O", "67"]
     lease = machine.lease(tries=8, sending=sending + (["-x", "0x4d:" + b"iPXE".hex()] if ipxe else []))

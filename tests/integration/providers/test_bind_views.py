@@ -1,11 +1,13 @@
 """A BIND that answers the inside and the outside differently."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns
 
 from lab import hosts
 from lab.machine import Controller
 from support.clusters import cluster
 from support.name_servers import ZONE_HEAD
+from support.short_timeouts import with_short_timeouts
 
 pytestmark = pytest.mark.dns
 
@@ -18,7 +20,7 @@ view inside IN { # the office
 };
 view "outside"
 { match-clients { any; }; recursion no; zone "example.com" { type master; file "/etc/bind/outside.db"; }; };"""
-SITE = {
+UNMANAGED_FILES = {
     "/etc/bind/named.conf": 'options { directory "/etc/site"; dnssec-validation no; };\ninclude "/etc/site/views";\n',
     "/etc/site/views": VIEWS,
     "/etc/bind/inside.db": ZONE_HEAD + "www A 10.0.0.80\n",
@@ -32,8 +34,13 @@ def in_view(view, **keys):
     return cluster(dns={"provider": "bind", "host": "services", "bind_view": view}, **keys)
 
 
-def inside_and_outside(*question):
-    return [Controller().dig("10.0.0.2", "-b", source, *question) for source in (hosts.GATEWAY, hosts.OUTSIDE)]
+def inside_and_outside(*query):
+    return [Controller().dig("10.0.0.2", "-b", source, *query) for source in (hosts.GATEWAY, hosts.OUTSIDE)]
+
+
+@pytest.fixture
+def driver(driver):
+    return with_short_timeouts(driver)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +54,7 @@ def host(lab):
 
 @pytest.fixture
 def services(host):
-    with host.administered(SITE, "named"):
+    with host.administered(UNMANAGED_FILES, "named"):
         yield host
 
 
@@ -64,7 +71,9 @@ def test_each_cluster_is_published_in_its_own_view_alone(services, driver):
     assert inside_and_outside("-x", "10.0.0.77") == [["printer.example.com."], []]
     assert driver.provision(first).changes == []
 
-    services.sh("rm -r /var/lib/day0")
+    services.sh("rm -r /etc/day0/state")
+    assert driver.fails(in_view(None), "teardown").codes() == {"dns.record"}
+    driver.provision(second)
     driver.teardown(in_view(None))
     assert inside_and_outside("api.okd.example.com") == [[], []]
     assert inside_and_outside("api.okd.example.com.test") == [[], ["10.0.0.4"]]
@@ -75,20 +84,18 @@ def test_each_cluster_is_published_in_its_own_view_alone(services, driver):
 
 
 def test_the_view_must_be_named_and_is_searched_for_what_we_would_hide(services, driver):
-    assert "has views; set `dns.bind_view` to the one that answers the nodes: inside, outside" in driver.refused(
-        in_view(None)
-    )
-    assert "has no view old" in driver.refused(in_view("old"))
-    assert "would hide old.okd.example.com" in driver.refused(in_view("outside"))
+    assert driver.fails(in_view(None)).one(host_dns.BIND_VIEW_NOT_NAMED, views=["inside", "outside"])
+    assert driver.fails(in_view("old")).one(host_dns.BIND_VIEW_UNKNOWN, view="old")
+    assert driver.fails(in_view("outside")).one(host_dns.BIND_ZONE_HIDES_NAMES, names=["old.okd.example.com"])
 
 
 def test_a_view_is_refused_where_there_are_none(host, driver):
-    assert "so there is no view inside; remove `dns.bind_view`" in driver.refused(in_view("inside"))
+    assert driver.fails(in_view("inside")).one(host_dns.BIND_HAS_NO_VIEWS, view="inside")
 
 
 def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
     description = in_view("outside", name="ocp", probe="services")
     driver.provision(description)
-    faults = driver.verify(description).faults
-    assert [fault for fault in faults if "api.ocp" in fault and "the view outside, from `dns.bind_view`" in fault]
+    errors = driver.verify(description).errors
+    assert [error for error in errors if "api.ocp" in error and "view outside" in error and "`dns.bind_view`" in error]
     driver.teardown(description)

@@ -3,15 +3,20 @@
 import json
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp
+from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dhcp
+from ansible_collections.day0.network.plugins.module_utils._core.checks import on_host
 
 from lab import hosts
 from lab.machine import Controller
 from support.clusters import cluster, dual_stack
+from support.short_timeouts import with_short_timeouts
+from support.driver import Driver
 from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
 
 pytestmark = pytest.mark.daemons
 
-MASTER0, STRANGER = "52:54:00:00:00:10", "02:00:00:00:00:77"
+MASTER0, OTHER_MAC = "52:54:00:00:00:10", "02:00:00:00:00:77"
 # Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.
 REQUEST = r"""
 import socket, sys
@@ -35,26 +40,42 @@ except TimeoutError:
 """
 
 
+def only_for(*providers):
+    return pytest.mark.only(where=lambda provider, **_: provider in providers)
+
+
+@pytest.fixture
+def driver(driver):
+    return with_short_timeouts(driver)
+
+
 @pytest.fixture(scope="module", params=["dnsmasq", "kea", "isc"])
-def provider(request, lab):
+def provider(request, lab, tmp_path_factory):
+    """Boot one host for each provider, on which a first cluster has had the packages installed and has left again."""
     hosts.start(["services"])
+    driver = with_short_timeouts(Driver(tmp_path_factory.mktemp("first")))
+    description = dual_stack(cluster(dhcp={"provider": request.param, "host": "services"}))
+    driver.provision(description)
+    driver.teardown(description)
     yield request.param
     hosts.stop_all()
 
 
 @pytest.fixture
 def served(provider, driver):
-    """Makes descriptions for this provider, and tears down after the test."""
+    """Yield a function that makes descriptions for this provider, and tear down what is left after the test."""
 
     def describe(dhcp=None, **keys):
         return cluster(dhcp={"provider": provider, "host": "services", **(dhcp or {})}, **keys)
 
     yield describe
-    for second in (False, True):
-        driver.teardown(describe(second=second))
+    state_files = hosts.Host("services").sh(f"ls /etc/day0/state/{provider} 2>/dev/null || true").split()
+    for second, domain in ((False, "okd.example.com"), (True, "okd.example.com.test")):
+        if f"{domain}.dhcp.json" in state_files:
+            driver.teardown(describe(second=second))
 
 
-def test_a_node_gets_everything_whatever_its_client_identifier_and_after_a_reboot(served, driver, plug):
+def test_a_node_gets_all_options_whatever_its_client_identifier_and_after_a_reboot(served, driver, plug):
     networks = {
         "nameservers": ["10.0.0.2", "10.0.0.3"],
         "search": ["a.example", "b.example"],
@@ -88,9 +109,9 @@ def test_a_replaced_machine_gets_the_address_at_once(served, driver, plug):
     description = served()
     driver.provision(description)
     assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
-    description["nodes"][0]["mac"] = STRANGER
+    description["nodes"][0]["mac"] = OTHER_MAC
     driver.provision(description)
-    assert plug(mac=STRANGER).lease(tries=2)["ip"] == "10.0.0.10"
+    assert plug(mac=OTHER_MAC).lease(tries=2)["ip"] == "10.0.0.10"
     assert driver.provision(description).changes == []
 
 
@@ -102,11 +123,11 @@ def test_an_unknown_mac_never_removes_a_reservation(served, driver, plug):
     assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
 
 
-def test_strangers_get_no_offer_and_no_nak(served, driver, plug):
+def test_unknown_clients_get_no_offer_and_no_nak(served, driver, plug):
     driver.provision(served())
-    stranger, known = plug("10.0.0.77/24", mac=STRANGER), plug("10.0.0.10/24", mac=MASTER0)
-    assert stranger.lease(tries=2) == {}
-    assert stranger.run("python3", "-c", REQUEST, STRANGER, "10.0.0.77").stdout == ""
+    other_client, known = plug("10.0.0.77/24", mac=OTHER_MAC), plug("10.0.0.10/24", mac=MASTER0)
+    assert other_client.lease(tries=2) == {}
+    assert other_client.run("python3", "-c", REQUEST, OTHER_MAC, "10.0.0.77").stdout == ""
     assert known.lease()
     assert "reply" in known.run("python3", "-c", REQUEST, MASTER0, "10.0.0.10").stdout
 
@@ -124,37 +145,33 @@ AUTHORITATIVE_ELSEWHERE = {
 
 def test_a_server_that_is_authoritative_elsewhere_sends_no_nak_on_our_network(provider, served, driver, plug):
     services, (unit, path, config) = hosts.Host("services"), AUTHORITATIVE_ELSEWHERE[provider]
-    driver.provision(served())  # installs the package
-    driver.teardown(served())
-    stranger = plug("10.0.0.77/24", mac=STRANGER)
+    other_client = plug("10.0.0.77/24", mac=OTHER_MAC)
 
-    def answers_the_stranger():
-        return bool(stranger.run("python3", "-c", REQUEST, STRANGER, "10.0.0.77").stdout)
+    def answers_other_client():
+        return bool(other_client.run("python3", "-c", REQUEST, OTHER_MAC, "10.0.0.77").stdout)
 
     services.sh("ip link add other type veth peer name end; ip address add 10.9.0.1/24 dev other; ip link set other up")
     with services.administered({path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0 other"\n'}, unit):
         if provider == "dnsmasq":
-            errors = driver.refused(served())
-            assert "add `dhcp-range=10.0.0.0,static,255.255.255.0` instead" in errors
-            assert not answers_the_stranger()
+            error = driver.fails(served()).one(host_dhcp.DNSMASQ_WOULD_SEND_NAKS)
+            assert "add `dhcp-range=10.0.0.0,static,255.255.255.0` instead" in error["fix"]
+            assert not answers_other_client()
             driver.provision(served(), force=True)
-            assert answers_the_stranger()  # which is why it was refused
+            assert answers_other_client()  # which is why it was refused
             assert driver.provision(served(workers=2)).changes
             services.sh(f"echo dhcp-range=10.0.0.0,static,255.255.255.0 >> {path}")
-            assert "dhcp.authoritative" not in str(driver.provision(served()).findings("warn"))
+            assert not driver.provision(served()).find("dhcp.authoritative")
         else:
             driver.provision(served())
-            assert not answers_the_stranger()
+            assert not answers_other_client()
         assert plug(mac=MASTER0).lease()["ip"] == "10.0.0.10"
         driver.teardown(served())
     services.sh("ip link delete other")
 
 
-@pytest.mark.parametrize("provider", ["dnsmasq"], indirect=True)
+@only_for("dnsmasq")
 def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, driver, plug):
     services = hosts.Host("services")
-    driver.provision(served())  # installs the package
-    driver.teardown(served())
     services.sh("rm -f /var/lib/misc/dnsmasq.leases")
 
     def lease_as(mac, name):
@@ -165,7 +182,7 @@ def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, 
 
     config = "no-resolv\nno-ping\ndomain=lan\nlocal=/lan/\ndhcp-range=10.0.0.200,10.0.0.250\n"
     with services.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq"):
-        theirs = lease_as(STRANGER, "worker0")["ip"]
+        other_address = lease_as(OTHER_MAC, "worker0")["ip"]
         driver.provision(served())
         driver.provision(served(second=True))
         for mac, name, address in (
@@ -175,13 +192,13 @@ def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, 
         ):
             lease = lease_as(mac, name)
             assert (lease["ip"], lease["hostname"]) == (address, name)
-        assert (address_of("worker0"), address_of("master0")) == ([theirs], ["10.0.0.10"])
+        assert (address_of("worker0"), address_of("master0")) == ([other_address], ["10.0.0.10"])
 
-        files = services.sh("cat /etc/dnsmasq.d/*")
-        services.sh("rm -r /var/lib/day0")
-        for second in (True, False):
+        services.sh("rm -r /etc/day0/state")
+        for second in (False, True):
             driver.provision(served(second=second))
-        assert services.sh("cat /etc/dnsmasq.d/*") == files
+        assert lease_as("52:54:00:00:01:10", "master0")["ip"] == "10.0.0.110"
+        assert (address_of("worker0"), address_of("master0")) == ([other_address], ["10.0.0.10"])
         for second in (True, False):
             driver.teardown(served(second=second))
 
@@ -224,9 +241,7 @@ dhcp-option=67,site.efi
 """
 
 
-def test_the_sites_own_pxe_goes_on_for_everyone_else(provider, served, driver, plug):
-    driver.provision(served())  # installs the package
-    driver.teardown(served())
+def test_other_clients_keep_the_unmanaged_boot_file(provider, served, driver, plug):
     unit, path, config = {
         "isc": ("isc-dhcp-server", "/etc/dhcp/dhcpd.conf", ISC_WITH_PXE),
         "kea": ("kea-dhcp4-server", "/etc/kea/kea-dhcp4.conf", KEA_WITH_PXE),
@@ -241,58 +256,55 @@ def test_the_sites_own_pxe_goes_on_for_everyone_else(provider, served, driver, p
         driver.teardown(served())
 
 
-def test_a_lease_that_is_in_use_is_not_taken(provider, served, driver, plug):
-    if provider == "isc":
-        pytest.skip("dhcpd keeps no lease for a fixed address")
+@only_for("dnsmasq", "kea")  # dhcpd keeps no lease for a fixed address
+def test_a_lease_that_is_in_use_is_not_taken(served, driver, plug):
     driver.provision(served({"pool": ["10.0.0.21", "10.0.0.21"]}))
     holder = plug(mac="02:00:00:00:00:79")
     assert holder.lease(apply=True, tries=8)["ip"] == "10.0.0.21"
-    assert "02:00:00:00:00:79 holds a lease on it and is still using it" in driver.refused(served(workers=2))
+    assert driver.fails(served(workers=2)).one(host_dhcp.LEASE_IN_USE, mac="02:00:00:00:00:79")
     holder.sh("ip address flush dev eth0")
     driver.provision(served(workers=2))
     assert plug(mac="52:54:00:00:00:21").lease(tries=2)["ip"] == "10.0.0.21"
 
 
-def test_dhcpv6(provider, served, driver, plug):
-    outcome = driver.provision(dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]})))
-    assert ("IPv4 only" in str(outcome.findings("warn"))) == (provider == "isc")
+def test_a_node_gets_its_ipv6_address_or_the_run_warns(provider, served, driver, plug):
+    run = driver.provision(dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]})))
+    assert bool(run.find(dhcp.IPV4_ONLY)) == (provider == "isc")
     client = plug(mac=MASTER0)
     assert client.lease()["ip"] == "10.0.0.10"
     if provider != "isc":
         assert client.lease6() == ["new_dhcp6_name_servers=fd00:10::2", "new_ip6_address=fd00:10::10"]
 
 
-@pytest.mark.parametrize("provider", ["dnsmasq"], indirect=True)
+@only_for("dnsmasq")
 def test_a_replaced_machine_gets_its_ipv6_address_though_the_run_was_killed(served, driver, plug):
     description = dual_stack(served(networks={"nameservers": ["10.0.0.2", "fd00:10::2"]}))
     driver.provision(description)
     assert "new_ip6_address=fd00:10::10" in plug(mac=MASTER0).lease6()
-    description["nodes"][0]["mac"] = STRANGER
+    description["nodes"][0]["mac"] = OTHER_MAC
     assert driver.provision(description, kill_at=3).killed
-    assert STRANGER in hosts.Host("services").sh("cat /var/lib/day0/dnsmasq/*.dhcp.json")
+    assert OTHER_MAC in hosts.Host("services").sh("cat /etc/day0/state/dnsmasq/*.dhcp.json")
     driver.provision(description)
-    assert "new_ip6_address=fd00:10::10" in plug(mac=STRANGER).lease6()
+    assert "new_ip6_address=fd00:10::10" in plug(mac=OTHER_MAC).lease6()
     assert driver.provision(description).changes == []
 
 
-@pytest.mark.parametrize("provider", ["kea"], indirect=True)
+@only_for("kea")
 @pytest.mark.parametrize("kill_at", [None, 3])
-def test_a_cluster_that_drops_ipv6_leaves_the_sites_kea_as_it_was(served, driver, kill_at):
+def test_a_cluster_that_drops_ipv6_restores_the_unmanaged_kea_configuration(served, driver, kill_at):
     services, path, unit = hosts.Host("services"), "/etc/kea/kea-dhcp6.conf", "kea-dhcp6-server"
-    driver.provision(dual_stack(served()))  # installs the package
-    driver.teardown(served())
-    site = json.dumps({"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}})
-    with services.administered({path: site}, unit):
+    unmanaged = json.dumps({"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}})
+    with services.administered({path: unmanaged}, unit):
         driver.provision(dual_stack(served()))
         assert "day0" in services.sh(f"cat {path}")
         assert driver.provision(served(), kill_at=kill_at).killed == bool(kill_at)
         driver.provision(served())
-        assert services.sh(f"cat {path}").strip() == site
+        assert services.sh(f"cat {path}").strip() == unmanaged
         services.sh(f"systemctl is-active {unit}")
         driver.teardown(served())
 
 
-SITES = {
+UNMANAGED_SERVERS = {
     "isc": ("isc-dhcp-server", "/etc/dhcp/dhcpd.conf", "subnet 10.0.0.0 netmask 255.255.255.0 { }\n", "/^subnet/d"),
     "kea": (
         "kea-dhcp4-server",
@@ -303,12 +315,10 @@ SITES = {
 }
 
 
-@pytest.mark.parametrize("provider", SITES, indirect=True)
+@only_for(*UNMANAGED_SERVERS)
 @pytest.mark.parametrize("stays", [False, True], ids=["we leave", "we stay"])
-def test_a_site_that_retires_its_own_server_keeps_no_include_of_ours(provider, served, driver, plug, stays):
-    services, (unit, path, config, retiring) = hosts.Host("services"), SITES[provider]
-    driver.provision(served())  # installs the package
-    driver.teardown(served())
+def test_our_include_is_removed_when_the_unmanaged_server_is_retired(provider, served, driver, plug, stays):
+    services, (unit, path, config, retiring) = hosts.Host("services"), UNMANAGED_SERVERS[provider]
     with services.administered({path: config, "/etc/default/isc-dhcp-server": 'INTERFACESv4="eth0"\n'}, unit):
         driver.provision(served())
         services.run("systemctl", "stop", unit)
@@ -323,18 +333,18 @@ def test_a_site_that_retires_its_own_server_keeps_no_include_of_ours(provider, s
         assert plug(mac=MASTER0).lease(tries=2) == {}
 
 
-@pytest.mark.parametrize("key", ["ip", "mac"])
-def test_two_clusters_cannot_have_one_address_or_mac(served, driver, key):
-    first, second = served(), served(second=True)
+def test_two_clusters_cannot_have_one_address_or_mac(served, driver):
+    first = served()
     driver.provision(first)
-    second["nodes"][0][key] = first["nodes"][0][key]
-    assert f"okd.example.com on this host already has {first['nodes'][0][key]}" in driver.refused(second)
+    for key in ("ip", "mac"):
+        second, taken = served(second=True), first["nodes"][0][key]
+        second["nodes"][0][key] = taken
+        assert driver.fails(second).one(host_dhcp.RESERVED_BY_OTHER_CLUSTER, cluster="okd.example.com", taken=[taken])
 
 
 def test_another_program_on_the_port_is_named(served, driver):
     services = hosts.Host("services")
-    driver.provision(served())
-    driver.teardown(served())
     services.squat("udp", 67)
-    assert "squatter.service) already holds udp/67" in driver.refused(served())
+    error = driver.fails(served()).one(on_host.PORT_IN_USE_EVERYWHERE, protocol="udp", port=67)
+    assert "squatter.service" in error["fields"]["program"]
     services.run("systemctl", "stop", "squatter")

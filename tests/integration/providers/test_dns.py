@@ -1,8 +1,10 @@
 """dnsmasq and BIND on a host, and other people's BIND and PowerDNS."""
 
-import re
-
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import common
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dns as dns_checks
+from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns
+from ansible_collections.day0.network.plugins.module_utils._core.checks import on_host
 import yaml
 
 from lab import hosts
@@ -11,6 +13,7 @@ from support import acceptance, name_servers
 from support.api_server import serve_api
 from support.clusters import cluster, dual_stack
 from support.name_servers import nsupdate
+from support.short_timeouts import with_short_timeouts
 
 pytestmark = pytest.mark.dns
 
@@ -25,25 +28,32 @@ DNS_FOR_ANYONE = {"protocol": "udp", "ports": 53, "sources": ["0.0.0.0/0"], "des
 ON_A_HOST, IN_A_ZONE = ["dnsmasq", "bind"], ["rfc2136", "powerdns"]
 
 
-def dig(*question):
-    return Controller().dig("10.0.0.2", *question)
+def dig(*query):
+    return Controller().dig("10.0.0.2", *query)
 
 
-def status(*question):
-    return Controller().run("dig", "@10.0.0.2", *question).stdout.partition("status: ")[2].partition(",")[0]
+def status(*query):
+    return Controller().run("dig", "@10.0.0.2", *query).stdout.partition("status: ")[2].partition(",")[0]
+
+
+@pytest.fixture
+def driver(driver):
+    return with_short_timeouts(driver)
 
 
 @pytest.fixture
 def served(provider, driver, boot):
     (services,) = boot("services")
     driver.credentials = {"rfc2136": name_servers.TSIG, "powerdns": {"api_key": name_servers.API_KEY}}
-    if start := {"rfc2136": name_servers.run_bind, "powerdns": name_servers.run_powerdns}.get(provider):
-        start(services, ZONES)
+    if provider == "rfc2136":
+        name_servers.run_bind(services, ZONES)
+    elif provider == "powerdns":
+        name_servers.run_powerdns(services, ZONES)
     return lambda dns=None, **keys: cluster(dns={"provider": provider, **SETTINGS[provider], **(dns or {})}, **keys)
 
 
 @pytest.mark.parametrize("provider", SETTINGS)
-def test_what_resolves_and_what_must_not(provider, served, driver):
+def test_the_planned_records_resolve_and_no_other_name_does(provider, served, driver):
     extras = [
         {"name": "registry", "type": "CNAME", "value": "api.okd.example.com"},
         {"name": "note", "type": "TXT", "value": "a; b # c, {d} $e"},
@@ -63,7 +73,8 @@ def test_what_resolves_and_what_must_not(provider, served, driver):
     assert dig("_x._tcp.okd.example.com", "SRV") == ["0 10 80 api.okd.example.com."]
     for name in ("api", "x.apps"):
         assert (status(f"{name}.okd.example.com", "AAAA"), dig(f"{name}.okd.example.com", "AAAA")) == ("NOERROR", [])
-    assert dig("apps.okd.example.com") == ["10.0.0.2"] * (provider == "dnsmasq")  # 2.85 has no other wildcard
+    # The only wildcard that dnsmasq 2.85 has also answers for the domain itself.
+    assert dig("apps.okd.example.com") == (["10.0.0.2"] if provider == "dnsmasq" else [])
     for name in ("_day0", "_day0-0", "myapps", "x.api"):
         assert dig(f"{name}.okd.example.com") == []
     assert dig("_day0.apps.okd.example.com") == dig("a.b.apps.okd.example.com") == ["10.0.0.2"]
@@ -71,7 +82,7 @@ def test_what_resolves_and_what_must_not(provider, served, driver):
 
 
 @pytest.mark.parametrize("provider", ON_A_HOST)
-def test_it_forwards_for_its_own_networks_only(provider, served, driver, boot, plug):
+def test_our_server_forwards_for_the_clusters_networks_only(provider, served, driver, boot, plug):
     services, (upstream,) = hosts.Host("services"), boot("services2")
     name_servers.run_bind(upstream, ["example.net"])
     nsupdate(upstream, "add www.example.net 60 A 192.0.2.80")
@@ -121,7 +132,7 @@ def test_a_dnsmasq_that_we_started_keeps_its_limits(served, driver):
     services.reboot()
     assert not outsider_resolves()
 
-    services.sh("nft flush ruleset; rm -r /var/lib/day0")
+    services.sh("nft flush ruleset; rm -r /etc/day0/state")
     assert outsider_resolves()
     driver.provision(description)
     assert not outsider_resolves()
@@ -148,7 +159,7 @@ def test_an_upgrade_does_not_take_dns_from_the_users_of_a_running_cluster(served
 
     def as_an_earlier_release_left_it():
         services.sh(
-            "sed -i /limits_clients/d /var/lib/day0/dnsmasq/*.json; systemctl disable --now day0-dnsmasq-filter;"
+            "sed -i /limits_clients/d /etc/day0/state/dnsmasq/*.json; systemctl disable --now day0-dnsmasq-filter;"
             "find /etc -name 'day0-dnsmasq-filter*' -delete; systemctl daemon-reload"
         )
 
@@ -158,9 +169,8 @@ def test_an_upgrade_does_not_take_dns_from_the_users_of_a_running_cluster(served
     driver.provision(description)
     serve_api(plug("10.0.0.10/24", mac="52:54:00:00:00:10"), "master0")
     as_an_earlier_release_left_it()
-    errors = driver.refused(description)
-    assert "dnsmasq answers DNS queries from anyone" in errors
-    assert yaml.safe_load(re.search(r"add `(\{.*?\})`", errors)[1]) == DNS_FOR_ANYONE
+    error = driver.fails(description).one(host_dns.CLOSES_OPEN_SERVER, tool="dnsmasq")
+    assert yaml.safe_load(error["fields"]["flow"]) == DNS_FOR_ANYONE
     driver.provision(description | {"extra_flows": [DNS_FOR_ANYONE]})
     assert is_open()
 
@@ -176,7 +186,7 @@ def test_a_cluster_below_another_clusters_wildcard_is_refused(served, driver):
         return served(second=True, name="shop") | {"base_domain": base_domain}
 
     driver.provision(served())
-    assert "below another cluster's wildcard *.apps.okd.example.com" in driver.refused(second("apps.okd.example.com"))
+    assert driver.fails(second("apps.okd.example.com")).one(dns_checks.BELOW_ANOTHER_INGRESS, wildcard="*.apps.okd.example.com")
     assert driver.provision(second("apps.example.com"), check=True).changes
     driver.provision(second("apps.okd.example.com"), force=True)
     assert dig("x.shop.apps.okd.example.com") == []  # which is why it was refused
@@ -187,7 +197,8 @@ def test_a_cluster_below_another_clusters_wildcard_is_refused(served, driver):
 def test_port_53_is_shared_or_its_holder_is_named(served, driver):
     services = hosts.Host("services")
     services.squat("udp", 53)
-    assert "squatter.service) already holds udp/53 on every address" in driver.refused(served())
+    error = driver.fails(served()).one(on_host.PORT_IN_USE_EVERYWHERE, protocol="udp", port=53)
+    assert "squatter.service" in error["fields"]["program"]
     services.run("systemctl", "stop", "squatter")
     services.squat("udp", 53, "127.0.0.53")
     driver.provision(served())
@@ -206,11 +217,11 @@ def test_files_that_stop_the_daemon_are_rolled_back(served, driver):
         "[Service]\nExecStartPre=sh -c '! grep -r worker1 /etc/dnsmasq.d'\n",
     )
     services.run("systemctl", "daemon-reload")
-    before = services.sh("cat /etc/dnsmasq.d/* /var/lib/day0/dnsmasq/*")
-    (fault,) = driver.attempt("provision", served(workers=2)).faults
-    assert "systemd could not start it" in fault
-    assert "the old files are back" in fault
-    assert services.sh("cat /etc/dnsmasq.d/* /var/lib/day0/dnsmasq/*") == before
+    before = services.sh("cat /etc/dnsmasq.d/* /etc/day0/state/dnsmasq/*")
+    run = driver.attempt("provision", served(workers=2))
+    assert run.one(on_host.START_FAILED)
+    assert run.one(on_host.ROLLED_BACK)
+    assert services.sh("cat /etc/dnsmasq.d/* /etc/day0/state/dnsmasq/*") == before
     assert dig("worker0.okd.example.com") == ["10.0.0.20"]
     assert driver.provision(served()).changes == []
 
@@ -223,15 +234,16 @@ def test_files_that_stop_the_daemon_are_rolled_back(served, driver):
 def test_a_missing_reverse_zone_and_wrong_credentials_are_named(served, driver):
     description = served(networks={"machine": "10.0.0.0/16"})
     description["nodes"][0]["ip"] = "10.0.7.10"
-    assert "create the zone 7.0.10.in-addr.arpa" in driver.refused(description)
+    assert driver.fails(description).one(dns_checks.ZONE_MISSING, subjects="7.0.10.in-addr.arpa")
     driver.credentials = {
         "rfc2136": name_servers.TSIG | {"key_secret": "Q0FOQVJZ"},
         "powerdns": {"api_key": "Q0FOQVJZ"},
     }
-    assert "refused the" in (faults := driver.refused(served()))
-    assert "Q0FOQVJZ" not in faults
+    run = driver.fails(served())
+    assert run.codes() == {"platform.credentials"}
+    assert "Q0FOQVJZ" not in str(run.report)
     driver.credentials = {}
-    assert "it lacks" in driver.refused(served())
+    assert "day0_credentials" in driver.refused(served())
 
 
 @pytest.mark.slow
@@ -251,7 +263,7 @@ def test_a_large_cluster_is_indexed_in_shards(served, driver):
 
 
 @pytest.mark.parametrize("provider", ["rfc2136"])
-def test_other_peoples_records_in_a_shared_zone(served, driver):
+def test_unmanaged_records_in_a_shared_zone_are_kept_or_refused(served, driver):
     services = hosts.Host("services")
     nsupdate(services, "add *.example.com 60 A 192.0.2.80")
     nsupdate(services, "add 2.0.0.10.in-addr.arpa 60 PTR balancer.example.com.")
@@ -261,9 +273,8 @@ def test_other_peoples_records_in_a_shared_zone(served, driver):
         services, "delete 20.0.0.10.in-addr.arpa PTR\nupdate add 20.0.0.10.in-addr.arpa 60 PTR reused.example.com."
     )
     nsupdate(services, "add worker1.okd.example.com 60 CNAME elsewhere.example.com.")
-    assert "worker1.okd.example.com A: someone else's record is in the way (a CNAME record)" in driver.refused(
-        served(workers=2)
-    )
+    run = driver.fails(served(workers=2))
+    assert run.one(common.CONFLICT_WITH_VALUE, subjects="worker1.okd.example.com A", value="a CNAME record")
     driver.teardown(served())
     assert [dig("-x", f"10.0.0.{number}") for number in (2, 10, 20)] == [
         ["balancer.example.com."],
@@ -291,8 +302,8 @@ def test_the_preview_is_exact_when_two_sections_share_a_daemon(served, driver):
 def test_a_full_disk_is_named_and_no_draft_stays(served, driver):
     services = hosts.Host("services")
     driver.provision(served())
-    services.sh("mount -t tmpfs -o size=4k full /mnt; mv /var/lib/day0/dnsmasq /srv/; ln -s /mnt /var/lib/day0/dnsmasq")
+    services.sh("mount -t tmpfs -o size=4k full /mnt; mv /etc/day0/state/dnsmasq /srv/; ln -s /mnt /etc/day0/state/dnsmasq")
     services.sh("head -c4096 /dev/zero >/mnt/filler")
-    outcome = driver.attempt("provision", served(workers=2))
-    assert "the disk that holds /mnt is full" in str(outcome.faults)
-    assert (outcome.changes, services.sh("ls -A /mnt")) == ([], "filler\n")
+    run = driver.attempt("provision", served(workers=2))
+    assert "/mnt is full" in run.one("dns.write")["message"]
+    assert (run.changes, services.sh("ls -A /mnt")) == ([], "filler\n")

@@ -12,7 +12,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._report import summar
 from doubles.routers import PfSense
 from lab.shell import CHECKOUT
 from support.clusters import cluster
-from support.on_routers import DOMAIN, UNMANAGED_MAC, mac, nodes
+from support.on_routers import DOMAIN, UNMANAGED_MAC, address, mac, nodes
 
 pytestmark = [pytest.mark.apis, pytest.mark.usefixtures("lab")]  # it asks the resolver on the router's address
 EITHER_MODULE = pytest.mark.parametrize("module", ["reservations", "records"])
@@ -162,6 +162,19 @@ def test_settings_that_the_api_cannot_write_are_pasted_by_hand(start_router, sto
     router.stored["options"] = unmanaged
     modules.run("records", state="absent")
     assert router.stored["overrides"] == []
+
+
+@pytest.mark.parametrize("unmanaged", ["", "server:\r\n  verbosity: 2", "# ends with a line break\n\n"])
+def test_custom_options_survive_byte_for_byte(start_router, unmanaged):
+    router = PfSense()
+    modules = start_router(router)
+    router.stored["options"] = unmanaged
+    modules.run("records")
+    router.stored["options"] += "\n# added later"
+    modules.run("records", records=[address("*.apps", 3)])
+    assert "10.0.0.3" in router.stored["options"]
+    modules.run("records", state="absent")
+    assert router.stored["options"] == unmanaged + "\n# added later"
 
 
 def test_the_summary_shows_the_lines_to_paste_unbroken(start_router, driver):

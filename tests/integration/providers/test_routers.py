@@ -12,8 +12,14 @@ from support import acceptance
 from support.clusters import cluster, dual_stack, node
 from support.firmware import BY_FIRMWARE, boots_from
 from support.on_routers import DOMAIN, RouterModules, nodes
+from support.short_timeouts import with_short_timeouts
 
 pytestmark = [pytest.mark.apis, pytest.mark.usefixtures("lab")]  # a teardown probes the API's address
+
+
+@pytest.fixture
+def driver(driver):
+    return with_short_timeouts(driver)
 
 
 @pytest.fixture(params=[routers.PfSense, routers.OpnSense], ids=lambda double: double.__name__)
@@ -80,17 +86,6 @@ def test_two_nodes_swap_addresses_and_an_unknown_mac_keeps_its_reservation(route
     first["ip"], second["ip"], third["mac"] = second["ip"], first["ip"], None
     driver.provision(description)
     assert [router.leases()[f"52:54:00:00:00:{mac}"] for mac in (10, 11, 12)] == ["10.0.0.11", "10.0.0.10", "10.0.0.12"]
-
-
-@pytest.mark.parametrize("router", [routers.PfSense], indirect=True)
-@pytest.mark.parametrize("unmanaged", ["", "server:\r\n  verbosity: 2", "# ends with a line break\n\n"])
-def test_custom_options_survive_byte_for_byte(router, driver, unmanaged):
-    router.stored["options"] = unmanaged
-    driver.provision(cluster(dns=router.section))
-    router.stored["options"] += "\n# added later"
-    driver.provision(cluster(dns=router.section, endpoints={"api": "10.0.0.3", "ingress": "10.0.0.3"}))
-    driver.teardown(cluster(dns=router.section))
-    assert router.stored["options"] == unmanaged + "\n# added later"
 
 
 @pytest.mark.parametrize("router", [lambda: routers.OpnSense((25, 7, 7))], ids=["OpnSense"], indirect=True)

@@ -1,3 +1,5 @@
+"""The contract's benches for the daemons on a host: dnsmasq, Kea, ISC dhcpd, BIND and HAProxy."""
+
 import json
 
 from lab.hosts import Host
@@ -8,7 +10,13 @@ from support.name_servers import ZONE_HEAD
 
 from .base import HostBench, undone_after
 
-EXTRA_MAC, STRANGER, VISITOR = "52:54:00:00:00:21", "02:00:00:00:00:77", "02:00:00:00:00:78"
+EXTRA_MAC, UNMANAGED_MAC, POOL_CLIENT_MAC = "52:54:00:00:00:21", "02:00:00:00:00:77", "02:00:00:00:00:78"
+STRANGER = UNMANAGED_MAC  # TEMPORARY
+
+
+def first_master(second):
+    """Return the MAC and the IP address of master0, in the first cluster or in the second."""
+    return ("52:54:00:00:01:10", "10.0.0.110") if second else ("52:54:00:00:00:10", "10.0.0.10")
 
 
 class DhcpBench(HostBench):
@@ -18,35 +26,32 @@ class DhcpBench(HostBench):
         return self.client_as(mac).lease(tries=2).get("ip")
 
     def works(self, *, second=False):
-        return (
-            self.leased("52:54:00:00:01:10") == "10.0.0.110"
-            if second
-            else self.leased("52:54:00:00:00:10") == "10.0.0.10"
-        )
+        mac, address = first_master(second)
+        return self.leased(mac) == address
 
     def has_extra(self):
         return self.leased(EXTRA_MAC) == "10.0.0.21"
 
     def serving(self, mac, address):
-        """A context in which the administrator's own server has this one reservation."""
+        """Return a context in which the administrator's own server has this one reservation."""
         raise NotImplementedError
 
     @undone_after
     def neighbour(self):
-        with self.serving(STRANGER, "10.0.0.77"):
-            yield lambda: self.leased(STRANGER) == "10.0.0.77"
+        with self.serving(UNMANAGED_MAC, "10.0.0.77"):
+            yield lambda: self.leased(UNMANAGED_MAC) == "10.0.0.77"
 
     @undone_after
     def obstacle(self):
-        with self.serving(STRANGER, "10.0.0.21"):
-            yield STRANGER
+        with self.serving(UNMANAGED_MAC, "10.0.0.21"):
+            yield UNMANAGED_MAC
 
     def twin(self):
         return self.serving(EXTRA_MAC, "10.0.0.21")
 
     def leases(self):
-        """A client with a reservation, and one from the pool."""
-        return {mac: self.leased(mac) for mac in (STRANGER, VISITOR)}
+        """Return the addresses of a client with an unmanaged reservation, and of one from the pool."""
+        return {mac: self.leased(mac) for mac in (UNMANAGED_MAC, POOL_CLIENT_MAC)}
 
 
 class DnsmasqDhcp(DhcpBench):
@@ -61,7 +66,7 @@ class DnsmasqDhcp(DhcpBench):
 
     @undone_after
     def lived_in(self):
-        config = f"no-ping\ndhcp-range=10.0.0.200,10.0.0.250\ndhcp-host={STRANGER},10.0.0.77\n"
+        config = f"no-ping\ndhcp-range=10.0.0.200,10.0.0.250\ndhcp-host={UNMANAGED_MAC},10.0.0.77\n"
         with sites.company_server(), sites.resolver(self.host, "dnsmasq", config):
             yield lambda: self.leases() | sites.answers(sites.COMPANY_QUESTIONS + sites.OWN_QUESTIONS)
 
@@ -75,7 +80,7 @@ class Isc(DhcpBench):
 
     @undone_after
     def lived_in(self):
-        with self.serving(STRANGER, "10.0.0.77", pool="ping-check false; range 10.0.0.200 10.0.0.250;"):
+        with self.serving(UNMANAGED_MAC, "10.0.0.77", pool="ping-check false; range 10.0.0.200 10.0.0.250;"):
             yield self.leases
 
     def serving(self, mac, address, pool=""):
@@ -100,22 +105,22 @@ class Kea(DhcpBench):
             "reservations": [{"hw-address": mac, "ip-address": address}],
         }
         config = {"Dhcp4": {"interfaces-config": {"interfaces": ["*"]}, "subnet4": [subnet]}}
-        text = "// the site's\n" + json.dumps(config, indent=1)
+        text = "// unmanaged\n" + json.dumps(config, indent=1)
         return self.host.administered({"/etc/kea/kea-dhcp4.conf": text}, self.unit)
 
     @undone_after
     def lived_in(self):
-        with self.serving(STRANGER, "10.0.0.77"):
+        with self.serving(UNMANAGED_MAC, "10.0.0.77"):
             yield self.leases
 
     @undone_after
     def neighbour(self):
-        """On another network, so that ours is added to the list of subnets."""
+        """Serve a client on another network, so that our subnet is added to the server's list."""
         other = Bare("other")
-        run("ip", "link", "set", other.create(STRANGER), "netns", self.host.pid)
+        run("ip", "link", "set", other.create(UNMANAGED_MAC), "netns", self.host.pid)
         self.host.sh("ip address add 10.9.0.1/24 dev v-other; ip link set v-other up")
         wait_for("the link", lambda: "state UP" in self.host.sh("ip link show v-other"))
-        with self.serving(STRANGER, "10.9.0.77", "10.9.0"):
+        with self.serving(UNMANAGED_MAC, "10.9.0.77", "10.9.0"):
             yield lambda: other.lease().get("ip") == "10.9.0.77"
         self.host.sh("ip link delete v-other")
         other.remove()
@@ -124,8 +129,8 @@ class Kea(DhcpBench):
 class DnsChecks:
     section, server = "dns", "10.0.0.2"
 
-    def dig(self, *question):
-        return Controller().dig(self.server, *question)
+    def dig(self, *query):
+        return Controller().dig(self.server, *query)
 
     def works(self, *, second=False):
         domain, endpoint, master = ("okd.example.com.test", "4", "110") if second else ("okd.example.com", "2", "10")
@@ -136,7 +141,7 @@ class DnsChecks:
         return self.dig("-x", "10.0.0.21") == ["worker1.okd.example.com."]
 
     def serving(self, number, name):
-        """A context in which someone else serves this PTR."""
+        """Return a context in which the server has this unmanaged PTR."""
         raise NotImplementedError
 
     @undone_after
@@ -197,7 +202,7 @@ class HAProxy(HostBench):
 
     def prepare(self):
         self.host.run("ip", "address", "add", "10.0.0.4/24", "dev", "eth0")
-        for number in (21, 40, 120):  # it stands in for every worker that a test names
+        for number in (21, 40, 120):  # it plays every worker that a test names
             Host("worker0").run("ip", "address", "add", f"10.0.0.{number}/24", "dev", "eth0")
         Host("worker0").listen(80, 443)
 
@@ -210,16 +215,16 @@ class HAProxy(HostBench):
     def drift(self):
         self.host.sh("sed -i /worker0/d /etc/haproxy/day0/*; systemctl restart day0-haproxy-okd.example.com")
 
-    def _site_balancer(self, port):
+    def _unmanaged_haproxy(self, port):
         config = f"defaults\n mode tcp\n timeout connect 1s\nlisten site\n bind :{port}\n server a 10.0.0.20:80\n"
         return self.host.administered({"/etc/haproxy/haproxy.cfg": config}, "haproxy")
 
     @undone_after
     def neighbour(self):
-        with self._site_balancer(8080):
+        with self._unmanaged_haproxy(8080):
             yield lambda: Controller().reaches("10.0.0.2", 8080)
 
     @undone_after
     def obstacle(self):
-        with self._site_balancer(443):
+        with self._unmanaged_haproxy(443):
             yield "haproxy.service"

@@ -1,3 +1,5 @@
+"""The contract's benches for pfSense and OPNsense, against their test doubles."""
+
 import copy
 import re
 from functools import partial
@@ -7,12 +9,13 @@ from lab import hosts
 from lab.shell import wait_for
 from support import sites
 
-from .base import USUAL, ApiBench, undone_after
-from .daemons import EXTRA_MAC, STRANGER, DnsChecks
+from ..topics import USUAL, Topic
+from .base import ApiBench, undone_after
+from .daemons import EXTRA_MAC, UNMANAGED_MAC, DnsChecks, first_master
 
 
 def run_unbound(host, router, upstream=None):
-    """Real Unbound, with what the router would have written."""
+    """Run a real Unbound with the configuration that the router would have written."""
     text = "server:\ninterface: 10.0.0.2\naccess-control: 10.0.0.0/24 allow\ndo-not-query-address: 0.0.0.0/0\n"
     text += "do-not-query-address: ::/0\n" + router.unbound()
     if upstream:
@@ -25,7 +28,7 @@ def run_unbound(host, router, upstream=None):
 
 
 def run_dnsmasq(host, router):
-    """Real dnsmasq, likewise."""
+    """Run a real dnsmasq with the configuration that the router would have written."""
     text, names = router.dnsmasq()
     text += "no-resolv\nno-hosts\nno-ping\naddn-hosts=/etc/router-hosts\n"
     if host.run("cat", "/etc/dnsmasq.conf", "/etc/router-hosts", check=False).stdout != text + names:
@@ -51,13 +54,9 @@ class RouterBench(ApiBench):
 
     def state(self):
         def rows(part):
-            return (
-                sorted(map(str, part.values()))
-                if isinstance(part, dict)
-                else part
-                if isinstance(part, str)
-                else sorted(map(str, part))
-            )
+            if isinstance(part, str):
+                return part
+            return sorted(map(str, part.values() if isinstance(part, dict) else part))
 
         live = {
             name: [row for row in rows(part) if not re.search("reconfigured|unapplied", row)]
@@ -79,9 +78,8 @@ class DhcpBench(RouterBench):
     section = "dhcp"
 
     def works(self, *, second=False):
-        return self.router.leases().get("52:54:00:00:01:10" if second else "52:54:00:00:00:10") == (
-            "10.0.0.110" if second else "10.0.0.10"
-        )
+        mac, address = first_master(second)
+        return self.router.leases().get(mac) == address
 
     def has_extra(self):
         return EXTRA_MAC in self.router.leases()
@@ -95,13 +93,13 @@ class DhcpBench(RouterBench):
 
     @undone_after
     def neighbour(self):
-        with self.by_hand(self.router.add_lease, STRANGER, "10.0.0.1"):
-            yield lambda: self.router.leases()[STRANGER] == "10.0.0.1"
+        with self.by_hand(self.router.add_lease, UNMANAGED_MAC, "10.0.0.1"):
+            yield lambda: self.router.leases()[UNMANAGED_MAC] == "10.0.0.1"
 
     @undone_after
     def obstacle(self):
-        with self.by_hand(self.router.add_lease, STRANGER, "10.0.0.21"):
-            yield STRANGER
+        with self.by_hand(self.router.add_lease, UNMANAGED_MAC, "10.0.0.21"):
+            yield UNMANAGED_MAC
 
     def twin(self):
         return self.by_hand(self.router.add_lease, EXTRA_MAC, "10.0.0.21")
@@ -120,9 +118,9 @@ class DnsBench(DnsChecks, RouterBench):
         super().stop()
         hosts.stop_all()
 
-    def dig(self, *question):
+    def dig(self, *query):
         self.run_daemon(self.host, self.router)
-        return super().dig(*question)
+        return super().dig(*query)
 
     @undone_after
     def serving(self, number, name):
@@ -162,7 +160,7 @@ class OpnSenseDhcp(DhcpBench):
 class OpnSenseDnsmasqDhcp(OpnSenseDhcp):
     in_every_run = USUAL
     variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq"))
-    left_out = ("test_upgrade_from_the_first",)  # that release refused it
+    left_out = (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release refused it
 
 
 class PfSenseDns(PfSenseBench, DnsBench):
