@@ -82,14 +82,6 @@ class Upstream:
         answer = self._answers[key]
         return answer.name_exists and answer != self._answers[sibling] and self.knows(sibling)
 
-    def hidden_by_zone(self, zone: str, carried: Collection[Key]) -> str | None:  # TEMPORARY
-        found = self.records_at(zone)
-        if Key(zone, "SOA") in found:
-            return f"the zone {zone}"
-        if others := [key for key in found if key not in carried]:
-            return f"the record {others[0]}"
-        return f"the names under {zone}" if not found and self.has_names_below(zone) else None
-
     @property
     def unanswered(self) -> list[Key]:
         """Return the keys that the server tried to look up and could not. One with no upstream refuses instead."""

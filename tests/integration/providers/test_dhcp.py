@@ -3,16 +3,14 @@
 import json
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp
-from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dhcp
-from ansible_collections.day0.network.plugins.module_utils._core.checks import on_host
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp, host_dhcp, on_host
 
 from lab import hosts
 from lab.machine import Controller
 from support.clusters import cluster, dual_stack
-from support.short_timeouts import with_short_timeouts
 from support.driver import Driver
 from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
+from support.short_timeouts import with_short_timeouts
 
 pytestmark = pytest.mark.daemons
 
@@ -293,7 +291,9 @@ def test_a_replaced_machine_gets_its_ipv6_address_though_the_run_was_killed(serv
 @pytest.mark.parametrize("kill_at", [None, 3])
 def test_a_cluster_that_drops_ipv6_restores_the_unmanaged_kea_configuration(served, driver, kill_at):
     services, path, unit = hosts.Host("services"), "/etc/kea/kea-dhcp6.conf", "kea-dhcp6-server"
-    unmanaged = json.dumps({"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}})
+    unmanaged = json.dumps(
+        {"Dhcp6": {"interfaces-config": {"interfaces": ["*"]}, "subnet6": [{"subnet": "fd00:9::/64"}]}}
+    )
     with services.administered({path: unmanaged}, unit):
         driver.provision(dual_stack(served()))
         assert "day0" in services.sh(f"cat {path}")

@@ -1,11 +1,9 @@
 """dnsmasq and BIND on a host, and other people's BIND and PowerDNS."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._core.checks import common
-from ansible_collections.day0.network.plugins.module_utils._core.checks import dns as dns_checks
-from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns
-from ansible_collections.day0.network.plugins.module_utils._core.checks import on_host
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.checks import common, host_dns, on_host
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dns as dns_checks
 
 from lab import hosts
 from lab.machine import Controller
@@ -186,7 +184,9 @@ def test_a_cluster_below_another_clusters_wildcard_is_refused(served, driver):
         return served(second=True, name="shop") | {"base_domain": base_domain}
 
     driver.provision(served())
-    assert driver.fails(second("apps.okd.example.com")).one(dns_checks.BELOW_ANOTHER_INGRESS, wildcard="*.apps.okd.example.com")
+    assert driver.fails(second("apps.okd.example.com")).one(
+        dns_checks.BELOW_ANOTHER_INGRESS, wildcard="*.apps.okd.example.com"
+    )
     assert driver.provision(second("apps.example.com"), check=True).changes
     driver.provision(second("apps.okd.example.com"), force=True)
     assert dig("x.shop.apps.okd.example.com") == []  # which is why it was refused
@@ -302,7 +302,9 @@ def test_the_preview_is_exact_when_two_sections_share_a_daemon(served, driver):
 def test_a_full_disk_is_named_and_no_draft_stays(served, driver):
     services = hosts.Host("services")
     driver.provision(served())
-    services.sh("mount -t tmpfs -o size=4k full /mnt; mv /etc/day0/state/dnsmasq /srv/; ln -s /mnt /etc/day0/state/dnsmasq")
+    services.sh(
+        "mount -t tmpfs -o size=4k full /mnt; mv /etc/day0/state/dnsmasq /srv/; ln -s /mnt /etc/day0/state/dnsmasq"
+    )
     services.sh("head -c4096 /dev/zero >/mnt/filler")
     run = driver.attempt("provision", served(workers=2))
     assert "/mnt is full" in run.one("dns.write")["message"]

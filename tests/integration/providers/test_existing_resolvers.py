@@ -2,8 +2,7 @@
 
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import dns as dns_checks
-from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns
-from ansible_collections.day0.network.plugins.module_utils._core.checks import on_host
+from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns, on_host
 from ansible_collections.day0.network.plugins.module_utils._core.checks import routers as router_checks
 from ansible_collections.day0.network.plugins.module_utils._host.dns import daemon as dns_daemon
 from ansible_collections.day0.network.plugins.module_utils._providers._router import provider as router_provider
@@ -75,7 +74,9 @@ def before(daemon, services, served, driver):
 def test_upstream_pointers_in_the_machine_network_stay(served, before, driver):
     registry = {"name": "registry", "type": "A", "value": "10.0.0.50"}  # vCenter's address
     description = served(extra_records=[registry])
-    assert driver.provision(description).one(dns_checks.OPTIONAL_RECORD_KEPT, values=["services.example.com"], status="warn")
+    assert driver.provision(description).one(
+        dns_checks.OPTIONAL_RECORD_KEPT, values=["services.example.com"], status="warn"
+    )
     assert answers(QUESTIONS) == before
     assert answers(["10.0.0.10.in-addr.arpa PTR"]).popitem()[1] == ["master0.okd.example.com."]
     assert driver.provision(description).changes == []
@@ -163,14 +164,18 @@ def test_an_upstream_that_is_down_is_not_taken_for_empty(served, before, service
 
 @pytest.mark.parametrize("daemon", DAEMONS)
 def test_unmanaged_forwarders_are_kept(served, before, driver):
-    assert driver.provision(served({"forwarders": "10.0.0.1"})).one(host_dns.FORWARDERS_NOT_USED, forwarders=["10.0.0.1"], status="warn")
+    assert driver.provision(served({"forwarders": "10.0.0.1"})).one(
+        host_dns.FORWARDERS_NOT_USED, forwarders=["10.0.0.1"], status="warn"
+    )
     assert answers(QUESTIONS) == before
 
 
 @pytest.mark.parametrize("daemon", DAEMONS)
 def test_forwarders_of_other_cluster_are_kept(served, driver):
     driver.provision(served({"forwarders": COMPANY}))
-    assert driver.fails(served({"forwarders": "10.0.0.1"}, second=True)).one(host_dns.CHANGES_SHARED_FORWARDERS, clusters=["okd.example.com"])
+    assert driver.fails(served({"forwarders": "10.0.0.1"}, second=True)).one(
+        host_dns.CHANGES_SHARED_FORWARDERS, clusters=["okd.example.com"]
+    )
     driver.provision(served({"forwarders": COMPANY}, second=True))
 
 
@@ -256,10 +261,14 @@ def test_no_name_may_lie_below_a_wildcard_on_a_router(router, services, driver, 
 @pytest.mark.parametrize("router", [routers.PfSense], indirect=True)
 def test_pfsenses_custom_options_and_registered_mappings_are_checked_too(router, driver):
     router.stored["options"] = 'server:\r\n local-data: "old.apps.okd.example.com. A 10.0.0.9"\r\n'
-    assert driver.fails(cluster(dns=router.section)).one(router_checks.NAME_BELOW_WILDCARD, subjects="old.apps.okd.example.com")
+    assert driver.fails(cluster(dns=router.section)).one(
+        router_checks.NAME_BELOW_WILDCARD, subjects="old.apps.okd.example.com"
+    )
     router.stored["options"], router.registers_mappings = "", True
     router.add_wildcard("example.com", "10.0.0.78")
-    assert driver.fails(cluster(dhcp=router.section)).one(router_checks.NAME_BELOW_WILDCARD, subjects="master0.okd.example.com")
+    assert driver.fails(cluster(dhcp=router.section)).one(
+        router_checks.NAME_BELOW_WILDCARD, subjects="master0.okd.example.com"
+    )
 
 
 @pytest.mark.parametrize("section", ["dns", "dhcp"])
@@ -287,7 +296,9 @@ def test_a_router_keeps_upstream_answers_and_is_asked_after_the_change(router, s
     before = answers(COMPANY_QUESTIONS)
     assert all(before.values())
     apex = {"name": "example.com", "type": "A", "value": "192.0.2.80"}
-    assert driver.fails(cluster(dns=router.section, extra_records=[apex])).one(router_checks.OVERRIDE_HIDES_PARENT_DOMAIN)
+    assert driver.fails(cluster(dns=router.section, extra_records=[apex])).one(
+        router_checks.OVERRIDE_HIDES_PARENT_DOMAIN
+    )
     for name, check, fields in (
         ("vcenter", dns_checks.HIDES_UPSTREAM_RECORDS, {"hidden": ["10.0.0.50"]}),
         ("wiki", dns_checks.HIDES_UPSTREAM_RECORDS, {"hidden": ["wiki.example.com TXT"]}),

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp
-from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dhcp
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp, host_dhcp
 
 from lab import hosts
 from support.clusters import cluster, dual_stack

@@ -1,261 +1,275 @@
-"""dnsmasq's packaged service, with a drop-in for each cluster and section, and one for what they share."""
+"""dnsmasq's packaged service, which the providers in `dhcp.py` and `dns.py` share.
+
+Each cluster and section has a drop-in of its own. One more drop-in has what they share: where dnsmasq listens, its
+forwarders and its DHCP ranges. If dnsmasq was running before we came, we only add to what it does. Wherever it answers
+DNS queries only because of us, the table in `client_filter.py` limits them to the clusters' clients.
+"""
 
 from __future__ import annotations
 
 import glob
 import os
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from functools import cached_property
 from ipaddress import ip_network
 
 from ..._core.addresses import ANYWHERE, as_address, family, of_family, within
+from ..._core.checks import host_dns
+from ..._core.findings import FindingError
 from ..._core.ownership import SHARED
+from ..._dhcp.leases import POOL_LEASE_SECONDS
 from ..._dns.rrsets import Key
-from ..._host import files, system
-from ..._host.daemon import AFTER_THE_NETWORK, RESTART_PAUSE, UNITS
-from ..._host.dhcp.subnets import POOL_LEASE_SECONDS, subnets_of
-from ..._host.dns.name_server import NameServer
-from ..._host.entries import Entry, EntryT, dhcp_entries, dns_entries
+from ..._host import commands, files, nft, packages
+from ..._host.dhcp.state import dhcp_states, interfaces_of, pools_by_subnet
+from ..._host.dns.daemon import DnsDaemon
+from ..._host.dns.state import dns_states, merged
 from ..._host.files import Edits
-from . import client_filter as dnsmasq_filter
+from ..._host.state import StateKey, StateT
+from ..._host.systemd import AFTER_THE_NETWORK, RESTART_PAUSE, UNITS
+from . import client_filter, config
 from .client_filter import QueryFilter
-from .config import (
-    FOLDER,
-    MAIN,
-    SHARED_FILE,
-    Option,
-    foreign_options,
-    host_records,
-    options_in,
-    our_entries,
-    records_in,
-    subnet_tag,
-)
+from .config import FOLDER, MAIN, SHARED_FILE, DnsmasqOption
 
+UNIT = "dnsmasq"
 UNIT_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0.conf"
 LATE_ADDRESS_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0-late-address.conf"
 HOSTS_FILE = "/etc/hosts"
 # What RHEL's and Ubuntu's packages set by themselves.
-STOCK = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
+PACKAGED_OPTIONS = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
 
 
-def _is_loopback(option: Option) -> bool:
+def _is_loopback(option: DnsmasqOption) -> bool:
     return option.name == "interface" and option.fields == ["lo"]
 
 
-def _is_stock(option: Option) -> bool:
-    return option.name in STOCK or _is_loopback(option)
-
-
-class Dnsmasq(NameServer[EntryT]):
+class DnsmasqProvider(DnsDaemon[StateT]):
     tool = "dnsmasq"
 
-    def lines(self, entry: EntryT) -> list[str]:
-        """This section's own drop-in."""
-        raise NotImplementedError
+    @abstractmethod
+    def drop_in_lines(self, state: StateT) -> list[str]:
+        """Return the lines of the drop-in for this cluster and section."""
 
     @property
-    def path(self) -> str:
+    def drop_in_path(self) -> str:
         return f"{FOLDER}/day0-{self.marker.owner}-{self.section}.conf"
 
-    @cached_property
-    def foreign(self) -> list[Option]:
-        return foreign_options()
+    # The unmanaged configuration.
 
-    def named(self, *names: str) -> list[Option]:
-        return [option for option in self.foreign if option.name in names]
+    @cached_property
+    def unmanaged_options(self) -> list[DnsmasqOption]:
+        return config.unmanaged_options()
+
+    def options_named(self, *names: str) -> list[DnsmasqOption]:
+        """Return the unmanaged options that have one of these names."""
+        return [option for option in self.unmanaged_options if option.name in names]
 
     def has_other_users(self) -> bool:
-        return not all(_is_stock(option) for option in self.foreign)
+        return not all(option.name in PACKAGED_OPTIONS or _is_loopback(option) for option in self.unmanaged_options)
 
     @property
-    def is_borrowed(self) -> bool:
-        return self.found("dnsmasq")["active"] or self.has_other_users()
+    def has_other_clients(self) -> bool:
+        return not self.is_started_by_us or self.has_other_users()
 
     @property
     def is_started_by_us(self) -> bool:
         """Return True if dnsmasq was not running before we came. It then keeps our limits, whatever is added later."""
-        return not self.found("dnsmasq")["active"]
-
-    def require_usable(self) -> None:
-        self.require_running_if_configured("dnsmasq")
-        folders = [option.fields[0].rstrip("/") for option in self.named("conf-dir")]
-        reads_folder = system.is_debian() or FOLDER in folders
-        if os.path.exists(MAIN) and not reads_folder:
-            raise self.refusal("drop_in", self.host, f"{MAIN} does not read {FOLDER}", f"add `conf-dir={FOLDER}` to it")
-
-    def packages(self) -> Mapping[str, str]:
-        # Debian's dnsmasq-base, which libvirt brings, has the program without the service.
-        packages = {"/etc/init.d/dnsmasq" if system.is_debian() else "dnsmasq": "dnsmasq"}
-        if self.query_filter():
-            packages["nft"] = "nftables"
-        return packages
-
-    def packaged_units(self) -> Sequence[str]:
-        return ("dnsmasq",)
-
-    def units(self) -> Sequence[str]:
-        return (dnsmasq_filter.UNIT, "dnsmasq") if self.query_filter() else ("dnsmasq",)
-
-    def control(self, verb: str, unit: str) -> None:
-        """Reload the filter, since a restart would leave the port open for a moment. A rollback may have removed it."""
-        if unit != dnsmasq_filter.UNIT:
-            super().control(verb, unit)
-        elif os.path.exists(dnsmasq_filter.UNIT_FILE):
-            super().control("reload-or-restart", unit)
-
-    def shortfall(self) -> str | None:
-        if self.query_filter() and not dnsmasq_filter.is_loaded():
-            return "the filter for DNS queries is not loaded"
-        return super().shortfall()
-
-    def patterns(self) -> Sequence[str]:
-        return (self.path, SHARED_FILE, UNIT_DROP_IN, LATE_ADDRESS_DROP_IN, *dnsmasq_filter.paths())
-
-    def units_in_files(self) -> Mapping[str, bool]:
-        shared = list(options_in(SHARED_FILE))
-        binds = any(option.name in ("bind-dynamic", "bind-interfaces") for option in shared)
-        was_started_by_us = (binds and not any(map(_is_loopback, shared))) or os.path.exists(UNIT_DROP_IN)
-        return {"dnsmasq": not was_started_by_us} if os.path.exists(SHARED_FILE) else {}
-
-    def entries_in_files(self) -> Iterable[Entry]:
-        return our_entries([str(own.ip) for own in self.addresses if not own.is_loopback])
-
-    def foreign_records(self) -> Iterator[tuple[Key, str, str]]:
-        """Each with its value and its file, in the order in which dnsmasq prefers them."""
-        options = list(self.foreign)
-        for path in glob.glob(f"{FOLDER}/day0-*-dns.conf"):
-            if path != self.path:
-                options += options_in(path)
-        for option in sorted(options, key=lambda option: option.name != "ptr-record"):
-            for key, value in records_in(option):
-                yield key, value, option.path
-        hosts_files = [] if self.named("no-hosts") else [HOSTS_FILE]
-        hosts_files += [option.fields[0] for option in self.named("addn-hosts")]
-        for path in hosts_files:
-            for line in (files.read(path) or "").splitlines():
-                for key, value in host_records(line.partition("#")[0].split()):
-                    yield key, value, path
-
-    def others_questions(self) -> Iterable[Key]:
-        return [key for key, __, __ in self.foreign_records()]
-
-    def render(self) -> Mapping[str, str]:
-        places = self._places()
-        listening = [*self._binding(), *places]
-        rendered = {SHARED_FILE: files.marked(SHARED, [*listening, *self._forwarding(), *self._ranges()])}
-        if system.is_debian() and self.is_started_by_us:
-            setting = "Environment=DNSMASQ_EXCEPT=lo"
-            lines = ["# Keeps the service from making itself the host's resolver.", "[Service]", setting]
-            rendered[UNIT_DROP_IN] = files.marked(SHARED, lines)
-        if places and ("bind-interfaces" in listening or self.named("bind-interfaces")):
-            retry = ["[Unit]", *AFTER_THE_NETWORK, "[Service]", "Restart=on-failure", RESTART_PAUSE]
-            rendered[LATE_ADDRESS_DROP_IN] = files.marked(
-                SHARED, ["# It exits if its address is not there yet.", *retry]
-            )
-        if query_filter := self.query_filter():
-            rendered |= dnsmasq_filter.render(query_filter)
-        if self.entry:
-            rendered[self.path] = files.marked(self.marker, self.lines(self.entry))
-        return rendered
-
-    @property
-    def _serves_only_its_host(self) -> bool:
-        """As EL10's does, until any address or interface is named."""
-        is_for_host = any(option.fields == ["host"] for option in self.named("local-service"))
-        return is_for_host and not self.named("interface", "listen-address", "except-interface")
-
-    def _listens_on(self) -> tuple[list[str], list[str]]:
-        """Return the addresses and interfaces that we name. Naming any would restrict a dnsmasq that names none."""
-        if not (self.is_started_by_us or self._serves_only_its_host or self.named("interface", "listen-address")):
-            return [], []
-        addresses = {address for tenant in dns_entries(self.all_tenants) for address in tenant["addresses"]}
-        interfaces = {name for tenant in dhcp_entries(self.all_tenants) for name in tenant["interfaces"]}
-        return sorted(addresses), sorted(interfaces)
-
-    def _places(self) -> list[str]:
-        addresses, interfaces = self._listens_on()
-        return [*(f"listen-address={address}" for address in addresses), *(f"interface={name}" for name in interfaces)]
-
-    def _binding(self) -> Iterator[str]:
-        """It does not start with both `bind-interfaces` and `bind-dynamic`, and EL9's own file has the first."""
-        if not self.is_started_by_us:
-            if self._serves_only_its_host:
-                yield from ["interface=lo"] if self.named("bind-dynamic") else ["interface=lo", "bind-interfaces"]
-            return
-        if not dns_entries(self.all_tenants):
-            yield "port=0"
-        if system.is_debian() and not self.named("bind-interfaces"):
-            yield "bind-dynamic"
-        elif not system.is_debian() and not self.named("bind-dynamic"):
-            yield "bind-interfaces"
-
-    def query_filter(self) -> QueryFilter | None:
-        """Return the filter for the places where dnsmasq answers queries only because of us, if there are any."""
-        dns_tenants = dns_entries(self.all_tenants)
-        addresses, interfaces = self._listens_on()
-        exempt: list[str] = []
-        if self.is_started_by_us:
-            if not dns_tenants:
-                return None  # its DNS is turned off
-        else:
-            exempt = [field for option in self.named("listen-address") for field in option.fields if as_address(field)]
-            served = [str(own.ip) for own, name in self.addresses.items() if self._is_named_by_the_site(name)]
-            addresses = [address for address in addresses if address not in (*exempt, *served)]
-            interfaces = [name for name in interfaces if not self._is_named_by_the_site(name)]
-        if not addresses and not interfaces:
-            return None
-        clients = list(subnets_of(dhcp_entries(self.all_tenants)))
-        for tenant in dns_tenants:
-            # A cluster without the key was open to anyone, and only its own run may end that.
-            clients += tenant["clients"] if tenant.get("limits_clients") else ANYWHERE
-        return QueryFilter(addresses, interfaces, exempt, sorted(set(clients)))
-
-    def _is_named_by_the_site(self, interface: str) -> bool:
-        return any(fnmatch(interface, pattern) for option in self.named("interface") for pattern in option.fields)
+        return not self.original_status(UNIT)["active"]
 
     @property
     def has_own_upstream(self) -> bool:
-        """Whether the site has chosen where other names are looked up, which is then not ours to change."""
-        if self.named("no-resolv", "resolv-file") or (not self.is_started_by_us and self.host_resolvers):
+        """Return True if the administrator has chosen where other names are looked up, so we must not change that."""
+        if self.options_named("no-resolv", "resolv-file") or (not self.is_started_by_us and self.host_resolvers):
             return True
         # `server=/domain/address` forwards that domain alone.
-        return any(not option.fields[0].startswith("/") for option in self.named("server"))
+        return any(not option.fields[0].startswith("/") for option in self.options_named("server"))
 
-    def _forwarding(self) -> list[str]:
-        forwarders = dict.fromkeys(
-            address for tenant in dns_entries(self.all_tenants) for address in tenant["forwarders"]
-        )
+    def require_usable(self) -> None:
+        """Refuse a dnsmasq that we may not start, or that would not read our files."""
+        self.require_running_if_configured(UNIT)
+        folders = [option.fields[0].rstrip("/") for option in self.options_named("conf-dir")]
+        reads_folder = packages.is_debian() or FOLDER in folders  # Debian's service names it on the command line
+        if os.path.exists(MAIN) and not reads_folder:
+            raise FindingError(
+                host_dns.DNSMASQ_IGNORES_DROP_INS.about(self.host, section=self.section, path=MAIN, folder=FOLDER)
+            )
+
+    def unmanaged_range_in(self, cidr: str) -> DnsmasqOption | None:
+        """Return the administrator's range in this subnet, if there is one. It serves our reservations too."""
+        for option in self.options_named("dhcp-range"):
+            addresses = filter(None, map(as_address, option.fields))
+            if "proxy" not in option.fields and any(within(address, cidr) for address in addresses):
+                return option
+        return None
+
+    def unmanaged_records(self) -> Iterator[tuple[Key, str, str]]:
+        """Yield the key, value and file of each record that is not this drop-in's, in dnsmasq's order of preference."""
+        options = list(self.unmanaged_options)
+        for path in glob.glob(f"{FOLDER}/day0-*-dns.conf"):
+            if path != self.drop_in_path:
+                options += config.options_in(path)
+        for option in sorted(options, key=lambda option: option.name != "ptr-record"):
+            for key, value in config.records_in(option):
+                yield key, value, option.path
+        hosts_files = [] if self.options_named("no-hosts") else [HOSTS_FILE]
+        hosts_files += [option.fields[0] for option in self.options_named("addn-hosts")]
+        for path in hosts_files:
+            for line in (files.read(path) or "").splitlines():
+                for key, value in config.host_records(line.partition("#")[0].split()):
+                    yield key, value, path
+
+    def unmanaged_keys(self) -> Iterable[Key]:
+        return [key for key, __, __ in self.unmanaged_records()]
+
+    # The packages and the services.
+
+    def required_packages(self) -> Mapping[str, str]:
+        # Debian's dnsmasq-base, which libvirt brings, has the program without the service.
+        required = {"/etc/init.d/dnsmasq" if packages.is_debian() else "dnsmasq": "dnsmasq"}
+        if self.query_filter():
+            required["nft"] = "nftables"
+        return required
+
+    def packaged_units(self) -> Sequence[str]:
+        return (UNIT,)
+
+    def units(self) -> Sequence[str]:
+        return (client_filter.UNIT, UNIT) if self.query_filter() else (UNIT,)
+
+    def control(self, verb: str, unit: str) -> None:
+        if unit != client_filter.UNIT:
+            super().control(verb, unit)
+        elif os.path.exists(client_filter.UNIT_FILE):  # a rollback may have removed it
+            super().control("reload-or-restart", unit)  # a restart would leave the port open for a moment
+
+    def drift(self) -> str | None:
+        if self.query_filter() and not client_filter.is_loaded():
+            return "the filter for DNS queries is not loaded"
+        return super().drift()
+
+    def units_in_files(self) -> Mapping[str, bool]:
+        if not os.path.exists(SHARED_FILE):
+            return {}
+        shared = list(config.options_in(SHARED_FILE))
+        binds = any(option.name in ("bind-dynamic", "bind-interfaces") for option in shared)
+        was_started_by_us = (binds and not any(map(_is_loopback, shared))) or os.path.exists(UNIT_DROP_IN)
+        return {UNIT: not was_started_by_us}
+
+    def served_clusters(self) -> Iterator[StateKey]:
+        for section in ("dhcp", "dns"):
+            for path in glob.glob(f"{FOLDER}/day0-*-{section}.conf"):
+                owner = config.owner_of(path)
+                if owner:
+                    yield StateKey(owner, section)
+
+    # The files.
+
+    def file_patterns(self) -> Sequence[str]:
+        return (self.drop_in_path, SHARED_FILE, UNIT_DROP_IN, LATE_ADDRESS_DROP_IN, *client_filter.paths())
+
+    def render(self) -> Mapping[str, str]:
+        addresses, interfaces = self._listening_places()
+        places = [
+            *(f"listen-address={address}" for address in addresses),
+            *(f"interface={name}" for name in interfaces),
+        ]
+        binding = self._binding_lines()
+        rendered = {
+            SHARED_FILE: files.marked(SHARED, [*binding, *places, *self._forwarding_lines(), *self._range_lines()])
+        }
+        if packages.is_debian() and self.is_started_by_us:
+            comment = "# Keeps the service from making itself the host's resolver."
+            rendered[UNIT_DROP_IN] = files.marked(SHARED, [comment, "[Service]", "Environment=DNSMASQ_EXCEPT=lo"])
+        if places and ("bind-interfaces" in binding or self.options_named("bind-interfaces")):
+            comment = "# It exits if its address is not there yet."
+            retry = ["[Unit]", *AFTER_THE_NETWORK, "[Service]", "Restart=on-failure", RESTART_PAUSE]
+            rendered[LATE_ADDRESS_DROP_IN] = files.marked(SHARED, [comment, *retry])
+        query_filter = self.query_filter()
+        if query_filter:
+            rendered |= client_filter.render(query_filter)
+        if self.wanted:
+            rendered[self.drop_in_path] = files.marked(self.marker, self.drop_in_lines(self.wanted))
+        return rendered
+
+    def check_files(self, edits: Edits) -> None:
+        with files.staged((MAIN, FOLDER), edits) as stage:
+            command = ["dnsmasq", "--test", f"--conf-file={stage}{MAIN}"]
+            if packages.is_debian():
+                command.append(f"--conf-dir={stage}{FOLDER},.dpkg-dist,.dpkg-old,.dpkg-new")
+            self.require_accepted(commands.attempt(*command), stage)
+        ruleset = edits.get(client_filter.rules_path())
+        if ruleset:
+            self.require_accepted(nft.check(ruleset))
+
+    @property
+    def _serves_only_its_host(self) -> bool:
+        """Return True if dnsmasq listens only on loopback until an address or interface is named, as on EL10."""
+        is_for_host = any(option.fields == ["host"] for option in self.options_named("local-service"))
+        return is_for_host and not self.options_named("interface", "listen-address", "except-interface")
+
+    def _listening_places(self) -> tuple[list[str], list[str]]:
+        """Return the addresses and interfaces that we name. Naming any would restrict a dnsmasq that names none."""
+        names_some = bool(self.options_named("interface", "listen-address"))
+        if not (self.is_started_by_us or self._serves_only_its_host or names_some):
+            return [], []
+        addresses = merged(state["addresses"] for state in dns_states(self.all_states))
+        return sorted(addresses), interfaces_of(dhcp_states(self.all_states))
+
+    def _binding_lines(self) -> list[str]:
+        # dnsmasq does not start with both `bind-interfaces` and `bind-dynamic`, and EL9's own file has the first.
+        if not self.is_started_by_us:
+            if not self._serves_only_its_host:
+                return []
+            return ["interface=lo"] if self.options_named("bind-dynamic") else ["interface=lo", "bind-interfaces"]
+        lines = [] if dns_states(self.all_states) else ["port=0"]
+        if packages.is_debian() and not self.options_named("bind-interfaces"):
+            lines.append("bind-dynamic")
+        elif not packages.is_debian() and not self.options_named("bind-dynamic"):
+            lines.append("bind-interfaces")
+        return lines
+
+    def _forwarding_lines(self) -> list[str]:
+        forwarders = merged(state["forwarders"] for state in dns_states(self.all_states))
         if not forwarders or self.has_own_upstream:
             return []
         servers = [f"server={address}" for address in forwarders]
         return ["no-resolv", *servers] if self.is_started_by_us else servers
 
-    def is_declared(self, cidr: str) -> bool:
-        """Whether the administrator has a range in this subnet, which then serves our reservations too."""
-        for option in self.named("dhcp-range"):
-            addresses = filter(None, map(as_address, option.fields))
-            if "proxy" not in option.fields and any(within(address, cidr) for address in addresses):
-                return True
-        return False
-
-    def _ranges(self) -> Iterator[str]:
-        for cidr, pool in subnets_of(dhcp_entries(self.all_tenants)).items():
-            if self.is_declared(cidr):
+    def _range_lines(self) -> Iterator[str]:
+        """Yield a range for each subnet that has none. Without a pool, it ignores the clients that are not reserved."""
+        for cidr, pool in pools_by_subnet(dhcp_states(self.all_states)).items():
+            if self.unmanaged_range_in(cidr):
                 continue
-            network, tag = ip_network(cidr), subnet_tag(cidr)
-            size = network.netmask if family(cidr) == 4 else network.prefixlen
-            span = ",".join(pool) or f"{network.network_address},static"
+            subnet, tag = ip_network(cidr), config.subnet_tag(cidr)
+            size = subnet.netmask if family(cidr) == 4 else subnet.prefixlen
+            span = ",".join(pool) or f"{subnet.network_address},static"
             yield f"dhcp-range=set:{tag},{span},{size},{POOL_LEASE_SECONDS}"
-            if not of_family(pool, network.version):
+            if not of_family(pool, subnet.version):
                 yield f"dhcp-ignore=tag:{tag},tag:!known"
 
-    def check(self, edits: Edits) -> None:
-        with files.staged((MAIN, FOLDER), edits) as stage:
-            command = ["dnsmasq", "--test", f"--conf-file={stage}{MAIN}"]
-            if system.is_debian():
-                command.append(f"--conf-dir={stage}{FOLDER},.dpkg-dist,.dpkg-old,.dpkg-new")
-            self.require_accepted(system.attempt(*command), stage)
-        if rules := edits.get(dnsmasq_filter.rules_path()):
-            self.require_accepted(system.attempt("nft", "--check", "--file", "-", feed=rules))
+    def query_filter(self) -> QueryFilter | None:
+        """Return the filter for the places where dnsmasq answers queries only because of us, if there are any."""
+        with_dns = dns_states(self.all_states)
+        if self.is_started_by_us and not with_dns:
+            return None  # its DNS is turned off
+        addresses, interfaces = self._listening_places()
+        exempt: list[str] = []
+        if not self.is_started_by_us:
+            for option in self.options_named("listen-address"):
+                exempt += filter(as_address, option.fields)
+            served = [str(own.ip) for own, name in self.addresses.items() if self._is_unmanaged_interface(name)]
+            addresses = [address for address in addresses if address not in (*exempt, *served)]
+            interfaces = [name for name in interfaces if not self._is_unmanaged_interface(name)]
+        if not addresses and not interfaces:
+            return None
+        clients = set(pools_by_subnet(dhcp_states(self.all_states)))
+        for state in with_dns:
+            # An earlier release left this cluster's DNS open to anyone, and only the cluster's own run may end that.
+            clients.update(state["clients"] if state.get("limits_clients") else ANYWHERE)
+        return QueryFilter(addresses, interfaces, exempt, sorted(clients))
+
+    def _is_unmanaged_interface(self, interface: str) -> bool:
+        """Return True if the administrator has dnsmasq listen on this interface."""
+        patterns = merged(option.fields for option in self.options_named("interface"))
+        return any(fnmatch(interface, pattern) for pattern in patterns)

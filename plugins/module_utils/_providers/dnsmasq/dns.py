@@ -2,107 +2,121 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from ipaddress import ip_address
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..._core.addresses import ANYWHERE, as_address
-from ..._core.findings import format_list
-from ..._dns.rrsets import Key, is_under
-from ..._host.dns.server import UPSTREAM, DnsServer, ForeignAnswer
-from ..._host.entries import DnsEntry
+from ..._core.checks import host_dns
+from ..._dns import policy
+from ..._dns.policy import UPSTREAM, ExistingRecord
+from ..._dns.rrsets import ADDRESS_TYPES, Key, grouped, is_under, pointer_key
+from ..._host.dns.server import HostDnsServer
+from ..._host.dns.state import DnsState, StoredRecord, key_of, keys_of, names_of
 from .config import domains_and_target, options_in
-from .daemon import HOSTS_FILE, Dnsmasq
+from .daemon import HOSTS_FILE, DnsmasqProvider
 
 
-class DnsmasqDns(Dnsmasq[DnsEntry], DnsServer):
-    def request(self) -> DnsEntry:
+class DnsmasqDns(DnsmasqProvider[DnsState], HostDnsServer):
+    def desired_state(self) -> DnsState:
         self.require_usable()
-        entry = super().request()
+        state = super().desired_state()
         self._require_answering_for_cluster()
-        if entry["forwarders"] and self.has_own_upstream:
-            message = f"dnsmasq already has an upstream, which others rely on, so {format_list(entry['forwarders'])} is not used"
-            self.warn("forwarders", self.host, message, "change them there, or remove `dns.forwarders`")
-        elif not self.has_own_upstream:
-            self.require_same_forwarders(entry)
-        local = self._foreign_answers()
-        self.require_nothing_hidden(self._new_domains(entry, local), entry)
-        stored_copies = self.ledger.entry.get("copied", ()) if self.ledger.entry else ()
-        foreign = {Key(name, kind): ForeignAnswer({value}, UPSTREAM) for name, kind, value in stored_copies}
-        foreign |= self.answers_elsewhere(entry, _implied_pointers(entry["records"])) | local
-        entry = self.leave_to_others(entry, foreign)
-        if copies := _pointers_to_keep(entry["records"], foreign):
-            entry["records"] += copies
-            if from_upstream := [copy for copy in copies if foreign[Key(*copy[:2])].source == UPSTREAM]:
-                entry["copied"] = from_upstream
-        return entry
+        if self.has_own_upstream:
+            self.report_unused_forwarders(state)
+        else:
+            self.require_same_forwarders(state)
+        in_files = self._records_in_files()
+        self.require_domains_hide_nothing(self._new_domains(state, in_files), state)
+        existing = self._stored_copies() | self.upstream_records(state, _implied_pointers(state)) | in_files
+        state = self.without_unmanaged(state, existing)
+        copies = _pointers_to_copy(state, existing)
+        state["records"] += copies
+        from_upstream = [copy for copy in copies if existing[key_of(copy)].source == UPSTREAM]
+        if from_upstream:
+            state["copied"] = from_upstream
+        return state
 
     def allowed_clients(self) -> Sequence[str]:
         query_filter = self.query_filter()
         return query_filter.clients if query_filter else ANYWHERE
 
-    def sites_forwarders(self) -> list[str]:
-        stated = list(filter(None, (as_address(option.fields[0]) for option in self.named("server"))))
-        return stated if self.named("no-resolv", "resolv-file") else stated + self.host_resolvers
-
-    def _new_domains(self, entry: DnsEntry, local: Iterable[Key]) -> list[str]:
-        """Less those with names in dnsmasq's own files. They still resolve, and would pass for names upstream."""
-        known = [key.name for key in local] + [option.fields[0].strip("/") for option in self.named("local", "domain")]
-        new = self._domains(entry) - (self._domains(self.ledger.entry) if self.ledger.entry else set())
-        # With a star, as earlier releases wrote it, a wildcard left the domain's own name to the upstream.
-        starred = {option.fields[0].strip("/*.") for option in options_in(self.path) if "*" in option.fields[0]}
-        new |= self._domains(entry) & starred
-        return [
-            domain
-            for domain in sorted(new)
-            if domain != self.cluster or not any(is_under(name, domain) for name in known)
-        ]
-
-    def _domains(self, entry: DnsEntry) -> set[str]:
-        """Those for which no question goes upstream."""
-        wildcards = [name[2:] for name, __, __ in entry["records"] if name.startswith("*.")]
-        return {self.cluster, *(domain for domain in wildcards if not is_under(domain, self.cluster))}
+    def unmanaged_forwarders(self) -> list[str]:
+        stated = list(filter(None, (as_address(option.fields[0]) for option in self.options_named("server"))))
+        return stated if self.options_named("no-resolv", "resolv-file") else stated + self.host_resolvers
 
     def _require_answering_for_cluster(self) -> None:
-        for option in self.named("port"):
+        for option in self.options_named("port"):
             if option.fields != ["53"]:
-                message = f"{option.path} takes dnsmasq off port 53"
-                self.fault("conflict", self.host, message, "remove that, or use another host")
-        for option in self.named("server"):
+                self.report(host_dns.DNSMASQ_ON_OTHER_PORT.about(self.host, path=option.path))
+        for option in self.options_named("server"):
             domains, server = domains_and_target(option)
             if server and self.cluster in domains:
-                message = f"{option.path} forwards this domain to another server"
-                self.fault("conflict", self.cluster, message, "remove that")
+                self.report(host_dns.DNSMASQ_FORWARDS_DOMAIN.about(self.cluster, path=option.path))
 
-    def _foreign_answers(self) -> dict[Key, ForeignAnswer]:
-        answers: dict[Key, ForeignAnswer] = {}
-        for key, value, path in self.foreign_records():
-            if key not in answers:
-                answers[key] = ForeignAnswer({value}, path)
-            elif key.type != "PTR":  # an address answers with its first name only
-                answers[key].values.add(value)
-        return answers
+    def _records_in_files(self) -> dict[Key, ExistingRecord]:
+        """Return the records that dnsmasq has from unmanaged files and from other clusters."""
+        existing: dict[Key, ExistingRecord] = {}
+        for key, value, path in self.unmanaged_records():
+            if key not in existing:
+                existing[key] = ExistingRecord({value}, path)
+            elif key.type != "PTR":  # an address answers only with its first name
+                existing[key].values.add(value)
+        return existing
 
-    def lines(self, entry: DnsEntry) -> list[str]:
-        # `local` keeps these names from going upstream, and makes a missing type an empty answer.
-        # It covers all below a name too, so outside our domain it is only for a server that has no upstream.
+    def _stored_copies(self) -> dict[Key, ExistingRecord]:
+        """Return the upstream records that an earlier run copied. Our copies now hide them from any query."""
+        copies = self.stored.get("copied", []) if self.stored else []
+        wanted = grouped(self.params["records"])
+        return {
+            key_of(copy): ExistingRecord({copy[2]}, UPSTREAM)
+            for copy in copies
+            if not policy.may_hide_upstream(self, wanted.get(key_of(copy), ()))
+        }
+
+    def _new_domains(self, state: DnsState, keys_in_files: Iterable[Key]) -> list[str]:
+        """Return the domains for which dnsmasq does not yet answer alone, and that must be looked up upstream."""
+        ours = list(options_in(self.drop_in_path))
+        if self.stored:
+            answered = self._local_domains(self.stored)
+        else:  # the drop-in may have outlived the state
+            answered = {option.fields[0].strip("/") for option in ours if option.name == "local"}
+        # Earlier releases wrote a wildcard with a star, which left the domain's own name to upstream.
+        answered -= {option.fields[0].strip("/*.") for option in ours if "*" in option.fields[0]}
+        new = self._local_domains(state) - answered
+        # Names in dnsmasq's own files still resolve afterwards, and a query would take them for upstream names.
+        local_names = [key.name for key in keys_in_files]
+        local_names += [option.fields[0].strip("/") for option in self.options_named("local", "domain")]
+        if any(is_under(name, self.cluster) for name in local_names):
+            new.discard(self.cluster)
+        return sorted(new)
+
+    def _local_domains(self, state: DnsState) -> set[str]:
+        """Return the domains for which dnsmasq sends no query upstream once it serves this state."""
+        wildcards = [name.removeprefix("*.") for name in names_of(state) if name.startswith("*.")]
+        return {self.cluster, *(domain for domain in wildcards if not is_under(domain, self.cluster))}
+
+    def drop_in_lines(self, state: DnsState) -> list[str]:
+        # `local` keeps these names from going upstream, and makes a missing type an empty answer. It also covers all
+        # that is below a name. So for a single name outside our domain, only a server without upstream gets it.
         local_names = [self.cluster]
-        forwards = self.is_borrowed or bool(self.forwarders_for(self.tenants))
-        for name, kind, __ in entry["records"]:
-            if kind != "PTR" and (name.startswith("*") or not (forwards or is_under(name, self.cluster))):
+        has_upstream = self.has_other_clients or bool(self.forwarders_for(self.section_states))
+        for name, record_type, __ in state["records"]:
+            is_alone_outside = not has_upstream and not is_under(name, self.cluster)
+            if record_type != "PTR" and (name.startswith("*") or is_alone_outside):
                 local_names.append(name.removeprefix("*."))
-        lines = [_record_line(name, kind, value, entry["ttl"]) for name, kind, value in entry["records"]]
-        # Last, or 2.85 says that a wildcard's names do not exist when it is asked for another type.
+        lines = [_record_line(record, state["ttl"]) for record in state["records"]]
+        # These come last, or dnsmasq 2.85 says that a wildcard's names do not exist when it is asked for another type.
         return lines + [f"local=/{name}/" for name in dict.fromkeys(local_names)]
 
 
-def _record_line(name: str, kind: str, value: str, ttl: int) -> str:
-    if kind == "PTR":
+def _record_line(record: StoredRecord, ttl: int) -> str:
+    name, record_type, value = record
+    if record_type == "PTR":
         return f"ptr-record={name},{value}"
-    if kind == "CNAME":
+    if record_type == "CNAME":
         return f"cname={name},{value}"
-    if kind == "TXT":
+    if record_type == "TXT":
         return f'txt-record={name},"{value}"'
-    if kind == "SRV":
+    if record_type == "SRV":
         priority, weight, port, target = value.split()
         return f"srv-host={name},{target},{port},{priority},{weight}"
     if name.startswith("*"):
@@ -110,13 +124,19 @@ def _record_line(name: str, kind: str, value: str, ttl: int) -> str:
     return f"host-record={name},{value},{ttl}"
 
 
-def _implied_pointers(records: list[list[str]]) -> set[Key]:
-    addresses = [value for name, kind, value in records if kind in ("A", "AAAA") and not name.startswith("*")]
-    return {Key(ip_address(address).reverse_pointer, "PTR") for address in addresses}
+def _implied_pointers(state: DnsState) -> set[Key]:
+    """Return the PTRs for which dnsmasq answers because each `host-record` brings one."""
+    return {
+        pointer_key(value)
+        for name, record_type, value in state["records"]
+        if record_type in ADDRESS_TYPES and not name.startswith("*")
+    }
 
 
-def _pointers_to_keep(records: list[list[str]], foreign: dict[Key, ForeignAnswer]) -> list[list[str]]:
-    """A host-record brings a PTR with it, which must not displace one from the hosts file or from upstream."""
-    stated = {Key(name, kind) for name, kind, __ in records}
-    displaced = [key for key in sorted(_implied_pointers(records) - stated) if key in foreign]
-    return [[*key, min(foreign[key].values)] for key in displaced if foreign[key].source in (HOSTS_FILE, UPSTREAM)]
+def _pointers_to_copy(state: DnsState, existing: Mapping[Key, ExistingRecord]) -> list[StoredRecord]:
+    """Return the PTRs from the hosts file or from upstream that an implied one would hide, so that we repeat them."""
+    copies = []
+    for key in sorted(_implied_pointers(state) - keys_of(state)):
+        if key in existing and existing[key].source in (HOSTS_FILE, UPSTREAM):
+            copies.append([key.name, key.type, min(existing[key].values)])
+    return copies

@@ -1,56 +1,74 @@
-"""A cluster's entry as ISC dhcpd's configuration."""
+"""Renders DHCP states as ISC dhcpd's configuration."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from ipaddress import ip_network
 
 from ..._core.addresses import of_family
-from ..._core.arguments import LEASE_SECONDS
 from ..._dhcp import firmware
-from ..._host.dhcp.subnets import gateway_for
-from ..._host.entries import DhcpEntry
+from ..._dhcp.leases import LEASE_SECONDS, POOL_LEASE_SECONDS
+from ..._host.dhcp.state import DhcpState, gateway_for
 
 
-def block(head: str, lines: list[str]) -> list[str]:
+def hosts(state: DhcpState) -> list[str]:
+    """Return a group with one cluster's reservations and their options."""
+    lines = []
+    for node in state["reservations"]:
+        mac, address, short_name = node["mac"], node["addresses"][0], node["name"].partition(".")[0]
+        settings = [f"hardware ethernet {mac};", f"fixed-address {address};", f'option host-name "{short_name}";']
+        gateway = gateway_for(state, address)
+        if gateway:
+            settings.append(f"option routers {gateway};")
+        lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
+    return _block("group", [*_options(state, None, LEASE_SECONDS), *_boot_files(state), *lines])
+
+
+def subnet(cidr: str, pool: list[str], states: Sequence[DhcpState]) -> list[str]:
+    """Return a subnet's declaration. Unless it has a pool, it ignores the clients that are not reserved."""
+    lines = ["not authoritative;"]
+    if pool:
+        owner = next(state for state in states if state["pool"] == pool)
+        lines += [f"range {' '.join(pool)};", *_options(owner, gateway_for(owner, pool[0]), POOL_LEASE_SECONDS)]
+        boot_files = list(_boot_files(owner))
+        if boot_files:  # without the condition, another cluster's nodes would inherit them from the subnet
+            lines += _block("if not known", boot_files)
+    else:
+        lines.append("ignore unknown-clients;")
+    network = ip_network(cidr)
+    return _block(f"subnet {network.network_address} netmask {network.netmask}", lines)
+
+
+def _block(head: str, lines: list[str]) -> list[str]:
     return [head + " {", *("  " + line for line in lines), "}"]
 
 
-def hosts(entry: DhcpEntry) -> Iterator[str]:
-    lines = []
-    for host in entry["reservations"]:
-        mac, address, short_name = host["mac"], host["addresses"][0], host["name"].partition(".")[0]
-        settings = [f"hardware ethernet {mac};", f"fixed-address {address};", f'option host-name "{short_name}";']
-        if gateway := gateway_for(entry, address):
-            settings.append(f"option routers {gateway};")
-        lines.append(f"host day0-{mac.replace(':', '')} {{ {' '.join(settings)} }}")
-    yield from block("group", [*options(entry, None, LEASE_SECONDS), *boot_files(entry), *lines])
-
-
-def options(entry: DhcpEntry, gateway: str | None, seconds: int) -> Iterator[str]:
+def _options(state: DhcpState, gateway: str | None, lease_seconds: int) -> list[str]:
+    boot_file = f'"{state["boot_file"]}"' if state["boot_file"] else None
     settings = {
-        "default-lease-time": seconds,
-        "max-lease-time": seconds,
+        "default-lease-time": lease_seconds,
+        "max-lease-time": lease_seconds,
         "option routers": gateway,
-        "option domain-name": f'"{entry["cluster"]}"',
-        "option domain-name-servers": ", ".join(of_family(entry["nameservers"], 4)),
-        "option domain-search": ", ".join(f'"{domain}"' for domain in entry["search"]),
-        "option interface-mtu": entry["mtu"],
-        "option ntp-servers": ", ".join(of_family(entry["ntp"], 4)),
-        "next-server": entry["next_server"],
-        "filename": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,
-        "option bootfile-name": f'"{entry["boot_file"]}"' if entry["boot_file"] else None,  # or the site's would win
+        "option domain-name": f'"{state["cluster"]}"',
+        "option domain-name-servers": ", ".join(of_family(state["nameservers"], 4)),
+        "option domain-search": ", ".join(f'"{domain}"' for domain in state["search"]),
+        "option interface-mtu": state["mtu"],
+        "option ntp-servers": ", ".join(of_family(state["ntp"], 4)),
+        "next-server": state["next_server"],
+        "filename": boot_file,
+        "option bootfile-name": boot_file,  # or an unmanaged option 67 would win
     }
-    return (f"{name} {value};" for name, value in settings.items() if value)
+    return [f"{name} {value};" for name, value in settings.items() if value]
 
 
-def boot_files(entry: DhcpEntry) -> Iterator[str]:
-    """A later line overrides an earlier one, and iPXE's is the last."""
-    by_firmware = entry.get("boot_files", {})
-    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
+def _boot_files(state: DhcpState) -> Iterator[str]:
+    """Yield a condition for each firmware. A later one overrides an earlier one."""
+    for name, file in firmware.boot_files_in_order(state.get("boot_files")).items():
         if name == firmware.IPXE:
             tests = [f'option user-class = "{firmware.IPXE_USER_CLASS}"']
         else:
             tests = [f"option pxe-system-type = 00:{code:02x}" for code in firmware.ARCHITECTURES[name]]
-        vendor = f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";' if name == firmware.HTTP else ""
-        file = f'filename "{by_firmware[name]}"; option bootfile-name "{by_firmware[name]}";'
-        yield f"if {' or '.join(tests)} {{ {file}{vendor} }} # {name}"
+        settings = f'filename "{file}"; option bootfile-name "{file}";'
+        if name == firmware.HTTP:
+            settings += f' option vendor-class-identifier "{firmware.HTTP_VENDOR_CLASS}";'
+        yield f"if {' or '.join(tests)} {{ {settings} }} # {name}"

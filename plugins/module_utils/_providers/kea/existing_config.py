@@ -1,26 +1,28 @@
-"""A Kea that serves others: what it declares, and what would keep our reservations from working in it."""
+"""The unmanaged configuration of a Kea: what it declares, and what would keep our reservations from working in it."""
 
 from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 from typing import Any, NamedTuple
 
-from ..._core.addresses import as_address, as_mac, between, within
-from ..._core.findings import Finding, fault, format_list, warning
-from ..._host.dhcp.server import ForeignReservation
+from ..._core.addresses import as_address, as_mac
+from ..._core.checks import host_dhcp
+from ..._core.provider import Provider
+from ..._dhcp import policy
+from ..._dhcp.policy import AddressPool, ExistingReservation
 from .config import KeaObject, values_in
 
-EXTERNAL = "or add the reservations yourself and use `external`"
 IN_SUBNET = "reservations-in-subnet"
-GUARDS = ("client-class", "client-classes")  # of a subnet or a shared network; the second from Kea 2.7.5
+CLASS_KEYS = ("client-class", "client-classes")  # of a subnet or a shared network; the second is from Kea 2.7.5
+BOOT_FILE_OPTION = 67
 
 
-class Subnet(NamedTuple):
+class KeaSubnet(NamedTuple):
     cidr: str
     declaration: KeaObject
-    settings: ChainMap[str, Any]  # with what it inherits
+    settings: ChainMap[str, Any]  # its own, then those of its shared network, then the server's
 
     @property
     def path(self) -> str:
@@ -28,29 +30,53 @@ class Subnet(NamedTuple):
 
     @property
     def sets_boot_file(self) -> bool:
-        """As option 67, which wins over a class's. The server's own does not."""
-        *inner, server = self.settings.maps
-        options = (option for level in inner if level is not server for option in level.get("option-data", ()))
-        return any(option.get("name") == "boot-file-name" or option.get("code") == 67 for option in options)
+        """Return True if the subnet or its shared network has option 67, which wins over that of a class."""
+        for level in self._levels_below_server:
+            for option in level.get("option-data", ()):
+                if option.get("name") == "boot-file-name" or option.get("code") == BOOT_FILE_OPTION:
+                    return True
+        return False
 
-    def is_in_a_pool(self, address: str) -> bool:
-        spans = (pool["pool"].replace(" ", "") for pool in self.declaration.get("pools", ()))
-        return any(within(address, span) if "/" in span else between(address, *span.split("-")) for span in spans)
+    @property
+    def required_classes(self) -> list[str]:
+        """Return the client classes to which the subnet is limited, if there are any."""
+        for level in self._levels_below_server:
+            for key in CLASS_KEYS:
+                classes = level.get(key)
+                if classes:
+                    return [classes] if isinstance(classes, str) else list(classes)
+        return []
+
+    @property
+    def unchecked_pools(self) -> list[AddressPool]:
+        """Return the pools from which Kea gives out addresses without looking for a reservation."""
+        if self.settings.get("reservations-out-of-pool") or self.settings.get("reservation-mode") == "out-of-pool":
+            return [AddressPool.parse(pool["pool"]) for pool in self.declaration.get("pools", ())]
+        return []
+
+    @property
+    def _levels_below_server(self) -> list[Mapping[str, Any]]:
+        server = self.settings.maps[-1]
+        return [level for level in self.settings.maps if level is not server]
 
 
-class Site:
-    """Of one address family. It is false unless it serves anything; the package's sample listens nowhere."""
+class KeaConfiguration:
+    """The packaged service's configuration for one address family."""
 
     def __init__(self, path: str, version: int) -> None:
-        self.path, self.key = path, f"subnet{version}"
+        self.path = path
+        self.subnets_key = f"subnet{version}"
         try:
             top: KeaObject = next(iter(values_in(path)), KeaObject())
             self.server: KeaObject = top.get(f"Dhcp{version}", KeaObject())
             self.is_readable = True
         except (ValueError, AttributeError):
-            self.server, self.is_readable = KeaObject(), False
+            self.server = KeaObject()
+            self.is_readable = False
 
-    def __bool__(self) -> bool:
+    @property
+    def is_in_use(self) -> bool:
+        """Return True unless it is known to serve nobody, as the package's sample does, which has no interface."""
         return bool(self.interfaces) or not self.is_readable
 
     @property
@@ -58,53 +84,57 @@ class Site:
         return {name.partition("/")[0] for name in self.server.get("interfaces-config", {}).get("interfaces", ())}
 
     @property
-    def subnets(self) -> Iterator[Subnet]:
-        for parent in (self.server, *self.server.get("shared-networks", ())) if self else ():
-            for declared in parent.get(self.key, ()):
-                cidr = str(ip_network(declared["subnet"].replace(" ", ""), strict=False))
-                yield Subnet(cidr, declared, ChainMap(declared, parent, self.server))
+    def subnets(self) -> Iterator[KeaSubnet]:
+        if not self.is_in_use:
+            return
+        for parent in (self.server, *self.server.get("shared-networks", ())):
+            for declaration in parent.get(self.subnets_key, ()):
+                cidr = str(ip_network(declaration["subnet"].replace(" ", ""), strict=False))
+                yield KeaSubnet(cidr, declaration, ChainMap(declaration, parent, self.server))
 
-    def subnet(self, cidr: str) -> Subnet | None:
+    def subnet(self, cidr: str) -> KeaSubnet | None:
         return next((subnet for subnet in self.subnets if subnet.cidr == cidr), None)
 
-    def reservations(self, cidr: str) -> Iterator[ForeignReservation]:
-        """Those that hold in this subnet."""
+    def reservations(self, cidr: str) -> Iterator[ExistingReservation]:
+        """Yield the global reservations and those of this subnet."""
+        if not self.is_in_use:
+            return
+        hosts = list(self.server.get("reservations", ()))
         subnet = self.subnet(cidr)
-        for holder in (self.server, *([subnet.declaration] if subnet else [])) if self else ():
-            for host in holder.get("reservations", ()):
-                mac = as_mac(host.get("hw-address", "")) or ""
-                for address in host.get("ip-addresses") or [host.get("ip-address", "")]:
-                    yield ForeignReservation(mac, as_address(address) or "", host.opening.path)
+        if subnet:
+            hosts += subnet.declaration.get("reservations", ())
+        for host in hosts:
+            mac = as_mac(host.get("hw-address", "")) or ""
+            for address in host.get("ip-addresses") or [host.get("ip-address", "")]:
+                yield ExistingReservation(mac, as_address(address) or "", host.opening.path)
 
-    def obstacles(self, cidr: str, addresses: list[str], pool: list[str]) -> Iterator[Finding]:
-        """To these reservations, and this pool, in this subnet."""
+    def require_usable_subnet(
+        self, provider: Provider, cidr: str, nodes_by_address: Mapping[str, str], has_pool: bool
+    ) -> None:
+        """Report what would keep these reservations, and our pool if there is one, from working in a subnet."""
         overlapping = [subnet for subnet in self.subnets if ip_network(subnet.cidr).overlaps(ip_network(cidr))]
         subnet = self.subnet(cidr)
         if overlapping and (not subnet or len(overlapping) > 1):
-            message = f"{overlapping[0].path} declares {format_list(found.cidr for found in overlapping)} in its place"
-            yield fault("dhcp.conflict", cidr, message, f"make `networks.machine` and that subnet agree, {EXTERNAL}")
+            declared = [other.cidr for other in overlapping]
+            provider.report(
+                host_dhcp.KEA_HAS_OVERLAPPING_SUBNET.about(cidr, path=overlapping[0].path, declared=declared)
+            )
             return
         if "hw-address" not in self.server.get("host-reservation-identifiers", ["hw-address"]):
-            message = f"Kea would ignore reservations by MAC, because of `host-reservation-identifiers` in {self.path}"
-            yield fault("dhcp.conflict", cidr, message, "add `hw-address` to that list")
+            provider.report(host_dhcp.KEA_IGNORES_MACS.about(cidr, path=self.path))
         if not subnet:
             return
-        settings = subnet.settings
-        if ignores_subnets_reservations(settings):
-            message = "Kea is set to ignore the reservations within this subnet"
-            yield fault("dhcp.conflict", cidr, message, f'set `"{IN_SUBNET}": true` on it in {subnet.path}, {EXTERNAL}')
-        if pool:
-            yield fault("dhcp.conflict", cidr, f"{subnet.path} already declares this subnet", "remove `dhcp.pool`")
-        is_unguarded = settings.get("reservations-out-of-pool") or settings.get("reservation-mode") == "out-of-pool"
-        if is_unguarded and (inside := sorted(filter(subnet.is_in_a_pool, addresses), key=ip_address)):
-            message = f"{subnet.path} has them in a pool, and tells Kea that no reservation is"
-            yield fault("dhcp.pool", format_list(inside), message, "move that pool clear of the nodes")
-        guards = (level.get(key) for level in subnet.settings.maps if level is not self.server for key in GUARDS)
-        if guard := next(filter(None, guards), None):
-            names = guard if isinstance(guard, str) else format_list(guard)
-            message = f"{subnet.path} serves this subnet only to the class {names}"
-            yield warning("dhcp.class", cidr, message, "see that the nodes are in that class")
+        if ignores_subnet_reservations(subnet.settings):
+            provider.report(host_dhcp.KEA_IGNORES_SUBNET_RESERVATIONS.about(cidr, path=subnet.path))
+        if has_pool:
+            provider.report(host_dhcp.POOL_IN_UNMANAGED_SUBNET.about(cidr, path=subnet.path))
+        policy.require_outside_pools(provider, nodes_by_address, subnet.unchecked_pools, subnet.path)
+        if subnet.required_classes:
+            provider.report(
+                host_dhcp.KEA_SUBNET_NEEDS_CLASS.about(cidr, path=subnet.path, classes=subnet.required_classes)
+            )
 
 
-def ignores_subnets_reservations(settings: Mapping[str, Any]) -> bool:
+def ignores_subnet_reservations(settings: Mapping[str, Any]) -> bool:
+    """Return True if these settings tell Kea not to look at the reservations within a subnet."""
     return settings.get(IN_SUBNET) is False or settings.get("reservation-mode") in ("global", "disabled", "off")

@@ -1,28 +1,29 @@
-"""Clusters' entries as Kea's subnets, reservations and client classes."""
+"""Renders DHCP states as Kea's subnets, reservations and client classes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from ..._core.addresses import family, of_family, within
-from ..._core.arguments import LEASE_SECONDS
 from ..._core.ownership import short_hash
 from ..._dhcp import firmware
-from ..._host.dhcp.subnets import gateway_for
-from ..._host.entries import DhcpEntry, Reservation
+from ..._dhcp.leases import LEASE_SECONDS
+from ..._host.dhcp.state import DhcpState, StoredReservation, gateway_for
 
-Json = dict[str, Any]
-CLASS_PREFIX = "day0/"  # then the cluster, and after it `nodes` or `pool`, and the firmware
+JsonObject = dict[str, Any]
+CLASS_PREFIX = "day0/"  # a class is named day0/<cluster>, or day0/<cluster>/<nodes or pool>/<firmware>
+IS_IPXE = f"option[77].hex == '{firmware.IPXE_USER_CLASS}'"
 
 
 def subnet_id(cidr: str) -> int:
+    """Return the id of a subnet that we declare. Kea's leases refer to it, so it must never change."""
     return int(short_hash(cidr, 7), 16) + 1
 
 
-def subnet(cidr: str, pool: list[str], tenants: Sequence[DhcpEntry], interfaces: Sequence[str]) -> Json:
-    """One that the site does not have. `interfaces` are the host's own in it."""
-    declared: Json = {"id": subnet_id(cidr), "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
+def subnet(cidr: str, pool: list[str], states: Sequence[DhcpState], interfaces: Sequence[str]) -> JsonObject:
+    """Return the declaration of a subnet that the server lacks. `interfaces` are the host's own in that subnet."""
+    declared: JsonObject = {"id": subnet_id(cidr), "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
     if family(cidr) == 4:
         declared |= {"match-client-id": False, "authoritative": False}
     else:
@@ -30,82 +31,93 @@ def subnet(cidr: str, pool: list[str], tenants: Sequence[DhcpEntry], interfaces:
         if interfaces:
             declared["interface"] = interfaces[0]
     if pool:
-        owner = next(tenant for tenant in tenants if tenant["pool"] == pool)
+        owner = next(state for state in states if state["pool"] == pool)
         declared["pools"] = [{"pool": " - ".join(pool), "option-data": _options(owner, pool[0])}]
         if family(cidr) == 4:
-            declared |= _boot(owner)
-            if names := [found["name"] for found in _boot_classes(owner, "pool")]:
-                declared["pools"][0]["require-client-classes"] = names
-    return declared | {"reservations": reservations(cidr, tenants)}
+            declared |= _boot_settings(owner)
+            class_names = [boot_class["name"] for boot_class in _boot_classes(owner, "pool")]
+            if class_names:
+                declared["pools"][0]["require-client-classes"] = class_names
+    return declared | {"reservations": reservations(cidr, states)}
 
 
-def reservations(cidr: str, tenants: Sequence[DhcpEntry]) -> list[Json]:
-    return [
-        _reservation(tenant, host, address)
-        for tenant in tenants
-        for host in tenant["reservations"]
-        for address in host["addresses"]
-        if within(address, cidr)
-    ]
+def reservations(cidr: str, states: Sequence[DhcpState]) -> list[JsonObject]:
+    """Return all clusters' reservations in one subnet."""
+    found = []
+    for state in states:
+        for node in state["reservations"]:
+            found += [_reservation(state, node, address) for address in node["addresses"] if within(address, cidr)]
+    return found
 
 
-def _reservation(tenant: DhcpEntry, host: Reservation, address: str) -> Json:
-    where = {"ip-address": address, **_boot(tenant)} if family(address) == 4 else {"ip-addresses": [address]}
-    name = host["name"].partition(".")[0]
-    return {"hw-address": host["mac"], **where, "hostname": name, "option-data": _options(tenant, address)}
+def classes(states: Sequence[DhcpState]) -> Iterator[JsonObject]:
+    """Yield the DHCPv4 client classes that give each firmware its boot file.
+
+    A class matches the nodes by MAC, since one that a reservation assigns comes too late to win over unmanaged ones.
+    """
+    for state in states:
+        if "boot_files" not in state:
+            continue
+        macs = [node["mac"] for node in state["reservations"] if of_family(node["addresses"], 4)]
+        if macs:
+            test = " or ".join(f"pkt4.mac == 0x{mac.replace(':', '')}" for mac in macs)
+            yield {"name": CLASS_PREFIX + state["cluster"], "test": test}
+            yield from _boot_classes(state, "nodes")
+        if of_family(state["pool"], 4):
+            for boot_class in _boot_classes(state, "pool"):
+                yield {**boot_class, "only-if-required": True}
 
 
-def _boot(tenant: DhcpEntry) -> dict[str, str]:
-    settings = {"next-server": tenant["next_server"], "boot-file-name": tenant["boot_file"]}
+def _reservation(state: DhcpState, node: StoredReservation, address: str) -> JsonObject:
+    reservation: JsonObject = {"hw-address": node["mac"]}
+    if family(address) == 4:
+        reservation |= {"ip-address": address, **_boot_settings(state)}
+    else:
+        reservation["ip-addresses"] = [address]
+    return reservation | {"hostname": node["name"].partition(".")[0], "option-data": _options(state, address)}
+
+
+def _boot_settings(state: DhcpState) -> dict[str, str]:
+    settings = {"next-server": state["next_server"], "boot-file-name": state["boot_file"]}
     return {name: value for name, value in settings.items() if value}
 
 
-def _options(tenant: DhcpEntry, address: str) -> list[dict[str, str]]:
+def _options(state: DhcpState, address: str) -> list[dict[str, str]]:
+    """Return the options for a client at this address, without those that have no value."""
     version = family(address)
-    nameservers, ntp = of_family(tenant["nameservers"], version), of_family(tenant["ntp"], version)
+    nameservers, ntp = of_family(state["nameservers"], version), of_family(state["ntp"], version)
     if version == 6:
         options = {"dns-servers": nameservers, "sntp-servers": ntp}
     else:
         options = {
-            "routers": [gateway_for(tenant, address) or ""],
+            "routers": [gateway_for(state, address) or ""],
             "domain-name-servers": nameservers,
-            "domain-name": [tenant["cluster"]],
-            "interface-mtu": [str(tenant["mtu"] or "")],
+            "domain-name": [state["cluster"]],
+            "interface-mtu": [str(state["mtu"] or "")],
             "ntp-servers": ntp,
-            "boot-file-name": [tenant["boot_file"] or ""],  # or the site's own option 67 would win
+            "boot-file-name": [state["boot_file"] or ""],  # or an unmanaged option 67 would win
         }
-    options["domain-search"] = tenant["search"]
+    options["domain-search"] = state["search"]
     return [{"name": name, "data": ", ".join(values)} for name, values in options.items() if any(values)]
 
 
-def classes(tenants: Sequence[DhcpEntry]) -> Iterator[Json]:
-    """The nodes are matched by MAC, since a class from a reservation comes too late to win over the site's own."""
-    for tenant in (tenant for tenant in tenants if "boot_files" in tenant):
-        hosts = [host for host in tenant["reservations"] if of_family(host["addresses"], 4)]
-        if macs := [f"pkt4.mac == 0x{host['mac'].replace(':', '')}" for host in hosts]:
-            yield {"name": CLASS_PREFIX + tenant["cluster"], "test": " or ".join(macs)}
-            yield from _boot_classes(tenant, "nodes")
-        if of_family(tenant["pool"], 4):
-            yield from ({**found, "only-if-required": True} for found in _boot_classes(tenant, "pool"))
-
-
-def _boot_classes(tenant: DhcpEntry, clients: str) -> Iterator[Json]:
-    by_firmware, nodes = tenant.get("boot_files", {}), CLASS_PREFIX + tenant["cluster"]
-    is_ipxe = f"option[77].hex == '{firmware.IPXE_USER_CLASS}'"
-    for name in (name for name in firmware.FIRMWARES if name in by_firmware):
-        tests = [f"member('{nodes}')"] if clients == "nodes" else []
+def _boot_classes(state: DhcpState, clients: Literal["nodes", "pool"]) -> Iterator[JsonObject]:
+    by_firmware = firmware.boot_files_in_order(state.get("boot_files"))
+    nodes_class = CLASS_PREFIX + state["cluster"]
+    for name, file in by_firmware.items():
+        tests = [f"member('{nodes_class}')"] if clients == "nodes" else []
         if name == firmware.IPXE:
-            tests.append(is_ipxe)
+            tests.append(IS_IPXE)
         else:
             tests.append(" or ".join(f"option[93].hex == 0x{code:04x}" for code in firmware.ARCHITECTURES[name]))
-            tests += [f"not ({is_ipxe})"] if firmware.IPXE in by_firmware else []
-        found: Json = {
-            "name": f"{nodes}/{clients}/{name}",
-            "test": " and ".join(f"({test})" for test in tests),
-            "boot-file-name": by_firmware[name],
-            "option-data": [{"name": "boot-file-name", "data": by_firmware[name]}],
-        }
+            if firmware.IPXE in by_firmware:
+                tests.append(f"not ({IS_IPXE})")
+        options: list[JsonObject] = [{"name": "boot-file-name", "data": file}]
         if name == firmware.HTTP:
-            vendor = {"name": "vendor-class-identifier", "data": firmware.HTTP_VENDOR_CLASS, "always-send": True}
-            found["option-data"].append(vendor)
-        yield found
+            options.append({"name": "vendor-class-identifier", "data": firmware.HTTP_VENDOR_CLASS, "always-send": True})
+        yield {
+            "name": f"{nodes_class}/{clients}/{name}",
+            "test": " and ".join(f"({test})" for test in tests),
+            "boot-file-name": file,
+            "option-data": options,
+        }

@@ -1,103 +1,192 @@
 """DHCP reservations in Kea.
 
 A Kea that serves others gains an include in each list that we add to. An unused one is pointed at a configuration of
-ours, since an include could not also give it an interface.
+ours, since an include could not also give it an interface. All clusters share these files. `objects.py` renders their
+content, `config.py` and `existing_config.py` read the unmanaged configuration, and `leases.py` reads the leases.
 """
 
 from __future__ import annotations
 
-import csv
 import glob
 import json
 import os
-import time
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..._core.addresses import family, of_family, within
-from ..._core.ownership import SHARED
-from ..._host import files, system
-from ..._host.daemon import UNITS
-from ..._host.dhcp import recovery
-from ..._host.dhcp.server import DhcpServer
-from ..._host.dhcp.subnets import subnets_of
-from ..._host.entries import DhcpEntry
+from ..._core.addresses import family, within
+from ..._core.checks import host_dhcp
+from ..._core.findings import Finding, FindingError
+from ..._core.ownership import SHARED, OwnershipMarker
+from ..._dhcp.policy import ExistingReservation
+from ..._host import commands, files, packages
+from ..._host.dhcp.server import HostDhcpServer, Lease
+from ..._host.dhcp.state import (
+    DhcpState,
+    dhcp_states,
+    interfaces_of,
+    nodes_by_address,
+    pools_by_subnet,
+    reservations_of,
+)
 from ..._host.files import Edits
 from ..._host.includes import Include, lines_in
-from . import config as kea_config
-from . import objects as kea_objects
-from .config import KeaObject
-from .existing_config import IN_SUBNET, Site, Subnet, ignores_subnets_reservations
-from .objects import Json
+from ..._host.state import StateKey
+from ..._host.systemd import UNITS
+from . import config, objects
+from .config import KeaObject, KeaToken
+from .existing_config import IN_SUBNET, KeaConfiguration, KeaSubnet, ignores_subnet_reservations
+from .leases import KeaLease, active_leases, lease_files
+from .objects import JsonObject
 
 FOLDER = "/etc/kea"
-OURS = f"{FOLDER}/day0"
+OUR_FOLDER = f"{FOLDER}/day0"
 VERSIONS = (4, 6)
 MATCH_CLIENT_ID = "match-client-id"
+# In our own files, as `_as_json` lays them out.
+DOMAIN_OPTION = re.compile(r'"name": "domain-name",\s*"data": "(.*?)"')
+IPV4_MAC, IPV6_MAC = (re.compile(rf'"hw-address": "(.*?)",\s*"{key}":') for key in ("ip-address", "ip-addresses"))
+UNNAMED_CLUSTER = "a cluster with IPv6 only"
 
 
-def _main(version: int) -> str:
-    return f"{FOLDER}/kea-dhcp{version}.conf"
-
-
-def _own(version: int) -> str:
-    """The same base name as the package's file, because AppArmor knows the pid file by it."""
-    return f"{OURS}/kea-dhcp{version}.conf"
-
-
-def _unit(version: int) -> str:
-    return f"kea-dhcp{version}-server" if system.is_debian() else f"kea-dhcp{version}"
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, indent=1)
-
-
-def _retries_sockets(version: int) -> bool:
-    """Kea 2.2 brought the keys for that. Of the systems that we know, only Ubuntu 22.04 would install an older one."""
-    installed = system.attempt(f"kea-dhcp{version}", "-v")
-    if not installed.ok:
-        return "jammy" not in (files.read("/etc/os-release") or "")
-    return not installed.output.startswith(("1.", "2.0.", "2.1."))
-
-
-class Addition(NamedTuple):
-    """A file of ours, and where the site's configuration includes it."""
+class KeaAddition(NamedTuple):
+    """A file of ours, and the place at which the unmanaged configuration includes it."""
 
     path: str
     text: str
-    place: kea_config.Token
+    place: KeaToken
+
+    @classmethod
+    def to(cls, holder: KeaObject, key: str, value: object, name: str) -> KeaAddition:
+        """Return the file that adds to the head of the holder's list, or adds the key itself if the holder lacks it."""
+        if key not in holder or not isinstance(value, list):
+            return cls(f"{OUR_FOLDER}/{name}.key.json", f'"{key}": {_as_json(value)},', holder.opening)
+        text = ",\n".join(map(_as_json, value))
+        if holder[key]:
+            text += ","
+        return cls(f"{OUR_FOLDER}/{name}.json", text, holder[key].opening)
 
 
-def _addition(name: str, holder: KeaObject, key: str, value: object) -> Addition:
-    """Entries at the head of the list under this key, or the key itself where the holder lacks it."""
-    if key not in holder or not isinstance(value, list):
-        return Addition(f"{OURS}/{name}.key.json", f'"{key}": {_json(value)},', holder.opening)
-    text = ",\n".join(map(_json, value)) + ("," if holder[key] else "")
-    return Addition(f"{OURS}/{name}.json", text, holder[key].opening)
-
-
-def _name_of(part: str, subnet: Subnet) -> str:
-    """Return the name, without its extension, of the file that adds this part to one of the site's subnets."""
-    return f"{part}{family(subnet.cidr)}-{subnet.cidr.replace('/', '_')}"
-
-
-class Kea(DhcpServer):
+class KeaDhcp(HostDhcpServer):
     tool = "kea"
-    where_packages_are = "on EL9 Kea comes from EPEL: enable that, or use `isc` or `dnsmasq`"
+    package_not_found = host_dhcp.KEA_PACKAGE_NOT_FOUND
 
     @cached_property
-    def sites(self) -> dict[int, Site]:
-        return {version: Site(_main(version), version) for version in VERSIONS}
+    def unmanaged(self) -> dict[int, KeaConfiguration]:
+        """Return the packaged services' configurations, by address family."""
+        return {version: KeaConfiguration(_packaged_path(version), version) for version in VERSIONS}
 
     @property
     def versions(self) -> list[int]:
-        return sorted(set(map(family, subnets_of(self.tenants))))
+        """Return the address families that the clusters need."""
+        return sorted(set(map(family, pools_by_subnet(self.section_states))))
 
-    def packages(self) -> Mapping[str, str]:
-        return {f"kea-dhcp{version}": _unit(version) if system.is_debian() else "kea" for version in self.versions}
+    def _unmanaged_subnet(self, cidr: str) -> KeaSubnet | None:
+        return self.unmanaged[family(cidr)].subnet(cidr)
+
+    # The state.
+
+    def desired_state(self) -> DhcpState:
+        state = super().desired_state()
+        cidrs = list(pools_by_subnet([state]))
+        for version in sorted(set(map(family, cidrs))):
+            if self.unmanaged[version].is_in_use:
+                self._require_joinable(version, state)
+        existing: list[ExistingReservation] = []
+        for cidr in cidrs:
+            existing += self.unmanaged[family(cidr)].reservations(cidr)
+        return self.without_unmanaged(state, existing)
+
+    def _require_joinable(self, version: int, state: DhcpState) -> None:
+        """Report what would keep the state from working in a Kea that serves others."""
+        unmanaged = self.unmanaged[version]
+        self.require_running_if_configured(_unit(version))
+        if not unmanaged.is_readable:
+            raise FindingError(
+                host_dhcp.KEA_CONFIGURATION_UNREADABLE.about(self.host, path=unmanaged.path, program=_program(version))
+            )
+        nodes = nodes_by_address(state)
+        for cidr, pool in pools_by_subnet([state]).items():
+            if family(cidr) != version:
+                continue
+            unmanaged.require_usable_subnet(self, cidr, nodes, has_pool=bool(pool))
+            subnet = unmanaged.subnet(cidr)
+            if subnet is None or version == 6:
+                continue
+            if any(within(address, cidr) for address in nodes):
+                self._require_matching_by_mac(subnet)
+            if subnet.sets_boot_file and "boot_files" in state:
+                self.report(host_dhcp.KEA_SUBNET_SETS_BOOT_FILE.about(cidr, path=subnet.path))
+        missing = sorted(set(state["interfaces"]) - unmanaged.interfaces)
+        if missing and "*" not in unmanaged.interfaces:
+            self.report(
+                host_dhcp.NOT_LISTENING_ON_INTERFACE.about(
+                    self.host, interfaces=missing, setting="interfaces", path=unmanaged.path
+                )
+            )
+
+    def _require_matching_by_mac(self, subnet: KeaSubnet) -> None:
+        """Refuse to join an IPv4 subnet that matches by client identifier, since a node's changes as it installs.
+
+        Kea can match by MAC alone only for a whole subnet. That gives one address to machines that share a MAC, so it
+        is the administrator's decision.
+        """
+        if subnet.settings.get(MATCH_CLIENT_ID) is False or self._adds_matching_by_mac(subnet):
+            return
+        if self._has_added("reservations", subnet):
+            self.report(host_dhcp.KEA_STILL_MATCHES_CLIENT_ID.about(subnet.cidr, path=subnet.path))
+            return
+        finding = self._need_for_client_ids(subnet)
+        self.report(finding or host_dhcp.KEA_MATCHES_CLIENT_ID.about(subnet.cidr, path=subnet.path))
+
+    def _need_for_client_ids(self, subnet: KeaSubnet) -> Finding | None:
+        """Return the reason why not even `force` may have this subnet match by MAC alone, if there is one."""
+        if subnet.settings.get(MATCH_CLIENT_ID):
+            return host_dhcp.KEA_ASKED_TO_MATCH_CLIENT_ID.about(subnet.cidr, path=subnet.path)
+        lease_counts = Counter(lease.mac for lease in self._leases[4] if within(lease.address, subnet.cidr))
+        for mac, count in lease_counts.items():
+            if count > 1:
+                return host_dhcp.KEA_NEEDS_CLIENT_ID.about(subnet.cidr, path=subnet.path, mac=mac)
+        return None
+
+    def _adds_matching_by_mac(self, subnet: KeaSubnet) -> bool:
+        """Return True if we have the subnet match by MAC alone. `force` decides that once, when we join the subnet."""
+        if family(subnet.cidr) == 6 or MATCH_CLIENT_ID in subnet.settings:
+            return False
+        if self._has_added("reservations", subnet):
+            return self._has_added("matching", subnet)
+        is_ours = any(wanted["cidr"] == subnet.cidr for wanted in self.params["subnets"])
+        return self.force and is_ours and not self._need_for_client_ids(subnet)
+
+    def _has_added(self, part: str, subnet: KeaSubnet) -> bool:
+        """Return True if an earlier run added this part to the subnet, even if its file or its include is gone."""
+        prefix = f"{OUR_FOLDER}/{_file_name(part, subnet)}."
+        if any(prefix in line for path in self.unmanaged_files() for line in lines_in(path)):
+            return True
+        return not self.store.is_unfinished and bool(glob.glob(f"{prefix}*"))
+
+    def served_clusters(self) -> Iterator[StateKey]:
+        """Yield the clusters in our files. A DHCPv4 reservation or pool has its cluster as the domain name."""
+        text = "".join(files.read(path) or "" for path in glob.glob(f"{OUR_FOLDER}/*"))
+        for cluster in set(DOMAIN_OPTION.findall(text)):
+            yield StateKey(OwnershipMarker(cluster).owner, self.section)
+        # A DHCPv6 reservation has no domain name, so only its MAC tells whether a known cluster has it.
+        unclaimed = set(IPV6_MAC.findall(text)) - set(IPV4_MAC.findall(text))
+        unclaimed -= {node["mac"] for node in reservations_of(dhcp_states([self.stored, *self.other_states]))}
+        our_macs = {node["mac"] for node in self.params["reservations"]}
+        if unclaimed & our_macs:
+            yield self.store.key
+        # While our own change is unfinished, an unclaimed reservation is one that we were removing.
+        if unclaimed - our_macs and not self.store.is_unfinished:
+            yield StateKey(UNNAMED_CLUSTER, self.section)
+
+    # The packages and the services.
+
+    def required_packages(self) -> Mapping[str, str]:
+        # Debian has a package for each service, with the same name.
+        return {_program(version): _unit(version) if packages.is_debian() else "kea" for version in self.versions}
 
     def packaged_units(self) -> Sequence[str]:
         return [_unit(version) for version in VERSIONS]
@@ -106,185 +195,146 @@ class Kea(DhcpServer):
         return [_unit(version) for version in self.versions]
 
     def has_other_users(self) -> bool:
-        return any(self.sites.values())
-
-    def patterns(self) -> Sequence[str]:
-        return (f"{OURS}/*", f"{UNITS}/kea-dhcp*.service.d/day0.conf")
-
-    def sites_files(self) -> Iterable[str]:
-        return dict.fromkeys(path for version in VERSIONS for path in kea_config.files_of(_main(version)))
+        return any(configuration.is_in_use for configuration in self.unmanaged.values())
 
     def units_in_files(self) -> Mapping[str, bool]:
-        was_running = {version: bool(glob.glob(f"{OURS}/*[a-z]{version}[.-]*json")) for version in VERSIONS}
-        return {_unit(version): ran for version, ran in was_running.items() if ran or os.path.exists(_own(version))}
+        units = {}
+        for version in VERSIONS:
+            has_additions = bool(glob.glob(f"{OUR_FOLDER}/*[a-z]{version}[.-]*json"))  # so it served others
+            if has_additions or os.path.exists(_own_path(version)):
+                units[_unit(version)] = has_additions
+        return units
 
-    def entries_in_files(self) -> Iterable[DhcpEntry]:
-        stored = [self.ledger.entry, *self.other_tenants]
-        claimed = [host for entry in filter(None, stored) for host in entry["reservations"]]
-        macs = {host["mac"] for host in (*claimed, *self.params["reservations"])}
-        # While our own change is unfinished, a reservation that nobody claims is one that we were removing.
-        paths = sorted(glob.glob(f"{OURS}/*"))
-        return recovery.from_kea(paths, lambda mac: mac not in macs and not self.ledger.is_unfinished)
+    # The files.
 
-    def request(self) -> DhcpEntry:
-        entry = super().request()
-        pools = subnets_of([entry])
-        for version in sorted(set(map(family, pools))):
-            if self.sites[version]:
-                self._require_joinable(version, entry)
-        foreign = [theirs for cidr in pools for theirs in self.sites[family(cidr)].reservations(cidr)]
-        return self.leave_to_others(entry, foreign)
+    def file_patterns(self) -> Sequence[str]:
+        return (f"{OUR_FOLDER}/*", f"{UNITS}/kea-dhcp*.service.d/day0.conf")
 
-    def _require_joinable(self, version: int, entry: DhcpEntry) -> None:
-        site = self.sites[version]
-        self.require_running_if_configured(_unit(version))
-        if not site.is_readable:
-            fix = f"correct what `kea-dhcp{version} -t {site.path}` finds, or use `external`"
-            raise self.refusal("conflict", self.host, f"{site.path}, or a file that it includes, cannot be read", fix)
-        addresses = [ip for host in entry["reservations"] for ip in of_family(host["addresses"], version)]
-        for cidr, pool in subnets_of([entry]).items():
-            if family(cidr) == version:
-                self.findings += site.obstacles(cidr, addresses, pool)
-            subnet = site.subnet(cidr)
-            if subnet and any(within(address, cidr) for address in addresses):
-                self._require_matching_by_mac(subnet)
-            if subnet and subnet.sets_boot_file and "boot_files" in entry and version == family(cidr) == 4:
-                message = f"{subnet.path} gives this subnet the option `boot-file-name`, which would win over ours"
-                fix = "move that option to a pool or the top level, or make `dhcp.boot_file` one file"
-                self.fault("conflict", cidr, message, fix)
-        if "*" not in site.interfaces:
-            for interface in sorted(set(entry["interfaces"]) - site.interfaces):
-                fix = f"add it to `interfaces` in {site.path}"
-                self.fault("interface", self.host, f"Kea does not listen on {interface}", fix)
-
-    def _require_matching_by_mac(self, subnet: Subnet) -> None:
-        """Refuse to join a subnet that matches by client identifier, since a node's changes as it installs.
-
-        Kea can match by MAC alone only for a whole subnet. That gives one address to machines that share a MAC, so it
-        is the administrator's decision.
-        """
-        if family(subnet.cidr) == 6 or subnet.settings.get(MATCH_CLIENT_ID) is False or self._sets_matching(subnet):
-            return
-        reason = self._why_client_ids_stay(subnet)
-        message = "Kea matches this subnet's clients by client identifier"
-        message += f" ({reason})" if reason else ""
-        message += ", so a node whose identifier changes as it installs loses its address"
-        fix = f'if no two clients share a MAC, add `"{MATCH_CLIENT_ID}": false` to that subnet in {subnet.path}'
-        if self.force or self._has_added("reservations", subnet):
-            self.warn("client_id", subnet.cidr, message, fix)
-        else:
-            override = "add the reservations without it" if reason else "add that line until the teardown"
-            self.fault("client_id", subnet.cidr, message, f"{fix}, or set day0_force to {override}")
-
-    def _why_client_ids_stay(self, subnet: Subnet) -> str | None:
-        """Return the reason why not even day0_force may have this subnet match by MAC alone, if there is one."""
-        if subnet.settings.get(MATCH_CLIENT_ID):
-            return f"its configuration asks for `{MATCH_CLIENT_ID}`"
-        leases = Counter(row["hwaddr"] for row in self._leases[4] if within(row["address"], subnet.cidr))
-        if shared := [mac for mac, count in leases.items() if count > 1]:
-            return f"which {shared[0]} relies on for several leases"
-        return None
-
-    def _sets_matching(self, subnet: Subnet) -> bool:
-        """Return True if we have the subnet match by MAC alone. day0_force decides that once, when we join it."""
-        if family(subnet.cidr) == 6 or MATCH_CLIENT_ID in subnet.settings:
-            return False
-        if self._has_added("reservations", subnet):
-            return self._has_added("matching", subnet)
-        is_ours = any(wanted["cidr"] == subnet.cidr for wanted in self.params["subnets"])
-        return self.force and is_ours and not self._why_client_ids_stay(subnet)
-
-    def _has_added(self, part: str, subnet: Subnet) -> bool:
-        """Return True if an earlier run added this part to the subnet, even if its file or its include is gone."""
-        prefix = f"{OURS}/{_name_of(part, subnet)}."
-        if any(prefix in line for path in self.sites_files() for line in lines_in(path)):
-            return True
-        return not self.ledger.is_unfinished and bool(glob.glob(f"{prefix}*"))
-
-    def _additions(self) -> Iterator[Addition]:
-        for version in self.versions:
-            if not (site := self.sites[version]).interfaces:
-                continue
-            if subnets := self._new_subnets(version):
-                yield _addition(f"subnets{version}", site.server, site.key, subnets)
-            if classes := self._classes(version):
-                yield _addition(f"classes{version}", site.server, "client-classes", classes)
-            for subnet in filter(None, map(site.subnet, subnets_of(self.tenants))):
-                if not (reservations := kea_objects.reservations(subnet.cidr, self.tenants)):
-                    continue
-                yield _addition(_name_of("reservations", subnet), subnet.declaration, "reservations", reservations)
-                if self._sets_matching(subnet):
-                    yield _addition(_name_of("matching", subnet), subnet.declaration, MATCH_CLIENT_ID, False)
+    def unmanaged_files(self) -> Iterable[str]:
+        return dict.fromkeys(path for version in VERSIONS for path in config.files_of(_packaged_path(version)))
 
     def includes(self) -> Sequence[Include]:
         return [
-            Include(place.path, f'<?include "{path}"?> // {SHARED}', place.end) for path, __, place in self._additions()
+            Include(addition.place.path, f'<?include "{addition.path}"?> // {SHARED}', addition.place.end)
+            for addition in self._additions()
         ]
 
     def render(self) -> Mapping[str, str]:
-        rendered = {path: files.marked(SHARED, [text], "//") for path, text, __ in self._additions()}
+        rendered = {addition.path: files.marked(SHARED, [addition.text], "//") for addition in self._additions()}
         for version in self.versions:
-            if not self.sites[version]:
-                rendered[_own(version)] = files.marked(SHARED, [_json({f"Dhcp{version}": self._server(version)})], "//")
-                start = ["[Service]", "ExecStart=", f"ExecStart=/usr/sbin/kea-dhcp{version} -c {_own(version)}"]
-                rendered[f"{UNITS}/{_unit(version)}.service.d/day0.conf"] = files.marked(SHARED, start)
+            if self.unmanaged[version].is_in_use:
+                continue
+            path = _own_path(version)
+            rendered[path] = files.marked(SHARED, [_as_json({f"Dhcp{version}": self._own_server(version)})], "//")
+            start = ["[Service]", "ExecStart=", f"ExecStart=/usr/sbin/{_program(version)} -c {path}"]
+            rendered[f"{UNITS}/{_unit(version)}.service.d/day0.conf"] = files.marked(SHARED, start)
         return rendered
 
-    def _server(self, version: int) -> Json:
-        listening: Json = {"interfaces": sorted({name for tenant in self.tenants for name in tenant["interfaces"]})}
-        if _retries_sockets(version):  # the link may be late
+    def _additions(self) -> Iterator[KeaAddition]:
+        for version in self.versions:
+            unmanaged = self.unmanaged[version]
+            if not unmanaged.interfaces:
+                continue
+            subnets, classes = self._new_subnets(version), self._classes(version)
+            if subnets:
+                yield KeaAddition.to(unmanaged.server, unmanaged.subnets_key, subnets, f"subnets{version}")
+            if classes:
+                yield KeaAddition.to(unmanaged.server, "client-classes", classes, f"classes{version}")
+            for subnet in filter(None, map(unmanaged.subnet, pools_by_subnet(self.section_states))):
+                yield from self._additions_to(subnet)
+
+    def _additions_to(self, subnet: KeaSubnet) -> Iterator[KeaAddition]:
+        reservations = objects.reservations(subnet.cidr, self.section_states)
+        if not reservations:
+            return
+        yield KeaAddition.to(subnet.declaration, "reservations", reservations, _file_name("reservations", subnet))
+        if self._adds_matching_by_mac(subnet):
+            yield KeaAddition.to(subnet.declaration, MATCH_CLIENT_ID, False, _file_name("matching", subnet))
+
+    def _own_server(self, version: int) -> JsonObject:
+        listening: JsonObject = {"interfaces": interfaces_of(self.section_states)}
+        if _can_retry_sockets(version):  # the link may come up late
             listening |= {"service-sockets-max-retries": 60, "service-sockets-retry-wait-time": 1000}
-        server: Json = {"interfaces-config": listening, "lease-database": {"type": "memfile"}}
-        if classes := self._classes(version):
+        server: JsonObject = {"interfaces-config": listening, "lease-database": {"type": "memfile"}}
+        classes = self._classes(version)
+        if classes:
             server["client-classes"] = classes
         return server | {f"subnet{version}": self._new_subnets(version)}
 
-    def _classes(self, version: int) -> list[Json]:
-        return list(kea_objects.classes(self.tenants)) if version == 4 else []
+    def _classes(self, version: int) -> list[JsonObject]:
+        return list(objects.classes(self.section_states)) if version == 4 else []
 
-    def _new_subnets(self, version: int) -> list[Json]:
-        site = self.sites[version]
-        not_inherited = {IN_SUBNET: True} if site and ignores_subnets_reservations(site.server) else {}
-        return [
-            kea_objects.subnet(cidr, pool, self.tenants, list(self.addresses_on([cidr]).values())) | not_inherited
-            for cidr, pool in subnets_of(self.tenants).items()
-            if family(cidr) == version and not site.subnet(cidr)
-        ]
+    def _new_subnets(self, version: int) -> list[JsonObject]:
+        """Return the declarations of the subnets that the unmanaged configuration lacks."""
+        unmanaged, states = self.unmanaged[version], self.section_states
+        subnets = []
+        for cidr, pool in pools_by_subnet(states).items():
+            if family(cidr) != version or unmanaged.subnet(cidr):
+                continue
+            subnet = objects.subnet(cidr, pool, states, list(self.addresses_on([cidr]).values()))
+            if unmanaged.is_in_use and ignores_subnet_reservations(unmanaged.server):
+                subnet[IN_SUBNET] = True  # or it would inherit the server's setting
+            subnets.append(subnet)
+        return subnets
 
-    def check(self, edits: Edits) -> None:
-        roots = (FOLDER, *(path for path in self.sites_files() if not path.startswith(FOLDER)))
+    def check_files(self, edits: Edits) -> None:
+        roots = (FOLDER, *(path for path in self.unmanaged_files() if not path.startswith(FOLDER)))
         with files.staged(roots, edits, parent=FOLDER) as stage:  # AppArmor lets Kea read only there
             for version in self.versions:
-                path = _main(version) if self.sites[version] else _own(version)
-                self.require_accepted(system.attempt(f"kea-dhcp{version}", "-t", stage + path), stage)
+                path = _packaged_path(version) if self.unmanaged[version].is_in_use else _own_path(version)
+                self.require_accepted(commands.attempt(_program(version), "-t", stage + path), stage)
 
-    def _lease_files(self, version: int) -> list[str]:
-        """Oldest first. Kea's clean-up job keeps earlier rows in the numbered ones."""
-        database = self.sites[version].server.get("lease-database", {}) if self.sites[version] else {}
-        path = os.path.join("/var/lib/kea", database.get("name", f"kea-leases{version}.csv"))
-        return [path + suffix for suffix in (".2", ".1", ".completed", "")]
+    # Leases.
 
     @cached_property
-    def _leases(self) -> dict[int, list[dict[str, str]]]:
-        """By family, the rows of those in force."""
-        held = {}
-        for version in VERSIONS:
-            tables = (csv.DictReader((files.read(path) or "").splitlines()) for path in self._lease_files(version))
-            latest = {row["address"]: row for table in tables for row in table}
-            held[version] = [
-                row
-                for row in latest.values()
-                if row["hwaddr"] and row["valid_lifetime"] != "0" and int(row["expire"] or 0) > time.time()
-            ]
-        return held
+    def _leases(self) -> dict[int, list[KeaLease]]:
+        return {version: active_leases(lease_files(self.unmanaged[version], version)) for version in VERSIONS}
 
-    def leases(self) -> Iterator[tuple[str, str]]:
-        """Once a subnet has passed between the site and us, Kea takes its old leases for other machines'."""
-        for cidr in subnets_of(self.tenants):
-            is_the_sites = self.sites[family(cidr)].subnet(cidr) is not None
-            for row in (row for row in self._leases[family(cidr)] if within(row["address"], cidr)):
-                was_the_sites = row["subnet_id"] != str(kea_objects.subnet_id(cidr))
-                yield row["address"], row["hwaddr"] + ("" if was_the_sites == is_the_sites else ", in a former subnet")
+    def leases(self) -> Iterator[Lease]:
+        for cidr in pools_by_subnet(self.section_states):
+            # A subnet's id changes when its declaration passes between the administrator and us.
+            is_ours = self._unmanaged_subnet(cidr) is None
+            our_id = str(objects.subnet_id(cidr))
+            for lease in self._leases[family(cidr)]:
+                if within(lease.address, cidr):
+                    yield Lease(lease.address, lease.mac, is_in_former_subnet=(lease.subnet_id == our_id) != is_ours)
 
     def lease_files(self) -> list[str]:
-        return [path for version in self.versions for path in self._lease_files(version)]
+        return [path for version in self.versions for path in lease_files(self.unmanaged[version], version)]
+
+
+def _program(version: int) -> str:
+    return f"kea-dhcp{version}"
+
+
+def _unit(version: int) -> str:
+    return f"kea-dhcp{version}-server" if packages.is_debian() else f"kea-dhcp{version}"
+
+
+def _packaged_path(version: int) -> str:
+    return f"{FOLDER}/kea-dhcp{version}.conf"
+
+
+def _own_path(version: int) -> str:
+    """Return the path of our own configuration. It has the packaged name, by which AppArmor knows the pid file."""
+    return f"{OUR_FOLDER}/kea-dhcp{version}.conf"
+
+
+def _file_name(part: str, subnet: KeaSubnet) -> str:
+    """Return the name, without its extension, of the file that adds this part to an unmanaged subnet."""
+    return f"{part}{family(subnet.cidr)}-{subnet.cidr.replace('/', '_')}"
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, indent=1)
+
+
+def _can_retry_sockets(version: int) -> bool:
+    """Return True for Kea 2.2 or later. Of the systems that we know, only Ubuntu 22.04 would install an older one."""
+    installed = commands.attempt(_program(version), "-v")
+    if not installed.ok:
+        return "jammy" not in (files.read("/etc/os-release") or "")
+    return not installed.output.startswith(("1.", "2.0.", "2.1."))
+
+
+Kea = KeaDhcp  # TEMPORARY
