@@ -84,9 +84,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.bind.provider import Bind
+from ..module_utils._providers.bind.provider import BindDns
 
-PROVIDER = Bind
+PROVIDER = BindDns
 
 
 def main() -> None:

@@ -80,9 +80,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.kea.provider import Kea
+from ..module_utils._providers.kea.provider import KeaDhcp
 
-PROVIDER = Kea
+PROVIDER = KeaDhcp
 
 
 def main() -> None:

@@ -88,6 +88,3 @@ class RouterModules:
         assert (preview.errors, run.write_requests) == (run.errors, [])
         assert run.errors
         return run
-
-
-Site = RouterModules  # TEMPORARY

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
 from .._core.changes import Item
 from .._core.checks import dns
-from .._core.findings import Check, CheckClass, Finding
+from .._core.findings import Check, Finding
 from . import lookup
 from .options import RecordArgument
-from .options import ZoneRecordsArguments as ZoneRecordsArguments  # TEMPORARY
-from .rrsets import Key, is_reverse, plain_name
-from .rrsets import parents as parents  # TEMPORARY: only the re-export
+from .rrsets import Key, is_reverse, parents, plain_name
 from .upstream import Upstream
 
-RESOLVERS = {"resolvers": {"type": "list", "elements": "str", "default": []}}  # TEMPORARY
 CLASSLESS_POINTER_LABELS = 7  # as in 10.0/26.0.0.10.in-addr.arpa
 Aliases = Mapping[str, Optional[str]]  # by name: its target, or None if it is surely no alias
 
@@ -30,15 +27,6 @@ class UnservedZone(NamedTuple):
     error: Check
     advice: Check  # reported in place of the error if all the records are optional
     servers: tuple[str, ...] = ()
-
-    @property
-    def cause(self) -> str:  # TEMPORARY
-        return "this server does not answer for"
-
-
-def Unserved(zone: str, cause: str, fix: str) -> Any:  # TEMPORARY
-    checks = (Check("dns.zone", each, cause + " {names}", fix) for each in (CheckClass.ERROR, CheckClass.ADVICE))
-    return UnservedZone(zone, next(checks), next(checks))
 
 
 def missing_zone(zone: str) -> UnservedZone:

@@ -22,7 +22,6 @@ RECURSION_DESIRED, TRUNCATED = 0x0100, 0x02
 COMPRESSION_POINTER = 0xC0
 RESOLV_CONF = Path("/etc/resolv.conf")
 QuerySender = Callable[[str, bytes, bool], bytes]  # takes the server, the query and whether to use TCP
-Transport = QuerySender  # TEMPORARY
 
 
 class Answer(NamedTuple):

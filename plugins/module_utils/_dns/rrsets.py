@@ -11,7 +11,6 @@ from .._core.changes import UNKNOWN, AnyItem, Item
 from .._core.dependencies import Dependency, of_record
 from .options import RecordArgument
 
-KIND = "record"  # TEMPORARY: use RecordSet
 ADDRESS_TYPES = ("A", "AAAA")
 LONGEST_TXT_STRING = 255
 RecordT = TypeVar("RecordT", bound=Mapping[str, Any])
@@ -126,13 +125,12 @@ def record_item(
     values: Iterable[str],
     ttl: int | None,
     *,
-    handle: Any = None,  # TEMPORARY: the handle is always the key
     owned: bool = True,
     optional: bool = False,
 ) -> RecordSet:
     """Return the item for the records at one key."""
     value = RecordSetValue(to=sorted({plain_value(key.type, value) for value in values}), ttl=ttl)
-    return RecordSet(str(key), value, handle or key, owned=owned, optional=optional)
+    return RecordSet(str(key), value, key, owned=owned, optional=optional)
 
 
 def dependencies_of(item: AnyItem) -> Iterable[Dependency]:
@@ -170,6 +168,3 @@ def unmanaged_records(
         excluding = [other for other in types_by_name.get(key.name, ()) if "CNAME" in (other, key.type)]
         if excluding:
             yield RecordSet(str(key), f"a {excluding[0]} record", key, owned=False)
-
-
-foreign_records = unmanaged_records  # TEMPORARY

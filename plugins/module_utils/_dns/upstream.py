@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from .._core.concurrency import concurrently
 from .lookup import REFUSED, TYPES, Answer, resolve
@@ -12,12 +11,6 @@ from .rrsets import Key
 QUERIES_AT_ONCE = 32
 WILDCARD_TYPES = ("A", "AAAA", "CNAME")
 ABSENT_LABEL = "day0-absent"  # nobody has this name, so only a wildcard answers for it
-
-
-def require_no_ingress_above(provider: Any, has_wildcard: Any) -> None:  # TEMPORARY: it is in policy.py
-    from . import policy
-
-    policy.require_no_ingress_above(provider, has_wildcard)
 
 
 def _absent_sibling(key: Key) -> Key:

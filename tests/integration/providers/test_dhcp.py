@@ -192,11 +192,11 @@ def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, 
             assert (lease["ip"], lease["hostname"]) == (address, name)
         assert (address_of("worker0"), address_of("master0")) == ([other_address], ["10.0.0.10"])
 
+        files = services.sh("cat /etc/dnsmasq.d/*")
         services.sh("rm -r /etc/day0/state")
-        for second in (False, True):
+        for second in (True, False):
             driver.provision(served(second=second))
-        assert lease_as("52:54:00:00:01:10", "master0")["ip"] == "10.0.0.110"
-        assert (address_of("worker0"), address_of("master0")) == ([other_address], ["10.0.0.10"])
+        assert services.sh("cat /etc/dnsmasq.d/*") == files
         for second in (True, False):
             driver.teardown(served(second=second))
 

@@ -73,7 +73,7 @@ ISC_PACKAGE_NOT_FOUND = Check(
     "{section}.package",
     CheckClass.ERROR,
     _NOT_FOUND,
-    "Use `kea` or `dnsmasq` on EL10, which has no ISC server. Elsewhere, enable the BaseOS repository.",
+    "On EL10, which has no ISC server, use `kea` or `dnsmasq`. Elsewhere, enable the BaseOS repository.",
 )
 
 # Kea

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import DAEMON_PARAGRAPH, ModuleDoc
-from .provider import Bind
+from .provider import BindDns
 
 MODULES = [
     ModuleDoc(
         name="bind_records",
-        provider=Bind,
+        provider=BindDns,
         short_description="Keep a cluster's DNS zones in BIND",
         description=[
             "Serves the cluster's forward and reverse zones from BIND on the managed host, and installs BIND if it "

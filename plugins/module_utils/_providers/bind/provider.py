@@ -274,6 +274,3 @@ class BindDns(HostDnsServer):
             for view in self._views_in_use:  # -z loads the zones too, so it gets only our own
                 path = self._zone_list_path(view) if self.has_other_clients else self.own_config_path
                 self.require_accepted(commands.attempt("named-checkconf", "-z", stage + path), stage)
-
-
-Bind = BindDns  # TEMPORARY

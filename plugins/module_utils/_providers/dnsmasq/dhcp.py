@@ -58,8 +58,7 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
         A node stays nameless once it is, so that it does not get the name when the other client's lease expires.
         """
         stored_nodes = self.stored["reservations"] if self.stored else []
-        stored_macs = {node["mac"] for node in stored_nodes}
-        already_nameless = self.stored.get("nameless", []) if self.stored else []
+        served_macs, already_nameless = self._served_and_nameless_macs()
         ours = set()
         for node in (*state["reservations"], *stored_nodes):
             ours.update([node["mac"], *node["addresses"]])
@@ -68,9 +67,18 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
         nameless = []
         for node in state["reservations"]:
             name, mac = _short_name(node["name"]), node["mac"]
-            if mac in already_nameless or name in leased_names or (mac not in stored_macs and name in reserved_names):
+            if mac in already_nameless or name in leased_names or (mac not in served_macs and name in reserved_names):
                 nameless.append(mac)
         return nameless
+
+    def _served_and_nameless_macs(self) -> tuple[set[str], set[str]]:
+        """Return the MACs that this cluster has reserved already, and those of them that are nameless."""
+        if self.stored:
+            return {node["mac"] for node in self.stored["reservations"]}, set(self.stored.get("nameless", ()))
+        # The drop-in may have outlived the state, and no description can say which client had a name first.
+        hosts = [option.fields for option in options_in(self.drop_in_path) if option.name == "dhcp-host"]
+        nameless = {mac for mac, *rest in hosts if f"set:{dhcp_lines.nameless_tag(mac)}" in rest}
+        return {fields[0] for fields in hosts}, nameless
 
     def _names_reserved_by_others(self) -> set[str]:
         names: set[str] = set()

@@ -33,6 +33,11 @@ def boot_lines(state: DhcpState) -> list[str]:
     return lines
 
 
+def nameless_tag(mac: str) -> str:
+    """Return the tag of one node whose lease must not get a DNS name."""
+    return f"day0-{mac.replace(':', '')}"
+
+
 def _node_tag(state: DhcpState, gateway: str | None) -> str:
     """Return the tag of the cluster's nodes behind one gateway, which all get the same options."""
     return "day0-" + short_hash(f"{state['cluster']} {gateway}")
@@ -59,7 +64,7 @@ def _host_lines(state: DhcpState, node: StoredReservation) -> Iterator[str]:
     fields = [node["mac"], "id:*", f"set:{tag}"]
     if node["mac"] in state.get("nameless", ()):
         # The node is still told its name, and dnsmasq records neither that nor the one that the node sends.
-        own_tag = f"day0-{node['mac'].replace(':', '')}"
+        own_tag = nameless_tag(node["mac"])
         fields += [f"set:{own_tag}", *addresses]
         yield f"dhcp-ignore-names=tag:{own_tag}"
         yield f'dhcp-option=tag:{own_tag},12,"{short_name}"'

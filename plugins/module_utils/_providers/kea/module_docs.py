@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import DAEMON_PARAGRAPH, ModuleDoc
-from .provider import Kea
+from .provider import KeaDhcp
 
 MODULES = [
     ModuleDoc(
         name="kea_reservations",
-        provider=Kea,
+        provider=KeaDhcp,
         short_description="Keep a cluster's DHCP reservations in Kea",
         description=[
             "Serves DHCP and DHCPv6 reservations from Kea on the managed host. It installs Kea if it is missing, and "
