@@ -1,8 +1,9 @@
-"""Writes a first description."""
+"""Runs the playbook `init`, which writes a first description."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from ansible import context
 from ansible.errors import AnsibleError
@@ -10,46 +11,56 @@ from ansible.utils.display import Display
 
 from ..module_utils._core.findings import Finding, FindingError, error_text
 from ..module_utils._core.unexpected import unexpected
-from ..plugin_utils._description.files import vault_of
+from ..plugin_utils._ansible_internals import TaskResult
 from ..plugin_utils._description.readers.inventory import Inventory
-from ..plugin_utils._engine.task import RunTask, TaskResult
-from ..plugin_utils._init.initialising import Surroundings, initialise
+from ..plugin_utils._engine.task import RunTask
+from ..plugin_utils._init.playbook import InitContext, initialise
 from ..plugin_utils._report.summary import printable
+
+# A platform's errors name the keys of a description, which does not exist yet.
+WHERE_PLATFORM_KEYS_GO = "For `init`, the keys of `platform` go in day0_from."
 
 
 class ActionModule(RunTask):
     def act(self) -> TaskResult:
-        problems = self.unusable_credentials()
-        source, target = (self.evaluated(name, problems) for name in ("day0_from", "day0_cluster"))
-        if not problems:
-            problems = self._write(source, target)
-        if problems:
-            return {"failed": True, "msg": printable(error_text(problems).replace("\n", " "))}
-        return {"changed": True}
+        errors = self.unusable_credentials()
+        source = self.evaluated("day0_from", errors)
+        target = self.evaluated("day0_cluster", errors)
+        if not errors:
+            errors = self._write_description(source, target)
+        if not errors:
+            return {"changed": True}
+        lines = error_text(errors).splitlines()
+        if isinstance(source, Mapping) and any(error.code.startswith("platform.") for error in errors):
+            lines.append(WHERE_PLATFORM_KEYS_GO)
+        return {"failed": True, "msg": printable(" ".join(lines))}
 
-    def _write(self, source: object, target: object) -> list[Finding]:
+    def _write_description(self, source: object, target: object) -> list[Finding]:
+        """Write the file and print the summary, or return the error."""
         inventory = Inventory.of_play(self.variables)
-        around = Surroundings(inventory, vault_of(self._loader), self.credentials(), self._options_to_repeat())
+        init_context = InitContext(inventory, self.vault, self.credentials(), self._options_to_repeat())
         try:
-            Display().display(f"\n{initialise(source, target, around, check_mode=bool(self._task.check_mode))}\n")
-        except FindingError as refusal:
-            return [refusal.finding]
+            summary = initialise(source, target, init_context, check_mode=self.check_mode)
+        except FindingError as error:
+            return [error.finding]
         except AnsibleError as error:
             return [self.not_evaluated("the inventory", error)]
         except Exception as error:
             return [unexpected("init", error)]
+        Display().display(f"\n{summary}\n")
         return []
 
     def _options_to_repeat(self) -> list[str]:
-        """Only those that name files. Any other could hold a secret."""
-        typed = context.CLIARGS
-        inventories = map(str, self.variables.get("ansible_inventory_sources", ()))
-        options = [
-            word
-            for path in inventories
-            if os.path.exists(path) and path != "/etc/ansible/hosts"
-            for word in ("-i", os.path.relpath(path))
-        ]
-        options += [word for given in typed.get("extra_vars", ()) if given.startswith("@") for word in ("-e", given)]
-        options += [word for path in typed.get("vault_password_files", ()) for word in ("--vault-password-file", path)]
-        return options + ["--ask-vault-pass"] * bool(typed.get("ask_vault_pass"))
+        """Return the options of this command that name files. Any other option could hold a secret."""
+        options = []
+        for path in map(str, self.variables.get("ansible_inventory_sources", ())):
+            if os.path.exists(path) and path != "/etc/ansible/hosts":
+                options += ["-i", os.path.relpath(path)]
+        for extra_variables in context.CLIARGS.get("extra_vars", ()):
+            if extra_variables.startswith("@"):
+                options += ["-e", extra_variables]
+        for path in context.CLIARGS.get("vault_password_files", ()):
+            options += ["--vault-password-file", path]
+        if context.CLIARGS.get("ask_vault_pass"):
+            options.append("--ask-vault-pass")
+        return options

@@ -37,9 +37,9 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 
-from ..plugin_utils._description.files import vault_of
+from ..plugin_utils._ansible_internals import load_options, vault_of
 from ..plugin_utils._description.readers.inventory import Inventory
-from ..plugin_utils._plan.offline import Unsound, sound_plan
+from ..plugin_utils._plan.offline import InvalidDescriptionError, read_valid_plan
 from ..plugin_utils._report.hosts import groups_of, variables_of
 
 
@@ -51,10 +51,12 @@ class InventoryModule(BaseInventoryPlugin):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        self._read_config_data(path)
+        load_options(self, path)
         try:
-            cluster = sound_plan(self.get_option("cluster"), Path(path).parent, Inventory(), vault_of(loader)).cluster
-        except Unsound as error:
+            cluster = read_valid_plan(
+                self.get_option("cluster"), Path(path).parent, Inventory(), vault_of(loader)
+            ).cluster
+        except InvalidDescriptionError as error:
             raise AnsibleParserError(str(error)) from None
         for node in cluster.nodes:
             for group in groups_of(node, cluster):

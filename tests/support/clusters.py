@@ -4,6 +4,7 @@ NOTHING = dict.fromkeys(("security_groups", "dhcp", "dns", "load_balancer", "sys
 
 
 def node(name, role, number):
+    """Return a node whose IP address and MAC both end in `number`."""
     return {
         "name": name,
         "role": role,
@@ -13,7 +14,7 @@ def node(name, role, number):
 
 
 def cluster(*, second=False, workers=1, networks=None, **keys):
-    """Three masters and some workers. The second cluster's full name starts with the first's."""
+    """Describe three masters and some workers. The second cluster's full name starts with the first's."""
     offset = 100 if second else 0
     nodes = [node(f"master{index}", "control_plane", offset + 10 + index) for index in range(3)]
     nodes += [node(f"worker{index}", "worker", offset + 20 + index) for index in range(workers)]
@@ -39,21 +40,22 @@ def cluster(*, second=False, workers=1, networks=None, **keys):
 
 def changed(description, **nodes):
     """Return the description with other values for some keys of the named nodes."""
-    return description | {"nodes": [entry | nodes.get(entry["name"], {}) for entry in description["nodes"]]}
+    return description | {"nodes": [keys | nodes.get(keys["name"], {}) for keys in description["nodes"]]}
 
 
 def kubernetes(distribution="kubeadm", **keys):
-    """The same machines, with every section left to its default."""
+    """Return the same machines for another distribution, with every section left to its default."""
     usual = dict.fromkeys(("version", *NOTHING)) | {"phase": "install", "endpoints": {"api": "10.0.0.2"}}
     return cluster(distribution=distribution, **(usual | keys))
 
 
 def dual_stack(description):
+    """Add IPv6 ranges and addresses to a description, and return it."""
     description["networks"] |= {
         "machine": ["10.0.0.0/24", "fd00:10::/64"],
         "pod": ["10.128.0.0/14", "fd01::/48"],
         "service": ["172.30.0.0/16", "fd02::/112"],
     }
-    for entry in description["nodes"]:
-        entry["ip"] = [entry["ip"], "fd00:10::" + entry["ip"].rpartition(".")[2]]
+    for keys in description["nodes"]:
+        keys["ip"] = [keys["ip"], "fd00:10::" + keys["ip"].rpartition(".")[2]]
     return description

@@ -2,13 +2,19 @@
 
 
 def enforce(host, accepted, device=""):
-    """`accepted` holds (source range, protocol, ports); the last two may be None. `device` limits it to one NIC."""
+    """Drop all incoming traffic but `accepted`, which holds (source range, protocol, ports).
+
+    The protocol and the ports may be None. With `device`, only that NIC is filtered.
+    """
     lines = ["iif lo accept", "ct state established,related accept", "icmpv6 type { 135, 136 } accept"]
-    lines += [f"iifname != {device} accept"] if device else []
+    if device:
+        lines.append(f"iifname != {device} accept")
     for source, protocol, ports in accepted:
-        match = (
-            f"{protocol} dport {ports.replace(':', '-')}" if ports else f"meta l4proto {protocol}" if protocol else ""
-        )
+        match = ""
+        if ports:
+            match = f"{protocol} dport {ports.replace(':', '-')}"
+        elif protocol:
+            match = f"meta l4proto {protocol}"
         lines.append(f"{'ip6' if ':' in source else 'ip'} saddr {source} {match} accept")
     body = "\n".join(["type filter hook input priority 0; policy drop;", *lines])
     host.install("nftables")

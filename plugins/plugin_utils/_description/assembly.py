@@ -1,69 +1,53 @@
-"""Fills in every default, and so turns settings into a Cluster."""
+"""Turns the merged settings into a Cluster. The files in `defaults/` each build one of its parts."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
-from ipaddress import ip_address, ip_network
 from pathlib import Path
-from typing import Any
 
-from ...module_utils._core.findings import Finding, fault, passed, warning
-from ...module_utils._core.results import Facts
-from .._catalog.cnis import CNIS
-from .._catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVN_DEFAULT_SINCE, VIPS_BY_DEFAULT_ON
-from .._provider_specs.registry import SECTIONS, spec_of
-from .._provider_specs.spec import ProviderSpec
-from .endpoints import assemble_endpoints, at_first_master, without_needless_balancer
-from .failure_domains import assemble_platform
-from .model import (
-    Cluster,
-    ClusterProxy,
-    ExtraFlow,
-    ExtraRecord,
-    InstallerSettings,
-    MachineNetwork,
-    Networks,
-    Node,
-    PodNetwork,
-    Section,
-)
-from .nodes import assemble_nodes
+from ...module_utils._core.checks import installer_files
+from ...module_utils._core.findings import Finding
+from .._catalog.distributions import VIPS_BY_DEFAULT_ON
+from .._model.cluster import Cluster
+from .._model.extras import ExtraFlow, ExtraRecord
+from .._model.installer import InstallerSettings
+from .._model.networks import ClusterProxy
+from .._provider_specs.registry import SECTIONS
+from .defaults.endpoints import assemble_endpoints, without_needless_load_balancer
+from .defaults.networks import assemble_networks, cni_of
+from .defaults.nodes import assemble_nodes
+from .defaults.platform import assemble_platform
+from .defaults.sections import assemble_sections, section_options
+from .learned import with_learned as with_learned  # TEMPORARY
 from .readers.inventory import Inventory
-from .settings import Settings
-from .values import Address, ApiAddress
+from .settings import MergedSettings
 
+# The keys for which the Cluster records whether they were left to their default.
 MAY_DEFAULT = ("cni", "networks.machine", "networks.pod", "networks.service", "endpoints.api", "endpoints.ingress")
 
 
-def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: list[Finding]) -> Cluster:
+def assemble(settings: MergedSettings, inventory: Inventory, folder: Path, findings: list[Finding]) -> Cluster:
+    """Return the Cluster with every default filled in. Relative paths start at `folder`."""
     get = settings.get
-    distribution, cni, networks = get("distribution", "openshift"), _cni(settings), _networks(settings)
-    options = settings.under("cni_options")
-    features = {*get("features", ()), *get("more_features", ())}
-    if options.get("encryption", "none") != "none":
-        features.add(options["encryption"])
-    if options.get("bgp"):
-        features.add("bgp")
-    proxies = tuple(dict.fromkeys(server for key in ("http", "https") if (server := get(f"proxy.{key}"))))
-    take_port_from_address(settings, findings)
-    platform = _with_paths(settings.under("platform"), folder)
-    method = _install_method(settings, findings)
-    provisioning = get("provisioning_network") or (get("default_provisioning_network") if method == "ipi" else None)
-    nodes = assemble_nodes(settings, findings, boots_elsewhere=method == "ipi" and bool(provisioning))
+    networks = assemble_networks(settings)
+    platform = assemble_platform(settings, networks, folder, findings)
+    install_method = _install_method(settings, findings)
+    installer = _installer_settings(settings, install_method)
+    boots_elsewhere = install_method == "ipi" and bool(installer.provisioning_network)
+    nodes = assemble_nodes(settings, findings, boots_elsewhere=boots_elsewhere)
     retired = tuple(node for node in nodes if node.role == "bootstrap" and get("phase") == "running")
     cluster = Cluster(
         name=get("name"),
         base_domain=get("base_domain"),
-        distribution=distribution,
+        distribution=get("distribution", "openshift"),
         version=get("version"),
-        cni=cni,
-        cni_options=options,
-        features=frozenset(features),
-        install_method=method,
+        cni=cni_of(settings),
+        cni_options=settings.under("cni_options"),
+        features=_features(settings),
+        install_method=install_method,
         phase=get("phase", "install"),
-        schedulable_masters=get("schedulable_masters", get("replicas", {}).get("worker") == 0),
+        schedulable_masters=get("schedulable_masters", installer.replicas.get("worker") == 0),
         networks=networks,
         endpoints=assemble_endpoints(settings, networks),
         nodes=tuple(node for node in nodes if node not in retired),
@@ -72,177 +56,79 @@ def assemble(settings: Settings, inventory: Inventory, folder: Path, findings: l
         rendezvous_ip=get("rendezvous_ip"),
         infra_id=get("known_infra_id"),
         awaits_infra_id=bool(get("infra_id")) and not get("known_infra_id"),
-        proxy=ClusterProxy(proxies, get("proxy.no_proxy", ())) if proxies else None,
+        proxy=_proxy(settings),
         mirrors=tuple(dict.fromkeys(get("mirrors", ()))),
-        platform=assemble_platform(platform, networks, settings, findings),
-        sections={},
+        platform=platform,
+        sections={},  # their defaults depend on the rest of the cluster
         ssh_ports=get("networks.ssh_port", ()),
-        probe_host=next(iter(inventory.hosts(get("probe.host", ""))), get("probe.host")),
-        installer_host=next(iter(inventory.hosts(get("probe.installer", ""))), get("probe.installer")),
-        assisted=_with_paths(settings.under("assisted"), folder),
+        probe_host=_first_host(get("probe.host"), inventory),
+        installer_host=_first_host(get("probe.installer"), inventory),
+        assisted=section_options(settings, "assisted", folder),
         manifests=folder / os.path.expanduser(get("manifests")) if get("manifests") else None,
-        extra_flows=tuple(ExtraFlow(entry.place, **entry) for entry in get("extra_flows", ()) if entry.is_sound),
-        extra_records=tuple(ExtraRecord(entry.place, **entry) for entry in get("extra_records", ())),
-        installer=InstallerSettings(
-            platform=get("installer_platform"),
-            machine=get("installer_machine", ()),
-            replicas=get("replicas", {}),
-            provisioning_network=provisioning,
-            closed_pool=get("closed_pool", ()),
-            image_server=get("image_server"),
-            trust_bundle=get("trust_bundle"),
-            bmcs=tuple(dict.fromkeys(get("bmcs", ()))),
-        ),
+        extra_flows=tuple(ExtraFlow(flow.place, **flow) for flow in get("extra_flows", ()) if flow.is_valid),
+        extra_records=tuple(ExtraRecord(record.place, **record) for record in get("extra_records", ())),
+        installer=installer,
         defaulted=frozenset(key for key in MAY_DEFAULT if get(key) is None),
         chosen_sections=frozenset(name for name in SECTIONS if get(f"{name}.provider")),
     )
-    cluster = without_needless_balancer(cluster, settings)
-    cluster = replace(cluster, sections=_sections(cluster, settings, inventory, folder, findings))
-    return cluster if cluster.ssh_ports else replace(cluster, ssh_ports=_ssh_ports(cluster, inventory))
+    cluster = without_needless_load_balancer(cluster, settings)
+    cluster = replace(cluster, sections=assemble_sections(cluster, settings, inventory, folder, findings))
+    if not cluster.ssh_ports:
+        cluster = replace(cluster, ssh_ports=_ssh_ports_in_inventory(cluster, inventory))
+    return cluster
 
 
-def with_learned(cluster: Cluster, learned: Facts) -> Cluster:
-    """Complete the cluster with addresses and MACs that the platform assigned."""
-
-    def complete(node: Node) -> Node:
-        known = learned.get("nodes", {}).get(node.name, {})
-        families = {address.version for address in node.ips}
-        more = [address for address in map(ip_address, known.get("ip", ())) if address.version not in families]
-        mac = node.mac or known.get("mac")
-        static = node.static or (known.get("static", False) and not cluster.is_openshift)  # CoreOS asks DHCP anyway
-        return replace(node, ips=(*node.ips, *more), mac=mac, vm_id=known.get("vm_id"), static=static)
-
-    cluster = replace(cluster, nodes=tuple(map(complete, cluster.nodes)))
-    public: dict[str, Any] = {f"{name}_public": ip_address(value) for name, value in learned.get("public", {}).items()}
-    cluster = replace(cluster, endpoints=replace(cluster.endpoints, **public))
-    return at_first_master(cluster) if cluster.endpoints.managed_by == "node" else cluster
-
-
-def take_port_from_address(settings: Settings, findings: list[Finding]) -> None:
-    address = settings.stated.get("platform.address")
-    for values in (settings.stated, settings.implied):
-        if "platform.address" in values:
-            values["platform.address"] = str(values["platform.address"])
-    if isinstance(address, ApiAddress) and (address.port or address.is_url):
-        port = settings.stated.setdefault("platform.port", address.port or 443)
-        settings.places.setdefault("platform.port", settings.places["platform.address"])
-        if address.port not in (None, port):
-            message = f"it is {port}, but `platform.address` has the port {address.port}"
-            findings.append(fault("input.conflict", "platform.port", message, "remove it", "platform.port"))
-
-
-def _with_paths(options: dict[str, Any], folder: Path) -> dict[str, Any]:
-    if "ca_path" in options:
-        options["ca_path"] = str(folder / os.path.expanduser(options["ca_path"]))
-    return options
-
-
-def _cni(settings: Settings) -> str:
-    distribution, version = settings.get("distribution", "openshift"), settings.get("version")
-    predates_ovn = distribution == "openshift" and version is not None and version < OVN_DEFAULT_SINCE
-    return str(settings.get("cni", "openshift-sdn" if predates_ovn else DISTRIBUTIONS[distribution].cni))
-
-
-def _networks(settings: Settings) -> Networks:
-    get = settings.get
-    usual = DISTRIBUTIONS[get("distribution", "openshift")]
-    machine = get("networks.machine") or [{"cidr": cidr} for cidr in get("installer_machine", ())]
-    gateways = get("networks.gateway", ())
-    pods = get("networks.pod") or [{"cidr": ip_network(usual.pod), "host_prefix": usual.host_prefix}]
-    # A third-party CNI shares out pod addresses in its own way.
-    cni = CNIS.get(_cni(settings))
-    needs_prefix = get("distribution", "openshift") != "openshift" or (cni and cni.ships_with_openshift)
-
-    def host_prefix(entry: Mapping[str, Any]) -> int | None:
-        default = 64 if entry["cidr"].version == 6 else usual.host_prefix
-        return int(entry.get("host_prefix", default)) if needs_prefix or "host_prefix" in entry else None
-
-    def gateway(entry: Mapping[str, Any]) -> Address | None:
-        local = (
-            ip for ip in gateways if ip in entry["cidr"] or (ip.is_link_local and ip.version == entry["cidr"].version)
-        )
-        stated: Address | None = entry.get("gateway")
-        return stated or next(local, None)
-
-    return Networks(
-        machine=tuple(
-            MachineNetwork(e["cidr"], gateway(e), e.get("network"), e.get("vlan"), e.get("node_vlan")) for e in machine
-        ),
-        pod=tuple(PodNetwork(entry["cidr"], host_prefix(entry)) for entry in pods),
-        service=get("networks.service") or (ip_network(usual.service),),
-        gateways=tuple(dict.fromkeys([*gateways, *(entry["gateway"] for entry in machine if "gateway" in entry)])),
-        nameservers=tuple(dict.fromkeys(get("networks.nameservers", ()))),
-        search=tuple(dict.fromkeys(get("networks.search", ()))),
-        ntp=tuple(dict.fromkeys(get("networks.ntp", ()))),
-        mtu=get("networks.mtu"),
-        admin=get("networks.admin"),
-        clients=get("networks.clients", ()),
-        service_pools=tuple(dict.fromkeys(get("networks.service_pools", ()))),
-    )
-
-
-def _install_method(settings: Settings, findings: list[Finding]) -> str:
+def _install_method(settings: MergedSettings, findings: list[Finding]) -> str:
     if "install_method" in settings.stated:
         return str(settings.get("install_method"))
-    by_installer = settings.get("installer_platform") in VIPS_BY_DEFAULT_ON and not settings.get("nodes")
-    method = str(settings.get("install_method", "ipi" if by_installer else "upi"))
+    installer_makes_machines = settings.get("installer_platform") in VIPS_BY_DEFAULT_ON and not settings.get("nodes")
+    method = str(settings.get("install_method", "ipi" if installer_makes_machines else "upi"))
     if settings.get("installer_platform"):
-        message = f"inferred `{method}` from the install-config; set `install_method` if that is wrong"
-        findings.append(passed("input.install_method", "install_method", message))
+        findings.append(installer_files.METHOD_INFERRED.about("install_method", method=method))
     return method
 
 
-def _ssh_ports(cluster: Cluster, inventory: Inventory) -> tuple[int, ...]:
-    """A firewall on a node sees for itself where SSH listens."""
+def _installer_settings(settings: MergedSettings, install_method: str) -> InstallerSettings:
+    provisioning_network = settings.get("provisioning_network")
+    if not provisioning_network and install_method == "ipi":
+        provisioning_network = settings.get("default_provisioning_network")
+    return InstallerSettings(
+        platform=settings.get("installer_platform"),
+        machine=settings.get("installer_machine", ()),
+        replicas=settings.get("replicas", {}),
+        provisioning_network=provisioning_network,
+        closed_pool=settings.get("closed_pool", ()),
+        image_server=settings.get("image_server"),
+        trust_bundle=settings.get("trust_bundle"),
+        bmcs=tuple(dict.fromkeys(settings.get("bmcs", ()))),
+    )
+
+
+def _features(settings: MergedSettings) -> frozenset[str]:
+    features = {*settings.get("features", ()), *settings.get("more_features", ())}
+    if settings.get("cni_options.encryption", "none") != "none":
+        features.add(settings.get("cni_options.encryption"))
+    if settings.get("cni_options.bgp"):
+        features.add("bgp")
+    return frozenset(features)
+
+
+def _proxy(settings: MergedSettings) -> ClusterProxy | None:
+    servers = [settings.get(key) for key in ("proxy.http", "proxy.https") if settings.get(key)]
+    if not servers:
+        return None
+    return ClusterProxy(tuple(dict.fromkeys(servers)), settings.get("proxy.no_proxy", ()))
+
+
+def _first_host(name: str | None, inventory: Inventory) -> str | None:
+    """Return the first host of a group. Return any other name as it is."""
+    hosts = inventory.hosts(name) if name else ()
+    return hosts[0] if hosts else name
+
+
+def _ssh_ports_in_inventory(cluster: Cluster, inventory: Inventory) -> tuple[int, ...]:
     section = cluster.sections["security_groups"]
-    if section.provider == "none" or section.descriptor.runs_on_nodes:
+    # A firewall on a node sees for itself where SSH listens.
+    if section.provider == "none" or section.capabilities.runs_on_nodes:
         return ()
     return inventory.ssh_ports(node.host for node in cluster.members)
-
-
-def _addresses_of_hosts(group: str | None, cluster: Cluster, inventory: Inventory) -> tuple[Address, ...]:
-    found = []
-    for host in (inventory.hosts(group) or (group,)) if group else ():
-        described = [address for node in cluster.nodes if node.host == host for address in node.ips]
-        reached = inventory.parsed_addresses(host) if inventory.hosts(host) else []
-        found += described or [address for address in reached if cluster.networks.holding(address)]
-    return tuple(found)
-
-
-def _sections(
-    cluster: Cluster, settings: Settings, inventory: Inventory, folder: Path, findings: list[Finding]
-) -> dict[str, Section]:
-    usual = {
-        **dict.fromkeys(SECTIONS, "external"),
-        "load_balancer": "external" if cluster.has_balancer else "none",
-        "sysctls": cluster.facts.sysctls_provider,
-        **cluster.platform_facts.usual(cluster),
-    }
-    sections = {}
-    for name in SECTIONS:
-        options = _with_paths(settings.under(name), folder)
-        is_stated = "provider" in options
-        provider = options.pop("provider", usual[name])
-        chosen = spec_of(name, provider)
-        if chosen.platform and not chosen.serves_any_machines and cluster.install_method == "ipi":
-            if settings.get(f"{name}.provider"):
-                message = "with `ipi` the installer makes the groups and ports, so this section is left out"
-                findings.append(
-                    warning(f"{name}.provider", name, message, "set `install_method: upi` to have them made")
-                )
-            provider = "none"
-        as_files = _comes_as_files(spec_of(name, provider), options.get("delivery"), cluster, inventory)
-        addresses = _addresses_of_hosts(options.get("host"), cluster, inventory)
-        hosts = inventory.hosts(options.get("host", ""))
-        sections[name] = Section(
-            name, provider, options, hosts, addresses, as_files, is_stated, spec_of(name, provider).capabilities
-        )
-    return sections
-
-
-def _comes_as_files(provider: ProviderSpec, delivery: str | None, cluster: Cluster, inventory: Inventory) -> bool:
-    if provider.module is None or provider.files is None:
-        return provider.files is not None
-    if delivery:
-        return delivery == AS_MACHINE_CONFIG
-    return cluster.is_openshift and inventory.names.isdisjoint(node.host for node in cluster.members)

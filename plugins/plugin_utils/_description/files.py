@@ -1,66 +1,75 @@
-"""Reads a file as text, however it was saved."""
+"""Reads a file as text, however it was saved, and decrypts it if Ansible Vault encrypted it."""
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
+import charset_normalizer
 from ansible.errors import AnsibleError
-from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib
 
+from ...module_utils._core.checks import input_files
 from ...module_utils._core.findings import FindingError
-from .tree import Place, too_big
+from .._ansible_internals import vault_of as vault_of  # TEMPORARY
 
 Vault = VaultLib
-LARGEST = 10 * 1024 * 1024
-ENCRYPTED = "$ANSIBLE_VAULT"
-UNLOCK = "pass its password, with --ask-vault-pass, --vault-password-file or --vault-id"
 NO_SECRETS = Vault([])
-# What copying from a web page or a DOS tool leaves behind.
-INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
-
-
-def vault_of(loader: DataLoader) -> Vault:
-    """With the secrets that this Ansible command was given."""
-    return loader._vault
+VAULT_HEADER = "$ANSIBLE_VAULT"
+MAX_MEGABYTES = 10
+MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+ENCODINGS = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", "utf_32_le", "cp1252"]
+# What copying from a web page or a DOS tool leaves behind, and what each becomes.
+INVISIBLE_CHARACTERS = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\x1a": ""}
+LINE_ENDINGS = {"\r\r\n": "\n", "\r\n": "\n", "\r": "\n"}
 
 
 def read_text(path: Path, vault: Vault) -> str:
-    try:
-        if not path.is_file():
-            raise FindingError(
-                "input.file", path, "it is a folder" if path.is_dir() else "there is no such file", "correct the path"
-            )
-        with path.open("rb") as file:
-            data = file.read(LARGEST + 1)
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", "the path is not valid")
-        raise FindingError(
-            "input.file", path, f"it cannot be read: {reason}", "check its path and permissions"
-        ) from None
-    if len(data) > LARGEST:
-        raise too_big(Place(str(path)), "is larger than 10 MB")
-    content: str | None = _as_text(data)
-    if content and content.lstrip().startswith(ENCRYPTED):
-        content = decrypted(content, vault)
-    if content is None:
-        raise FindingError("input.file", path, "it is encrypted, and no Vault secret of this run opens it", UNLOCK)
-    if "\0" in content:
-        raise FindingError("input.file", path, "it is not a text file", "save it as YAML, or a node list as CSV")
+    """Return a file's text, with Unix line endings. Raise FindingError if it cannot be read."""
+    content = _decode(_read_bytes(path))
+    if content and content.lstrip().startswith(VAULT_HEADER):
+        content = decrypt(content, vault)
+        if content is None:
+            raise FindingError(input_files.ENCRYPTED.about(path))
+    if content is None or "\0" in content:
+        raise FindingError(input_files.NOT_TEXT.about(path))
     return content
 
 
-def decrypted(encrypted: str, vault: Vault) -> str | None:
+def decrypt(encrypted: str, vault: Vault) -> str | None:
+    """Return the clear text, or None if no secret of the vault opens it."""
     try:
-        return _as_text(vault.decrypt("\n".join(encrypted.split())))
+        return _decode(vault.decrypt("\n".join(encrypted.split())))
     except (AnsibleError, ValueError):
         return None
 
 
-def _as_text(data: bytes) -> str:
+def _read_bytes(path: Path) -> bytes:
     try:
-        content = data.decode(json.detect_encoding(data))  # any of the UTF forms
-    except UnicodeDecodeError:
-        content = data.decode("cp1252", errors="replace")
-    return content.translate(INVISIBLE).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        if path.is_dir():
+            raise FindingError(input_files.IS_A_FOLDER.about(path))
+        if not path.is_file():
+            raise FindingError(input_files.NOT_FOUND.about(path))
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise FindingError(input_files.UNREADABLE.about(path, error=error.strerror)) from None
+    except ValueError:
+        raise FindingError(input_files.INVALID_PATH.about(path)) from None
+    if len(data) > MAX_BYTES:
+        raise FindingError(input_files.TOO_LARGE.about(path, megabytes=MAX_MEGABYTES))
+    return data
+
+
+def _decode(data: bytes) -> str | None:
+    """Return bytes as clean text, or None if they are in none of the encodings."""
+    # The default threshold is for prose, and rejects some configuration files for their many symbols.
+    # `preemptive_behaviour` would trust a line such as `encoding: cp1252`, which here is only data.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        return None
+    content = str(match)
+    for old, new in (INVISIBLE_CHARACTERS | LINE_ENDINGS).items():
+        content = content.replace(old, new)
+    return content

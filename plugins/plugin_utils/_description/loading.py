@@ -1,151 +1,187 @@
-"""From `day0_cluster` to a checked Cluster."""
+"""Reads `day0_cluster` into a checked Cluster.
+
+This is the main file of the package, which turns the user's input into the model in `_model/`:
+
+1. `files.py` and `yaml_tree.py` read a file into text, lists and mappings that know their place (`tree.py`).
+2. The files in `readers/` translate other tools' formats and the inventory into the description's own keys.
+3. `schema.py` validates and converts those keys, with the shapes of `shapes.py` and the parsers of `values.py`.
+4. `settings.py` merges all inputs, and `assembly.py` fills in the defaults to make the Cluster.
+5. The files in `checks/` look for mistakes in the Cluster. They need no network.
+
+Each step adds to one list of findings and goes on where it can, so that one run reports every error.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._core.findings import Finding, FindingError, fault, has_errors
-from . import checks
+from ...module_utils._core.checks import input_files, input_inventory, input_keys, installer_files
+from ...module_utils._core.findings import Finding, FindingError, has_errors
+from .._model.cluster import Cluster
+from .._model.place import Place
 from .assembly import assemble
-from .checks.providers import unused_keys
+from .checks.cluster import check_cluster
+from .checks.unused_keys import unused_keys
 from .files import Vault
-from .model import Cluster
-from .readers import agent_config, helpernode, install_config, installer_variables, inventory, metadata, node_csv
-from .readers.foreign import Foreign, Imported
+from .readers import agent_config, helpernode, install_config, installer_variables, inventory_nodes, metadata, node_csv
+from .readers.foreign import ForeignMapping, Imported
 from .readers.inventory import Inventory
 from .schema import DESCRIPTION, IMPORTED, INFRA_ID, LINE, NODE_GROUPS
-from .settings import Settings
-from .shapes import Fields, place_of
-from .tree import Place, Table, from_python, table, text
+from .settings import MergedSettings
+from .shapes import Fields
+from .tree import InputMapping, from_python, place_of, table, text
 from .yaml_tree import load_mapping
 
-# An agent-config comes first because it has an apiVersion, as an install-config does.
+# By the key of the description that imports such a file. Each reader has the functions `recognises` and `read`.
+# The agent-config's reader is tried first, because that file has an apiVersion, as an install-config does.
 READERS = {"agent_config": agent_config, "helpernode_vars": helpernode, "install_config": install_config}
 
 
 @dataclass(frozen=True)
-class Reading:
-    cluster: Cluster | None  # None when the input does not even say which cluster it is
+class LoadedCluster:
+    """The result of reading a description."""
+
+    cluster: Cluster | None  # None if the input does not even say which cluster it is
     findings: tuple[Finding, ...]
 
 
-def read_cluster(source: object, folder: Path, known: Inventory, vault: Vault) -> Reading:
-    """`source` is a mapping, or a path relative to `folder`."""
-    loader = _Loader(folder, known, vault)
+def read_cluster(source: object, folder: Path, inventory: Inventory, vault: Vault) -> LoadedCluster:
+    """Read and check a description. `source` is a mapping, or a path relative to `folder`."""
+    loader = _DescriptionLoader(folder, inventory, vault)
     try:
         loader.load(source)
-        return _checked(loader, known)
-    except FindingError as refusal:
-        return Reading(None, tuple(dict.fromkeys((*loader.findings, refusal.finding))))
+        cluster = loader.assemble_and_check()
+    except FindingError as error:
+        loader.findings.append(error.finding)
+        cluster = None
+    return LoadedCluster(cluster, tuple(dict.fromkeys(loader.findings)))
 
 
-def _checked(loader: _Loader, known: Inventory) -> Reading:
-    findings = loader.findings
-    unreadable = any(finding.status == "fail" and finding.code.startswith("input.") for finding in findings)
-    missing = [key for key in ("name", "base_domain") if loader.settings.get(key) is None]
-    if missing:
-        if not has_errors(findings):
-            findings += [fault("input.missing", key, f"no input gives `{key}`", f"add `{key}`", key) for key in missing]
-        return Reading(None, tuple(dict.fromkeys(findings)))
-    cluster = assemble(loader.settings, loader.inventory, loader.folder, findings)
-    findings += checks.run(cluster, complete=not unreadable)
-    if not unreadable:
-        findings += unused_keys(cluster, loader.written)
-        findings += inventory.unmentioned_etcd(cluster, known)
-    return Reading(cluster, tuple(dict.fromkeys(findings)))
+def kind_of(file: ForeignMapping) -> str | None:
+    """Return the key of the description that would import this file, or None if no reader recognises it."""
+    for key, reader in READERS.items():
+        if reader.recognises(file):
+            return key
+    return None
 
 
-class _Loader:
-    def __init__(self, folder: Path, known: Inventory, vault: Vault) -> None:
-        self.folder, self.inventory, self.vault = folder, known, vault
+class _DescriptionLoader:
+    """Gathers the settings of a description, and of all that it imports."""
+
+    def __init__(self, folder: Path, inventory: Inventory, vault: Vault) -> None:
+        self.folder = folder  # where relative paths start
+        self.inventory = inventory
+        self.vault = vault
         self.findings: list[Finding] = []
-        self.settings = Settings(self.findings)
-        self.written = Fields(Place("day0_cluster"))  # the description's own keys, without what it imports
+        self.settings = MergedSettings(self.findings)
+        self.own_keys = Fields(Place("day0_cluster"))  # without what the description imports
 
     def load(self, source: object) -> None:
-        for unparsed in self.inventory.unparsed_sources():
-            message = "Ansible could not read this inventory, so its hosts and variables are missing"
-            self.findings.append(fault("input.inventory", unparsed, message, "correct it, as Ansible's warning says"))
+        for path in self.inventory.unparsed_sources():
+            self.findings.append(input_inventory.SOURCE_SKIPPED.about(path))
         if isinstance(source, Mapping):
             tree = from_python(source, Place("day0_cluster"))
         elif isinstance(source, (str, Path)) and source:
-            path = self._path(str(source))
-            tree, self.folder = load_mapping(path, self.vault, self.findings), path.parent
+            file_path = self._path(str(source))
+            tree = load_mapping(file_path, self.vault, self.findings)
+            self.folder = file_path.parent
         else:
-            fix = "pass `-e day0_cluster=cluster.yml`, or set it to a mapping"
-            raise FindingError("input.missing", "day0_cluster", "no cluster description was given", fix)
-        file = Foreign(tree, tree.place, self.findings)
-        reader = next((reader for reader in READERS.values() if reader.recognises(file)), None)
-        if reader and not any(key in tree for key in ("name", "base_domain", *READERS)):
-            self._take(reader.read(file), tree.place)
+            raise FindingError(input_files.NO_DESCRIPTION.about("day0_cluster"))
+        file = ForeignMapping(tree, tree.place, self.findings)
+        kind = kind_of(file)
+        is_description = any(key in tree for key in ("name", "base_domain", *READERS))
+        if kind and not is_description:
+            self._merge(READERS[kind].read(file), tree.place)
         else:
-            self._description(tree)
+            self._load_description(tree)
+
+    def assemble_and_check(self) -> Cluster | None:
+        findings = self.findings
+        missing = [key for key in ("name", "base_domain") if self.settings.get(key) is None]
+        if missing:
+            if not has_errors(findings):
+                findings += [replace(input_keys.MISSING_EVERYWHERE.about(key), key=key) for key in missing]
+            return None
+        is_complete = not any(finding.status == "fail" and finding.code.startswith("input.") for finding in findings)
+        cluster = assemble(self.settings, self.inventory, self.folder, findings)
+        findings += check_cluster(cluster, complete=is_complete)
+        if is_complete:
+            findings += unused_keys(cluster, self.own_keys)
+            findings += inventory_nodes.undescribed_etcd_members(cluster, self.inventory)
+        return cluster
 
     def _path(self, name: str) -> Path:
         return self.folder / os.path.expanduser(name.replace("\0", ""))
 
-    def _description(self, tree: Table) -> None:
+    def _load_description(self, tree: InputMapping) -> None:
         try:
-            tree["nodes"] = self._nodes(tree.get("nodes"), tree.place)
-        except FindingError as refusal:
+            tree["nodes"] = self._node_list(tree.get("nodes"), tree.place)
+        except FindingError as error:
             tree["nodes"] = None
-            self.findings.append(refusal.finding)
-        fields = DESCRIPTION.read(tree, tree.place, self.findings) or Fields(tree.place)
-        self.settings.state(fields)
-        self.written = fields
-        files = {}
-        for key in (key for key in reversed(READERS) if key in fields):
-            try:
-                files[key] = self._open(key, self._path(fields[key]), fields.get("manifests"))
-            except FindingError as refusal:
-                self.findings.append(refusal.finding)
-        if "agent_config" in files and "install_config" in files:
-            agent_config.supersede_hosts(files["agent_config"], files["install_config"])
-        for key, file in files.items():
-            self._take(READERS[key].read(file), file.place)
-        self.findings += installer_variables.take(self.settings, self.inventory)
-        if "infra_id" in fields:
-            self.settings.implied["known_infra_id"] = self._infra_id(fields["infra_id"], fields.places["infra_id"])
+            self.findings.append(error.finding)
+        self.own_keys = DESCRIPTION.read_or_empty(tree, tree.place, self.findings)
+        self.settings.state(self.own_keys)
+        self._import_files()
+        self.findings += installer_variables.merge_into(self.settings, self.inventory)
+        if "infra_id" in self.own_keys:
+            self.settings.implied["known_infra_id"] = self._infra_id()
 
-    def _infra_id(self, stated: str, place: Place) -> Any:
-        if not metadata.is_a_path(stated, self._path(stated)):
-            return INFRA_ID.read(stated, place, self.findings)
-        try:
-            return metadata.infra_id(self._path(stated), self.settings.get("name"), self.vault, self.findings)
-        except FindingError as refusal:
-            self.findings.append(refusal.finding)
-            return None
-
-    def _nodes(self, value: Any, top: Place) -> Any:
+    def _node_list(self, value: Any, top: Place) -> Any:
+        """Return the list that the key `nodes` is or names. It may name a CSV file, or groups of the inventory."""
         place = place_of(value, top)
         if isinstance(value, str):
             name = LINE.read(value, place, self.findings)
-            return name and node_csv.read(self._path(name), self.vault, self.findings)
+            return node_csv.read(self._path(name), self.vault, self.findings) if name else None
         if isinstance(value, dict) and "name" not in value:
-            groups = (NODE_GROUPS.read(value, place, self.findings) or Fields(place)).get("groups", {})
-            if inventory.masters_also_work(groups, self.inventory):
-                self._take(Imported(implied={"schedulable_masters": text(True, place)}), place)
-            self.settings.implied["empty_groups"] = inventory.empty_groups(groups, self.inventory)
-            return inventory.read(groups, self.inventory, self.findings)
+            groups = NODE_GROUPS.read_or_empty(value, place, self.findings).get("groups", {})
+            if inventory_nodes.masters_are_workers(groups, self.inventory):
+                self._merge(Imported(implied={"schedulable_masters": text(True, place)}), place)
+            self.settings.implied["empty_groups"] = inventory_nodes.empty_groups(groups, self.inventory)
+            return inventory_nodes.read(groups, self.inventory, self.findings)
         return value
 
-    def _open(self, key: str, path: Path, manifests: str | None) -> Foreign:
-        consumed = key.replace("_", "-") + ".yaml"
-        if manifests and os.path.realpath(path) == os.path.realpath(self._path(manifests) / consumed):
-            message = f"the installer deletes the {consumed} in its folder, so later runs could not read it"
-            self.findings.append(fault("platform.consumed_file", path, message, f"point `{key}` at a copy"))
+    def _import_files(self) -> None:
+        files = {}
+        for key in reversed(READERS):
+            if key not in self.own_keys:
+                continue
+            try:
+                files[key] = self._open(key)
+            except FindingError as error:
+                self.findings.append(error.finding)
+        if "agent_config" in files and "install_config" in files:
+            agent_config.supersede_hosts(files["agent_config"], files["install_config"])
+        for key, file in files.items():
+            self._merge(READERS[key].read(file), file.place)
+
+    def _open(self, key: str) -> ForeignMapping:
+        """Load the file that a key such as `install_config` names."""
+        path = self._path(self.own_keys[key])
+        if "manifests" in self.own_keys:
+            installers_own = self._path(self.own_keys["manifests"]) / (key.replace("_", "-") + ".yaml")
+            if os.path.realpath(path) == os.path.realpath(installers_own):
+                self.findings.append(installer_files.CONSUMED.about(path, key=key))
         tree = load_mapping(path, self.vault, self.findings)
-        file = Foreign(tree, tree.place, self.findings)
-        if next((name for name, reader in READERS.items() if reader.recognises(file)), None) != key:
-            raise FindingError(
-                "input.file", path, f"this is not the kind of file that `{key}` takes", "correct the path"
-            )
+        file = ForeignMapping(tree, tree.place, self.findings)
+        if kind_of(file) != key:
+            raise FindingError(input_files.WRONG_KIND.about(path, key=key))
         return file
 
-    def _take(self, imported: Imported, place: Place) -> None:
-        for values, keep in ((imported.stated, self.settings.state), (imported.implied, self.settings.imply)):
-            keep(IMPORTED.read(table(values, place), place, self.findings) or Fields(place))
+    def _merge(self, imported: Imported, place: Place) -> None:
+        self.settings.state(IMPORTED.read_or_empty(table(imported.stated, place), place, self.findings))
+        self.settings.imply(IMPORTED.read_or_empty(table(imported.implied, place), place, self.findings))
+
+    def _infra_id(self) -> Any:
+        """Return the installer's id, which the key `infra_id` either is or names the file of."""
+        stated = self.own_keys["infra_id"]
+        if not metadata.is_a_path(stated, self._path(stated)):
+            return INFRA_ID.read(stated, self.own_keys.places["infra_id"], self.findings)
+        try:
+            return metadata.infra_id(self._path(stated), self.settings.get("name"), self.vault, self.findings)
+        except FindingError as error:
+            self.findings.append(error.finding)
+            return None

@@ -1,23 +1,26 @@
-"""Every key of the description: the one definition behind validation, the JSON Schema and the reference page."""
+"""Defines every key of the description, once for validation, the JSON Schema and the reference page."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ...module_utils._core.checks import input_values
 from .._catalog.cnis import TUNNELS
 from .._catalog.distributions import AS_MACHINE_CONFIG, DISTRIBUTIONS, OVER_SSH
 from .._catalog.flows import FEATURES
-from .._provider_specs.registry import HANDS_OFF, PLATFORMS, providers_of
+from .._model.capabilities import UNMANAGED_PROVIDERS
+from .._model.node import ROLE_ALIASES as ROLE_ALIASES  # TEMPORARY
+from .._model.node import ROLES
+from .._provider_specs.registry import PLATFORMS, providers_of
 from . import values
-from .model import ROLES
-from .shapes import Key, ListOf, MappingOf, OneOrByKey, Ports, Record, Scalar
+from .shapes import Key, ListOf, MappingOf, OneOrByKey, PortList, RecordShape, Scalar
 
-MOST_NODES = 10_000
-ROLE_ALIASES = {"master": "control_plane", "compute": "worker"}
+MAX_NODES = 10_000
 RECORD_TYPES = ("A", "AAAA", "CNAME", "PTR", "SRV", "TXT")
 IPXE_SETTING = r"\$\{[a-z][\w./:-]*\}"
 BOND_MODES = ("active-backup", "802.3ad", "balance-rr", "balance-xor", "balance-tlb", "balance-alb", "broadcast")
 HASH_POLICIES = ("layer2", "layer2+3", "layer3+4", "encap2+3", "encap3+4")
+# Keys under which people try to list their machines.
 MACHINE_LISTS = (
     *("masters", "master", "control_plane", "controlplane", "servers", "bootstrap", "etcd"),
     *("workers", "worker", "compute", "agents", "hosts", "machines", "vms"),
@@ -25,10 +28,12 @@ MACHINE_LISTS = (
 
 
 def choice(choices: Iterable[str], **aliases: str) -> Scalar:
+    """Return the shape of one of several words. Each keyword is another name for one of them."""
     return Scalar(values.one_of(choices, aliases), {"enum": [*choices, *aliases]})
 
 
 def number(lowest: int, highest: int) -> Scalar:
+    """Return the shape of a whole number within bounds."""
     return Scalar(values.integer(lowest, highest), {"type": "integer", "minimum": lowest, "maximum": highest})
 
 
@@ -47,15 +52,13 @@ MTU = number(68, 65535)
 SERVER = Scalar(values.server)
 ROLE = choice(ROLES, **ROLE_ALIASES)
 HOLDER = choice(("load_balancer", "cluster"))
-INTERFACE = Scalar(values.matching(r"[\w.-]{1,15}", "an interface name, such as eth0"))
+INTERFACE = Scalar(values.matching(r"[\w.-]{1,15}", input_values.NOT_AN_INTERFACE))
 BOOT_FILE = Scalar(
-    values.matching(rf"(?=.{{1,127}}$)([\w./:@+=~?&%-]|{IPXE_SETTING})+", "a file name or URL without spaces"),
+    values.matching(rf"(?=.{{1,127}}$)([\w./:@+=~?&%-]|{IPXE_SETTING})+", input_values.NOT_A_BOOT_FILE),
     literal=IPXE_SETTING,
 )
-BOOT_URL = Scalar(
-    values.matching(r"(?=.{1,127}$)https?://[\w./:@+=~?&%-]+", "a URL that starts with http:// or https://")
-)
-BOOT_FILES = Record(
+BOOT_URL = Scalar(values.matching(r"(?=.{1,127}$)https?://[\w./:@+=~?&%-]+", input_values.NOT_A_BOOT_URL))
+BOOT_FILES = RecordShape(
     {
         "bios": Key(BOOT_FILE, "For PXE on a PC's BIOS, such as `undionly.kpxe`."),
         "uefi": Key(BOOT_FILE, "For PXE on x86-64 UEFI, such as `ipxe.efi`."),
@@ -64,10 +67,12 @@ BOOT_FILES = Record(
         "ipxe": Key(BOOT_FILE, "For iPXE on any firmware, usually a script. Unset: it gets its firmware's file."),
     }
 )
-INFRA_ID = Scalar(values.matching(r"[a-z0-9][a-z0-9-]{0,39}", "the installer's id, such as ocp-x7k2p"))
-PUBLIC = Scalar(lambda value: "auto" if value.lower() == "auto" else values.address(value))
+INFRA_ID = Scalar(values.matching(r"[a-z0-9][a-z0-9-]{0,39}", input_values.NOT_AN_INFRA_ID))
+PUBLIC = Scalar(values.public_address)
+SYSCTL_NAME = Scalar(values.matching(r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", input_values.NOT_A_SYSCTL_NAME))
+SYSCTL_VALUE = Scalar(values.sysctl_value, {"type": ["string", "integer", "boolean"]})
 
-NODE = Record(
+NODE = RecordShape(
     {
         "name": Key(Scalar(values.name), "Host name. One without dots lives under `<name>.<base_domain>`."),
         "role": Key(ROLE, "`etcd` is a machine for etcd alone. `other` gets a reservation and records only."),
@@ -82,15 +87,15 @@ NODE = Record(
         "failure_domain": Key(LINE, "The one that its VM is in; default: whichever has a VM of that name."),
         "bond_macs": Key(
             ListOf(MAC, 16, r"[,;]|(?<=[:-]\w\w) (?=\w\w[:-])"),
-            "With fixed addresses: the cards to bond. `mac` is one of them.",
+            "With fixed addresses: the NICs to bond. `mac` is one of them.",
         ),
         "vlan_parent": Key(INTERFACE, "This node's own `dhcp.vlan_parent`."),
         "port": Key(LINE, "Name or id of an existing Neutron port. It gains our groups and is never deleted."),
     },
     required=("name",),
 )
-NODE_GROUPS = Record({"groups": Key(MappingOf(ROLE, ListOf(LINE)), "Inventory groups by role.")}, ("groups",))
-MACHINE_NETWORK = Record(
+NODE_GROUPS = RecordShape({"groups": Key(MappingOf(ROLE, ListOf(LINE)), "Inventory groups by role.")}, ("groups",))
+MACHINE_NETWORK = RecordShape(
     {
         "cidr": Key(RANGE, "The range."),
         "gateway": Key(ADDRESS, "Its router."),
@@ -101,12 +106,12 @@ MACHINE_NETWORK = Record(
     required=("cidr",),
     shorthand="cidr",
 )
-POD_NETWORK = Record(
-    {"cidr": Key(RANGE, "The range."), "host_prefix": Key(number(1, 128), "Prefix length of each node's share.")},
+POD_NETWORK = RecordShape(
+    {"cidr": Key(RANGE, "The range."), "host_prefix": Key(number(1, 128), "Prefix length of each node's subnet.")},
     required=("cidr",),
     shorthand="cidr",
 )
-NETWORKS = Record(
+NETWORKS = RecordShape(
     {
         "machine": Key(ListOf(MACHINE_NETWORK), "Where the nodes are."),
         "pod": Key(ListOf(POD_NETWORK), "Pod ranges; default: the distribution's."),
@@ -123,9 +128,9 @@ NETWORKS = Record(
         "ssh_port": Key(ListOf(PORT), "Where the nodes' SSH listens, beside 22; default: their `ansible_port`."),
         "clients": Key(SOURCES, "May use the API and ingress."),
     },
-    advice={"dns": "did you mean `nameservers`?"},
+    real_names={"dns": "nameservers"},
 )
-CNI_OPTIONS = Record(
+CNI_OPTIONS = RecordShape(
     {
         "tunnel": Key(
             choice(TUNNELS, noencap="none", native="none", routed="none", host_gw="none"),
@@ -142,9 +147,9 @@ CNI_OPTIONS = Record(
         "ip_forwarding": Key(choice(("restricted", "global")), "`global` writes the manifest that makes OVN forward."),
     }
 )
-ENDPOINTS = Record(
+ENDPOINTS = RecordShape(
     {
-        "api": Key(ADDRESSES, "Address of `api`. Default: the first master's, where no balancer is needed."),
+        "api": Key(ADDRESSES, "Address of `api`. Default: the first master's, where no load balancer is needed."),
         "api_int": Key(ADDRESSES, "Address of `api-int`; default: `api`."),
         "ingress": Key(ADDRESSES, "Address of `*.apps`."),
         "api_public": Key(PUBLIC, "Floating or NAT address for outside DNS, or `auto` on OpenStack."),
@@ -160,7 +165,7 @@ TLS = {
 }
 API_URL = {"url": Key(Scalar(values.url), "Base URL of the provider's API."), **TLS}
 SERVICES_HOST = {"host": Key(LINE, "Inventory host or group that runs the service.")}
-FAILURE_DOMAIN = Record(
+FAILURE_DOMAIN = RecordShape(
     {
         "name": Key(LINE, "What a node's `failure_domain` calls it."),
         "address": Key(HOST, "Its vCenter; default: `platform.address`."),
@@ -173,17 +178,17 @@ FAILURE_DOMAIN = Record(
     },
     required=("name",),
 )
-BONDING = Record(
+BONDING = RecordShape(
     {
         "mode": Key(choice(BOND_MODES, lacp="802.3ad"), "Default: `active-backup`."),
-        "miimon": Key(number(1, 60_000), "Milliseconds between looks at each card's link; default: 100."),
+        "miimon": Key(number(1, 60_000), "Milliseconds between checks of each NIC's link; default: 100."),
         "lacp_rate": Key(choice(("slow", "fast")), "For `802.3ad`."),
         "xmit_hash_policy": Key(choice(HASH_POLICIES), "For `802.3ad`, `balance-xor` and `balance-tlb`."),
         "fail_over_mac": Key(choice(("none", "active", "follow")), "For `active-backup`. A VM usually needs `active`."),
     },
     shorthand="mode",
 )
-PLATFORM = Record(
+PLATFORM = RecordShape(
     {
         "type": Key(choice(PLATFORMS), "Default: `none`."),
         "cloud": Key(LINE, "Entry in `clouds.yaml`; default: `OS_CLOUD` or the `OS_*` variables."),
@@ -206,24 +211,28 @@ PLATFORM = Record(
     },
     shorthand="type",
 )
-PROBE = Record(
+PROBE = RecordShape(
     {
-        "host": Key(LINE, "Inventory host on the machine network, where stand-ins live too; default: the controller."),
+        "host": Key(
+            LINE, "Inventory host on the machine network, where the simulated nodes run too; default: the controller."
+        ),
         "installer": Key(LINE, "Inventory host that will run the installer; default: the controller."),
     },
     shorthand="host",
 )
-EXTRA_FLOW = Record(
+EXTRA_FLOW = RecordShape(
     {
         "protocol": Key(Scalar(values.protocol, {"type": ["string", "integer"]}), "A name, a number or `any`."),
-        "ports": Key(Ports(), 'One port, or text such as `"80,443,30000-32767"`, or a list, but not of two numbers.'),
+        "ports": Key(
+            PortList(), 'One port, or text such as `"80,443,30000-32767"`, or a list, but not of two numbers.'
+        ),
         "sources": Key(ListOf(LINE), "Roles, `nodes`, `admin`, `clients`, `load_balancer` or ranges."),
         "destinations": Key(ListOf(LINE), "Who receives the traffic, in the same words as `sources`."),
         "reason": Key(Scalar(values.line, LINE.json, literal=r"[<$]"), "Shown beside the rule."),
     },
     required=("protocol", "sources", "destinations"),
 )
-EXTRA_RECORD = Record(
+EXTRA_RECORD = RecordShape(
     {
         "name": Key(Scalar(values.record_name), "A full name, or one label under the cluster's domain."),
         "type": Key(choice(RECORD_TYPES), "The record's type."),
@@ -234,12 +243,13 @@ EXTRA_RECORD = Record(
 
 
 def section(name: str, meaning: str, **keys: Key) -> Key:
-    names = [descriptor.name for descriptor in providers_of(name)]
-    provider = Key(choice((*names, *HANDS_OFF)), "`external`: someone else does it. `none`: leave it out.")
-    return Key(Record({"provider": provider, **keys}, shorthand="provider"), meaning)
+    """Return the key of a section: `provider`, and the other keys that its providers take."""
+    names = [spec.name for spec in providers_of(name)]
+    provider = Key(choice((*names, *UNMANAGED_PROVIDERS)), "`external`: someone else does it. `none`: leave it out.")
+    return Key(RecordShape({"provider": provider, **keys}, shorthand="provider"), meaning)
 
 
-DESCRIPTION = Record(
+DESCRIPTION = RecordShape(
     {
         "install_config": Key(LINE, "Path of a copy of install-config.yaml, relative to this file."),
         "agent_config": Key(LINE, "Path of agent-config.yaml."),
@@ -259,13 +269,13 @@ DESCRIPTION = Record(
         "schedulable_masters": Key(BOOLEAN, "Masters run routers too; default: when there are no compute replicas."),
         "networks": Key(NETWORKS, "Address ranges, and what DHCP hands out."),
         "endpoints": Key(ENDPOINTS, "Where the API and ingress answer."),
-        "nodes": Key(ListOf(NODE, MOST_NODES), "A list, the path of a CSV file, or `{groups: {role: group}}`."),
+        "nodes": Key(ListOf(NODE, MAX_NODES), "A list, the path of a CSV file, or `{groups: {role: group}}`."),
         "rendezvous_ip": Key(ADDRESS, "The agent installer's first master."),
         "infra_id": Key(
             LINE, "On OpenStack, the installer's id or its metadata.json. `destroy cluster` deletes what has its tag."
         ),
         "proxy": Key(
-            Record(
+            RecordShape(
                 {
                     "http": Key(SERVER, "The proxy's URL, without its password."),
                     "https": Key(SERVER, "The URL of the proxy for HTTPS, without its password."),
@@ -274,7 +284,7 @@ DESCRIPTION = Record(
             ),
             "The cluster's proxy.",
         ),
-        "mirrors": Key(ListOf(SERVER), "Registries that stand in for the public ones."),
+        "mirrors": Key(ListOf(SERVER), "Registries that replace the public ones."),
         "platform": Key(PLATFORM, "Where the machines run."),
         "security_groups": section(
             "security_groups",
@@ -298,8 +308,8 @@ DESCRIPTION = Record(
             interface=Key(INTERFACE, "Default: the host's interface on the machine network."),
             pool=Key(ListOf(ADDRESS, most=2, separator="[-,]"), "`[first, last]`: also serve unknown machines."),
             snat=Key(BOOLEAN, "The host masquerades the vnet. `false`: your router has a route to it."),
-            vlan_parent=Key(INTERFACE, "What the nodes call the card under a `node_vlan`, such as `ens192`."),
-            bonding=Key(BONDING, "How the cards in a node's `bond_macs` work together."),
+            vlan_parent=Key(INTERFACE, "What the nodes call the NIC under a `node_vlan`, such as `ens192`."),
+            bonding=Key(BONDING, "How the NICs in a node's `bond_macs` work together."),
             segment=Key(
                 LINE, "The segment's name or id; default: `platform.network`. Other port groups' are found by name."
             ),
@@ -322,10 +332,10 @@ DESCRIPTION = Record(
             ),
             reverse=Key(BOOLEAN, "`false`: write no PTRs, and request them from whoever has the reverse zone."),
             bind_view=Key(
-                Scalar(values.matching(r"\w[\w.-]*", "a view's name, of letters, digits, dots and hyphens")),
+                Scalar(values.matching(r"\w[\w.-]*", input_values.NOT_A_VIEW)),
                 "The view of an existing BIND that answers the nodes.",
             ),
-            address=Key(HOST, "The primary name server."),
+            address=Key(HOST, "The primary DNS server."),
             port=Key(PORT, "That server's port; default: 53."),
             **API_URL,
         ),
@@ -334,71 +344,59 @@ DESCRIPTION = Record(
             "Default: `external`; `none` when the cluster holds the VIPs or has one node.",
             **SERVICES_HOST,
             driver=Key(choice(("amphora", "ovn")), "Octavia's provider; default: `amphora` where the cloud has it."),
-            sources=Key(SOURCES, "Where the balancer connects from; default: its hosts, else the endpoints."),
+            sources=Key(SOURCES, "Where the load balancer connects from; default: its hosts, else the endpoints."),
         ),
         "sysctls": section(
             "sysctls",
             "Kernel settings of the nodes. Default: by distribution.",
-            extra=Key(
-                MappingOf(
-                    Scalar(
-                        values.matching(
-                            r"[a-z]+(\.[\w-]+(/[\w-]+)*)+", "a sysctl name with dots, such as vm.swappiness"
-                        )
-                    ),
-                    Scalar(
-                        values.sysctl_value,
-                        {"type": ["string", "integer", "boolean"]},
-                    ),
-                ),
-                "More settings, by name.",
-            ),
+            extra=Key(MappingOf(SYSCTL_NAME, SYSCTL_VALUE), "More settings, by name."),
         ),
         "probe": Key(PROBE, "Where `verify` and `rehearse` measure from."),
         "assisted": Key(
-            Record(
+            RecordShape(
                 {
                     **API_URL,
-                    "cluster_id": Key(Scalar(values.matching(r"[\w-]+", "a cluster id")), "The cluster's id there."),
+                    "cluster_id": Key(
+                        Scalar(values.matching(r"[\w-]+", input_values.NOT_A_CLUSTER_ID)), "The cluster's id there."
+                    ),
                 }
             ),
             "The Assisted Installer's API.",
         ),
         "manifests": Key(LINE, "The installer's folder, after `create manifests`."),
         "extra_flows": Key(ListOf(EXTRA_FLOW), "More traffic to allow."),
-        "extra_records": Key(ListOf(EXTRA_RECORD, MOST_NODES), "More DNS records."),
+        "extra_records": Key(ListOf(EXTRA_RECORD, MAX_NODES), "More DNS records."),
     },
-    advice={
-        **dict.fromkeys(MACHINE_LISTS, "list the machines under `nodes`, each with its `role`"),
-        "domain": "did you mean `base_domain`?",
-        "cluster_name": "did you mean `name`?",
-        "firewall": "did you mean `security_groups`?",
-    },
+    real_names={"domain": "base_domain", "cluster_name": "name", "firewall": "security_groups"},
+    machine_lists=MACHINE_LISTS,
 )
 
 # Imported files are translated into the description's own keys, and these few that users never write.
-IMPORTED_NODE = Record(
+IMPORTED_NODE = RecordShape(
     {
         **NODE.keys,
         "other_macs": Key(ListOf(MAC), "The rest of a bond."),
         "tags_vlan": Key(BOOLEAN, "Its NMState has its addresses on a VLAN."),
-        "boot_mac": Key(MAC, "Of the card that bare metal boots from."),
+        "boot_mac": Key(MAC, "Of the NIC that bare metal boots from."),
         "static": Key(BOOLEAN, "The node does not use DHCP."),
     },
     required=("name",),
 )
-IMPORTED = Record(
+IMPORTED = RecordShape(
     {
         **DESCRIPTION.keys,
-        "nodes": Key(ListOf(IMPORTED_NODE, MOST_NODES), ""),
-        "replicas": Key(MappingOf(ROLE, number(0, MOST_NODES)), "Machines that the installer expects, by role."),
-        "installer_platform": Key(Scalar(values.matching(r"[a-z]{1,20}", "a platform, such as none")), ""),
+        "nodes": Key(ListOf(IMPORTED_NODE, MAX_NODES), "The nodes, with the keys that only imported files have."),
+        "replicas": Key(MappingOf(ROLE, number(0, MAX_NODES)), "Machines that the installer expects, by role."),
+        "installer_platform": Key(
+            Scalar(values.matching(r"[a-z]{1,20}", input_values.NOT_A_PLATFORM)),
+            "The platform as the install-config names it.",
+        ),
         "installer_machine": Key(ListOf(RANGE), "The machine networks as the installer sees them."),
         "provisioning_network": Key(RANGE, "Bare metal's own boot network."),
         "default_provisioning_network": Key(RANGE, "The one that Ironic makes, unless it is told otherwise."),
-        "bmcs": Key(ListOf(HOST, MOST_NODES), "The management controllers of bare-metal hosts."),
+        "bmcs": Key(ListOf(HOST, MAX_NODES), "The management controllers of bare-metal hosts."),
         "more_features": Key(ListOf(choice(FEATURES)), "Those that an inventory turns on."),
-        "needs_balancer": Key(BOOLEAN, "False where the installer gives each node a proxy to the masters."),
+        "needs_load_balancer": Key(BOOLEAN, "False where the installer gives each node a proxy to the masters."),
         "closed_pool": Key(ListOf(ADDRESS, most=2), "A DHCP range that unknown machines were refused."),
         "trust_bundle": Key(Scalar(values.certificates), "CAs that the cluster will trust."),
         "image_server": Key(SERVER, "Where the CoreOS image comes from."),

@@ -1,74 +1,84 @@
-"""The schema's building blocks. Each one validates, converts, and describes itself as JSON Schema."""
+"""The building blocks of the schema. Each shape validates input, converts it, and describes itself as JSON Schema."""
 
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
-from ...module_utils._core.findings import Finding, fault, fault_if, has_errors
-from .files import ENCRYPTED, UNLOCK
-from .tree import Place, Text, is_showable, text
-from .values import Invalid, Odd, port_span, suggestion
-from .yaml_tree import RENDER
+from ...module_utils._core.checks import input_keys, input_values
+from ...module_utils._core.findings import Check, Finding, has_errors
+from .._model.place import Place
+from .files import VAULT_HEADER
+from .tree import InputText, place_of, text
+from .values import ParseError, port_span, suggestion
 
-QUOTES = " \t\n\u2018\u2019\u201c\u201d"
+SPACES_AND_CURLY_QUOTES = " \t\n\u2018\u2019\u201c\u201d"
+TEMPLATE_START = re.compile(r"\{[{%]|\$\{")
+PLACEHOLDER = re.compile(r"<[A-Za-z][^<>]*>")
 
 
-class Shape(Protocol):
+class Shape(ABC):
+    """The form that a part of the input must have.
+
+    Shapes nest as the input does, and `schema.py` builds the whole description from them. A shape never raises for bad
+    input. It reports the error and leaves that part out, so that one run finds every error.
+    """
+
+    @abstractmethod
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Any:
-        """The converted value, or None with the reason in `findings`."""
+        """Return the converted value. Return None if there is none, and add any error to `findings`."""
 
-    def json_schema(self) -> dict[str, Any]: ...
-
-
-def place_of(value: object, otherwise: Place) -> Place:
-    return getattr(value, "place", otherwise)
+    @abstractmethod
+    def json_schema(self) -> dict[str, Any]:
+        """Return the JSON Schema of the usual spellings, for editors."""
 
 
-def report_wrong_shape(value: Any, place: Place, wanted: str, findings: list[Finding]) -> None:
-    if not _unfinished(value, place, findings):
-        findings.append(fault("input.value", place, f"this must be {wanted}", "see docs/description.md for its form"))
-
-
-def is_unfinished(value: str) -> bool:
-    return _unfinished(value, Place(""), [])
-
-
-def _unfinished(value: Any, place: Place, findings: list[Finding]) -> bool:
+def unfinished_check(value: object) -> Check | None:
+    """Return the check that applies if a value is still a template, encrypted, or a placeholder."""
     if not isinstance(value, str):
-        return False
-    if re.search(r"\{[{%]|\$\{", value):
-        findings.append(fault("input.template", place, "this is an unrendered template", RENDER))
-    elif value.startswith(ENCRYPTED):
-        findings.append(
-            fault("input.value", place, "this is encrypted, and no Vault secret of this run opens it", UNLOCK)
-        )
-    elif re.search(r"<[A-Za-z][^<>]*>", value):
-        findings.append(fault("input.placeholder", place, "this still holds a <placeholder>", "write the real value"))
-    else:
-        return False
-    return True
+        return None
+    if TEMPLATE_START.search(value):
+        return input_values.TEMPLATE
+    if value.startswith(VAULT_HEADER):
+        return input_values.ENCRYPTED
+    if PLACEHOLDER.search(value):
+        return input_values.PLACEHOLDER
+    return None
+
+
+def not_a_mapping(value: object, place: Place) -> Finding:
+    """Return the error for a value that stands where a mapping must."""
+    check = unfinished_check(value) or input_values.NOT_A_MAPPING
+    return check.about(place)
 
 
 @dataclass(frozen=True)
-class Scalar:
-    parse: Callable[[Text], Any]
+class Scalar(Shape):
+    """One value, which a parser from `values.py` converts."""
+
+    parse: Callable[[InputText], Any]
     json: Mapping[str, Any] = field(default_factory=lambda: {"type": "string"})
-    literal: str = ""  # a pattern for parts that only look like a template or a placeholder
+    literal: str = ""  # a pattern for the parts of a value that only look like a template or a placeholder
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Any:
         if not isinstance(value, str):
-            return report_wrong_shape(value, place, "a single value", findings)
-        rest = re.sub(self.literal, "", value) if self.literal else value
-        if _unfinished(rest, place, findings) or not (trimmed := text(value.strip(QUOTES), place)):
+            findings.append(input_values.NOT_A_SINGLE_VALUE.about(place))
+            return None
+        check = unfinished_check(re.sub(self.literal, "", value) if self.literal else value)
+        if check:
+            findings.append(check.about(place))
+            return None
+        trimmed = text(value.strip(SPACES_AND_CURLY_QUOTES), place)
+        if not trimmed:
             return None
         trimmed.number = getattr(value, "number", None)
         try:
             return self.parse(trimmed)
-        except Invalid as error:
-            findings.append(fault_if(not isinstance(error, Odd), error.check, place, error.message, error.fix))
+        except ParseError as error:
+            findings.append(error.finding)
             return error.usable
 
     def json_schema(self) -> dict[str, Any]:
@@ -76,146 +86,195 @@ class Scalar:
 
 
 @dataclass(frozen=True)
-class ListOf:
-    """Any list may be one value, or several with commas between."""
+class ListOf(Shape):
+    """A list. It may also be written as one value, or as one text with separators."""
 
     item: Shape
     most: int = 1000
-    separator: str | None = ","
+    separator: str | None = ","  # a pattern
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> tuple[Any, ...] | None:
-        entries = value if isinstance(value, list) else [value]
-        if isinstance(value, str) and self.separator and re.search(self.separator, value):
-            entries = re.split(self.separator, value)
-        if len(entries) > self.most:
-            findings.append(fault("input.limit", place, f"this lists over {self.most:,} entries", "list fewer"))
+        written = self._as_list(value)
+        if len(written) > self.most:
+            findings.append(input_values.LIST_TOO_LONG.about(place, limit=self.most))
             return None
-        read = (self.item.read(entry, place_of(entry, place), findings) for entry in entries if entry is not None)
-        result = tuple(entry for entry in read if entry is not None)
-        return result if result or not entries else None
+        converted = []
+        for item in written:
+            if item is None:
+                continue
+            result = self.item.read(item, place_of(item, place), findings)
+            if result is not None:
+                converted.append(result)
+        if written and not converted:
+            return None
+        return tuple(converted)
+
+    def _as_list(self, value: Any) -> list[Any]:
+        if isinstance(value, list):
+            return value
+        if isinstance(value, str) and self.separator and re.search(self.separator, value):
+            return re.split(self.separator, value)
+        return [value]
 
     def json_schema(self) -> dict[str, Any]:
         item = self.item.json_schema()
         return {"anyOf": [{"type": "array", "items": item, "maxItems": self.most}, item]}
 
 
-class Ports:
-    """Ports and ranges of them, as a list or as one text."""
+class PortList(Shape):
+    """Ports and ranges of ports, as a list or as one text. A list of two numbers is ambiguous, and so an error."""
 
-    entries = ListOf(Scalar(port_span, {"type": ["string", "integer"]}), separator=r"[,;]|(?<=\d) +(?=\d)")
+    spans = ListOf(Scalar(port_span, {"type": ["string", "integer"]}), separator=r"[,;]|(?<=\d) +(?=\d)")
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> tuple[tuple[int, int], ...] | None:
-        spans = self.entries.read(value, place, findings)
-        if not isinstance(value, list) or not spans or [last - first for first, last in spans] != [0, 0]:
+        spans = self.spans.read(value, place, findings)
+        if not isinstance(value, list) or not spans:
             return spans
-        (first, __), (last, __) = spans
-        if 0 <= last - first <= 1:  # both readings give the same ports
-            return ((first, last),)
-        message = "a list of two numbers can mean two ports, or the range between them"
-        fix = f'write "{first},{last}" for the two ports, or "{min(first, last)}-{max(first, last)}" for the range'
-        findings.append(fault("input.port_range", place, message, fix))
+        if len(spans) != 2 or any(first != last for first, last in spans):
+            return spans
+        first, second = spans[0][0], spans[1][0]
+        if second in (first, first + 1):  # both readings give the same ports
+            return ((first, second),)
+        findings.append(input_values.AMBIGUOUS_PORTS.about(place, low=min(first, second), high=max(first, second)))
         return None
 
     def json_schema(self) -> dict[str, Any]:
-        return self.entries.json_schema()
+        return self.spans.json_schema()
 
 
 class Fields(dict[str, Any]):
-    """A record's converted values, with the place of each."""
+    """The converted values of a `RecordShape`, with the place of each."""
 
     def __init__(self, place: Place) -> None:
         super().__init__()
         self.place = place
         self.places: dict[str, Place] = {}
-        self.is_sound = True  # False if a part has a fault of its own, and was left out
+        self.is_valid = True  # False if a part had an error, and was left out
 
 
 @dataclass(frozen=True)
 class Key:
+    """One key of a `RecordShape`, with its text for the reference page."""
+
     shape: Shape
     meaning: str
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordShape(Shape):
+    """A mapping with fixed keys. Any other key is an error."""
+
     keys: Mapping[str, Key]
     required: tuple[str, ...] = ()
     shorthand: str | None = None  # the key that a single value stands for
-    advice: Mapping[str, str] = field(default_factory=dict)  # for keys that people expect, and that are not here
+    # These two are for keys that people expect, and that do not exist.
+    real_names: Mapping[str, str] = field(default_factory=dict)
+    machine_lists: tuple[str, ...] = ()
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Fields | None:
         if isinstance(value, str) and self.shorthand:
             value = {self.shorthand: value}
         if not isinstance(value, dict):
-            report_wrong_shape(value, place, "a mapping of keys to values", findings)
+            findings.append(not_a_mapping(value, place))
             return None
-        result, faults_before = Fields(place), len(findings)
-        for key, entry in value.items():
-            first = entry[0] if isinstance(entry, list) and entry else None
-            here = place_of(entry, place_of(first, place_of(key, place)))
+        fields = Fields(place)
+        count_before = len(findings)
+        for key, written in value.items():
+            here = _place_of_value(written, place_of(key, place))
             if key not in self.keys:
-                findings.append(self._unknown(key, place_of(key, here)))
-            elif entry is not None and (read := self.keys[key].shape.read(entry, here, findings)) is not None:
-                result[str(key)], result.places[str(key)] = read, here
-        result.is_sound = not has_errors(findings[faults_before:])
-        missing = [key for key in self.required if key not in result]
-        if missing and len(findings) == faults_before:
-            findings.append(fault("input.missing", place, f"this has no `{missing[0]}`", f"add `{missing[0]}`"))
-        return None if missing else result
+                findings.append(self._unknown_key(key, place_of(key, here)))
+            elif written is not None:
+                converted = self.keys[key].shape.read(written, here, findings)
+                if converted is not None:
+                    fields[str(key)] = converted
+                    fields.places[str(key)] = here
+        new_findings = findings[count_before:]
+        fields.is_valid = not has_errors(new_findings)
+        missing = [key for key in self.required if key not in fields]
+        if not missing:
+            return fields
+        if not new_findings:  # otherwise the key is probably misspelt, or its value is wrong
+            findings.append(input_keys.MISSING.about(place, key=missing[0]))
+        return None
 
-    def _unknown(self, key: str, place: Place) -> Finding:
-        close = suggestion(key, self.keys)
+    def read_or_empty(self, value: Any, place: Place, findings: list[Finding]) -> Fields:
+        """Return what `read` does, but empty fields in place of None."""
+        return self.read(value, place, findings) or Fields(place)
+
+    def _unknown_key(self, key: str, place: Place) -> Finding:
         if re.search("password|secret|token", key, re.IGNORECASE):
-            fix = "secrets go in day0_credentials, never in the description"
-        elif re.fullmatch(r"[\d-]+", key):
-            fix = "a comma ends a value between `{` and `}`: put the value before this in quotes"
-        elif key.lower() in self.advice:
-            fix = self.advice[key.lower()]
-        elif homes := [f"`{name}`" for name, inner in self.keys.items() if key in getattr(inner.shape, "keys", ())]:
-            fix = f"move it under {' or '.join(homes)}"
-        else:
-            fix = f"did you mean `{close}`?" if close else f"use one of {', '.join(self.keys)}"
-        return fault("input.unknown_key", place, f"unknown key `{key if is_showable(key) else '?'}`", fix)
+            return input_keys.SECRET.about(place)
+        if re.fullmatch(r"[\d-]+", key):
+            return input_keys.CUT_BY_COMMA.about(place)
+        if key.lower() in self.machine_lists:
+            return input_keys.LIST_OF_MACHINES.about(place)
+        if key.lower() in self.real_names:
+            return input_keys.MISSPELT.about(place, suggestion=self.real_names[key.lower()])
+        parents = [name for name, inner in self.keys.items() if key in getattr(inner.shape, "keys", ())]
+        if parents:
+            return input_keys.MISPLACED.about(place, parents=parents)
+        close = suggestion(key, self.keys)
+        if close:
+            return input_keys.MISSPELT.about(place, suggestion=close)
+        return input_keys.UNKNOWN.about(place, known=list(self.keys))
 
     def json_schema(self) -> dict[str, Any]:
         properties = {name: {"description": key.meaning, **key.shape.json_schema()} for name, key in self.keys.items()}
         schema: dict[str, Any] = {"type": "object", "properties": properties, "additionalProperties": False}
         if self.required:
             schema["required"] = list(self.required)
-        return {"anyOf": [schema, self.keys[self.shorthand].shape.json_schema()]} if self.shorthand else schema
+        if self.shorthand:
+            return {"anyOf": [schema, self.keys[self.shorthand].shape.json_schema()]}
+        return schema
+
+
+Record = RecordShape  # TEMPORARY
+
+
+def _place_of_value(value: object, default: Place) -> Place:
+    """Return a value's place. A list that a reader put together has none, so its first item gives it."""
+    if isinstance(value, list) and value:
+        default = place_of(value[0], default)
+    return place_of(value, default)
 
 
 @dataclass(frozen=True)
-class MappingOf:
+class MappingOf(Shape):
+    """A mapping whose keys the user chooses."""
+
     key: Scalar
     value: Shape
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> dict[Any, Any] | None:
         if not isinstance(value, dict):
-            report_wrong_shape(value, place, "a mapping of keys to values", findings)
+            findings.append(not_a_mapping(value, place))
             return None
-        pairs = (
-            (self.key.read(key, place_of(key, place), findings), self.value.read(entry, place_of(key, place), findings))
-            for key, entry in value.items()
-            if entry is not None
-        )
-        return {key: entry for key, entry in pairs if key is not None and entry is not None}
+        result = {}
+        for key, written in value.items():
+            if written is None:
+                continue
+            here = place_of(key, place)
+            converted_key = self.key.read(key, here, findings)
+            converted_value = self.value.read(written, here, findings)
+            if converted_key is not None and converted_value is not None:
+                result[converted_key] = converted_value
+        return result
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "object", "additionalProperties": self.value.json_schema()}
 
 
 @dataclass(frozen=True)
-class OneOrByKey:
-    """One value for every case, or a value for each of some cases."""
+class OneOrByKey(Shape):
+    """One value for every case, or a mapping with a value for each of some cases."""
 
     one: Scalar
-    by_key: Record
+    by_key: RecordShape
 
     def read(self, value: Any, place: Place, findings: list[Finding]) -> Any:
         if not isinstance(value, dict):
             return self.one.read(value, place, findings)
-        return dict(self.by_key.read(value, place, findings) or {}) or None
+        return dict(self.by_key.read_or_empty(value, place, findings)) or None
 
     def json_schema(self) -> dict[str, Any]:
         return {"anyOf": [self.one.json_schema(), self.by_key.json_schema()]}

@@ -1,6 +1,7 @@
-"""Input as plain text, lists and mappings that remember where they came from.
+"""Holds the input as plain text, lists and mappings that remember their place.
 
-Every scalar stays text, so YAML cannot turn a MAC into a number or 4.20 into 4.2.
+Every scalar stays text, so YAML cannot turn a MAC into a number, or 4.20 into 4.2. The shapes in `shapes.py` convert
+the text later, and use its place in their errors.
 """
 
 from __future__ import annotations
@@ -8,66 +9,83 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ...module_utils._core.checks import input_files
 from ...module_utils._core.findings import FindingError
 from .._model.place import Place as Place  # TEMPORARY
-from .._model.place import is_showable as is_showable  # TEMPORARY
 
-DEEPEST = 50
-MOST_VALUES = 1_000_000
+MAX_DEPTH = 50
+MAX_VALUES = 1_000_000
 
 
-class Text(str):
+class InputText(str):
+    """A scalar of the input."""
+
     place: Place
-    number: float | None = None  # set when Ansible had parsed the value, and its spelling is lost
+    number: float | None = None  # set if Ansible had already parsed the value, so that its spelling is lost
 
 
-class Items(list[Any]):
+class InputList(list[Any]):
+    """A list of the input."""
+
     place: Place
 
 
-class Table(dict[str, Any]):
+class InputMapping(dict[str, Any]):
+    """A mapping of the input."""
+
     place: Place
 
 
-def text(value: object, place: Place) -> Text:
-    result = Text(value)
+def text(value: object, place: Place) -> InputText:
+    """Return a value as text that stands at a place."""
+    result = InputText(value)
     result.place = place
     return result
 
 
-def items(values: Iterable[Any], place: Place) -> Items:
-    result = Items(values)
+def items(values: Iterable[Any], place: Place) -> InputList:
+    """Return values as a list that stands at a place."""
+    result = InputList(values)
     result.place = place
     return result
 
 
-def table(values: Mapping[str, Any], place: Place) -> Table:
-    result = Table(values)
+def table(values: Mapping[str, Any], place: Place) -> InputMapping:
+    """Return keys and values as a mapping that stands at a place."""
+    result = InputMapping(values)
     result.place = place
     return result
 
 
-def too_big(place: Place, what: str) -> FindingError:
-    return FindingError("input.limit", place, f"this input {what}", "check that it is the right file, or simplify it")
+def place_of(value: object, default: Place) -> Place:
+    """Return the place of a value, or the default for a value that does not know its place."""
+    return getattr(value, "place", default)
 
 
 def from_python(data: object, place: Place) -> Any:
-    """A tree for data that Ansible has already parsed."""
-    budget = iter(range(MOST_VALUES))
+    """Convert data that Ansible has already parsed. Raise FindingError if it passes a size limit."""
+    count = 0
 
     def convert(value: object, here: Place, depth: int) -> Any:
-        if depth > DEEPEST or next(budget, None) is None:
-            raise too_big(place, f"nests deeper than {DEEPEST} levels or holds over {MOST_VALUES:,} values")
+        nonlocal count
+        count += 1
+        if depth > MAX_DEPTH:
+            raise FindingError(input_files.TOO_DEEP.about(place, limit=MAX_DEPTH))
+        if count > MAX_VALUES:
+            raise FindingError(input_files.TOO_MANY_VALUES.about(place, limit=MAX_VALUES))
         if value is None:
             return None
         if isinstance(value, Mapping):
-            keys = {key: text(key, here.below(str(key))) for key in value}
-            return table({name: convert(value[key], name.place, depth + 1) for key, name in keys.items()}, here)
+            mapping = table({}, here)
+            for key in value:
+                below = here.below(str(key))
+                mapping[text(key, below)] = convert(value[key], below, depth + 1)
+            return mapping
         if isinstance(value, (list, tuple)):
             return items((convert(item, here.below(index), depth + 1) for index, item in enumerate(value)), here)
-        result = text(value, here)
+        scalar = text(value, here)
         if isinstance(value, (int, float)) and not isinstance(value, bool):
-            result.number = value + 0
-        return result
+            scalar.number = value + 0  # the sum is a plain number, without Ansible's wrapper
+        return scalar
 
     return convert(data, place, 0)

@@ -1,158 +1,174 @@
-"""Builds a tree from YAML's event stream, within limits, and never quotes the source in a message."""
+"""Reads YAML into the tree of `tree.py`, within the size limits. No message quotes the source."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
+from yaml.resolver import BaseResolver
 
-from ...module_utils._core.findings import Finding, FindingError, fault, format_list
-from .files import Vault, decrypted, read_text
-from .tree import DEEPEST, MOST_VALUES, Items, Place, Table, Text, items, table, text, too_big
+from ...module_utils._core.checks import input_files
+from ...module_utils._core.findings import Finding, FindingError
+from .._model.place import Place
+from .files import Vault, decrypt, read_text
+from .tree import MAX_DEPTH, MAX_VALUES, InputList, InputMapping, InputText, items, table, text
 
-LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
 NULLS = ("", "~", "null", "Null", "NULL")
-TEMPLATE = "{{ }}"  # stands for an unquoted expression, which YAML reads as nested mappings
-RENDER = "render the template first, or write the value itself"
-# What the parser says, which may quote the file, and what we say. `{}` is the line on which the construct starts.
-SYNTAX_ERRORS = (
-    (
-        r"expected ',' or '\]'",
-        "the list that `[` opens on line {} is not closed",
-        "add the missing `]`, comma or quote",
-    ),
-    (
-        r"expected ',' or '}'",
-        "the mapping that `{{` opens on line {} is not closed",
-        "add the missing `}`, comma or quote",
-    ),
-    (
-        r"unexpected end of stream|document (indicator|separator)",
-        "the quote that opens on line {} is not closed",
-        "close it",
-    ),
-    (r"expected ':'", "line {} is not of the form `key: value`", "put a colon and a space after the key"),
-    (
-        r"mapping values are not allowed",
-        "a key stands where a value was expected",
-        "indent it as the keys beside it are; or, if `: ` is part of the value, put the value in quotes",
-    ),
-    (
-        r"expected (key|'-' indicator|<block end>)|block sequence entries",
-        "this does not line up with the block that starts on line {}",
-        "indent it as the entries beside it are, and leave no text after a closing quote or bracket",
-    ),
-    (
-        r"tab character|cannot start any token",
-        "there is a tab here, or a value starts with a character that YAML reserves",
-        "indent with spaces, and put a value that starts with `@`, `%` or a backtick in quotes",
-    ),
-    (r"escape", "a backslash in double quotes starts no known escape", "use single quotes around this value"),
-    (r"control character", "there is a control character here", "type this line again"),
-)
+TEMPLATE = "{{ }}"  # stands for an unquoted Jinja expression, which YAML reads as nested mappings
+UNQUOTED_JINJA = re.compile(r"""[^#'"]*\{[{%]""")
+UNKNOWN_ALIAS_TAG = "!day0-unknown-alias"
 
 
-def load_mapping(path: Path, vault: Vault, findings: list[Finding]) -> Table:
+def load_mapping(path: Path, vault: Vault, findings: list[Finding]) -> InputMapping:
+    """Return the one mapping that a file must hold."""
     documents = load_all(path, vault, findings)
     if len(documents) > 1:
-        raise FindingError("input.syntax", path, f"it holds {len(documents)} YAML documents", "keep one in each file")
-    if not documents or not isinstance(documents[0], Table):
-        raise FindingError(
-            "input.syntax", path, "it holds no YAML mapping of keys to values", "check that it is the right file"
-        )
+        raise FindingError(input_files.YAML_SEVERAL_DOCUMENTS.about(path, count=len(documents)))
+    if not documents or not isinstance(documents[0], InputMapping):
+        raise FindingError(input_files.YAML_NO_MAPPING.about(path))
     return documents[0]
 
 
 def load_all(path: Path, vault: Vault, findings: list[Finding]) -> list[Any]:
+    """Return the documents of a file that are not empty."""
     return parse_all(read_text(path, vault), str(path), vault, findings)
 
 
 def parse_all(source: str, file: str, vault: Vault, findings: list[Finding]) -> list[Any]:
+    """Return the documents of a text that are not empty. `file` names the text in findings."""
+
+    class Loader(_LimitedComposer):
+        top = Place(file)
+
     try:
-        documents = _Builder(source, file, vault, findings).documents()
-        return [document for document in documents if document is not None]
+        nodes = list(yaml.compose_all(source, Loader=Loader))  # type: ignore[arg-type]
     except yaml.YAMLError as error:
-        raise _syntax_error(error, source, file) from None
+        raise FindingError(_syntax_error(error, source, file)) from None
+    builder = _TreeBuilder(vault, findings)
+    documents = [builder.build(node, Place(file)) for node in nodes]
+    return [document for document in documents if document is not None]
 
 
-def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> FindingError:
-    numbered = enumerate(source.split("\n"), 1)
-    if lines := [number for number, line in numbered if re.match(r"""[^#'"]*\{[{%]""", line)]:
-        message = f"this is an unrendered template, with Jinja on line {format_list(lines)}"
-        return FindingError("input.template", Place(file, lines[0]), message, RENDER)
-    mark = getattr(error, "problem_mark", None)
-    line = mark.line + 1 if mark else source.count("\n", 0, getattr(error, "position", 0)) + 1
-    problem = getattr(error, "problem", None) or "control character"
-    usual = ("the YAML cannot be read here", "check the indentation and quotes of this line and the one above")
-    message, fix = next((said for pattern, *said in SYNTAX_ERRORS if re.search(pattern, problem)), usual)
-    opening = getattr(error, "context_mark", None)
-    return FindingError("input.syntax", Place(file, line), message.format(opening.line + 1 if opening else line), fix)
+def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Finding:
+    jinja_lines = [number for number, line in enumerate(source.split("\n"), 1) if UNQUOTED_JINJA.match(line)]
+    if jinja_lines:
+        return input_files.YAML_WITH_JINJA.about(Place(file, jinja_lines[0]), lines=jinja_lines)
+    if isinstance(error, yaml.reader.ReaderError):  # a character that YAML forbids
+        line = source.count("\n", 0, error.position) + 1
+        return input_files.YAML_SYNTAX.about(Place(file, line), problem=error.reason)
+    assert isinstance(error, yaml.MarkedYAMLError)
+    place = Place(file, error.problem_mark.line + 1 if error.problem_mark else None)
+    if error.context_mark:
+        return input_files.YAML_SYNTAX_IN_CONTEXT.about(
+            place, problem=error.problem, context=error.context, context_line=error.context_mark.line + 1
+        )
+    return input_files.YAML_SYNTAX.about(place, problem=error.problem)
 
 
-class _Builder:
-    def __init__(self, source: str, file: str, vault: Vault, findings: list[Finding]) -> None:
-        self.events: Iterator[Any] = yaml.parse(source, Loader=LOADER)
-        self.top = Place(file)
-        self.vault, self.findings = vault, findings
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.size = 0  # with every alias counted in full
+class _LimitedComposer(Composer, BaseResolver):
+    """PyYAML's composer, which stops as soon as the input passes a size limit.
 
-    def documents(self) -> Iterator[Any]:
-        for event in self.events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                yield self.value(next(self.events, None), self.top, 0)
+    libyaml only parses here. Its own composer has no limits, and very deep nesting would crash the process.
+    """
 
-    def value(self, event: Any, place: Place, depth: int) -> Any:
-        if depth > DEEPEST:
-            raise too_big(self.top, f"nests deeper than {DEEPEST} levels")
+    top: Place
+
+    def __init__(self, source: str) -> None:
+        Composer.__init__(self)
+        BaseResolver.__init__(self)
+        parser: Any = PARSER(source)
+        self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
+        self.dispose = parser.dispose
+        self.depth = 0
+        self.size = 0  # the number of values so far, with every alias counted in full
+        self.size_of_anchor: dict[str, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        if self.depth > MAX_DEPTH:
+            raise FindingError(input_files.TOO_DEEP.about(self.top, limit=MAX_DEPTH))
+        event = self.peek_event()
+        if isinstance(event, yaml.AliasEvent):
+            return self._compose_alias(parent, index, str(event.anchor))
+        if event.anchor:  # YAML allows an anchor's name to be used again, and PyYAML does not
+            self.anchors.pop(event.anchor, None)
+            self.size_of_anchor.pop(event.anchor, None)
         size_before = self.size
-        self.size += 1
-        result: Any
-        if isinstance(event, yaml.ScalarEvent):
-            result = self.scalar(event, place)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            result = self.sequence(place, depth)
-        elif isinstance(event, yaml.MappingStartEvent):
-            result = self.mapping(place, depth)
-        elif event.anchor in self.anchors:
-            result, size = self.anchors[event.anchor]
-            self.size += size
-        else:
-            raise FindingError("input.syntax", place, "an alias names no anchor", "quote a value that starts with `*`")
-        if self.size > MOST_VALUES:
-            raise too_big(self.top, f"holds over {MOST_VALUES:,} values once its aliases are expanded")
+        self._count(1)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
         if event.anchor:
-            self.anchors[event.anchor] = (result, self.size - size_before)
-        return result
+            self.size_of_anchor[event.anchor] = self.size - size_before
+        return node
 
-    def scalar(self, event: yaml.ScalarEvent, place: Place) -> Text | None:
-        if event.tag == "!vault":  # one that stays encrypted is a fault only if it is used
-            return text(decrypted(event.value, self.vault) or event.value, place)
-        return None if not event.style and event.value in NULLS else text(event.value, place)
+    def _compose_alias(self, parent: yaml.Node | None, index: Any, anchor: str) -> Any:
+        if anchor not in self.size_of_anchor:
+            # PyYAML's own error would quote the name, which may be a password that starts with `*`.
+            return yaml.ScalarNode(UNKNOWN_ALIAS_TAG, "", self.get_event().start_mark)
+        self._count(self.size_of_anchor[anchor])
+        return super().compose_node(parent, index)
 
-    def sequence(self, place: Place, depth: int) -> Items:
+    def _count(self, values: int) -> None:
+        self.size += values
+        if self.size > MAX_VALUES:
+            raise FindingError(input_files.TOO_MANY_VALUES.about(self.top, limit=MAX_VALUES))
+
+
+class _TreeBuilder:
+    """Converts PyYAML's nodes to text, lists and mappings that know their place."""
+
+    def __init__(self, vault: Vault, findings: list[Finding]) -> None:
+        self.vault = vault
+        self.findings = findings
+        self.built: dict[yaml.Node, Any] = {}  # so that an alias is not converted again
+
+    def build(self, node: yaml.Node, place: Place) -> Any:
+        if node not in self.built:
+            if isinstance(node, yaml.ScalarNode):
+                self.built[node] = self._scalar(node, place)
+            elif isinstance(node, yaml.SequenceNode):
+                self.built[node] = self._list(node, place)
+            else:
+                self.built[node] = self._mapping(node, place)
+        return self.built[node]
+
+    def _scalar(self, node: yaml.ScalarNode, place: Place) -> InputText | None:
+        if node.tag == UNKNOWN_ALIAS_TAG:
+            raise FindingError(input_files.YAML_UNKNOWN_ALIAS.about(place))
+        if node.tag == "!vault":  # a value that stays encrypted is an error only if it is used
+            return text(decrypt(node.value, self.vault) or node.value, place)
+        if not node.style and node.value in NULLS:
+            return None
+        return text(node.value, place)
+
+    def _list(self, node: yaml.Node, place: Place) -> InputList:
         result = items((), place)
-        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            result.append(self.value(event, place.below(len(result), event.start_mark.line + 1), depth + 1))
+        for index, item in enumerate(node.value):
+            result.append(self.build(item, place.below(index, item.start_mark.line + 1)))
         return result
 
-    def mapping(self, place: Place, depth: int) -> Table | Text:
-        result, templated = table({}, place), False
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            key = self.value(event, place, depth + 1)
-            templated = templated or isinstance(key, Table)
-            name = key if isinstance(key, Text) else "?"
-            below = place.below(name, event.start_mark.line + 1)
-            if name in result and not templated:
-                self.findings.append(
-                    fault("input.duplicate_key", below, "this key is set twice", "keep one of the two")
-                )
-            result[text(name, below)] = self.value(next(self.events), below, depth + 1)
-        merged = result.pop("<<", None)
-        for defaults in merged if isinstance(merged, Items) else [merged]:
-            if isinstance(defaults, Table):
-                result.update({key: value for key, value in defaults.items() if key not in result})
-        return text(TEMPLATE, place) if templated else result
+    def _mapping(self, node: yaml.Node, place: Place) -> InputMapping | InputText:
+        result = table({}, place)
+        for key_node, value_node in node.value:
+            if isinstance(key_node, yaml.MappingNode):
+                return text(TEMPLATE, place)
+            name = key_node.value if isinstance(key_node, yaml.ScalarNode) else "?"
+            below = place.below(name, key_node.start_mark.line + 1)
+            if name in result:
+                self.findings.append(input_files.YAML_DUPLICATE_KEY.about(below))
+            result[text(name, below)] = self.build(value_node, below)
+        _apply_merge_key(result)
+        return result
+
+
+def _apply_merge_key(mapping: InputMapping) -> None:
+    """Replace the key `<<` with the keys of the mappings that it names. The mapping's own keys win."""
+    merged = mapping.pop("<<", None)
+    for defaults in merged if isinstance(merged, InputList) else [merged]:
+        if isinstance(defaults, InputMapping):
+            for key, value in defaults.items():
+                mapping.setdefault(key, value)

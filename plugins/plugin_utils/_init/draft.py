@@ -1,11 +1,11 @@
-"""A description that is being written, with its guesses and questions, and its text."""
+"""Holds a description that `init` is writing, with its guesses and questions, and renders it as YAML."""
 
 from __future__ import annotations
 
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,69 +14,89 @@ import yaml
 from .._description.schema import DESCRIPTION
 from .._report.summary import printable
 
-WIDTH = 118
+COMMENT_WIDTH = 114
 
 
 @dataclass
 class Draft:
-    """Keys are as in `networks.machine`, or at the top level."""
+    """A description with comments. Each key is at the top level, or one level below as in `networks.machine`."""
 
-    origin: str
+    origin: str  # what it was made from, for its first line
     values: dict[str, Any] = field(default_factory=dict)
-    guesses: dict[str, list[str]] = field(default_factory=dict)  # the reasons
+    guesses: dict[str, list[str]] = field(default_factory=dict)  # the reasons for a key's value
     questions: dict[str, list[str]] = field(default_factory=dict)
-    examples: dict[str, object] = field(default_factory=dict)  # lines that only need their `#` taken away
+    examples: dict[str, object] = field(default_factory=dict)  # values that are written behind a `#`
 
     def set(self, key: str, value: object) -> None:
-        if value not in (None, "", []):
-            self.values[key] = value[0] if isinstance(value, list) and len(value) == 1 and key != "nodes" else value
+        """Set a key, unless the value is empty. A list of one item is written as that item, except for `nodes`."""
+        if value in (None, "", []):
+            return
+        if isinstance(value, list) and len(value) == 1 and key != "nodes":
+            value = value[0]
+        self.values[key] = value
 
     def guess(self, key: str, value: object, reason: str) -> None:
+        """Set a key, with a GUESS comment above it."""
         self.set(key, value)
         self.guesses.setdefault(key, []).append(reason)
 
     def ask(self, key: str, question: str, example: object = None) -> None:
+        """Put a QUESTION comment above a key, and show the example if the key has no value."""
         self.questions.setdefault(key, []).append(question)
         if example is not None and key not in self.values:
             self.examples[key] = example
 
     def as_mapping(self) -> dict[str, Any]:
+        """Return the values as a description."""
         mapping: dict[str, Any] = {}
         for key, value in self.values.items():
             section, __, name = key.rpartition(".")
-            (mapping.setdefault(section, {}) if section else mapping)[name] = value
+            if section:
+                mapping.setdefault(section, {})[name] = value
+            else:
+                mapping[name] = value
         return mapping
 
     def as_text(self) -> str:
-        head = (
+        """Return the file's text, with the keys in the schema's order."""
+        lines = _comment(
             f"A first description, from {self.origin}. Check each GUESS, and answer each QUESTION on the line below it."
         )
-        lines = list(_comment(head))
         keys = dict.fromkeys([*self.values, *self.questions])
-        for top in DESCRIPTION.keys:
-            below = [key for key in keys if key.startswith(f"{top}.")]
-            if top in keys or below:
-                lines += ["", *self._entry(top), *[f"{top}:"] * bool(below)]
-                lines += [f"  {line}" for key in below for line in self._entry(key)]
-        return "\n".join([*lines, ""])
+        for top_key in DESCRIPTION.keys:
+            inner_keys = [key for key in keys if key.startswith(f"{top_key}.")]
+            if top_key not in keys and not inner_keys:
+                continue
+            lines += ["", *self._lines_of(top_key)]
+            if inner_keys:
+                lines.append(f"{top_key}:")
+            for key in inner_keys:
+                lines += [f"  {line}" for line in self._lines_of(key)]
+        return "\n".join(lines) + "\n"
 
-    def _entry(self, key: str) -> Iterator[str]:
+    def _lines_of(self, key: str) -> list[str]:
+        lines = []
+        for reason in self.guesses.get(key, ()):
+            lines += _comment(f"GUESS: {reason}")
+        for question in self.questions.get(key, ()):
+            lines += _comment(f"QUESTION: {question}")
         name, value = key.rpartition(".")[2], self.values.get(key)
-        for label, notes in (("GUESS", self.guesses), ("QUESTION", self.questions)):
-            yield from (line for note in notes.get(key, ()) for line in _comment(f"{label}: {note}"))
         if key in self.examples:
-            yield f"# {name}: {_inline(self.examples[key])}"
+            lines.append(f"# {name}: {_inline(self.examples[key])}")
         elif isinstance(value, list) and isinstance(value[0], Mapping):
-            yield from (f"{name}:", *(f"  - {_inline(entry)}" for entry in value))
+            lines.append(f"{name}:")
+            lines += [f"  - {_inline(item)}" for item in value]
         elif value is not None:
-            yield f"{name}: {_inline(value)}"
+            lines.append(f"{name}: {_inline(value)}")
+        return lines
 
 
-def _comment(text: str) -> Iterator[str]:
-    return (f"# {line}" for line in textwrap.wrap(printable(text), WIDTH - 4, break_on_hyphens=False))
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(printable(text), COMMENT_WIDTH, break_on_hyphens=False)]
 
 
 def _inline(value: object) -> str:
+    """Return a value as YAML on one line. Text gets quotes unless YAML is sure to read it back unchanged."""
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {_inline(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, (list, tuple)):
@@ -84,5 +104,6 @@ def _inline(value: object) -> str:
     if isinstance(value, (bool, int)):
         return json.dumps(value)
     text = str(value)
-    is_plain = re.fullmatch(r"\w[\w./-]*", text, re.ASCII) and yaml.safe_load(text) == text
-    return text if is_plain else json.dumps(printable(text), ensure_ascii=False)
+    if re.fullmatch(r"\w[\w./-]*", text, re.ASCII) and yaml.safe_load(text) == text:
+        return text
+    return json.dumps(printable(text), ensure_ascii=False)

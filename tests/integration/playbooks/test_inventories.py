@@ -6,7 +6,7 @@ import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from lab.shell import CACHE
-from support.playbooks import Played, play
+from support.playbooks import play
 
 pytestmark = [pytest.mark.playbooks, pytest.mark.usefixtures("lab")]
 PROGRAMS = [CACHE / f"{environment}/bin/ansible-playbook" for environment in ("core2.16", "core2.22")]
@@ -49,6 +49,7 @@ k3s_cluster:
 
 
 def planned(folder, program, files, distribution, **groups):
+    """Plan with an inventory of these files. Return the plan's cluster, and the subjects of the warnings."""
     for name, text in files.items():
         (folder / "inventory" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "inventory" / name).write_text(text)
@@ -66,7 +67,7 @@ def planned(folder, program, files, distribution, **groups):
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
-def test_kubespray(tmp_path, program):
+def test_kubesprays_variables_are_read_through_its_groups(tmp_path, program):
     groups = {"control_plane": "kube_control_plane", "worker": "kube_node", "etcd": "etcd"}
     cluster, warned_of = planned(tmp_path, program, KUBESPRAY, "kubeadm", **groups)
     assert (cluster["cni"], cluster["networks"]["pod"]) == ("cilium", [{"cidr": "10.1.0.0/16", "host_prefix": 25}])
@@ -74,7 +75,7 @@ def test_kubespray(tmp_path, program):
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
-def test_k3s_ansible(tmp_path, program):
+def test_k3s_ansibles_variables_are_read(tmp_path, program):
     cluster, warned_of = planned(tmp_path, program, {"hosts.yml": K3S}, "k3s", control_plane="server", worker="agent")
     assert (cluster["networks"]["pod"][0]["cidr"], warned_of) == ("10.1.0.0/16", [])
 
@@ -83,8 +84,8 @@ LOCKED = VaultLib().encrypt("kube_network_plugin: cilium", VaultSecret(b"unknown
 BROKEN = "token: CANARY\nkube_network_plugin: [cilium\n"
 
 
-def refused(folder, files, *options, program=PROGRAMS[-1]):
-    """Return the errors of a plan for kubespray's inventory with these files added."""
+def errors_with(folder, files, *options, program=PROGRAMS[-1]):
+    """Return the printed errors of a plan for kubespray's inventory with these files added."""
     for name, text in {"hosts.ini": KUBESPRAY["hosts.ini"], **files}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
@@ -94,31 +95,33 @@ def refused(folder, files, *options, program=PROGRAMS[-1]):
     played = play("plan", folder, "-i", "hosts.ini", *options, description=description, succeeds=False, program=program)
     assert "CANARY" not in played.output
     (report,) = played.folder.rglob("report.json")
-    return "\n".join(Played(played.status, played.output, report.parent).faults)
+    errors = [finding for finding in json.loads(report.read_text())["findings"] if finding["status"] == "fail"]
+    return "\n".join(f"{error['message']} {error['fix']}" for error in errors)
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
 def test_a_broken_group_vars_file_is_an_error_that_names_it(tmp_path, program):
-    said = refused(tmp_path, {"group_vars/k8s_cluster/net.yml": BROKEN}, program=program)
-    assert "group_vars/k8s_cluster/net.yml: Ansible cannot read" in said
+    text = errors_with(tmp_path, {"group_vars/k8s_cluster/net.yml": BROKEN}, program=program)
+    assert "group_vars/k8s_cluster/net.yml, which holds variables of" in text
 
 
 @pytest.mark.parametrize(
-    ("files", "said"),
+    ("files", "text"),
     [
         ({"group_vars/k8s_cluster/locked.yml": LOCKED}, "--ask-vault-pass"),
-        ({"host_vars/node4.yml": BROKEN}, "host_vars/node4.yml: Ansible cannot read"),
+        ({"host_vars/node4.yml": BROKEN}, "host_vars/node4.yml, which holds variables of"),
         ({"hosts.ini": KUBESPRAY["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'")}, "inventory host node4"),
     ],
     ids=["encrypted", "host_vars", "a fact"],
 )
-def test_variables_that_ansible_cannot_read_are_an_error(tmp_path, files, said):
-    assert said in refused(tmp_path, files)
+def test_variables_that_ansible_cannot_read_are_an_error(tmp_path, files, text):
+    assert text in errors_with(tmp_path, files)
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
 def test_an_inventory_that_ansible_skips_is_an_error(tmp_path, program):
-    said = refused(tmp_path, {"more.ini": "[kube_node\nnode5\n"}, "-i", "more.ini", "-i", "gone.ini", program=program)
-    assert "more.ini: Ansible could not read this inventory" in said
-    assert "gone.ini: Ansible could not read this inventory" in said
-    assert "hosts.ini: Ansible could not" not in said
+    text = errors_with(
+        tmp_path, {"more.ini": "[kube_node\nnode5\n"}, "-i", "more.ini", "-i", "gone.ini", program=program
+    )
+    assert "could not read the inventory" in text
+    assert [name for name in ("hosts.ini", "more.ini", "gone.ini") if name in text] == ["more.ini", "gone.ini"]

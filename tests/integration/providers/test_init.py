@@ -11,12 +11,13 @@ from lab import vcenter
 from lab.openstack import servers
 from support import cloud
 from support.drafts import answered, init
+from support.input_findings import errors
 from support.planning import plan_text
 
 pytestmark = pytest.mark.daemons
 
 
-def test_from_vcenter(lab, tmp_path, driver):
+def test_a_draft_from_vcenter_finds_the_same_vms_again(lab, tmp_path, driver):
     simulator = vcenter.VCenter()
     vms = [simulator.add_vm(name, f"00:50:56:80:00:1{n}") for n, name in enumerate(("OKD Master #1", "okd-worker-1"))]
     simulator.add_vm("okd-worker-1", "00:50:56:80:01:11", datacenter="DC1")
@@ -41,7 +42,7 @@ def test_from_vcenter(lab, tmp_path, driver):
 
 
 class Nova(Double):
-    """The lab has none. It lists servers, one on a page."""
+    """A test double for the compute service, which the lab lacks. It lists one server on each page."""
 
     routes = {"GET /v2.1/servers": "_list"}
     servers = [{"id": f"0000000{n}", "name": name} for n, name in enumerate(("ocp-master-0", "web", "ocp-worker-0"))]
@@ -52,7 +53,7 @@ class Nova(Double):
 
 
 @pytest.mark.cloud
-def test_from_openstack(network, site, tmp_path):
+def test_a_draft_from_openstack_names_each_servers_port(network, site, tmp_path):
     ports = [network.create_port(network_id=site.id, device_id=server["id"]) for server in Nova.servers]
     identity = cloud.connect("admin").identity
     service = identity.create_service(name="nova", type="compute")
@@ -68,4 +69,4 @@ def test_from_openstack(network, site, tmp_path):
         (role, port.fixed_ips[0]["ip_address"], port.id)
         for role, port in (("control_plane", ports[0]), ("worker", ports[2]))
     ]
-    assert plan_text(tmp_path, answered(text, base_domain="example.com")).faults == []
+    assert errors(plan_text(tmp_path, answered(text, base_domain="example.com"))) == []

@@ -1,179 +1,136 @@
-"""Where the nodes, gateways and endpoints lie."""
+"""Checks that the described IP addresses lie in the machine network, and outside the DHCP pool."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ....module_utils._core.findings import Finding, fault, fault_if, format_list, warning
+from ....module_utils._core.checks import input_addresses, input_nodes
+from ....module_utils._core.findings import Check, Finding
 from ..._catalog.distributions import VIPS_MAY_STRAY_ON
-from ..._provider_specs.registry import providers_of
-from ..model import Cluster
-from ..values import Address, Span
+from ..._model.addresses import Address, Network, Span
+from ..._model.cluster import Cluster
+from ..._model.networks import Networks
+
+NamedAddress = tuple[str, Address]
 
 
-def _ours(cluster: Cluster, *sections: str) -> bool:
+def manages_any(cluster: Cluster, *sections: str) -> bool:
+    """Return True if this collection does the work of any of these sections."""
     return any(cluster.sections[name].is_ours for name in sections)
 
 
-def speaks_bgp(cluster: Cluster) -> bool:
-    """Then the addresses that its nodes hold may lie on any network."""
+def announces_by_bgp(cluster: Cluster) -> bool:
+    """Return True if the nodes announce the IP addresses that they hold by BGP, so those may lie in any network."""
     has_openshifts_vips = cluster.is_openshift and "vips" in cluster.traits
     return not cluster.features.isdisjoint(("bgp", "metallb-bgp")) and not has_openshifts_vips
 
 
-def _vips_may_stray(cluster: Cluster) -> bool:
+def _installer_allows_outside_vips(cluster: Cluster) -> bool:
     return cluster.installer.platform in VIPS_MAY_STRAY_ON and cluster.install_method == "ipi" and not cluster.proxy
 
 
 def machine_network_is_known(cluster: Cluster) -> Iterator[Finding]:
+    """Report a machine network that no input gives, unless the installer's default holds every IP address."""
     networks = cluster.networks
-    needed = _ours(cluster, "security_groups", "dhcp", "load_balancer")
-    fix = "set `networks.machine`" + (
-        ", and `networking.machineNetwork` in the install-config" if networks.machine else ""
-    )
+    is_needed = manages_any(cluster, "security_groups", "dhcp", "load_balancer")
     if not networks.machine:
-        static_list = any(node.static for node in cluster.nodes)
-        yield fault_if(
-            needed or not static_list,
-            "network.machine",
-            "networks.machine",
-            "no file says which range the nodes are in",
-            fix,
-        )
+        is_error = is_needed or not any(node.static for node in cluster.nodes)
+        check = input_addresses.NO_MACHINE_NETWORK if is_error else input_addresses.NO_MACHINE_NETWORK_WARNING
+        yield check.about("networks.machine")
     elif "networks.machine" in cluster.defaulted:
-        strays = [node.name for node in cluster.members if not all(map(networks.holding, node.ips))]
-        vips = [] if _vips_may_stray(cluster) else [str(vip) for vip in cluster.vips if not networks.holding(vip)]
-        if strays := strays + vips:
-            message = (
-                f"no input gives it, and the installer's default {networks.machine[0].cidr} lacks {format_list(strays)}"
-            )
-            yield fault_if(needed or bool(vips), "network.machine", "networks.machine", message, fix)
+        yield from _outside_the_default(cluster, is_needed)
+
+
+def _outside_the_default(cluster: Cluster, is_needed: bool) -> Iterator[Finding]:
+    networks = cluster.networks
+    nodes = [node.name for node in cluster.members if not all(map(networks.holding, node.ips))]
+    vips = []
+    if not _installer_allows_outside_vips(cluster):
+        vips = [str(vip) for vip in cluster.vips if not networks.holding(vip)]
+    if nodes or vips:
+        is_error = is_needed or bool(vips)
+        check = input_addresses.DEFAULT_MACHINE_NETWORK if is_error else input_addresses.DEFAULT_MACHINE_NETWORK_WARNING
+        yield check.about("networks.machine", default=networks.machine[0].cidr, outside=nodes + vips)
 
 
 def on_the_machine_network(cluster: Cluster) -> Iterator[Finding]:
+    """Report each node, gateway and VIP whose IP address is not one that a host in the machine network can have."""
     networks = cluster.networks
     if not networks.machine or "networks.machine" in cluster.defaulted:
         return
-    groups: list[tuple[str, bool, list[tuple[str, Address]]]] = [
-        ("node.address", True, [(node.name, ip) for node in cluster.members for ip in node.ips]),
-        (
-            "node.address",
-            False,
-            [
-                (node.name, ip)
-                for node in cluster.nodes
-                if node.role == "other"
-                for ip in node.ips
-                if node.mac or networks.holding(ip)
-            ],
-        ),
-        ("network.gateway", True, [("gateway", ip) for ip in networks.gateways if not ip.is_link_local]),
-        ("vip.address", not _vips_may_stray(cluster), [("VIP", ip) for ip in cluster.vips if not speaks_bgp(cluster)]),
-        ("node.rendezvous", True, [("rendezvousIP", ip) for ip in (cluster.rendezvous_ip,) if ip]),
-    ]
-    for check, serious, named in groups:
-        outside = [(name, ip) for name, ip in named if not networks.holding(ip)]
-        if outside:
-            message = f"{format_list(ip for __, ip in outside)}: outside the machine network {format_list(networks.machine_ranges)}"
-            subject = format_list(dict.fromkeys(name for name, __ in outside))
-            yield fault_if(serious, check, subject, message, "correct the address or the machine network")
-        for name, ip in named:
-            if (entry := networks.holding(ip)) and entry.cidr.num_addresses > 2:
-                edges = {entry.cidr[0]: "network"} | ({entry.cidr[-1]: "broadcast"} if ip.version == 4 else {})
-                if ip in edges:
-                    yield fault(
-                        check, name, f"{ip} is the {edges[ip]} address of {entry.cidr}", "choose a host address"
-                    )
+    members = [(node.name, ip) for node in cluster.members for ip in node.ips]
+    yield from _placed(members, networks, input_addresses.NODE_OUTSIDE, input_addresses.NODE_NOT_A_HOST)
+
+    others: list[NamedAddress] = []
+    for node in cluster.nodes:
+        if node.role == "other":  # without a MAC it only gets DNS records, and may be anywhere
+            others += [(node.name, ip) for ip in node.ips if node.mac or networks.holding(ip)]
+    yield from _placed(others, networks, input_addresses.NODE_OUTSIDE_WARNING, input_addresses.NODE_NOT_A_HOST)
+
+    gateways = [("gateway", ip) for ip in networks.gateways if not ip.is_link_local]
+    yield from _placed(gateways, networks, input_addresses.GATEWAY_OUTSIDE, input_addresses.GATEWAY_NOT_A_HOST)
+
+    if not announces_by_bgp(cluster):
+        is_allowed = _installer_allows_outside_vips(cluster)
+        check = input_addresses.VIP_OUTSIDE_WARNING if is_allowed else input_addresses.VIP_OUTSIDE
+        yield from _placed([("VIP", ip) for ip in cluster.vips], networks, check, input_addresses.VIP_NOT_A_HOST)
+
+    if cluster.rendezvous_ip:
+        rendezvous = [("rendezvousIP", cluster.rendezvous_ip)]
+        yield from _placed(
+            rendezvous, networks, input_addresses.RENDEZVOUS_OUTSIDE, input_addresses.RENDEZVOUS_NOT_A_HOST
+        )
 
 
-def endpoints(cluster: Cluster) -> Iterator[Finding]:
-    ends = cluster.endpoints
-    holders = {ip: node.name for node in cluster.nodes for ip in node.ips}
+def _placed(
+    addresses: Sequence[NamedAddress], networks: Networks, if_outside: Check, if_not_a_host: Check
+) -> Iterator[Finding]:
+    outside = []
+    for name, address in addresses:
+        network = networks.holding(address)
+        if network is None:
+            outside.append((name, address))
+        elif _is_network_or_broadcast(address, network.cidr):
+            yield if_not_a_host.about(name, address=address, network=network.cidr)
+    if outside:
+        names = [name for name, __ in outside]
+        yield if_outside.about(names, addresses=[address for __, address in outside], ranges=networks.machine_ranges)
+
+
+def _is_network_or_broadcast(address: Address, cidr: Network) -> bool:
+    if cidr.num_addresses <= 2:  # a point-to-point link has neither
+        return False
+    return address == cidr.network_address or (address.version == 4 and address == cidr.broadcast_address)
+
+
+def gateway_is_no_node(cluster: Cluster) -> Iterator[Finding]:
+    """Report a member of the cluster that has a gateway's IP address."""
     for gateway in cluster.networks.gateways:
-        if owner := next((node.name for node in cluster.members if gateway in node.ips), None):
-            yield fault("node.duplicate", owner, f"{owner} has the gateway's address {gateway}", "give it another")
-        holders.setdefault(gateway, "the gateway")
-    for vip in cluster.vips:
-        if vip in holders:
-            yield fault("vip.address", vip, f"the VIP {vip} already belongs to {holders[vip]}", "choose a free address")
-    if cluster.vips:
-        if shared := set(ends.api) & set(ends.ingress):
-            message = f"the API and ingress VIPs are both {format_list(shared)}"
-            is_serious = cluster.is_openshift or ends.managed_by != ends.ingress_managed_by
-            yield fault_if(is_serious, "vip.address", format_list(shared), message, "give each its own address")
-        if cluster.is_openshift and "vips" in cluster.traits and not (ends.api and ends.ingress):
-            yield fault(
-                "vip.address",
-                "endpoints",
-                "only one of the API and ingress VIPs is set, and the installer needs both or neither",
-                "set `endpoints.api` and `endpoints.ingress`",
-            )
-        for name, addresses in (("api", ends.api), ("ingress", ends.ingress)):
-            vips = [address for address in addresses if address in cluster.vips]
-            if len(vips) > len({vip.version for vip in vips}):
-                yield fault(
-                    "vip.address",
-                    f"endpoints.{name}",
-                    "it lists two VIPs of the same IP version",
-                    "keep one of IPv4 and one of IPv6 at most",
-                )
-            elif vips and vips[0].version != cluster.families[0]:
-                message = f"the first VIP must be IPv{cluster.families[0]}, as the first machine network is"
-                yield fault("vip.address", f"endpoints.{name}", message, "add one, or change the order")
-    if "auto" in (ends.api_public, ends.ingress_public) and not cluster.sections["dhcp"].descriptor.assigns_addresses:
-        able = format_list(f"`{entry.name}`" for entry in providers_of("dhcp") if entry.assigns_addresses)
-        message = f"a public address is `auto`, which only the {able} provider of `dhcp` can allocate"
-        yield fault("vip.public", "endpoints", message, "write the address itself")
-    if ends.api_public and not ends.ingress_public and "ingress" in cluster.traits:
-        message = "the API has a public address and ingress has none, so outside DNS has no target for `*.apps`"
-        yield warning("vip.public", "endpoints.ingress_public", message, "set it, or `ingressFloatingIP`")
+        owners = [node.name for node in cluster.members if gateway in node.ips]
+        if owners:
+            yield input_nodes.HAS_GATEWAY_ADDRESS.about(owners[0], address=gateway)
 
 
-def balancer_is_no_master(cluster: Cluster) -> Iterator[Finding]:
-    ends = cluster.endpoints
-    if ends.managed_by != "load_balancer" or ends.api_port != cluster.facts.api_port:
+def dhcp_pools(cluster: Cluster) -> Iterator[Finding]:
+    """Report a dynamic pool that is not valid, or that holds a fixed IP address."""
+    open_pool = cluster.sections["dhcp"].options.get("pool")
+    if open_pool:
+        yield from _check_pool(cluster, open_pool, input_addresses.POOL_INVALID, input_addresses.IN_OPEN_POOL)
+    closed_pool = cluster.installer.closed_pool
+    if closed_pool:
+        yield from _check_pool(
+            cluster, closed_pool, input_addresses.POOL_INVALID_WARNING, input_addresses.IN_CLOSED_POOL
+        )
+
+
+def _check_pool(cluster: Cluster, ends: Sequence[Address], if_invalid: Check, if_in_use: Check) -> Iterator[Finding]:
+    first, last = ends[0], ends[-1]
+    network = cluster.networks.holding(first)
+    if len(ends) != 2 or not network or last not in network.cidr or int(first) > int(last):
+        yield if_invalid.about("dhcp.pool")
         return
-    for node in cluster.members:
-        if node.role == "control_plane" and (shared := [ip for ip in node.ips if ip in ends.api]):
-            message = f"{format_list(shared)} is {node.name}'s, so no balancer can have port {ends.api_port} there"
-            fix = "set it to the balancer's own address, or to a free one with `endpoints.managed_by: cluster`"
-            needs_one = cluster.is_openshift and "bootstrap" in cluster.roles
-            yield fault_if(needs_one, "network.endpoints", "endpoints.api", message, fix)
-
-
-def api_port(cluster: Cluster) -> Iterator[Finding]:
-    if cluster.is_openshift and cluster.endpoints.api_port != cluster.facts.api_port:
-        yield fault("network.endpoints", "endpoints.api_port", "OpenShift's API is always on port 6443", "remove it")
-
-
-def endpoints_are_known(cluster: Cluster) -> Iterator[Finding]:
-    ends = cluster.endpoints
-    has_own_holder = ends.ingress_managed_by != ends.managed_by
-    wanted = [("api", ends.api, ends.managed_by)]
-    wanted += [("ingress", ends.ingress, ends.ingress_managed_by)] if cluster.has_ingress or has_own_holder else []
-    if missing := [
-        f"endpoints.{name}" for name, known, holder in wanted if not known and (holder != "node" or not cluster.members)
-    ]:
-        message = "no input gives the address, so the plan has no record for it"
-        fix = "set it to the load balancer's address, or to a VIP with `endpoints.managed_by: cluster`"
-        yield fault_if(_ours(cluster, "dns", "load_balancer"), "network.endpoints", " and ".join(missing), message, fix)
-
-
-def pools(cluster: Cluster) -> Iterator[Finding]:
     fixed = [(node.name, ip) for node in cluster.nodes for ip in node.ips]
     fixed += [(str(ip), ip) for ip in (*cluster.endpoints.addresses, *cluster.networks.gateways)]
-    for pool, is_open in ((cluster.sections["dhcp"].options.get("pool"), True), (cluster.installer.closed_pool, False)):
-        if not pool:
-            continue
-        first, last, home = pool[0], pool[-1], cluster.networks.holding(pool[0])
-        if len(pool) != 2 or not home or last not in home.cidr or int(first) > int(last):
-            message = "a pool is a first and a last address, in order, in one machine network"
-            yield fault_if(is_open, "dhcp.pool", "dhcp.pool", message, "write it as `[first, last]`")
-        elif inside := [name for name, ip in fixed if Span(first, last).holds(ip)]:
-            risk = (
-                "so a stranger may be given the address"
-                if is_open
-                else "which is safe only while strangers are refused"
-            )
-            message = f"fixed addresses lie inside the dynamic pool {first}-{last}, {risk}"
-            yield fault_if(is_open, "dhcp.pool", format_list(inside), message, "move the pool clear of them")
+    inside = [name for name, ip in fixed if Span(first, last).holds(ip)]
+    if inside:
+        yield if_in_use.about(inside, pool=f"{first}-{last}")

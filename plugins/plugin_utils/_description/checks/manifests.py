@@ -1,4 +1,4 @@
-"""What lies in the installer's folder."""
+"""Checks the manifests in the OpenShift installer's folder against the description."""
 
 from __future__ import annotations
 
@@ -11,117 +11,135 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from ....module_utils._core.findings import Finding, FindingError, fault, fault_if, format_list, warning
+from ....module_utils._core.checks import installer_files
+from ....module_utils._core.findings import Finding, FindingError
 from ..._catalog.sysctls import FORWARDING
+from ..._model.cluster import Cluster
+from ..._model.place import Place
 from .. import values
-from ..files import LARGEST, NO_SECRETS
-from ..model import Cluster
-from ..readers.foreign import Foreign
+from ..files import MAX_BYTES, NO_SECRETS
+from ..readers.foreign import ForeignMapping
 from ..schema import POD_NETWORK, RANGE
 from ..shapes import ListOf, Scalar
-from ..tree import Place
 from ..yaml_tree import load_all
 
-POOLS = ("master", "worker")
+MACHINE_CONFIG_POOLS = ("master", "worker")
+GZIP_WINDOW_BITS = 31
 
 
-def _documents(folder: Path, pattern: str, findings: list[Finding]) -> Iterator[Foreign]:
-    for path in sorted(path for inner in ("manifests", "openshift", ".") for path in (folder / inner).glob(pattern)):
+def _manifests(folder: Path, pattern: str, findings: list[Finding]) -> Iterator[ForeignMapping]:
+    """Yield the documents of the files whose names match a glob. Add an error for each file that cannot be read."""
+    paths: list[Path] = []
+    for subfolder in ("manifests", "openshift", "."):
+        paths += (folder / subfolder).glob(pattern)
+    for path in sorted(paths):
         try:
-            documents = load_all(path, NO_SECRETS, findings)  # the installer could not open it either
-        except FindingError as refusal:
-            findings.append(refusal.finding)
+            documents = load_all(path, NO_SECRETS, findings)  # the installer could not decrypt a file either
+        except FindingError as error:
+            findings.append(error.finding)
             continue
-        yield from (Foreign(entry, Place(str(path)), findings) for entry in documents if isinstance(entry, dict))
+        for document in documents:
+            if isinstance(document, dict):
+                yield ForeignMapping(document, Place(str(path)), findings)
 
 
 def agree_with_input(cluster: Cluster) -> Iterator[Finding]:
+    """Report a Network manifest whose ranges or CNI differ from the cluster's."""
     if cluster.manifests is None:
         return
     if not cluster.manifests.is_dir():
-        fix = "run `openshift-install create manifests` first, or correct the path"
-        yield fault("platform.manifests", cluster.manifests, "the installer's folder does not exist", fix)
+        yield installer_files.FOLDER_MISSING.about(cluster.manifests)
         return
     findings: list[Finding] = []
-    for document in _documents(cluster.manifests, "cluster-network-*.y*ml", findings):
-        if document.word("kind") == "network":
-            findings.extend(_disagreements(cluster, document.at("spec")))
+    for manifest in _manifests(cluster.manifests, "cluster-network-*.y*ml", findings):
+        if manifest.word("kind") == "network":
+            findings.extend(_differences(cluster, manifest.at("spec")))
     yield from findings
 
 
+def _differences(cluster: Cluster, spec: ForeignMapping) -> Iterator[Finding]:
+    place, findings = spec.place, spec.findings
+    written = [pod.record(cidr=pod["cidr"], host_prefix=pod["hostPrefix"]) for pod in spec.each("clusterNetwork")]
+    pods = ListOf(POD_NETWORK).read(written, place, findings) or ()
+    cni = Scalar(values.cni).read(spec["networkType"] or spec.at("defaultNetwork")["type"] or "", place, findings)
+    prefixes = {pod.cidr: pod.host_prefix for pod in cluster.networks.pod}
+    in_manifest: dict[str, Any] = {
+        "clusterNetwork": [pod["cidr"] for pod in pods],
+        "hostPrefix": [pod["host_prefix"] for pod in pods if "host_prefix" in pod and prefixes.get(pod["cidr"])],
+        "serviceNetwork": ListOf(RANGE).read(spec["serviceNetwork"], place, findings),
+        "networkType": [cni] if cni else [],
+    }
+    in_cluster: dict[str, Any] = {
+        "clusterNetwork": list(prefixes),
+        "hostPrefix": [prefix for prefix in prefixes.values() if prefix],
+        "serviceNetwork": cluster.networks.service,
+        "networkType": [cluster.cni],
+    }
+    for key, found in in_manifest.items():
+        if found and set(found) != set(in_cluster[key]):
+            yield installer_files.MANIFEST_DIFFERS.about(
+                place.file, key=key, in_manifest=found, in_cluster=in_cluster[key]
+            )
+
+
 def schedulable_masters(cluster: Cluster) -> Iterator[Finding]:
-    """The installer sets this by itself when its config has no compute replicas, as is usual with one's own VMs."""
+    """Report masters that run routers only according to the Scheduler manifest.
+
+    The installer sets that by itself when its config has no compute replicas, as is usual with one's own VMs.
+    """
     if cluster.manifests is None or "control_plane" in cluster.router_roles:
         return
     unreadable: list[Finding] = []
-    for document in _documents(cluster.manifests, "cluster-scheduler-*.y*ml", unreadable):
-        if document.at("spec").is_true("mastersSchedulable"):
-            message = "it lets routers run on the masters, where the plan sends no ingress traffic"
-            fix = "set `mastersSchedulable: false` there, or `schedulable_masters: true` in the description"
-            yield fault("load_balancer.routers", document.place.file, message, fix)
+    for manifest in _manifests(cluster.manifests, "cluster-scheduler-*.y*ml", unreadable):
+        if manifest.at("spec").is_true("mastersSchedulable"):
+            yield installer_files.MASTERS_SCHEDULABLE.about(manifest.place.file)
     yield from unreadable
 
 
-def _disagreements(cluster: Cluster, spec: Foreign) -> Iterator[Finding]:
-    place, findings = spec.place, spec.findings
-    entries = [
-        entry.record(cidr=entry["cidr"], host_prefix=entry["hostPrefix"]) for entry in spec.each("clusterNetwork")
-    ]
-    pods = ListOf(POD_NETWORK).read(entries, place, findings) or ()
-    prefixes = {pod.cidr: pod.host_prefix for pod in cluster.networks.pod}
-    kind = Scalar(values.cni).read(spec["networkType"] or spec.at("defaultNetwork")["type"] or "", place, findings)
-    compared: dict[str, tuple[Any, Any]] = {
-        "clusterNetwork": ([pod["cidr"] for pod in pods], list(prefixes)),
-        "hostPrefix": (
-            [pod["host_prefix"] for pod in pods if "host_prefix" in pod and prefixes.get(pod["cidr"])],
-            [prefix for prefix in prefixes.values() if prefix],
-        ),
-        "serviceNetwork": (ListOf(RANGE).read(spec["serviceNetwork"], place, findings), cluster.networks.service),
-        "networkType": ([kind] if kind else [], [cluster.cni]),
-    }
-    for key, (theirs, ours) in compared.items():
-        if theirs and set(theirs) != set(ours):
-            message = f"its {key} is {format_list(theirs)}, but the cluster's is {format_list(ours)}"
-            yield fault("network.manifests", place.file, message, "correct one, or create the manifests again")
-
-
 def forwarding(cluster: Cluster) -> Iterator[Finding]:
-    section, usual = cluster.sections["sysctls"], cluster.facts.sysctls_provider
+    """Report a third-party CNI whose nodes would not forward IP packets, which is off by default from release 4.14."""
+    section, default_provider = cluster.sections["sysctls"], cluster.facts.sysctls_provider
     if not cluster.has_third_party_cni or not cluster.may_run((4, 14), None) or section.runs_on_nodes:
         return
-    ours = section.provider == usual
-    need = f"{cluster.cni} needs {FORWARDING[cluster.families[0]]}=1, or pods have no egress and the install stalls"
-    if cluster.manifests is None:
-        fix = "copy the output's manifests/ to the installer's openshift/ folder, or set `manifests`"
-        if not ours:
-            fix = f"set `sysctls.provider: {usual}`"
-        if cluster.phase == "install" and not cluster.assisted:
-            yield warning("sysctls.forwarding", cluster.cni, need, fix)
-    elif missing := sorted(set(POOLS) - _pools_that_forward(cluster.manifests, cluster.families[0])):
-        fix = "`provision` adds one" if ours else f"set `sysctls.provider: {usual}`, or add your own"
-        message = f"{need}; no MachineConfig here sets it for {' and '.join(missing)}"
-        yield fault_if(not ours, "sysctls.forwarding_manifest", cluster.manifests, message, fix)
+    is_managed = section.provider == default_provider
+    sysctl = FORWARDING[cluster.families[0]]
+    if cluster.manifests is not None:
+        yield from _forwarding_in_manifests(cluster, cluster.manifests, sysctl, is_managed)
+    elif cluster.phase == "install" and not cluster.assisted:
+        check = installer_files.FORWARDING_NOT_DELIVERED if is_managed else installer_files.FORWARDING_NOT_MANAGED
+        yield check.about(cluster.cni, sysctl=sysctl, provider=default_provider)
 
 
-def _pools_that_forward(folder: Path, family: int) -> set[str]:
-    pools, setting = set(), re.compile(rf"^ *{FORWARDING[family]} *= *1 *$", re.MULTILINE)
-    for document in _documents(folder, "*.y*ml", []):
-        if document.word("kind") == "machineconfig":
-            files = document.at("spec", "config", "storage").each("files")
-            texts = [_file_text(file.at("contents")) for file in files if "sysctl" in file.word("path")]
-            if setting.search("\n".join(texts)):
-                pools.add(document.at("metadata", "labels").word("machineconfiguration.openshift.io/role"))
+def _forwarding_in_manifests(cluster: Cluster, folder: Path, sysctl: str, is_managed: bool) -> Iterator[Finding]:
+    missing = sorted(set(MACHINE_CONFIG_POOLS) - _pools_that_set(sysctl, folder))
+    if not missing:
+        return
+    check = installer_files.FORWARDING_MANIFEST_PENDING if is_managed else installer_files.FORWARDING_MANIFEST_MISSING
+    yield check.about(folder, cni=cluster.cni, sysctl=sysctl, pools=missing, provider=cluster.facts.sysctls_provider)
+
+
+def _pools_that_set(sysctl: str, folder: Path) -> set[str]:
+    """Return the pools for which a MachineConfig in the folder sets a sysctl to 1."""
+    setting = re.compile(rf"^ *{sysctl} *= *1 *$", re.MULTILINE)
+    pools = set()
+    for manifest in _manifests(folder, "*.y*ml", []):
+        if manifest.word("kind") != "machineconfig":
+            continue
+        for file in manifest.at("spec", "config", "storage").each("files"):
+            if "sysctl" in file.word("path") and setting.search(_data_url_text(file.at("contents"))):
+                pools.add(manifest.at("metadata", "labels").word("machineconfiguration.openshift.io/role"))
     return pools
 
 
-def _file_text(contents: Foreign) -> str:
-    """The text in an Ignition data URL."""
-    kind, __, payload = str(contents["source"]).partition(",")
+def _data_url_text(contents: ForeignMapping) -> str:
+    """Return the text of a file that an Ignition config holds as a data URL."""
+    media_type, __, payload = str(contents["source"]).partition(",")
     data = unquote_to_bytes(payload)
     try:
-        data = base64.b64decode(data) if kind.endswith(";base64") else data
+        if media_type.endswith(";base64"):
+            data = base64.b64decode(data)
         if contents.word("compression") == "gzip":
-            data = zlib.decompressobj(31).decompress(data, LARGEST)
+            data = zlib.decompressobj(GZIP_WINDOW_BITS).decompress(data, MAX_BYTES)
     except (binascii.Error, zlib.error):
         return ""
     return data.decode(errors="replace")

@@ -1,67 +1,174 @@
-"""Ranges that overlap. Pod and service ranges cannot be changed once the cluster is up."""
+"""Checks for ranges that overlap. Pod and service ranges cannot be changed once the cluster is up."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ipaddress import ip_network
 from itertools import combinations, islice
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from ....module_utils._core.findings import Finding, fault, fault_if
-from ..._catalog.ranges import RESERVED, Reserved
-from ..model import Cluster
-from ..values import Network, as_address
+from ....module_utils._core.checks import input_ranges
+from ....module_utils._core.findings import Finding
+from ..._catalog.ranges import RESERVED, ReservedRange
+from ..._model.addresses import Network
+from ..._model.cluster import Cluster
+from ..values import as_address
 
-PRIVATE = {4: ("10.128.0.0/9", "172.16.0.0/12", "10.0.0.0/9", "192.168.0.0/16"), 6: ("fd02::/16", "fd00::/8")}
-KEYS = {f"{name} network": f"networks.{name}" for name in ("machine", "pod", "service")}
-Named = tuple[str, Network]
-
-
-def _own(cluster: Cluster) -> list[Named]:
-    """The cluster's ranges. The installer refuses overlaps with its default machine network too, so that counts."""
-    networks = cluster.networks
-    machine = (
-        "the installer's default machine network" if "networks.machine" in cluster.defaulted else "machine network"
-    )
-    named: list[Named] = [(machine, cidr) for cidr in networks.machine_ranges]
-    if provisioning := cluster.installer.provisioning_network:
-        named.append(("provisioning network", provisioning))
-    return named + _inner(cluster)
+# Where a free range is looked for, by IP version.
+PRIVATE_RANGES = {4: ("10.128.0.0/9", "172.16.0.0/12", "10.0.0.0/9", "192.168.0.0/16"), 6: ("fd02::/16", "fd00::/8")}
+MAX_CANDIDATES = 300  # in each of those
+MAX_PAIRS = 20  # a search for a free range takes time, and 1,000 equal ranges would make 500,000 pairs
+DEFAULT_MACHINE_NETWORK = "installer's default machine network"
 
 
-def _inner(cluster: Cluster) -> list[Named]:
-    networks = cluster.networks
-    return [
-        *(("pod network", cidr) for cidr in networks.pod_ranges),
-        *(("service network", c) for c in networks.service),
-    ]
+class NamedRange(NamedTuple):
+    """A range or a single IP address, with what messages call it."""
+
+    name: str
+    cidr: Network
+    key: str = ""  # what sets it, if it is one of the cluster's own
 
 
-def _reserved(cluster: Cluster) -> Iterator[tuple[Reserved, Network]]:
-    for entry in RESERVED:
-        if entry.when in cluster.traits and cluster.may_run(entry.since, entry.until):
-            yield entry, cluster.cni_options.get(entry.moved_by or "", ip_network(entry.cidr))
+def among_ranges(cluster: Cluster) -> Iterator[Finding]:
+    """Report two of the cluster's own ranges that overlap. The fix moves the later one."""
+    pairs = (pair for pair in combinations(_own_ranges(cluster), 2) if _overlap(pair[0].cidr, pair[1].cidr))
+    for other, own in islice(pairs, MAX_PAIRS):
+        free = _free_range(cluster, own.cidr)
+        if not free:
+            check = input_ranges.OVERLAP_NO_ROOM
+        elif other.name == DEFAULT_MACHINE_NETWORK:
+            check = input_ranges.OVERLAP_WITH_DEFAULT
+        else:
+            check = input_ranges.OVERLAP
+        yield check.about(own.cidr, name=own.name, key=own.key, other_name=other.name, other=other.cidr, free=free)
 
 
-def _outside(cluster: Cluster) -> list[Named]:
-    networks, dns = cluster.networks, cluster.sections["dns"].options
-    apis = [section.options.get("url") for section in cluster.sections.values()] + [cluster.assisted.get("url")]
-    hosts = {
-        "the platform's API": [server.host for server in cluster.platform_apis],
-        "a provider's API": [dns.get("address"), *(urlsplit(url).hostname for url in apis if url)],
-        "the nameserver": networks.nameservers,
-        "the forwarder": dns.get("forwarders", ()),
-        "the NTP server": networks.ntp,
-        "the proxy": [server.host for server in (cluster.proxy.servers if cluster.proxy else ())],
-        "the mirror": [server.host for server in (*cluster.mirrors, cluster.installer.image_server) if server],
-        "the endpoint": [*cluster.endpoints.addresses, cluster.endpoints.api_public, cluster.endpoints.ingress_public],
+def with_reserved_ranges(cluster: Cluster) -> Iterator[Finding]:
+    """Report a range of the cluster that overlaps one which the CNI or a container engine takes for itself."""
+    reserved_ranges = _reserved_ranges(cluster)
+    for own in _own_ranges(cluster):
+        overlapping = [(reserved, cidr) for reserved, cidr in reserved_ranges if _overlap(own.cidr, cidr)]
+        if not overlapping:
+            continue
+        reserved, cidr = overlapping[0]
+        free = _free_range(cluster, own.cidr)
+        if not free:
+            check = input_ranges.RESERVED_NO_ROOM if reserved.fatal else input_ranges.RESERVED_NO_ROOM_WARNING
+        elif not reserved.fatal:
+            check = input_ranges.RESERVED_WARNING
+        else:
+            check = input_ranges.RESERVED_MOVABLE if reserved.moved_by else input_ranges.RESERVED
+        yield check.about(
+            own.cidr,
+            name=own.name,
+            key=own.key,
+            reserved=cidr,
+            owner=reserved.owner,
+            option=reserved.moved_by or "",
+            free=free,
+        )
+
+
+def with_outside_addresses(cluster: Cluster) -> Iterator[Finding]:
+    """Report a range inside the cluster that hides a server or client outside it from the nodes."""
+    internal = _pod_and_service_ranges(cluster)
+    for reserved, cidr in _reserved_ranges(cluster):
+        if reserved.moved_by:
+            internal.append(NamedRange(reserved.moved_by.replace("_", " "), cidr, f"cni_options.{reserved.moved_by}"))
+    outside = _outside_ranges(cluster)
+    for own in internal:
+        # A machine network that overlaps this range has an error of its own, which covers all that lies within it.
+        reported = [machine for machine in cluster.networks.machine_ranges if _overlap(own.cidr, machine)]
+        one_of_each_name = {}
+        for other in outside:
+            if _overlap(own.cidr, other.cidr) and not any(_holds(machine, other.cidr) for machine in reported):
+                one_of_each_name[other.name] = other
+        for other in one_of_each_name.values():
+            yield _hidden(cluster, own, other)
+
+
+def _hidden(cluster: Cluster, own: NamedRange, other: NamedRange) -> Finding:
+    # A wider range, such as 10.0.0.0/8, need not have any host in the part that overlaps.
+    is_error = _holds(own.cidr, other.cidr)
+    free = _free_range(cluster, own.cidr)
+    if free:
+        check = input_ranges.HIDES_OUTSIDE if is_error else input_ranges.HIDES_OUTSIDE_WARNING
+    else:
+        check = input_ranges.HIDES_OUTSIDE_NO_ROOM if is_error else input_ranges.HIDES_OUTSIDE_NO_ROOM_WARNING
+    shown = other.cidr.network_address if other.cidr.num_addresses == 1 else other.cidr
+    return check.about(own.cidr, name=own.name, key=own.key, other_name=other.name, other=shown, free=free)
+
+
+def _own_ranges(cluster: Cluster) -> list[NamedRange]:
+    """Return the cluster's ranges. The installer's default machine network counts, as it does for the installer."""
+    name = DEFAULT_MACHINE_NETWORK if "networks.machine" in cluster.defaulted else "machine network"
+    ranges = [NamedRange(name, cidr, "networks.machine") for cidr in cluster.networks.machine_ranges]
+    provisioning = cluster.installer.provisioning_network
+    if provisioning:
+        ranges.append(NamedRange("provisioning network", provisioning, "provisioningNetworkCIDR"))
+    return ranges + _pod_and_service_ranges(cluster)
+
+
+def _pod_and_service_ranges(cluster: Cluster) -> list[NamedRange]:
+    ranges = []
+    for kind, cidrs in (("pod", cluster.networks.pod_ranges), ("service", cluster.networks.service)):
+        key = f"networks.{kind}"
+        name = f"default {kind} network" if key in cluster.defaulted else f"{kind} network"
+        ranges += [NamedRange(name, cidr, key) for cidr in cidrs]
+    return ranges
+
+
+def _reserved_ranges(cluster: Cluster) -> list[tuple[ReservedRange, Network]]:
+    """Return the catalogue's reserved ranges that apply, each with where it is once `cni_options` has moved it."""
+    ranges = []
+    for reserved in RESERVED:
+        if reserved.when in cluster.traits and cluster.may_run(reserved.since, reserved.until):
+            moved = cluster.cni_options.get(reserved.moved_by or "")
+            ranges.append((reserved, moved or ip_network(reserved.cidr)))
+    return ranges
+
+
+def _outside_ranges(cluster: Cluster) -> list[NamedRange]:
+    """Return what the nodes must be able to reach, as far as the input gives its IP addresses."""
+    networks, endpoints, dns = cluster.networks, cluster.endpoints, cluster.sections["dns"].options
+    urls = [section.options.get("url") for section in cluster.sections.values()] + [cluster.assisted.get("url")]
+    proxies = cluster.proxy.servers if cluster.proxy else ()
+    hosts_by_name: dict[str, Iterable[object]] = {
+        "platform's API": [server.host for server in cluster.platform_apis],
+        "provider's API": [dns.get("address"), *(urlsplit(url).hostname for url in urls if url)],
+        "DNS server": networks.nameservers,
+        "DNS forwarder": dns.get("forwarders", ()),
+        "NTP server": networks.ntp,
+        "proxy": [server.host for server in proxies],
+        "mirror": [server.host for server in (*cluster.mirrors, cluster.installer.image_server) if server],
+        "endpoint": [*endpoints.addresses, endpoints.api_public, endpoints.ingress_public],
     }
     if "networks.machine" in cluster.defaulted or not networks.machine:
-        hosts["the node"] = [address for node in cluster.nodes for address in node.ips]
-    named = [(what, ip_network(ip)) for what, found in hosts.items() for host in found if (ip := as_address(str(host)))]
-    named += [("the admin range", cidr) for cidr in networks.admin or ()]
-    return named + [("the client range", cidr) for cidr in networks.clients]
+        hosts_by_name["node"] = [address for node in cluster.nodes for address in node.ips]
+    ranges = []
+    for name, hosts in hosts_by_name.items():
+        for host in hosts:
+            address = as_address(str(host))
+            if address:
+                ranges.append(NamedRange(name, ip_network(address)))
+    ranges += [NamedRange("admin range", cidr) for cidr in networks.admin or ()]
+    ranges += [NamedRange("client range", cidr) for cidr in networks.clients]
+    return [named for named in ranges if named.cidr.prefixlen]  # a /0 means anywhere
+
+
+def _free_range(cluster: Cluster, cidr: Network) -> str:
+    """Return a private range of the same size that overlaps nothing in the input, or "" if none is found."""
+    taken = [named.cidr for named in (*_own_ranges(cluster), *_outside_ranges(cluster))]
+    taken += [reserved for __, reserved in _reserved_ranges(cluster)]
+    for private in PRIVATE_RANGES[cidr.version]:
+        pool: Any = ip_network(private)
+        if pool.prefixlen > cidr.prefixlen:
+            continue
+        for candidate in islice(pool.subnets(new_prefix=cidr.prefixlen), MAX_CANDIDATES):
+            if not any(_overlap(candidate, used) for used in taken):
+                return str(candidate)
+    return ""
 
 
 def _overlap(first: Network, second: Network) -> bool:
@@ -70,53 +177,3 @@ def _overlap(first: Network, second: Network) -> bool:
 
 def _holds(outer: Network, inner: Network) -> bool:
     return _overlap(outer, inner) and outer.prefixlen <= inner.prefixlen
-
-
-def _move(cluster: Cluster, what: str, cidr: Network) -> str:
-    """A fix that names a free range of the same size."""
-    if key := KEYS.get(what):
-        what += f" (`{key}`{', which is at its default' if key in cluster.defaulted else ''})"
-    taken = [used for __, used in _own(cluster)] + [kept for __, kept in _reserved(cluster)]
-    taken += [outside for __, outside in _outside(cluster) if outside.prefixlen]
-    pools: list[Any] = [pool for pool in map(ip_network, PRIVATE[cidr.version]) if pool.prefixlen <= cidr.prefixlen]
-    for pool in pools:
-        for candidate in islice(pool.subnets(new_prefix=cidr.prefixlen), 300):
-            if not any(_overlap(candidate, used) for used in taken):
-                return f"move the {what}: {candidate} is free, as far as the input shows"
-    return f"move the {what}, or make it smaller"
-
-
-def among_ranges(cluster: Cluster) -> Iterator[Finding]:
-    overlapping = (pair for pair in combinations(_own(cluster), 2) if _overlap(pair[0][1], pair[1][1]))
-    for (first_name, first), (name, cidr) in islice(overlapping, 20):
-        fix = _move(cluster, name, cidr)
-        if "default" in first_name:
-            fix = f"set `networking.machineNetwork` in the install-config, or {fix}"
-        yield fault("network.overlap", f"{name} {cidr}", f"{name} {cidr} overlaps {first_name} {first}", fix)
-
-
-def with_reserved_ranges(cluster: Cluster) -> Iterator[Finding]:
-    for name, cidr in _own(cluster):
-        if clashes := [(entry, kept) for entry, kept in _reserved(cluster) if _overlap(cidr, kept)]:
-            entry, kept = clashes[0]
-            fix = _move(cluster, name, cidr) + (f"; or set `cni_options.{entry.moved_by}`" if entry.moved_by else "")
-            message = f"{name} {cidr} overlaps {kept}, which is {entry.owner}"
-            yield fault_if(entry.fatal, "network.reserved", f"{name} {cidr}", message, fix)
-
-
-def with_outside_addresses(cluster: Cluster) -> Iterator[Finding]:
-    inner = _inner(cluster) + [(entry.owner, cidr) for entry, cidr in _reserved(cluster) if entry.moved_by]
-    for name, cidr in inner:
-        # A machine network that overlaps it has a fault of its own, which speaks for what lies within.
-        told = [machine for machine in cluster.networks.machine_ranges if _overlap(cidr, machine)]
-        clashes = {
-            what: outside
-            for what, outside in _outside(cluster)
-            if _overlap(cidr, outside) and outside.prefixlen and not any(_holds(machine, outside) for machine in told)
-        }
-        for what, outside in clashes.items():
-            shown = outside.network_address if outside.num_addresses == 1 else outside
-            message = f"{what} {shown} overlaps {name} {cidr}, so the nodes cannot reach addresses there"
-            # A wider range, such as 10.0.0.0/8, need not have anyone in that part.
-            inside = _holds(cidr, outside)
-            yield fault_if(inside, "network.overlap", f"{name} {cidr}", message, _move(cluster, name, cidr))

@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ....module_utils._core.findings import Finding, fault
-from ..tree import Place
+from ....module_utils._core.checks import input_files
+from ....module_utils._core.findings import Finding
+from ..._model.place import Place
 from ..values import as_address, suggestion
 
 HEADINGS = {
@@ -27,7 +28,7 @@ HEADINGS = {
     "vlan_parent": ("vlanparent",),
 }
 KEY_BY_HEADING = {heading: key for key, headings in HEADINGS.items() for heading in headings}
-ADDRESS_KEYS = {"ip": "IP address", "mac": "MAC address"}
+ADDRESS_KEYS = ("ip", "mac")
 # Words that leave an IP or MAC column the node's own, as in `Primary IP` or `MAC address (optional)`.
 NEUTRAL_WORDS = frozenset(
     [
@@ -53,10 +54,10 @@ OTHER_DEVICE = re.compile(r"bmc|drac|ipmi|cimc|irmc|redfish|gateway|netmask|\b(i
 NETWORK_SETTING = re.compile(r"dns|nameserver|ntp|subnet")
 MAC = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}|([0-9a-f]{4}\.){2}[0-9a-f]{4}", re.IGNORECASE)
 
-Keys = list[str | None]  # for each column; None if it is ignored
+ColumnKeys = list[str | None]  # for each column; None if it is ignored
 
 
-def keys_of(header: Sequence[str]) -> Keys:
+def keys_of(header: Sequence[str]) -> ColumnKeys:
     """Return the node key of each column. `host` is the name if no other column is."""
     keys = [_key_of(heading) for heading in header]
     if "name" in keys:
@@ -69,19 +70,14 @@ def check(header: Sequence[str], rows: Sequence[Sequence[str]], place: Place) ->
     keys = keys_of(header)
     for key in HEADINGS:
         if key != "ip" and keys.count(key) > 1:
-            yield fault("input.duplicate_key", place, f"two columns give `{key}`", "keep one of the two")
-    for key, title in ADDRESS_KEYS.items():
+            yield input_files.CSV_DUPLICATE_COLUMN.about(place, key=key)
+    for key in ADDRESS_KEYS:
         if key in keys or (key == "mac" and "bond_macs" in keys):
             continue
         for index, heading in enumerate(header):
-            cells = [row[index] for row in rows if any(row[index : index + 1])]
+            cells = [row[index] for row in rows if index < len(row) and row[index]]
             if keys[index] is None and _may_hold(key, heading, cells):
-                message = f"{_column_name(index, heading)} may hold each node's {title}, but its heading is not `{key}`"
-                fix = (
-                    f"name it `{key}` if it is for the machine network; "
-                    f"if no column is, add an empty column named `{key}`"
-                )
-                yield fault("input.column", place, message, fix)
+                yield _unclear_column(place, index + 1, heading, key)
 
 
 def _words(heading: str) -> list[str]:
@@ -89,6 +85,7 @@ def _words(heading: str) -> list[str]:
 
 
 def _key_of(heading: str) -> str | None:
+    """Return the node key that a heading stands for, or None if its column is ignored."""
     words = _words(heading)
     if OTHER_DEVICE.search(" ".join(words)):
         return None
@@ -114,8 +111,8 @@ def _may_hold(key: str, heading: str, cells: Sequence[str]) -> bool:
     return any(as_address(cell.partition("/")[0]) for cell in cells)
 
 
-def _column_name(index: int, heading: str) -> str:
+def _unclear_column(place: Place, column: int, heading: str, key: str) -> Finding:
     """Name a column by its number, and by its heading unless that could be a pasted secret."""
     if re.fullmatch(r"[\w ()#./-]{1,40}", heading):
-        return f"column {index + 1} (`{heading}`)"
-    return f"column {index + 1}"
+        return input_files.CSV_UNCLEAR_HEADING.about(place, column=column, key=key, heading=heading)
+    return input_files.CSV_UNCLEAR_COLUMN.about(place, column=column, key=key)

@@ -1,6 +1,7 @@
-"""What the installer refuses in an install-config for its form alone, from openshift/installer, pkg/types/validation.
+"""Finds what the installer refuses in an install-config for its form alone.
 
-No message quotes a value, since a proxy's URL may hold a password.
+The rules are those of openshift/installer, pkg/types/validation. No message quotes a value, since
+a proxy's URL may hold a password.
 """
 
 from __future__ import annotations
@@ -9,122 +10,128 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ....module_utils._core.findings import Finding, fault
-from ..shapes import is_unfinished, place_of
+from ....module_utils._core.checks import installer_files
+from ....module_utils._core.findings import Finding
+from ..shapes import unfinished_check
+from ..tree import place_of
 from ..values import as_address, is_domain
-from .foreign import Foreign, as_list
+from .foreign import ForeignMapping, as_list
 
 SCHEMES = {"httpProxy": ("http",), "httpsProxy": ("http", "https")}
 LOGIN = re.compile(r"([\w.~!$&'()*+,;=:@-]|%[0-9a-fA-F]{2})*", re.ASCII)
 REGISTRY = re.compile(r"([a-zA-Z0-9.-]+|\[[0-9a-fA-F:]+\])(:\d+)?")
 PATH_PART = re.compile(r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*")
 SOURCE_POLICIES = ("NeverContactSource", "AllowContactingSource")
-PUBLISHES_INSIDE = ("aws", "azure", "gcp", "ibmcloud", "powervs")
-BALANCER_TYPES = ("OpenShiftManagedDefault", "UserManaged")
+PLATFORMS_THAT_PUBLISH_INTERNALLY = ("aws", "azure", "gcp", "ibmcloud", "powervs")
+LOAD_BALANCER_TYPES = ("OpenShiftManagedDefault", "UserManaged")
 PROVISIONING_MODES = ("Managed", "Unmanaged", "Disabled")
 
 
-def refusals(file: Foreign) -> Iterator[Finding]:
-    yield from _proxy(file)
-    yield from _mirrors(file)
-    yield from _networking(file)
-    yield from _platform(file)
+def check(file: ForeignMapping) -> Iterator[Finding]:
+    """Yield an error for each part of an install-config that the installer would refuse."""
+    yield from _check_proxy_urls(file)
+    yield from _check_no_proxy(file.at("proxy"))
+    yield from _check_mirrors(file)
+    yield from _check_networking(file)
+    yield from _check_platform(file)
 
 
-def _refused(mapping: Foreign, value: Any, why: str, fix: str, check: str = "input.value") -> Finding:
-    return fault(check, place_of(value, mapping.place), f"the installer refuses {why}", fix)
+def _is_finished_text(value: Any) -> bool:
+    """Return True for text that is not empty. A template or a placeholder does not count: it has its own error."""
+    return isinstance(value, str) and bool(value) and not unfinished_check(value)
 
 
-def _is_text(value: Any) -> bool:
-    """A template or a placeholder has a fault of its own."""
-    return isinstance(value, str) and bool(value) and not is_unfinished(value)
+def _check_choice(mapping: ForeignMapping, key: str, choices: tuple[str, ...]) -> Iterator[Finding]:
+    if _is_finished_text(mapping[key]) and mapping[key] not in choices:
+        yield installer_files.INVALID_CHOICE.about(mapping.place_of(key), key=key, choices=choices)
 
 
-def _proxy(file: Foreign) -> Iterator[Finding]:
+def _check_proxy_urls(file: ForeignMapping) -> Iterator[Finding]:
     proxy = file.at("proxy")
     if isinstance(file["proxy"], dict) and not any(proxy[key] for key in SCHEMES):
-        yield _refused(proxy, None, "a `proxy` without a URL", "add `httpProxy` or `httpsProxy`, or remove `proxy`")
+        yield installer_files.PROXY_WITHOUT_URL.about(proxy.place)
     for key, schemes in SCHEMES.items():
-        if not _is_text(url := proxy[key]):
+        if not _is_finished_text(proxy[key]):
             continue
-        scheme, __, rest = url.partition("://")
+        scheme, __, rest = proxy[key].partition("://")
         if scheme.lower() not in schemes:
-            fix = "start it with " + " or ".join(f"`{name}://`" for name in schemes)
-            yield _refused(proxy, url, "this URL's scheme", fix, "proxy.url")
+            yield installer_files.PROXY_SCHEME.about(proxy.place_of(key), schemes=schemes)
         elif not LOGIN.fullmatch(rest.rpartition("@")[0]):
-            yield _refused(proxy, url, "a character in this URL's login", "write it as `%` and its code", "proxy.url")
-    bypassed = proxy["noProxy"]
-    if isinstance(bypassed, list):
-        yield _refused(proxy, bypassed, "a list here", "write one text, with commas", "proxy.no_proxy")
-    elif _is_text(bypassed) and bypassed != "*":
-        if " " in bypassed:
-            yield _refused(proxy, bypassed, "a space in `noProxy`", "remove every space", "proxy.no_proxy")
-        for number, entry in enumerate(bypassed.split(","), 1):
-            if mending := _mend_no_proxy(entry.strip()):
-                yield _refused(proxy, bypassed, f"entry {number} of `noProxy`", mending, "proxy.no_proxy")
+            yield installer_files.PROXY_LOGIN.about(proxy.place_of(key))
 
 
-def _mend_no_proxy(entry: str) -> str | None:
-    if is_domain(entry.removeprefix(".").removesuffix(".")) or _is_address_or_range(entry):
-        return None
-    if not entry:
-        return "it is empty: remove a comma"
-    if "*" in entry:
-        return "it has a wildcard: write `.example.com` for `*.example.com`, and `*` only alone"
-    return "write an address, a range, or a domain in lower case, with no port or scheme"
+def _check_no_proxy(proxy: ForeignMapping) -> Iterator[Finding]:
+    no_proxy, place = proxy["noProxy"], proxy.place_of("noProxy")
+    if isinstance(no_proxy, list):
+        yield installer_files.NO_PROXY_IS_A_LIST.about(place)
+    if not _is_finished_text(no_proxy) or no_proxy == "*":
+        return
+    if " " in no_proxy:
+        yield installer_files.NO_PROXY_HAS_A_SPACE.about(place)
+    for number, written in enumerate(no_proxy.split(","), 1):
+        item = written.strip()
+        if not item:
+            yield installer_files.NO_PROXY_ITEM_EMPTY.about(place, number=number)
+        elif "*" in item:
+            yield installer_files.NO_PROXY_ITEM_WILDCARD.about(place, number=number)
+        elif not is_domain(item.removeprefix(".").removesuffix(".")) and not _is_address_or_range(item):
+            yield installer_files.NO_PROXY_ITEM_INVALID.about(place, number=number)
 
 
-def _is_address_or_range(entry: str) -> bool:
-    address, slash, prefix = entry.partition("/")
+def _is_address_or_range(item: str) -> bool:
+    address, slash, prefix = item.partition("/")
     parsed = as_address(address)
-    return parsed is not None and (not slash or (prefix.isdecimal() and int(prefix[:4]) <= parsed.max_prefixlen))
+    if parsed is None:
+        return False
+    return not slash or (prefix.isdecimal() and int(prefix[:4]) <= parsed.max_prefixlen)
 
 
-def _mirrors(file: Foreign) -> Iterator[Finding]:
+def _check_mirrors(file: ForeignMapping) -> Iterator[Finding]:
     if file["imageContentSources"] and file["imageDigestSources"]:
-        why = "`imageContentSources` beside `imageDigestSources`"
-        yield _refused(file, file["imageContentSources"], why, "move its entries there", "input.conflict")
-    for entry in (*file.each("imageContentSources"), *file.each("imageDigestSources")):
-        for name in filter(_is_text, (entry["source"], *as_list(entry["mirrors"]))):
-            if not _is_repository(name):
-                fix = "write a host and a path in lower case, with no scheme, tag, digest or last `/`"
-                yield _refused(entry, name, "this repository's name", fix)
-        yield from _one_of(entry, "sourcePolicy", SOURCE_POLICIES)
-        if entry["sourcePolicy"] and not entry["mirrors"]:
-            yield _refused(entry, entry["sourcePolicy"], "`sourcePolicy` without a mirror", "add `mirrors`")
+        yield installer_files.BOTH_MIRROR_KEYS.about(file.place_of("imageContentSources"))
+    for source in (*file.each("imageContentSources"), *file.each("imageDigestSources")):
+        for name in (source["source"], *as_list(source["mirrors"])):
+            if _is_finished_text(name) and not _is_repository(name):
+                yield installer_files.INVALID_REPOSITORY.about(place_of(name, source.place))
+        yield from _check_choice(source, "sourcePolicy", SOURCE_POLICIES)
+        if source["sourcePolicy"] and not source["mirrors"]:
+            yield installer_files.POLICY_WITHOUT_MIRROR.about(source.place_of("sourcePolicy"))
 
 
 def _is_repository(name: str) -> bool:
+    if as_address(name) is not None:
+        return True
     host, *path = name.split("/")
-    is_host = REGISTRY.fullmatch(host) and (re.search("[.:]", host) or host == "localhost" or not path)
-    return as_address(name) is not None or (bool(is_host) and all(map(PATH_PART.fullmatch, path)))
+    # Before a path, a plain word would be read as the first part of that path.
+    looks_like_a_host = "." in host or ":" in host or host == "localhost" or not path
+    return looks_like_a_host and bool(REGISTRY.fullmatch(host)) and all(map(PATH_PART.fullmatch, path))
 
 
-def _one_of(mapping: Foreign, key: str, choices: tuple[str, ...]) -> Iterator[Finding]:
-    if _is_text(mapping[key]) and mapping[key] not in choices:
-        yield _refused(mapping, mapping[key], f"this `{key}`", f"write exactly one of {', '.join(choices)}")
-
-
-def _networking(file: Foreign) -> Iterator[Finding]:
+def _check_networking(file: ForeignMapping) -> Iterator[Finding]:
     networking = file.at("networking")
-    kind = networking.word("networkType") or networking.word("type")
+    network_type = networking.word("networkType") or networking.word("type")
     if networking.word("clusterNetworkMTU") not in ("", "0") and "aws" not in file.at("platform"):
-        fix = "remove it; set the MTU in the Network manifest, and in `cni_options.mtu`"
-        yield _refused(networking, networking["clusterNetworkMTU"], "`clusterNetworkMTU` outside AWS", fix)
-    if networking["ovnKubernetesConfig"] and _is_text(kind) and kind != "ovnkubernetes":
-        yield _refused(networking, networking["ovnKubernetesConfig"], "this with another `networkType`", "remove it")
-    for entry in (entry for entry in as_list(networking["clusterNetwork"]) if isinstance(entry, dict)):
-        (pods,) = networking.mappings(entry)
-        has_prefix = pods.word("hostPrefix") not in ("", "0") or "hostSubnetLength" in pods
-        if not has_prefix and kind in ("", "ovnkubernetes", "openshiftsdn"):
-            yield _refused(pods, None, "a pod range without `hostPrefix`", "add it", "network.host_prefix")
+        yield installer_files.MTU_OUTSIDE_AWS.about(networking.place_of("clusterNetworkMTU"))
+    if networking["ovnKubernetesConfig"] and _is_finished_text(network_type) and network_type != "ovnkubernetes":
+        yield installer_files.OVN_CONFIG_WITHOUT_OVN.about(networking.place_of("ovnKubernetesConfig"))
+    if network_type not in ("", "ovnkubernetes", "openshiftsdn"):
+        return  # other CNIs need no host prefix
+    for item in as_list(networking["clusterNetwork"]):
+        if not isinstance(item, dict):
+            continue
+        pod = networking.nested(item)
+        if pod.word("hostPrefix") in ("", "0") and "hostSubnetLength" not in pod:
+            yield installer_files.NO_HOST_PREFIX.about(pod.place)
 
 
-def _platform(file: Foreign) -> Iterator[Finding]:
+def _check_platform(file: ForeignMapping) -> Iterator[Finding]:
     platforms = file.at("platform")
-    yield from _one_of(file, "publish", ("External", "Internal", "Mixed"))
-    if file["publish"] in ("Internal", "Mixed") and not any(name in platforms for name in PUBLISHES_INSIDE):
-        yield _refused(file, file["publish"], "this `publish` on this platform", "remove it")
-    for platform in platforms.mappings([value for value in platforms.values.values() if isinstance(value, dict)]):
-        yield from _one_of(platform.at("loadBalancer"), "type", BALANCER_TYPES)
-        yield from _one_of(platform, "provisioningNetwork", PROVISIONING_MODES)
+    yield from _check_choice(file, "publish", ("External", "Internal", "Mixed"))
+    can_publish_internally = any(name in platforms for name in PLATFORMS_THAT_PUBLISH_INTERNALLY)
+    if file["publish"] in ("Internal", "Mixed") and not can_publish_internally:
+        yield installer_files.PUBLISH_NOT_SUPPORTED.about(file.place_of("publish"))
+    for value in platforms.values.values():
+        if isinstance(value, dict):
+            platform = platforms.nested(value)
+            yield from _check_choice(platform.at("loadBalancer"), "type", LOAD_BALANCER_TYPES)
+            yield from _check_choice(platform, "provisioningNetwork", PROVISIONING_MODES)

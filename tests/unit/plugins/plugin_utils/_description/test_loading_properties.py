@@ -1,4 +1,4 @@
-"""Seeded properties of the reader and the planner."""
+"""Generated descriptions give a consistent plan, and damaged ones never end in a traceback."""
 
 import json
 from ipaddress import ip_address, ip_network
@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.clusters import cluster, dual_stack, node
+from support.input_findings import errors, printed
+from support.input_samples import AGENT_CONFIG, HELPERNODE
 from support.planning import INSTALL_CONFIG, plan, plan_text
-from unit.test_imports import AGENT_CONFIG, HELPERNODE
 
 
 @st.composite
@@ -45,7 +46,7 @@ def descriptions(draw):
 @given(descriptions())
 def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
     planned = plan(description)
-    assert not planned.faults
+    assert not errors(planned)
     document = planned.json
     assert json.dumps(document) == json.dumps(plan(description).json)
     flows = [(flow["protocol"], flow["ports"], flow["sources"], flow["destinations"]) for flow in document["flows"]]
@@ -72,7 +73,7 @@ def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
 
 @settings(max_examples=60)
 @given(descriptions())
-def test_openstack_rules_admit_what_the_plan_does_and_no_more(description):
+def test_openstack_rules_allow_what_the_plan_does_and_no_more(description):
     arguments = openstack.groups(plan(description).model, "")
     roles, flows = arguments["groups"], arguments["rules"]
     rules = [
@@ -91,14 +92,14 @@ def test_openstack_rules_admit_what_the_plan_does_and_no_more(description):
                 and destination in f["destinations"]
                 for f in flows
             )
-            admitted = any(
+            allowed = any(
                 r.protocol == protocol
                 and covers(r.ports, port)
                 and r.remote in groups_of(source)
                 and r.group in groups_of(destination)
                 for r in rules
             )
-            assert admitted == planned or (admitted and "bootstrap" in (source, destination))
+            assert allowed == planned or (allowed and "bootstrap" in (source, destination))
 
 
 WORDS = [
@@ -120,6 +121,7 @@ WORDS = [
     "~nobody/x",
     "x" * 300,
 ]
+
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.sampled_from(WORDS),
     lambda inner: (
@@ -128,6 +130,7 @@ JUNK = st.recursive(
     ),
     max_leaves=4,
 )
+
 RICH = dual_stack(
     cluster(
         dhcp={"provider": "kea", "host": "h", "pool": ["10.0.0.100", "10.0.0.200"]},
@@ -138,6 +141,7 @@ RICH = dual_stack(
         manifests=".",
     )
 )
+
 PLATFORMS = [
     {"openstack": {"lbFloatingIP": "192.0.2.1", "controlPlanePort": {"fixedIPs": [{"subnet": {"id": "s"}}]}}},
     {
@@ -155,6 +159,7 @@ PLATFORMS = [
         }
     },
 ]
+
 ORIGINALS = [
     RICH,
     yaml.safe_load(HELPERNODE),
@@ -164,14 +169,13 @@ ORIGINALS = [
 
 
 def damage(data, value):
-    if isinstance(value, (dict, list)) and value and data.draw(st.integers(0, 9)):
-        copy, key = (
-            value.copy(),
-            data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value)))),
-        )
-        copy[key] = damage(data, value[key])
-        return copy
-    return data.draw(JUNK)
+    """Return a copy in which one value, usually a deep one, is replaced by junk."""
+    if not isinstance(value, (dict, list)) or not value or data.draw(st.integers(0, 9)) == 0:
+        return data.draw(JUNK)
+    key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    copy = value.copy()
+    copy[key] = damage(data, value[key])
+    return copy
 
 
 @pytest.fixture(scope="module")
@@ -180,7 +184,9 @@ def folder(tmp_path_factory):
 
 
 def survives(planned):
-    return (planned.model and json.dumps(planned.json)) or planned.faults
+    """Return True if there is a plan or an error. Every finding must be printable too."""
+    printed(planned)
+    return bool((planned.model and json.dumps(planned.json)) or errors(planned))
 
 
 @settings(max_examples=600)

@@ -1,32 +1,52 @@
-"""Real files from public repositories, against the readings in their index."""
+"""Real files from public repositories are read as their index says."""
 
 import json
-import re
 from ipaddress import ip_address
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    input_addresses,
+    input_choices,
+    input_files,
+    input_nodes,
+    input_ranges,
+    input_values,
+    installer_files,
+)
 
+from support.input_findings import errors, printed, reported
 from support.planning import plan
 
 SAMPLES = "ic01 ic02 ic03 ic05 ic06 ic07 ic09 ic10 ic12 ic13 ic14 ic15 ic17 ic19 ic20 ic21 ic25 ic27 ic28 ic29 ic30"
 SAMPLES += " ac01 ac02 ac03 ac05 ac06 hv01 hv02 hv04"
-# Words that the faults or warnings must have, for each entry of the index's `errors` and `warnings`.
+# For each item of the index's `errors` and `warnings`: the check that reports it, and text that its message must have.
 EXPECTED = {
-    "ic09": ["fail.*line 2 .baseDomain.*unrendered template", "fail.*line 4 .metadata.name.*unrendered template"],
-    "ic10": ["fail.*baseDomain.*placeholder", "fail.*metadata.name.*placeholder", "fail.*networkType.*placeholder"],
-    "ic12": ["warn.*ncp.*extra_flows"],
-    "ic13": ["warn.*10.114.1.191, 10.114.1.192: outside", "warn.*ip_forward=1"],
-    "ic14": ["warn.*datacenter is not in"],
-    "ic17": ["fail input.syntax.*line 32.*indent"],
-    "ic19": ["fail.*platform"],
-    "ic20": ["warn.*no target for `\\*.apps`"],
-    "ic21": ["warn.*Kuryr after 4.14"],
-    "ic29": ["warn.*apiVIPs.*list", "fail.*10.19.114.149, 10.19.114.150: outside"],
-    "ac03": ["fail.*rendezvousIP.*outside"],
-    "ac05": ["warn.*no IPv6 default route", "warn.*no NTP source"],
-    "ac06": ["fail.*10.25.58.151.*outside", "fail.*both 10.25.58.30", "fail.*VIP.*outside", "warn.*no role"],
-    "hv01": ["warn.*inside the dynamic pool"],
-    "hv04": ["fail.*worker1, worker2 share the address 192.168.7.12", "fail.*share the MAC 52:54:00:82:90:00"],
+    "ic09": [(input_values.TEMPLATE, "line 2 (baseDomain)"), (input_values.TEMPLATE, "line 4 (metadata.name)")],
+    "ic10": [(input_values.PLACEHOLDER, key) for key in ("baseDomain", "metadata.name", "networkType")],
+    "ic12": [(input_choices.UNKNOWN_CNI, "ncp")],
+    "ic13": [
+        (input_addresses.VIP_OUTSIDE_WARNING, "10.114.1.191, 10.114.1.192"),
+        (installer_files.FORWARDING_NOT_DELIVERED, "ip_forward=1"),
+    ],
+    "ic14": [(installer_files.DATACENTER_NOT_LISTED, "failureDomains[0]")],
+    "ic17": [(input_files.YAML_SYNTAX, "line 32")],
+    "ic19": [(installer_files.NOT_ONE_PLATFORM, "`platform`")],
+    "ic20": [(input_addresses.NO_PUBLIC_INGRESS, "*.apps")],
+    "ic21": [(input_choices.CNI_MAY_BE_RETIRED, "(Kuryr) after release 4.14")],
+    "ic29": [
+        (installer_files.VIPS_NOT_A_LIST, "apiVIPs"),
+        (input_addresses.VIP_OUTSIDE, "10.19.114.149, 10.19.114.150"),
+    ],
+    "ac03": [(input_addresses.RENDEZVOUS_OUTSIDE, "rendezvousIP")],
+    "ac05": [(input_ranges.NO_DEFAULT_ROUTE, "IPv6"), (input_choices.NO_TIME_SOURCE, "NTP")],
+    "ac06": [
+        (input_addresses.NODE_OUTSIDE, "10.25.58.151"),
+        (input_addresses.VIP_SHARED, "10.25.58.30"),
+        (input_addresses.VIP_OUTSIDE, "10.25.58.30"),
+        (input_nodes.NO_ROLE_WARNING, "control_plane"),
+    ],
+    "hv01": [(input_addresses.IN_CLOSED_POOL, "bootstrap")],
+    "hv04": [(input_nodes.DUPLICATE, "192.168.7.12: worker1, worker2"), (input_nodes.DUPLICATE, "52:54:00:82:90:00")],
 }
 
 
@@ -36,7 +56,7 @@ def index(reference):
 
 
 def read(key, index, reference, tmp_path):
-    """An agent-config is read with its install-config, or with a stand-in where that is broken or not a sample."""
+    """Plan a sample. An agent-config comes with its install-config, or a substitute if that is broken or missing."""
     samples, entry = reference / "samples", index[key]
     if entry["kind"] != "agent-config":
         return plan(samples / entry["file"])
@@ -58,17 +78,17 @@ def test_no_sample_is_left_out(index):
 
 
 @pytest.mark.parametrize("key", SAMPLES.split())
-def test_verdict(key, index, reference, tmp_path):
+def test_a_sample_gets_the_errors_and_warnings_of_the_index(key, index, reference, tmp_path):
     planned = read(key, index, reference, tmp_path)
-    assert bool(planned.faults) == (index[key]["verdict"] == "error"), planned.faults
+    assert bool(errors(planned)) == (index[key]["verdict"] == "error"), errors(planned)
     assert key in EXPECTED or not (index[key]["errors"] or index[key]["warnings"])
-    for pattern in EXPECTED.get(key, ()):
-        assert any(re.match(pattern, line) for line in planned.said()), (pattern, planned.said())
-    assert "example-password" not in str(planned.said()) + json.dumps(planned.model and planned.json)
+    for check, text in EXPECTED.get(key, ()):
+        assert any(text in finding.message for finding in reported(planned, check)), printed(planned)
+    assert "example-password" not in printed(planned) + json.dumps(planned.model and planned.json)
 
 
 @pytest.mark.parametrize("key", SAMPLES.split())
-def test_reading(key, index, reference, tmp_path):
+def test_a_sample_gives_the_values_of_the_index(key, index, reference, tmp_path):
     planned, expected = read(key, index, reference, tmp_path), index[key]["reading"]
     if expected is None:
         assert planned.model is None
@@ -87,7 +107,7 @@ def test_reading(key, index, reference, tmp_path):
 
 
 def reading_of(planned):
-    """The cluster in the index's own terms."""
+    """Return the cluster in the index's own terms."""
     model, document = planned.model.cluster, planned.cluster
     networks, ends, platform = document["networks"], document["endpoints"], document["platform"]
     names = {"cni": "network_type", "networks.machine": "machine_networks", "networks.pod": "cluster_networks"}
@@ -114,7 +134,7 @@ def reading_of(planned):
         "control_plane_replicas": model.installer.replicas.get("control_plane"),
         "compute_replicas": model.installer.replicas.get("worker"),
         "arbiter_replicas": model.installer.replicas.get("arbiter"),
-        "defaulted": [theirs for ours, theirs in names.items() if ours in model.defaulted],
+        "defaulted": [name for key, name in names.items() if key in model.defaulted],
         "proxy": model.proxy and first(model.proxy.servers),
         "mirrors": [str(mirror) for mirror in model.mirrors],
         "vcenter": platform.get("address"),

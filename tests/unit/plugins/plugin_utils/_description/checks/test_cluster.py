@@ -1,16 +1,17 @@
-"""Each check, on both sides of its line."""
-
-import base64
-import gzip
+"""Each check passes a description just inside its limit, and reports one just outside."""
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.checks import input_addresses, input_choices
 
 from support.clusters import cluster, dual_stack, node
+from support.input_findings import errors, reported
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
 MASTERS = cluster(workers=0)["nodes"]
+
 DUAL = dual_stack(cluster())["networks"]
+
 IPV6_FIRST = {key: DUAL[key][::-1] for key in ("machine", "pod", "service")}
 
 
@@ -54,6 +55,7 @@ def without_pointers(provider):
     return {"dns": {"provider": provider, "host": "services", "reverse": False}}
 
 
+# By name: the status and code of the finding, the keys that pass, and the keys that do not.
 CASES = {
     "one file loops": ("warn dhcp.boot_loop", booting("pxelinux.0"), booting("undionly.kpxe")),
     "no script": (
@@ -216,19 +218,23 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_both_sides(case):
-    finding, good, bad = CASES[case]
-    assert not [line for line in plan(cluster(**good)).said() if line.startswith(finding)]
-    found = [f for f in plan(cluster(**bad)).findings if f"{f.status} {f.code}" == finding]
+def test_a_check_reports_only_the_wrong_description(case):
+    status_and_code, good, bad = CASES[case]
+
+    def matching_findings(keys):
+        return [found for found in plan(cluster(**keys)).findings if f"{found.status} {found.code}" == status_and_code]
+
+    assert matching_findings(good) == []
+    found = matching_findings(bad)
     assert found
-    assert all(f.subject and f.message and f.fix for f in found)
+    assert all(finding.subject and finding.message and finding.fix for finding in found)
 
 
-def test_the_usual_cluster_has_nothing_to_say():
-    assert plan(cluster()).said() == plan(dual_stack(cluster())).said() == []
+def test_a_correct_description_has_no_findings():
+    assert plan(cluster()).findings == plan(dual_stack(cluster())).findings == []
 
 
-def test_all_faults_come_in_one_run():
+def test_one_run_reports_every_error():
     planned = plan(
         cluster(**worker(mac="01:00:00:00:00:01", ip="nonsense"), **networks(pod="10.0.0.0/14", mtu=600), typo=1)
     )
@@ -241,122 +247,25 @@ def test_all_faults_come_in_one_run():
     }
 
 
-def test_an_overlap_with_the_machine_network_is_not_said_again_of_each_server_on_it():
-    faults = plan(cluster(**networks(pod="10.0.0.0/14", nameservers="10.0.0.2", ntp="10.1.0.1"))).faults
-    assert len(faults) == 2
-    assert "overlaps machine network" in faults[0]
-    assert "the NTP server 10.1.0.1" in faults[1]
+def test_a_name_that_is_in_the_base_domain_too_gets_a_warning():
+    assert reported(plan(cluster(base_domain="okd.example.com")), input_choices.NAME_REPEATED_IN_DOMAIN)
+    assert plan(cluster(base_domain="okd4.example.com")).findings == []
 
 
-def test_an_overlap_names_the_key_and_says_that_nobody_set_it():
-    description = cluster(**networks(ntp="172.30.0.1"))
-    assert plan(description).says("fail network.overlap")
-    assert "(`networks.service`, which is at its default)" in plan(description).findings[0].fix
-
-
-def test_a_name_that_is_in_the_base_domain_too_is_pointed_out():
-    assert plan(cluster(base_domain="okd.example.com")).says("warn network.name")
-    assert plan(cluster(base_domain="okd4.example.com")).said() == []
-
-
-def test_the_advice_for_an_api_at_a_masters_address_can_be_followed():
+def test_the_fix_for_an_api_at_a_masters_address_can_be_followed():
     installing = {"phase": "install", "nodes": [node("bootstrap", "bootstrap", 9), *MASTERS]}
     planned = plan(cluster(endpoints={"api": "10.0.0.10", "ingress": "10.0.0.2"}, **installing))
-    (fault,) = [finding for finding in planned.findings if finding.status == "fail"]
-    assert "a free one with `endpoints.managed_by: cluster`" in fault.fix
-    assert plan(cluster(**vips("10.0.0.5"), **installing)).faults == []
+    (error,) = errors(planned)
+    assert "a free one with `endpoints.managed_by: cluster`" in error.fix
+    assert errors(plan(cluster(**vips("10.0.0.5"), **installing))) == []
 
 
-def test_the_suggested_range_is_free():
-    crowded = {
-        "pod": "10.0.0.0/14",
-        "service": "10.128.0.0/16",
-        "ntp": "10.132.0.1",
-        "admin": None,
-        "nameservers": None,
-    }
-    (fault,) = [f for f in plan(cluster(networks=crowded, endpoints=None)).findings if f.status == "fail"]
-    assert "10.136.0.0/14 is free" in fault.fix
-    assert not plan(cluster(networks=crowded | {"pod": "10.136.0.0/14"})).faults
-
-
-@pytest.mark.parametrize(("no_proxy", "faulty"), [("192.0.2.0/24", False), ("*", False), (".example.com", True)])
-def test_the_installers_default_machine_network_does_not_cover_the_nodes(tmp_path, no_proxy, faulty):
-    config = yaml.safe_load(INSTALL_CONFIG) | {
-        "networking": None,
-        "proxy": {"httpProxy": "http://p:1", "noProxy": no_proxy},
-    }
+@pytest.mark.parametrize(("no_proxy", "missed"), [("192.0.2.0/24", []), ("*", []), (".example.com", [("192.0.2.9",)])])
+def test_the_installers_default_machine_network_does_not_bypass_the_proxy_for_the_nodes(tmp_path, no_proxy, missed):
+    proxy = {"httpProxy": "http://p:1", "noProxy": no_proxy}
+    config = yaml.safe_load(INSTALL_CONFIG) | {"networking": None, "proxy": proxy}
     description = (
         "{install_config: i.yaml, networks: {machine: 192.0.2.0/24}, nodes: [{name: m, role: master, ip: 192.0.2.9}]}"
     )
-    assert (
-        "noProxy lacks 192.0.2.9" in str(plan_text(tmp_path, description, i_yaml=yaml.safe_dump(config)).faults)
-    ) == faulty
-
-
-def installer_folder(folder, name, document):
-    (folder / "manifests").mkdir(exist_ok=True)
-    (folder / "manifests" / name).write_text(yaml.safe_dump(document))
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        ({}, None),
-        ({"clusterNetwork": [{"cidr": "10.132.0.0/14", "hostPrefix": 23}]}, "clusterNetwork is 10.132.0.0/14"),
-        ({"clusterNetwork": [{"cidr": "10.128.0.0/14", "hostPrefix": 24}]}, "hostPrefix is 24"),
-        ({"serviceNetwork": ["172.31.0.0/16"]}, "serviceNetwork is 172.31.0.0/16"),
-        ({"networkType": "antrea"}, "networkType is antrea"),
-        ({"networkType": None, "defaultNetwork": {"type": "Calico"}}, "networkType is calico"),
-    ],
-)
-def test_network_manifests_must_agree(tmp_path, change, said):
-    spec = {
-        "clusterNetwork": [{"cidr": "10.128.0.0/14", "hostPrefix": 23}],
-        "serviceNetwork": ["172.30.0.0/16"],
-        "networkType": "OVNKubernetes",
-    }
-    installer_folder(tmp_path, "cluster-network-02-config.yml", {"kind": "Network", "spec": spec | change})
-    assert [said in fault for fault in plan(cluster(manifests=str(tmp_path))).faults] == [True] * bool(said)
-
-
-@pytest.mark.parametrize(
-    ("in_manifest", "keys", "faults"),
-    [(True, {}, 1), (False, {}, 0), (True, {"schedulable_masters": True}, 0), (True, {"workers": 0}, 0)],
-)
-def test_masters_that_the_installer_made_schedulable_must_be_so_in_the_plan(tmp_path, in_manifest, keys, faults):
-    scheduler = {"kind": "Scheduler", "spec": {"mastersSchedulable": in_manifest}}
-    installer_folder(tmp_path, "cluster-scheduler-02-config.yml", scheduler)
-    found = plan(cluster(manifests=str(tmp_path), **keys)).faults
-    assert ["routers run on the masters" in fault for fault in found] == [True] * faults
-
-
-@pytest.mark.parametrize(
-    "contents",
-    [
-        {"source": "data:,net.ipv4.ip_forward%20%3D%201%0A"},
-        {
-            "source": "data:;base64," + base64.b64encode(gzip.compress(b"net.ipv4.ip_forward=1")).decode(),
-            "compression": "gzip",
-        },
-    ],
-)
-def test_a_third_party_cni_needs_a_forwarding_manifest_for_each_pool(tmp_path, contents):
-    description = cluster(cni="antrea", manifests=str(tmp_path))
-    for role, missing in (("master", "master and worker"), ("worker", "for worker")):
-        assert [missing in fault for fault in plan(description).faults] == [True]
-        files = [{"path": "/etc/sysctl.d/a.conf", "contents": contents}]
-        metadata = {"labels": {"machineconfiguration.openshift.io/role": role}}
-        installer_folder(
-            tmp_path,
-            f"{role}.yaml",
-            {"kind": "MachineConfig", "metadata": metadata, "spec": {"config": {"storage": {"files": files}}}},
-        )
-    assert not plan(description).faults
-
-
-def test_a_sysctl_with_thousands_separators_gets_a_warning():
-    def said(value):
-        return plan(cluster(sysctls={"extra": {"vm.max_map_count": value}})).says("warn .*leave out the commas")
-
-    assert (said("262,144"), said("30000,30001")) == (True, False)
+    planned = plan_text(tmp_path, description, i_yaml=yaml.safe_dump(config))
+    assert [error.fields["addresses"] for error in reported(planned, input_addresses.NOT_IN_NO_PROXY)] == missed

@@ -2,15 +2,26 @@
 
 import pytest
 from ansible.errors import AnsibleUndefinedVariable
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    input_addresses,
+    input_choices,
+    input_inventory,
+    input_keys,
+    input_ranges,
+    input_values,
+)
 from ansible_collections.day0.network.plugins.plugin_utils._description import readers
 from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.input_findings import errors, failed_checks, only, printed, reported
 from support.planning import plan
 
 ADDRESSES = {"node1": "192.0.2.11", "node2": "192.0.2.12", "node3": "192.0.2.13"}
+
 STACKED = {"kube_control_plane": ["node1"], "etcd": ["node1"], "kube_node": ["node2", "node3"]}
+
 ROLES = {"control_plane": "kube_control_plane", "worker": "kube_node"}
 
 
@@ -41,11 +52,11 @@ def opened(planned, services):
     return " ".join(filter(is_open, services.split()))
 
 
-def test_an_etcd_group_that_reaches_beyond_the_masters():
+def test_a_worker_in_the_etcd_group_is_a_member_too():
     groups = {"kube_control_plane": ["node1", "node2"], "etcd": list(ADDRESSES), "kube_node": list(ADDRESSES)}
-    assert kubespray(groups=groups).says("warn node.etcd node3: it is in the inventory's group `etcd`")
+    assert only(kubespray(groups=groups), input_inventory.ETCD_MEMBER_CUT_OFF).subjects == ("node3",)
     planned = kubespray(groups=groups, roles={"etcd": "etcd", **ROLES})
-    assert planned.said() == []
+    assert planned.findings == []
     assert planned.cluster["nodes"][2] == {
         "name": "node3",
         "role": "worker",
@@ -59,9 +70,9 @@ def test_an_etcd_group_that_reaches_beyond_the_masters():
 
 def test_an_etcd_group_of_its_own_leaves_the_masters_out():
     groups = {"kube_control_plane": ["node1"], "etcd": ["node3"], "kube_node": ["node2"]}
-    assert kubespray(groups=groups).says("warn input.inventory node3: .* its flows are not planned")
+    assert only(kubespray(groups=groups), input_inventory.ETCD_NOT_PLANNED).subjects == ("node3",)
     planned = kubespray(groups=groups, roles=ROLES | {"etcd": "etcd"})
-    assert planned.said() == []
+    assert planned.findings == []
     assert [(node["role"], node.get("etcd")) for node in planned.cluster["nodes"]] == [
         ("control_plane", False),
         ("worker", None),
@@ -89,13 +100,13 @@ BIRD = {"calico_vxlan_mode": "Never"}
         ({"kube_network_plugin": "kube-router", "etcd_events_cluster_enabled": True}, "any ipip tcp/179 tcp/2383"),
     ],
 )
-def test_kubesprays_cni_and_its_mode(variables, wanted):
+def test_kubesprays_cni_and_its_mode_decide_the_flows(variables, wanted):
     planned = kubespray(variables)
-    assert planned.said() == []
+    assert planned.findings == []
     assert opened(planned, "any esp ipip tcp/179 tcp/2383 udp/4789 udp/4790 udp/6081 udp/8472 udp/51820") == wanted
 
 
-def test_kubesprays_ranges():
+def test_kubesprays_ranges_are_read_and_checked():
     ranges = {
         "kube_pods_subnet": "10.1.0.0/16",
         "kube_network_node_prefix": 25,
@@ -107,20 +118,23 @@ def test_kubesprays_ranges():
         networks = kubespray({switch: True, "kube_pods_subnet_ipv6": "fd01::/112"}).cluster["networks"]
         assert networks["pod"][1] == {"cidr": "fd01::/112", "host_prefix": 120}
         assert networks["service"] == ["10.233.0.0/18", "fd85:ee78:d8a6:8607::1000/116"]
-    assert kubespray({"kube_pods_subnet": "192.0.0.0/16"}).says("fail network.overlap")
+    assert input_ranges.OVERLAP in failed_checks(kubespray({"kube_pods_subnet": "192.0.0.0/16"}))
 
 
-def test_kubesprays_balancer_kube_vip_and_metallb():
+def test_kubesprays_load_balancer_or_kube_vip_holds_the_api_address():
     groups = STACKED | {"kube_control_plane": list(ADDRESSES), "etcd": list(ADDRESSES)}
-    balancer = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 6443}}
+    load_balancer = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 6443}}
     vip = {"kube_vip_enabled": True, "kube_vip_controlplane_enabled": True, "kube_vip_address": "192.0.2.5"}
-    for variables, holder in ((balancer, "load_balancer"), (balancer | vip, "cluster")):
+    for variables, holder in ((load_balancer, "load_balancer"), (load_balancer | vip, "cluster")):
         planned = kubespray(variables, groups)
-        assert planned.said() == []
+        assert planned.findings == []
         assert (planned.cluster["endpoints"]["api"], planned.cluster["endpoints"]["managed_by"]) == (
             ["192.0.2.5"],
             holder,
         )
+
+
+def test_metallbs_pools_count_only_if_it_is_enabled():
     config = {"metallb_config": {"address_pools": {"primary": {"ip_range": ["192.0.2.200-192.0.2.220"]}}}}
     assert kubespray(config).cluster["networks"]["service_pools"] == []
     planned = kubespray(config | {"metallb_enabled": True}, features="nfs")
@@ -129,39 +143,47 @@ def test_kubesprays_balancer_kube_vip_and_metallb():
 
 
 @pytest.mark.parametrize(
-    ("variables", "keys", "said"),
+    ("variables", "keys", "check", "subject"),
     [
-        ({"kube_network_plugin": "cilium"}, {"cni": "calico"}, "input.conflict cni: .* says calico, and is used"),
-        ({"kube_pods_subnet": "10.1.0.0/16"}, {"networks": {"pod": "10.3.0.0/16"}}, "input.conflict networks.pod"),
-        ({"access_ip": "198.51.100.7"}, {}, "input.inventory .*access_ip"),
-        ({"peer_with_router": True}, {}, "network.cni cni_options.bgp_peers"),
+        ({"kube_network_plugin": "cilium"}, {"cni": "calico"}, input_keys.CONFLICT_WITH_INVENTORY, "cni"),
+        (
+            {"kube_pods_subnet": "10.1.0.0/16"},
+            {"networks": {"pod": "10.3.0.0/16"}},
+            input_keys.CONFLICT_WITH_INVENTORY,
+            "networks.pod",
+        ),
+        ({"access_ip": "198.51.100.7"}, {}, input_inventory.ACCESS_IP, "inventory host node1 (access_ip)"),
+        ({"peer_with_router": True}, {}, input_choices.NO_BGP_PEERS, "cni_options.bgp_peers"),
     ],
 )
-def test_what_cannot_be_followed_is_a_warning(variables, keys, said):
+def test_a_variable_that_the_plan_does_not_follow_gets_a_warning(variables, keys, check, subject):
     planned = kubespray(variables, **keys)
-    assert (planned.faults, planned.cluster["cni"]) == ([], "calico")
-    assert planned.says(f"warn {said}")
+    assert (errors(planned), planned.cluster["cni"]) == ([], "calico")
+    assert reported(planned, check)[0].subject == subject
 
 
 @pytest.mark.parametrize(
-    ("variables", "said"),
+    ("name", "value", "check", "fix"),
     [
-        ({"kube_pods_subnet": "{{ elsewhere }}"}, "input.template .*kube_pods_subnet.* set `networks.pod`"),
-        ({"calico_ipip_mode": "{{ elsewhere }}"}, "input.template .*calico_ipip_mode.* with -e"),
-        ({"kube_pods_subnet": "ten"}, "input.value inventory host node1 .kube_pods_subnet"),
-        ({"kube_network_plugin": "custom_cni"}, "input.inventory .*kube_network_plugin.* set `cni`"),
-        ({"kube_apiserver_node_port_range": "80-32767"}, "input.inventory .* `extra_flows`"),
+        ("kube_pods_subnet", "{{ elsewhere }}", input_inventory.VARIABLE_NOT_EVALUATED_OR_STATED, "`networks.pod`"),
+        ("calico_ipip_mode", "{{ elsewhere }}", input_inventory.VARIABLE_NOT_EVALUATED, "with -e"),
+        ("kube_pods_subnet", "ten", input_values.NOT_A_RANGE, "a range"),
+        ("kube_network_plugin", "custom_cni", input_inventory.NO_CNI, "`cni`"),
+        ("kube_apiserver_node_port_range", "80-32767", input_inventory.NODE_PORTS_MOVED, "`extra_flows`"),
     ],
 )
-def test_a_variable_that_would_leave_the_plan_wrong_is_an_error(variables, said):
-    assert kubespray(variables).says(f"fail {said}")
+def test_a_variable_that_would_leave_the_plan_wrong_is_an_error(name, value, check, fix):
+    error = only(kubespray({name: value}), check)
+    assert (error.status, error.subject) == ("fail", f"inventory host node1 ({name})")
+    assert fix in error.fix
 
 
 def test_an_unreadable_variable_is_not_needed_where_the_description_has_its_value():
-    assert kubespray({"kube_pods_subnet": "{{ elsewhere }}"}, networks={"pod": "10.3.0.0/16"}).said() == []
+    assert kubespray({"kube_pods_subnet": "{{ elsewhere }}"}, networks={"pod": "10.3.0.0/16"}).findings == []
     from_facts = {"extra_agent_args": "--node-ip {{ ansible_eth1.ipv4.address }}"}
-    assert rancher("k3s", from_facts).says("fail input.template .*extra_agent_args.* set `day0_ip`")
-    assert rancher("k3s", from_facts | {"day0_ip": "192.0.2.10"}, groups={"agent": []}).said() == []
+    error = reported(rancher("k3s", from_facts), input_inventory.VARIABLE_NOT_EVALUATED_OR_STATED)[0]
+    assert (error.key, error.fields) == ("extra_agent_args", {"key": "day0_ip"})
+    assert rancher("k3s", from_facts | {"day0_ip": "192.0.2.10"}, groups={"agent": []}).findings == []
 
 
 def test_only_the_variables_that_matter_are_evaluated():
@@ -174,10 +196,10 @@ def test_only_the_variables_that_matter_are_evaluated():
 
     variables = dict.fromkeys(("token", "kube_pods_subnet"))
     planned = planned_for("kubeadm", STACKED, ROLES, lambda host: Lazy(variables, ip=ADDRESSES[host]))
-    assert planned.says("fail input.template .*kube_pods_subnet.* cannot evaluate")
+    assert only(planned, input_inventory.VARIABLE_NOT_EVALUATED_OR_STATED).key == "kube_pods_subnet"
 
 
-def test_hosts_that_are_listed_by_address_or_by_an_alias():
+def test_a_host_that_is_listed_by_address_or_alias_gets_a_valid_name():
     planned = rancher("k3s", groups={"agent": ["192.0.2.20", "2001:db8::20", "k3s_agent"]})
     assert [(node.name, node.host) for node in planned.model.cluster.nodes] == [
         ("ip-192-0-2-10", "192.0.2.10"),
@@ -185,7 +207,7 @@ def test_hosts_that_are_listed_by_address_or_by_an_alias():
         ("ip-2001-db8--20", "2001:db8::20"),
         ("k3s-agent", "k3s_agent"),
     ]
-    assert not planned.says("fail node.name")
+    assert "node.name" not in [error.code for error in errors(planned)]
     assert rancher("k3s", {"day0_name": "one"}, groups={"agent": []}).records("one.k.example.com") == [
         ("A", "192.0.2.10")
     ]
@@ -203,10 +225,10 @@ def test_hosts_that_are_listed_by_address_or_by_an_alias():
         ("rke2", {"rke2_cluster_cidr": ["10.1.0.0/16"], "rke2_service_cidr": ["10.2.0.0/16"]}),
     ],
 )
-def test_ranchers_ranges(distribution, variables):
+def test_ranges_of_k3s_and_rke2_are_read_from_any_of_their_variables(distribution, variables):
     planned = rancher(distribution, variables)
     networks = planned.cluster["networks"]
-    assert (planned.said(), networks["pod"][0]["cidr"], networks["service"]) == ([], "10.1.0.0/16", ["10.2.0.0/16"])
+    assert (planned.findings, networks["pod"][0]["cidr"], networks["service"]) == ([], "10.1.0.0/16", ["10.2.0.0/16"])
     assert "CANARY" not in str(planned.json)
 
 
@@ -220,9 +242,9 @@ def test_ranchers_ranges(distribution, variables):
         ("rke2", {"rke2_cni": "multus,flannel"}, "udp/4789"),
     ],
 )
-def test_ranchers_cni_and_its_mode(distribution, variables, wanted):
+def test_the_cni_of_k3s_and_rke2_decides_the_flows(distribution, variables, wanted):
     planned = rancher(distribution, variables)
-    assert (planned.said(), opened(planned, "any ipip tcp/5001 tcp/9098 udp/4789 udp/8472 udp/51820")) == ([], wanted)
+    assert (planned.findings, opened(planned, "any ipip tcp/5001 tcp/9098 udp/4789 udp/8472 udp/51820")) == ([], wanted)
 
 
 @pytest.mark.parametrize(
@@ -234,45 +256,40 @@ def test_ranchers_cni_and_its_mode(distribution, variables, wanted):
         ({"rke2_api_ip": "192.0.2.5", "rke2_ha_mode": True}, "192.0.2.5", "cluster"),
     ],
 )
-def test_where_ranchers_nodes_join(variables, address, holder):
+def test_the_address_at_which_nodes_join_is_the_apis(variables, address, holder):
     planned = rancher("rke2", variables, groups={"server": ["192.0.2.10", "192.0.2.11", "192.0.2.12"]})
     ends = planned.cluster["endpoints"]
-    assert (planned.said(), ends["api"], ends["managed_by"]) == ([], [address], holder)
+    assert (planned.findings, ends["api"], ends["managed_by"]) == ([], [address], holder)
 
 
-@pytest.mark.parametrize(
-    ("variables", "said"),
-    [
-        ({"api_endpoint": "k3s.example.com"}, "input.inventory .*api_endpoint.* the nodes join by this name"),
-    ],
-)
-def test_what_cannot_be_followed_of_k3s_is_a_warning(variables, said):
-    planned = rancher("k3s", variables)
-    assert planned.faults == []
-    assert planned.says(f"warn {said}")
+def test_a_name_at_which_nodes_join_gets_a_warning():
+    planned = rancher("k3s", {"api_endpoint": "k3s.example.com"})
+    assert errors(planned) == []
+    assert only(planned, input_inventory.JOINS_BY_NAME).key == "api_endpoint"
 
 
 def test_k3s_without_its_bundled_cni_must_name_another():
     variables = {"extra_server_args": "--flannel-backend none"}
-    assert rancher("k3s", variables).says("fail input.inventory .* set `cni`")
-    assert rancher("k3s", variables, cni="cilium").faults == []
+    assert failed_checks(rancher("k3s", variables)) == [input_inventory.BUNDLED_CNI_OFF]
+    assert errors(rancher("k3s", variables, cni="cilium")) == []
 
 
-@pytest.mark.parametrize(("config", "check"), [("token: 'CANARY\n", "input.syntax"), ("CANARY", "input.value")])
-def test_a_broken_config_of_k3s_is_an_error(config, check):
+@pytest.mark.parametrize(("config", "code"), [("token: 'CANARY\n", "input.syntax"), ("CANARY", "input.value")])
+def test_a_broken_config_of_k3s_is_an_error(config, code):
     planned = rancher("k3s", {"server_config_yaml": config})
-    assert planned.says(f"fail {check} .*server_config_yaml")
-    assert "CANARY" not in str(planned.said())
+    assert any(error.code == code and "server_config_yaml" in error.subject for error in errors(planned))
+    assert "CANARY" not in printed(planned)
 
 
-def test_a_balancer_on_another_port_is_neither_built_nor_called_verified():
+def test_a_load_balancer_on_another_port_is_neither_built_nor_called_verified():
     variables = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 8383}}
     planned = kubespray(variables)
-    assert planned.says("warn load_balancer.port")
+    assert reported(planned, input_inventory.LOAD_BALANCER_PORT_WARNING)
     assert planned.cluster["providers"]["load_balancer"] == "none"
     assert planned.admits("load_balancer", "control_plane", "tcp", 6443)
-    assert kubespray(variables, load_balancer={"provider": "haproxy", "host": "lb"}).says("fail load_balancer.port")
-    assert kubespray(variables, load_balancer="none").said() == []
+    managed = kubespray(variables, load_balancer={"provider": "haproxy", "host": "lb"})
+    assert input_inventory.LOAD_BALANCER_PORT in failed_checks(managed)
+    assert kubespray(variables, load_balancer="none").findings == []
 
 
 @pytest.mark.parametrize(
@@ -286,25 +303,25 @@ def test_a_balancer_on_another_port_is_neither_built_nor_called_verified():
         },
     ],
 )
-def test_kubesprays_bgp_peers(variables):
+def test_kubesprays_bgp_peers_are_read(variables):
     planned = kubespray(variables, networks={"gateway": "192.0.2.1"})
-    assert (planned.said(), planned.json["parties"]["bgp_peer"]) == ([], ["192.0.2.254/32"])
+    assert (planned.findings, planned.json["parties"]["bgp_peer"]) == ([], ["192.0.2.254/32"])
 
 
-def test_kubesprays_proxy():
+def test_kubesprays_proxy_is_read_without_its_password():
     variables = {"http_proxy": "", "https_proxy": "http://u:CANARY@proxy.example.com:3128"}
     planned = kubespray(variables)
-    assert (planned.said(), planned.json["parties"]["proxy"]) == ([], ["proxy.example.com"])
+    assert (planned.findings, planned.json["parties"]["proxy"]) == ([], ["proxy.example.com"])
     assert "CANARY" not in str(planned.json)
-    assert kubespray(variables | {"no_proxy": "localhost"}).says("fail proxy.no_proxy")
+    assert failed_checks(kubespray(variables | {"no_proxy": "localhost"})) == [input_addresses.NOT_IN_NO_PROXY]
 
 
-def test_a_moved_node_port_range_that_was_added():
+def test_a_moved_node_port_range_is_accepted_once_it_is_an_extra_flow():
     flow = {"protocol": "tcp", "ports": "80-32767", "sources": "nodes", "destinations": "nodes"}
-    assert kubespray({"kube_apiserver_node_port_range": "80-32767"}, extra_flows=[flow]).said() == []
+    assert kubespray({"kube_apiserver_node_port_range": "80-32767"}, extra_flows=[flow]).findings == []
 
 
-def test_an_ipv6_address_beside_ansibles_ipv4_one():
+def test_ip6_is_joined_by_ansible_host_if_that_is_on_the_machine_network():
     variables = {"ip": None, "ansible_host": "192.0.2.99", "ip6": "2001:db8::11"}
     assert kubespray(variables).cluster["nodes"][0]["ip"] == ["192.0.2.99", "2001:db8::11"]
     assert kubespray(variables | {"ansible_host": "198.51.100.9"}).cluster["nodes"][0]["ip"] == ["2001:db8::11"]
@@ -313,7 +330,7 @@ def test_an_ipv6_address_beside_ansibles_ipv4_one():
 def test_an_inventory_that_is_not_kubesprays_is_left_alone():
     variables = {"https_proxy": "http://proxy.example.com", "no_proxy": "localhost"}
     planned = kubespray(variables, groups={"masters": ["node1"]}, roles={"control_plane": "masters"})
-    assert (planned.said(), planned.model.cluster.proxy) == ([], None)
+    assert (planned.findings, planned.model.cluster.proxy) == ([], None)
 
 
 @pytest.mark.parametrize(
@@ -326,30 +343,37 @@ def test_an_inventory_that_is_not_kubesprays_is_left_alone():
         },
     ],
 )
-def test_the_address_that_the_cluster_knows_a_node_by(variables):
+def test_node_ip_is_the_nodes_address(variables):
     planned = rancher("k3s", variables)
-    assert (planned.said(), [node["ip"] for node in planned.cluster["nodes"]]) == (
+    assert (planned.findings, [node["ip"] for node in planned.cluster["nodes"]]) == (
         [],
         [["192.0.2.110"], ["192.0.2.120"]],
     )
     stated = rancher("k3s", variables | {"day0_ip": "192.0.2.10"}, groups={"agent": []})
-    assert stated.says("fail node.address .* know it as 192.0.2.110, and the plan has 192.0.2.10")
+    error = only(stated, input_inventory.NODE_ADDRESS_DIFFERS)
+    assert error.fields == {"in_inventory": ("192.0.2.110",), "in_plan": ("192.0.2.10",)}
 
 
-def test_an_interface_whose_address_is_not_known():
+def test_an_interface_whose_address_is_not_known_gets_a_warning():
     variables = {"extra_server_args": "--flannel-iface eth1"}
-    assert rancher("k3s", variables).says("warn node.address .* set `day0_ip`")
-    assert not rancher("k3s", variables | {"day0_ip": "192.0.2.110"}, groups={"agent": []}).says("warn node.address")
+    assert reported(rancher("k3s", variables), input_inventory.INTERFACE_ADDRESS_UNKNOWN)
+    assert rancher("k3s", variables | {"day0_ip": "192.0.2.110"}, groups={"agent": []}).findings == []
 
 
-def test_mistakes_in_the_description_of_an_inventory():
-    assert kubespray(roles={"control_plane": "kube_controlplane"}).says("fail .* did you mean `kube_control_plane`")
-    forgotten = planned_for(None, STACKED, ROLES, lambda host: {"ip": ADDRESSES[host]})
-    assert forgotten.says("warn input.inventory distribution: .* one for kubeadm")
+def test_a_misspelt_group_gets_a_suggestion():
+    planned = kubespray(roles={"control_plane": "kube_controlplane"})
+    assert only(planned, input_inventory.GROUP_MISSPELT).fields["suggestion"] == "kube_control_plane"
+
+
+def test_a_forgotten_distribution_gets_a_warning():
+    planned = planned_for(None, STACKED, ROLES, lambda host: {"ip": ADDRESSES[host]})
+    assert only(planned, input_inventory.DISTRIBUTION_FORGOTTEN).fields == {"distribution": "kubeadm"}
 
 
 WORDS = ("", "true", "none", "calico", "cilium", "192.0.2.5", "::1", "10.1.0.0/16", "8383", "a: [", "--cni", "{{ x }}")
+
 KEYS = ("address", "port", "address_pools", "ip_range", "layer3", "metallb_peers", "cni", "node-ip", "cluster-cidr")
+
 ANYTHING = st.recursive(
     st.sampled_from([*WORDS, None, True, 7]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=2),
@@ -365,4 +389,4 @@ def variables_of(reader):
 @given(variables_of(readers.kubespray), variables_of(readers.rancher))
 def test_any_value_of_any_variable_gives_a_plan_or_an_error(of_kubespray, of_rancher):
     for planned in (kubespray(of_kubespray), rancher("rke2", of_rancher)):
-        assert planned.faults or planned.json["flows"]
+        assert errors(planned) or planned.json["flows"]

@@ -1,19 +1,23 @@
-"""`init` from files, the inventory and our Proxmox double. tests/servers/test_init.py has the other platforms."""
+"""`init` from files, the inventory and the Proxmox double. The integration tests have the other platforms."""
 
 import json
 from contextlib import closing
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.checks import init as init_checks
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    input_keys,
+)
 from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
 from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils._init import names
 
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
 from support.drafts import answered, init
+from support.input_findings import errors
+from support.input_samples import HELPERNODE
 from support.planning import INSTALL_CONFIG, plan, plan_text
-from unit.test_imports import HELPERNODE
 
 CREDENTIALS = {"proxmox": proxmox.TOKEN}
 
@@ -27,7 +31,7 @@ def pve():
 
 
 def add_node(pve, number, name, **more):
-    """Its first NIC is for storage."""
+    """Add a VM whose first NIC is for storage."""
     nics = {
         "net0": f"virtio=BC:24:11:00:09:{number},bridge=vmbr9",
         "net1": f"virtio=BC:24:11:00:00:{number},bridge=vmbr0,tag=30",
@@ -40,22 +44,7 @@ def add_node(pve, number, name, **more):
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "role"),
-    [
-        *((name, "control_plane") for name in ("master0", "cp-1", "K3S-Server-Node", "control_plane", "m1", "masters")),
-        *((name, "worker") for name in ("worker-0", "agent2", "compute", "w3", "kube_node")),
-        *((name, None) for name in ("scp", "observer", "vm1", "gandalf")),
-        ("bootstrap-node", "bootstrap"),
-        ("lb1", "other"),
-        ("etcd-2", "etcd"),
-    ],
-)
-def test_a_role_is_read_from_whole_words(name, role):
-    assert names.role_in(name) == role
-
-
-def test_from_proxmox_it_plans_as_it_is_and_provision_finds_nothing_to_change(pve, tmp_path, driver):
+def test_a_draft_from_proxmox_is_complete_and_provision_changes_nothing(pve, tmp_path, driver):
     for number, name in ((10, "k3s-server-1"), (20, "k3s-agent-1"), (21, "K3s-Spare")):
         add_node(pve, number, name)
     pve.requests = []
@@ -96,10 +85,10 @@ def test_what_cannot_be_known_is_asked_and_the_answers_are_enough(pve, tmp_path)
         pve.add_vm(vmid, name, net0=f"virtio=BC:24:11:00:00:{vmid - 100},bridge=vmbr0")
     text = init(pve.platform | {"match": "*a"}, tmp_path, CREDENTIALS)
     assert "Which addresses do alpha, beta, gamma have?" in text
-    assert "Can you mend this" not in text
-    assert plan("cluster.yml", tmp_path).faults
+    assert "Can you fix this" not in text
+    assert errors(plan("cluster.yml", tmp_path))
     text = answered(text, name="okd", base_domain="example.com", machine="10.0.0.0/24")
-    assert plan_text(tmp_path, text).faults == []
+    assert errors(plan_text(tmp_path, text)) == []
 
 
 def test_a_machines_name_and_settings_stay_text(pve, tmp_path):
@@ -120,24 +109,26 @@ def test_a_machines_name_and_settings_stay_text(pve, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "said"),
+    ("change", "check", "text"),
     [
-        ({"match": "okd-*"}, "no machine's name matches it; these credentials see nas"),
-        ({"match": None}, "it has no `match`"),
-        ({"type": None}, "it names no platform"),
-        ({"adress": "pve"}, "did you mean `address`"),
-        ({"password": "CANARY"}, "secrets go in day0_credentials"),
+        ({"match": "okd-*"}, init_checks.NOTHING_MATCHES, "see nas"),
+        ({"match": None}, init_checks.NO_MATCH, "day0_from"),
+        ({"type": None}, init_checks.NO_PLATFORM, "proxmox"),
+        ({"adress": "pve"}, input_keys.MISSPELT, "day0_from (adress) is unknown. Write `address`"),
+        ({"password": "CANARY"}, input_keys.SECRET, "day0_from (password)"),
     ],
 )
-def test_a_source_that_is_wrong_writes_nothing(pve, tmp_path, change, said):
-    with pytest.raises(FindingError) as refusal:
+def test_a_wrong_source_is_an_error_and_nothing_is_written(pve, tmp_path, change, check, text):
+    with pytest.raises(FindingError) as raised:
         init(pve.platform | {"match": "*"} | change, tmp_path, CREDENTIALS)
-    assert said in f"{refusal.value.finding.message}; {refusal.value.finding.fix}"
+    error = raised.value.finding
+    assert error.check == check
+    assert text in f"{error.message} {error.fix}"
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(("name", "content"), [("install-config.yaml", INSTALL_CONFIG), ("vars.yaml", HELPERNODE)])
-def test_from_a_file_it_plans_the_same_and_holds_no_secret(tmp_path, name, content):
+def test_a_draft_from_a_file_gives_the_same_plan_and_holds_no_secret(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     (tmp_path / "site").mkdir()
     text = init(str(tmp_path / name), tmp_path / "site")
@@ -146,18 +137,20 @@ def test_from_a_file_it_plans_the_same_and_holds_no_secret(tmp_path, name, conte
     assert plan("cluster.yml", tmp_path / "site").json == plan(name, tmp_path).json
 
 
-def test_the_installers_default_machine_network_is_not_taken_in_silence(tmp_path):
+def test_the_installers_default_machine_network_gets_a_question(tmp_path):
     stated = yaml.safe_load(INSTALL_CONFIG)
     bare = {key: stated[key] for key in ("apiVersion", "baseDomain", "metadata")} | {"platform": {"none": {}}}
     for name, content in (("stated", stated), ("bare", bare)):
-        (folder := tmp_path / name).mkdir()
+        folder = tmp_path / name
+        folder.mkdir()
         (folder / "config.yaml").write_text(yaml.safe_dump(content))
         assert ("the installer takes 10.0.0.0/16" in init(str(folder / "config.yaml"), folder)) == (name == "bare")
 
 
 def test_every_sample_plans_or_asks(reference, tmp_path):
     for entry in json.loads((reference / "samples/index.json").read_text())["files"]:
-        (folder := tmp_path / entry["file"]).mkdir()
+        folder = tmp_path / entry["file"]
+        folder.mkdir()
         try:
             text = init(str(reference / "samples" / entry["file"]), folder)
         except FindingError:
@@ -165,7 +158,7 @@ def test_every_sample_plans_or_asks(reference, tmp_path):
             continue
         assert "example-password" not in text
         comments = " ".join(text.replace("#", " ").split())
-        for finding in (finding for finding in plan("cluster.yml", folder).findings if finding.status == "fail"):
+        for finding in errors(plan("cluster.yml", folder)):
             key = finding.subject.rpartition(".")[2]
             assert finding.fix in comments or f"# {key}: " in text or "Which addresses" in text, (
                 entry["file"],
@@ -173,7 +166,7 @@ def test_every_sample_plans_or_asks(reference, tmp_path):
             )
 
 
-def test_from_kubesprays_inventory(tmp_path):
+def test_a_draft_from_kubesprays_inventory_names_its_groups(tmp_path):
     addresses = {"node1": "10.0.0.10", "node2": "10.0.0.20"}
     groups = {
         "all": [*addresses],
@@ -186,25 +179,28 @@ def test_from_kubesprays_inventory(tmp_path):
     text = answered(init("inventory", tmp_path, inventory=inventory), name="lab", base_domain="example.com")
     (tmp_path / "cluster.yml").write_text(text)
     planned = plan("cluster.yml", tmp_path, inventory)
-    assert (planned.faults, "CANARY" in text, planned.cluster["distribution"]) == ([], False, "kubeadm")
+    assert (errors(planned), "CANARY" in text, planned.cluster["distribution"]) == ([], False, "kubeadm")
     assert [(node["role"], *node["ip"]) for node in planned.cluster["nodes"]] == [
         ("control_plane", "10.0.0.10"),
         ("worker", "10.0.0.20"),
     ]
 
 
-@pytest.mark.parametrize(("balancers", "offered"), [(["gate1"], "10.0.0.4"), (["gate1", "gate2"], "192.0.2.5")])
-def test_a_lone_balancers_address_is_offered_for_the_api(tmp_path, balancers, offered):
+@pytest.mark.parametrize(("load_balancers", "offered"), [(["gate1"], "10.0.0.4"), (["gate1", "gate2"], "192.0.2.5")])
+def test_the_address_of_the_only_load_balancer_is_offered_for_the_api(tmp_path, load_balancers, offered):
     addresses = {"okd-m0": "10.0.0.10", "okd-m1": "10.0.0.11", "gate1": "10.0.0.4", "gate2": "10.0.0.5"}
-    groups = {"all": [*addresses], "masters": ["okd-m0", "okd-m1"], "lb": balancers}
+    groups = {"all": [*addresses], "masters": ["okd-m0", "okd-m1"], "lb": load_balancers}
     inventory = Inventory(groups, lambda host: {"ansible_host": addresses[host]})
     assert f"  # api: {offered}\n" in init("inventory", tmp_path, inventory=inventory)
 
 
 @pytest.mark.parametrize("link", [False, True])
-def test_it_never_overwrites(tmp_path, link):
+def test_an_existing_file_or_link_is_never_overwritten(tmp_path, link):
     (tmp_path / "source").write_text(INSTALL_CONFIG)
-    (tmp_path / "cluster.yml").symlink_to("nowhere") if link else (tmp_path / "cluster.yml").write_text("mine")
+    if link:
+        (tmp_path / "cluster.yml").symlink_to("nowhere")
+    else:
+        (tmp_path / "cluster.yml").write_text("mine")
     with pytest.raises(FindingError, match="never overwrites"):
         init(str(tmp_path / "source"), tmp_path)
     assert not (tmp_path / "nowhere").exists()
