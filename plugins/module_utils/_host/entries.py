@@ -52,53 +52,6 @@ class DnsEntry(ClusterState, _DnsServerNotes):
     records: list[list[str]]  # each a name, a type and a value
 
 
-class Member(TypedDict):
-    name: str
-    address: str
-
-
-class _ListenerNotes(TypedDict, total=False):
-    sources: list[str] | None  # who may connect. Without it anyone may, or with `inside_only` the entry's `networks`
-
-
-class Listener(_ListenerNotes):
-    name: str
-    port: int
-    addresses: list[str]
-    members: list[Member]
-    health_path: str | None
-    sticky: bool
-    inside_only: bool
-
-
-class Election(TypedDict):
-    """This host's part in VRRP, for one address family."""
-
-    interface: str
-    source: str
-    peers: list[str]
-    addresses: list[str]
-    priority: int
-
-
-class BalancerEntry(ClusterState):
-    listeners: list[Listener]
-    networks: list[str]
-    vrrp: list[Election]
-
-
-class _SysctlsNotes(TypedDict, total=False):
-    shown: dict[str, str]  # how the kernel spells our values, where that differs
-    swept: dict[str, dict[str, str]]  # by a switch in `replaced`, the values that restoring it would reset
-    offloads: dict[str, list[str]]  # by interface, those that were on before we turned them off
-
-
-class SysctlsEntry(ClusterState, _SysctlsNotes):
-    sysctls: dict[str, str]
-    modules: list[str]
-    replaced: dict[str, str | None]  # the values that we found; None where the kernel lacked the setting
-
-
 def bare_dhcp_entry(cluster: str, interfaces: list[str]) -> DhcpEntry:
     return DhcpEntry(
         cluster=cluster,

@@ -1,4 +1,4 @@
-"""Our lines in a daemon's own files, each of which includes a file of ours."""
+"""Adds and removes our include lines in a daemon's unmanaged files."""
 
 from __future__ import annotations
 
@@ -14,25 +14,33 @@ STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|#[^\n]*|/\*.*?\*/'
 
 
 class Include(NamedTuple):
+    """A line of ours in the unmanaged file at `path`."""
+
     path: str
     line: str
     offset: int | None = None  # just after a bracket, in the file without our lines; default: at its end
 
 
 def lines_in(path: str) -> list[str]:
+    """Return our include lines in a file."""
     return OUR_LINE.findall(files.read(path) or "")
 
 
 def without_ours(text: str) -> str:
-    """The text as it was before we came, byte for byte, unless someone has edited it since."""
+    """Remove our lines. That restores the original byte for byte, unless someone has edited it since."""
     for line in OUR_LINE.findall(text):
         before, found, after = text.partition(f"\n{line}\n")
-        would_join_two_lines = after and not before.endswith(("\n", "[", "{"))
-        text = before + ("\n" if would_join_two_lines else "") + after if found else text.replace(line, "", 1)
+        if not found:
+            text = text.replace(line, "", 1)
+        elif after and not before.endswith(("\n", "[", "{")):
+            text = f"{before}\n{after}"  # or two unmanaged lines would be joined
+        else:
+            text = before + after
     return text
 
 
 def with_only(includes: Iterable[Include], text: str) -> str:
+    """Return the text with these include lines, and no others of ours."""
     text = without_ours(text)
     places = [(len(text) if include.offset is None else include.offset, include.line) for include in includes]
     for offset, line in sorted(places, reverse=True):
@@ -41,6 +49,6 @@ def with_only(includes: Iterable[Include], text: str) -> str:
 
 
 def code_in(path: str) -> str:
-    """A file of Kea's or BIND's without our lines. Its comments are blanked, so that offsets hold."""
+    """Read a file of Kea or BIND without our lines. Comments become spaces, so that offsets stay valid."""
     text = without_ours(files.read(path) or "")
     return STRING_OR_COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text)

@@ -26,6 +26,10 @@ class ListeningSocket(NamedTuple):
     unit: str  # the systemd service of that program, without `.service`
     port: int
 
+    @property
+    def is_on_loopback(self) -> bool:
+        return self.device == "lo" or self.address == "::1" or self.address.startswith("127.")
+
 
 def addresses_on(networks: Iterable[str] | None = None) -> Addresses:
     """Return the host's addresses, or only those within these networks."""

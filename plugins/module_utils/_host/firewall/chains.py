@@ -1,4 +1,4 @@
-"""The sets and chains of a node's nftables table.
+"""Renders the sets and chains of a node's nftables table.
 
 "The machine side" is the node's interfaces on the machine network. The chains that are attached to hooks only pick
 traffic, and hand it to one of three chains that accept what the plan allows and drop the rest:
@@ -15,9 +15,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ..._core.addresses import of_family
 from ..._core.protocols import protocol_number
 from .. import files
-from .entry import FirewallEntry, FirewallRule, span
+from ..nft import FAMILIES as FAMILIES  # TEMPORARY: the `as`
+from ..nft import block as block  # TEMPORARY: the `as`
+from ..nft import hook as hook  # TEMPORARY: the `as`
+from ..nft import set_of as set_of  # TEMPORARY: the `as`
+from .state import FirewallRule, FirewallState, port_range
 
-FAMILIES = {4: "ip", 6: "ip6"}
 OVN_BRIDGE = "br-ex"  # it takes over the node's address
 PRIVATE_PORTS = ((2379, 2383), (10250, 10250), (10255, 10255), (22623, 22624))  # etcd, the kubelet and Ignition
 NODE_PORTS = (30000, 32767)
@@ -42,112 +45,100 @@ ROUTED_WITHOUT_NAT = (
 )
 
 
-def block(head: str, lines: Iterable[str]) -> list[str]:
-    """Return the lines, indented between braces."""
-    return [head + " {", *("  " + line for line in lines), "}"]
-
-
-def hook(name: str, rules: Iterable[str]) -> list[str]:
-    """Return a chain on the hook of this name, which accepts what its rules do not drop."""
-    return block(f"chain {name}", [f"type filter hook {name} priority filter; policy accept;", *rules])
-
-
-def set_of(elements: Iterable[object]) -> str:
-    """Format an anonymous set."""
-    return "{ " + ", ".join(map(str, elements)) + " }"
-
-
-def node_filter(entry: FirewallEntry, filtered_input: Iterable[str], also_accepted: Iterable[str] = ()) -> list[str]:
+def node_filter(state: FirewallState, filtered_input: Iterable[str], also_accepted: Iterable[str] = ()) -> list[str]:
     """Return the body of the table.
 
     The plan applies to the input that matches one of the conditions in `filtered_input`, and to the private ports on
     every interface. `also_accepted` has rules for input that passes although the plan does not list it.
     """
-    lines = [*_sets(entry["members"]), *hook("input", _input_rules(entry, filtered_input))]
-    lines += hook("forward", _forward_rules(entry))
-    if entry["filters_routed"]:
+    lines = [*_sets(state["members"]), *hook("input", _input_rules(state, filtered_input))]
+    lines += hook("forward", _forward_rules(state))
+    if state["filters_routed"]:
         # Only here can a container's way out, which is masqueraded, be told from routing for another network.
-        side = _machine_side(entry)
+        side = _machine_side(state)
         lines += block("chain postrouting", [*ROUTED_WITHOUT_NAT, f"iifname != {side} oifname {side} jump routed"])
-    to_the_node = [*ALWAYS, *also_accepted, *_planned(entry, PORT), "ct status dnat jump forwarded", "drop"]
+    to_the_node = [*ALWAYS, *also_accepted, *_planned(state, PORT), "ct status dnat jump forwarded", "drop"]
     lines += block("chain machine_network", to_the_node)
-    lines += block("chain forwarded", [*_from_pods(entry), *_planned(entry, PORT_BEFORE_NAT), "drop"])
-    lines += block("chain routed", [ESTABLISHED, *_routed_for(entry), "drop"])
+    lines += block("chain forwarded", [*_from_pods(state), *_planned(state, PORT_BEFORE_NAT), "drop"])
+    lines += block("chain routed", [ESTABLISHED, *_routed_for(state), "drop"])
     return lines
 
 
-def all_input(entry: FirewallEntry) -> list[str]:
+def all_input(state: FirewallState) -> list[str]:
     """Return the conditions that pick everything that arrives for the node on the machine side."""
     conditions = []
     for version, family in FAMILIES.items():
-        networks = of_family(entry["networks"], version)
+        networks = of_family(state["networks"], version)
         if networks:
             # Only on the interface that has the address, since pods reach the node through another.
             conditions.append(f"{family} daddr {set_of(networks)} fib daddr . iif type local")
     # Linux answers on every interface for the addresses of all, such as a storage NIC's, or a Service's under IPVS.
-    addresses = "fib daddr" if entry["filters_routed"] else "fib daddr . iif"
-    return [*conditions, f"iifname {_machine_side(entry)} {addresses} type local"]
+    addresses = "fib daddr" if state["filters_routed"] else "fib daddr . iif"
+    return [*conditions, f"iifname {_machine_side(state)} {addresses} type local"]
 
 
-def ssh_and_forwarded_input(entry: FirewallEntry) -> list[str]:
+def ssh_and_forwarded_input(state: FirewallState) -> list[str]:
     """Return the conditions that pick the input that an existing firewalld would accept from anyone."""
-    side = _machine_side(entry)
-    conditions = [f"iifname {side} tcp dport {set_of(entry['ssh_ports'])}"]
-    if entry["filters_forwarded"]:
+    side = _machine_side(state)
+    conditions = [f"iifname {side} tcp dport {set_of(state['ssh_ports'])}"]
+    if state["filters_forwarded"]:
         conditions.append(f"iifname {side} ct status dnat")
     return conditions
 
 
-def accepted_by_firewalld(entry: FirewallEntry) -> list[str]:
+def accepted_by_firewalld(state: FirewallState) -> list[str]:
     """Return rules for what our firewalld zones accept beside the plan, so that the table does not take it away."""
-    rules = _from_pods(entry)
-    if not entry["filters_forwarded"]:
+    rules = _from_pods(state)
+    if not state["filters_forwarded"]:
         rules.append("ct status dnat accept")
     return rules
 
 
-def _input_rules(entry: FirewallEntry, filtered_input: Iterable[str]) -> list[str]:
-    rules = ['iif "lo" accept', ESTABLISHED, *_node_ports_on_other_interfaces(entry)]
-    private = f"tcp dport {set_of(map(span, entry['private_ports']))}"
+def _input_rules(state: FirewallState, filtered_input: Iterable[str]) -> list[str]:
+    rules = ['iif "lo" accept', ESTABLISHED, *_node_ports_on_other_interfaces(state)]
+    private = f"tcp dport {set_of(map(port_range, state['private_ports']))}"
     for version, family in FAMILIES.items():
-        pods = of_family(entry["pod_networks"], version)
+        pods = of_family(state["pod_networks"], version)
         not_from_pods = f"{family} saddr != {set_of(pods)}" if pods else f"meta nfproto ipv{version}"
         rules.append(f"{not_from_pods} {private} jump machine_network")
-        if pods and entry["filters_routed"]:
+        if pods and state["filters_routed"]:
             # The node has an address of its own among the pods, which the CNI's health checks use.
-            rules.append(f"iifname {_machine_side(entry)} {family} daddr {set_of(pods)} jump routed")
+            rules.append(f"iifname {_machine_side(state)} {family} daddr {set_of(pods)} jump routed")
     return rules + [f"{condition} jump machine_network" for condition in filtered_input]
 
 
-def _forward_rules(entry: FirewallEntry) -> list[str]:
-    side, members = _machine_side(entry), entry["members"]
-    rules = [ESTABLISHED, *_node_ports_on_other_interfaces(entry), f"iifname != {side} accept"]
-    if entry["filters_forwarded"] and entry["filters_routed"]:
+def _forward_rules(state: FirewallState) -> list[str]:
+    side, members = _machine_side(state), state["members"]
+    rules = [ESTABLISHED, *_node_ports_on_other_interfaces(state), f"iifname != {side} accept"]
+    if state["filters_forwarded"] and state["filters_routed"]:
         rules.append("ct status dnat jump forwarded")
-    elif entry["filters_forwarded"]:
+    elif state["filters_forwarded"]:
         for version, family in FAMILIES.items():
             for nodes in _role_sets(members, members, version):
                 rules.append(f"ct status dnat ct original {family} daddr {nodes} jump forwarded")
-    if entry["filters_routed"]:
+    if state["filters_routed"]:
         # With br_netfilter, the traffic of guests on a bridge on the machine side comes this way too.
         rules += ["ct status dnat accept", f"oifname != {side} jump routed"]
     return rules
 
 
-def _node_ports_on_other_interfaces(entry: FirewallEntry) -> list[str]:
+def _node_ports_on_other_interfaces(state: FirewallState) -> list[str]:
     """Return rules for NodePorts alone, since a container may publish other ports there on purpose."""
-    if not entry["filters_forwarded"] or not entry["filters_routed"]:
+    if not state["filters_forwarded"] or not state["filters_routed"]:
         return []
-    elsewhere = f"iifname != {_machine_side(entry)} ct status dnat"
-    matches = [PORT_BEFORE_NAT.format(protocol=protocol, ports=span(list(NODE_PORTS))) for protocol in ("tcp", "udp")]
+    elsewhere = f"iifname != {_machine_side(state)} ct status dnat"
+    matches = [
+        PORT_BEFORE_NAT.format(protocol=protocol, ports=port_range(list(NODE_PORTS))) for protocol in ("tcp", "udp")
+    ]
     return [f"{elsewhere} {match} jump forwarded" for match in matches]
 
 
-def _machine_side(entry: FirewallEntry) -> str:
-    return set_of(f'"{name}"' for name in dict.fromkeys([*entry["interfaces"], OVN_BRIDGE]))
+def _machine_side(state: FirewallState) -> str:
+    return set_of(f'"{name}"' for name in dict.fromkeys([*state["interfaces"], OVN_BRIDGE]))
 
 
 def _sets(members: Mapping[str, list[str]]) -> Iterator[str]:
+    """Yield a named set of addresses for each role and IP version."""
     for role, addresses in members.items():
         for version in FAMILIES:
             own = of_family(addresses, version)
@@ -167,27 +158,32 @@ def _sources(sources: Sequence[str], members: Mapping[str, list[str]], version: 
     return [f"{FAMILIES[version]} saddr {source}" for source in found]
 
 
-def _accept_from(sources: Sequence[str], entry: FirewallEntry) -> list[str]:
-    return [f"{match} accept" for version in FAMILIES for match in _sources(sources, entry["members"], version)]
+def _accept_from(sources: Sequence[str], state: FirewallState) -> list[str]:
+    rules = []
+    for version in FAMILIES:
+        rules += [f"{match} accept" for match in _sources(sources, state["members"], version)]
+    return rules
 
 
-def _from_pods(entry: FirewallEntry) -> list[str]:
-    return _accept_from(entry["pod_networks"], entry)
+def _from_pods(state: FirewallState) -> list[str]:
+    return _accept_from(state["pod_networks"], state)
 
 
-def _planned(entry: FirewallEntry, port_match: str) -> Iterator[str]:
-    for rule in entry["rules"]:
+def _planned(state: FirewallState, port_match: str) -> Iterator[str]:
+    """Yield a rule for each source of each of the plan's rules. `port_match` is PORT or PORT_BEFORE_NAT."""
+    for rule in state["rules"]:
         for version in FAMILIES:
-            for source in _sources(rule["sources"], entry["members"], version):
+            for source in _sources(rule["sources"], state["members"], version):
                 yield f"{source} {_accept(rule, version, port_match)}"
 
 
-def _routed_for(entry: FirewallEntry) -> Iterator[str]:
-    yield from _accept_from([*entry["members"], *entry["pod_networks"]], entry)
-    for rule in entry["routing_rules"]:
+def _routed_for(state: FirewallState) -> Iterator[str]:
+    """Yield the rules for what the node may route: all of the cluster's traffic, and the plan's routing rules."""
+    yield from _accept_from([*state["members"], *state["pod_networks"]], state)
+    for rule in state["routing_rules"]:
         for version, family in FAMILIES.items():
             for destination in of_family(rule["destinations"], version):
-                for source in _sources(rule["sources"], entry["members"], version):
+                for source in _sources(rule["sources"], state["members"], version):
                     yield f"{source} {family} daddr {destination} {_accept(rule, version, PORT)}"
 
 
@@ -199,7 +195,7 @@ def _accept(rule: FirewallRule, version: int, port_match: str) -> str:
 def traffic(protocol: str, ports: list[int] | None, version: int, port_match: str = PORT) -> str:
     """Return the match for a protocol and its ports. It is empty for `any`."""
     if ports:
-        return port_match.format(protocol=protocol, ports=span(ports))
+        return port_match.format(protocol=protocol, ports=port_range(ports))
     if protocol == "any":
         return ""
     return f"meta l4proto {protocol_number(protocol, version)}"

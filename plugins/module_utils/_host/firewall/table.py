@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..._core.ownership import OwnershipMarker, short_hash
-from .. import files, system
-from ..daemon import UNITS, unit_lines
-from .chains import block
+from .. import commands, files, nft, packages
+from ..systemd import UNITS, unit_lines
 
 
 def table_name(cluster: str, tool: str = "nftables") -> str:
@@ -16,13 +15,11 @@ def table_name(cluster: str, tool: str = "nftables") -> str:
     return name if tool == "nftables" else f"{name}_{tool}"
 
 
-def table(name: str, body: Iterable[str]) -> list[str]:
-    """Return a ruleset that replaces the table in one step when it is loaded."""
-    head = f"table inet {name}"
-    return [head, f"delete {head}", *block(head, body)]
+table = nft.table  # TEMPORARY
 
 
 def loader_unit(cluster: str, name: str, path: str) -> list[str]:
+    """Return a unit that loads the table of this name from `path`, before the network comes up."""
     return unit_lines(
         f"Node firewall of {cluster}",
         "Type=oneshot",
@@ -34,36 +31,34 @@ def loader_unit(cluster: str, name: str, path: str) -> list[str]:
     )
 
 
-class TableOnHost:
+class NftTableFiles:
     """The files that keep one provider's table loaded on a node."""
 
     def __init__(self, cluster: str, tool: str) -> None:
-        self.cluster, self.marker, self.name = cluster, OwnershipMarker(cluster), table_name(cluster, tool)
+        self.cluster = cluster
+        self.marker = OwnershipMarker(cluster)
+        self.name = table_name(cluster, tool)
         stem = self.marker.owner if tool == "nftables" else f"{self.marker.owner}_{tool}"
         self.unit = f"day0-nftables-{stem}"
-        self.path = f"/etc/day0/{stem}.nft" if system.is_debian() else f"/etc/nftables/day0-{stem}.nft"
+        self.path = f"/etc/day0/{stem}.nft" if packages.is_debian() else f"/etc/nftables/day0-{stem}.nft"
         self.paths = (self.path, f"{UNITS}/{self.unit}.service", f"{UNITS}/nftables.service.d/day0-{stem}.conf")
 
     def render(self, body: Iterable[str]) -> dict[str, str]:
+        """Return the text of each file by its path, for a table with this body."""
         rules, unit, drop_in = self.paths
-        # The distribution's own service flushes every table as it starts, reloads and stops.
-        reloads = [f"{moment}=-/usr/sbin/nft -f {rules}" for moment in ("ExecStartPost", "ExecReload", "ExecStopPost")]
         return {
-            rules: files.marked(self.marker, table(self.name, body)),
+            rules: files.marked(self.marker, nft.table(self.name, body)),
             unit: files.marked(self.marker, loader_unit(self.cluster, self.name, rules)),
-            drop_in: files.marked(self.marker, ["[Service]", *reloads]),
+            drop_in: files.marked(self.marker, nft.reloading_drop_in(rules)),
         }
 
-    def check(self, text: str) -> system.Outcome:
-        return system.attempt("nft", "--check", "--file", "-", feed=text)
-
-    def shortfall(self) -> str | None:
+    def drift(self) -> str | None:
         """Compare the live table with how nft lists the file, loaded into a namespace made for the purpose."""
         list_table = f"nft list table inet {self.name}"
-        live = system.attempt(*list_table.split())
+        live = commands.attempt(*list_table.split())
         if live.ok:
             stored = files.read(self.path) or ""
-            expected = system.attempt("unshare", "--net", "sh", "-c", f"nft -f - && exec {list_table}", feed=stored)
+            expected = commands.attempt("unshare", "--net", "sh", "-c", f"nft -f - && exec {list_table}", feed=stored)
             if not expected.ok or live.output == expected.output:
                 return None
         return "the live table differs from its file"

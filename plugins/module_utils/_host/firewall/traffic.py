@@ -6,38 +6,38 @@ import json
 import re
 from typing import NamedTuple
 
-from .. import files, system
+from .. import commands, files, network
 
 FORWARDING_SWITCHES = ("/proc/sys/net/ipv4/ip_forward", "/proc/sys/net/ipv6/conf/all/forwarding")
 
 
-class Connection(NamedTuple):
+class InboundConnection(NamedTuple):
     source: str
     port: int  # on this node
 
 
-def inbound_connections() -> list[Connection]:
+def inbound_connections() -> list[InboundConnection]:
     """Return the established TCP connections to the ports on which this node listens."""
-    listening = {found.port for found in system.sockets("tcp")}
+    listening = {listener.port for listener in network.listening_sockets("tcp")}
     connections = set()
-    for line in system.run("ss", "-Hn", "--tcp", "state", "established").splitlines():
+    for line in commands.run("ss", "-Hn", "--tcp", "state", "established").splitlines():
         local, remote = line.split()[2:4]
         port = int(local.rpartition(":")[2])
         source = remote.rpartition(":")[0].partition("%")[0].strip("[]").removeprefix("::ffff:")
         if port in listening:
-            connections.add(Connection(source, port))
+            connections.add(InboundConnection(source, port))
     return sorted(connections)
 
 
 def interface_towards(address: str) -> str | None:
     """Return the interface through which this node reaches the address, or None if it has no route there."""
-    route = system.attempt("ip", "-json", "route", "get", address)
+    route = commands.attempt("ip", "-json", "route", "get", address)
     return json.loads(route.output)[0].get("dev") if route.ok else None
 
 
 def published_ports() -> list[str]:
     """Return the ports that a single NAT rule forwards, as a container runtime writes it."""
-    rules = system.attempt("iptables-save", "-t", "nat").output + system.attempt("nft", "list", "ruleset").output
+    rules = commands.attempt("iptables-save", "-t", "nat").output + commands.attempt("nft", "list", "ruleset").output
     found = re.findall(r"(tcp|udp) (?:--)?dport (\d+).* (?:dnat|redirect) ", rules, re.IGNORECASE)
     return sorted({f"{protocol}/{port}" for protocol, port in found})
 

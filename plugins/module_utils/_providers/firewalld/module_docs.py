@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import Firewalld
+from .provider import FirewalldProvider
 
 MODULES = [
     ModuleDoc(
         name="firewalld_rules",
-        provider=Firewalld,
+        provider=FirewalldProvider,
         short_description="Keep a node's firewall in firewalld",
         description=[
             "Filters the managed node with one firewalld zone for the machine network, one for the pods, and a "

@@ -1,11 +1,14 @@
-"""Listeners as HAProxy's configuration."""
+"""Renders the configuration and the unit of HAProxy."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from ..._core.addresses import ANYWHERE, family
-from ..._host.entries import Listener
+from ..._host import systemd
+from .options import HaproxyListenerArgument
+from .state import HaproxyListener
 
 # A member leaves or rejoins a pool within 30 s of its health changing, as OpenShift requires.
 PREAMBLE = """\
@@ -26,7 +29,12 @@ defaults
   default-server inter 5s fall 3 rise 2""".splitlines()
 
 
-def allowed_sources(listener: Listener, networks: Sequence[str]) -> list[str]:
+def as_stored(listeners: list[HaproxyListenerArgument]) -> list[HaproxyListener]:
+    """Return the module's listeners as the stored type, which differs only in that `sources` may be absent."""
+    return cast("list[HaproxyListener]", listeners)
+
+
+def allowed_sources(listener: HaproxyListener, networks: Sequence[str]) -> list[str]:
     """Return the ranges that may connect to a listener, in the address families that it listens on."""
     sources = listener.get("sources")
     if sources is None:
@@ -36,7 +44,11 @@ def allowed_sources(listener: Listener, networks: Sequence[str]) -> list[str]:
 
 
 def configuration(
-    listeners: Sequence[Listener], networks: Sequence[str], own_addresses: Sequence[str], *, is_one_of_a_pair: bool
+    listeners: Sequence[HaproxyListener],
+    networks: Sequence[str],
+    own_addresses: Sequence[str],
+    *,
+    is_one_of_a_pair: bool,
 ) -> list[str]:
     """Return a whole configuration.
 
@@ -50,7 +62,7 @@ def configuration(
     return lines
 
 
-def _listen(listener: Listener, sources: Sequence[str], is_one_of_a_pair: bool) -> Iterator[str]:
+def _listen(listener: HaproxyListener, sources: Sequence[str], is_one_of_a_pair: bool) -> Iterator[str]:
     port = listener["port"]
     yield f"listen {listener['name']}-{port}"
     # `transparent` lets the standby bind an address that it does not hold yet.
@@ -65,3 +77,17 @@ def _listen(listener: Listener, sources: Sequence[str], is_one_of_a_pair: bool) 
         yield f"  option httpchk GET {listener['health_path']}"
     check = "check check-ssl verify none" if listener["health_path"] else "check"
     yield from (f"  server {member['name']} {member['address']}:{port} {check}" for member in listener["members"])
+
+
+def unit(cluster: str, config_path: str) -> list[str]:
+    """Return the systemd unit of a cluster's HAProxy."""
+    return systemd.unit_lines(
+        f"Load balancer of {cluster}",
+        "Type=notify",
+        f"ExecStart=/usr/sbin/haproxy -Ws -f {config_path}",
+        "ExecReload=/bin/kill -USR2 $MAINPID",  # old workers keep their connections until those end
+        "KillMode=mixed",
+        "SuccessExitStatus=143",
+        "Restart=always",
+        systemd.RESTART_PAUSE,
+    )

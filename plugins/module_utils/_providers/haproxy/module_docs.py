@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import DAEMON_PARAGRAPH, ModuleDoc
-from .provider import HAProxy
+from .provider import HaproxyProvider
 
 MODULES = [
     ModuleDoc(
         name="haproxy_listeners",
-        provider=HAProxy,
+        provider=HaproxyProvider,
         short_description="Keep a cluster's load balancer in HAProxy",
         description=[
             "Runs an HAProxy for this cluster alone on the managed host, beside any other HAProxy. When several "

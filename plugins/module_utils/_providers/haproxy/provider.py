@@ -1,249 +1,216 @@
-"""The cluster's load balancer: an HAProxy of its own, so that no other is ever reloaded, and keepalived when two or
-more hosts share the address."""
+"""A cluster's load balancer on a Linux host.
+
+Each cluster has an HAProxy service of its own, so that no other HAProxy is ever reloaded. When two or more hosts share
+the listeners' addresses, each also runs keepalived. config.py and keepalived.py render the files from the state.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import ip_network
-from typing import TypedDict
 
 from ..._core import dependencies, sockets
 from ..._core.addresses import family, of_family, within
-from ..._core.arguments import COMMON, entries, flag, text, texts
 from ..._core.changes import Changes
+from ..._core.checks import haproxy
 from ..._core.dependencies import Dependency
-from ..._core.findings import FindingError, format_list
+from ..._core.findings import FindingError
 from ..._core.listener_sources import announce_closed_sources, report_closed_sources
-from ..._core.ownership import short_hash
-from ..._host import files, openings, system
-from ..._host.daemon import RESTART_PAUSE, UNITS, Daemon, unit_lines
-from ..._host.entries import BalancerEntry, Election, Listener
+from ..._host import commands, files, openings
+from ..._host.daemon import DaemonProvider
 from ..._host.files import Edits
-from ..._host.provider import HostOptions
-from .config import allowed_sources, configuration
+from ..._host.systemd import UNITS
+from . import config, keepalived
+from .options import HaproxyOptions
+from .state import HaproxyListener, HaproxyState, VrrpInstance
+
+HIGHEST_PRIORITY = 200  # in VRRP, of the first host in `peers`
 
 
-class HaproxyArguments(TypedDict):
-    listeners: list[Listener]
-    networks: list[str]
-    peers: list[str]
-
-
-class HaproxyOptions(HostOptions, HaproxyArguments):
-    pass
-
-
-class HAProxy(Daemon[BalancerEntry]):
+class HaproxyProvider(DaemonProvider[HaproxyState]):
     params: HaproxyOptions
+    options_class = HaproxyOptions
     section = "load_balancer"
     tool = "haproxy"
     restart_verb = "reload-or-restart"
-    arguments = {
-        **COMMON,
-        "listeners": entries(
-            name=text(required=True),
-            port={"type": "int", "required": True},
-            addresses=texts(required=True),
-            members=entries(name=text(required=True), address=text(required=True)),
-            health_path=text(),
-            sticky=flag(),
-            inside_only=flag(),
-            sources=texts(default=None),
-        ),
-        "networks": texts(),
-        "peers": texts(),
-    }
 
     def _unit(self, program: str) -> str:
         return f"day0-{program}-{self.marker.owner}"
 
-    def _config(self, program: str) -> str:
+    def _unit_path(self, program: str) -> str:
+        return f"{UNITS}/{self._unit(program)}.service"
+
+    def _config_path(self, program: str) -> str:
         extension = "cfg" if program == "haproxy" else "conf"
         return f"/etc/{program}/day0/{self.marker.owner}.{extension}"
 
     @property
-    def programs(self) -> list[str]:
-        if not self.entry:
+    def _programs(self) -> list[str]:
+        if not self.wanted:
             return []
-        return ["haproxy", "keepalived"] if self.entry["vrrp"] else ["haproxy"]
+        return ["haproxy", "keepalived"] if self.wanted["vrrp"] else ["haproxy"]
 
-    def packages(self) -> Mapping[str, str]:
-        return {program: program for program in self.programs}
+    def required_packages(self) -> Mapping[str, str]:
+        return {program: program for program in self._programs}
 
     def packaged_units(self) -> Sequence[str]:
         return ("haproxy", "keepalived")
 
     def units(self) -> Sequence[str]:
-        return [self._unit(program) for program in self.programs]
+        return [self._unit(program) for program in self._programs]
 
-    def patterns(self) -> Sequence[str]:
+    def file_patterns(self) -> Sequence[str]:
         paths = []
         for program in self.packaged_units():
-            paths += [self._config(program), f"{UNITS}/{self._unit(program)}.service"]
+            paths += [self._config_path(program), self._unit_path(program)]
         return paths
 
-    def request(self) -> BalancerEntry:
-        listeners, networks = self.params["listeners"], self.params["networks"]
-        addresses = list(dict.fromkeys(address for listener in listeners for address in listener["addresses"]))
-        self._require_ranges(listeners)
-        ports = [f"{listener['port']}/tcp" for listener in listeners]
-        elections = []
+    def desired_state(self) -> HaproxyState:
+        listeners, networks = config.as_stored(self.params["listeners"]), self.params["networks"]
+        _require_ranges(listeners)
+        addresses = _addresses_of(listeners)
+        instances, peers = [], []
         if self.params["peers"]:
-            versions = sorted({family(address) for address in addresses})
-            elections = [self._election(version, of_family(addresses, version)) for version in versions]
-        elif absent := [address for address in addresses if not self.has_address(address)]:
-            fix = "give the host that address, or name a group of two hosts so that keepalived holds it"
-            self.fault("address", self.host, f"it does not have the endpoint's address {format_list(absent)}", fix)
-        peers = [peer for election in elections for peer in election["peers"]]
-        return {
-            "cluster": self.cluster,
-            "section": self.section,
-            "roles": self.params["roles"],
-            "listeners": listeners,
-            "networks": networks,
-            "vrrp": elections,
-            "openings": openings.needed(ports, networks + addresses, ["haproxy_connect_any"], peers),
-        }
+            for version in sorted({family(address) for address in addresses}):
+                instances.append(self._vrrp_instance(version, of_family(addresses, version)))
+                peers += instances[-1]["peers"]
+        else:
+            missing = [address for address in addresses if not self.has_address(address)]
+            if missing:
+                self.report(haproxy.ADDRESS_MISSING.about(self.host, addresses=missing))
+        ports = [f"{listener['port']}/tcp" for listener in listeners]
+        return HaproxyState(
+            cluster=self.cluster,
+            section=self.section,
+            roles=self.params["roles"],
+            listeners=listeners,
+            networks=networks,
+            vrrp=instances,
+            openings=openings.needed(ports, networks + addresses, ["haproxy_connect_any"], peers),
+        )
 
-    def _require_ranges(self, listeners: Iterable[Listener]) -> None:
-        """Refuse a source that is no IP range, since HAProxy would look it up as a host name."""
-        for listener in listeners:
-            for source in listener.get("sources") or ():
-                try:
-                    ip_network(source)
-                except ValueError:
-                    message = f"The listener {listener['name']} has the source `{source}`, which is not an IP range"
-                    raise FindingError("input.value", "sources", message, "write it as in 192.0.2.0/24") from None
+    def _vrrp_instance(self, version: int, shared: list[str]) -> VrrpInstance:
+        """Return this host's part in holding the shared addresses of one IP version."""
+        peers = of_family(self.params["peers"], version)
+        own = {str(address.ip): address for address in self.addresses_on(peers)}
+        if len(own) != 1 or len(peers) < 2 or set(shared) & set(peers):
+            raise FindingError(haproxy.NO_VRRP_ADDRESS.about(self.host, version=version, shared=shared))
+        source, own_address = own.popitem()
+        outside = [address for address in shared if not within(address, str(own_address.network))]
+        if outside:
+            raise FindingError(
+                haproxy.SHARED_ADDRESS_OUTSIDE_NETWORK.about(self.host, addresses=outside, network=own_address.network)
+            )
+        return VrrpInstance(
+            interface=self.addresses[own_address],
+            source=source,
+            peers=[peer for peer in peers if peer != source],
+            addresses=shared,
+            priority=HIGHEST_PRIORITY - peers.index(source),
+        )
 
-    def dependencies_in(self, entry: BalancerEntry) -> Iterable[Dependency]:
-        for listener in entry["listeners"]:
+    def dependencies_in(self, state: HaproxyState) -> Iterable[Dependency]:
+        for listener in state["listeners"]:
             for address in listener["addresses"]:
                 yield dependencies.of_listener(address, listener["port"])
             for member in listener["members"]:
                 yield dependencies.of_backend(member["name"], member["address"], listener["port"])
 
-    def _election(self, version: int, shared: list[str]) -> Election:
-        """It is by unicast, so that it cannot collide with a neighbour's on the segment."""
-        peers = of_family(self.params["peers"], version)
-        own = {str(address.ip): address for address in self.addresses_on(peers)}
-        if len(own) != 1 or len(peers) < 2 or set(shared) & set(peers):
-            message = f"keepalived needs an IPv{version} address for each host, apart from {format_list(shared)}"
-            raise self.refusal("address", self.host, message, "list each host in `nodes`, with role `other`")
-        source, own_address = own.popitem()
-        if strays := [address for address in shared if not within(address, str(own_address.network))]:
-            message = f"{format_list(strays)} is not on its network {own_address.network}"
-            raise self.refusal("address", self.host, message, "choose one that is")
-        return {
-            "interface": self.addresses[own_address],
-            "source": source,
-            "peers": [peer for peer in peers if peer != source],
-            "addresses": shared,
-            "priority": 200 - peers.index(source),
-        }
-
     def review(self, changes: Changes) -> None:
-        if self.entry and changes:
-            for listener in self.entry["listeners"]:
-                self._require_room_for(listener)
-            self._report_closed_paths(self.entry)
+        if self.wanted and changes:
+            for listener in self.wanted["listeners"]:
+                self._require_port_is_free(listener)
+            if self.stored:
+                self._report_closed_sources(self.stored, self.wanted)
         super().review(changes)
 
-    def _report_closed_paths(self, entry: BalancerEntry) -> None:
+    def _require_port_is_free(self, listener: HaproxyListener) -> None:
+        """Report whoever else has the port. HAProxy would share it with another HAProxy without any error."""
+        port, addresses = listener["port"], listener["addresses"]
+        for other in self.other_states:
+            for existing in other["listeners"]:
+                if existing["port"] == port and set(existing["addresses"]) & set(addresses):
+                    cluster = other["cluster"]
+                    finding = haproxy.PORT_OF_OTHER_CLUSTER.about(
+                        self.host, cluster=cluster, port=port, addresses=addresses
+                    )
+                    self.report_conflict_with(cluster, finding)
+                    return
+        self.require_free("tcp", port, addresses)
+
+    def _report_closed_sources(self, stored: HaproxyState, wanted: HaproxyState) -> None:
         """Report a listener's first list of sources as a disruption, and announce who a later list leaves out."""
-        stored = self.ledger.entry
-        if not stored:
-            return
-        old_listeners = {old["port"]: old for old in stored["listeners"]}
-        nodes = [member["address"] for old in stored["listeners"] for member in old["members"]]
-        for listener in entry["listeners"]:
+        old_listeners, nodes = {}, []
+        for stored_listener in stored["listeners"]:
+            old_listeners[stored_listener["port"]] = stored_listener
+            nodes += [member["address"] for member in stored_listener["members"]]
+        for listener in wanted["listeners"]:
             old = old_listeners.get(listener["port"])
             if not old:
                 continue
-            before = allowed_sources(old, stored["networks"])
-            after = allowed_sources(listener, entry["networks"])
+            before = config.allowed_sources(old, stored["networks"])
+            after = config.allowed_sources(listener, wanted["networks"])
             if old.get("sources") is None:
                 report_closed_sources(self, listener["addresses"], listener["port"], before, after)
             else:
                 announce_closed_sources(self, listener["port"], before, [*after, *nodes])
 
-    def _own_addresses(self, entry: BalancerEntry) -> list[str]:
-        """Return the addresses from which the load balancer's own hosts connect to its listeners."""
-        addresses = [address for listener in entry["listeners"] for address in listener["addresses"]]
-        for election in entry["vrrp"]:
-            addresses += [election["source"], *election["peers"]]
-        if not entry["vrrp"]:
-            addresses += [sockets.source_address(address) or address for address in addresses]
-        return sorted(set(addresses))
-
-    def _require_room_for(self, listener: Listener) -> None:
-        """HAProxy shares a port with another HAProxy without complaint, so look first."""
-        port, addresses = listener["port"], listener["addresses"]
-        for other in self.other_tenants:
-            for theirs in other["listeners"]:
-                if theirs["port"] == port and set(theirs["addresses"]) & set(addresses):
-                    message = f"the cluster {other['cluster']} already has tcp/{port} on {format_list(addresses)}"
-                    self.conflict_with(other["cluster"], message, "give each cluster an address of its own")
-                    return
-        self.require_free("tcp", port, addresses)
-
-    def listening(self) -> Iterable[tuple[str, int]]:
-        if not self.entry:
+    def listening_ports(self) -> Iterable[tuple[str, int]]:
+        if not self.wanted:
             return []
-        return [("tcp", listener["port"]) for listener in self.entry["listeners"]]
+        return [("tcp", listener["port"]) for listener in self.wanted["listeners"]]
 
     def render(self) -> Mapping[str, str]:
-        if not (entry := self.entry):
+        state = self.wanted
+        if not state:
             return {}
-        config, unit = self._config("haproxy"), self._unit("haproxy")
-        own_addresses, is_a_pair = self._own_addresses(entry), bool(entry["vrrp"])
+        path = self._config_path("haproxy")
         rendered = {
-            config: configuration(entry["listeners"], entry["networks"], own_addresses, is_one_of_a_pair=is_a_pair),
-            f"{UNITS}/{unit}.service": unit_lines(
-                f"Load balancer of {self.cluster}",
-                "Type=notify",
-                f"ExecStart=/usr/sbin/haproxy -Ws -f {config}",
-                "ExecReload=/bin/kill -USR2 $MAINPID",  # old workers keep their connections until those end
-                "KillMode=mixed",
-                "SuccessExitStatus=143",
-                "Restart=always",
-                RESTART_PAUSE,
+            path: config.configuration(
+                state["listeners"], state["networks"], _own_addresses(state), is_one_of_a_pair=bool(state["vrrp"])
             ),
+            self._unit_path("haproxy"): config.unit(self.cluster, path),
         }
-        if entry["vrrp"]:
-            config, name = self._config("keepalived"), self._unit("keepalived")
-            rendered[config] = list(self._keepalived(entry))
-            rendered[f"{UNITS}/{name}.service"] = unit_lines(
-                f"Holder of the endpoints of {self.cluster}",
-                f"RuntimeDirectory={name}",
-                f"ExecStart=/usr/sbin/keepalived -n -P -f {config} -p /run/{name}/main.pid -r /run/{name}/vrrp.pid",
-                "ExecReload=/bin/kill -HUP $MAINPID",
-                "KillMode=process",
-                "Restart=always",
-                RESTART_PAUSE,
-            )
+        if state["vrrp"]:
+            path = self._config_path("keepalived")
+            rendered[path] = keepalived.configuration(self.cluster, state["vrrp"], self._unit("haproxy"))
+            rendered[self._unit_path("keepalived")] = keepalived.unit(self.cluster, self._unit("keepalived"), path)
         return {path: files.marked(self.marker, lines) for path, lines in rendered.items()}
 
-    def _keepalived(self, entry: BalancerEntry) -> Iterator[str]:
-        yield from ("global_defs {", "  vrrp_version 3", "  enable_script_security", "  script_user root", "}")
-        # SELinux lets keepalived read /proc, and forbids it systemctl.
-        check = f"/bin/sh -c 'grep -qsF /{self._unit('haproxy')}.service /proc/[0-9]*/cgroup'"
-        yield from ("vrrp_script haproxy {", f'  script "{check}"', "  interval 1", "}")
-        for election in entry["vrrp"]:
-            yield f"vrrp_instance ipv{family(election['source'])} {{"
-            yield f"  interface {election['interface']}"
-            yield f"  virtual_router_id {int(short_hash(self.cluster), 16) % 255 + 1}"
-            yield f"  priority {election['priority']}"
-            yield from ("  state BACKUP", "  nopreempt", "  advert_int 0.5", f"  unicast_src_ip {election['source']}")
-            for block, lines in (
-                ("unicast_peer", election["peers"]),
-                ("virtual_ipaddress", election["addresses"]),
-                ("track_script", ["haproxy"]),
-            ):
-                yield from (f"  {block} {{", *(f"    {line}" for line in lines), "  }")
-            yield "}"
-
-    def check(self, edits: Edits) -> None:
-        with files.staged([self._config(program) for program in self.packaged_units()], edits) as stage:
-            for program in self.programs:
+    def check_files(self, edits: Edits) -> None:
+        with files.staged([self._config_path(program) for program in self.packaged_units()], edits) as stage:
+            for program in self._programs:
                 option = "-c" if program == "haproxy" else "-t"
-                self.require_accepted(system.attempt(program, option, "-f", stage + self._config(program)), stage)
+                self.require_accepted(
+                    commands.attempt(program, option, "-f", stage + self._config_path(program)), stage
+                )
+
+
+def _require_ranges(listeners: Iterable[HaproxyListener]) -> None:
+    """Refuse a source that is no IP range, since HAProxy would look it up as a host name."""
+    for listener in listeners:
+        for source in listener.get("sources") or ():
+            try:
+                ip_network(source)
+            except ValueError:
+                raise FindingError(haproxy.SOURCE_IS_NO_RANGE.about(listener["name"], source=source)) from None
+
+
+def _addresses_of(listeners: Iterable[HaproxyListener]) -> list[str]:
+    addresses = []
+    for listener in listeners:
+        addresses += listener["addresses"]
+    return list(dict.fromkeys(addresses))
+
+
+def _own_addresses(state: HaproxyState) -> list[str]:
+    """Return the addresses from which the load balancer's own hosts connect to its listeners."""
+    addresses = _addresses_of(state["listeners"])
+    for instance in state["vrrp"]:
+        addresses += [instance["source"], *instance["peers"]]
+    if not state["vrrp"]:
+        addresses += [sockets.source_address(address) or address for address in addresses]
+    return sorted(set(addresses))
+
+
+HAProxy = HaproxyProvider  # TEMPORARY

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .provider import Nftables
+from .provider import NftablesProvider
 
 MODULES = [
     ModuleDoc(
         name="nftables_rules",
-        provider=Nftables,
+        provider=NftablesProvider,
         short_description="Keep a node's firewall in nftables",
         description=[
             "Filters the managed node with an nftables table of its own, which a systemd service loads now and at "

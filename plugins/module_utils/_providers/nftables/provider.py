@@ -1,4 +1,8 @@
-"""A node's firewall in nftables."""
+"""A node's firewall in nftables.
+
+The node gets a table of its own, and a service that loads it. Other tables are not touched. The rules are rendered by
+`_host/firewall`, which the firewalld provider uses too.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +10,18 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ..._core.findings import format_list
-from ..._host import system
+from ..._core.checks import node_firewall
+from ..._host import commands, nft
 from ..._host.files import Edits
 from ..._host.firewall import chains
-from ..._host.firewall.entry import FirewallEntry
-from ..._host.firewall.node import NodeFirewall
-from ..._host.firewall.table import TableOnHost
+from ..._host.firewall.node import NodeFirewallProvider
+from ..._host.firewall.state import FirewallState
+from ..._host.firewall.table import NftTableFiles
 
 
 def _other_filtering_tables() -> set[str]:
-    listing = system.attempt("nft", "--json", "list", "chains")
+    """Return the tables that drop incoming traffic by default."""
+    listing = commands.attempt("nft", "--json", "list", "chains")
     if not listing.ok:
         return set()
     tables = set()
@@ -27,39 +32,41 @@ def _other_filtering_tables() -> set[str]:
     return tables
 
 
-class Nftables(NodeFirewall):
+class NftablesProvider(NodeFirewallProvider):
     tool = "nftables"
     restart_verb = "reload-or-restart"
 
     @cached_property
-    def table(self) -> TableOnHost:
-        return TableOnHost(self.cluster, self.tool)
+    def table(self) -> NftTableFiles:
+        return NftTableFiles(self.cluster, self.tool)
 
     def units(self) -> Sequence[str]:
         return (self.table.unit,)
 
-    def packages(self) -> Mapping[str, str]:
+    def required_packages(self) -> Mapping[str, str]:
         return {"nft": "nftables"}
 
-    def patterns(self) -> Sequence[str]:
+    def file_patterns(self) -> Sequence[str]:
         return self.table.paths
 
-    def request(self) -> FirewallEntry:
-        if tables := _other_filtering_tables():
-            message = (
-                f"another firewall (table {format_list(sorted(tables))}) filters too, and can drop what ours accepts"
-            )
-            self.warn("other_firewall", self.host, message, "open the ports there, or use the firewalld provider")
-        return super().request()
+    def desired_state(self) -> FirewallState:
+        tables = _other_filtering_tables()
+        if tables:
+            self.report(node_firewall.OTHER_FIREWALL.about(self.host, tables=sorted(tables)))
+        return super().desired_state()
 
     def render(self) -> Mapping[str, str]:
-        if not self.entry:
+        if not self.wanted:
             return {}
-        return self.table.render(chains.node_filter(self.entry, chains.all_input(self.entry)))
+        return self.table.render(chains.node_filter(self.wanted, chains.all_input(self.wanted)))
 
-    def check(self, edits: Edits) -> None:
-        if text := edits.get(self.table.path):
-            self.require_accepted(self.table.check(text))
+    def check_files(self, edits: Edits) -> None:
+        ruleset = edits.get(self.table.path)
+        if ruleset:
+            self.require_accepted(nft.check(ruleset))
 
-    def shortfall(self) -> str | None:
-        return self.table.shortfall() or super().shortfall()
+    def drift(self) -> str | None:
+        return self.table.drift() or super().drift()
+
+
+Nftables = NftablesProvider  # TEMPORARY

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._core.module_docs import ModuleDoc
-from .offload import Kernel
+from .provider import SysctlsProvider
 
 MODULES = [
     ModuleDoc(
         name="host_sysctls",
-        provider=Kernel,
+        provider=SysctlsProvider,
         short_description="Keep a node's kernel settings",
         description=[
             "Sets kernel settings on the managed node, both live and in C(/etc/sysctl.d) for the next boot. It "
