@@ -88,9 +88,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.firewalld.provider import Firewalld
+from ..module_utils._providers.firewalld.provider import FirewalldProvider
 
-PROVIDER = Firewalld
+PROVIDER = FirewalldProvider
 
 
 def main() -> None:

@@ -158,9 +158,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.haproxy.provider import HAProxy
+from ..module_utils._providers.haproxy.provider import HaproxyProvider
 
-PROVIDER = HAProxy
+PROVIDER = HaproxyProvider
 
 
 def main() -> None:

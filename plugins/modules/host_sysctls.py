@@ -101,9 +101,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.sysctls.offload import Kernel
+from ..module_utils._providers.sysctls.provider import SysctlsProvider
 
-PROVIDER = Kernel
+PROVIDER = SysctlsProvider
 
 
 def main() -> None:

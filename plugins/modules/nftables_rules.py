@@ -84,9 +84,9 @@ findings:
 """
 
 from ..module_utils._core.module import run_module
-from ..module_utils._providers.nftables.provider import Nftables
+from ..module_utils._providers.nftables.provider import NftablesProvider
 
-PROVIDER = Nftables
+PROVIDER = NftablesProvider
 
 
 def main() -> None:

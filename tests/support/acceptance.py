@@ -3,31 +3,47 @@
 import re
 import uuid
 
+from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
+
 MASTERS, WORKERS = ("master0", "master1", "master2"), ("worker0", "worker1", "worker2")
 PORTS = (2379, 10250, 22623)
 
 
+def open_ports(machine, address, ports, source=""):
+    """Return those of the ports that the machine can connect to. They are tried at once, since a blocked one waits."""
+    results = concurrently(lambda port: machine.reaches(address, port, source), ports)
+    return [port for port in ports if results[port]]
+
+
 def assert_filtered(machines, addresses, outsider):
-    """Every node listens on PORTS. Each blocked probe has an allowed one to the same port."""
+    """Check the firewalls of nodes that listen on PORTS. For each blocked connection, one to that port is allowed."""
+    sources = {**machines, "outsider": outsider}
+    expected = {
+        ("master1", "master0", 2379): True,
+        ("worker0", "master0", 2379): False,
+        ("outsider", "master0", 2379): False,
+        ("worker0", "master0", 22623): True,
+        ("outsider", "master0", 22623): False,
+    }
     for name in (*MASTERS, *WORKERS):
-        prober = machines["master1" if name == "master0" else "master0"]
-        assert prober.reaches(addresses[name], 10250), name
-        assert not outsider.reaches(addresses[name], 10250), name
-    master = addresses["master0"]
-    assert machines["master1"].reaches(master, 2379)
-    assert not machines["worker0"].reaches(master, 2379)
-    assert not outsider.reaches(master, 2379)
-    assert machines["worker0"].reaches(master, 22623)
-    assert not outsider.reaches(master, 22623)
+        expected["master1" if name == "master0" else "master0", name, 10250] = True
+        expected["outsider", name, 10250] = False
+
+    def connects(path):
+        source, destination, port = path
+        return sources[source].reaches(addresses[destination], port)
+
+    assert concurrently(connects, expected) == expected
 
 
 def assert_ready(played, *checks):
-    """A `verify` that found no fault, and really made these checks."""
-    assert played.faults == []
+    """Check that a `verify` found no error, and really made these checks."""
+    assert played.errors == []
     assert set(checks) <= played.passed
 
 
 def assert_resolves(dig, domain, api, ingress, addresses):
+    """Check every DNS record of a cluster. `dig` takes the arguments of a query and returns the values."""
     assert dig(f"api.{domain}") == dig(f"api-int.{domain}") == [api]
     assert dig(f"{uuid.uuid4().hex}.apps.{domain}") == [ingress]
     assert dig(f"{uuid.uuid4().hex}.{domain}") == []
@@ -37,6 +53,7 @@ def assert_resolves(dig, domain, api, ingress, addresses):
         assert dig("-x", address) == [f"{name}.{domain}."]
 
 
-def names(outcome, pattern, status="fail"):
-    found = outcome.findings(status)
-    assert [line for line in found if re.search(pattern, line)], "\n".join(outcome.faults + found)
+def names(run, pattern, status="fail"):
+    """Check that the text of some finding with this status matches the regular expression."""
+    found = run.findings(status)
+    assert [line for line in found if re.search(pattern, line)], "\n".join(run.errors + found)

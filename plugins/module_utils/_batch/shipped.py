@@ -8,21 +8,21 @@ from __future__ import annotations
 from .._providers.bind.provider import BindDns
 from .._providers.dnsmasq.dhcp import DnsmasqDhcp
 from .._providers.dnsmasq.dns import DnsmasqDns
-from .._providers.firewalld.provider import Firewalld
-from .._providers.haproxy.provider import HAProxy
+from .._providers.firewalld.provider import FirewalldProvider
+from .._providers.haproxy.provider import HaproxyProvider
 from .._providers.isc.provider import IscDhcp
 from .._providers.kea.provider import KeaDhcp
-from .._providers.nftables.provider import Nftables
-from .._providers.sysctls.offload import Kernel
+from .._providers.nftables.provider import NftablesProvider
+from .._providers.sysctls.provider import SysctlsProvider
 
 SHIPPED = (
     BindDns,
     DnsmasqDhcp,
     DnsmasqDns,
-    Firewalld,
-    HAProxy,
+    FirewalldProvider,
+    HaproxyProvider,
     IscDhcp,
     KeaDhcp,
-    Nftables,
-    Kernel,
+    NftablesProvider,
+    SysctlsProvider,
 )

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
 
 from lab import hosts
 from lab.machine import Controller
@@ -12,9 +13,11 @@ from lab.shell import wait_for
 from support import sites
 from support.api_server import serve_api
 from support.clusters import cluster
+from support.driver import hosts_not_booted
 from support.sites import has_ssh
 
 pytestmark = pytest.mark.nodes
+other_nodes = hosts_not_booted("master[12]", "worker*")
 
 STORAGE_NIC, STORAGE_SERVER = f"{sites.STORAGE}.1", f"{sites.STORAGE}.2"
 POD, SERVICE_ADDRESS = "10.128.0.2", "10.0.0.200"
@@ -83,7 +86,7 @@ def hold_connection(client, host, address, port):
 
 
 def unplanned_paths(master, site):
-    """Return the names of the paths that are open although the plan does not allow them."""
+    """Return, for each path that the plan does not allow, whether it is open."""
     probes = {
         "NodePort": (site.neighbour, master.ip, NODE_PORT),
         "NodePort on another address": (site.neighbour, SERVICE_ADDRESS, NODE_PORT),
@@ -98,9 +101,14 @@ def unplanned_paths(master, site):
         "etcd on the storage NIC": (site.storage, STORAGE_NIC, 2379),
         "the kubelet through the storage NIC": (site.storage, master.ip, 10250),
     }
-    found = {name: machine.reaches(address, port) for name, (machine, address, port) in probes.items()}
-    found["SSH from outside"] = ssh_from_outside(master)
-    return found
+
+    def is_open(name):
+        if name not in probes:
+            return ssh_from_outside(master)
+        machine, address, port = probes[name]
+        return machine.reaches(address, port)
+
+    return concurrently(is_open, [*probes, "SSH from outside"])
 
 
 @pytest.mark.parametrize("firewall", FIREWALLS)
@@ -162,8 +170,8 @@ def test_connections_that_will_hang_are_named_before_the_first_write(master, dri
 
 def test_ipvs_is_named_where_unfiltered_forwarding_does_not_open_node_ports(master, driver):
     def is_named(**keys):
-        outcome = driver.provision(described("nftables", {"filter_forwarded": False}, **keys), check=True)
-        return "kube-proxy uses IPVS" in str(outcome.findings("warn"))
+        run = driver.provision(described("nftables", {"filter_forwarded": False}, **keys), check=True)
+        return "kube-proxy uses IPVS" in str(run.findings("warn"))
 
     assert not is_named()
     master.sh("ip link add kube-ipvs0 type bridge; ip address add 172.30.0.1/32 dev kube-ipvs0")
@@ -172,16 +180,16 @@ def test_ipvs_is_named_where_unfiltered_forwarding_does_not_open_node_ports(mast
 
 
 def test_firewalld_takes_changed_nodes_and_rules_without_a_reload(master, driver, plug):
-    def mark_survives():
-        return "lab_mark" in master.sh("nft list table inet firewalld")
+    def extra_chain_survives():
+        return "lab_extra" in master.sh("nft list table inet firewalld")
 
     def allowed():
-        return [machine.reaches(master.ip, 10250) for machine in machines]
+        return list(concurrently(lambda index: machines[index].reaches(master.ip, 10250), range(3)).values())
 
     master.listen(10250)
     machines = [plug(f"10.0.0.{number}/24") for number in (20, 21, 99)]
     driver.provision(described("firewalld", workers=0))
-    master.sh("nft add chain inet firewalld lab_mark")  # a reload makes the table anew
+    master.sh("nft add chain inet firewalld lab_extra")  # a reload makes the table anew
     driver.provision(described("firewalld", workers=1))
     assert allowed() == [True, False, False]
     flow = {"protocol": "tcp", "ports": 10250, "sources": "10.0.0.99", "destinations": "nodes"}
@@ -192,24 +200,24 @@ def test_firewalld_takes_changed_nodes_and_rules_without_a_reload(master, driver
     driver.provision(described("firewalld"))
     assert driver.provision(described("firewalld")).changes == []
     assert allowed() == [True, False, False]
-    assert mark_survives()
+    assert extra_chain_survives()
 
     master.sh("firewall-cmd --ipset=$(firewall-cmd --get-ipsets | grep -o 'day0[^ ]*worker4') --add-entry=10.0.0.99")
     assert driver.provision(described("firewalld")).changes
     assert "10.0.0.99" not in master.sh("nft list table inet firewalld")
-    assert not mark_survives()
+    assert not extra_chain_survives()
 
 
 def store_as_the_last_release_did(master, provider):
-    path = f"/var/lib/day0/{provider}/okd.example.com.security_groups.json"
-    entry = json.loads(master.sh(f"cat {path}"))
+    path = f"/etc/day0/state/{provider}/okd.example.com.security_groups.json"
+    state = json.loads(master.sh(f"cat {path}"))
     for key in ("filters_forwarded", "filters_routed", "routing_rules", "private_ports", "ssh_ports"):
-        del entry[key]
-    master.write(path, json.dumps(entry))
+        del state[key]
+    master.write(path, json.dumps(state))
 
 
 @pytest.mark.parametrize("provider", ["nftables", "firewalld"])
-def test_an_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, master, site, driver, plug):
+def test_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, master, site, driver, plug):
     unfiltered = {"filter_forwarded": False, "filter_routed": False}
     etcd = {"protocol": "tcp", "ports": 2380, "sources": STORAGE_SERVER, "destinations": "control_plane"}
     ssh = {"protocol": "tcp", "ports": 22, "sources": ["0.0.0.0/0", "::/0"], "destinations": "machines"}
@@ -218,7 +226,7 @@ def test_an_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, 
     store_as_the_last_release_did(master, provider)
     assert driver.provision(described(provider), check=True).changes  # before the install, nothing is refused
 
-    serve_api(plug("10.0.0.2/24"), "balancer")
+    serve_api(plug("10.0.0.2/24"), "load balancer")
     refused = driver.refused(described(provider))
     assert "`security_groups.filter_forwarded: false`" in refused
     assert "`security_groups.filter_routed: false`" in refused

@@ -225,6 +225,3 @@ def _rules_in_the_kernel() -> str | None:
     """
     listing = ("iptables-save",) if _uses_iptables() else ("nft", "list", "table", "inet", "firewalld")
     return commands.attempt(*listing).output if commands.exists(listing[0]) else None
-
-
-Firewalld = FirewalldProvider  # TEMPORARY

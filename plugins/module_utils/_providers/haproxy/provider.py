@@ -211,6 +211,3 @@ def _own_addresses(state: HaproxyState) -> list[str]:
     if not state["vrrp"]:
         addresses += [sockets.source_address(address) or address for address in addresses]
     return sorted(set(addresses))
-
-
-HAProxy = HaproxyProvider  # TEMPORARY

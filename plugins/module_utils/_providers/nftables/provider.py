@@ -67,6 +67,3 @@ class NftablesProvider(NodeFirewallProvider):
 
     def drift(self) -> str | None:
         return self.table.drift() or super().drift()
-
-
-Nftables = NftablesProvider  # TEMPORARY

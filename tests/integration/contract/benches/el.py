@@ -5,23 +5,23 @@ import pytest
 from lab import flavours
 from support.name_servers import ZONE_HEAD
 
+from ..topics import ALL_TOPICS, Topic
 from . import daemons, nodes
 
 
 class OnEl:
     variant, marks = "-el", pytest.mark.el
-    in_every_run = ("test",)
+    in_every_run = ALL_TOPICS
     # These spend minutes on logic that no distribution changes.
     left_out = (
-        "test_upgrade",
-        "test_running",
-        "test_purge",
-        "test_4_",
-        "test_6_",
-        "test_what_both_plans_allow",
-        "test_two_runs_at_once",
-        "test_a_list_of_nodes",
-        "test_a_cluster_whose_name",
+        Topic.UPGRADE,
+        Topic.UPGRADE_FROM_FIRST_RELEASE,
+        Topic.RUNNING_CLUSTER,
+        Topic.INTERRUPTION,
+        Topic.INTERRUPTION_ON_NEW_HOST,
+        Topic.SCALE,
+        Topic.NO_GAP,
+        Topic.OTHER_RUNS,
     )
 
     def prepare(self):

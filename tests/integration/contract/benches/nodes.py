@@ -1,3 +1,5 @@
+"""The contract's benches for the providers that run on every node: the firewalls and the sysctls."""
+
 import pytest
 
 from lab.hosts import OUTSIDE, Host
@@ -5,7 +7,8 @@ from lab.machine import Controller
 from support import sites
 from support.clusters import cluster
 
-from .base import USUAL, HostBench, undone_after
+from ..topics import USUAL
+from .base import HostBench, undone_after
 
 
 class NodeBench(HostBench):
@@ -13,7 +16,7 @@ class NodeBench(HostBench):
     serves_nodes = False  # a node that is not listed is not visited
 
     def for_teardown(self, *, second=False):
-        """The nodes are where the work is, so their names stay. A test shows that teardown fails without them."""
+        """Keep the nodes' names, since the work is on the nodes. A test shows that a teardown fails without them."""
         nodes = self.description(second=second, workers=2)["nodes"]
         named = [{key: node[key] for key in ("name", "role", "host") if key in node} for node in nodes]
         return super().for_teardown(second=second) | {"nodes": named}
@@ -29,9 +32,10 @@ class FirewallBench(NodeBench):
 
     def description(self, *, second=False, **options):
         description = super().description(second=second, **options)
-        for node in description["nodes"] if second else ():  # a node belongs to one cluster
-            node["name"] = "b-" + node["name"]
-        description["nodes"][0] |= {"host": "services2", "ip": "10.0.0.3"} if second else {}
+        if second:  # a node belongs to one cluster
+            for node in description["nodes"]:
+                node["name"] = "b-" + node["name"]
+            description["nodes"][0] |= {"host": "services2", "ip": "10.0.0.3"}
         return description
 
     def works(self, *, second=False):
@@ -91,7 +95,7 @@ class Firewalld(FirewallBench):
 
     @undone_after
     def lived_in(self):
-        """Without a running firewalld, whose default zone would have closed all of that already."""
+        """Stop firewalld first, since its default zone would have closed the existing services already."""
         self.host.sh("systemctl stop firewalld")
         with super().lived_in() as working:
             yield working
@@ -103,7 +107,7 @@ class Firewalld(FirewallBench):
         self.host.sh(f"firewall-cmd {zone} --add-rich-rule='rule port port=10250 protocol=tcp drop'")
 
     @undone_after
-    def _site_zone(self, source):
+    def _unmanaged_zone(self, source):
         zone = f'<zone><source address="{source}"/><port port="8080" protocol="tcp"/></zone>\n'
         with self.host.administered({self.in_the_way: zone}):
             self.host.sh("firewall-cmd --reload")
@@ -112,11 +116,11 @@ class Firewalld(FirewallBench):
 
     @undone_after
     def neighbour(self):
-        with self._site_zone(OUTSIDE):
+        with self._unmanaged_zone(OUTSIDE):
             yield lambda: Controller().reaches("10.0.0.10", 8080, source=OUTSIDE)
 
     def obstacle(self):
-        return self._site_zone("10.0.0.0/24")
+        return self._unmanaged_zone("10.0.0.0/24")
 
 
 class Sysctls(NodeBench):
@@ -142,7 +146,7 @@ class Sysctls(NodeBench):
         self.host.sh("sysctl net.ipv4.ip_forward=0")
 
     @undone_after
-    def _site_setting(self, value):
+    def _unmanaged_setting(self, value):
         with self.host.administered({"/etc/sysctl.d/95-site.conf": f"net.core.somaxconn = {value}\n"}):
             before = self._live("net.core.somaxconn")
             self.host.sh(f"sysctl net.core.somaxconn={value}")
@@ -151,11 +155,11 @@ class Sysctls(NodeBench):
 
     @undone_after
     def neighbour(self):
-        with self._site_setting(1234):
+        with self._unmanaged_setting(1234):
             yield lambda: self._live("net.core.somaxconn") == "1234"
 
     def obstacle(self):
-        return self._site_setting(1234)
+        return self._unmanaged_setting(1234)
 
     def twin(self):
-        return self._site_setting(7777)
+        return self._unmanaged_setting(7777)

@@ -1,15 +1,17 @@
-"""Firewalls on machines that already have a life. The contract has the invariant; here is what they close, and say."""
+"""What a firewall closes on a machine that is already in use, and how the run names that first."""
 
 import re
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
 
 from lab import hosts
 from lab.machine import Controller
 from support import sites
 from support.api_server import serve_api
 from support.clusters import cluster
+from support.driver import hosts_not_booted
 from support.playbooks import play
 from support.sites import has_ssh
 
@@ -17,6 +19,7 @@ pytestmark = [
     pytest.mark.nodes,
     pytest.mark.parametrize("provider", ["nftables", pytest.param("firewalld", marks=pytest.mark.slow)]),
 ]
+other_nodes = hosts_not_booted("master*", "worker*")
 
 
 @pytest.fixture
@@ -37,11 +40,11 @@ def test_every_address_of_the_machine_interface_is_filtered(provider, master, dr
     addresses = (master.ip, "10.0.7.10", master.ip6, link_local(master))
     assert all(outsider.reaches(address, 2379) for address in addresses)
     driver.provision(cluster(security_groups=provider))
-    assert [address for address in addresses if outsider.reaches(address, 2379)] == []
+    assert not any(concurrently(lambda address: outsider.reaches(address, 2379), addresses).values())
     assert plug("10.0.0.11/24").reaches(master.ip, 2379)
 
 
-def test_a_node_that_hosts_our_services_keeps_them(provider, boot, driver, plug):
+def test_node_that_hosts_our_services_keeps_them(provider, boot, driver, plug):
     (worker,) = boot("worker0")
     here = {"provider": "dnsmasq", "host": "worker0"}
     description = cluster(
@@ -82,8 +85,9 @@ def test_listeners_are_named_first_with_the_flows_that_keep_them(provider, maste
     description["nodes"] = description["nodes"][:1]
     options = ("-i", hosts.INVENTORY, "--skip-tags=verify")
     findings = play("provision", tmp_path, *options, "--check", description=description).report["findings"]
-    closed, narrowed = (finding for finding in findings if finding["check"] == "security_groups.closes")
-    assert (closed["subject"], narrowed["subject"]) == ("tcp/8080 (python3)", "tcp/22 (sshd), tcp/2379 (python3)")
+    closed, limited = (finding for finding in findings if finding["check"] == "security_groups.closes")
+    assert closed["subjects"] == ["tcp/8080 (python3)"]
+    assert limited["subjects"] == ["tcp/22 (sshd)", "tcp/2379 (python3)"]
 
     kept = yaml.safe_load(closed["fix"].split("`")[1])
     output = play("provision", tmp_path, *options, description=description | kept).output
@@ -106,9 +110,9 @@ def test_ssh_follows_its_port_and_a_former_controller_loses_it(provider, master,
     play("provision", tmp_path, *options, "-eansible_ssh_args=-C", description=description)
     assert has_ssh(Controller(), master.ip, 2222)
 
-    serve_api(plug("10.0.0.2/24"), "balancer")
+    serve_api(plug("10.0.0.2/24"), "load balancer")
     refused = play("provision", tmp_path, *options, elsewhere, description=description, succeeds=False)
-    assert "To keep it open, add 10.0.0.1 to `networks.admin`" in str(refused.faults)
+    assert "To keep it open, add 10.0.0.1 to `networks.admin`" in str(refused.errors)
     play("provision", tmp_path, *options, elsewhere, "-eday0_force=true", description=description)
     assert not has_ssh(Controller(), master.ip, 2222)
 

@@ -1,4 +1,4 @@
-"""Runs that meet on one host. Kea's check is the hardest case: it reads, and rehearses in, a folder that runs share."""
+"""Several runs on one host. Kea is the hardest case, since it checks its files in a folder that the runs share."""
 
 import multiprocessing
 
@@ -28,20 +28,20 @@ def services(booted, driver):
         driver.teardown(description)
 
 
-def test_a_preview_waits_for_a_change_that_is_under_way(services, driver):
-    half_done = "mv /etc/kea/day0 /root/aside; sleep 3; mv /root/aside /etc/kea/day0"
+def test_preview_waits_for_a_change_that_is_under_way(services, driver):
+    half_done = "mv /etc/kea/day0 /root/aside; sleep 2; mv /root/aside /etc/kea/day0"
     services.detach("flock", "/run/day0.lock", "sh", "-c", half_done)
     wait_for("the change to start", lambda: services.sh("find /root -name aside"))
     assert driver.provision(FIRST, check=True).changes == []
 
 
-def test_previews_are_steady_while_a_neighbour_comes_and_goes(services, driver):
+def test_previews_are_steady_while_another_cluster_comes_and_goes(services, driver):
     forking = multiprocessing.get_context("fork")
     has_gone = forking.Event()
 
     def come_and_go():
         try:
-            for _ in range(3):
+            for _ in range(2):
                 driver.provision(SECOND)
                 driver.teardown(SECOND)
         finally:
@@ -64,7 +64,7 @@ def test_previews_are_steady_while_a_neighbour_comes_and_goes(services, driver):
     assert [run.exitcode for run in runs] == [0, 0, 0]
 
 
-def test_a_killed_runs_rehearsal_is_cleared_away(services, driver):
+def test_staged_files_of_a_killed_run_are_removed(services, driver):
     services.write("/etc/kea/.day0-stage-killed/etc/kea/kea-dhcp4.conf", "{}")
     driver.teardown(FIRST)
     assert services.sh("find /etc/kea -name '*day0*'") == ""

@@ -9,6 +9,7 @@ import yaml
 from lab import hosts
 from lab.machine import Controller
 from lab.shell import wait_for
+from support import acceptance
 from support.api_server import serve_api, who_answers
 from support.clusters import cluster, node
 
@@ -24,31 +25,30 @@ def services(boot):
     return boot("services")[0]
 
 
-def test_an_etcd_member_is_not_dropped_from_a_running_cluster(services, driver, plug):
+def test_etcd_member_is_not_dropped_from_a_running_cluster(services, driver, plug):
     serve_api(plug("10.0.0.10/24"), "master0")
     plain, with_etcd = (balanced(distribution="kubeadm") for _ in range(2))
     with_etcd["nodes"][3]["etcd"] = True
     driver.provision(with_etcd)
-    wait_for("the balancer", lambda: who_answers("10.0.0.2"))
+    wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
     assert "would drop the etcd member worker0" in driver.refused(plain)
     with_etcd["nodes"].append(node("worker1", "worker", 21))
     assert driver.provision(with_etcd).changes
 
 
-def test_the_api_goes_round_the_members_that_are_ready(services, driver, plug):
+def test_api_is_balanced_over_the_ready_members_and_guarded(services, driver, plug):
     for name, number, ready in (("bootstrap", 9, True), ("master0", 10, True), ("master1", 11, False)):
         serve_api(plug(f"10.0.0.{number}/24"), name, ready=ready)
     description = balanced(phase="install")
     description["nodes"].append(node("bootstrap", "bootstrap", 9))
 
-    def settles_on(*names):
+    def wait_for_members(*names):
         wait_for(f"only {names} to answer", lambda: {who_answers("10.0.0.2") for _ in range(8)} == set(names), 30)
-        return True
 
     driver.provision(description)
-    assert settles_on("bootstrap", "master0")
+    wait_for_members("bootstrap", "master0")
     driver.provision(description | {"phase": "running"})
-    assert settles_on("master0")
+    wait_for_members("master0")
 
     assert "would bring the bootstrap node back" in driver.refused(description)
     assert "would drop the master master2" in driver.refused(
@@ -61,7 +61,7 @@ def test_the_api_goes_round_the_members_that_are_ready(services, driver, plug):
 
 
 def open_ports(machine, source=""):
-    return [port for port in (443, 22623) if machine.reaches("10.0.0.2", port, source)]
+    return acceptance.open_ports(machine, "10.0.0.2", (443, 22623), source)
 
 
 @pytest.fixture
@@ -76,9 +76,9 @@ def compact(services, plug):
 
 def provision_without_dead_members(driver, services, description, **options):
     """Provision, and take the worker out of the pools, so that no connection waits for a dead member."""
-    outcome = driver.provision(description, **options)
+    run = driver.provision(description, **options)
     services.sh("sed -i '/server worker/d' /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
-    return outcome
+    return run
 
 
 def test_each_listener_allows_only_the_sources_in_the_plan(services, driver, plug, compact):
@@ -97,9 +97,8 @@ def test_each_listener_allows_only_the_sources_in_the_plan(services, driver, plu
 
 def test_clients_that_lose_the_load_balancer_are_named_and_a_removed_worker_is_not(services, driver):
     driver.provision(balanced(workers=2, networks={"clients": "203.0.113.0/24"}))
-    assert "closes" not in str(driver.provision(balanced(networks={"clients": "203.0.113.0/24"})).findings("warn"))
-    warnings = str(driver.provision(balanced()).findings("warn"))
-    assert "tcp/6443: The load balancer allows 203.0.113.0/24 now" in warnings
+    assert not driver.provision(balanced(networks={"clients": "203.0.113.0/24"})).find("security_groups.closes")
+    assert driver.provision(balanced()).one("security_groups.closes", subjects="tcp/6443", closed=["203.0.113.0/24"])
 
 
 def test_hundreds_of_sources_fit_in_the_configuration(services, driver):
@@ -108,21 +107,25 @@ def test_hundreds_of_sources_fit_in_the_configuration(services, driver):
 
 
 def as_an_earlier_release_left_it(services):
-    record = "/var/lib/day0/haproxy/okd.example.com.load_balancer.json"
-    entry = json.loads(services.sh(f"cat {record}"))
-    for listener in entry["listeners"]:
+    path = "/etc/day0/state/haproxy/okd.example.com.load_balancer.json"
+    state = json.loads(services.sh(f"cat {path}"))
+    for listener in state["listeners"]:
         del listener["sources"]
-    services.write(record, json.dumps(entry))
+    services.write(path, json.dumps(state))
     services.sh("sed -i /allowed/d /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
     wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
 
 
-def test_an_upgrade_does_not_cut_off_the_users_of_a_running_cluster(services, driver, compact):
+def test_upgrade_does_not_cut_off_the_users_of_a_running_cluster(services, driver, compact):
     driver.provision(compact)
     as_an_earlier_release_left_it(services)
     errors = driver.refused(compact)
-    for path in ("anyone on tcp/6443 (the API)", "anyone on tcp/443 (ingress)", "10.0.0.0/24 on tcp/22623 (Ignition)"):
-        assert path in errors
+    for closed in (
+        "anyone on tcp/6443 (the API)",
+        "anyone on tcp/443 (ingress)",
+        "10.0.0.0/24 on tcp/22623 (Ignition)",
+    ):
+        assert closed in errors
     assert '"0.0.0.0/0" to `networks.clients`' in errors
 
     flow = yaml.safe_load(re.search(r"add `(\{.*?\})` to `extra_flows`", errors)[1])
@@ -144,14 +147,14 @@ def test_verify_does_not_blame_the_pool_for_a_source_that_is_not_allowed(service
     driver.provision(description)
     wait_for("the load balancer", lambda: who_answers("10.0.0.2"))
 
-    def of_the_load_balancer(outcome, status):
-        return "\n".join(found for found in outcome.findings(status) if found.startswith("load_balancer."))
+    def of_the_load_balancer(run, status):
+        return "\n".join(found for found in run.findings(status) if found.startswith("load_balancer."))
 
-    outcome = driver.verify(description)
-    assert of_the_load_balancer(outcome, "fail") == ""
-    assert "does not allow the probe host (10.0.0.1) on tcp/22623" in of_the_load_balancer(outcome, "skipped")
-    outcome = driver.verify(description | {"probe": "services"})
-    assert "tcp/22623 leads to a back end" in of_the_load_balancer(outcome, "pass")
+    run = driver.verify(description)
+    assert of_the_load_balancer(run, "fail") == ""
+    assert "does not allow the probe host (10.0.0.1) on tcp/22623" in of_the_load_balancer(run, "skipped")
+    run = driver.verify(description | {"probe": "services"})
+    assert "tcp/22623 leads to a back end" in of_the_load_balancer(run, "pass")
 
     description["networks"]["admin"] = "10.0.0.7"
     driver.provision(description)
@@ -166,9 +169,9 @@ def test_running_nodes_rehearse_a_pool_that_the_probe_host_may_not_use(boot, dri
     endpoints = {"api": "10.0.0.2", "managed_by": "load_balancer"}
     description = balanced(distribution="rke2", version=None, phase="install", nodes=nodes, endpoints=endpoints)
     driver.provision(description)
-    outcome = driver.rehearse(description)
-    assert [found for found in outcome.faults if found.startswith("load_balancer.")] == []
-    passed = "\n".join(outcome.findings("pass"))
+    run = driver.rehearse(description)
+    assert [found for found in run.errors if found.startswith("load_balancer.")] == []
+    passed = "\n".join(run.findings("pass"))
     assert "load_balancer.pool tcp/9345" in passed
     assert "tcp/9345 leads to a back end" in passed
 
@@ -177,6 +180,9 @@ def test_two_clusters_cannot_have_one_port(services, driver):
     driver.provision(balanced())
     second = balanced(second=True, endpoints={"api": "10.0.0.2", "ingress": "10.0.0.2"})
     assert "okd.example.com already has tcp/6443 on 10.0.0.2" in driver.refused(second)
+
+
+def test_endpoint_address_must_be_on_the_host(services, driver):
     assert "does not have the endpoint's address 10.0.0.4" in driver.refused(balanced(second=True))
 
 

@@ -1,5 +1,0 @@
-"""TEMPORARY: the whole file."""
-
-from .provider import SysctlsProvider
-
-Kernel = SysctlsProvider  # TEMPORARY
