@@ -112,7 +112,7 @@ def test_assisted_installer_gets_the_manifests_and_the_network_type(driver):
     driver.credentials = {"assisted": {"offline_token": "stale-canary", "token_url": f"{service.url}/token"}}
     assert "canary" not in driver.refused(description)
     driver.credentials["assisted"]["offline_token"] = assisted.OFFLINE_TOKEN
-    assert "this is the cluster okd.example.com" in driver.refused(description | {"name": "other"})
+    assert "belongs to the cluster okd.example.com" in driver.refused(description | {"name": "other"})
     existing["overrides"] = {"networking": {"networkType": "Calico"}}
     assert "someone else's networkType is in the way (Calico)" in driver.refused(description)
     existing.update(overrides={"networking": {"clusterNetworkMTU": 1400}}, status="installing")
