@@ -1,52 +1,6 @@
-"""Reads and changes the lab's Octavia, as the member would by hand."""
+"""TEMPORARY: the whole file. It is support/octavia.py now, and `doors` is `backends`."""
 
-from lab.openstack import servers
-from lab.shell import wait_for
-from support import cloud
+from support import octavia
 
-
-def listed(kind):
-    return cloud.connect().load_balancer.get(f"lbaas/{kind}").json()[kind.rpartition("/")[2]]
-
-
-def sql(statement):
-    """Octavia's API takes some 50 ms for each reading, and the tests make thousands."""
-    answer = servers.call("mariadb", *servers.DATABASE, "-BN", "octavia", "-e", statement)
-    return [line.split("\t") for line in answer.stdout.splitlines()]
-
-
-def settle():
-    tables = ("load_balancer", "listener", "pool", "member", "health_monitor")
-    pending = " union ".join(f"select id from {table} where provisioning_status like 'PENDING%'" for table in tables)
-    wait_for("Octavia", lambda: not sql(pending))
-
-
-def call(method, path, body=None):
-    answer = cloud.connect().load_balancer.request(f"lbaas/{path}", method, json=body)
-    assert answer.ok, answer.text
-    settle()
-
-
-def named(kind, name):
-    return next(found for found in listed(kind) if found["name"] == name)
-
-
-def delete(kind, name):
-    call("DELETE", f"{kind}/{named(kind, name)['id']}" + "?cascade=true" * (kind == "loadbalancers"))
-    wait_for(f"{name} to go", lambda: name not in [found["name"] for found in listed(kind)])  # OVN's driver is slow
-    settle()
-
-
-def doors():
-    """By address and port: the members' addresses, and the monitor's type if there is one."""
-    settle()
-    rows = sql(
-        "select v.ip_address, l.protocol_port, m.ip_address, h.type from vip v"
-        " join load_balancer b on b.id = v.load_balancer_id and b.provisioning_status = 'ACTIVE'"
-        " left join listener l on l.load_balancer_id = b.id left join member m on m.pool_id = l.default_pool_id"
-        " left join health_monitor h on h.pool_id = l.default_pool_id"
-    )
-    found = {}
-    for address, port, *behind in rows:
-        found.setdefault((address, None if port == "NULL" else int(port)), set()).update(behind)
-    return {door: sorted(behind - {"NULL"}) for door, behind in found.items()}
+listed, sql, settle, call = octavia.listed, octavia.sql, octavia.settle, octavia.call
+named, delete, doors = octavia.named, octavia.delete, octavia.backends
