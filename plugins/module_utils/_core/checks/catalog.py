@@ -17,7 +17,7 @@ from ..findings import Check, Finding, FindingJson, legacy
 @cache
 def all_checks() -> dict[str, Check]:
     """Return every check by its name in the source, such as `common.CONFLICT`."""
-    checks = {}
+    checks: dict[str, Check] = {}
     for path in sorted(Path(__file__).parent.glob("*.py")):
         if path.name == Path(__file__).name:
             continue

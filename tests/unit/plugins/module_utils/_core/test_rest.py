@@ -76,4 +76,4 @@ def test_no_call_is_started_after_an_error():
 def test_a_credential_under_another_providers_key_is_named(driver):
     driver.credentials = {"rfc2136": {"username": "day0", "password": "CANARY"}}
     said = driver.refused(cluster(dns={"provider": "rfc2136", "address": "127.0.0.1"}))
-    assert ("takes no `username`" in said, "CANARY" in said) == (True, False)
+    assert ("does not take: username" in said, "CANARY" in said) == (True, False)
