@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine, running
 
 from integration.contract.topics import Topic, topic
 from lab.shell import wait_for
@@ -18,11 +19,11 @@ def without_ptr_records(description):
 def test_ptr_records_become_a_request(bench):
     driver, description = bench.driver, without_ptr_records(bench.description(extra=True))
     driver.provision(bench.description(extra=True))
-    warnings = str(driver.provision(description).findings("warn"))
-    assert "give requests/dns.md to whoever has the reverse zone" in warnings
-    assert "input.unused_key" not in warnings
+    run = driver.provision(description)
+    assert run.one(engine.PTR_RECORDS_ARE_EXTERNAL)
+    assert "input.unused_key" not in run.codes("warn")
     assert bench.dig("worker1.okd.example.com") == ["10.0.0.21"]
-    if "cannot leave the PTRs out" not in warnings:
+    if "cannot leave the PTRs out" not in str(run.warnings):
         wait_for("the PTR to go", lambda: bench.dig("-x", "10.0.0.21") == [], 10)
     assert driver.provision(description).changes == []
 
@@ -30,7 +31,7 @@ def test_ptr_records_become_a_request(bench):
         rows = list(csv.DictReader(file))
     assert {row["Type"] for row in rows} == {"PTR"}
     assert ("21.0.0.10.in-addr.arpa", "worker1.okd.example.com") in [(row["Name"], row["Value"]) for row in rows]
-    assert "no nodes are listed" in driver.refused(description | {"nodes": []})
+    assert driver.fails(description | {"nodes": []}).one(running.NO_NODES_LISTED)
 
 
 def test_unmanaged_ptr_record_is_no_conflict_and_is_kept(bench):

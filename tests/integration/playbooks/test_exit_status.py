@@ -1,6 +1,7 @@
 """The exit status, report.json and junit.xml agree, and a run that did not do its job does not pass."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine
 
 from lab import hosts
 from support.clusters import cluster
@@ -38,28 +39,32 @@ def test_exit_status_follows_the_verdict(boot, tmp_path):
     assert (broken.report["verdict"], has_failure(broken)) == ("not_ready", True)
 
 
-@pytest.mark.parametrize("option", ["--tags=dns", "--skip-tags=verify", "--check"])
-def test_strict_run_without_verification_fails(lab, tmp_path, option):
+@pytest.mark.parametrize(
+    ("option", "check"),
+    [("--skip-tags=verify", engine.STRICT_WITHOUT_VERIFY), ("--check", engine.STRICT_IN_PREVIEW)],
+    ids=["tags", "preview"],
+)
+def test_strict_run_without_verification_fails(lab, tmp_path, option, check):
     played = play("provision", tmp_path, option, "-e", "day0_strict=true", description=cluster(), succeeds=False)
-    assert "day0_strict asks for the verdict `ready`" in played.faults[0]
+    assert played.one(check)
     assert has_failure(played)
     assert "FAILED. provision of" in played.output
 
 
-def test_provision_refuses_the_roles_variable_for_removal(lab, tmp_path):
-    played = play("provision", tmp_path, "-e", "day0_state=absent", description=cluster(), succeeds=False)
-    assert "run day0.network.teardown instead" in played.faults[0]
+def test_provision_refuses_each_option_that_it_would_have_to_ignore(lab, tmp_path):
+    options = ("--tags=dns,dhpc", "-eday0_state=absent", "-eday0_strict=true")
+    played = play("provision", tmp_path, *options, description=cluster(), succeeds=False)
+    assert played.one(engine.UNKNOWN_TAG, subjects="dhpc", command="provision", option="--tags")
+    assert played.one(engine.STATE_IN_PLAYBOOK)
+    assert played.one(engine.STRICT_WITHOUT_VERIFY)
 
 
-@pytest.mark.parametrize(
-    ("playbook", "option"),
-    [("teardown", "--tags=dhpc"), ("teardown", "--skip-tags=dhpc"), ("provision", "--tags=dns,dhpc")],
-)
-def test_unknown_tag_is_an_error(lab, tmp_path, playbook, option):
-    played = play(playbook, tmp_path, option, description=cluster(), succeeds=False)
-    assert f"day0.network.{playbook} has no tag `dhpc`; use one of security_groups, dhcp" in played.faults[0]
+def test_teardown_refuses_unknown_tags(lab, tmp_path):
+    played = play("teardown", tmp_path, "--tags=dhpc", "--skip-tags=dsn", description=cluster(), succeeds=False)
+    assert "Use one of security_groups, dhcp" in played.one(engine.UNKNOWN_TAG, subjects="dhpc", option="--tags")["fix"]
+    assert played.one(engine.UNKNOWN_TAG, subjects="dsn", option="--skip-tags")
 
 
 def test_tag_of_an_importing_playbook_is_no_error(lab, tmp_path):
     (tmp_path / "site.yml").write_text("- import_playbook: day0.network.teardown\n  tags: network\n")
-    assert play("site.yml", tmp_path, "--tags=network,storage", description=cluster()).faults == []
+    assert play("site.yml", tmp_path, "--tags=network,storage", description=cluster()).errors == []

@@ -7,6 +7,7 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.inventory import cluster as inventory
 from ansible_collections.day0.network.plugins.lookup import plan as lookup
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine
 
 from lab import hosts
 from lab.machine import Controller
@@ -31,10 +32,12 @@ NEW_VARIABLES = (
     "hostvars[inventory_hostname] | list | difference(before)"
     " | reject('match', 'day0_result|__day0_|day0_cluster|before') | list"
 )
-LIKE_DNS = ("dhcp", "load_balancer", "sysctls", "security_groups")  # these roles have the same tasks
+# These have the same tasks as `dns`, with another value in one variable.
+LIKE_OTHER_ROLES = ("dhcp", "load_balancer", "sysctls", "security_groups")
 
 
 def site(folder, tasks, **keys):
+    """Write a playbook with one play, and return its name."""
     (folder / "site.yml").write_text(yaml.safe_dump([{"hosts": "all", "gather_facts": False, "tasks": tasks} | keys]))
     return "site.yml"
 
@@ -64,9 +67,9 @@ def test_every_role_is_listed_here():
 
 
 @pytest.mark.parametrize(
-    "role", [pytest.param(role, marks=pytest.mark.slow if role in LIKE_DNS else ()) for role in SECTIONS]
+    "role", [pytest.param(role, marks=pytest.mark.slow if role in LIKE_OTHER_ROLES else ()) for role in SECTIONS]
 )
-def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(three_hosts, tmp_path, role):
+def test_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(three_hosts, tmp_path, role):
     """The play has `serial` and `become`, and its limit leaves out the hosts where most of the work is."""
     example = example_of(role)
     (tmp_path / "cluster.yml").write_text(json.dumps(single_node("master0", **SECTIONS[role])))
@@ -82,7 +85,7 @@ def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(th
     command = role if role in ("plan", "verify", "rehearse") else "provision"
     for domain in ("okd.example.com", "okd.example.com.test"):
         assert played.output.count(f"{command} of {domain}: ") == 1
-    assert played.changed == 2 * (command == "provision")
+    assert played.changed == (2 if command == "provision" else 0)
     if role == "dns":
         assert Controller().dig("10.0.0.2", "api.okd.example.com.test") == ["10.0.0.4"]
     if command == "provision":
@@ -90,31 +93,21 @@ def test_a_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(th
 
 
 @pytest.mark.parametrize(
-    ("keys", "stated", "said"),
+    ("keys", "states_ssh", "check"),
     [
-        ({"connection": "local"}, False, "local connection would do this host's work on the controller"),
-        (
-            {"vars": {"ansible_connection": "local"}},
-            False,
-            "local connection would do this host's work on the controller",
-        ),
-        (
-            {"vars": {"ansible_connection": "local"}},
-            True,
-            "local connection would do this host's work on the controller",
-        ),
-        ({"vars": {"ansible_host": "10.0.0.10"}}, True, "`ansible_host` would do this host's work on another machine"),
+        ({"connection": "local"}, False, engine.PLAY_IS_LOCAL),
+        ({"vars": {"ansible_connection": "local"}}, False, engine.PLAY_IS_LOCAL_BY_VARIABLE),
+        ({"vars": {"ansible_connection": "local"}}, True, engine.PLAY_IS_LOCAL_BY_VARIABLE),
+        ({"vars": {"ansible_host": "10.0.0.10"}}, True, engine.PLAY_REDIRECTS_HOST),
     ],
+    ids=["keyword", "variable", "variable-over-inventory", "ansible_host"],
 )
-def test_a_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys, stated, said):
-    (tmp_path / "stated").write_text("services" + (" ansible_connection=ssh" if stated else ""))
-    task = {"ansible.builtin.include_role": {"name": "day0.network.dns"}}
-    playbook, options = (
-        site(tmp_path, [task], hosts="localhost", **keys),
-        ("-i", hosts.INVENTORY, "-istated", "--check"),
-    )
-    (fault,) = play(playbook, tmp_path, *options, description=cluster(dns=SERVED), succeeds=False).faults
-    assert fault.startswith(f"services: the play's {said}")
+def test_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys, states_ssh, check):
+    (tmp_path / "stated").write_text("services" + (" ansible_connection=ssh" if states_ssh else ""))
+    playbook = site(tmp_path, [{"ansible.builtin.include_role": {"name": "day0.network.dns"}}], hosts="localhost", **keys)
+    options = ("-i", hosts.INVENTORY, "-istated", "--check")
+    played = play(playbook, tmp_path, *options, description=cluster(dns=SERVED), succeeds=False)
+    assert played.find(status="fail") == [played.one(check, subjects="services")]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +121,7 @@ def test_a_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys
     ],
     ids=["serial", "free", "run_once", "when", "imported-when"],
 )
-def test_a_role_acts_once_on_every_node_and_each_host_gets_the_outcome(three_hosts, tmp_path, keys, on_the_task):
+def test_role_acts_once_on_every_node_and_each_host_gets_the_result(three_hosts, tmp_path, keys, on_the_task):
     description = cluster(sysctls="host", cni="antrea")
     description["nodes"] = description["nodes"][::3]
     role = dict(on_the_task)
@@ -144,7 +137,7 @@ def test_a_role_acts_once_on_every_node_and_each_host_gets_the_outcome(three_hos
 @pytest.mark.parametrize(
     ("variable", "connection"), [("ansible_connection=local", "ssh"), ("ansible_host=10.0.0.1", "local")]
 )
-def test_a_host_may_be_the_controller(three_hosts, tmp_path, variable, connection):
+def test_host_may_be_the_controller(three_hosts, tmp_path, variable, connection):
     (tmp_path / "hosts").write_text(f"here {variable} ansible_python_interpreter={sys.executable}")
     description = cluster(probe="here", dns="external")
     played = play("verify", tmp_path, "-i", "hosts", "-c", connection, description=description, succeeds=False)
@@ -152,23 +145,23 @@ def test_a_host_may_be_the_controller(three_hosts, tmp_path, variable, connectio
 
 
 @pytest.mark.parametrize("keys", [{"serial": 2}, {"strategy": "free"}])
-def test_a_fault_in_a_role_stops_every_host_of_the_play(tmp_path, keys):
+def test_error_in_a_role_stops_every_host_of_the_play(tmp_path, keys):
     role = {"ansible.builtin.include_role": {"name": "day0.network.plan"}, "vars": {"day0_cluster": cluster(cni=[1])}}
     tasks = [role, {"ansible.builtin.debug": {"msg": "went on"}}]
     played = play(site(tmp_path, tasks, **keys), tmp_path, "-i", "a.invalid,b.invalid,c.invalid,", succeeds=False)
-    assert played.faults
+    assert played.errors
     assert "went on" not in played.output
 
 
-def test_the_plan_is_reachable_from_jinja(tmp_path):
+def test_plan_is_reachable_from_jinja(tmp_path):
     playbook = site(tmp_path, yaml.safe_load(lookup.EXAMPLES), hosts="localhost")
     assert '"name": "api-int.okd.example.com"' in play(playbook, tmp_path, description=cluster()).output
     failed = play(playbook, tmp_path, description=cluster(phase="runing"), succeeds=False)
-    assert "write `running`" in failed.output
+    assert "`running`" in failed.output
     assert not (tmp_path / "out").exists()
 
 
-def test_a_description_becomes_an_inventory(tmp_path):
+def test_description_becomes_an_inventory(tmp_path):
     (tmp_path / "hosts.day0.yml").write_text(inventory.EXAMPLES)
     command = ("ansible-inventory", "-i", tmp_path / "hosts.day0.yml", "--list")
     (tmp_path / "cluster.yml").write_text(json.dumps(cluster(distribution="kubeadm")))
@@ -183,4 +176,4 @@ def test_a_description_becomes_an_inventory(tmp_path):
     assert "10.0.0.20" in printed.stdout
     assert "52:54:00:00:00:20" in printed.stdout
     (tmp_path / "cluster.yml").write_text(json.dumps(cluster(phase="runing")))
-    assert "write `running`" in " ".join(run(*command).stderr.split())
+    assert "`running`" in " ".join(run(*command).stderr.split())

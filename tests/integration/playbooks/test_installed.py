@@ -51,7 +51,7 @@ def from_git(home):
     return f"git+file://{home}/source,main"
 
 
-def test_the_tarball_holds_only_what_users_need(tarball):
+def test_tarball_holds_only_what_users_need(tarball):
     with tarfile.open(tarball) as archive:
         names = archive.getnames()
     assert {name.partition("/")[0] for name in names} == {
@@ -62,7 +62,7 @@ def test_the_tarball_holds_only_what_users_need(tarball):
 
 
 @pytest.mark.parametrize("source", ["tarball", "git"])
-def test_a_normal_user_installs_it_and_plans_an_example(tarball, home, source):
+def test_normal_user_installs_it_and_plans_an_example(tarball, home, source):
     given = shutil.copy(tarball, home) if source == "tarball" else from_git(home)
     as_user(home, "ansible-galaxy", "collection", "install", given)
     example = home / ".ansible/collections/ansible_collections/day0/network/examples/plain-hosts.yml"
@@ -86,7 +86,8 @@ def test_ansible_builder_finds_the_dependencies(installed):
 
 @pytest.mark.parametrize("is_sound", [True, False])
 def test_ansible_runner_gets_the_result_as_awx_would(installed, tmp_path, is_sound):
-    (project := tmp_path / "project").mkdir()
+    project = tmp_path / "project"
+    project.mkdir()
     (project / "site.yml").write_text("- import_playbook: day0.network.plan\n")
     (project / "cluster.yml").write_text(json.dumps(cluster(phase="running" if is_sound else "runing")))
     job = ansible_runner.run(
@@ -99,7 +100,7 @@ def test_ansible_runner_gets_the_result_as_awx_would(installed, tmp_path, is_sou
     (stats,) = (event["event_data"] for event in job.events if event["event"] == "playbook_on_stats")
     result = stats["artifact_data"]["day0_results"]["okd.example.com"]
     assert (job.rc == 0, result["ok"], result["command"]) == (is_sound, is_sound, "plan")
-    assert [fault["check"] for fault in result["faults"]] == ([] if is_sound else ["input.value"])
+    assert [error["check"] for error in result["faults"]] == ([] if is_sound else ["input.value"])
     assert (Path(result["output"]) / "report.json").exists()
 
 
@@ -107,6 +108,6 @@ def test_ansible_doc_has_every_module_and_role():
     for kind, names in (("module", "plugins/modules/[a-z]*.py"), ("role", "roles/[a-z]*")):
         wanted = [f"day0.network.{path.stem}" for path in CHECKOUT.glob(names)]
         shown = json.loads(run("ansible-doc", "--json", "--type", kind, *wanted).stdout)
-        assert [
-            name for name in wanted if not shown[name].get("entry_points", {"main": shown[name]})["main"]["examples"]
-        ] == []
+        for name in wanted:
+            documentation = shown[name]["entry_points"]["main"] if kind == "role" else shown[name]
+            assert documentation["examples"], name

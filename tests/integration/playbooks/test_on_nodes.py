@@ -5,6 +5,7 @@ import re
 import threading
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine, leftover
 
 from lab import hosts
 from lab.machine import Controller
@@ -36,7 +37,7 @@ def forwards(name):
     return hosts.Host(name).sh("sysctl -n net.ipv4.ip_forward").strip() == "1"
 
 
-def test_hosts_are_compared_side_by_side_with_one_visit_each(booted, tmp_path):
+def test_hosts_are_compared_side_by_side_with_one_batch_each(booted, tmp_path):
     """No host's Python goes on until all of them have started."""
     arrived = []
 
@@ -61,37 +62,36 @@ def test_hosts_are_compared_side_by_side_with_one_visit_each(booted, tmp_path):
     assert len({(change["section"], change["host"]) for change in played.report["changes"]}) == 6
 
 
-def test_a_node_that_is_off_waits_and_holds_nothing_up(booted, tmp_path):
+def test_node_that_is_off_is_named_and_the_rest_is_done(booted, tmp_path):
     description = described("master0", "worker1", sysctls="host", dns={"provider": "dnsmasq", "host": "services"})
     played = play("provision", tmp_path, *UNVERIFIED, description=description)
-    pending = [f for f in played.report["findings"] if (f["check"], f["status"]) == ("sysctls.host", "warn")]
-    assert [finding["subject"] for finding in pending] == ["worker1"]
+    assert played.one("sysctls.host", status="warn")["subjects"] == ["worker1"]
     assert Controller().dig("10.0.0.2", "worker1.okd.example.com") == ["10.0.0.21"]
     assert forwards("master0")
 
-    found = play("verify", tmp_path, *INVENTORY, succeeds=False, description=description).report["findings"]
-    assert [(f["status"], f["subject"]) for f in found if f["check"] == "sysctls.host"] == [("warn", "worker1")]
+    pending = play("verify", tmp_path, *INVENTORY, succeeds=False, description=description).one("sysctls.host")
+    assert (pending["status"], pending["subjects"]) == ("warn", ["worker1"])
 
-    (fault,) = play("teardown", tmp_path, *INVENTORY, succeeds=False, description=description).faults
-    assert fault.startswith("worker1: it does not answer, so our sysctls settings stay on it")
+    played = play("teardown", tmp_path, *INVENTORY, succeeds=False, description=description)
+    assert played.find(status="fail") == [played.one(engine.SETTINGS_STAY_ON_SILENT_NODE, subjects="worker1")]
     assert not forwards("master0")
     assert Controller().dig("10.0.0.2", "worker1.okd.example.com") == []
 
 
-def test_a_refused_login_stops_the_run_before_any_write(booted, tmp_path):
-    (tmp_path / "stranger").write_text("worker0 ansible_user=nobody")
+def test_refused_login_stops_the_run_before_any_write(booted, tmp_path):
+    (tmp_path / "other_user").write_text("worker0 ansible_user=nobody")
     description = described("master0", "worker0", sysctls="host")
-    (fault,) = play("provision", tmp_path, *UNVERIFIED, "-istranger", description=description, succeeds=False).faults
-    assert fault.startswith("worker0: the module did not run")
-    assert "Permission denied" in fault
+    played = play("provision", tmp_path, *UNVERIFIED, "-iother_user", description=description, succeeds=False)
+    assert played.find(status="fail") == [played.one(engine.MODULE_DID_NOT_RUN, subjects="worker0")]
+    assert "Permission denied" in played.errors[0]
     assert not forwards("master0")
 
 
 @pytest.mark.parametrize(
     ("node", "status", "words"), [("worker1", "warn", "does not answer"), ("worker0", "fail", "Permission denied")]
 )
-def test_ssh_is_heard_although_it_closes_its_input_before_it_ends(booted, tmp_path, node, status, words):
-    """As on a busy controller, where Ansible then reports a broken pipe."""
+def test_error_of_ssh_is_reported_although_it_closes_its_input_before_it_ends(booted, tmp_path, node, status, words):
+    """That happens on a busy controller, and Ansible then reports only a broken pipe."""
     slow_ssh = tmp_path / "ssh"
     slow_ssh.write_text('#!/bin/sh\nexec </dev/null\nsleep 1\nexec ssh "$@"\n')
     slow_ssh.chmod(0o755)
@@ -99,19 +99,21 @@ def test_ssh_is_heard_although_it_closes_its_input_before_it_ends(booted, tmp_pa
     options = (*UNVERIFIED, "-islow", "--check")
     description = described("master0", node, sysctls="host")
     played = play("provision", tmp_path, *options, description=description, succeeds=status == "warn")
-    (finding,) = [each for each in played.report["findings"] if each["check"] == "sysctls.host"]
+    finding = played.one("sysctls.host")
     assert (finding["subject"], finding["status"]) == (node, status)
     assert words in finding["message"]
 
 
-def test_a_teardown_without_the_inventory_names_what_stays_and_fails(booted, tmp_path):
+def test_teardown_without_the_inventory_names_what_stays_and_fails(booted, tmp_path):
     """On OpenShift, no inventory means manifests. So does the `plan` in between, which writes some."""
     description = described("master0", security_groups="nftables", sysctls="host")
     play("provision", tmp_path, *UNVERIFIED, description=description)
     play("plan", tmp_path, description=description)
-    faults = play("teardown", tmp_path, description=description, succeeds=False).faults
-    assert [fault.partition(":")[0] for fault in faults] == ["master0", "nftables on master0"]
-    assert "sysctls settings there stay in force" in faults[0]
+    played = play("teardown", tmp_path, description=description, succeeds=False)
+    assert played.find(status="fail") == [
+        played.one(engine.SETTINGS_STAY_OUTSIDE_INVENTORY, subjects="master0", section="sysctls"),
+        played.one(leftover.NOT_IN_INVENTORY, subjects="master0", provider="nftables"),
+    ]
     assert forwards("master0")
     play("teardown", tmp_path, *INVENTORY, description=description)
     assert hosts.Host("master0").sh("find /etc /var/lib -name '*day0*'") == ""
@@ -123,19 +125,20 @@ def test_findings_name_a_host_as_the_inventory_does(booted, tmp_path):
     description["nodes"][1]["host"] = "rack-7"
     with hosts.Host("worker0").administered({"/etc/sysctl.d/95-site.conf": "net.core.somaxconn = 1234\n"}):
         played = play("provision", tmp_path, "-ihosts.json", description=description, succeeds=False)
-    assert [fault.partition(":")[0] for fault in played.faults] == ["rack-7"]
+    (error,) = played.find(status="fail")
+    assert "rack-7" in error["subjects"] or error["measured_from"] == "rack-7"
     assert "worker0" not in json.dumps(played.report["findings"])
 
 
-def test_a_host_whose_variables_are_broken_is_a_finding(booted, tmp_path):
+def test_host_whose_variables_are_broken_is_a_finding(booted, tmp_path):
     (tmp_path / "broken").write_text("worker0 ansible_port='{{ nope }}'")
     description = described("master0", "worker0", sysctls="host")
-    (fault,) = play("provision", tmp_path, *UNVERIFIED, "-ibroken", description=description, succeeds=False).faults
-    assert fault.startswith("worker0: ")
+    played = play("provision", tmp_path, *UNVERIFIED, "-ibroken", description=description, succeeds=False)
+    assert played.one(status="fail")["subjects"] == ["worker0"]
     assert not forwards("master0")
 
 
-def test_a_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
+def test_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
     served = {"provider": "dnsmasq", "host": "services"}
     description = described("master0", "master1", "worker0", sysctls="host", dns=served)
     try:

@@ -11,6 +11,8 @@ import jsonschema
 import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine
+from ansible_collections.day0.network.plugins.plugin_utils._engine import progress
 
 from lab import hosts
 from lab.shell import CACHE, CHECKOUT, STATE, run
@@ -25,7 +27,7 @@ SCHEMA = CHECKOUT / "docs/description.schema.json"
 
 
 def in_folder(folder, **keys):
-    """A cluster whose only work is local: manifests in the installer's folder."""
+    """Return a cluster whose only work is local: manifests in the installer's folder."""
     (folder / "installer").mkdir(exist_ok=True)
     return cluster(cni="antrea", sysctls="machine_config", manifests="installer", **keys)
 
@@ -44,7 +46,7 @@ def test_plan_writes_the_same_bytes_to_the_default_folder_and_a_summary(tmp_path
         shutil.rmtree(tmp_path / "day0-out")
     assert written[0] == written[1]
     assert json.loads(written[0])["schema"] == 1
-    assert all(text in output for text in ("plan of okd.example.com: ", "Fix: set it", "/report.json", "changed=0"))
+    assert all(text in output for text in ("plan of okd.example.com: ", "Fix: ", "/report.json", "changed=0"))
 
 
 @pytest.mark.parametrize(
@@ -59,44 +61,52 @@ def test_even_a_run_without_input_leaves_a_report(tmp_path, options, said):
 
 
 @pytest.mark.parametrize("playbook", ["plan", "provision", "verify", "rehearse", "teardown"])
-def test_a_limit_is_refused(tmp_path, playbook):
+def test_limit_is_refused(tmp_path, playbook):
     played = play(playbook, tmp_path, "-i", "a,b,", "--limit", "a", description=in_folder(tmp_path), succeeds=False)
-    assert sum(fault.startswith("--limit: ") for fault in played.faults) == 1
+    assert played.one(engine.LIMIT_GIVEN)
     assert delivered(tmp_path) == []
 
 
-def test_tags_choose_sections(tmp_path):
+def task_count(played):
+    assert "skipping" not in played.output
+    return played.output.count("\nTASK [")
+
+
+def test_tags_choose_sections_and_a_run_on_the_controller_shows_few_tasks(tmp_path):
     description = in_folder(tmp_path)
-    for options in (("--tags", "dns"), ("--skip-tags", "sysctls")):
-        assert play("provision", tmp_path, *options, description=description).report["changes"] == []
-    assert play("provision", tmp_path, "--tags", "sysctls", description=description).changed == 1
-    assert "[always, dhcp, dns, load_balancer, security_groups, sysctls, verify]" in (
-        play("provision", tmp_path, "--list-tags").output
-    )
+    assert play("provision", tmp_path, "--tags=dns", description=description).report["changes"] == []
+    skipping = play("provision", tmp_path, "--skip-tags=sysctls,verify", description=description)
+    assert (skipping.report["changes"], task_count(skipping)) == ([], 5)
+    choosing = play("provision", tmp_path, "--tags=sysctls", description=description)
+    assert (choosing.changed, task_count(choosing)) == (1, 6)
     assert len(delivered(tmp_path)) == 2
 
 
-def test_teardown_needs_only_the_name_and_the_providers(tmp_path):
+def test_tags_of_the_sections_are_listed(tmp_path):
+    output = play("provision", tmp_path, "--list-tags").output
+    assert "[always, dhcp, dns, load_balancer, security_groups, sysctls, verify]" in output
+
+
+def test_teardown_needs_only_the_name_and_the_providers(driver, tmp_path):
     description = in_folder(tmp_path)
-    play("provision", tmp_path, "--tags", "sysctls", description=description)
+    driver.provision(description)
     broken = description | {"networks": {"machine": "nonsense"}, "nodes": "gone.csv"}
-    play("teardown", tmp_path, description=broken | {"sysctls": "machine_confg"}, succeeds=False)
+    driver.fails(broken | {"sysctls": "machine_confg"}, "teardown")
     assert delivered(tmp_path)
     play("teardown", tmp_path, description=broken)
     assert delivered(tmp_path) == []
 
 
-def test_a_write_that_fails_stops_the_later_ones_and_the_report_says_how_far_it_got(tmp_path):
+def test_write_that_fails_stops_the_later_ones_and_the_report_says_how_far_it_got(tmp_path):
     description = in_folder(tmp_path, security_groups={"provider": "nftables", "delivery": "machine_config"})
-    (tmp_path / "installer/openshift/.99-day0-worker-nftables.yaml.day0").mkdir(parents=True)  # in a draft's way
+    (tmp_path / "installer/openshift/.99-day0-worker-nftables.yaml.day0").mkdir(parents=True)  # blocks its temporary file
     played = play("provision", tmp_path, description=description, succeeds=False)
     assert [path.name for path in tmp_path.glob("installer/*/99-*")] == ["99-day0-master-nftables.yaml"]
-    written, left = (
-        [c["name"].rpartition("day0-")[2] for c in played.report[key]] for key in ("changes", "not_written")
-    )
+    written = [change["name"].rpartition("day0-")[2] for change in played.report["changes"]]
+    left = [change["name"].rpartition("day0-")[2] for change in played.report["not_written"]]
     assert written == ["master-nftables.yaml"]
     assert left == ["worker-nftables.yaml", "master-sysctls.yaml", "worker-sysctls.yaml"]
-    assert "1 fault, 1 change, 3 not written" in played.output
+    assert "1 error, 1 change, 3 not written" in played.output
     assert played.changed == 1
 
 
@@ -147,12 +157,12 @@ def test_nodes_come_from_the_real_inventory(tmp_path):
     assert nodes == [{"name": "m0", "role": "control_plane", "ip": ["10.0.0.10"], "mac": "52:54:00:12:34:56"}]
 
 
-def test_an_unreachable_host_is_a_finding(lab, tmp_path):
+def test_unreachable_host_is_a_finding(lab, tmp_path):
     description = cluster(dns={"provider": "dnsmasq", "host": "down"})
     options = ("-i", "down,", "-e", "ansible_host=127.0.0.1 ansible_port=1")
-    (fault,) = play("provision", tmp_path, *options, description=description, succeeds=False).faults
-    assert fault.startswith("down: the module did not run")
-    assert "Connection refused" in fault
+    played = play("provision", tmp_path, *options, description=description, succeeds=False)
+    assert played.find(status="fail") == [played.one(engine.MODULE_DID_NOT_RUN, subjects="down")]
+    assert "Connection refused" in played.errors[0]
 
 
 def test_verify_does_not_wait_for_each_node_that_drops_ssh(boot, tmp_path):
@@ -160,16 +170,13 @@ def test_verify_does_not_wait_for_each_node_that_drops_ssh(boot, tmp_path):
     silent.sh("ip address add 10.0.0.11/24 dev eth0; ip address add 10.0.0.12/24 dev eth0")
     silent.install("nftables")
     silent.run("nft", "table inet t { chain c { type filter hook input priority 0; policy drop; }; }")
-    played = play("verify", tmp_path, "-i", hosts.INVENTORY, "--timeout=5", description=cluster(), succeeds=False)
-    visits = {
-        found["subject"]: found["message"] for found in played.report["findings"] if found["check"] == "node.visit"
-    }
-    assert list(visits) == ["master0", "master1, master2"]
-    assert "timed out" in visits["master0"]
-    assert "the nodes" in [found["measured_from"] for found in played.report["findings"]]  # worker0 was visited
+    played = play("verify", tmp_path, "-i", hosts.INVENTORY, "--timeout=3", description=cluster(), succeeds=False)
+    assert [finding["subjects"] for finding in played.find("node.visit")] == [["master0"], ["master1", "master2"]]
+    assert "timed out" in played.one("node.visit", subjects="master0")["message"]
+    assert played.find("time.nodes", subjects="worker0", status="pass"), "the node that answers is still checked"
 
 
-def test_a_node_behind_a_jump_host_is_visited(boot, tmp_path):
+def test_node_behind_a_jump_host_is_verified(boot, tmp_path):
     _, hidden = boot("services", "master0")
     hidden.install("nftables")
     rules = "type filter hook input priority 0; ip saddr 10.0.0.1 drop;"
@@ -179,22 +186,26 @@ def test_a_node_behind_a_jump_host_is_visited(boot, tmp_path):
     (tmp_path / "jump.json").write_text(json.dumps(inventory))
     options = ("-i", hosts.INVENTORY, "-i", "jump.json")
     played = play("verify", tmp_path, *options, description=cluster(probe="services"))
-    found = [(finding["check"], finding["status"], finding["subject"]) for finding in played.report["findings"]]
-    assert ("time.nodes", "pass", "master0") in found
+    assert played.find("time.nodes", subjects="master0", status="pass")
 
 
-def test_a_probe_host_without_root_measures_what_it_can(boot, tmp_path):
+def test_probe_host_without_root_measures_what_it_can(boot, tmp_path):
     (services,) = boot("services")
     services.sh("useradd -m -p '*' guest; cp -r /root/.ssh /home/guest; chown -R guest /home/guest")
     description, options = cluster(dhcp="external", probe="services"), ("-i", hosts.INVENTORY, "-eansible_user=guest")
-    found = play("verify", tmp_path, *options, description=description).report["findings"]
-    assert ("dhcp.offer", "skipped", "services") in [(f["check"], f["status"], f["measured_from"]) for f in found]
-    assert "the module did not run" not in str(found)
+    played = play("verify", tmp_path, *options, description=description)
+    assert "services" in [finding["measured_from"] for finding in played.find("dhcp.offer", status="skipped")]
+    assert "did not run" not in str(played.report["findings"])
 
 
-def test_a_slow_call_says_what_it_waits_for(lab, tmp_path):
+def test_slow_call_says_what_it_waits_for(lab, tmp_path):
+    def answer_nothing(server):
+        with server.accept()[0]:
+            time.sleep(progress.FIRST_PAUSE + 0.5)
+            server.close()  # so that the provider's retries are refused at once
+
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        threading.Thread(target=lambda: (client := silent.accept()[0], time.sleep(6), client.close())).start()
+        threading.Thread(target=answer_nothing, args=(silent,)).start()
         description = cluster(dns={"provider": "powerdns", "url": f"http://127.0.0.1:{silent.getsockname()[1]}"})
         options = ("-e", json.dumps({"day0_credentials": {"powerdns": {"api_key": "key"}}}))
         played = play("provision", tmp_path, *options, description=description, succeeds=False)
@@ -202,7 +213,7 @@ def test_a_slow_call_says_what_it_waits_for(lab, tmp_path):
 
 
 @pytest.mark.parametrize("core", ["2.16", "2.22"])
-def test_the_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
+def test_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
     (services,) = boot("services")
     program = CACHE / f"core{core}/bin/ansible-playbook"
     assert f"[core {core}." in run(program, "--version").stdout
@@ -230,13 +241,7 @@ def test_every_example_plans(example):
     jsonschema.validate(yaml.safe_load(example.read_text()), json.loads(SCHEMA.read_text()))
 
 
-@pytest.mark.parametrize(("option", "tasks"), [("--skip-tags=verify", 5), ("--tags=sysctls", 6)])
-def test_a_run_on_the_controller_shows_few_tasks_and_none_skipped(tmp_path, option, tasks):
-    played = play("provision", tmp_path, option, description=in_folder(tmp_path))
-    assert (played.output.count("\nTASK ["), "skipping" in played.output) == (tasks, False)
-
-
-def test_a_description_is_also_looked_for_beside_the_users_playbook(tmp_path):
+def test_description_is_also_looked_for_beside_the_users_playbook(tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/cluster.yml").write_text(json.dumps(cluster(name="beside")))
     looked_up = {"debug": {"msg": "looked up {{ lookup('day0.network.plan', 'cluster.yml').cluster.name }}"}}

@@ -27,7 +27,7 @@ def page(lab, driver):
     flow = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane", "reason": MARKUP}
     description = cluster(workers=9, version=None, extra_flows=[flow], load_balancer="external")
     description["nodes"][4]["mac"] = description["nodes"][3]["mac"]
-    assert len(driver.attempt("plan", description).faults) == 1
+    assert len(driver.attempt("plan", description).errors) == 1
     return (driver.folder / "day0-out/okd.example.com/report.html").read_text()
 
 
@@ -43,29 +43,29 @@ def contrast(*colours):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_it_reads_well_on_a_laptop(page, scheme):
-    seen = Browser(scheme).evaluate(page, MEASURES)
-    assert (seen["sideways"], seen["loaded"], seen["spilled"]) == (0, 0, 0)
-    assert (luminance(seen["page"]) < 0.5) == (scheme == "dark")
-    assert min(contrast(ink, seen["page"]) for ink in seen["inks"]) >= 4.5
-    assert seen["headings"][:5] == ["Not ready", "Faults", "Warnings", "Network", "Planned flows, by role"]
-    assert {"DNS records", "DHCP reservations"} <= set(seen["headings"])
-    assert MARKUP in seen["reasons"]
+def test_page_reads_well_on_a_laptop(page, scheme):
+    shown = Browser(scheme).evaluate(page, MEASURES)
+    assert (shown["sideways"], shown["loaded"], shown["spilled"]) == (0, 0, 0)
+    assert (luminance(shown["page"]) < 0.5) == (scheme == "dark")
+    assert min(contrast(ink, shown["page"]) for ink in shown["inks"]) >= 4.5
+    assert shown["headings"][:5] == ["Not ready", "Errors", "Warnings", "Network", "Planned flows, by role"]
+    assert {"DNS records", "DHCP reservations"} <= set(shown["headings"])
+    assert MARKUP in shown["reasons"]
 
 
-def test_it_prints_on_a_few_pages(page):
+def test_page_prints_on_a_few_pages(page):
     assert 1 <= len(re.findall(rb"/Type /Page\b", Browser("dark").save(page, "page.pdf"))) <= 4
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_it_leads_with_the_verdict_and_marks_the_first_broken_step(boot, driver, scheme):
+def test_page_leads_with_the_verdict_and_marks_the_first_broken_step(boot, driver):
     boot("services")  # it serves nothing
-    outcome = driver.verify(cluster(dhcp="external", dns="external", load_balancer="external"))
+    run = driver.verify(cluster(dhcp="external", dns="external", load_balancer="external"))
     page = (driver.folder / "day0-out/okd.example.com/report.html").read_text()
     more = """rows: [...document.querySelectorAll(".path")].map(row => row.querySelector(".first").textContent),
         signs: [...document.querySelectorAll(".path b")].map(sign => sign.ariaLabel),"""
-    seen = Browser(scheme).evaluate(page, "{" + more + MEASURES[1:])
-    assert (seen["headings"][:3], seen["sideways"]) == (["Not ready", "The install's path", "Faults"], 0)
-    assert seen["rows"] == ["✗ address", "✗ names", "✗ names"]
-    assert set(seen["signs"]) == {"seen working", "failed", "not seen"}
-    assert outcome.first_broken == {"address", "names"}
+    for scheme in ("light", "dark"):
+        shown = Browser(scheme).evaluate(page, "{" + more + MEASURES[1:])
+        assert (shown["headings"][:3], shown["sideways"]) == (["Not ready", "The install's path", "Errors"], 0)
+        assert shown["rows"] == ["✗ address", "✗ DNS", "✗ DNS"]
+        assert set(shown["signs"]) == {"working", "failed", "not checked"}
+    assert run.first_broken == {"address", "names"}

@@ -1,32 +1,39 @@
-"""What earlier runs made in places that the description no longer names."""
+"""Leftovers: what earlier runs made in places that the description no longer names."""
 
 import json
-import re
 import shlex
 import shutil
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import engine, leftover
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from doubles.routers import OpnSense, PfSense
-from lab import hosts
+from lab import hosts, shell
 from lab.machine import Controller
-from lab.shell import run
 from support import name_servers
 from support.clusters import cluster, kubernetes
-from support.driver import Driver
+from support.driver import Driver, hosts_not_booted
 
 pytestmark = pytest.mark.nodes
+other_nodes = hosts_not_booted("master[12]", "worker0")
 
 OUR_FILES = "find /etc /var/lib -name '*day0*' ! -name '*.old'"
+
+
+@pytest.fixture(autouse=True)
+def short_wait_for_the_cluster(monkeypatch):
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
 
 
 def on(provider, host="services"):
     return {"provider": provider, "host": host}
 
 
-def run_the_command_in(errors, driver):
+def run_the_command_in(error, driver):
     """Run the teardown that an error gives, with its description and its tag."""
-    words = shlex.split(re.search(r"^ansible-playbook day0\.network\.teardown .*", errors, re.MULTILINE)[0])
+    words = shlex.split(error["fix"].splitlines()[-1])
+    assert words[:2] == ["ansible-playbook", "day0.network.teardown"]
     description = json.loads(words[words.index("-e") + 1])["day0_cluster"]
     return driver.teardown(description, sections=[words[words.index("--tags") + 1]])
 
@@ -63,22 +70,23 @@ def test_former_firewall_is_found_on_the_node_and_removed(boot, plug, driver):
     description = kubernetes(security_groups="firewalld", sysctls="none", extra_flows=[flow])
     driver.provision(description)
     assert (client.reaches(master.ip, 5432), client.reaches(master.ip, 5433)) == (True, False)
-    assert master.sh("ls /var/lib/day0").split() == ["firewalld"]
+    assert master.sh("ls /etc/day0/state").split() == ["firewalld"]
 
 
 def test_former_host_that_is_gone_fails_every_run_until_force_forgets_it(boot, driver):
     boot("services", "services2")
     driver.provision(cluster(dns=on("dnsmasq")))
     moved = cluster(dns=on("dnsmasq", "services2"))
-    outcome = driver.attempt("provision", moved, off=["services"])
-    assert "dnsmasq on services, which this run could not remove" in str(outcome.faults)
+    run = driver.attempt("provision", moved, off=["services"])
+    assert run.one(leftover.NOT_REMOVED, subjects="services", provider="dnsmasq")
+    assert run.one(engine.MODULE_DID_NOT_RUN, subjects="services")
     assert Controller().dig("10.0.0.3", "api.okd.example.com") == ["10.0.0.2"]
-    assert "the inventory has no such host" in str(driver.attempt("provision", moved, inventory=["services2"]).faults)
-    assert "dnsmasq on services" in str(driver.attempt("teardown", moved, off=["services"]).faults)
+    assert driver.attempt("provision", moved, inventory=["services2"]).one(leftover.NOT_IN_INVENTORY)
+    assert driver.attempt("teardown", moved, off=["services"]).one(leftover.NOT_REMOVED, subjects="services")
 
     forced = driver.provision(moved, off=["services"], force=True)
-    assert "makes later runs forget them" in str(forced.findings("warn"))
-    assert "leftover" not in str(driver.provision(moved, off=["services"]).report["findings"])
+    assert forced.one(leftover.FORGOTTEN, subjects="services", status="warn")
+    assert driver.provision(moved, off=["services"]).find("dns.leftover") == []
 
 
 def test_host_under_a_new_inventory_name_keeps_its_server(boot, driver):
@@ -97,12 +105,12 @@ def test_section_that_is_left_to_others_keeps_our_objects_and_fails_the_teardown
     (services,) = boot("services")
     driver.provision(cluster(dns=on("dnsmasq")))
     assert driver.provision(cluster(dns=provider)).writes == 0
-    errors = driver.refused(cluster(dns=provider), "teardown")
-    assert "our objects of dnsmasq on services remain" in errors
+    failed = driver.fails(cluster(dns=provider), "teardown")
+    error = failed.one(leftover.NOT_DESCRIBED, subjects="services", provider="dnsmasq")
     assert Controller().dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
     driver.teardown(cluster(dns=provider), sections=["dhcp"])
 
-    run_the_command_in(errors, driver)
+    run_the_command_in(error, driver)
     assert services.sh(OUR_FILES) == ""
     driver.teardown(cluster(dns=provider))
 
@@ -110,13 +118,12 @@ def test_section_that_is_left_to_others_keeps_our_objects_and_fails_the_teardown
 def test_node_that_left_the_list_is_named_once_and_not_touched(boot, driver):
     _, worker = boot("master0", "worker0")
     driver.provision(kubernetes(sysctls="host"))
-    outcome = driver.provision(kubernetes(sysctls="host", workers=0))
-    (warning,) = [text for text in outcome.findings("warn") if "leftover" in text]
-    assert "worker0 left the list of nodes" in warning
-    assert "worker0" not in [host for _, host, _ in outcome.jobs]
-    assert "leftover" not in str(driver.provision(kubernetes(sysctls="host", workers=0)).report["findings"])
+    run = driver.provision(kubernetes(sysctls="host", workers=0))
+    warning = run.one(leftover.NODE_LEFT, subjects="worker0", status="warn")
+    assert "worker0" not in [host for _, host, _ in run.jobs]
+    assert driver.provision(kubernetes(sysctls="host", workers=0)).find("sysctls.leftover") == []
     assert worker.sh(OUR_FILES)
-    run(*shlex.split(warning.splitlines()[-1]), "-i", hosts.INVENTORY)
+    shell.run(*shlex.split(warning["fix"].splitlines()[-1]), "-i", hosts.INVENTORY)
     assert worker.sh(OUR_FILES) == ""
 
 
@@ -135,9 +142,9 @@ def test_our_own_object_in_the_way_comes_with_the_command_that_removes_it(boot, 
     boot("services")
     description = cluster(**{section: on(provider)})
     driver.provision(description)
-    errors = driver.refused(description | change)
-    assert "what is in the way is our own" in errors
-    assert run_the_command_in(errors, driver).changes
+    check = leftover.OTHER_CLUSTER_IN_THE_WAY if "name" in change else leftover.EARLIER_PROVIDER_IN_THE_WAY
+    error = driver.fails(description | change).one(check, provider=provider, subjects="services")
+    assert run_the_command_in(error, driver).changes
     assert driver.provision(description | change).changes
 
 
@@ -154,8 +161,7 @@ def test_records_survive_a_change_between_two_providers_of_one_server(boot, driv
     assert Controller().dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
     assert driver.provision(by_api).changes == []
 
-    errors = driver.refused(by_api | {"name": "renamed"})
-    assert "this collection made it for the cluster okd.example.com" in errors
+    assert driver.fails(by_api | {"name": "renamed"}).one(leftover.OTHER_CLUSTER_IN_THE_WAY, owner="okd.example.com")
 
 
 @pytest.fixture
@@ -190,9 +196,9 @@ def test_former_server_of_the_same_provider_is_named_and_gets_no_credentials(rou
     driver, old, new, _ = routers
     driver.provision(cluster(dhcp=on_router(old)))
     old.requests = []
-    errors = driver.refused(cluster(dhcp=on_router(new)))
-    assert (f"pfsense at {old.connection['url']}" in errors, old.requests) == (True, [])
-    run_the_command_in(errors, driver)
+    error = driver.fails(cluster(dhcp=on_router(new))).one(leftover.AT_OTHER_API, provider="pfsense")
+    assert (error["subjects"], old.requests) == ([old.url], [])
+    run_the_command_in(error, driver)
     assert not has_our_objects(old)
     assert driver.provision(cluster(dhcp=on_router(new))).changes
 
@@ -211,9 +217,9 @@ def test_api_that_only_a_host_remembers_is_named_and_not_contacted(boot, routers
     lose_the_output_folder(driver)
     router.requests = []
     moved = cluster(dhcp=on("dnsmasq"), dns=on("dnsmasq"))
-    errors = driver.refused(moved)
+    error = driver.fails(moved).one(leftover.AT_OTHER_API)
     assert router.requests == []
-    run_the_command_in(errors, driver)
+    run_the_command_in(error, driver)
     assert not has_our_objects(router)
     driver.provision(moved)
     lose_the_output_folder(driver)
@@ -227,7 +233,7 @@ def test_records_of_the_other_view_are_kept(routers):
     external = cluster(endpoints=endpoints, dns=on_router(outside, view="external"))
     driver.provision(external)
     assert has_our_objects(inside)
-    assert "our objects of pfsense" in str(driver.attempt("teardown", external).faults)
+    assert driver.attempt("teardown", external).one(leftover.NOT_DESCRIBED, provider="pfsense")
     assert (has_our_objects(inside), has_our_objects(outside)) == (True, False)
 
 
@@ -237,13 +243,14 @@ def test_earlier_cluster_name_on_a_router_is_named(routers, section):
     for router in (pfsense, opnsense):
         description = cluster(**{section: on_router(router)})
         driver.provision(description)
-        errors = driver.refused(description | {"name": "renamed"})
-        assert "this collection made it for the cluster okd.example.com" in errors
-        run_the_command_in(errors, driver)
+        failed = driver.fails(description | {"name": "renamed"})
+        error = failed.one(leftover.OTHER_CLUSTER_IN_THE_WAY, owner="okd.example.com")
+        run_the_command_in(error, driver)
         assert not has_our_objects(router)
 
 
 def test_damaged_record_is_an_error_that_names_the_file(driver):
     driver.provision(cluster())
-    (driver.folder / "day0-out/okd.example.com/state/okd.example.com.json").write_text("{")
-    assert "state/okd.example.com.json: this record of what earlier runs made is damaged" in driver.refused(cluster())
+    record = driver.folder / "day0-out/okd.example.com/state/okd.example.com.json"
+    record.write_text("{")
+    assert driver.fails(cluster()).one(engine.RECORD_DAMAGED, subjects=str(record))

@@ -21,7 +21,7 @@ EXTRA = [
     {"name": "alias", "type": "CNAME", "value": "api.okd.example.com"},
     {"name": "_x._tcp.okd.example.com", "type": "SRV", "value": "1 2 3 api.okd.example.com"},
 ]
-DNS = cluster(dns={"provider": "external", "ttl": 77}, extra_records=EXTRA)
+DNS = cluster(workers=17, dns={"provider": "external", "ttl": 77}, extra_records=EXTRA)
 DHCP = {"provider": "external", "next_server": "10.0.0.2", "boot_file": BOOT_FILE}
 MASTER = "52:54:00:00:00:10"
 
@@ -32,14 +32,16 @@ def services(lab):
     hosts.stop_all()
 
 
-def test_nsupdate_adds_the_records_and_verify_then_has_less_outstanding(services, driver):
+def test_all_twenty_missing_ptr_records_are_outstanding_until_nsupdate_adds_them(services, driver):
     def outstanding():
         driver.verify(DNS | {"probe": "services"})
         return (driver.folder / "day0-out/okd.example.com/requests/outstanding/dns.csv").read_text()
 
     name_servers.run_bind(services)
     name_servers.nsupdate(services, "add www.example.com 60 A 10.0.0.99")
-    assert "master0.okd.example.com" in outstanding()
+    still_to_do = outstanding()
+    for node in DNS["nodes"]:
+        assert f"PTR {node['name']}.okd.example.com" in still_to_do
     script = f"server {services.ip}\n" + requests_of(DNS)["dns.nsupdate"]
     for _ in range(2):
         services.run("nsupdate", "-y", f"hmac-sha256:lab:{name_servers.SECRET}", input=script)
@@ -84,7 +86,7 @@ def test_haproxy_passes_ingress_to_a_worker(services, plug):
 
 
 def on_windows(folder, script, *options, **site):
-    """The writes, and what PowerShell said."""
+    """Run a script with test doubles for the cmdlets. Return its writes, and the finished process."""
     (folder / "request.ps1").write_text(script)
     arguments = ("-Script", folder / "request.ps1", "-Site", json.dumps({"errors": {}, **site}), *options)
     quiet = {"HOME": str(folder), "POWERSHELL_TELEMETRY_OPTOUT": "1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
@@ -97,6 +99,7 @@ def zones(*names):
     return [{"ZoneName": name, "ZoneType": "Primary", "IsAutoCreated": False} for name in names]
 
 
+@pytest.mark.powershell
 def test_powershell_adds_each_record_to_its_zone(lab, tmp_path):
     script = requests_of(dual_stack(cluster(dns=DNS["dns"], extra_records=EXTRA)))["dns.windows.ps1"]
     site = zones("Example.com", "le.com", "10.in-addr.arpa", "0.0.10.in-addr.arpa", "d.f.ip6.arpa")
@@ -116,6 +119,7 @@ def test_powershell_adds_each_record_to_its_zone(lab, tmp_path):
     assert (calls, "in-addr.arpa" in done.stderr) == ([], True)
 
 
+@pytest.mark.powershell
 def test_powershell_reserves_what_is_not_reserved_yet(lab, tmp_path):
     script = requests_of(cluster(dhcp=DHCP))["dhcp.windows.ps1"]
     ours = {"IPAddress": "10.0.0.10", "ClientId": MASTER.replace(":", "-")}
@@ -132,6 +136,6 @@ def test_powershell_reserves_what_is_not_reserved_yet(lab, tmp_path):
         "67": BOOT_FILE,
     }
 
-    theirs = {"IPAddress": "10.0.0.20", "ClientId": "02-00-00-00-00-77"}
-    calls, done = on_windows(tmp_path, script, scopes=["10.0.0.0"], reservations=[theirs])
+    unmanaged = {"IPAddress": "10.0.0.20", "ClientId": "02-00-00-00-00-77"}
+    calls, done = on_windows(tmp_path, script, scopes=["10.0.0.0"], reservations=[unmanaged])
     assert (calls, "02-00-00-00-00-77" in done.stderr) == ([], True)

@@ -1,20 +1,30 @@
-"""The rule for a running cluster, with the real probe. tests/contract/ has the rule on every provider."""
+"""The rule for a running cluster, with the real probe. ../contract/ has the rule on every provider."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import running
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 from ansible_collections.day0.network.plugins.plugin_utils._verify import certificate
 
 from lab.machine import Controller
 from lab.shell import wait_for
 from support.api_server import SERVER, serve_api, who_answers
 from support.clusters import changed, cluster, kubernetes
+from support.driver import hosts_not_booted
 
 pytestmark = pytest.mark.nodes
+other_nodes = hosts_not_booted("master[12]", "worker0")
 
 ON_SERVICES = {"provider": "dnsmasq", "host": "services"}
 STATE = "day0-out/okd.example.com/state/okd.example.com.json"
 
 
+@pytest.fixture(autouse=True)
+def short_wait_for_the_cluster(monkeypatch):
+    monkeypatch.setattr(guard, "TIMEOUT", 0.7)  # long enough for a TLS handshake on a busy machine
+
+
 def short(description):
+    """Return a description with no addresses, as a teardown accepts it."""
     return {key: value for key, value in description.items() if key not in ("nodes", "networks", "endpoints")}
 
 
@@ -25,12 +35,12 @@ def test_cluster_is_found_at_a_stored_master_while_its_load_balancer_is_down(boo
     (driver.folder / STATE).unlink()
     master = plug("10.0.0.12/24")
     serve_api(master, "master2")
-    assert "it answers at 10.0.0.12 port 6443" in driver.refused(short(description), "teardown")
+    assert driver.fails(short(description), "teardown").one(running.CLUSTER_IS_UP, address="10.0.0.12", port=6443)
     assert Controller().dig("10.0.0.2", "api-int.okd.example.com") == ["10.0.0.2"]
 
     other_host = description | {"dns": {"provider": "dnsmasq", "host": "services2"}}
     boot("services2")
-    assert "would remove dnsmasq on services, which serves it now" in driver.refused(other_host)
+    assert driver.fails(other_host).one(running.REMOVES_PROVIDER, provider="dnsmasq", subjects="services")
 
     master.run("ip", "link", "set", "eth0", "down")
     assert driver.teardown(short(description)).changes
@@ -51,13 +61,14 @@ def test_teardown_is_refused_when_it_cannot_ask_whether_the_cluster_is_up(boot, 
     only_a_name = {"nodes": [{"name": "master0", "role": "control_plane"}]}
     description = kubernetes(sysctls="host", probe="services")
     driver.provision(description)
-    errors = driver.refused(description, "teardown", off=["services"])
-    assert "services could not ask whether the cluster is up" in errors
+    failed = driver.fails(description, "teardown", off=["services"])
+    assert failed.one(running.COULD_NOT_ASK, subjects="services")
+    assert failed.one(running.TEARS_DOWN, sections=["sysctls"])
 
     (driver.folder / STATE).unlink()
     driver.hostvars = {"master0": {"ansible_host": "master0.invalid"}}
     without_addresses = short(description) | only_a_name | {"probe": None}
-    assert "no IP address is known at which to ask" in driver.refused(without_addresses, "teardown")
+    assert driver.fails(without_addresses, "teardown").one(running.NO_ADDRESS_TO_ASK)
     assert driver.teardown(without_addresses, force=True).changes
 
 
@@ -65,8 +76,8 @@ def test_teardown_is_refused_when_it_cannot_ask_whether_the_cluster_is_up(boot, 
 def test_node_with_another_address_than_the_described_one_is_refused(boot, driver, section):
     boot("master0")
     description = kubernetes(**section)
-    errors = driver.refused(changed(description, master0={"ip": "10.0.0.110"}))
-    assert "gives master0 the IP address 10.0.0.110, but that host has 10.0.0.10" in errors
+    failed = driver.fails(changed(description, master0={"ip": "10.0.0.110"}))
+    assert failed.one(running.NODE_HAS_OTHER_ADDRESS, subjects="master0", address="10.0.0.110", found=["10.0.0.10"])
     assert driver.provision(description).changes
 
 
@@ -75,5 +86,5 @@ def test_running_cluster_keeps_ip_forwarding(boot, driver):
     description = cluster(cni="antrea", sysctls={"provider": "host", "extra": {"net.core.somaxconn": 5000}})
     driver.provision(description)
     serve_api(master, "master0")
-    assert "the sysctl of net.ipv4.ip_forward" in driver.refused(description | {"cni": None})
+    assert driver.fails(description | {"cni": None}).one("platform.running", kind="sysctl", subjects="net.ipv4.ip_forward")
     assert driver.provision(description | {"sysctls": "host"}).changes
