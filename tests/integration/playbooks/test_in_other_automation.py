@@ -104,7 +104,9 @@ def test_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(thre
 )
 def test_play_does_not_send_a_hosts_work_elsewhere(three_hosts, tmp_path, keys, states_ssh, check):
     (tmp_path / "stated").write_text("services" + (" ansible_connection=ssh" if states_ssh else ""))
-    playbook = site(tmp_path, [{"ansible.builtin.include_role": {"name": "day0.network.dns"}}], hosts="localhost", **keys)
+    playbook = site(
+        tmp_path, [{"ansible.builtin.include_role": {"name": "day0.network.dns"}}], hosts="localhost", **keys
+    )
     options = ("-i", hosts.INVENTORY, "-istated", "--check")
     played = play(playbook, tmp_path, *options, description=cluster(dns=SERVED), succeeds=False)
     assert played.find(status="fail") == [played.one(check, subjects="services")]

@@ -99,7 +99,9 @@ def test_teardown_needs_only_the_name_and_the_providers(driver, tmp_path):
 
 def test_write_that_fails_stops_the_later_ones_and_the_report_says_how_far_it_got(tmp_path):
     description = in_folder(tmp_path, security_groups={"provider": "nftables", "delivery": "machine_config"})
-    (tmp_path / "installer/openshift/.99-day0-worker-nftables.yaml.day0").mkdir(parents=True)  # blocks its temporary file
+    (tmp_path / "installer/openshift/.99-day0-worker-nftables.yaml.day0").mkdir(
+        parents=True
+    )  # blocks its temporary file
     played = play("provision", tmp_path, description=description, succeeds=False)
     assert [path.name for path in tmp_path.glob("installer/*/99-*")] == ["99-day0-master-nftables.yaml"]
     written = [change["name"].rpartition("day0-")[2] for change in played.report["changes"]]

@@ -51,7 +51,9 @@ def test_three_providers_and_a_full_thread_pool_have_requests_open_at_once_and_c
         pve.add_vm(vmid, node["name"], net0=f"virtio={node['mac']},bridge=vmbr0")
     arrived = []
     barrier = threading.Barrier(READS_AT_ONCE + 2, lambda: arrived.append(True), PATIENCE)
-    hold_until_all_arrive(pve, barrier, lambda request: "/qemu/" in request.path and "/firewall/" in request.path, READS_AT_ONCE)
+    hold_until_all_arrive(
+        pve, barrier, lambda request: "/qemu/" in request.path and "/firewall/" in request.path, READS_AT_ONCE
+    )
     for router in (pfsense, opnsense):
         hold_until_all_arrive(router, barrier, lambda request: True)
 

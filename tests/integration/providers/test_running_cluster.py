@@ -86,5 +86,7 @@ def test_running_cluster_keeps_ip_forwarding(boot, driver):
     description = cluster(cni="antrea", sysctls={"provider": "host", "extra": {"net.core.somaxconn": 5000}})
     driver.provision(description)
     serve_api(master, "master0")
-    assert driver.fails(description | {"cni": None}).one("platform.running", kind="sysctl", subjects="net.ipv4.ip_forward")
+    assert driver.fails(description | {"cni": None}).one(
+        "platform.running", kind="sysctl", subjects="net.ipv4.ip_forward"
+    )
     assert driver.provision(description | {"sysctls": "host"}).changes

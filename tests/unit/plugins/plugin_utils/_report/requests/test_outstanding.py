@@ -67,7 +67,9 @@ def test_missing_reservations_and_pools_come_with_the_values_to_set():
 
 def test_work_stays_listed_until_a_run_has_checked_it(tmp_path):
     def listed_after(check_class):
-        write_outstanding(tmp_path, plan(ALL_EXTERNAL).model, [check("load_balancer.pool", check_class).about("tcp/443")])
+        write_outstanding(
+            tmp_path, plan(ALL_EXTERNAL).model, [check("load_balancer.pool", check_class).about("tcp/443")]
+        )
         path = tmp_path / "requests/outstanding/load_balancer.csv"
         return [row["Stops the install"] for row in rows(path.read_text())] if path.exists() else None
 

@@ -3,16 +3,12 @@
 import csv
 import io
 import re
-from dataclasses import replace
 
 import dns.zone
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._core.findings import fault, passed, skipped, warning
-from ansible_collections.day0.network.plugins.plugin_utils._report.output import write_outstanding
-from ansible_collections.day0.network.plugins.plugin_utils._report.requests import outstanding_requests
 
 from support.clusters import NOTHING, cluster, node
-from support.planning import plan, requests_of
+from support.planning import requests_of
 
 HOSTILE = "=cmd|' /C calc'!A0 *a* [b](c) & 1 < 2"
 FLOW = {"protocol": "tcp", "ports": 7777, "sources": "worker", "destinations": "control_plane", "reason": HOSTILE}
