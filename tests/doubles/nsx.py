@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jsonschema
 
-from .nsx_packets import Firewall
+from .nsx_packets import Firewall, group_members
 from .server import Double, Failure
 
 CREDENTIALS = {"username": "admin", "password": "nsx-canary-password"}
@@ -17,12 +17,13 @@ BINDINGS = "/infra/segments/seg1/dhcp-static-binding-configs"
 SERVICES, DEFAULT_POLICY = "/infra/services", f"{POLICIES}/default-layer3-section"
 ANY_BINDINGS = "/infra/segments/\\w+/dhcp-static-binding-configs"
 REAL_PAGE_SIZE = 1000
+ICMP = {"ICMPv4": 1, "ICMPv6": 58}
 
 
 def rule(action, direction="IN_OUT", **more):
-    """As NSX returns one. It is about all traffic, unless `more` narrows it."""
+    """Return a rule as NSX lists it. It matches all traffic, unless `more` narrows it."""
     everything = {key: ["ANY"] for key in ("source_groups", "destination_groups", "services", "profiles", "scope")}
-    return {"id": "theirs", "action": action, "direction": direction, "sequence_number": 1, **everything, **more}
+    return {"id": "unmanaged", "action": action, "direction": direction, "sequence_number": 1, **everything, **more}
 
 
 class Nsx(Double):
@@ -45,7 +46,8 @@ class Nsx(Double):
         self.schema = folder and json.loads((Path(folder) / "data/nsx-policy-subset.schema.json").read_text())
 
     def under(self, parent):
-        return [entry for path, entry in self.objects.items() if path.rpartition("/")[0] == parent]
+        """Return the objects directly below a path."""
+        return [resource for path, resource in self.objects.items() if path.rpartition("/")[0] == parent]
 
     @property
     def default_policy(self):
@@ -54,55 +56,47 @@ class Nsx(Double):
         return {"id": "default-layer3-section", "display_name": "Default Layer3 Section", **placing, "rules": [last]}
 
     def add_policy(self, name, *rules, category="Infrastructure", sequence_number=1):
-        """Someone else's, on every VM."""
+        """Add an unmanaged policy that applies to every VM."""
         placing = {"category": category, "sequence_number": sequence_number, "scope": ["ANY"]}
         self.objects[f"{POLICIES}/{name}"] = {"id": name, **placing, "rules": list(rules)}
 
     def passes(self, sender, receiver, protocol, port=None):
-        """Each end is a VM's id, or None outside NSX, and an address."""
+        """Return True if a new connection passes. Each end is a VM's id, or None outside NSX, and an IP address."""
         firewall = Firewall([*self.under(POLICIES), self.default_policy], self.objects)
         return firewall.passes(sender, receiver, protocol, port)
 
     def accepted(self, vm_id, address):
-        """What reaches this VM, as (source range, protocol, ports); None if no final drop applies to it."""
-
-        def members(ends, key="ip_addresses"):
-            parts = [part for end in ends if end in self.objects for part in self.objects[end]["expression"]]
-            plain = [
-                cidr for end in ends if end[0] != "/" for cidr in (("0.0.0.0/0", "::/0") if end == "ANY" else (end,))
-            ]
-            return plain + [member for part in parts for member in part.get(key, ())]
-
+        """Return what reaches a VM, as (source range, protocol, ports), or None if no final drop applies to it."""
+        rules = []
+        for policy in self.under(POLICIES):
+            if vm_id in group_members(self.objects, policy["scope"], "external_ids"):
+                rules += [rule for rule in policy["rules"] if rule["direction"] != "OUT"]
         found = []
-        policies = [policy for policy in self.under(POLICIES) if vm_id in members(policy["scope"], "external_ids")]
-        for rule in sorted(
-            (rule for policy in policies for rule in policy["rules"]), key=lambda rule: rule["sequence_number"]
-        ):
-            if rule["direction"] == "OUT":
-                continue
+        for rule in sorted(rules, key=lambda rule: rule["sequence_number"]):
             if rule["action"] == "DROP":
                 return found
-            sources = [
-                source
-                for source in members(rule["source_groups"])
-                if ("IPV6" if ":" in source else "IPV4") in rule["ip_protocol"]
-            ]
-            if rule["destination_groups"] == ["ANY"] or address in members(rule["destination_groups"]):
-                for entry in (entry for entry in rule["service_entries"] if "icmp_type" not in entry):
-                    protocol = (
-                        entry.get("l4_protocol", "").lower()
-                        or entry.get("protocol_number")
-                        or (1 if "4" in entry["protocol"] else 58)
-                    )
-                    ports = next(iter(entry.get("destination_ports", ())), None)
-                    found += [(source, protocol, ports) for source in sources]
+            if rule["destination_groups"] == ["ANY"] or address in self._addresses(rule["destination_groups"]):
+                found += self._traffic_of(rule)
         return None
 
+    def _addresses(self, ends):
+        if ends == ["ANY"]:
+            return ["0.0.0.0/0", "::/0"]
+        return [end for end in ends if not end.startswith("/")] + group_members(self.objects, ends, "ip_addresses")
+
+    def _traffic_of(self, rule):
+        sources = self._addresses(rule["source_groups"])
+        sources = [source for source in sources if ("IPV6" if ":" in source else "IPV4") in rule["ip_protocol"]]
+        for entry in rule["service_entries"]:
+            if "icmp_type" in entry:
+                continue
+            protocol = entry.get("l4_protocol", "").lower() or entry.get("protocol_number") or ICMP[entry["protocol"]]
+            ports = next(iter(entry.get("destination_ports", ())), None)
+            yield from ((source, protocol, ports) for source in sources)
+
     def admit(self, request):
-        if (
-            request.headers["Authorization"]
-            != "Basic " + base64.b64encode(":".join(CREDENTIALS.values()).encode()).decode()
-        ):
+        login = base64.b64encode(":".join(CREDENTIALS.values()).encode()).decode()
+        if request.headers["Authorization"] != f"Basic {login}":
             raise Failure(403)
 
     def _status(self, request):
@@ -110,21 +104,20 @@ class Nsx(Double):
         return {"consolidated_status": {"consolidated_status": self.statuses.pop(0) if self.statuses else "SUCCESS"}}
 
     def _members(self, request, group, kind):
-        parts = self.objects[group]["expression"]
-        vms = [{"id": identity} for part in parts for identity in part.get("external_ids", ())]
-        return {
-            "results": vms
-            if kind == "virtual-machines"
-            else [ip for part in parts for ip in part.get("ip_addresses", ())]
-        }
+        if kind == "ip-addresses":
+            return {"results": group_members(self.objects, [group], "ip_addresses")}
+        return {"results": [{"id": vm_id} for vm_id in group_members(self.objects, [group], "external_ids")]}
 
     def _list(self, request, parent):
-        start, size, found = int(request.values.get("cursor", 0)), self.page_size, self.under(parent)
-        found += [self.default_policy] if parent == POLICIES else []
-        results = [
-            {key: value for key, value in entry.items() if key != "rules"} for entry in found[start : start + size]
-        ]
-        return {"results": results, **({"cursor": str(start + size)} if start + size < len(found) else {})}
+        found = self.under(parent)
+        if parent == POLICIES:
+            found.append(self.default_policy)
+        start = int(request.values.get("cursor", 0))
+        end = start + self.page_size
+        page = {"results": [_without_rules(resource) for resource in found[start:end]]}
+        if end < len(found):
+            page["cursor"] = str(end)
+        return page
 
     def _object(self, request, method, path):
         existing = self.objects.get(path)
@@ -146,40 +139,51 @@ class Nsx(Double):
         return self.objects[path]
 
     def validate(self, value):
-        """The schema leaves each polymorphic part to be judged by its own `resource_type`."""
-        if self.schema and isinstance(value, dict) and "resource_type" in value:
-            jsonschema.Draft202012Validator({**self.schema, "$ref": f"#/$defs/{value['resource_type']}"}).validate(
-                value
-            )
-        for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-            self.validate(inner)
+        """Check a body and each part of it against the schema for that part's own `resource_type`."""
+        if isinstance(value, dict):
+            if self.schema and "resource_type" in value:
+                schema = {**self.schema, "$ref": f"#/$defs/{value['resource_type']}"}
+                jsonschema.Draft202012Validator(schema).validate(value)
+            value = list(value.values())
+        if isinstance(value, list):
+            for part in value:
+                self.validate(part)
 
     def _require_sound(self, path, body):
-        named = [end for rule in body.get("rules", ()) for end in rule["source_groups"] + rule["destination_groups"]]
-        scopes = [self.objects.get(group, {}).get("expression") for group in body.get("scope", ())]
-        addresses = [part["ip_addresses"] for part in body.get("expression", ()) if "ip_addresses" in part]
-        held = [
-            other.get("ip_address") for other in self.under(path.rpartition("/")[0]) if not path.endswith(other["id"])
-        ]
-        for listed in (rule[key] for rule in body.get("rules", ()) for key in ("source_groups", "destination_groups")):
-            if not listed or ("ANY" in listed and len(listed) > 1):
-                raise Failure(400, "ANY must be the only element")
-        for text in (*named, *(address for found in addresses for address in found)):
-            if text != "ANY" and not text.startswith("/") and not _is_valid_address(text):
-                raise Failure(400, f"Invalid IP address value provided: {text}")
-        if (
-            any(end.startswith("/") and end not in self.objects for end in named)
-            or any(scope is None or any("ip_addresses" in part for part in scope) for scope in scopes)
-            or any(len({":" in address for address in found}) != 1 for found in addresses)
-            or body.get("ip_address", "") in held
-        ):
-            raise Failure(
-                400, "a group is missing, a scope holds addresses, families are mixed, or an address is taken"
-            )
+        """Reject what fits the schema, and what NSX would still refuse."""
+        for rule in body.get("rules", ()):
+            self._require_sound_ends(rule["source_groups"])
+            self._require_sound_ends(rule["destination_groups"])
+        for group in body.get("scope", ()):
+            if group not in self.objects or any("ip_addresses" in part for part in self.objects[group]["expression"]):
+                raise Failure(400, "a scope must be an existing group of VMs")
+        for part in body.get("expression", ()):
+            if "ip_addresses" in part:
+                self._require_sound_ends(part["ip_addresses"])
+                if len({":" in address for address in part["ip_addresses"]}) != 1:
+                    raise Failure(400, "an expression mixes address families")
+        for other in self.under(path.rpartition("/")[0]):
+            if not path.endswith(other["id"]) and other.get("ip_address") == body.get("ip_address", ""):
+                raise Failure(400, "the IP address is taken")
+
+    def _require_sound_ends(self, ends):
+        if ends == ["ANY"]:
+            return
+        if not ends or "ANY" in ends:
+            raise Failure(400, "ANY must be the only element")
+        for end in ends:
+            if end.startswith("/") and end not in self.objects:
+                raise Failure(400, f"the group {end} does not exist")
+            if not end.startswith("/") and not _is_valid_address(end):
+                raise Failure(400, f"Invalid IP address value provided: {end}")
+
+
+def _without_rules(resource):
+    return {key: value for key, value in resource.items() if key != "rules"}
 
 
 def _is_valid_address(text):
-    """NSX is known to refuse 0.0.0.0/n. That it refuses ::/n too is assumed."""
+    """Reject a range that starts at zero. NSX is known to do that for IPv4, and is assumed to for IPv6."""
     first, _, last = text.partition("-")
     try:
         start = ip_network(first)[0]

@@ -1,4 +1,4 @@
-"""How NSX's distributed firewall judges a connection's first packet: at the sender's vNIC, then at the receiver's."""
+"""How NSX's distributed firewall filters a connection's first packet: at the sender's vNIC, then at the receiver's."""
 
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -6,6 +6,15 @@ from ipaddress import ip_address, ip_network
 CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")
 NUMBERS = {"ipip": 4, "tcp": 6, "udp": 17, "esp": 50, "vrrp": 112}
 SOURCE_PORT = 40000
+
+
+def group_members(objects, ends, key):
+    """Return the `ip_addresses` or the `external_ids` of each group among a rule's ends."""
+    members = []
+    for end in ends:
+        for part in objects.get(end, {}).get("expression", ()):
+            members += part.get(key, ())
+    return members
 
 
 @dataclass
@@ -23,39 +32,35 @@ class Firewall:
             for rule in sorted(policy["rules"], key=lambda rule: rule["sequence_number"]):
                 scope = rule.get("scope", ["ANY"]) if policy["scope"] == ["ANY"] else policy["scope"]
                 if (
-                    (scope == ["ANY"] or vm in self._members(scope, "external_ids"))
+                    (scope == ["ANY"] or vm in group_members(self.objects, scope, "external_ids"))
                     and direction in rule["direction"].split("_")
                     and f"IPV{source.version}" in rule.get("ip_protocol", "IPV4_IPV6")
                     and rule.get("profiles", ["ANY"]) == ["ANY"]  # our packets are of no known application
-                    and self._names(rule["source_groups"], source) != rule.get("sources_excluded", False)
-                    and self._names(rule["destination_groups"], destination) != rule.get("destinations_excluded", False)
-                    and self._is_for(rule, protocol, port, source.version)
+                    and self._has_address(rule["source_groups"], source) != rule.get("sources_excluded", False)
+                    and self._has_address(rule["destination_groups"], destination) != rule.get("destinations_excluded", False)
+                    and self._has_service(rule, protocol, port, source.version)
                 ):
                     yield rule["action"]
 
-    def _members(self, groups, key):
-        return [
-            member for group in groups for part in self.objects[group]["expression"] for member in part.get(key, ())
-        ]
-
-    def _names(self, ends, address):
+    def _has_address(self, ends, address):
         if ends == ["ANY"]:
             return True
-        groups = [end for end in ends if end.startswith("/")]
-        for text in [*self._members(groups, "ip_addresses"), *(end for end in ends if end not in groups)]:
+        plain = [end for end in ends if not end.startswith("/")]
+        for text in group_members(self.objects, ends, "ip_addresses") + plain:
             first, last = ip_network(text.split("-")[0])[0], ip_network(text.split("-")[-1])[-1]
             if first.version == address.version and first <= address <= last:
                 return True
         return False
 
-    def _is_for(self, rule, *traffic):
+    def _has_service(self, rule, *traffic):
         nested = [{"nested_service_path": path} for path in rule["services"] if path != "ANY"]
         entries = [*nested, *rule.get("service_entries", ())]
         return not entries or any(self._matches(entry, *traffic) for entry in entries)
 
     def _matches(self, entry, protocol, port, version):
-        """For ICMP, `port` is the type."""
-        if path := entry.get("nested_service_path"):
+        """Return True if a service entry matches this traffic. For ICMP, `port` is the type."""
+        path = entry.get("nested_service_path")
+        if path:
             return any(self._matches(inner, protocol, port, version) for inner in self.objects[path]["service_entries"])
         if "protocol_number" in entry:
             return entry["protocol_number"] == NUMBERS.get(protocol)

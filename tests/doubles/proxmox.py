@@ -1,7 +1,7 @@
-"""A double of Proxmox VE 8 and 9: privileges here, and the guests, hosts, firewall and SDN beside.
+"""A double of Proxmox VE 8 and 9. This file has the login and the privileges, and the files beside it the rest.
 
-tests/servers/test_proxmox.py replays recorded calls of the real API against it, and
-test_proxmox_double.py states each behaviour.
+tests/integration/providers/test_proxmox_double.py replays recorded calls of the real API against it, and states each
+behaviour.
 """
 
 import re
@@ -23,7 +23,7 @@ FORWARDED = re.compile(r"/nodes/(\w+)/(?!(?:qemu|lxc)/\d+/firewall)")
 
 class Proxmox(GuestCalls, HostCalls, FirewallCalls, SdnCalls, Double):
     routes = {
-        "POST /access/ticket": "_ticket",
+        "POST /access/ticket": "_log_in",
         "GET /version": "_version",
         "GET /access/permissions": "_permissions",
         **GuestCalls.routes,
@@ -36,7 +36,7 @@ class Proxmox(GuestCalls, HostCalls, FirewallCalls, SdnCalls, Double):
         for base in (GuestCalls, HostCalls, FirewallCalls, SdnCalls, Double):
             base.__init__(self)
         self.version, self.release = version, (version, *minor) if minor else NEWEST[version]
-        self.grants = {
+        self.grants = {  # by token, and there by path
             "full": {"/": ROLE},
             "ansible": {"/": ROLE},
             "sep": {},
@@ -53,40 +53,51 @@ class Proxmox(GuestCalls, HostCalls, FirewallCalls, SdnCalls, Double):
             body.pop("message", None)
         return status, reason, body
 
-    def wrap(self, answer):
-        return answer if isinstance(answer, Envelope) else {"data": answer}
+    def wrap(self, result):
+        return result if isinstance(result, Envelope) else {"data": result}
 
     def admit(self, request):
-        token = re.fullmatch(rf"PVEAPIToken=\S+!(\w+)={SECRET}", request.headers.get("Authorization", ""))
-        has_ticket = "PVEAuthCookie=ticket" in request.headers.get("Cookie", "")
-        self.caller = self.grants.get(token[1] if token else "full" if has_ticket else None)
+        self.caller = self._grants_of_caller(request)
         if self.caller is None and request.path != "/access/ticket":
             raise Failure(401, "Authentication failed!")
         if request.method == "DELETE" and int(request.headers.get("Content-Length", 0)):
             raise Failure(501, "Unexpected content for method 'DELETE'")
-        if (host := FORWARDED.match(request.path)) and not self.add_host(host[1]).online:
+        forwarded = FORWARDED.match(request.path)
+        if forwarded and not self.add_host(forwarded[1]).online:
             raise Failure(595, "No route to host")
+        self._check_privileges(request)
+
+    def _grants_of_caller(self, request):
+        """Return the caller's privileges by path, or None if the caller is not logged in."""
+        token = re.fullmatch(rf"PVEAPIToken=\S+!(\w+)={SECRET}", request.headers.get("Authorization", ""))
+        if token:
+            return self.grants.get(token[1])
+        return self.grants["full"] if "PVEAuthCookie=ticket" in request.headers.get("Cookie", "") else None
+
+    def _check_privileges(self, request):
         reads = request.method == "GET"
+        host = re.match(r"(/nodes/\w+)/firewall", request.path)
+        vm = re.search(r"/(?:qemu|lxc)/(\d+)", request.path)
         if request.path.startswith("/cluster/firewall"):
             self.need("/", "Sys.Audit" if reads else "Sys.Modify")
         elif request.path.startswith("/cluster/sdn") and not reads:
             self.need("/sdn", "SDN.Allocate")
-        elif host := re.match(r"(/nodes/\w+)/firewall", request.path):
+        elif host:
             self.need(host[1], "Sys.Audit" if reads else "Sys.Modify")
-        elif vm := re.search(r"/(?:qemu|lxc)/(\d+)", request.path):
+        elif vm:
             self.need(f"/vms/{vm[1]}", "VM.Audit" if reads else "VM.Config.Network")
 
     def _has(self, path, privilege):
         return any(
-            privilege in granted and f"{path}/".startswith(top.rstrip("/") + "/")
-            for top, granted in self.caller.items()
+            privilege in granted and f"{path}/".startswith(parent.rstrip("/") + "/")
+            for parent, granted in self.caller.items()
         )
 
     def need(self, path, privilege):
         if not self._has(path, privilege):
             raise Failure(403, f"Permission check failed ({path}, {privilege})")
 
-    def _ticket(self, request):
+    def _log_in(self, request):
         if request.values["password"] != PASSWORD:
             raise Failure(401, "authentication failure")
         return {"ticket": "ticket", "CSRFPreventionToken": "token"}

@@ -34,7 +34,8 @@ def digest_of(data):
     return hashlib.sha1(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def bad(key, why):
+def invalid(key, why):
+    """Return Proxmox's error for an invalid parameter."""
     return Failure(400, "Parameter verification failed.", {"data": None, "errors": {key: why}})
 
 
@@ -47,7 +48,7 @@ def _network(key, text, strict):
     try:
         return ip_network(text, strict)
     except ValueError:
-        raise bad(key, "invalid IP address") from None
+        raise invalid(key, "invalid IP address") from None
 
 
 class FirewallCalls:
@@ -78,13 +79,14 @@ class FirewallCalls:
         for key, value in request.values.items():
             fits = re.fullmatch("ACCEPT|DROP|REJECT" if key.startswith("policy") else "[01]", value)
             if key != "delete" and not (key in known and fits):
-                raise bad(key, "not in the schema, or invalid")
+                raise invalid(key, "not in the schema, or invalid")
         for key in request.values.get("delete", "").split(","):
             options.pop(key, None)
         options |= {key: int(v) if v.isdigit() else v for key, v in request.values.items() if key != "delete"}
         return None
 
     def _containers(self, request, method, scope, kind):
+        """List or create security groups or ipsets."""
         containers, key = self.firewalls[scope][kind], "group" if kind == "groups" else "name"
         if method == "GET":
             return listing([{key: name, **found["comment"]} for name, found in sorted(containers.items())])
@@ -94,7 +96,7 @@ class FirewallCalls:
             or len(name) > (18 if kind == "groups" else 64)
             or name in containers
         ):
-            raise bad(key, "not allowed, or already exists")
+            raise invalid(key, "not allowed, or already exists")
         comment = {"comment": request.values["comment"]} if "comment" in request.values else {}
         containers.setdefault(name.lower(), {"comment": comment, "items": []})
         return None
@@ -117,16 +119,17 @@ class FirewallCalls:
             network = _network("cidr", request.values["cidr"], strict=False)
             cidr = str(network.network_address if network.num_addresses == 1 else network)
             if network.prefixlen == 0 or cidr in [entry["cidr"] for entry in entries]:
-                raise bad("cidr", "a zero prefix, or already exists")
+                raise invalid("cidr", "a zero prefix, or already exists")
         entries[:] = [entry for entry in entries if entry["cidr"] != cidr]
         if method != "DELETE":
             entries.append({**{key: value for key, value in request.values.items() if value != "0"}, "cidr": cidr})
         return None
 
     def _rules(self, request, method, scope, group, position):
-        rules, values = self._items(scope, "groups", group) if group else self.firewalls[scope]["rules"], request.values
+        rules = self._items(scope, "groups", group) if group else self.firewalls[scope]["rules"]
+        values = request.values
         if self._level(scope) == "guest" and not re.fullmatch(r"net\d+", values.get("iface", "net0")):
-            raise bad("iface", "value does not match the regex pattern")
+            raise invalid("iface", "value does not match the regex pattern")
         if method == "POST":
             rules.insert(0, self._checked(values, in_group=bool(group)))
             return None
@@ -136,13 +139,15 @@ class FirewallCalls:
             return shown
         if values.get("digest", digest) != digest:
             raise Failure(500, "detected modified configuration - file changed by other user? Try again.")
-        if (at := int(position)) >= len(rules):
+        at = int(position)
+        if at >= len(rules):
             raise Failure(500, f"no rule at position {at}")
         if method == "GET":
             return shown[at] | {"pos": position}
         rule = rules.pop(at)
         if "moveto" in values:
-            rules.insert(int(values["moveto"]) - (int(values["moveto"]) > at), rule)
+            target = int(values["moveto"])  # counted before the rule was taken out
+            rules.insert(target - 1 if target > at else target, rule)
         elif method == "PUT":
             gone = ["delete", "digest", *values.get("delete", "").split(",")]
             merged = rule | values | {"enable": int(values.get("enable", rule["enable"]))}
@@ -150,15 +155,19 @@ class FirewallCalls:
         return None
 
     def _derived(self, rule):
+        """Return the fields that Proxmox works out from a rule's source."""
         source = rule.get("source", "")
+        if not source:
+            return {}
+        if not source.startswith("+"):
+            return {"ipversion": 6 if ":" in source else 4}
         name = source.lstrip("+").removeprefix("dc/")
-        if source.startswith("+"):
-            return (
-                {} if name in self.firewalls["/cluster"]["ipset"] else {"errors": {"source": f"no such ipset '{name}'"}}
-            )
-        return {"ipversion": 6 if ":" in source else 4} if source else {}
+        if name in self.firewalls["/cluster"]["ipset"]:
+            return {}
+        return {"errors": {"source": f"no such ipset '{name}'"}}
 
     def _checked(self, values, *, in_group):
+        """Return a new rule as Proxmox stores it, or raise its error for the first invalid field."""
         proto, ports, source = values.get("proto"), values.get("dport"), values.get("source", "")
         problems = {
             "unknown": set(values) - RULE_KEYS,
@@ -170,14 +179,15 @@ class FirewallCalls:
             "source": (source.startswith("+") and "errors" in self._derived(values))
             or (len(source) > 65 and source[0] == "+"),
         }
-        if key := next((key for key, wrong in problems.items() if wrong), None):
-            raise bad(key, "invalid")
+        for key, is_wrong in problems.items():
+            if is_wrong:
+                raise invalid(key, "invalid")
         if (
             source
             and source[0] != "+"
             and len({_network("source", part, True).version for part in source.split(",")}) > 1
         ):
-            raise bad("source", "mixed families")
+            raise invalid("source", "mixed families")
         rule = {key: value for key, value in values.items() if key not in ("pos", "digest")}
         comment = {"comment": rule["comment"].partition("\n")[0].strip()} if "comment" in rule else {}
         return {**rule, **comment, "enable": int(values.get("enable", 0))}

@@ -3,7 +3,7 @@
 import re
 from ipaddress import ip_address, ip_interface
 
-from .proxmox_firewall import bad, digest_of
+from .proxmox_firewall import digest_of, invalid
 from .server import Failure
 
 MODELS = ("virtio", "e1000", "vmxnet3")
@@ -23,6 +23,7 @@ def mac_in(parts):
 
 
 def _check_addresses(key, parts):
+    """Reject an IP address without a prefix length, and a gateway without a fixed IP address of its family."""
     for name, router, version, words in (("ip", "gw", 4, ("dhcp",)), ("ip6", "gw6", 6, ("dhcp", "auto"))):
         address = parts.get(name)
         is_fixed = address not in (None, "manual", *words)
@@ -32,7 +33,7 @@ def _check_addresses(key, parts):
         except ValueError:
             fits = False
         if not fits:
-            raise bad(key, "invalid format")
+            raise invalid(key, "invalid format")
 
 
 class GuestCalls:
@@ -58,9 +59,9 @@ class GuestCalls:
         self.vms[vmid] |= {"pending": {}, "replugged": False}  # a pending None is a removal
 
     def boot(self, vmid):
-        """From outside the guest. Only now does dnsmasq learn its mappings, and cloud-init its settings."""
+        """Start a guest through Proxmox. Only now does dnsmasq learn its mappings, and cloud-init its settings."""
         vm = self.vms[vmid]
-        vm["config"], vm["pending"], vm["status"] = _edited(vm), {}, "running"
+        vm.update(config=_edited(vm), pending={}, status="running")
         self.add_task(vm["node"], "vzstart" if vm["type"] == "lxc" else "qmstart", str(vmid), "root@pam", "OK")
         nics = {key: parts_of(line) for key, line in vm["config"].items() if re.fullmatch(r"net\d+", key)}
         for parts in nics.values():
@@ -85,15 +86,15 @@ class GuestCalls:
         return [{"vmid": vmid, **_statistics(vm)} for vmid, vm in here]
 
     def _resources(self, request):
-        def has_statistics(node):
-            return node not in self.without_statistics and self.add_host(node).online
-
-        return [
-            {"type": vm["type"], "vmid": vmid, "node": vm["node"], "status": "unknown"}
-            | (_statistics(vm) if has_statistics(vm["node"]) else {})
-            | ({"status": self.stale_status[vmid]} if vmid in self.stale_status else {})
-            for vmid, vm in self._visible()
-        ]
+        resources = []
+        for vmid, vm in self._visible():
+            resource = {"type": vm["type"], "vmid": vmid, "node": vm["node"], "status": "unknown"}
+            if vm["node"] not in self.without_statistics and self.add_host(vm["node"]).online:
+                resource |= _statistics(vm)
+            if vmid in self.stale_status:
+                resource["status"] = self.stale_status[vmid]
+            resources.append(resource)
+        return resources
 
     def _config(self, request, method, node, kind, vmid):
         vm, values = self.vms.get(int(vmid)), dict(request.values)
@@ -103,8 +104,8 @@ class GuestCalls:
         digest = digest_of([vm["config"], vm["pending"]])
         if method == "GET":
             return {**(vm["config"] if values.get("current") == "1" else _edited(vm)), "digest": digest}
-        if lock := vm["config"].get("lock"):
-            raise Failure(500, f"VM is locked ({lock})")
+        if vm["config"].get("lock"):
+            raise Failure(500, f"VM is locked ({vm['config']['lock']})")
         if values.pop("digest", digest) != digest:
             raise Failure(500, "checksum mismatch (file change by other user?)")
         gone = list(filter(None, values.pop("delete", "").split(",")))
@@ -126,14 +127,14 @@ class GuestCalls:
         if re.fullmatch(r"ipconfig\d+", key) and vm["type"] == "qemu" and set(parts_of(line)) <= ADDRESS_KEYS:
             _check_addresses(key, parts_of(line))
         elif key not in ("nameserver", "searchdomain"):
-            raise bad(key, "property is not defined in schema")
+            raise invalid(key, "property is not defined in schema")
         return line
 
     def _checked_nic(self, vm, key, parts):
         first = "name" if vm["type"] == "lxc" else next((model for model in MODELS if model in parts), None)
         known = NIC_KEYS[vm["type"]] | ({"host-tunnel"} if self.version >= 9 else set())
         if first not in parts or not set(parts) <= known:
-            raise bad(key, "invalid format")
+            raise invalid(key, "invalid format")
         _check_addresses(key, parts)
         old = parts_of(vm["config"].get(key, "")) if vm["type"] == "lxc" else {}
         for bridge in filter(None, (old.get("bridge"), parts["bridge"])):
@@ -158,6 +159,7 @@ class GuestCalls:
 
 
 def _edited(vm):
+    """Return a guest's configuration with its pending changes."""
     return {key: value for key, value in (vm["config"] | vm["pending"]).items() if value is not None}
 
 

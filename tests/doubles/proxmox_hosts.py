@@ -8,7 +8,7 @@ FIRST_TASK_TIME = 1_700_000_000
 
 
 class Envelope(dict):
-    """An answer that has more than `data`."""
+    """A response that has more than `data`."""
 
 
 @dataclass
@@ -16,7 +16,7 @@ class Host:
     online: bool = True
     has_dnsmasq: bool = True
     staged: str = ""  # what interfaces.new would change
-    put_in_force: str = ""
+    activated: str = ""  # the staged changes that a reload has put in place
     reload_error: str = ""
     starts_reloads: bool = True
     bridges: set = field(default_factory=set)  # of vnets
@@ -39,19 +39,19 @@ class HostCalls:
     def add_host(self, name):
         return self.hosts.setdefault(name, Host())
 
-    def add_task(self, node, kind, subject, user, outcome):
+    def add_task(self, node, kind, subject, user, status):
         upid = f"UPID:{node}:{len(self.tasks):08X}:1:1:{kind}:{subject}:{user}:"
-        self.tasks[upid] = {"upid": upid, "node": node, "type": kind, "id": subject, "user": user, "status": outcome}
+        self.tasks[upid] = {"upid": upid, "node": node, "type": kind, "id": subject, "user": user, "status": status}
         self.tasks[upid]["starttime"] = FIRST_TASK_TIME + len(self.tasks)
         return upid
 
     def reload_hosts(self):
-        """Whatever happens here, the task that asked for it ends well."""
+        """Reload each host's network. Whatever happens here, the task that applied SDN succeeds."""
         needs_dnsmasq = any("dhcp" in zone for zone in self.running["zone"].values())
         for name, host in self.hosts.items():
             if not host.online or not host.starts_reloads:
                 continue
-            host.put_in_force, host.staged = host.put_in_force + host.staged, ""
+            host.activated, host.staged = host.activated + host.staged, ""
             error = host.reload_error
             if needs_dnsmasq and not host.has_dnsmasq:
                 error = "cannot reload with missing 'dnsmasq' package"
@@ -69,13 +69,15 @@ class HostCalls:
             path = f"/sdn/zones/localnetwork/{entry['iface']}"
             if entry["type"] != "bridge" or self._has(path, "SDN.Audit") or self._has(path, "SDN.Use"):
                 shown.append(entry)
-        return Envelope(data=shown, **({"changes": staged} if staged else {}))
+        return Envelope(data=shown, changes=staged) if staged else shown
 
     def _packages(self, request, node):
         self.need(f"/nodes/{node}", "Sys.Audit")
         is_listed = self.hosts[node].has_dnsmasq and self.release >= (8, 1, 4)
         manager = {"Package": "pve-manager", "ManagerVersion": ".".join(map(str, self.release))}
-        packages = [manager, *([{"Package": "dnsmasq"}] if is_listed else [])]
+        packages = [manager]
+        if is_listed:
+            packages.append({"Package": "dnsmasq"})
         return [package | {"CurrentState": "Installed"} for package in packages]
 
     def _zone_content(self, request, node, zone):
@@ -86,7 +88,7 @@ class HostCalls:
         ]
 
     def _tasks(self, request, node):
-        """Newest first. Other users' tasks are left out, without an error, for a caller who may not see them."""
+        """List a host's tasks, newest first. Without Sys.Audit, other users' tasks are left out with no error."""
         sees_all, kind = self._has(f"/nodes/{node}", "Sys.Audit"), request.values.get("typefilter")
         here = [task for task in reversed(self.tasks.values()) if task["node"] == node and kind in (None, task["type"])]
         return [task for task in here if sees_all or task["user"] != "root@pam"][: int(request.values.get("limit", 50))]

@@ -5,7 +5,7 @@ import re
 import uuid
 from ipaddress import ip_address, ip_network
 
-from .proxmox_firewall import bad, digest_of
+from .proxmox_firewall import digest_of, invalid
 from .server import Failure
 
 KINDS = ("zone", "vnet", "subnet", "controller")
@@ -104,12 +104,13 @@ class SdnCalls:
             values |= {"cidr": name, "network": network, "mask": mask, "vnet": vnet, "zone": zone}
             name = values["id"] = f"{zone}-{network}-{mask}"
         elif not re.fullmatch("[a-zA-Z][a-zA-Z0-9]{1,7}", name):
-            raise bad(kind, "invalid id")
+            raise invalid(kind, "invalid id")
         if name in self.edited[kind] or ("dhcp" in values and values["type"] != "simple"):
             raise Failure(500, "already defined, or unexpected property 'dhcp'")
         self.edited[kind][name] = {"type": kind, **values}
 
     def _shown(self, kind, query):
+        """List the objects of one kind as edited, as running, or with their pending changes set apart."""
         edited, running = self.edited[kind], self.running[kind]
         if not query.get("pending"):
             source = running if query.get("running") else edited
@@ -127,9 +128,10 @@ class SdnCalls:
         return shown
 
     def _subnet_with(self, vnet, address):
-        subnets = (subnet for subnet in self.running["subnet"].values() if subnet["vnet"] == vnet)
-        if found := next((subnet for subnet in subnets if ip_address(address) in ip_network(subnet["cidr"])), None):
-            return {"zone": found["zone"], "vnet": vnet, "subnet": found["cidr"], "ip": address}
+        """Return the fields of a mapping that say which applied subnet holds an IP address."""
+        for subnet in self.running["subnet"].values():
+            if subnet["vnet"] == vnet and ip_address(address) in ip_network(subnet["cidr"]):
+                return {"zone": subnet["zone"], "vnet": vnet, "subnet": subnet["cidr"], "ip": address}
         raise Failure(500, f"can't find any subnet for ip {address}")
 
     def _ipam(self, request):
@@ -154,6 +156,7 @@ class SdnCalls:
         self.mac_cache.setdefault(entry["mac"], {})[ip_address(entry["ip"]).version] = entry["ip"]
 
     def write_ethers(self, vnet, mac):
+        """Hand a MAC's mappings to dnsmasq, as Proxmox does when a guest starts."""
         if vnet in self.running["vnet"]:
             self.ethers[mac] = list(self.mac_cache.get(mac, {}).values())
 
@@ -161,7 +164,7 @@ class SdnCalls:
         return int(vmid) if self.version >= 9 else str(vmid)
 
     def allocate(self, vnet, mac, vmid, hostname):
-        """A NIC that joins a vnet gets the next address of its range, even if its MAC has a mapping."""
+        """Give a NIC that joins a vnet the next IP address of the range, even if its MAC has a mapping."""
         for subnet in (subnet for subnet in self.running["subnet"].values() if subnet["vnet"] == vnet):
             address = ip_address(subnet["dhcp-range"][0]["start-address"])
             while str(address) in [mapping["ip"] for mapping in self.mappings if mapping["vnet"] == vnet]:
@@ -171,8 +174,10 @@ class SdnCalls:
 
 
 def _typed(values):
+    """Return form values as Proxmox stores them: numbers as numbers, and each DHCP range as an object."""
     typed = {key: int(value) if str(value).isdigit() else value for key, value in values.items()}
-    if spans := values.get("dhcp-range"):
+    spans = values.get("dhcp-range")
+    if spans:
         spans = spans if isinstance(spans, list) else [spans]
         typed["dhcp-range"] = [dict(part.split("=") for part in span.split(",")) for span in spans]
     return typed

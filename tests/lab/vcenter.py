@@ -17,8 +17,18 @@ from .shell import STATE, spawn, wait_for
 CREDENTIALS = {"username": "day0@vsphere.local", "password": "vcenter-canary"}
 
 
+def nics_in(config: Any) -> list[Any]:
+    nics = [device for device in config.hardware.device if hasattr(device, "macAddress")]
+    return sorted(nics, key=lambda nic: nic.key)
+
+
+def edit_nic(vm: Any, nic: Any) -> None:
+    change = vim.vm.device.VirtualDeviceSpec(operation="edit", device=nic)
+    WaitForTask(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))
+
+
 class VCenter:
-    """Two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
+    """A simulator with two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
 
     def __init__(
         self, *, start: bool = True, port: int = 0, certificate: Sequence[object] = (), name: str = "vcenter"
@@ -47,10 +57,11 @@ class VCenter:
         self.process.wait()
 
     def calls(self) -> int:
+        """Return the number of SOAP requests so far."""
         with urllib.request.urlopen(
             f"https://127.0.0.1:{self.port}/calls", context=ssl._create_unverified_context()
-        ) as answer:
-            return int(answer.read())
+        ) as response:
+            return int(response.read())
 
     def find(self, path: str) -> Any:
         return self.content.searchIndex.FindByInventoryPath(path)
@@ -60,15 +71,16 @@ class VCenter:
         group = self.find(f"{folder}/{datacenter}_{network}") or self.find(f"{folder}/{network}")
         port = vim.dvs.PortConnection(portgroupKey=group.key, switchUuid=group.config.distributedVirtualSwitch.uuid)
         backing = vim.vm.device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
-        cards = [
+        nics = [
             vim.vm.device.VirtualVmxnet3(key=4000 + n, macAddress=mac, addressType="assigned", backing=backing)
             for n, mac in enumerate(macs)
         ]
         spec = vim.vm.ConfigSpec(name=name, version=f"vmx-{version}", guestId="otherGuest")
         spec.files = vim.vm.FileInfo(vmPathName=f"[LocalDS_0] {datacenter}-{name}")
-        spec.deviceChange = [vim.vm.device.VirtualDeviceSpec(operation="add", device=card) for card in cards]
+        spec.deviceChange = [vim.vm.device.VirtualDeviceSpec(operation="add", device=nic) for nic in nics]
         pool = self.find(f"/{datacenter}/host/{datacenter}_C0").resourcePool
-        WaitForTask(task := self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool))
+        task = self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool)
+        WaitForTask(task)
         return task.info.result
 
     def add_port_group(self, name: str, datacenter: str = "DC0", vlan: Any = None) -> None:
@@ -80,22 +92,18 @@ class VCenter:
         WaitForTask(self.find(f"/{datacenter}/vm").CreateFolder(name).MoveInto(list(vms)))
 
     def settings(self, name: str) -> dict[str, Any]:
-        """A VM's extraConfig, and its NICs' MACs. It is named by its path, or by what follows /DC0/vm/."""
+        """Return a VM's extraConfig, and its `macs`. The VM is named by its path, or by what follows /DC0/vm/."""
         config = self.find(name if name.startswith("/") else f"/DC0/vm/{name}").config
-        cards = sorted(
-            (card for card in config.hardware.device if hasattr(card, "macAddress")), key=lambda card: card.key
-        )
-        return {option.key: option.value for option in config.extraConfig} | {
-            "macs": [card.macAddress for card in cards]
-        }
+        settings = {option.key: option.value for option in config.extraConfig}
+        return settings | {"macs": [nic.macAddress for nic in nics_in(config)]}
 
     def set_mac(self, name: str, mac: str) -> None:
         vm = self.find(f"/DC0/vm/{name}")
-        (card,) = (device for device in vm.config.hardware.device if hasattr(device, "macAddress"))
-        card.macAddress = mac
-        change = vim.vm.device.VirtualDeviceSpec(operation="edit", device=card)
-        WaitForTask(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))
+        (nic,) = nics_in(vm.config)
+        nic.macAddress = mac
+        edit_nic(vm, nic)
 
     def set(self, name: str, key: str, value: str) -> None:
+        """Set a key of a VM's extraConfig. An empty value removes it."""
         spec = vim.vm.ConfigSpec(extraConfig=[vim.option.OptionValue(key=key, value=value)])
         WaitForTask(self.find(f"/DC0/vm/{name}").ReconfigVM_Task(spec))

@@ -1,16 +1,16 @@
-"""NetworkManager's own parser of kernel arguments, as CoreOS runs it."""
+"""Reads kernel arguments with NetworkManager's own parser, as CoreOS does."""
 
 import configparser
 
 
 def connection_from(host, kernel_arguments):
-    """The one connection that they give."""
+    """Return the one connection that these kernel arguments give."""
     (connection,) = connections_from(host, kernel_arguments).values()
     return connection
 
 
 def connections_from(host, kernel_arguments):
-    """By id. Any complaint is a failure."""
+    """Return the connections that these kernel arguments give, by id. Any warning of the parser fails the test."""
     generator = "/opt/nm/usr/lib/NetworkManager/nm-initrd-generator"
     if host.run("test", "-e", generator, check=False).returncode:
         host.install("libglib2.0-0", "libsystemd0")

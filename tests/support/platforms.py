@@ -51,11 +51,12 @@ def start_vsphere():
 
 
 def vm_path(node):
-    """Master 1 and worker 1 are in the second datacenter."""
+    """Return the path of a node's VM. master1 and worker1 are in the second datacenter."""
     return f"/DC{int(node.name[-1]) % 2}/vm/okd/{node.name}"
 
 
 def _announce(platform, credentials, at_first):
+    """Write the scenario's variables. `at_first` is what the platform must look like again after a teardown."""
     for node in NODES:
         node.run("ip", "link", "set", "eth0", "mtu", "1400")  # as its DHCP client would
     draft = VARIABLES.with_suffix(".draft")
@@ -64,6 +65,7 @@ def _announce(platform, credentials, at_first):
 
 
 def variables():
+    """Return what the running platform has announced."""
     return json.loads(VARIABLES.read_text())
 
 
@@ -75,7 +77,7 @@ def play_scenario(playbook, folder, *options, **changes):
 
 
 def assert_served():
-    """DHCP, DNS and sysctls, as the nodes see them."""
+    """Check DHCP, DNS and sysctls, as the nodes see them."""
     addresses = {node.name: node.ip for node in NODES}
     assert_resolves(partial(NODES[0].dig, "10.0.0.2"), "okd.example.com", "10.0.0.2", "10.0.0.2", addresses)
     for node in NODES:

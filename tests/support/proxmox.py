@@ -14,10 +14,11 @@ from doubles.server import Request, certificate
 
 
 class Fake:
-    """fakepve, an independent fake of version 9, with the interface of our own double."""
+    """Runs fakepve, an independent fake of version 9, with the interface of our own double."""
 
     def __init__(self, port=0):
-        self.pve, self._loop = FakePve("day0@pve", PASSWORD, "127.0.0.1", port), asyncio.new_event_loop()
+        self.pve = FakePve("day0@pve", PASSWORD, "127.0.0.1", port)
+        self._loop = asyncio.new_event_loop()
         self.pve.time_scale = 0
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         asyncio.run_coroutine_threadsafe(self.pve.start(*certificate()), self._loop).result()
@@ -32,71 +33,86 @@ class Fake:
 
 
 class Api:
+    """An administrator's session. Call it with a method, a path and the parameters, and it returns the `data`."""
+
     def __init__(self, platform):
-        self.base, self.session = f"https://127.0.0.1:{platform['port']}/api2/json", requests.Session()
-        self.session.verify, self.session.trust_env = platform["ca_path"], False
-        ticket = self("POST", "/access/ticket", username="day0@pve", password=PASSWORD)
-        self.session.headers["Cookie"] = f"PVEAuthCookie={ticket['ticket']}"
-        self.session.headers["CSRFPreventionToken"] = ticket["CSRFPreventionToken"]
+        self.base = f"https://127.0.0.1:{platform['port']}/api2/json"
+        self.session = requests.Session()
+        self.session.verify = platform["ca_path"]
+        self.session.trust_env = False
+        login = self("POST", "/access/ticket", username="day0@pve", password=PASSWORD)
+        self.session.headers["Cookie"] = f"PVEAuthCookie={login['ticket']}"
+        self.session.headers["CSRFPreventionToken"] = login["CSRFPreventionToken"]
 
     def __call__(self, method, path, **values):
-        response = self.session.request(
-            method, self.base + path, **{"params" if method in ("GET", "DELETE") else "data": values}
-        )
+        if method in ("GET", "DELETE"):
+            response = self.session.request(method, self.base + path, params=values)
+        else:
+            response = self.session.request(method, self.base + path, data=values)
         assert response.ok, response.reason + response.text
         return response.json()["data"]
 
     def vm_paths(self):
-        return {
-            vm["name"]: f"/nodes/{vm['node']}/{vm['type']}/{vm['vmid']}"
-            for vm in self("GET", "/cluster/resources", type="vm")
-        }
+        """Return the path of each guest, by its name."""
+        guests = self("GET", "/cluster/resources", type="vm")
+        return {vm["name"]: f"/nodes/{vm['node']}/{vm['type']}/{vm['vmid']}" for vm in guests}
 
     def snapshot(self):
-        """Every firewall object and NIC, by path."""
-
-        def plain(entry):
-            return {key: sorted(v.split(",")) if key[:3] == "net" else v for key, v in entry.items() if key != "digest"}
-
-        vms = self.vm_paths().values()
-        paths = [f"{top}/firewall/{part}" for top in ("/cluster", *vms) for part in ("options", "rules", "ipset")]
-        paths, found = [*paths, "/cluster/firewall/groups", *(f"{vm}/config" for vm in vms)], {}
-        for path in paths:
+        """Return every firewall object and guest configuration, by path, in a form that can be compared."""
+        guests = self.vm_paths().values()
+        paths = ["/cluster/firewall/groups", *(f"{guest}/config" for guest in guests)]
+        for parent in ("/cluster", *guests):
+            paths += [f"{parent}/firewall/{part}" for part in ("options", "rules", "ipset")]
+        found = {}
+        for path in paths:  # the list grows as groups and ipsets are found
             data = self("GET", path)
-            found[path] = plain(data) if isinstance(data, dict) else [plain(entry) for entry in data]
+            found[path] = _comparable(data) if isinstance(data, dict) else list(map(_comparable, data))
             if path.endswith(("/ipset", "/groups")):
-                paths += [f"{path}/{entry.get('group') or entry['name']}" for entry in data]
+                paths += [f"{path}/{listed.get('group') or listed['name']}" for listed in data]
         return found
 
     def accepted(self, name, nic="net0"):
-        """What this NIC lets in, as (source range, protocol, ports); None if nothing filters it."""
-        vm = self.vm_paths()[name]
-        options, line = self("GET", f"{vm}/firewall/options"), self("GET", f"{vm}/config", current=1)[nic]
+        """Return what a NIC lets in, as (source range, protocol, ports), or None if nothing filters it."""
+        guest = self.vm_paths()[name]
+        options = self("GET", f"{guest}/firewall/options")
+        line = self("GET", f"{guest}/config", current=1)[nic]
         if options.get("enable") != 1 or "firewall=1" not in line.split(",") or options.get("policy_in") == "ACCEPT":
             return None
-        rules, found = self("GET", f"{vm}/firewall/rules"), []
-        for rule in (rule for rule in rules if rule["enable"] and rule.get("iface", nic) == nic):
+        rules = self("GET", f"{guest}/firewall/rules")
+        found = []
+        for rule in rules:  # the list grows as groups are found
+            if not rule["enable"] or rule.get("iface", nic) != nic:
+                continue
             if rule["type"] == "group":
                 rules += self("GET", f"/cluster/firewall/groups/{rule['action']}")
             elif (rule["type"], rule["action"]) == ("in", "ACCEPT"):
-                ipset = re.fullmatch(r"\+(?:dc/)?(.+)", source := rule.get("source", "0.0.0.0/0"))
-                sources = (
-                    [entry["cidr"] for entry in self("GET", f"/cluster/firewall/ipset/{ipset[1]}")]
-                    if ipset
-                    else [source]
-                )
-                found += [(cidr, rule.get("proto"), rule.get("dport")) for cidr in sources]
+                found += [(cidr, rule.get("proto"), rule.get("dport")) for cidr in self._sources(rule)]
         return found
 
-    def admits(self, name, source, port):
-        def covers(ports):
-            return int(ports.split(":")[0]) <= port <= int(ports.split(":")[-1])
+    def _sources(self, rule):
+        source = rule.get("source", "0.0.0.0/0")
+        ipset = re.fullmatch(r"\+(?:dc/)?(.+)", source)
+        if not ipset:
+            return [source]
+        return [entry["cidr"] for entry in self("GET", f"/cluster/firewall/ipset/{ipset[1]}")]
 
+    def allows(self, name, source, port):
+        """Return True if a guest's own rules let a TCP connection in, even if the datacenter's firewall is off."""
         accepted = self.accepted(name)
-        return accepted is None or any(
-            proto in ("tcp", None) and ip_address(source) in ip_network(cidr) and covers(ports or "0:65535")
-            for cidr, proto, ports in accepted
-        )
+        if accepted is None:
+            return True
+        for cidr, protocol, ports in accepted:
+            ends = (ports or "0:65535").split(":")
+            is_for_port = protocol in ("tcp", None) and int(ends[0]) <= port <= int(ends[-1])
+            if is_for_port and ip_address(source) in ip_network(cidr):
+                return True
+        return False
+
+
+def _comparable(fields):
+    """Return an object without its digest, and with the parts of each NIC's line in order."""
+    kept = {key: value for key, value in fields.items() if key != "digest"}
+    return kept | {key: sorted(line.split(",")) for key, line in kept.items() if key.startswith("net")}
 
 
 class DirectApi(Api):
@@ -107,8 +123,8 @@ class DirectApi(Api):
 
     def __call__(self, method, path, **values):
         texts = {key: str(value) for key, value in values.items()}
-        status, reason, answer = self.double.serve(
+        status, reason, body = self.double.serve(
             Request(method, path, texts, None, {"Cookie": "PVEAuthCookie=ticket"})
         )
-        assert status == 200, f"{reason} {answer}"
-        return json.loads(json.dumps(answer["data"]))
+        assert status == 200, f"{reason} {body}"
+        return json.loads(json.dumps(body["data"]))

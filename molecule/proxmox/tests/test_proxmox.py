@@ -1,3 +1,5 @@
+"""OKD's network on fakepve, after the scenario's converge."""
+
 from lab import hosts
 from support import platforms
 from support.acceptance import assert_ready
@@ -7,7 +9,7 @@ from support.translate import enforce
 API = Api(platforms.variables()["platform"])
 
 
-def test_dhcp_dns_and_sysctls():
+def test_nodes_get_dhcp_dns_and_sysctls():
     platforms.assert_served()
 
 
@@ -17,7 +19,7 @@ def test_the_rules_that_proxmox_holds_let_only_the_cluster_in():
     platforms.assert_only_the_cluster_gets_in()
 
 
-def test_verify_finds_no_fault(tmp_path):
+def test_verify_finds_no_error(tmp_path):
     hosts.use_resolver("10.0.0.2", *platforms.NODES)
     played = platforms.play_scenario("verify", tmp_path)
     assert_ready(played, "security_groups.flow", "security_groups.between_nodes", "dns.reverse", "sysctls.live")

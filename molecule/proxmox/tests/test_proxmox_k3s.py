@@ -29,7 +29,7 @@ def storage_ip(node):
 
 
 def make_vms(pve):
-    """As the web form does, with the firewall ticked on both NICs."""
+    """Create the VMs as the web form does, with the firewall ticked on both NICs."""
     run("ip", "link", "add", "storage0", "up", "type", "bridge")
     for vmid, node in NODES.items():
         cable, peer = f"s-{node.name}", ("peer", "name", "eth1", "address", storage_mac(node), "netns", node.pid)
@@ -47,7 +47,7 @@ def make_vms(pve):
 
 
 def boot(pve, vmid, node):
-    """Stands in for cloud-init: the machine has only what Proxmox hands it."""
+    """Do the work of cloud-init, so that the machine has only what Proxmox hands it."""
     pve.boot(vmid)
     given = pve.vms[vmid]["cloud_init"]
     for device, mac in (("eth0", node.mac), ("eth1", storage_mac(node))):
@@ -55,12 +55,13 @@ def boot(pve, vmid, node):
         node.sh(f"ip -4 address flush {device}; ip address add {nic['ip']} dev {device}; ip link set {device} up")
         if "gw" in nic:
             node.run("ip", "route", "replace", "default", "via", nic["gw"])
-        if (accepted := DirectApi(pve).accepted(node.name, device.replace("eth", "net"))) is not None:
+        accepted = DirectApi(pve).accepted(node.name, device.replace("eth", "net"))
+        if accepted is not None:
             enforce(node, accepted, device)
     node.write("/etc/resolv.conf", f"nameserver {given['nameserver'][0]}\nsearch {given['searchdomain'][0]}\n")
 
 
-def test_k3s_on_cloud_init_with_a_storage_nic(tmp_path):
+def test_k3s_gets_addresses_from_cloud_init_and_keeps_its_storage_nic_open(tmp_path):
     with closing(proxmox.Proxmox(9).start()) as pve:
         make_vms(pve)
         at_first = {vmid: dict(vm["config"]) for vmid, vm in pve.vms.items()}
@@ -79,7 +80,7 @@ def test_k3s_on_cloud_init_with_a_storage_nic(tmp_path):
         assert_ready(again, "security_groups.flow", "security_groups.between_nodes")
 
         master, worker, learned = NODES.values()
-        outsider = hosts.plug("stranger", "10.0.0.98/24")
+        outsider = hosts.plug("other-client", "10.0.0.98/24")
         worker.listen(*(port for port in (10250, CEPH) if not worker.reaches("::1", port)))
         assert master.sh("getent hosts worker1.k3s").split()[0] == learned.ip
         assert [machine.reaches(worker.ip, 10250) for machine in (master, learned, outsider)] == [True, True, False]

@@ -1,3 +1,5 @@
+"""The cluster's network on the vCenter simulator, after the scenario's converge."""
+
 from lab import hosts
 from lab.vcenter import VCenter
 from support import platforms
@@ -8,7 +10,7 @@ VCENTER = VCenter(start=False)
 KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 
-def test_with_dhcp():
+def test_nodes_in_both_datacenters_get_dhcp_dns_and_sysctls():
     platforms.assert_served()
     paths = [platforms.vm_path(node) for node in platforms.NODES]
     assert {path.split("/")[1] for path in paths if VCENTER.find(path)} == {"DC0", "DC1"}
@@ -19,7 +21,7 @@ def test_only_the_cluster_gets_in():
     platforms.assert_only_the_cluster_gets_in()
 
 
-def test_verify_finds_no_fault(tmp_path):
+def test_verify_finds_no_error(tmp_path):
     hosts.use_resolver("10.0.0.2", *platforms.NODES)
     played = platforms.play_scenario("verify", tmp_path)
     assert_ready(played, "security_groups.between_nodes", "dns.reverse", "sysctls.live", "mtu.path")
@@ -28,7 +30,7 @@ def test_verify_finds_no_fault(tmp_path):
     ] == []
 
 
-def test_with_fixed_addresses(tmp_path):
+def test_network_manager_reads_each_vms_fixed_address(tmp_path):
     platforms.play_scenario("teardown", tmp_path, "--tags", "dhcp")
     assert platforms.play_scenario("provision", tmp_path, "--skip-tags=verify", dhcp="static").changed
     assert not platforms.play_scenario("provision", tmp_path, "--tags=dhcp", dhcp="static").changed

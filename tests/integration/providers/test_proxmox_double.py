@@ -1,4 +1,7 @@
-"""Each behaviour of Proxmox that its source, or a run of its API, showed: the double must have it too."""
+"""Holds the Proxmox double to recorded calls of the real API, and to each behaviour that Proxmox's source shows."""
+
+import json
+import re
 
 import pytest
 
@@ -10,30 +13,32 @@ from support.proxmox_packets import Packets
 
 pytestmark = pytest.mark.proxmox
 
-TOP, SDN, VM, CT = "/cluster/firewall", "/cluster/sdn", "/nodes/pve1/qemu/100", "/nodes/pve1/lxc/200"
+FIREWALL, SDN, VM, CT = "/cluster/firewall", "/cluster/sdn", "/nodes/pve1/qemu/100", "/nodes/pve1/lxc/200"
 MAC, IPS = "BC:24:11:00:00:0A", f"{SDN}/vnets/net/ips"
 ACCEPT = {"type": "in", "action": "ACCEPT", "enable": 1}
 
 
-class Site(DirectApi):
+class DoubleApi(DirectApi):
+    """The double without a server, with one VM and one container."""
+
     def __init__(self, *release):
         super().__init__(proxmox.Proxmox(*release))
         self.packets = Packets(self)
         self.double.add_vm(100, "vm", net0=f"virtio={MAC},bridge=vmbr0,firewall=1", **DRIVE)
         self.double.add_container(200, "ct", net0="name=eth0,bridge=vmbr0,firewall=1,hwaddr=BC:24:11:00:00:0B")
 
-    def answer(self, method, path, token="full", headers=(), **values):
+    def respond(self, method, path, token="full", headers=(), **values):
         headers = {"Authorization": f"PVEAPIToken=day0@pve!{token}={proxmox.SECRET}", **dict(headers)}
         return self.double.serve(Request(method, path, {key: str(v) for key, v in values.items()}, None, headers))
 
     def status(self, *request, **values):
-        return self.answer(*request, **values)[0]
+        return self.respond(*request, **values)[0]
 
     def column(self, path, key, **values):
         return [entry.get(key) for entry in self("GET", path, **values)]
 
-    def filter(self, guest=VM, **options):
-        self("PUT", f"{TOP}/options", enable=1)
+    def enable_firewall(self, guest=VM, **options):
+        self("PUT", f"{FIREWALL}/options", enable=1)
         self("PUT", f"{guest}/firewall/options", enable=1, **options)
 
     def add_vnet(self):
@@ -52,7 +57,7 @@ class Site(DirectApi):
 
 @pytest.fixture(params=[8, 9])
 def api(request):
-    return Site(request.param)
+    return DoubleApi(request.param)
 
 
 @pytest.fixture
@@ -61,23 +66,79 @@ def vnet(api):
     api.apply()
 
 
+def comparable(data):
+    """Return response data without what is random, and with unordered lists in order."""
+    if isinstance(data, list):
+        return sorted(json.dumps(comparable(member), sort_keys=True) for member in data)
+    if not isinstance(data, dict):
+        return bool(data)
+    keys = ("status", "exitstatus") if "exitstatus" in data else set(data) - {"digest"}
+    kept = {key: data[key] for key in keys}
+    if "net0" in data:
+        kept["net0"] = sorted(re.sub("11:(?!00:00).{8}", "generated", data["net0"]).split(","))
+    return kept
+
+
+def first_of(data):
+    return data[0] if isinstance(data, list) and data else data
+
+
+def replay(double, call, substitutes):
+    """Send a recorded call, and return the status and the body.
+
+    `substitutes` maps each recorded digest, token and task id to the double's own. This adds any new one.
+    """
+    values = {}
+    for key, value in call["params"].items():
+        values[key] = value if isinstance(value, list) else substitutes.get(str(value), str(value))
+    headers = {"Authorization": f"PVEAPIToken=t@pve!{call['token']}={proxmox.SECRET}"}
+    path = "/".join(substitutes.get(step, step) for step in call["path"].split("/"))
+    status, _, body = double.serve(Request(call["method"], path, values, None, headers))
+    assert status != 418, body
+    actual, recorded = first_of(body["data"]), first_of(call["body"] and call["body"]["data"])
+    if isinstance(recorded, dict) and recorded.get("digest"):
+        substitutes[recorded["digest"]] = actual["digest"]
+    elif isinstance(recorded, str) and recorded:
+        substitutes[recorded] = actual
+    return status, body
+
+
+@pytest.mark.parametrize("version", [8, 9])
+def test_recorded_calls_get_the_recorded_responses(version, reference):
+    double = proxmox.Proxmox(version)
+    double.add_vm(100, "master0", net0="virtio=BC:24:11:00:00:01,bridge=vmbr0,tag=20,mtu=1400,queues=4")
+    double.add_vm(101, "worker0")
+    calls = json.loads((reference / f"data/pve{version}-observed-calls.json").read_text())["calls"]
+    assert len(calls) > 150
+    substitutes = {}
+    for call in calls:
+        if call["params"].get("group") == "locked":  # the recording held the lock on purpose
+            continue
+        if call["params"].get("net0", "").endswith("bridge=okdnet"):  # it started VM 100 here, outside the API
+            double.allocate("okdnet", "BC:24:11:00:00:0B", 100, "master0")
+        status, body = replay(double, call, substitutes)
+        assert status == call["status"], (call, body)
+        if status == 200:
+            assert comparable(body["data"]) == comparable(call["body"]["data"]), call
+
+
 @pytest.mark.parametrize(
     ("status", "method", "path", "values"),
     [
         (401, "GET", "/version", {"token": "unknown"}),
-        (400, "PUT", f"{TOP}/options", {"enable": True}),
-        (400, "PUT", f"{TOP}/options", {"unknown": 1}),
-        (501, "DELETE", f"{TOP}/rules/0", {"headers": {"Content-Length": "5"}}),
+        (400, "PUT", f"{FIREWALL}/options", {"enable": True}),
+        (400, "PUT", f"{FIREWALL}/options", {"unknown": 1}),
+        (501, "DELETE", f"{FIREWALL}/rules/0", {"headers": {"Content-Length": "5"}}),
         (501, "GET", "/no/such/path", {}),
-        (500, "GET", f"{TOP}/groups/absent", {}),
-        (500, "GET", f"{TOP}/ipset/absent", {}),
+        (500, "GET", f"{FIREWALL}/groups/absent", {}),
+        (500, "GET", f"{FIREWALL}/ipset/absent", {}),
         (500, "GET", f"{SDN}/zones/absent", {}),
         (200, "PUT", "/nodes/pve1/qemu/999/firewall/options", {"enable": 1}),
         (500, "GET", "/nodes/pve1/qemu/200/config", {}),
-        (200, "POST", f"{TOP}/groups", {"group": "g" * 18}),
-        *((400, "POST", f"{TOP}/groups", {"group": name}) for name in ("g" * 19, "g", "1g")),
-        (200, "POST", f"{TOP}/ipset", {"name": "s" * 64}),
-        (400, "POST", f"{TOP}/ipset", {"name": "s" * 65}),
+        (200, "POST", f"{FIREWALL}/groups", {"group": "g" * 18}),
+        *((400, "POST", f"{FIREWALL}/groups", {"group": name}) for name in ("g" * 19, "g", "1g")),
+        (200, "POST", f"{FIREWALL}/ipset", {"name": "s" * 64}),
+        (400, "POST", f"{FIREWALL}/ipset", {"name": "s" * 65}),
         (200, "POST", f"{SDN}/zones", {"zone": "z1234567", "type": "simple"}),
         *((400, "POST", f"{SDN}/zones", {"zone": name, "type": "simple"}) for name in ("z", "1z", "z12345678")),
         (500, "POST", f"{SDN}/zones", {"zone": "zone", "type": "vlan", "dhcp": "dnsmasq"}),
@@ -88,7 +149,7 @@ def vnet(api):
         (500, "PUT", f"{VM}/config", {"net0": "virtio,bridge=vmbr0", "digest": "stale"}),
     ],
 )
-def test_statuses(api, status, method, path, values):
+def test_request_gets_the_status_that_proxmox_gives(api, status, method, path, values):
     assert api.status(method, path, **values) == status
 
 
@@ -109,23 +170,23 @@ def test_statuses(api, status, method, path, values):
         ({"iface": "net1"}, {"iface": "eth1"}),
     ],
 )
-def test_what_a_rule_may_hold(api, good, wrong):
+def test_rule_is_rejected_for_one_invalid_field(api, good, wrong):
     for name in ("set", "s" * 61, "s" * 62):
-        api("POST", f"{TOP}/ipset", name=name)
+        api("POST", f"{FIREWALL}/ipset", name=name)
     assert [api.status("POST", f"{VM}/firewall/rules", **ACCEPT, **rule) for rule in (good, good | wrong)] == [200, 400]
 
 
 def test_errors_name_their_cause_and_only_newer_servers_repeat_it_in_the_body(api):
-    assert "enable" in api.answer("PUT", f"{TOP}/options", enable="yes")[2]["errors"]
-    status, reason, body = api.answer("PUT", f"{VM}/config", "net", net0=f"virtio={MAC},bridge=vmbr0")
+    assert "enable" in api.respond("PUT", f"{FIREWALL}/options", enable="yes")[2]["errors"]
+    status, reason, body = api.respond("PUT", f"{VM}/config", "net", net0=f"virtio={MAC},bridge=vmbr0")
     assert (status, body["message"]) == (403, reason)
     assert "/sdn/zones/localnetwork/vmbr0, SDN.Use" in reason
-    assert "message" not in Site(8, 2, 2).answer("GET", f"{TOP}/groups/absent")[2]
+    assert "message" not in DoubleApi(8, 2, 2).respond("GET", f"{FIREWALL}/groups/absent")[2]
 
 
 def test_a_token_without_grants_sees_no_guest_and_no_error(api):
     assert api.column("/cluster/resources", "type") == ["qemu", "lxc"]
-    assert api.answer("GET", "/cluster/resources", "sep") == (200, "OK", {"data": []})
+    assert api.respond("GET", "/cluster/resources", "sep") == (200, "OK", {"data": []})
 
 
 def test_a_host_that_is_down_fails_only_what_is_forwarded_to_it(api):
@@ -134,11 +195,11 @@ def test_a_host_that_is_down_fails_only_what_is_forwarded_to_it(api):
     assert [api.status("GET", path) for path in paths] == [595, 595, 200]
 
 
-def test_duplicates_and_mixed_case(api):
-    assert [api.status("POST", f"{TOP}/groups", group="twice") for _ in range(2)] == [200, 400]
+def test_duplicate_names_are_rejected_and_group_names_are_lowered(api):
+    assert [api.status("POST", f"{FIREWALL}/groups", group="twice") for _ in range(2)] == [200, 400]
     assert [api.status("POST", f"{SDN}/zones", zone="twice", type="simple") for _ in range(2)] == [200, 500]
-    api("POST", f"{TOP}/groups", group="Mixed")
-    assert [api.status("GET", f"{TOP}/groups/{name}") for name in ("Mixed", "mixed")] == [500, 200]
+    api("POST", f"{FIREWALL}/groups", group="Mixed")
+    assert [api.status("GET", f"{FIREWALL}/groups/{name}") for name in ("Mixed", "mixed")] == [500, 200]
 
 
 def test_rules_go_to_the_top_disabled_and_are_merged_and_moved(api):
@@ -157,8 +218,8 @@ def test_rules_go_to_the_top_disabled_and_are_merged_and_moved(api):
 
 
 def test_ipset_entries_are_normalised_except_by_delete(api):
-    path = f"{TOP}/ipset/set"
-    api("POST", f"{TOP}/ipset", name="set")
+    path = f"{FIREWALL}/ipset/set"
+    api("POST", f"{FIREWALL}/ipset", name="set")
     given = ("10.0.0.1/32", "10.1.0.9/24", "fd00:0::1/128", "0.0.0.0/0", "10.0.0.1-10.0.0.9")
     assert [api.status("POST", path, cidr=cidr) for cidr in given] == [200, 200, 200, 400, 400]
     api("DELETE", f"{path}/10.0.0.1/32")
@@ -166,25 +227,25 @@ def test_ipset_entries_are_normalised_except_by_delete(api):
     assert api.column(path, "cidr") == ["10.0.0.1", "10.1.0.0/24"]
 
 
-@pytest.mark.parametrize("top", ["/cluster", "/nodes/pve1", VM, CT, f"{SDN}/vnets/net"])
-def test_no_rule_protects_what_it_names(api, vnet, top):
-    api("POST", f"{TOP}/ipset", name="set")
-    api("POST", f"{top}/firewall/rules", **ACCEPT, source="+dc/set")
-    api("DELETE", f"{TOP}/ipset/set", force=1)
-    assert "source" in api.column(f"{top}/firewall/rules", "errors")[0]
+@pytest.mark.parametrize("parent", ["/cluster", "/nodes/pve1", VM, CT, f"{SDN}/vnets/net"])
+def test_ipset_can_be_deleted_while_a_rule_names_it(api, vnet, parent):
+    api("POST", f"{FIREWALL}/ipset", name="set")
+    api("POST", f"{parent}/firewall/rules", **ACCEPT, source="+dc/set")
+    api("DELETE", f"{FIREWALL}/ipset/set", force=1)
+    assert "source" in api.column(f"{parent}/firewall/rules", "errors")[0]
 
 
 def test_a_group_may_be_attached_while_absent_and_must_be_empty_to_go(api):
     api("POST", f"{VM}/firewall/rules", type="group", action="group", enable=1)
-    api("POST", f"{TOP}/groups", group="group")
-    assert api.status("POST", f"{TOP}/groups/group", type="group", action="other") == 400
-    api("POST", f"{TOP}/groups/group", **ACCEPT)
-    assert [api.status("DELETE", f"{TOP}/groups/group{tail}") for tail in ("", "/0", "")] == [500, 200, 200]
+    api("POST", f"{FIREWALL}/groups", group="group")
+    assert api.status("POST", f"{FIREWALL}/groups/group", type="group", action="other") == 400
+    api("POST", f"{FIREWALL}/groups/group", **ACCEPT)
+    assert [api.status("DELETE", f"{FIREWALL}/groups/group{tail}") for tail in ("", "/0", "")] == [500, 200, 200]
 
 
 @pytest.mark.parametrize(("minor", "statuses"), [(2, [501, 501]), (3, [500, 200])])
 def test_vnets_have_a_firewall_from_8_3_once_they_are_applied(minor, statuses):
-    api, path = Site(8, minor), f"{SDN}/vnets/net/firewall/rules"
+    api, path = DoubleApi(8, minor), f"{SDN}/vnets/net/firewall/rules"
     api.add_vnet()
     before = api.status("GET", path)
     api.apply()
@@ -192,11 +253,11 @@ def test_vnets_have_a_firewall_from_8_3_once_they_are_applied(minor, statuses):
 
 
 @pytest.mark.parametrize(("name", "guest"), [("vm", VM), ("ct", CT)])
-def test_three_switches_and_the_defaults(api, name, guest):
+def test_guest_is_filtered_with_the_defaults_only_while_all_three_switches_are_on(api, name, guest):
     packets = api.packets
     api("PUT", f"{guest}/firewall/options", enable=1)
     assert packets.enters(name, "10.0.0.9", 22)
-    api.filter(guest)
+    api.enable_firewall(guest)
     assert set(api("GET", f"{guest}/firewall/options")) == {"enable", "digest"}
     assert not any(packets.enters(name, "10.0.0.9", 67, protocol) for protocol in ("tcp", "udp", "icmp", "112"))
     assert packets.enters(name, "10.0.0.9", 68, "udp")
@@ -210,35 +271,35 @@ def test_three_switches_and_the_defaults(api, name, guest):
 
 def test_a_rule_without_an_interface_is_for_every_nic(api):
     api("PUT", f"{VM}/config", net1="virtio,bridge=vmbr1,firewall=1")
-    api.filter()
+    api.enable_firewall()
     api("POST", f"{VM}/firewall/rules", **ACCEPT, proto="tcp", dport=1)
     api("POST", f"{VM}/firewall/rules", **ACCEPT, proto="tcp", dport=2, iface="net0")
-    seen = [api.packets.enters("vm", "10.0.0.9", port, nic=nic) for nic in ("net0", "net1") for port in (1, 2)]
-    assert seen == [True, True, True, False]
+    passing = [api.packets.enters("vm", "10.0.0.9", port, nic=nic) for nic in ("net0", "net1") for port in (1, 2)]
+    assert passing == [True, True, True, False]
 
 
 def test_ipfilter_knows_a_containers_address_and_not_cloud_inits(api):
     api("PUT", f"{VM}/config", ipconfig0="ip=10.0.0.5/24")
     api("PUT", f"{CT}/config", net0="name=eth0,bridge=vmbr0,firewall=1,ip=10.0.0.5/24")
-    api.filter(CT, ipfilter=1)
-    api.filter(VM)
+    api.enable_firewall(CT, ipfilter=1)
+    api.enable_firewall(VM)
     assert api.packets.leaves("vm", "10.0.0.5")
     api("POST", f"{VM}/firewall/ipset", name="ipfilter-net0")
     assert not api.packets.leaves("vm", "10.0.0.5")
     assert [api.packets.leaves("ct", source) for source in ("10.0.0.5", "10.0.0.6")] == [True, False]
 
 
-@pytest.mark.parametrize(("top", "way_out"), [("/cluster", {"policy_in": "ACCEPT"}), ("/nodes/pve1", {"enable": 0})])
-def test_the_datacenter_switch_closes_the_hosts(api, top, way_out):
-    def seen():
-        calls = (("10.9.0.2", 8006), ("192.0.2.1", 8006), ("10.9.0.2", 6789), ("10.9.0.2", 67, "udp"))
-        return [api.packets.enters_host("pve1", *call) for call in calls]
+@pytest.mark.parametrize(("parent", "options"), [("/cluster", {"policy_in": "ACCEPT"}), ("/nodes/pve1", {"enable": 0})])
+def test_the_datacenter_switch_closes_the_hosts(api, parent, options):
+    def passing():
+        packets = (("10.9.0.2", 8006), ("192.0.2.1", 8006), ("10.9.0.2", 6789), ("10.9.0.2", 67, "udp"))
+        return [api.packets.enters_host("pve1", *packet) for packet in packets]
 
-    assert all(seen())
-    api("PUT", f"{TOP}/options", enable=1)
-    assert seen() == [True, False, False, False]
-    api("PUT", f"{top}/firewall/options", **way_out)
-    assert all(seen())
+    assert all(passing())
+    api("PUT", f"{FIREWALL}/options", enable=1)
+    assert passing() == [True, False, False, False]
+    api("PUT", f"{parent}/firewall/options", **options)
+    assert all(passing())
 
 
 def test_a_write_replaces_the_whole_nic(api):
@@ -296,9 +357,9 @@ def test_sdn_has_an_edited_a_running_and_a_pending_view(api):
     assert (zone["state"], zone["pending"], "mtu" in zone) == ("changed", {"mtu": 1400}, False)
 
 
-def test_the_sdn_lock():
-    assert Site(8).status("POST", f"{SDN}/lock") == 501
-    api = Site(9)
+def test_sdn_lock_exists_from_9_and_guards_edits_but_not_mappings():
+    assert DoubleApi(8).status("POST", f"{SDN}/lock") == 501
+    api = DoubleApi(9)
     api.add_vnet()
     assert api.status("POST", f"{SDN}/lock") == 500
     token = {"lock-token": api("POST", f"{SDN}/lock", **{"allow-pending": 1})}
@@ -310,19 +371,19 @@ def test_the_sdn_lock():
     assert (api.column(f"{SDN}/zones", "mtu"), api.double.sdn_lock) == ([None], None)
 
 
-def test_an_apply_ends_well_whatever_it_did_to_the_hosts(api):
+def test_apply_succeeds_whatever_it_did_to_the_hosts(api):
     host = api.double.add_host("pve2")
     host.has_dnsmasq, host.staged = False, "+auto vmbr7"
-    assert [api.answer("GET", f"/nodes/pve{n}/network")[2].get("changes") for n in (1, 2)] == [None, "+auto vmbr7"]
+    assert [api.respond("GET", f"/nodes/pve{n}/network")[2].get("changes") for n in (1, 2)] == [None, "+auto vmbr7"]
     assert ["dnsmasq" in api.column(f"/nodes/pve{n}/apt/versions", "Package") for n in (1, 2)] == [True, False]
     api.add_vnet()
-    assert (api.apply(), host.put_in_force) == ("OK", "+auto vmbr7")
+    assert (api.apply(), host.activated) == ("OK", "+auto vmbr7")
     good, failed = (api.column(f"/nodes/pve{n}/tasks", "status", typefilter="srvreload") for n in (1, 2))
     assert (good, "dnsmasq" in failed[0]) == (["OK"], True)
     assert [api.column(f"/nodes/pve{n}/sdn/zones/zone/content", "status") for n in (1, 2)] == [["available"], ["error"]]
 
 
-def test_mappings(api, vnet):
+def test_last_mapping_of_a_mac_is_served_from_the_next_start_in_its_exact_case(api, vnet):
     def write(method, ip, mac=MAC):
         return api.status(method, IPS, zone="zone", mac=mac, ip=ip)
 
@@ -341,7 +402,7 @@ def test_mappings(api, vnet):
 
 @pytest.mark.parametrize(("minor", "mappings"), [(2, 2), (4, 1)])
 def test_an_older_8_allocates_at_any_change_of_a_stopped_nic(minor, mappings):
-    api = Site(8, minor)
+    api = DoubleApi(8, minor)
     api.add_vnet()
     api.apply()
     for more in ("", ",firewall=1"):

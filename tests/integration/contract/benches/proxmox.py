@@ -1,3 +1,5 @@
+"""Benches for the Proxmox providers, on our test double and on fakepve."""
+
 import copy
 
 import pytest
@@ -7,10 +9,19 @@ from doubles.proxmox_guests import DRIVE
 from support.proxmox import Api, DirectApi, Fake
 from support.proxmox_packets import Packets
 
-from .base import BASICS, KILLS, USUAL, ApiBench, undone_after
+from ..topics import BASICS, USUAL, Topic
+from .base import ApiBench, undone_after
 
+FIREWALL = "/cluster/firewall"
 LOGIN = {"proxmox": {"user": "day0@pve", "password": proxmox.PASSWORD}}
 NAMES = {"bootstrap": 9, "master0": 10, "master1": 11, "master2": 12, "worker0": 20, "worker1": 21}
+
+
+def on_second_vms(description):
+    """Point each node at the second cluster's VM, whose name starts with `b-`."""
+    for node in description["nodes"]:
+        node["vm"] = "b-" + node["name"]
+    return description
 
 
 class ProxmoxBench(ApiBench):
@@ -32,15 +43,13 @@ class ProxmoxBench(ApiBench):
 
     def description(self, *, second=False, **options):
         description = super().description(second=second, **options) | {"platform": self.server.platform}
-        for node in description["nodes"] if second else ():
-            node["vm"] = "b-" + node["name"]
-        return description
+        return on_second_vms(description) if second else description
 
     def state(self):
         return self.api.snapshot()
 
     def shape(self):
-        """Rules are matched by content, so their order is no matter."""
+        """Return the state without the order of rules, which are matched by content."""
 
         def plain(entry):
             return str({key: value for key, value in entry.items() if key != "pos"})
@@ -58,15 +67,15 @@ class ProxmoxBench(ApiBench):
 
     @undone_after
     def lived_in(self):
-        """A node has a storage NIC from the web form, and another VM is filtered by the site's group and ipset."""
-        node, other, top = *(self.api.vm_paths()[name] for name in ("master0", "b-bootstrap")), "/cluster/firewall"
+        """Give a node a storage NIC from the web form, and filter another VM with an unmanaged group and ipset."""
+        node, other = self.api.vm_paths()["master0"], self.api.vm_paths()["b-bootstrap"]
         self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9,firewall=1")
-        self.api("PUT", f"{top}/options", enable=1, policy_in="ACCEPT")  # so the hosts can serve DHCP
+        self.api("PUT", f"{FIREWALL}/options", enable=1, policy_in="ACCEPT")  # so the hosts can serve DHCP
         packets = Packets(self.api)
-        self.api("POST", f"{top}/ipset", name="site")
-        self.api("POST", f"{top}/ipset/site", cidr="192.0.2.0/24")
-        self.api("POST", f"{top}/groups", group="site")
-        self.api("POST", f"{top}/groups/site", type="in", action="ACCEPT", source="+site", enable=1)
+        self.api("POST", f"{FIREWALL}/ipset", name="site")
+        self.api("POST", f"{FIREWALL}/ipset/site", cidr="192.0.2.0/24")
+        self.api("POST", f"{FIREWALL}/groups", group="site")
+        self.api("POST", f"{FIREWALL}/groups/site", type="in", action="ACCEPT", source="+site", enable=1)
         self.api("POST", f"{other}/firewall/rules", type="group", action="site", enable=1)
 
         def read(path):
@@ -78,13 +87,13 @@ class ProxmoxBench(ApiBench):
                 "the second NIC": sorted(self.api("GET", f"{node}/config")["net1"].split(",")),
                 "storage traffic": packets.enters("master0", "172.16.0.9", 6800, nic="net1"),
                 "a macvlan pod": packets.leaves("master0", "10.0.0.77", mac="02:00:00:00:00:77"),
-                **{path: read(path) for path in (f"{top}/ipset/site", f"{top}/groups/site", f"{other}/firewall/rules")},
+                **{path: read(path) for path in (f"{FIREWALL}/ipset/site", f"{FIREWALL}/groups/site", f"{other}/firewall/rules")},
             }
-        for path in (f"{other}/firewall/rules/0", f"{top}/groups/site/0", f"{top}/groups/site"):
+        for path in (f"{other}/firewall/rules/0", f"{FIREWALL}/groups/site/0", f"{FIREWALL}/groups/site"):
             self.api("DELETE", path)
-        self.api("DELETE", f"{top}/ipset/site", force=1)
+        self.api("DELETE", f"{FIREWALL}/ipset/site", force=1)
         self.api("PUT", f"{node}/config", delete="net1")
-        self.api("PUT", f"{top}/options", delete="enable,policy_in")
+        self.api("PUT", f"{FIREWALL}/options", delete="enable,policy_in")
 
     def example_settings(self):
         options = {key: self.server.platform[key] for key in ("port", "ca_path")}
@@ -98,15 +107,15 @@ class ProxmoxBench(ApiBench):
 
 
 class Firewall(ProxmoxBench):
-    in_every_run = (*USUAL, KILLS, "test_what_both_plans_allow")
+    in_every_run = (*USUAL, Topic.INTERRUPTION, Topic.NO_GAP)
     module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
 
     def works(self, *, second=False):
         worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
-        return self.api.admits(worker, master, 10250) and not self.api.admits(worker, "10.0.0.99", 10250)
+        return self.api.allows(worker, master, 10250) and not self.api.allows(worker, "10.0.0.99", 10250)
 
     def has_extra(self):
-        return self.api.admits("worker0", "10.0.0.21", 10250) or self.api.accepted("worker1") is not None
+        return self.api.allows("worker0", "10.0.0.21", 10250) or self.api.accepted("worker1") is not None
 
     def drift(self):
         self.api("PUT", self.api.vm_paths()["worker0"] + "/firewall/rules/0", enable=0)
@@ -206,26 +215,26 @@ class Sdn(ProxmoxBench):
 
     @undone_after
     def _zone(self, *, applied):
-        self.api("POST", "/cluster/sdn/zones", zone="theirs", type="simple")
+        self.api("POST", "/cluster/sdn/zones", zone="office", type="simple")
         if applied:
             self.api("PUT", "/cluster/sdn")
-        yield "zone theirs"
-        self.api("DELETE", "/cluster/sdn/zones/theirs")
+        yield "zone office"
+        self.api("DELETE", "/cluster/sdn/zones/office")
         self.api("PUT", "/cluster/sdn")
 
     @undone_after
     def neighbour(self):
         with self._zone(applied=True):
-            yield lambda: "theirs" in self.server.running["zone"]
+            yield lambda: "office" in self.server.running["zone"]
 
     def obstacle(self):
         return self._zone(applied=False)
 
 
 class CloudInit(ProxmoxBench):
-    in_every_run = (*USUAL, KILLS)
+    in_every_run = (*USUAL, Topic.INTERRUPTION)
     module, section, settings, has_bulk_writes = "proxmox_cloud_init", "dhcp", "cloud_init", False
-    stores_roles, left_out = False, ("test_upgrade_from_the_first",)  # that release had no such provider
+    stores_roles, left_out = False, (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release had no such provider
     more_config = {**DRIVE, "ipconfig0": "ip=dhcp", "searchdomain": "a.test b.test"}
 
     def _config(self, name):
@@ -264,14 +273,14 @@ class CloudInit(ProxmoxBench):
 
 
 def on(bench, version):
-    """Version None is fakepve, whose SDN answers are canned."""
+    """Return a bench for one version of our double. Version None is fakepve, whose SDN responses are canned."""
     overrides = {
         "version": version,
         "variant": f"-{version or 'fakepve'}",
-        **({} if version else {"credentials": LOGIN}),
+        "credentials": bench.credentials if version else LOGIN,
+        "meets_faults": version is not None,
+        "in_every_run": bench.in_every_run if version == 9 else BASICS,
     }
-    overrides["meets_faults"] = version is not None
-    overrides["in_every_run"] = bench.in_every_run if version == 9 else BASICS
     return type(bench.__name__, (bench,), overrides)
 
 

@@ -1,13 +1,17 @@
+"""Benches for vSphere, on the vCenter simulator, and for NSX, on our test double."""
+
 import json
 import re
 
 from doubles import nsx
 from lab import vcenter
 
-from .base import USUAL, ApiBench, undone_after
-from .daemons import EXTRA_MAC, STRANGER
-from .proxmox import NAMES
+from ..topics import USUAL
+from .base import ApiBench, undone_after
+from .proxmox import NAMES, on_second_vms
 
+EXTRA_MAC = "52:54:00:00:00:21"  # of worker1
+UNMANAGED_MAC = "52:54:00:00:00:77"
 KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 
@@ -26,9 +30,7 @@ class VCenterBench(ApiBench):
 
     def description(self, *, second=False, **options):
         description = super().description(second=second, **options) | {"platform": self.vcenter.platform}
-        for node in description["nodes"] if second else ():
-            node["vm"] = "b-" + node["name"]
-        return description
+        return on_second_vms(description) if second else description
 
 
 class Vms(VCenterBench):
@@ -84,11 +86,9 @@ class NsxBench(ApiBench):
     def start(self):
         super().start()
         self.nsx = nsx.Nsx().start()
-        self.settings = {
-            "provider": "nsx",
-            **self.nsx.connection,
-            **({"segment": "cluster"} if self.section == "dhcp" else {}),
-        }
+        self.settings = {"provider": "nsx", **self.nsx.connection}
+        if self.section == "dhcp":
+            self.settings["segment"] = "cluster"
 
     def stop(self):
         self.nsx.close()
@@ -113,28 +113,28 @@ class NsxBench(ApiBench):
 class NsxFirewall(NsxBench, VCenterBench):
     module, section = "nsx_firewall", "security_groups"
 
-    def _admits(self, name, source):
-        accepted = self.nsx.accepted(
-            self.vcenter.find(f"/DC0/vm/{name}").config.instanceUuid, f"10.0.0.{120 if name[0] == 'b' else 20}"
-        )
+    def _allows(self, name, source):
+        """Return True if a source reaches the kubelet of worker0, in the first or the second cluster."""
+        vm_id = self.vcenter.find(f"/DC0/vm/{name}").config.instanceUuid
+        accepted = self.nsx.accepted(vm_id, "10.0.0.120" if name.startswith("b-") else "10.0.0.20")
         return accepted is None or any(
             rule in accepted for rule in ((source, "tcp", "10250"), (source, "tcp", "10250-10259"))
         )
 
     def works(self, *, second=False):
         worker, master = ("b-worker0", "10.0.0.110") if second else ("worker0", "10.0.0.10")
-        return self._admits(worker, master) and not self._admits(worker, "10.0.0.99")
+        return self._allows(worker, master) and not self._allows(worker, "10.0.0.99")
 
     def has_extra(self):
-        return self._admits("worker0", "10.0.0.21")
+        return self._allows("worker0", "10.0.0.21")
 
     def drift(self):
         self.nsx.under(nsx.POLICIES)[0]["rules"].pop()
 
     @undone_after
     def neighbour(self):
-        with self.by_hand(f"{nsx.GROUPS}/theirs", expression=[]):
-            yield lambda: f"{nsx.GROUPS}/theirs" in self.nsx.objects
+        with self.by_hand(f"{nsx.GROUPS}/unmanaged", expression=[]):
+            yield lambda: f"{nsx.GROUPS}/unmanaged" in self.nsx.objects
 
     def obstacle(self):
         return self.by_hand(self.driver.provision(self.description(), check=True).changes[0]["name"])
@@ -149,9 +149,8 @@ class NsxDhcp(NsxBench):
         return {entry["mac_address"]: entry["ip_address"] for entry in self.nsx.under(nsx.BINDINGS)}
 
     def works(self, *, second=False):
-        return self._leases().get("52:54:00:00:01:10" if second else "52:54:00:00:00:10") == (
-            "10.0.0.110" if second else "10.0.0.10"
-        )
+        mac, address = ("52:54:00:00:01:10", "10.0.0.110") if second else ("52:54:00:00:00:10", "10.0.0.10")
+        return self._leases().get(mac) == address
 
     def has_extra(self):
         return EXTRA_MAC in self._leases()
@@ -160,15 +159,15 @@ class NsxDhcp(NsxBench):
         self.nsx.under(nsx.BINDINGS)[0]["ip_address"] = "10.0.0.99"
 
     def _binding(self, mac, address):
-        return self.by_hand(f"{nsx.BINDINGS}/theirs", mac_address=mac, ip_address=address)
+        return self.by_hand(f"{nsx.BINDINGS}/unmanaged", mac_address=mac, ip_address=address)
 
     @undone_after
     def neighbour(self):
-        with self._binding(STRANGER, "10.0.0.77"):
-            yield lambda: STRANGER in self._leases()
+        with self._binding(UNMANAGED_MAC, "10.0.0.77"):
+            yield lambda: UNMANAGED_MAC in self._leases()
 
     def obstacle(self):
-        return self._binding(STRANGER, "10.0.0.21")
+        return self._binding(UNMANAGED_MAC, "10.0.0.21")
 
     def twin(self):
         return self._binding(EXTRA_MAC, "10.0.0.21")
