@@ -17,18 +17,21 @@ WORKERS = 27
 
 
 class Gate:
-    """Holds each read until no other has come for a while. So `rounds` counts the round trips made in sequence."""
+    """Holds each read until no other has come for a while. `rounds` then has the size of each round of requests."""
 
     QUIET_SECONDS = 0.15
 
     def __init__(self):
-        self.rounds, self._held, self._last_arrival = [], 0, 0
+        self.rounds = []
+        self._held = 0
+        self._last_arrival = 0
         self._changed = threading.Condition()
 
     def __call__(self, call):
         with self._changed:
             own_round = len(self.rounds)
-            self._held, self._last_arrival = self._held + 1, time.monotonic()
+            self._held += 1
+            self._last_arrival = time.monotonic()
             while len(self.rounds) == own_round:
                 if time.monotonic() - self._last_arrival < self.QUIET_SECONDS:
                     self._changed.wait(0.02)
@@ -44,14 +47,16 @@ def assert_overlapping(gate, bound):
     assert len(gate.rounds) < sum(gate.rounds) / 4, gate.rounds
 
 
-def test_proxmox(tmp_path):
+def test_proxmox_reads_overlap_in_an_idle_run_and_in_a_teardown(tmp_path):
     driver = Driver(tmp_path, {"proxmox": proxmox.TOKEN}, most_threads=None)
     with closing(proxmox.Proxmox(9).start()) as pve, closing(Proxy(pve.url)) as proxy:
         platform = pve.platform | {"port": proxy.port}
         description = cluster(workers=WORKERS, platform=platform, security_groups="proxmox", dhcp="proxmox")
         for vmid, node in enumerate(description["nodes"], 100):
             pve.add_vm(vmid, node["name"], net0=f"virtio={node['mac']},bridge=vmbr0")
-        driver.provision(description)
+        # The writes need not pass the proxy. They have their own output folder, which records the address.
+        (tmp_path / "setup").mkdir()
+        Driver(tmp_path / "setup", driver.credentials).provision(description | {"platform": pve.platform})
         proxy.choose = gate = Gate()
         assert driver.provision(description).changes == []
         assert_overlapping(gate, 24)
@@ -61,7 +66,7 @@ def test_proxmox(tmp_path):
         assert_overlapping(gate, 24)
 
 
-def test_dynamic_updates(boot, tmp_path):
+def test_dns_queries_overlap_in_an_idle_run(boot, tmp_path):
     (host,) = boot("services")
     name_servers.run_bind(host)
     driver = Driver(tmp_path, {"rfc2136": name_servers.TSIG}, most_threads=None)

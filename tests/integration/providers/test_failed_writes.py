@@ -3,15 +3,14 @@
 from contextlib import closing
 
 import pytest
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
-from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.firewall import Firewall
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.firewall import ProxmoxFirewallProvider
 
 from doubles import nsx, proxmox
 from support.clusters import cluster
 from support.driver import Driver
 from support.faults import Proxy
-from support.proxmox import Api
+from support.proxmox import DirectApi
+from support.proxmox_site import run_provider
 
 pytestmark = [pytest.mark.usefixtures("lab"), pytest.mark.apis]
 NODES = cluster()["nodes"]
@@ -36,19 +35,13 @@ def writes_so_far(proxy):
 
 
 def run_module(proxy, *, check=False):
-    given = {
-        **proxmox.TOKEN,
-        "address": "127.0.0.1",
-        "port": proxy.port,
-        "ca_path": proxy.ca_path,
+    options = {
         "cluster": "okd.example.com",
         "nodes": [{"name": "master0", "role": "control_plane"}],
         "members": {"control_plane": ["10.0.0.10", "10.0.0.11", "10.0.0.12"], "worker": ["10.0.0.20"]},
         "rules": [{"protocol": "tcp", "ports": [6443], "sources": ["worker"], "destinations": ["control_plane"]}],
     }
-    checked = ArgumentSpecValidator(Firewall.arguments).validate(given)
-    assert not checked.error_messages
-    return reconcile(Firewall(checked.validated_parameters), check)
+    return run_provider(ProxmoxFirewallProvider, proxy, check=check, **options)
 
 
 def ipsets_in(changes):
@@ -56,10 +49,10 @@ def ipsets_in(changes):
 
 
 def stored_ipsets(pve):
-    return sorted(ipset["name"] for ipset in Api(pve.platform)("GET", "/cluster/firewall/ipset"))
+    return sorted(ipset["name"] for ipset in DirectApi(pve)("GET", "/cluster/firewall/ipset"))
 
 
-def test_a_module_divides_its_changes_into_written_and_not(pve, proxy):
+def test_module_divides_its_changes_into_written_and_not(pve, proxy):
     planned = run_module(proxy, check=True)["changes"]
     proxy.choose = lambda call: 403 if call.writes and writes_so_far(proxy) == 9 else None
     result = run_module(proxy)
@@ -69,7 +62,7 @@ def test_a_module_divides_its_changes_into_written_and_not(pve, proxy):
     assert run_module(proxy)["changes"] == result["not_written"] != []
 
 
-def test_a_refused_first_write_is_no_change(proxy):
+def test_refused_first_write_is_no_change(proxy):
     planned = run_module(proxy, check=True)["changes"]
     proxy.choose = lambda call: 403 if call.writes else None
     result = run_module(proxy)
@@ -77,7 +70,7 @@ def test_a_refused_first_write_is_no_change(proxy):
     assert (result["not_written"], result["confirmed"]) == (planned, True)
 
 
-def test_a_module_whose_api_dies_reports_what_it_may_have_written(proxy):
+def test_module_whose_api_dies_reports_what_it_may_have_written(proxy):
     planned = run_module(proxy, check=True)["changes"]
     proxy.choose = lambda call: 500 if writes_so_far(proxy) >= 9 else None
     result = run_module(proxy)
@@ -86,7 +79,7 @@ def test_a_module_whose_api_dies_reports_what_it_may_have_written(proxy):
 
 
 @pytest.mark.parametrize("dies", [False, True], ids=["refuses a write", "dies"])
-def test_the_report_has_the_ipsets_that_exist(pve, proxy, tmp_path, dies):
+def test_report_lists_the_ipsets_that_exist(pve, proxy, tmp_path, dies):
     def choose(call):
         if dies:
             return 503 if writes_so_far(proxy) >= 20 else None
@@ -94,14 +87,14 @@ def test_the_report_has_the_ipsets_that_exist(pve, proxy, tmp_path, dies):
 
     proxy.choose = choose
     description = cluster(platform=pve.platform | {"port": proxy.port}, security_groups="proxmox")
-    outcome = Driver(tmp_path, {"proxmox": proxmox.TOKEN}, hurried=True).attempt("provision", description)
-    assert outcome.faults
-    assert ipsets_in(outcome.changes) == stored_ipsets(pve) != []
-    assert any(change["kind"] == "rule" for change in outcome.changes) == dies
+    run = Driver(tmp_path, {"proxmox": proxmox.TOKEN}, hurried=True).attempt("provision", description)
+    assert run.errors
+    assert ipsets_in(run.changes) == stored_ipsets(pve) != []
+    assert any(change["kind"] == "rule" for change in run.changes) == dies
 
 
-def test_an_update_that_takes_two_attempts_is_one_change(tmp_path):
-    """NSX's bindings are deleted and made anew, so the retry finds something else to do than the first attempt."""
+def test_update_that_takes_two_attempts_is_one_change(tmp_path):
+    """Use NSX, whose bindings are deleted and created again, so that the retry finds other work than the first try."""
     with closing(nsx.Nsx().start()) as manager:
         driver = Driver(tmp_path, {"nsx": nsx.CREDENTIALS}, hurried=True)
         description = cluster(dhcp={"provider": "nsx", "segment": "cluster", **manager.connection})

@@ -4,11 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils._providers.vsphere import vcenter as client
+from ansible_collections.day0.network.plugins.module_utils._core.checks import vsphere
+from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.vcenter import VCenter
 from pyVmomi import vim
 
 from lab import vcenter
-from support.clusters import cluster
+from support.clusters import changed, cluster
 from support.planning import INSTALL_CONFIG
 
 pytestmark = pytest.mark.apis
@@ -18,16 +19,20 @@ KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 @pytest.fixture
 def site(lab, driver):
-    """The second vCenter goes by another name, and has the first one's paths and ids."""
-    near, far = vcenter.VCenter(), vcenter.VCenter(name="vcenter2")
-    near.add_folder("okd", [near.add_vm("master0", "00:50:56:80:00:10")])
-    near.add_vm("master1", "00:50:56:80:00:11", datacenter="DC1")
-    far.add_folder("okd", [far.add_vm("master2", "00:50:56:80:00:12")])
-    near.add_folder("work", [near.add_vm("worker0", "00:50:56:80:00:20", network="NSXPG0")])
+    """Start two vCenters. The second goes by another host name, and has the same paths and ids as the first."""
+    first, second = vcenter.VCenter(), vcenter.VCenter(name="vcenter2")
+    first.add_folder("okd", [first.add_vm("master0", "00:50:56:80:00:10")])
+    first.add_vm("master1", "00:50:56:80:00:11", datacenter="DC1")
+    second.add_folder("okd", [second.add_vm("master2", "00:50:56:80:00:12")])
+    first.add_folder("work", [first.add_vm("worker0", "00:50:56:80:00:20", network="NSXPG0")])
     driver.credentials = {"vsphere": vcenter.CREDENTIALS}
-    homes = [(near, "okd/master0"), (near, "/DC1/vm/master1"), (far, "okd/master2"), (near, "work/worker0")]
-    yield SimpleNamespace(near=near, far=far, kargs=lambda: [at.settings(path).get(KARGS) for at, path in homes])
-    for simulator in (near, far):
+    vms = [(first, "okd/master0"), (first, "/DC1/vm/master1"), (second, "okd/master2"), (first, "work/worker0")]
+
+    def kargs():
+        return [simulator.settings(path).get(KARGS) for simulator, path in vms]
+
+    yield SimpleNamespace(first=first, second=second, kargs=kargs)
+    for simulator in (first, second):
         assert len(simulator.content.sessionManager.sessionList) == 1  # every run logged out of each
         simulator.stop()
 
@@ -39,24 +44,27 @@ def without_macs(**keys):
     return description
 
 
-def by_hand(site):
+def described(site):
+    """Return a description that lists the failure domains itself."""
     domains = [
         {"name": "a", "datacenter": "DC0", "network": "DC0_DVPG0"},
         {"name": "b", "datacenter": "DC1", "folder": "/DC1/vm", "network": "DC1_DVPG0"},
-        {"name": "c", "address": "localhost", "port": site.far.port, "datacenter": "DC0"},
+        {"name": "c", "address": "localhost", "port": site.second.port, "datacenter": "DC0"},
         {"name": "d", "datacenter": "DC0", "folder": "work", "network": ["DC0_DVPG0", "DC0_NSXPG0"]},
     ]
-    return without_macs(platform=site.near.platform | {"datacenter": None, "folder": "okd", "failure_domains": domains})
+    return without_macs(platform=site.first.platform | {"datacenter": None, "folder": "okd", "failure_domains": domains})
 
 
 def imported(site, folder):
+    """Return a description that takes the failure domains from an install-config."""
+
     def domain(name, server, datacenter, network, **more):
         return {"name": name, "server": server, "topology": {"datacenter": datacenter, "networks": [network], **more}}
 
     platform = {
         "vcenters": [
-            {"server": "127.0.0.1", "port": site.near.port, "datacenters": ["DC0", "DC1"]},
-            {"server": "localhost", "port": site.far.port, "datacenters": ["DC0"]},
+            {"server": "127.0.0.1", "port": site.first.port, "datacenters": ["DC0", "DC1"]},
+            {"server": "localhost", "port": site.second.port, "datacenters": ["DC0"]},
         ],
         "failureDomains": [
             domain("a", "127.0.0.1", "DC0", "DC0_DVPG0", folder="/DC0/vm/okd"),
@@ -71,109 +79,114 @@ def imported(site, folder):
     return without_macs(install_config="config.yaml", platform={"validate_certs": False})
 
 
-def of_the_platform(outcome, status="warn"):
-    return [line for line in outcome.findings(status) if line.startswith(("platform.", "input.unused"))]
+def platform_warnings(run):
+    return [warning for warning in run.find(status="warn") if warning["check"].startswith(("platform.", "input.unused"))]
 
 
 @pytest.mark.parametrize("source", ["install-config", "description"])
 def test_each_vm_is_found_served_and_torn_down_in_its_own_domain(site, driver, tmp_path, source):
-    site.near.add_vm("master0", "00:50:56:80:01:10")  # a neighbour's, outside every domain's folder
-    description = by_hand(site) if source == "description" else imported(site, tmp_path)
-    preview, outcome = driver.provision(description, check=True), driver.provision(description)
-    assert of_the_platform(outcome) == []
-    assert preview.changes == outcome.changes
+    site.first.add_vm("master0", "00:50:56:80:01:10")  # someone else's, outside every domain's folder
+    description = described(site) if source == "description" else imported(site, tmp_path)
+    preview = driver.provision(description, check=True)
+    run = driver.provision(description)
+    assert platform_warnings(run) == []
+    assert preview.changes == run.changes
     assert [line.split()[0] for line in site.kargs()] == [
         f"ip=10.0.0.{number}::10.0.0.1:255.255.255.0:{name}.okd.example.com:00-50-56-80-00-{number}:none"
         for name, number in (("master0", 10), ("master1", 11), ("master2", 12), ("worker0", 20))
     ]
-    assert KARGS not in site.near.settings("master0")
+    assert KARGS not in site.first.settings("master0")
     assert driver.provision(description).writes == 0
     driver.teardown(description | {"nodes": None})
     assert site.kargs() == [None] * 4
 
 
-def test_verify_finds_the_same_vms_and_calls_each_vcenter(site, driver):
-    outcome = driver.verify(by_hand(site) | {"nodes": [*by_hand(site)["nodes"], cluster(workers=2)["nodes"][-1]]})
-    assert [line for line in outcome.faults + outcome.findings("warn") if line.startswith("platform.")] == [
-        "platform.vm worker1: no such VM exists yet; create it, and run again"
+def test_verify_finds_the_same_vms_and_reaches_each_vcenter(site, driver):
+    description = described(site)
+    description["nodes"].append(cluster(workers=2)["nodes"][-1])
+    run = driver.verify(description)
+    assert [(warning["check"], warning["subjects"]) for warning in platform_warnings(run)] == [
+        ("platform.vm", ["worker1"])
     ]
-    reached = str([line for line in outcome.findings("pass") if "platform.reach" in line])
+    assert not any(code.startswith("platform.") for code in run.codes())
+    reached = str(run.find("platform.reach", status="pass"))
     assert "127.0.0.1" in reached
     assert "localhost" in reached
 
 
-def test_a_name_in_two_domains_is_an_ambiguity_that_the_node_can_settle(site, driver):
-    site.far.find("/DC0/vm/okd").MoveInto([site.far.add_vm("master0", "00:50:56:80:01:10")])
-    description = by_hand(site)
-    said = driver.refused(description)
-    assert (
-        "127.0.0.1:/DC0/vm/okd/master0 (a), localhost:/DC0/vm/okd/master0 (c); set the node's `failure_domain`" in said
-    )
+def test_name_in_two_domains_is_refused_until_the_node_names_its_domain(site, driver):
+    site.second.find("/DC0/vm/okd").MoveInto([site.second.add_vm("master0", "00:50:56:80:01:10")])
+    description = described(site)
+    vms = ["127.0.0.1:/DC0/vm/okd/master0", "localhost:/DC0/vm/okd/master0"]
+    driver.fails(description).one(vsphere.VMS_IN_SEVERAL_DOMAINS, subjects="master0", vms=vms, domains=["a", "c"])
     description["nodes"][0]["failure_domain"] = "a"
     driver.provision(description)
     description["nodes"][0]["failure_domain"] = "c"
     driver.provision(description)
     assert site.kargs()[0] is None
-    assert "00-50-56-80-01-10" in site.far.settings("okd/master0")[KARGS]
+    assert "00-50-56-80-01-10" in site.second.settings("okd/master0")[KARGS]
 
 
 def test_each_vcenter_may_have_its_own_credentials(site, driver):
+    second = f"localhost:{site.second.port}"
     wrong = vcenter.CREDENTIALS | {"password": "wrong"}
     driver.credentials = {"vsphere": vcenter.CREDENTIALS | {"vcenters": [{"address": "localhost", **wrong}]}}
-    assert "vCenter at localhost: it refused the credentials" in driver.refused(by_hand(site))
-    own = [{"address": "127.0.0.1", **vcenter.CREDENTIALS}]
-    driver.credentials = {"vsphere": {"vcenters": own}}
-    assert "vCenter at localhost: an address, a user name and a password are needed" in driver.refused(by_hand(site))
-    driver.credentials = {"vsphere": wrong | {"vcenters": [*own, {"address": "LocalHost", **vcenter.CREDENTIALS}]}}
-    driver.provision(by_hand(site))
+    driver.fails(described(site)).one(vsphere.CREDENTIALS_REFUSED, subjects=second)
+    logins = [{"address": "127.0.0.1", **vcenter.CREDENTIALS}]
+    driver.credentials = {"vsphere": {"vcenters": logins}}
+    driver.fails(described(site)).one(vsphere.CREDENTIALS_MISSING, subjects=second)
+    driver.credentials = {"vsphere": wrong | {"vcenters": [*logins, {"address": "LocalHost", **vcenter.CREDENTIALS}]}}
+    driver.provision(described(site))
     assert all(site.kargs())
 
 
-def test_a_fault_in_one_vcenter_stops_the_writes_to_all_and_names_it(site, driver, monkeypatch):
-    description = by_hand(site)
-    site.far.add_vm("elsewhere", "00:50:56:00:00:99")
-    description["nodes"][0]["mac"] = "00:50:56:00:00:99"
-    assert "localhost:/DC0/vm/elsewhere already has this MAC" in driver.refused(description)
-    description = by_hand(site)
-    description["platform"]["failure_domains"][1]["network"] = "DC0_DVPG0"
-    assert "0 networks have this name in /DC1" in driver.refused(description)
-    ask = client.VCenter.lacking
-    monkeypatch.setattr(
-        client.VCenter,
-        "lacking",
-        lambda self, needs: {"Edit": list(needs)} if "localhost" in self.name else ask(self, needs),
-    )
-    assert "vCenter at localhost: the user lacks Edit on /DC0/vm/okd/master2;" in driver.refused(by_hand(site))
-    monkeypatch.undo()
+def test_error_in_one_vcenter_stops_the_writes_to_all_and_names_it(site, driver, monkeypatch):
+    site.second.add_vm("elsewhere", "00:50:56:00:00:99")
+    description = changed(described(site), master0={"mac": "00:50:56:00:00:99"})
+    driver.fails(description).one(vsphere.MAC_IN_USE, vm="localhost:/DC0/vm/elsewhere")
 
-    def breaks(*_):
+    description = described(site)
+    description["platform"]["failure_domains"][1]["network"] = "DC0_DVPG0"
+    driver.fails(description).one(vsphere.NETWORK_NOT_UNIQUE, count=0, path="127.0.0.1:/DC1")
+
+    def missing_on_the_second(self, needed):
+        return {"Edit": list(needed)} if "localhost" in self.endpoint else {}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(VCenter, "missing_privileges", missing_on_the_second)
+        error = driver.fails(described(site)).one(vsphere.PRIVILEGE_MISSING, vcenter=f"localhost:{site.second.port}")
+    assert error["subjects"] == ["/DC0/vm/okd/master2"]
+
+    def reset_connection(*_):
         raise ConnectionResetError
 
-    monkeypatch.setattr(vim.AuthorizationManager, "HasPrivilegeOnEntities", breaks)
-    assert "vCenter at 127.0.0.1: it does not answer" in driver.refused(by_hand(site))
+    monkeypatch.setattr(vim.AuthorizationManager, "HasPrivilegeOnEntities", reset_connection)
+    driver.fails(described(site)).one(vsphere.UNREACHABLE, subjects=f"127.0.0.1:{site.first.port}")
 
 
-def test_a_nic_is_held_to_its_machine_networks_port_group_or_else_its_domains(site, driver):
-    description = by_hand(site)
-    read = driver.provision(description, check=True).report["resources"]["nodes"]
+def test_nic_is_held_to_the_port_group_of_its_machine_network_or_else_of_its_domain(site, driver):
+    def wrong_port_groups():
+        warnings = platform_warnings(driver.provision(description, check=True))
+        assert all(warning["check"] == "platform.port_group" for warning in warnings)
+        return [(*found["subjects"], found["fields"]["actual"], *found["fields"]["described"]) for found in warnings]
+
+    description = described(site)
     for node in description["nodes"]:  # or a VM on another port group would be taken for someone else's
-        node["mac"] = read[node["name"]]["mac"]
+        node["mac"] = f"00:50:56:80:00:{node['ip'][-2:]}"
     description["platform"]["failure_domains"][3]["network"] = "DC0_DVPG0"
-    (said,) = of_the_platform(driver.provision(description, check=True))
-    assert "worker0: the NIC is on 127.0.0.1:/DC0/network/DC0_NSXPG0, not on DC0_DVPG0" in said
+    assert wrong_port_groups() == [("worker0", "127.0.0.1:/DC0/network/DC0_NSXPG0", "DC0_DVPG0")]
     description["nodes"][3]["ip"] = "10.0.1.20"
     description["networks"]["machine"] = ["10.0.0.0/24", {"cidr": "10.0.1.0/24", "network": "DC0_NSXPG0"}]
-    assert of_the_platform(driver.provision(description, check=True)) == []
+    assert wrong_port_groups() == []
     description["nodes"][0]["ip"] = "10.0.1.10"
-    (said,) = of_the_platform(driver.provision(description, check=True))
-    assert "master0: the NIC is on 127.0.0.1:/DC0/network/DC0_DVPG0, not on DC0_NSXPG0" in said
+    assert wrong_port_groups() == [("master0", "127.0.0.1:/DC0/network/DC0_DVPG0", "DC0_NSXPG0")]
 
 
-def test_a_vm_that_is_looked_for_in_the_wrong_place_keeps_its_address(site, driver):
-    driver.provision(by_hand(site))
-    wrong_domain, wrong_folder = by_hand(site), by_hand(site)
+def test_vm_that_is_looked_for_in_the_wrong_place_keeps_its_address(site, driver):
+    driver.provision(described(site))
+    wrong_domain, wrong_folder = described(site), described(site)
     wrong_domain["nodes"][3]["failure_domain"] = "b"
     wrong_folder["platform"]["failure_domains"][3]["folder"] = "okd"
     for description in (wrong_domain, wrong_folder):
-        assert "worker0: its VM is not where the description says, but there is 127" in driver.refused(description)
+        driver.fails(description).one(vsphere.VM_ELSEWHERE, subjects="worker0", vms=["127.0.0.1:/DC0/vm/work/worker0"])
     assert all(site.kargs())

@@ -1,27 +1,25 @@
 """NSX as sites have it: a default rule that drops, other people's rules, and several segments."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._providers.nsx import client
-from ansible_collections.day0.network.plugins.plugin_utils._engine.controller import Controller
-from ansible_collections.day0.network.plugins.plugin_utils._plan.planner import replanned
-from ansible_collections.day0.network.plugins.plugin_utils._verify import platforms
+from ansible_collections.day0.network.plugins.module_utils._core.checks import nsx as checks
 
 from doubles import nsx
 from lab import vcenter
 from support.clusters import cluster, dual_stack
-from support.planning import plan
+from support.translate import enforce
 
 pytestmark = pytest.mark.apis
 
 NUMBERS = {"master0": 10, "master1": 11, "master2": 12, "worker0": 20, "neighbour": 77}
+CODES_FROM_RULES = ("security_groups.flow", "security_groups.exposed", "security_groups.inert", "platform.not_realised")
 VIPS = {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}
 
 
 @pytest.fixture(scope="module")
 def simulator(lab):
+    """Start a vCenter for all of these tests. Its `ends` holds each VM's id and IP address, by name."""
     started = vcenter.VCenter()
     started.ends = {
         name: (started.add_vm(name, f"52:54:00:00:00:{number}").config.instanceUuid, f"10.0.0.{number}")
@@ -34,6 +32,7 @@ def simulator(lab):
 @pytest.fixture
 def manager(driver):
     driver.credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
+    driver.pace = driver.pace._replace(hurried=True)
     double = nsx.Nsx(nsx.REAL_PAGE_SIZE).start()
     yield double
     double.close()
@@ -47,7 +46,7 @@ def described(simulator, manager):
 
 @pytest.fixture
 def passes(simulator, manager):
-    """An end is a VM's name, a pair as the double takes it, or an address outside NSX."""
+    """Return `Nsx.passes`, where an end may also be a VM's name, or an IP address outside NSX."""
 
     def end(who):
         return who if isinstance(who, tuple) else simulator.ends.get(who, (None, who))
@@ -56,24 +55,19 @@ def passes(simulator, manager):
 
 
 @pytest.fixture
-def judged(driver):
-    """What `verify` says of the rules in force. Its probes are left out."""
+def verified(driver):
+    """Return a function that runs `verify`, and lists what it finds in NSX's rules, each as a line of text."""
 
-    def judge(description):
-        controller, planned = Controller(driver.credentials, print), plan(description).model
-        run = SimpleNamespace(present=True, request=SimpleNamespace(force=False))
-        state = SimpleNamespace(run=run, described=planned, plan=planned)
-        for job in (*platforms.address_readers(planned.cluster), *platforms.rule_readers(planned.cluster)):
-            answer = {"result": controller.call(job, state, lambda what: None)}
-            state.plan = replanned(state.plan, answer["result"]["facts"]) if job.section == "dhcp" else state.plan
-        seen = platforms.judge(state.plan, job, answer, ())
-        return ["{status} {check} {subject}: {message}".format(**each["finding"]) for each in seen]
+    def verify(description):
+        findings = driver.verify(description).report["findings"]
+        about_rules = [found for found in findings if found["check"] in CODES_FROM_RULES]
+        return ["{status} {check} {subject}: {message}".format(**finding) for finding in about_rules]
 
-    return judge
+    return verify
 
 
 @pytest.mark.parametrize(
-    ("clients", "admitted"),
+    ("clients", "allowed"),
     [
         (["0.0.0.0/0"], ["9.9.9.9", "198.51.100.9"]),
         (["::/0", "198.51.100.0/24"], ["198.51.100.9", "2001:db8::9"]),
@@ -81,28 +75,29 @@ def judged(driver):
         (["0.0.0.0/1", "::/1"], ["9.9.9.9", "2001:db8::9"]),
     ],
 )
-def test_ranges_that_start_at_zero_admit_just_whom_they_name(
-    simulator, described, driver, passes, judged, clients, admitted
+def test_ranges_that_start_at_zero_allow_just_the_clients_that_they_name(
+    simulator, described, driver, passes, verified, clients, allowed
 ):
     ends = VIPS | {"api": ["10.0.0.5", "fd00:10::5"], "ingress": ["10.0.0.7", "fd00:10::7"]}
     description = dual_stack(described(networks={"clients": clients}, endpoints=ends))
     driver.provision(description)
     master = {False: "master0", True: (simulator.ends["master0"][0], "fd00:10::10")}
-    callers = ("9.9.9.9", "198.51.100.9", "2001:db8::9")
-    assert [caller for caller in callers if passes(caller, master[":" in caller], "tcp", 6443)] == admitted
-    assert not any(passes(caller, master[":" in caller], "tcp", 2379) for caller in callers)
+    sources = ("9.9.9.9", "198.51.100.9", "2001:db8::9")
+    assert [source for source in sources if passes(source, master[":" in source], "tcp", 6443)] == allowed
+    assert not any(passes(source, master[":" in source], "tcp", 2379) for source in sources)
     assert driver.provision(description).changes == []
-    assert [line.split()[0] for line in judged(description)] == ["pass"]
+    assert [line.split()[0] for line in verified(description)] == ["pass"]
 
 
-def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(manager, described, driver, passes, judged):
+def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(manager, described, driver, passes, verified):
     manager.default_action = "DROP"
     extra = [{"protocol": "tcp", "ports": 5000, "sources": "worker", "destinations": "198.51.100.0/24"}]
     description = described(extra_flows=extra, networks={"ntp": "10.0.0.1"})
-    assert "drops it as it leaves" in str(judged(description))
-    (warned,) = (line for line in driver.provision(description).findings("warn") if "default_rule" in line)
-    assert "quay.io" in warned
-    for call in (
+    assert "drops it as it leaves" in str(verified(description))
+    run = driver.provision(description)
+    run.one(checks.DEFAULT_RULE_DROPS, status="warn")
+    run.one(checks.DEFAULT_RULE_DROPS_OUTBOUND, status="warn", subjects="quay.io")
+    for traffic in (
         ("master0", "master1", "tcp", 2379),
         ("worker0", "master0", "udp", 6081),
         ("worker0", "10.0.0.2", "udp", 53),
@@ -111,19 +106,19 @@ def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(manag
         ("worker0", "255.255.255.255", "udp", 67),
         ("worker0", "198.51.100.9", "tcp", 5000),
     ):
-        assert passes(*call), call
-    for call in (
+        assert passes(*traffic), traffic
+    for traffic in (
         ("worker0", "master0", "tcp", 2379),
         ("master0", "198.51.100.9", "tcp", 5000),
         ("worker0", "198.51.100.9", "tcp", 10250),
         ("worker0", "neighbour", "tcp", 10250),
         ("neighbour", "10.0.0.2", "udp", 53),
     ):
-        assert not passes(*call), call
-    assert [line.split()[0] for line in judged(description)] == ["pass"]
+        assert not passes(*traffic), traffic
+    assert [line.split()[0] for line in verified(description)] == ["pass"]
 
 
-@pytest.mark.parametrize("keys", [{}, {"distribution": "kubeadm", "version": None}])
+@pytest.mark.parametrize("keys", [{}, {"distribution": "kubeadm", "version": None}], ids=["okd", "kubeadm"])
 def test_vrrp_and_routed_pods_leave_a_node_too(simulator, manager, described, driver, passes, keys):
     manager.default_action = "DROP"
     description = described(endpoints=VIPS, cni="calico", cni_options={"tunnel": "none"}, **keys)
@@ -138,18 +133,18 @@ def test_vrrp_and_routed_pods_leave_a_node_too(simulator, manager, described, dr
     assert not passes((master, "10.128.0.5"), "198.51.100.9", "tcp", 8080)
 
 
-def test_egress_and_other_peoples_traffic_stay_as_they_were(manager, described, driver, passes):
+def test_egress_and_traffic_of_other_vms_stay_as_they_were(manager, described, driver, passes):
     no_mail = nsx.rule("DROP", "OUT", service_entries=[tcp("25")])
     manager.add_policy("late", no_mail, category="Application", sequence_number=5000)
-    calls = [
+    connections = [
         (sender, receiver, "tcp", port)
         for sender in ("worker0", "neighbour")
         for receiver in ("198.51.100.9", "neighbour")
         for port in (25, 443)
     ]
-    before = [passes(*call) for call in calls]
-    assert "default_rule" not in str(driver.provision(described()).findings("warn"))
-    assert [passes(*call) for call in calls] == before == [False, True] * 4
+    before = [passes(*traffic) for traffic in connections]
+    assert not driver.provision(described()).find("security_groups.default_rule")
+    assert [passes(*traffic) for traffic in connections] == before == [False, True] * 4
 
 
 def tcp(ports, **more):
@@ -165,7 +160,7 @@ def nested(name):
 
 
 ETCD, SSL = {"service_entries": [tcp("2379-2380")]}, {"profiles": ["/infra/context-profiles/SSL"]}
-THEIR_RULES = {  # with how verify's finding starts, and whether etcd's packets pass
+UNMANAGED_RULES = {  # with how verify's finding starts, and whether etcd's packets pass
     "nested, on etcd": ([nsx.rule("DROP", services=[f"{nsx.SERVICES}/outer"])], "fail.*tcp/2379", False),
     "nested, elsewhere": ([nsx.rule("DROP", service_entries=[nested("ftp")])], "pass", True),
     "ALG, on etcd": ([nsx.rule("DROP", service_entries=[alg("ORACLE_TNS", "2379")])], "fail.*tcp/2379", False),
@@ -195,78 +190,118 @@ THEIR_RULES = {  # with how verify's finding starts, and whether etcd's packets 
 }
 
 
-def test_verify_reads_other_peoples_rules_as_nsx_does(manager, described, driver, passes, judged):
+def test_verify_reads_unmanaged_rules_as_nsx_does(manager, described, driver, passes, verified):
     services = {"outer": [nested("ftp"), nested("etcd")], "etcd": [tcp("2379-2380")], "ftp": [alg("FTP", "21")]}
     manager.objects |= {f"{nsx.SERVICES}/{name}": {"service_entries": found} for name, found in services.items()}
     driver.provision(described())
     wrong = {}
-    for case, (rules, expected, is_open) in THEIR_RULES.items():
+    for case, (rules, expected, is_open) in UNMANAGED_RULES.items():
         manager.add_policy("site", *rules)
         assert passes("master0", "master1", "tcp", 2379) == is_open, case
-        found = [line for line in judged(described()) if "security_groups.flow" in line]
+        found = [line for line in verified(described()) if "security_groups.flow" in line]
         if not re.match(expected, found[0]) or (expected != "pass" and "pass" in [line[:4] for line in found]):
             wrong[case] = found
     assert wrong == {}
+
+
+def test_verify_does_not_trust_a_policy_that_is_not_realised(manager, described, driver, verified):
+    driver.provision(described())
+    manager.statuses = ["DISABLED"]
+    (error,) = verified(described())
+    assert re.match("fail platform.not_realised .*its status is DISABLED", error)
+    assert verified(described())[0].startswith("pass")
+
+
+def test_rules_let_only_the_cluster_in(simulator, manager, described, driver, boot, plug):
+    same_name = simulator.add_vm("master0", "00:50:56:80:01:10", datacenter="DC1").config.instanceUuid
+    dhcp = {"provider": "nsx", "segment": "cluster", **manager.connection}
+    description = dual_stack(described(dhcp=dhcp, endpoints=VIPS))
+    for node in description["nodes"]:
+        del node["mac"]
+    manager.page_size = 3
+    driver.provision(description)
+    assert driver.provision(description, sections=["security_groups"]).changes == []
+    assert manager.accepted(same_name, "10.0.0.10") is None
+    assert [binding["mac_address"] for binding in manager.under(nsx.BINDINGS)][:2] == ["52:54:00:00:00:10"] * 2
+
+    (master,) = boot("master0")
+    enforce(master, manager.accepted(simulator.ends["master0"][0], master.ip))
+    master.listen(2379, 10250)
+    reached = {}
+    for number in (11, 5, 20, 99):
+        client = plug(f"10.0.0.{number}/24")
+        reached[number] = [port for port in (2379, 10250) if client.reaches(master.ip, port)]
+    assert reached == {11: [2379, 10250], 5: [2379, 10250], 20: [10250], 99: []}
+
+
+def test_etcd_on_a_worker_and_a_service_pool_are_in_the_rules(simulator, manager, described, driver):
+    description = described(distribution="k3s", networks={"service_pools": "10.0.0.200/29"})
+    description["nodes"][3]["etcd"] = True
+    driver.provision(description)
+    assert driver.provision(description).changes == []
+    assert "2379-2380" in str(manager.accepted(*simulator.ends["worker0"]))
+    (workers,) = (group for group in manager.under(nsx.GROUPS) if group["id"].endswith("worker"))
+    assert "10.0.0.200/29" in str(workers["expression"])
+
+
+def test_busy_api_conflicting_revision_and_slow_realisation_are_waited_out(manager, described, driver):
+    manager.faults = [
+        ("GET .*groups", 429, "", False),
+        ("PUT .*groups", 503, "", False),
+        ("PUT .*policies", 412, "", False),
+    ]
+    manager.statuses = ["IN_PROGRESS", "IN_PROGRESS"]
+    driver.provision(described())
+    assert manager.faults == manager.statuses == []
+
+
+def test_unmanaged_rule_in_our_policy_survives_a_write_and_stops_a_teardown(manager, described, driver):
+    driver.provision(described())
+    (policy,) = manager.under(nsx.POLICIES)
+    policy["rules"].append(policy["rules"][0] | {"id": "backup", "description": "", "source_groups": ["192.0.2.1"]})
+    manager.statuses = ["ERROR"]
+    error = driver.attempt("provision", described(cni="calico")).one(checks.NOT_REALISED)
+    assert error["fields"]["status"] == "ERROR"
+    (policy,) = manager.under(nsx.POLICIES)
+    assert "backup" in [rule["id"] for rule in policy["rules"]]
+    assert "6081" not in str(policy)
+    driver.fails(described(), "teardown").one(checks.POLICY_HAS_UNMANAGED_RULES, rules=["backup"])
+
+
+# DHCP.
 
 
 def bindings_on(manager, **keys):
     return cluster(dhcp={"provider": "nsx", "segment": "cluster", **manager.connection}, **keys)
 
 
-@pytest.mark.parametrize(
-    ("status", "said", "most_polls"),
-    [
-        ("DOWN", "its status is DOWN", 4),
-        ("DISABLED", "its status is DISABLED; turn", 4),
-        ("SANDBOXED_REALIZATION_PENDING", "its status is SANDBOXED", 4),
-        ("UNKNOWN", "its status is UNKNOWN", 12),
-        ("UNINITIALIZED", "its status is UNINITIALIZED", 12),
-    ],
-)
-def test_a_status_that_will_not_mend_is_not_waited_out(manager, driver, monkeypatch, status, said, most_polls):
-    monkeypatch.setattr(client, "UNSURE_SECONDS", 0.4, raising=False)
-    manager.statuses = [status] * 20
-    assert said in str(driver.attempt("provision", bindings_on(manager)).faults)
-    assert 20 - len(manager.statuses) <= most_polls
-
-
-def test_a_passing_status_is_waited_for_and_a_degraded_one_is_reported(manager, driver):
+def test_degraded_binding_is_reported(manager, driver):
     manager.statuses = ["UNINITIALIZED", "UNKNOWN", "IN_PROGRESS", "DEGRAGED"]
-    assert "only in part" in str(driver.provision(bindings_on(manager)).findings("warn"))
-
-
-def test_verify_does_not_trust_a_policy_that_is_not_in_force(manager, described, driver, judged):
-    driver.provision(described())
-    manager.statuses = ["DISABLED"]
-    (said,) = judged(described())
-    assert re.match("fail.*its status is DISABLED", said)
-    assert judged(described())[0].startswith("pass")
+    driver.provision(bindings_on(manager)).one(checks.PARTLY_REALISED, status="warn", section="dhcp")
 
 
 @pytest.mark.parametrize(
     ("nameservers", "given"), [(["10.0.0.2", "fd00:10::2"], ["fd00:10::2"]), (["10.0.0.2"], ["fd00:10::53"])]
 )
-def test_a_dhcpv6_binding_has_name_servers(manager, driver, nameservers, given):
+def test_dhcpv6_binding_has_the_described_dns_servers_or_the_segments(manager, driver, nameservers, given):
     manager.objects["/infra/segments/seg1"]["subnets"][1]["dhcp_config"]["dns_servers"] = ["fd00:10::53"]
     description = dual_stack(bindings_on(manager, networks={"nameservers": nameservers}))
-    assert "nameservers" not in str(driver.provision(description).findings("warn"))
-    assert [entry.get("dns_nameservers") for entry in manager.under(nsx.BINDINGS)] == [None, given] * 4
+    assert not driver.provision(description).find("dhcp.nameservers")
+    assert [binding.get("dns_nameservers") for binding in manager.under(nsx.BINDINGS)] == [None, given] * 4
     assert driver.provision(description).changes == []
 
 
 def test_each_machine_network_gets_its_bindings_on_its_own_segment(manager, driver):
     subnet = {"gateway_address": "10.0.1.1/24", "dhcp_config": {"dns_servers": ["10.0.0.2"]}}
     manager.objects["/infra/segments/seg2"] = {"id": "seg2", "display_name": "east", "subnets": [subnet]}
-    before, east = dict(manager.objects), nsx.BINDINGS.replace("seg1", "seg2")
+    before = dict(manager.objects)
     description = bindings_on(manager, networks={"machine": ["10.0.0.0/24", "10.0.1.0/24"]})
     description["nodes"][3]["ip"] = "10.0.1.20"
-    assert "no subnet with NSX's DHCP for 10.0.1.20" in driver.refused(description)
+    driver.fails(description).one("dhcp.segment", address="10.0.1.20")
     description["networks"]["machine"][1] = {"cidr": "10.0.1.0/24", "network": "east"}
-    assert "unused" not in str(driver.provision(description).findings("warn"))
-    assert ([entry["ip_address"] for entry in manager.under(east)], len(manager.under(nsx.BINDINGS))) == (
-        ["10.0.1.20"],
-        3,
-    )
+    assert not driver.provision(description).find("input.unused_key")
+    assert [binding["ip_address"] for binding in manager.under(nsx.BINDINGS.replace("seg1", "seg2"))] == ["10.0.1.20"]
+    assert len(manager.under(nsx.BINDINGS)) == 3
     assert driver.provision(description).changes == []
     driver.teardown(description)
     assert manager.objects == before

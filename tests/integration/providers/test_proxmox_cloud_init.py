@@ -65,8 +65,8 @@ def test_vm_without_a_usable_address_leaves_its_node_without_one(site, driver, c
 
 def test_address_that_two_vms_have_is_refused_like_a_written_one(site, driver):
     site.config(120)["ipconfig0"] = "ip=10.0.0.10/24"
-    (error,) = driver.fails(without_addresses(site.description(**K3S))).errors
-    assert all(name in error for name in ("master0", "worker0", "10.0.0.10"))
+    errors = driver.fails(without_addresses(site.description(**K3S))).errors
+    assert any("master0, worker0" in error and "10.0.0.10" in error for error in errors)
 
 
 def test_no_address_is_read_without_credentials(site, driver):

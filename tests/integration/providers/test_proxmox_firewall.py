@@ -214,7 +214,7 @@ def test_requested_firewall_is_not_ready_until_it_is_active(site, driver):
     run = driver.attempt("provision", description, sections=["security_groups", "verify"])
     assert run.changes
     assert run.verdict == "not_ready"
-    assert driver.verify(description).find("security_groups.inert", status="fail", subjects="master0")
+    assert "master0" in driver.verify(description).one("security_groups.inert", status="fail")["subject"]
     site.set_options("/cluster", enable=1)
     assert not firewall_errors(driver.verify(description))
 
