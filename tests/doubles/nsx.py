@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 
@@ -42,8 +43,6 @@ class Nsx(Double):
         self.objects = {"/infra/segments/seg1": {"id": "seg1", "display_name": "cluster", "subnets": [subnet, subnet6]}}
         self.statuses = []  # answered before SUCCESS
         self.default_action = "ALLOW"  # of the rule that every NSX has last
-        folder = os.environ.get("DAY0_REFERENCE")
-        self.schema = folder and json.loads((Path(folder) / "data/nsx-policy-subset.schema.json").read_text())
 
     def under(self, parent):
         """Return the objects directly below a path."""
@@ -141,9 +140,8 @@ class Nsx(Double):
     def validate(self, value):
         """Check a body and each part of it against the schema for that part's own `resource_type`."""
         if isinstance(value, dict):
-            if self.schema and "resource_type" in value:
-                schema = {**self.schema, "$ref": f"#/$defs/{value['resource_type']}"}
-                jsonschema.Draft202012Validator(schema).validate(value)
+            if "resource_type" in value and os.environ.get("DAY0_REFERENCE"):
+                _validate_once(json.dumps(value))
             value = list(value.values())
         if isinstance(value, list):
             for part in value:
@@ -176,6 +174,19 @@ class Nsx(Double):
                 raise Failure(400, f"the group {end} does not exist")
             if not end.startswith("/") and not _is_valid_address(end):
                 raise Failure(400, f"Invalid IP address value provided: {end}")
+
+
+@cache
+def _validator(resource_type):
+    schema = json.loads((Path(os.environ["DAY0_REFERENCE"]) / "data/nsx-policy-subset.schema.json").read_text())
+    return jsonschema.Draft202012Validator({**schema, "$ref": f"#/$defs/{resource_type}"})
+
+
+@cache
+def _validate_once(text):
+    """Check one object against its schema. That is slow, and most tests send the same rules."""
+    resource = json.loads(text)
+    _validator(resource["resource_type"]).validate(resource)
 
 
 def _without_rules(resource):

@@ -63,7 +63,8 @@ class TestNetworkManagerReads:
     """NetworkManager's own parser reads the kernel arguments. These tests share the host that has it."""
 
     @pytest.fixture(scope="class")
-    def host(self, lab):
+    @classmethod
+    def host(cls, lab):
         yield hosts.start(["services"])[0]
         hosts.stop_all()
 

@@ -308,6 +308,3 @@ def _address_expression(members: list[str]) -> list[Resource]:
             parts.append({"resource_type": "ConjunctionOperator", "conjunction_operator": "OR"})
         parts.append({"resource_type": "IPAddressExpression", "ip_addresses": addresses})
     return parts
-
-
-NsxFirewall = NsxFirewallProvider  # TEMPORARY

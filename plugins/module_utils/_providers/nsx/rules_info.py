@@ -206,6 +206,3 @@ def _scope(policy_or_rule: Resource) -> list[str]:
 def _active_scope(policy: Resource, rule: Resource) -> list[str]:
     """Return the groups that a rule applies to. A policy's scope overrides those of its rules."""
     return _scope(rule) if _scope(policy) == ANY else _scope(policy)
-
-
-NsxRulesInfo = NsxRulesInfoProvider  # TEMPORARY

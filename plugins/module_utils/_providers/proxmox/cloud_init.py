@@ -140,6 +140,3 @@ class ProxmoxCloudInitProvider(ProxmoxSettingsProvider):
                 for fixed in vm.addresses(nic):
                     if (vm.network(nic), fixed.ip) in new_addresses:
                         self.report(proxmox.ADDRESS_IN_USE.about(fixed.ip, vm=vm))
-
-
-CloudInit = ProxmoxCloudInitProvider  # TEMPORARY

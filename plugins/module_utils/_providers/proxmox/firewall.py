@@ -172,6 +172,3 @@ class ProxmoxFirewallProvider(ProxmoxProvider):
             active_nics = lines.nics_in(self.api.get(vm.active_config_path))
             if active_nics.get(nic, {}).get(key, "") != value:
                 self.report(proxmox_firewall.CHANGE_PENDING.about(vm, nic=nic))
-
-
-Firewall = ProxmoxFirewallProvider  # TEMPORARY

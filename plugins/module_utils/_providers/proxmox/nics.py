@@ -100,6 +100,3 @@ class ProxmoxNicsProvider(ProxmoxSettingsProvider):
             for nic in vm.nic_names:
                 for mac in sorted(macs & vm.macs(nic)):
                     self.report(proxmox.MAC_IN_USE.about(mac, vm=vm))
-
-
-Nics = ProxmoxNicsProvider  # TEMPORARY

@@ -107,6 +107,3 @@ class ProxmoxRulesInfoProvider(ReadOnly, ProxmoxReader):
                 if found["name"].lower() == name.lower():
                     return list(self._get_once(f"{parent}/{list_name}/{found['name']}")) if is_ipset else [found]
         return []
-
-
-RulesInfo = ProxmoxRulesInfoProvider  # TEMPORARY

@@ -269,6 +269,3 @@ class ProxmoxSdnProvider(ProxmoxProvider):
 def _needs_apply(changes: Changes) -> bool:
     """Return True unless only mappings change, which take effect at once."""
     return any(not isinstance(change.item, ProxmoxMapping) for change in changes)
-
-
-Sdn = ProxmoxSdnProvider  # TEMPORARY

@@ -215,6 +215,3 @@ class VsphereVmsProvider(Provider):
 def _mounts_volumes(node: VsphereNodeArgument) -> bool:
     """Return True for a member of the cluster, whose vSphere volumes need disk.EnableUUID."""
     return node["role"] != "other"
-
-
-Vms = VsphereVmsProvider  # TEMPORARY
