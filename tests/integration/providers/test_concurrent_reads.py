@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from doubles import proxmox
 from support import name_servers
@@ -47,7 +48,8 @@ def assert_overlapping(gate, bound):
     assert len(gate.rounds) < sum(gate.rounds) / 4, gate.rounds
 
 
-def test_proxmox_reads_overlap_in_an_idle_run_and_in_a_teardown(tmp_path):
+def test_proxmox_reads_overlap_in_an_idle_run_and_in_a_teardown(tmp_path, monkeypatch):
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     driver = Driver(tmp_path, {"proxmox": proxmox.TOKEN}, most_threads=None)
     with closing(proxmox.Proxmox(9).start()) as pve, closing(Proxy(pve.url)) as proxy:
         platform = pve.platform | {"port": proxy.port}

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import vsphere
 from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.vcenter import VCenter
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 from pyVmomi import vim
 
 from lab import vcenter
@@ -18,8 +19,9 @@ KARGS = "guestinfo.afterburn.initrd.network-kargs"
 
 
 @pytest.fixture
-def site(lab, driver):
+def site(lab, driver, monkeypatch):
     """Start two vCenters. The second goes by another host name, and has the same paths and ids as the first."""
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     first, second = vcenter.VCenter(), vcenter.VCenter(name="vcenter2")
     first.add_folder("okd", [first.add_vm("master0", "00:50:56:80:00:10")])
     first.add_vm("master1", "00:50:56:80:00:11", datacenter="DC1")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import nsx as checks
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from doubles import nsx
 from lab import vcenter
@@ -30,7 +31,8 @@ def simulator(lab):
 
 
 @pytest.fixture
-def manager(driver):
+def manager(driver, monkeypatch):
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     driver.credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
     driver.pace = driver.pace._replace(hurried=True)
     double = nsx.Nsx(nsx.REAL_PAGE_SIZE).start()
@@ -55,8 +57,11 @@ def passes(simulator, manager):
 
 
 @pytest.fixture
-def verified(driver):
+def verified(driver, plug):
     """Return a function that runs `verify`, and lists what it finds in NSX's rules, each as a line of text."""
+    # A machine that has the cluster's IP addresses refuses each probe at once, so that none waits for a timeout.
+    numbers = (2, 5, 7, 10, 11, 12, 20)
+    plug(*(f"10.0.0.{number}/24" for number in numbers), *(f"fd00:10::{number}/64" for number in numbers))
 
     def verify(description):
         findings = driver.verify(description).report["findings"]

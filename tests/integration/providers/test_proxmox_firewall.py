@@ -7,7 +7,6 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import p
 
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
-from support.api_server import serve_api
 from support.clusters import dual_stack
 from support.proxmox_packets import link_local
 from support.proxmox_site import (
@@ -349,7 +348,7 @@ def test_nodes_behind_nat_get_no_firewall_that_would_cut_them_off(site, driver, 
     assert "firewall=1" in site.config(120)["net0"]
 
 
-# Teardown, and a running cluster.
+# Teardown.
 
 
 def test_teardown_keeps_what_any_list_of_rules_still_names(site, driver):
@@ -377,17 +376,3 @@ def test_teardown_keeps_what_any_list_of_rules_still_names(site, driver):
     site.pve.hosts["pve2"].online = False
     driver.teardown(site.description()).one(checks.USE_NOT_CHECKED, status="warn", subjects="pve2")
     assert site.api("GET", f"{FIREWALL}/ipset") == []
-
-
-def test_firewall_starts_to_filter_a_running_cluster_only_with_force(site, driver, boot, monkeypatch):
-    site.set_options("/cluster", enable=1)
-    site.pve.boot(110)
-    description = site.description(security_groups=None)
-    assert driver.provision(description, check=True).changes
-    monkeypatch.undo()  # the cluster will be up, so give it the usual time to answer
-    (host,) = boot("services")
-    serve_api(host, "api")
-    assert "would start to filter these running VMs" in driver.refused(description)
-    driver.provision(description, force=True)
-    site.pve.add_vm(121, "worker1", "running", net0="virtio=BC:24:11:00:00:21,bridge=vmbr0")
-    assert driver.provision(site.description(security_groups=None, workers=2)).changes

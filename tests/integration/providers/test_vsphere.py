@@ -6,6 +6,7 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import common, vsphere
 from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.vcenter import VCenter
+from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 from pyVim.task import WaitForTask
 from pyVmomi import vim
 
@@ -24,7 +25,8 @@ MANIFESTS = "day0-out/okd.example.com/manifests"
 
 
 @pytest.fixture
-def simulator(lab, driver):
+def simulator(lab, driver, monkeypatch):
+    monkeypatch.setattr(guard, "TIMEOUT", 0.02)  # no cluster is up here
     started = vcenter.VCenter()
     for number, name in ((10, "master0"), (11, "master1"), (12, "master2"), (20, "worker0")):
         started.add_vm(name, f"00:50:56:80:00:{number}")

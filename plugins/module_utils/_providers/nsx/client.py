@@ -102,8 +102,3 @@ def not_realised(section: str, path: str, status: str) -> FindingError:
     """Return the error for an object that NSX has stored but not realised, with the fix that suits its status."""
     check = CHECKS_BY_FAILED_STATUS.get(status, nsx.NOT_REALISED)
     return FindingError(check.about(path, section=section, status=status))
-
-
-from ..._core.argument_spec import argument_spec  # noqa: E402  # TEMPORARY
-
-CONNECTION, SessionOptions = argument_spec(NsxSessionOptions), NsxSessionOptions  # TEMPORARY
