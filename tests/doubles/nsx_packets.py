@@ -37,7 +37,8 @@ class Firewall:
                     and f"IPV{source.version}" in rule.get("ip_protocol", "IPV4_IPV6")
                     and rule.get("profiles", ["ANY"]) == ["ANY"]  # our packets are of no known application
                     and self._has_address(rule["source_groups"], source) != rule.get("sources_excluded", False)
-                    and self._has_address(rule["destination_groups"], destination) != rule.get("destinations_excluded", False)
+                    and self._has_address(rule["destination_groups"], destination)
+                    != rule.get("destinations_excluded", False)
                     and self._has_service(rule, protocol, port, source.version)
                 ):
                     yield rule["action"]

@@ -123,8 +123,6 @@ class DirectApi(Api):
 
     def __call__(self, method, path, **values):
         texts = {key: str(value) for key, value in values.items()}
-        status, reason, body = self.double.serve(
-            Request(method, path, texts, None, {"Cookie": "PVEAuthCookie=ticket"})
-        )
+        status, reason, body = self.double.serve(Request(method, path, texts, None, {"Cookie": "PVEAuthCookie=ticket"}))
         assert status == 200, f"{reason} {body}"
         return json.loads(json.dumps(body["data"]))

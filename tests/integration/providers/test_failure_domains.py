@@ -54,7 +54,9 @@ def described(site):
         {"name": "c", "address": "localhost", "port": site.second.port, "datacenter": "DC0"},
         {"name": "d", "datacenter": "DC0", "folder": "work", "network": ["DC0_DVPG0", "DC0_NSXPG0"]},
     ]
-    return without_macs(platform=site.first.platform | {"datacenter": None, "folder": "okd", "failure_domains": domains})
+    return without_macs(
+        platform=site.first.platform | {"datacenter": None, "folder": "okd", "failure_domains": domains}
+    )
 
 
 def imported(site, folder):
@@ -82,7 +84,9 @@ def imported(site, folder):
 
 
 def platform_warnings(run):
-    return [warning for warning in run.find(status="warn") if warning["check"].startswith(("platform.", "input.unused"))]
+    return [
+        warning for warning in run.find(status="warn") if warning["check"].startswith(("platform.", "input.unused"))
+    ]
 
 
 @pytest.mark.parametrize("source", ["install-config", "description"])

@@ -94,7 +94,9 @@ def test_ranges_that_start_at_zero_allow_just_the_clients_that_they_name(
     assert [line.split()[0] for line in verified(description)] == ["pass"]
 
 
-def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(manager, described, driver, passes, verified):
+def test_where_the_default_rule_drops_the_planned_flows_pass_and_no_others(
+    manager, described, driver, passes, verified
+):
     manager.default_action = "DROP"
     extra = [{"protocol": "tcp", "ports": 5000, "sources": "worker", "destinations": "198.51.100.0/24"}]
     description = described(extra_flows=extra, networks={"ntp": "10.0.0.1"})

@@ -87,7 +87,10 @@ class ProxmoxBench(ApiBench):
                 "the second NIC": sorted(self.api("GET", f"{node}/config")["net1"].split(",")),
                 "storage traffic": packets.enters("master0", "172.16.0.9", 6800, nic="net1"),
                 "a macvlan pod": packets.leaves("master0", "10.0.0.77", mac="02:00:00:00:00:77"),
-                **{path: read(path) for path in (f"{FIREWALL}/ipset/site", f"{FIREWALL}/groups/site", f"{other}/firewall/rules")},
+                **{
+                    path: read(path)
+                    for path in (f"{FIREWALL}/ipset/site", f"{FIREWALL}/groups/site", f"{other}/firewall/rules")
+                },
             }
         for path in (f"{other}/firewall/rules/0", f"{FIREWALL}/groups/site/0", f"{FIREWALL}/groups/site"):
             self.api("DELETE", path)
