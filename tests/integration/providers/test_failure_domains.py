@@ -11,9 +11,12 @@ from pyVmomi import vim
 
 from lab import vcenter
 from support.clusters import changed, cluster
+from support.driver import hosts_not_booted
 from support.planning import INSTALL_CONFIG
 
 pytestmark = pytest.mark.apis
+
+other_nodes = hosts_not_booted("master*", "worker*")
 
 KARGS = "guestinfo.afterburn.initrd.network-kargs"
 

@@ -64,7 +64,7 @@ def verified(driver, plug):
     plug(*(f"10.0.0.{number}/24" for number in numbers), *(f"fd00:10::{number}/64" for number in numbers))
 
     def verify(description):
-        findings = driver.verify(description).report["findings"]
+        findings = driver.verify(description, inventory=[]).report["findings"]
         about_rules = [found for found in findings if found["check"] in CODES_FROM_RULES]
         return ["{status} {check} {subject}: {message}".format(**finding) for finding in about_rules]
 

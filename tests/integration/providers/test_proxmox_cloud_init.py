@@ -5,9 +5,12 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import p
 from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.firewall import ProxmoxFirewallProvider
 
 from support.clusters import dual_stack
+from support.driver import hosts_not_booted
 from support.proxmox_site import K3S, MASTER, NUMBERS, ONLY_CLOUD_INIT, ExistingSite, run_provider, site_fixture
 
 pytestmark = pytest.mark.proxmox
+
+other_nodes = hosts_not_booted("master*", "worker*")
 
 
 class SiteWithAddresses(ExistingSite):

@@ -8,6 +8,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import p
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
 from support.clusters import dual_stack
+from support.driver import hosts_not_booted
 from support.proxmox_packets import link_local
 from support.proxmox_site import (
     CONTAINER,
@@ -23,6 +24,8 @@ from support.proxmox_site import (
 )
 
 pytestmark = pytest.mark.proxmox
+
+other_nodes = hosts_not_booted("master*", "worker*")
 
 site = site_fixture(ExistingSite)
 new_site = site_fixture(NewSite)

@@ -7,6 +7,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import c
 from ansible_collections.day0.network.plugins.module_utils._core.checks import proxmox as checks
 
 from doubles.proxmox import PASSWORD
+from support.driver import hosts_not_booted
 from support.proxmox import Api, Fake
 from support.proxmox_site import (
     K3S,
@@ -20,6 +21,8 @@ from support.proxmox_site import (
 )
 
 pytestmark = pytest.mark.proxmox
+
+other_nodes = hosts_not_booted("master*", "worker*")
 
 site = site_fixture(ExistingSite)
 new_site = site_fixture(NewSite)

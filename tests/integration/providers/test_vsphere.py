@@ -18,7 +18,7 @@ from support.planning import plan_text
 
 pytestmark = pytest.mark.apis
 
-nodes = hosts_not_booted("master*", "worker*")
+other_nodes = hosts_not_booted("master*", "worker*")
 
 KARGS = "guestinfo.afterburn.initrd.network-kargs"
 MANIFESTS = "day0-out/okd.example.com/manifests"
