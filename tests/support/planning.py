@@ -10,6 +10,8 @@ from ansible_collections.day0.network.plugins.plugin_utils._plan.document import
 from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import read_plan
 from ansible_collections.day0.network.plugins.plugin_utils._report.requests import requests_for
 
+from support.clusters import cluster, node
+
 INSTALL_CONFIG = """\
 apiVersion: v1
 baseDomain: example.com
@@ -33,7 +35,9 @@ pullSecret: '{"auths": {"registry.example.com": {"auth": "CANARY"}}}'
 
 @dataclass
 class Planned:
-    model: object
+    """A plan and its findings, with helpers for the questions that tests ask of them."""
+
+    model: object  # the Plan, or None if the description could not be read
     findings: list
 
     @property
@@ -44,31 +48,52 @@ class Planned:
     def cluster(self):
         return self.json["cluster"]
 
-    def said(self, *statuses):
+    @property
+    def errors(self):
+        return [finding for finding in self.findings if finding.status == "fail"]
+
+    def find(self, check, subject=None, *, status=None, **fields):
+        """Return the findings of a `Check` or of a code that have this subject, this status and these fields."""
+        matching = []
+        for finding in self.findings:
+            has_subject = subject is None or subject in finding.subjects
+            has_fields = all(finding.fields.get(name) == value for name, value in fields.items())
+            if (
+                check in (finding.check, finding.code)
+                and has_subject
+                and has_fields
+                and status in (None, finding.status)
+            ):
+                matching.append(finding)
+        return matching
+
+    def said(self, *statuses):  # TEMPORARY
         found = (finding for finding in self.findings if not statuses or finding.status in statuses)
         return [f"{f.status} {f.code} {f.subject}: {f.message}; {f.fix}" for f in found]
 
-    def says(self, pattern):
+    def says(self, pattern):  # TEMPORARY
         return any(re.match(pattern, line) for line in self.said())
 
     @property
-    def faults(self):
+    def faults(self):  # TEMPORARY
         return self.said("fail")
 
     def flows(self, protocol, port=None):
-        return [
-            flow
-            for flow in self.json["flows"]
-            if flow["protocol"] == protocol
-            and (port is None or (flow["ports"] and flow["ports"][0] <= port <= flow["ports"][1]))
-        ]
+        """Return the flows of plan.json that have this protocol, and that include this port if one is given."""
+        flows = [flow for flow in self.json["flows"] if flow["protocol"] == protocol]
+        if port is None:
+            return flows
+        return [flow for flow in flows if flow["ports"] and flow["ports"][0] <= port <= flow["ports"][1]]
 
-    def admits(self, source, destination, protocol, port=None):
+    def allows(self, source, destination, protocol, port=None):
         return any(
             source in flow["sources"] and destination in flow["destinations"] for flow in self.flows(protocol, port)
         )
 
+    admits = allows  # TEMPORARY
+
     def records(self, name):
+        """Return the type, the value and any view of each record with this name."""
         return [
             (record["type"], record["value"], *filter(None, [record.get("view")]))
             for record in self.json["records"]
@@ -81,13 +106,21 @@ def plan(source, folder=Path("/nonexistent"), inventory=None, vault=NO_SECRETS):
 
 
 def plan_text(folder, text, name="cluster.yml", **other_files):
-    """Other files are named by keyword, with `_` for the dot."""
+    """Write a description into a folder and plan it. Other files are named by keyword, with `_` for the dot."""
     for file, content in {**{key.replace("_", "."): value for key, value in other_files.items()}, name: text}.items():
         (folder / file).write_bytes(content if isinstance(content, bytes) else content.encode())
     return plan(name, folder)
 
 
+def installing(**keys):
+    """Return the description of a cluster that is being installed, with three workers and a bootstrap node."""
+    description = cluster(workers=3, **{"phase": "install", **keys})
+    description["nodes"].append(node("bootstrap", "bootstrap", 9))
+    return description
+
+
 def requests_of(description):
+    """Return the text of each request for another team, by its file name."""
     planned = plan(description)
-    assert planned.faults == []
+    assert planned.errors == []
     return {name: text for name, text in requests_for(planned.model).items() if text}

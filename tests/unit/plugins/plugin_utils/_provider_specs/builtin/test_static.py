@@ -1,7 +1,12 @@
-"""What `dhcp: static` writes, and what it refuses. tests/servers/test_vsphere.py has NetworkManager judge it."""
+"""What `dhcp: static` writes, and what it refuses. The integration tests for vSphere have NetworkManager parse it."""
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    input_keys,
+    input_nodes,
+    provider_settings,
+)
 from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import static
 
 from support.clusters import cluster, dual_stack
@@ -19,7 +24,7 @@ def described(first=None, dhcp="static", **keys):
 
 
 def written(planned):
-    assert planned.faults == []
+    assert planned.errors == []
     files = static.files(planned.model)
     return files["static/kernel-arguments.txt"].splitlines(), files["static/agent-hosts.yaml"]
 
@@ -49,8 +54,8 @@ def test_a_bond_under_a_vlan_is_nmstate_that_our_reader_takes_back(tmp_path):
     read = plan_text(tmp_path, "{base_domain: example.com, agent_config: a.yaml, dhcp: static}", a_yaml=config)
     node = read.model.cluster.nodes[0]
     assert (str(node.ips[0]), node.mac, *node.other_macs) == ("10.0.0.10", *MACS)
-    assert read.says("warn dhcp.static master0: its imported NMState has a bond")
-    assert read.says("warn dhcp.static master0, .*: its imported NMState has a VLAN")
+    assert read.find(provider_settings.IMPORTED_BOND_LOST, "master0")
+    assert len(read.find(provider_settings.IMPORTED_VLAN_LOST)) == len(read.model.cluster.nodes)
 
 
 def test_a_node_without_a_bond_or_a_vlan_gets_one_plain_interface():
@@ -63,7 +68,7 @@ def test_a_node_without_a_bond_or_a_vlan_gets_one_plain_interface():
     assert list(interface) == ["name", "type", "state", "mac-address", "mtu", "ipv4", "ipv6"]
 
 
-def test_the_platforms_tag_is_not_the_nodes():
+def test_a_vlan_that_the_platform_tags_is_not_written_for_the_nodes():
     tagged = described(networks={"machine": {"cidr": "10.0.0.0/24", "vlan": 30}}, platform="proxmox")
     assert written(plan(tagged)) == written(plan(described()))
 
@@ -75,7 +80,7 @@ def test_a_node_without_a_mac_is_left_out_of_the_agents_hosts(platform, is_warne
     assert [host["hostname"] for host in yaml.safe_load(text)["hosts"]] == ["master1", "master2", "worker0"]
     assert text.startswith("# master0 is left out")
     assert "master0.okd.example.com::none" in lines[0]
-    assert planned.says("warn node.mac master0: no MAC is given") == is_warned
+    assert bool(planned.find(provider_settings.STATIC_NODE_WITHOUT_MAC, "master0")) == is_warned
 
 
 def two_families(*vlans):
@@ -90,33 +95,55 @@ def bonding(**options):
 
 
 @pytest.mark.parametrize(
-    ("good", "bad", "said"),
+    ("good", "bad", "check", "details"),
     [
-        (described(dhcp=NAMED, networks=TAGGED), described(networks=TAGGED), "fail dhcp.vlan .*set `dhcp.vlan_parent`"),
-        (two_families(30, 30), two_families(30, 31), "fail dhcp.vlan .*differ in `node_vlan`"),
-        (bonding(mode="lacp", lacp_rate="fast"), bonding(lacp_rate="fast"), "fail dhcp.bond .*has no `lacp_rate`"),
-        (bonding(), described({"bond_macs": MACS[1:]}), "fail node.mac master0: its `mac` is not among"),
-        (bonding(), described({"bond_macs": [MACS[0], "52:54:00:00:00:11"]}), "fail node.duplicate master0, master1"),
-        (bonding(), described({"bond_macs": MACS}, "none"), "warn input.unused_key .*does not use `bond_macs`"),
-        (bonding(mode="lacp"), described(dhcp={"provider": "static", "bonding": "lacp"}), "warn .*no node has a bond"),
-        (described(), described(dhcp=NAMED), "warn input.unused_key dhcp: `vlan_parent` is used only"),
-        (described(), described(dhcp="none", networks=TAGGED), "warn input.unused_key .*does not use `node_vlan`"),
+        (
+            described(dhcp=NAMED, networks=TAGGED),
+            described(networks=TAGGED),
+            provider_settings.VLAN_PARENT_NEEDED,
+            {"subject": "master0"},
+        ),
+        (two_families(30, 30), two_families(30, 31), provider_settings.NODE_VLANS_DIFFER, {"subject": "master0"}),
+        (
+            bonding(mode="lacp", lacp_rate="fast"),
+            bonding(lacp_rate="fast"),
+            provider_settings.OPTION_NOT_IN_BOND_MODE,
+            {"option": "lacp_rate"},
+        ),
+        (bonding(), described({"bond_macs": MACS[1:]}), provider_settings.MAC_NOT_IN_BOND, {"subject": "master0"}),
+        (
+            bonding(),
+            described({"bond_macs": [MACS[0], "52:54:00:00:00:11"]}),
+            input_nodes.DUPLICATE,
+            {"subject": "master1"},
+        ),
+        (bonding(), described({"bond_macs": MACS}, "none"), input_keys.UNUSED_BY_PROVIDER, {"key": "bond_macs"}),
+        (
+            bonding(mode="lacp"),
+            described(dhcp={"provider": "static", "bonding": "lacp"}),
+            provider_settings.BONDING_UNUSED,
+            {},
+        ),
+        (described(), described(dhcp=NAMED), provider_settings.VLAN_PARENT_UNUSED, {"subject": "dhcp"}),
+        (described(), described(dhcp="none", networks=TAGGED), input_keys.UNUSED_BY_PROVIDER, {"key": "node_vlan"}),
         (
             described(platform="proxmox", dhcp=NAMED, networks=TAGGED),
             described(platform={"type": "proxmox", "vlan": 30}, dhcp=NAMED, networks=TAGGED),
-            "warn platform.vlan .*both Proxmox and the nodes",
+            provider_settings.FRAMES_TAGGED_TWICE,
+            {},
         ),
         (
             described(platform="proxmox", networks={"machine": {"cidr": "10.0.0.0/24", "vlan": 30}}),
             described(platform="vsphere", networks={"machine": {"cidr": "10.0.0.0/24", "vlan": 30}}),
-            "warn input.unused_key .*`vsphere` does not use `vlan`",
+            input_keys.UNUSED_BY_PLATFORM,
+            {"platform": "vsphere", "key": "vlan"},
         ),
     ],
 )
-def test_what_cannot_work_or_does_nothing_is_said(good, bad, said):
-    assert plan(bad).says(said)
-    assert not plan(good).says(said)
-    assert plan(good).faults == []
+def test_a_setting_that_cannot_work_or_does_nothing_is_reported(good, bad, check, details):
+    assert plan(bad).find(check, **details)
+    assert not plan(good).find(check)
+    assert plan(good).errors == []
 
 
 @pytest.mark.parametrize("cell", [",".join(MACS), " ".join(MACS), "; ".join(MACS).replace(":", "-")])

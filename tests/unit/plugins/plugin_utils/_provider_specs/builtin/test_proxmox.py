@@ -1,13 +1,18 @@
-"""What can be said on paper of a cluster on Proxmox."""
+"""The checks of a description of a cluster on Proxmox."""
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    input_keys,
+    input_nodes,
+    provider_settings,
+)
 from ansible_collections.day0.network.plugins.plugin_utils._description.assembly import with_learned
 
 from support.clusters import cluster, kubernetes
 from support.planning import plan
 
 
-def on(address, **more):
+def on_proxmox(address, **more):
     return plan(cluster(platform={"type": "proxmox", "address": address, **more}))
 
 
@@ -24,32 +29,32 @@ def on(address, **more):
     ],
 )
 def test_an_address_may_be_a_url(address, host, port):
-    planned = on(address)
-    assert (planned.faults, planned.model.cluster.platform_apis) == ([], [(host, port)])
+    planned = on_proxmox(address)
+    assert (planned.errors, planned.model.cluster.platform_apis) == ([], [(host, port)])
 
 
 @pytest.mark.parametrize(
     "address", ["http://pve:8006", "https://root:canary@pve:8006", "https://pve:99999", "https://"]
 )
-def test_a_url_that_cannot_be_used(address):
-    (fault,) = on(address).faults
-    assert "platform.address" in fault
-    assert "canary" not in fault
+def test_an_unusable_url_is_an_error_that_does_not_quote_it(address):
+    (error,) = on_proxmox(address).errors
+    assert error.key == "platform.address"
+    assert "canary" not in str(error.as_json())
 
 
 def test_a_urls_port_and_the_key_must_agree():
-    assert on("https://pve:8006/", port=8006).faults == []
-    assert on("https://pve/", port=8007).model.cluster.platform_apis == [("pve", 8007)]
-    assert "8007" in on("https://pve:8006/", port=8007).faults[0]
+    assert on_proxmox("https://pve:8006/", port=8006).errors == []
+    assert on_proxmox("https://pve/", port=8007).model.cluster.platform_apis == [("pve", 8007)]
+    assert on_proxmox("https://pve:8006/", port=8007).find(input_keys.CONFLICT_ON_API_PORT, port=8007)
 
 
 def test_an_ip_may_be_left_to_the_vm_unless_it_decides_the_vlan():
     description = kubernetes("k3s", platform="proxmox")
     del description["nodes"][-1]["ip"]
-    assert plan(description).faults == []
-    assert "read it from its VM" in str(plan(description).said("warn"))
+    assert plan(description).errors == []
+    assert plan(description).find(input_nodes.ADDRESS_NOT_READ_YET, "worker0")
     description["networks"]["machine"] = [{"cidr": "10.0.0.0/24", "vlan": 7}, {"cidr": "10.0.1.0/24", "vlan": 8}]
-    assert "no address is given" in str(plan(description).faults)
+    assert plan(description).find("node.address", "worker0", status="fail")
 
 
 def test_an_address_from_cloud_init_spares_dhcp_except_on_coreos():
@@ -60,9 +65,12 @@ def test_an_address_from_cloud_init_spares_dhcp_except_on_coreos():
 
 def test_what_cloud_init_cannot_give_is_reported():
     def warnings(description):
-        return [line for line in plan(description).said("warn") if "dhcp.limits" in line]
+        return [finding.check for finding in plan(description).find("dhcp.limits")]
 
     keys = {"platform": "proxmox", "dhcp": "cloud_init"}
     assert warnings(kubernetes("k3s", **keys)) == []
-    assert len(warnings(kubernetes("k3s", **keys, networks={"ntp": "10.0.0.1", "mtu": 1400}))) == 2
-    assert "CoreOS" in warnings(cluster(**keys))[0]
+    assert warnings(kubernetes("k3s", **keys, networks={"ntp": "10.0.0.1", "mtu": 1400})) == [
+        provider_settings.CLOUD_INIT_HAS_NO_NTP,
+        provider_settings.CLOUD_INIT_HAS_NO_MTU,
+    ]
+    assert warnings(cluster(**keys)) == [provider_settings.COREOS_HAS_NO_CLOUD_INIT]

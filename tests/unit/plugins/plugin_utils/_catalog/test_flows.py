@@ -1,6 +1,7 @@
 """Each row of the reference's flows is planned for a cluster that meets its condition, or is left out for a reason."""
 
 import json
+from itertools import product
 
 from support.clusters import cluster, dual_stack, node
 from support.planning import plan
@@ -15,10 +16,14 @@ PROFILES = {
     "keepalived-vips": VIPS,
     "metal3": {"install_config": "ipi.yaml", "endpoints": None},
 }
+
+
 IPI = """\
 baseDomain: example.com
 platform: {baremetal: {apiVIPs: [10.0.0.5], ingressVIPs: [10.0.0.7], hosts: [{name: master0, bmc: {address: bmc}}]}}
 """
+
+
 KEYS_BY_CONDITION = {
     **{name: {"cni_options": {"tunnel": name}} for name in ("geneve", "vxlan", "stt", "gre", "ipip")},
     **{name: {"features": name} for name in ("ipsec", "wireguard", "hubble", "bgp")},
@@ -35,6 +40,8 @@ KEYS_BY_CONDITION = {
     "etcd key-value store instead of CRDs": {"features": "etcd-clients"},
     "vxlan on Talos, RKE2 standalone flannel, or with Windows nodes": {"distribution": "talos"},
 }
+
+
 KEYS_BY_ROW = {"calico.health": {"distribution": "rke2"}, "kubeadm.nodeport": {"features": "nodeport-clients"}}
 ENDS = {
     **dict.fromkeys(("all_nodes", "ingress", "storage", "unspecified"), "worker"),
@@ -43,8 +50,10 @@ ENDS = {
     "pod_network": "10.128.0.0/14",
     "service_network": "172.30.0.0/16",
 }
+
+
 LEFT_OUT = {
-    "it only listens, and no source names a caller on another host": {
+    "it only listens, and no source names a client on another host": {
         *(f"openshift4.listener-{port}" for port in (2381, 6080, 8798, 17697, 22624)),
         *("openshift4.rpcbind.tcp", "openshift4.rpcbind.udp", "keepalived-vips.coredns-side-port"),
         *("kubeadm.controller-manager", "kubeadm.scheduler"),
@@ -66,13 +75,12 @@ def is_planned(row, folder):
     description["nodes"].append(node("bootstrap", "bootstrap", 9))
     planned = plan(dual_stack(description) if "IPv6" in (row["when"] or "") else description, folder)
     ports = [int(port) for port in row["ports"].split("-")] if row["ports"] else [None]
-    pairs = [(source, destination) for source in row["source"] for destination in row["destination"]]
-    return all(
-        planned.admits(ENDS.get(source, source), ENDS.get(destination, destination), row["protocol"], port)
-        for source, destination in pairs
-        if (source, destination) != ("bgp_peer", "bgp_peer")
-        for port in ports
-    )
+    for source, destination, port in product(row["source"], row["destination"], ports):
+        if source == destination == "bgp_peer":
+            continue
+        if not planned.allows(ENDS.get(source, source), ENDS.get(destination, destination), row["protocol"], port):
+            return False
+    return True
 
 
 def test_every_row_is_planned_or_left_out_for_a_reason(reference, tmp_path):

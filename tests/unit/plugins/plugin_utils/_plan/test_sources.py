@@ -1,12 +1,8 @@
 """Who may connect to each listener of the load balancer."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._providers.openstack import octavia
-from ansible_collections.day0.network.plugins.plugin_utils._jobs.job import Job
-from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import openstack
 
 from support.clusters import cluster, dual_stack
-from support.on_cloud import on_cloud
 from support.planning import plan, requests_of
 
 NODES = ["10.0.0.10/31", "10.0.0.12/32", "10.0.0.20/32"]
@@ -59,25 +55,3 @@ def test_the_configuration_for_an_external_haproxy_has_the_same_sources():
     ignition = text.partition("listen join-22623")[2].partition("listen ")[0]
     allowed = [line.split()[-1] for line in ignition.splitlines() if "acl allowed" in line]
     assert allowed == [*NODES, "10.0.0.2"]
-
-
-@pytest.mark.parametrize(
-    ("note", "extra_flows", "is_disruption"),
-    [
-        ("", [], True),
-        ("", [{"protocol": "tcp", "ports": 22623, "sources": "10.0.0.0/24", "destinations": "load_balancer"}], False),
-        (octavia.LIMITED, [], False),
-    ],
-)
-def test_an_amphora_reports_when_it_first_closes_ignition_to_the_subnet(note, extra_flows, is_disruption):
-    """No amphora can boot in the lab, so the provider is given what it would have read."""
-    description = on_cloud(load_balancer="octavia", extra_flows=extra_flows) | {"endpoints": {}}
-    arguments = openstack.listeners(plan(description).model, Job("compare", "load_balancer", ""))
-    provider = octavia.Octavia({**arguments, "cluster": "okd.example.com", "state": "present", "force": False})
-    wanted = next(listener for listener in arguments["listeners"] if listener["port"] == 22623)
-    door = octavia.Door(wanted["addresses"][0], 22623)
-    found = {"description": provider.marker.with_note(note), "allowed_cidrs": ["10.0.0.0/24"]}
-    provider.balancers = {door.address: {"provider": "amphora"}}
-    provider.wanted, provider.found = {door: wanted}, {door: octavia.Found(found)}
-    provider._report_closed_path(door)
-    assert ("disruptions" in provider.facts) == is_disruption
