@@ -29,10 +29,10 @@ def test_our_manifests_do_not_pass_for_the_cnis_own(service, tmp_path):
     files = service.clusters["first"]["files"]
     files["openshift", "50-someone-elses.yaml"] = "kind: MachineConfig"
     for _ in range(2):
-        assert "Calico" in assisted_run(service, tmp_path).one("sysctls.cni_manifests", status="warn")["fix"]
+        assert "Calico" in assisted_run(service, tmp_path).one("network.cni_manifests", status="warn")["fix"]
     files["manifests", "02-tigera-operator.yaml"] = "kind: Deployment"
     run = assisted_run(service, tmp_path)
-    assert (run.errors, run.find("sysctls.cni_manifests")) == ([], [])
+    assert (run.errors, run.find("network.cni_manifests")) == ([], [])
 
 
 def test_the_agent_installers_service_takes_the_bare_token(service, tmp_path):
