@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks.catalog import all_checks
-from ansible_collections.day0.network.plugins.module_utils._core.results import Facts, Result
+from ansible_collections.day0.network.plugins.module_utils._core.results import ProviderFacts, Result
 from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
 from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.registry import MODULES, SECTIONS
 
@@ -114,7 +114,7 @@ def test_a_module_documents_the_results_that_it_can_return(module):
     returned = yaml.safe_load(source.partition('RETURN = r"""')[2].partition('"""')[0])
     facts = returned.pop("facts", {"contains": {}})
     shared = Result.__annotations__.keys() - {"changed", "diff", "facts"}  # Ansible documents the first two
-    assert facts["contains"].keys() <= Facts.__annotations__.keys()
+    assert facts["contains"].keys() <= ProviderFacts.__annotations__.keys()
     assert returned.keys() == ({"findings"} if module.name.endswith("_info") else shared)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from ...module_utils._core.findings import Finding
-from ...module_utils._core.results import Facts
+from ...module_utils._core.results import ProviderFacts
 from .._catalog.sysctls import BRIDGE_FILTERING, FILTER_BRIDGES_ON, FORWARDING, MODULE_BY_PREFIX
 from .._description.assembly import with_learned
 from .._model.cluster import Cluster
@@ -59,7 +59,7 @@ def make_plan(cluster: Cluster) -> Plan:
     )
 
 
-def replanned(plan: Plan, learned: Facts) -> Plan:
+def replanned(plan: Plan, learned: ProviderFacts) -> Plan:
     """Return the plan with the IP addresses, MACs and ids that the platform has assigned."""
     return make_plan(with_learned(plan.cluster, learned)) if learned else plan
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...module_utils._core.findings import Finding
-from ...module_utils._core.results import Facts
+from ...module_utils._core.results import ProviderFacts
 from .._jobs.job import Arguments, Job
 from .._model.capabilities import PlatformCapabilities, ProviderCapabilities
 from .._model.cluster import Cluster
@@ -147,7 +147,7 @@ class PlatformSpec:
     nodes_call_api: bool = False  # they connect to its API, once the installer has integrated the cluster with it
     uses_infra_id: bool = False
     # Returns this platform's part of install-config.yaml, from what its modules have read.
-    install_config: Callable[[Plan, Facts], Mapping[str, object] | None] = lambda plan, facts: None
+    install_config: Callable[[Plan, ProviderFacts], Mapping[str, object] | None] = lambda plan, facts: None
     always_filters: bool = False  # it filters each port, whoever made the rules
     assigns_addresses: bool = False
     vip_hosts: Mapping[str, int] = field(default_factory=dict)  # the default VIPs, as offsets in the machine network

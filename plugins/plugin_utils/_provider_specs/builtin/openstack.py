@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ....module_utils._core.checks import provider_settings
 from ....module_utils._core.findings import Finding
-from ....module_utils._core.results import Facts
+from ....module_utils._core.results import ProviderFacts
 from ..._jobs.job import Arguments, Job
 from ..._model.addresses import Address
 from ..._model.cluster import Cluster
@@ -195,7 +195,7 @@ def _check_octavia_addresses(cluster: Cluster) -> Iterator[Finding]:
                 yield provider_settings.OCTAVIA_ADDRESS_IS_A_NODES.about(address, node=node.name)
 
 
-def install_config(plan: Plan, facts: Facts) -> Mapping[str, object] | None:
+def install_config(plan: Plan, facts: ProviderFacts) -> Mapping[str, object] | None:
     """Return `platform.openstack` of install-config.yaml, or None until the subnets exist.
 
     It has no `externalDNS`, which the installer refuses beside a given subnet.

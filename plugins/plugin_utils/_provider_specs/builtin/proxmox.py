@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ....module_utils._core.checks import provider_settings
 from ....module_utils._core.findings import Finding
-from ....module_utils._providers.proxmox.sdn import vnet_name
+from ....module_utils._providers.proxmox.names import vnet_name
 from ..._jobs.job import Job
 from ..._model.cluster import Cluster
 from ..._model.networks import Networks

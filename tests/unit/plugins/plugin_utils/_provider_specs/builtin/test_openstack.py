@@ -3,11 +3,8 @@
 from functools import partial
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rules import (
-    compile_rules,
-    in_steps,
-    most_at_once,
-)
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rule_steps import in_steps, most_at_once
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rules import compile_rules
 from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import openstack
 
 from support.clusters import dual_stack
