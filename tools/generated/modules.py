@@ -138,30 +138,6 @@ def module_docs() -> list[ModuleDoc]:
     modules = []
     for file in _import_files("_providers/*/module_docs.py"):
         modules += file.MODULES
-    not_switched_yet = {
-        "assisted_cluster": "AssistedOptions",
-        "bind_records": "BindOptions",
-        "designate_records": "DesignateOptions",
-        "dnsmasq_records": "HostDnsOptions",
-        "dnsmasq_reservations": "HostDhcpOptions",
-        "firewalld_rules": "NodeFirewallOptions",
-        "haproxy_listeners": "HaproxyOptions",
-        "host_sysctls": "SysctlsOptions",
-        "installer_manifests": "InstallerFolderOptions",
-        "isc_reservations": "HostDhcpOptions",
-        "kea_reservations": "HostDhcpOptions",
-        "nftables_rules": "NodeFirewallOptions",
-        "octavia_listeners": "OctaviaOptions",
-        "openstack_ports": "OpenStackPortsOptions",
-        "openstack_rules_info": "OpenStackRulesInfoOptions",
-        "openstack_security_groups": "OpenStackSecurityGroupsOptions",
-        "powerdns_records": "PowerDnsOptions",
-        "rfc2136_records": "Rfc2136Options",
-    }  # TEMPORARY
-    classes = {kind.__name__: kind for kind in _options_classes()}  # TEMPORARY
-    for module in modules:  # TEMPORARY
-        if module.name in not_switched_yet:
-            module.provider.options_class = classes[not_switched_yet[module.name]]
     return modules
 
 

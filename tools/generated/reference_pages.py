@@ -12,7 +12,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._description.shapes i
     ListOf,
     MappingOf,
     OneOrByKey,
-    Record,
+    RecordShape,
     Shape,
 )
 from ansible_collections.day0.network.plugins.plugin_utils._model.capabilities import UNMANAGED_PROVIDERS
@@ -37,7 +37,7 @@ def json_schema() -> dict[str, object]:
     return head | document
 
 
-def _keys(record: Record, path: str = "") -> Iterator[str]:
+def _keys(record: RecordShape, path: str = "") -> Iterator[str]:
     """Yield the table of one mapping's keys, followed by those of the mappings inside it."""
     yield from ("", f"### `{path}`" if path else "### Top level", "")
     if record.shorthand:
@@ -54,7 +54,7 @@ def _keys(record: Record, path: str = "") -> Iterator[str]:
             inner, inner_path = inner.item, f"{inner_path}[]"
         if isinstance(inner, OneOrByKey):
             inner = inner.by_key
-        if isinstance(inner, Record):
+        if isinstance(inner, RecordShape):
             yield from _keys(inner, inner_path)
 
 
@@ -65,7 +65,7 @@ def _form(shape: Shape) -> str:
         return f"list of {item_form}" if item_form.startswith("`") else "list"
     if isinstance(shape, OneOrByKey):
         return "text or mapping"
-    if isinstance(shape, (Record, MappingOf)):
+    if isinstance(shape, (RecordShape, MappingOf)):
         return "mapping"
     described = shape.json_schema()
     if "minimum" in described:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from .argument_spec import argument_spec
 from .checks import credentials
 from .findings import FindingError
 from .provider import Provider
@@ -22,7 +23,7 @@ def make_provider(
     The values that come from the plan are valid, so an error can only be in the credentials. Ansible's own messages
     would quote those, so they are not used.
     """
-    spec = provider_class.arguments
+    spec = argument_spec(provider_class.options_class)
     given = {key: value for key, value in arguments.items() if value is not None}
     validation = ArgumentSpecValidator(spec).validate(given)
     if not validation.error_messages:

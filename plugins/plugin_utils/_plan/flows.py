@@ -128,7 +128,7 @@ def _dns_users(cluster: Cluster, words: EndsByWord) -> tuple[str, ...]:
 def _to_our_dns_server(cluster: Cluster, words: EndsByWord, extra: Collection[Flow]) -> Iterator[Flow]:
     """Yield the flows to a DNS server that we run. It has one list of clients, so either protocol allows both."""
     section = cluster.sections["dns"]
-    if not section.is_ours or "host" not in provider_spec(section).takes:
+    if not section.is_ours or not provider_spec(section).takes_host:
         return
     added = (*senders_to("dns_server", "udp", 53, extra), *senders_to("dns_server", "tcp", 53, extra))
     users = unique((*_dns_users(cluster, words), *added))
@@ -166,7 +166,7 @@ def _to_services_on_nodes(
 def _roles_hosting(section_name: str, cluster: Cluster) -> tuple[str, ...]:
     """Return the roles of the nodes that are also the hosts of a section's service."""
     section = cluster.sections[section_name]
-    if section.provider == "none" or "host" not in provider_spec(section).takes:
+    if section.provider == "none" or not provider_spec(section).takes_host:
         return ()
     addresses = set(section.addresses)
     hosts = [node for node in cluster.members if node.host in section.hosts or addresses.intersection(node.ips)]

@@ -13,7 +13,7 @@ from dataclasses import replace
 from ...module_utils._core.findings import Finding
 from ...module_utils._core.results import ProviderFacts
 from .._catalog.sysctls import BRIDGE_FILTERING, FILTER_BRIDGES_ON, FORWARDING, MODULE_BY_PREFIX
-from .._description.assembly import with_learned
+from .._description.learned import with_learned
 from .._model.cluster import Cluster
 from .._model.node import Node
 from .._model.plan import Plan, PlannedListener, PlannedReservation

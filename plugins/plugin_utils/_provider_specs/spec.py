@@ -100,6 +100,11 @@ class ProviderSpec:
         return self.module is not None and self.module.runs_on == "nodes"
 
     @property
+    def takes_host(self) -> bool:
+        """Return True if the section's key `host` can say where this service runs."""
+        return "host" in self.takes
+
+    @property
     def assigns_addresses(self) -> bool:
         return self.module is not None and self.module.assigns_addresses
 

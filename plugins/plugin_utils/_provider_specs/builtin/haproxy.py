@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....module_utils._providers.haproxy.config import configuration
+from ....module_utils._providers.haproxy.config import as_stored, configuration
 from ..._jobs.job import Job
 from ..._model.cluster import Cluster
 from ..._model.node import Node
@@ -58,7 +58,9 @@ def snippet(plan: Plan) -> list[str]:
         f"# The load balancer of {plan.cluster.domain}. This is a whole configuration: for an HAProxy that is in use,",
         "# copy `defaults` and the `listen` sections to the end of its own.",
         *(f"# Left out: {node.name}, whose address is not known yet." for node in plan.cluster.members if not node.ips),
-        *configuration(wanted["listeners"], wanted["networks"], own_addresses, is_one_of_a_pair=bool(wanted["peers"])),
+        *configuration(
+            as_stored(wanted["listeners"]), wanted["networks"], own_addresses, is_one_of_a_pair=bool(wanted["peers"])
+        ),
     ]
 
 

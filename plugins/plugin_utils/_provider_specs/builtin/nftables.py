@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ....module_utils._core.addresses import of_family
 from ....module_utils._core.options import RuleArgument
+from ....module_utils._host import nft
 from ....module_utils._host.firewall import chains, table
 from ....module_utils._host.options import NodeFirewallArguments
 from ..._catalog.sysctls import FORWARDING
@@ -79,9 +80,9 @@ def manifests(plan: Plan) -> dict[str, str]:
         filtered = [KUBELET_PORTS] if pool == "worker" else list(sources_by_ports)
         for ports in filtered:
             rules += _allow_only(plan, sources_by_ports[ports], "tcp", ports)
-        body = [*chains.hook("input", rules), *_node_port_chain(plan), *_routing_chain(plan)]
+        body = [*nft.hook("input", rules), *_node_port_chain(plan), *_routing_chain(plan)]
         unit = table.loader_unit(cluster.domain, name, RULES_FILE)
-        by_file_name |= machine_config(cluster, pool, "nftables", {RULES_FILE: table.table(name, body)}, unit)
+        by_file_name |= machine_config(cluster, pool, "nftables", {RULES_FILE: nft.table(name, body)}, unit)
     return by_file_name
 
 
@@ -101,7 +102,7 @@ def _allow_only(plan: Plan, sources: list[str], protocol: str, ports: tuple[int,
 
 
 def _accept_from(sources: Iterable[str], match: str) -> Iterator[str]:
-    for version, family in chains.FAMILIES.items():
+    for version, family in nft.FAMILIES.items():
         for source in of_family(dict.fromkeys(sources), version):
             yield f"{family} saddr {source} {match} accept"
 
@@ -119,7 +120,7 @@ def _node_port_chain(plan: Plan) -> list[str]:
     ]
     for protocol in ("tcp", "udp"):
         rules += _allow_only(plan, inside, protocol, chains.NODE_PORTS)
-    return chains.block("chain prerouting", rules)
+    return nft.block("chain prerouting", rules)
 
 
 def _routing_chain(plan: Plan) -> list[str]:
@@ -129,17 +130,17 @@ def _routing_chain(plan: Plan) -> list[str]:
     networks = plan.cluster.networks
     inside = texts((*networks.machine_ranges, *networks.pod_ranges))
     rules = list(chains.ROUTED_WITHOUT_NAT)
-    for version, family in chains.FAMILIES.items():
+    for version, family in nft.FAMILIES.items():
         for rule in _routing_rules(plan):
             for destination in of_family(rule["destinations"], version):
                 match = f"{family} daddr {destination} {chains.traffic(rule['protocol'], rule['ports'], version)}"
                 rules += _accept_from(of_family(rule["sources"], version), match.strip())
         machine = of_family(arguments.machine_ranges(plan.cluster), version)
         if machine:
-            cluster_ranges = chains.set_of(of_family(inside, version))
-            rules.append(f"{family} saddr {chains.set_of(machine)} {family} daddr != {cluster_ranges} drop")
-            rules.append(f"{family} daddr {chains.set_of(machine)} {family} saddr != {cluster_ranges} drop")
-    return chains.block("chain postrouting", rules)
+            cluster_ranges = nft.set_of(of_family(inside, version))
+            rules.append(f"{family} saddr {nft.set_of(machine)} {family} daddr != {cluster_ranges} drop")
+            rules.append(f"{family} daddr {nft.set_of(machine)} {family} saddr != {cluster_ranges} drop")
+    return nft.block("chain postrouting", rules)
 
 
 PROVIDERS = (

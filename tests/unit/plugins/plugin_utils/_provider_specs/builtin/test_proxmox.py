@@ -6,7 +6,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
     input_nodes,
     provider_settings,
 )
-from ansible_collections.day0.network.plugins.plugin_utils._description.assembly import with_learned
+from ansible_collections.day0.network.plugins.plugin_utils._description.learned import with_learned
 
 from support.clusters import cluster, kubernetes
 from support.planning import plan
