@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._core.addresses import family, of_family
-from ...module_utils._host.entries import DhcpEntry
+from ...module_utils._host.dhcp.state import DhcpState
 from .._jobs.job import Job
 from .._model.plan import Plan, PlannedRecord
 from . import arguments
 
 
-def dhcp_state(plan: Plan, version: int) -> DhcpEntry:
+def dhcp_state(plan: Plan, version: int) -> DhcpState:
     """Return the reservations of one IP version as our own server would store them. The pool is left to its owner."""
     wanted = arguments.dhcp(plan, Job("compare", "dhcp", ""))
-    state: DhcpEntry = {
+    state: DhcpState = {
         "cluster": plan.cluster.domain,
         "section": "dhcp",
         "roles": {},
