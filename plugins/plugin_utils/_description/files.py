@@ -64,9 +64,9 @@ def _decode(data: bytes) -> str | None:
     """Return bytes as clean text, or None if they are in none of the encodings."""
     # The default threshold is for prose, and rejects some configuration files for their many symbols.
     # `preemptive_behaviour` would trust a line such as `encoding: cp1252`, which here is only data.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    # The best match comes first, but UTF-8 wins if it is one. With a lone `€` or `→`, cp1252 can score a little better.
+    match = min(matches, key=lambda candidate: candidate.encoding != "utf_8", default=None)
     if match is None:
         return None
     content = str(match)

@@ -40,11 +40,11 @@ def unfinished_check(value: object) -> Check | None:
     """Return the check that applies if a value is still a template, encrypted, or a placeholder."""
     if not isinstance(value, str):
         return None
-    if TEMPLATE_START.search(value):
+    if "{" in value and TEMPLATE_START.search(value):
         return input_values.TEMPLATE
     if value.startswith(VAULT_HEADER):
         return input_values.ENCRYPTED
-    if PLACEHOLDER.search(value):
+    if "<" in value and PLACEHOLDER.search(value):
         return input_values.PLACEHOLDER
     return None
 

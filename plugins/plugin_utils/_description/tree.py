@@ -20,8 +20,9 @@ MAX_VALUES = 1_000_000
 class InputText(str):
     """A scalar of the input."""
 
+    __slots__ = ("number", "place")  # a large description has tens of thousands of these
     place: Place
-    number: float | None = None  # set if Ansible had already parsed the value, so that its spelling is lost
+    number: float | None  # set if Ansible had already parsed the value, so that its spelling is lost
 
 
 class InputList(list[Any]):
@@ -40,6 +41,7 @@ def text(value: object, place: Place) -> InputText:
     """Return a value as text that stands at a place."""
     result = InputText(value)
     result.place = place
+    result.number = None
     return result
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -28,6 +29,7 @@ class Place(NamedTuple):
         return Place(self.file, line, f"{self.key}.{shown}" if self.key else shown)
 
 
+@lru_cache  # the same few keys come again for every node
 def is_showable(key: str) -> bool:
     """Return True if the text looks like a key, and not like a secret that was pasted in the wrong place."""
     return len(key) <= 40 and key.replace("-", "_").replace(".", "_").isidentifier()

@@ -100,28 +100,20 @@ def errors_with(folder, files, *options, program=PROGRAMS[-1]):
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
-def test_a_broken_group_vars_file_is_an_error_that_names_it(tmp_path, program):
-    text = errors_with(tmp_path, {"group_vars/k8s_cluster/net.yml": BROKEN}, program=program)
+def test_one_run_names_a_broken_group_vars_file_and_each_skipped_inventory(tmp_path, program):
+    files = {"group_vars/k8s_cluster/net.yml": BROKEN, "more.ini": "[kube_node\nnode5\n"}
+    text = errors_with(tmp_path, files, "-i", "more.ini", "-i", "gone.ini", program=program)
     assert "group_vars/k8s_cluster/net.yml, which holds variables of" in text
-
-
-@pytest.mark.parametrize(
-    ("files", "text"),
-    [
-        ({"group_vars/k8s_cluster/locked.yml": LOCKED}, "--ask-vault-pass"),
-        ({"host_vars/node4.yml": BROKEN}, "host_vars/node4.yml, which holds variables of"),
-        ({"hosts.ini": KUBESPRAY["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'")}, "inventory host node4"),
-    ],
-    ids=["encrypted", "host_vars", "a fact"],
-)
-def test_variables_that_ansible_cannot_read_are_an_error(tmp_path, files, text):
-    assert text in errors_with(tmp_path, files)
-
-
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.parts[-3])
-def test_an_inventory_that_ansible_skips_is_an_error(tmp_path, program):
-    text = errors_with(
-        tmp_path, {"more.ini": "[kube_node\nnode5\n"}, "-i", "more.ini", "-i", "gone.ini", program=program
-    )
     assert "could not read the inventory" in text
     assert [name for name in ("hosts.ini", "more.ini", "gone.ini") if name in text] == ["more.ini", "gone.ini"]
+
+
+def test_a_broken_host_vars_file_is_an_error_that_names_it(tmp_path):
+    assert "host_vars/node4.yml, which holds variables of" in errors_with(tmp_path, {"host_vars/node4.yml": BROKEN})
+
+
+def test_encrypted_variables_and_an_address_from_facts_are_errors(tmp_path):
+    hosts = KUBESPRAY["hosts.ini"].replace("192.0.2.14", "'{{ a_fact }}'")
+    text = errors_with(tmp_path, {"group_vars/k8s_cluster/locked.yml": LOCKED, "hosts.ini": hosts})
+    assert "--ask-vault-pass" in text
+    assert "inventory host node4" in text

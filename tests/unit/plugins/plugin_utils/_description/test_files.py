@@ -31,7 +31,7 @@ def test_yaml_gives_the_same_plan_however_it_was_saved(tmp_path, original, way):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
-@pytest.mark.parametrize("vm", ["Büro-1", "café “m0” 5€"])
+@pytest.mark.parametrize("vm", ["Büro-1", "café “m0” 5€", "€5"])
 def test_letters_outside_ascii_are_kept(tmp_path, encoding, vm):
     content = f"name,role,ip,vm\nm0,master,10.0.0.10,{vm}\n".encode(encoding)
     planned = plan_text(tmp_path, HEAD + "nodes: nodes.csv", nodes_csv=content)
@@ -40,7 +40,7 @@ def test_letters_outside_ascii_are_kept(tmp_path, encoding, vm):
 
 @pytest.mark.parametrize("character", ["\xa0", "\u202f", "\u200b", "\ufeff"])
 def test_an_invisible_character_from_a_web_page_is_ignored(tmp_path, character):
-    pasted = plan_text(tmp_path, DESCRIPTION.replace("okd", f"okd{character}"))
+    pasted = plan_text(tmp_path, DESCRIPTION.replace("okd", f"okd{character}") + character)
     assert pasted.json == plan_text(tmp_path, DESCRIPTION).json
 
 
