@@ -15,7 +15,7 @@ from ..plugin_utils._ansible_internals import TaskResult
 from ..plugin_utils._description.readers.inventory import Inventory
 from ..plugin_utils._engine.task import RunTask
 from ..plugin_utils._init.playbook import InitContext, initialise
-from ..plugin_utils._report.summary import printable
+from ..plugin_utils._report.text import printable
 
 # A platform's errors name the keys of a description, which does not exist yet.
 WHERE_PLATFORM_KEYS_GO = "For `init`, the keys of `platform` go in day0_from."

@@ -1,22 +1,13 @@
 """Picks findings out of a planned description."""
 
 
-def errors(planned):
-    return [finding for finding in planned.findings if finding.status == "fail"]
-
-
 def failed_checks(planned):
-    return [finding.check for finding in errors(planned)]
-
-
-def reported(planned, check):
-    """Return the findings of one check of the catalogue."""
-    return [finding for finding in planned.findings if finding.check == check]
+    return [finding.check for finding in planned.errors]
 
 
 def only(planned, check):
     """Return the finding of a check, which must be reported exactly once."""
-    found = reported(planned, check)
+    found = planned.find(check)
     assert len(found) == 1, printed(planned)
     return found[0]
 

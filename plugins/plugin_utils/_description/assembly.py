@@ -19,7 +19,6 @@ from .defaults.networks import assemble_networks, cni_of
 from .defaults.nodes import assemble_nodes
 from .defaults.platform import assemble_platform
 from .defaults.sections import assemble_sections, section_options
-from .learned import with_learned as with_learned  # TEMPORARY
 from .readers.inventory import Inventory
 from .settings import MergedSettings
 

@@ -19,7 +19,3 @@ from .._model.node import Node as Node  # TEMPORARY
 from .._model.sections import FailureDomain as FailureDomain  # TEMPORARY
 from .._model.sections import PlatformChoice as PlatformChoice  # TEMPORARY
 from .._model.sections import Section as Section  # TEMPORARY
-
-for _kind in list(vars().values()):  # TEMPORARY: _engine/codec.py finds the classes by this module's name
-    if isinstance(_kind, type):
-        _kind.__module__ = __name__

@@ -153,7 +153,7 @@ class Fields(dict[str, Any]):
 
 
 @dataclass(frozen=True)
-class Key:
+class SchemaKey:
     """One key of a `RecordShape`, with its text for the reference page."""
 
     shape: Shape
@@ -164,7 +164,7 @@ class Key:
 class RecordShape(Shape):
     """A mapping with fixed keys. Any other key is an error."""
 
-    keys: Mapping[str, Key]
+    keys: Mapping[str, SchemaKey]
     required: tuple[str, ...] = ()
     shorthand: str | None = None  # the key that a single value stands for
     # These two are for keys that people expect, and that do not exist.
@@ -226,9 +226,6 @@ class RecordShape(Shape):
         if self.shorthand:
             return {"anyOf": [schema, self.keys[self.shorthand].shape.json_schema()]}
         return schema
-
-
-Record = RecordShape  # TEMPORARY
 
 
 def _place_of_value(value: object, default: Place) -> Place:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...module_utils._core.checks import input_files
 from ...module_utils._core.findings import FindingError
-from .._model.place import Place as Place  # TEMPORARY
+from .._model.place import Place
 
 MAX_DEPTH = 50
 MAX_VALUES = 1_000_000

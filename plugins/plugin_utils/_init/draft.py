@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from .._description.schema import DESCRIPTION
-from .._report.summary import printable
+from .._report.text import printable
 
 COMMENT_WIDTH = 114
 

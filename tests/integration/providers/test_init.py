@@ -11,7 +11,6 @@ from lab import vcenter
 from lab.openstack import servers
 from support import cloud
 from support.drafts import answered, init
-from support.input_findings import errors
 from support.planning import plan_text
 
 pytestmark = pytest.mark.daemons
@@ -69,4 +68,4 @@ def test_a_draft_from_openstack_names_each_servers_port(network, site, tmp_path)
         (role, port.fixed_ips[0]["ip_address"], port.id)
         for role, port in (("control_plane", ports[0]), ("worker", ports[2]))
     ]
-    assert errors(plan_text(tmp_path, answered(text, base_domain="example.com"))) == []
+    assert plan_text(tmp_path, answered(text, base_domain="example.com")).errors == []

@@ -26,7 +26,7 @@ def read(file: ForeignMapping) -> Imported:
         file.findings.append(installer_files.HELPERNODE_KEYS_IGNORED.about(file.place, keys=ignored))
     pool = [dhcp["poolstart"], dhcp["poolend"]] if dhcp["poolstart"] and not static else None
     chrony = file.at("chronyconfig")
-    ntp = [entry["server"] for entry in chrony.each("content")] if chrony.is_true("enabled") else []
+    ntp = [source["server"] for source in chrony.each("content")] if chrony.is_true("enabled") else []
     stated = {
         "name": dns["clusterid"],
         "base_domain": dns["domain"],

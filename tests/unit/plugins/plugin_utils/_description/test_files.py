@@ -6,7 +6,7 @@ import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_files, input_values
 
-from support.input_findings import errors, failed_checks, only
+from support.input_findings import failed_checks, only
 from support.input_samples import DESCRIPTION, ENCODINGS, HEAD, NODES_CSV
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
@@ -26,7 +26,7 @@ VAULT = VaultLib([("default", VaultSecret(b"open sesame"))])
 @pytest.mark.parametrize("way", [*ENCODINGS, *TYPED])
 def test_yaml_gives_the_same_plan_however_it_was_saved(tmp_path, original, way):
     changed = plan_text(tmp_path, (ENCODINGS | TYPED)[way](original))
-    assert not errors(changed)
+    assert not changed.errors
     assert changed.json == plan_text(tmp_path, original).json
 
 
@@ -76,5 +76,5 @@ def test_an_encrypted_file_gives_the_same_plan_however_it_was_saved(tmp_path, wa
 def test_a_single_encrypted_value_is_read(tmp_path):
     value = "!vault |\n" + textwrap.indent(VAULT.encrypt("okd").decode(), "  ")
     locked = plan_text(tmp_path, DESCRIPTION.replace("okd", value))
-    assert [(error.check, error.key) for error in errors(locked)] == [(input_values.ENCRYPTED, "name")]
+    assert [(error.check, error.key) for error in locked.errors] == [(input_values.ENCRYPTED, "name")]
     assert plan("cluster.yml", tmp_path, vault=VAULT).cluster["name"] == "okd"

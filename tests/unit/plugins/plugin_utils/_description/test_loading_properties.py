@@ -5,7 +5,7 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils._providers.openstack.neutron import groups_of
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.group_names import groups_of
 from ansible_collections.day0.network.plugins.module_utils._providers.openstack.rules import compile_rules
 from ansible_collections.day0.network.plugins.plugin_utils._catalog.cnis import CNIS
 from ansible_collections.day0.network.plugins.plugin_utils._catalog.distributions import DISTRIBUTIONS
@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.clusters import cluster, dual_stack, node
-from support.input_findings import errors, printed
+from support.input_findings import printed
 from support.input_samples import AGENT_CONFIG, HELPERNODE
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
@@ -46,19 +46,19 @@ def descriptions(draw):
 @given(descriptions())
 def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
     planned = plan(description)
-    assert not errors(planned)
+    assert not planned.errors
     document = planned.json
     assert json.dumps(document) == json.dumps(plan(description).json)
     flows = [(flow["protocol"], flow["ports"], flow["sources"], flow["destinations"]) for flow in document["flows"]]
-    for entries in (
+    for items in (
         flows,
         document["records"],
         document["reservations"],
-        [entry["port"] for entry in document["listeners"]],
+        [item["port"] for item in document["listeners"]],
     ):
-        assert len(entries) == len(set(map(str, entries)))
-    nodes = {entry["name"]: entry for entry in document["cluster"]["nodes"]}
-    known = {entry["role"] for entry in nodes.values()} - {"other"} | set(document["parties"])
+        assert len(items) == len(set(map(str, items)))
+    nodes = {item["name"]: item for item in document["cluster"]["nodes"]}
+    known = {item["role"] for item in nodes.values()} - {"other"} | set(document["parties"])
     for _, _, sources, destinations in flows:
         assert all(ends and len(ends) == len(set(ends)) for ends in (sources, destinations))
         assert all(end in known or ip_network(end) for end in sources + destinations)
@@ -66,9 +66,9 @@ def test_a_valid_description_gives_no_duplicate_or_dangling_item(description):
     forward = {(ip_address(r["value"]).reverse_pointer, r["name"]) for r in document["records"] if r["type"][0] == "A"}
     assert len(dict(pointers)) == len(pointers)
     assert set(pointers) <= forward
-    assert all(ip_address(ip).reverse_pointer in dict(pointers) for entry in nodes.values() for ip in entry["ip"])
+    assert all(ip_address(ip).reverse_pointer in dict(pointers) for item in nodes.values() for ip in item["ip"])
     assert all(listener["members"] and set(listener["members"]) <= set(nodes) for listener in document["listeners"])
-    assert all(entry["ip"] in nodes[entry["name"]]["ip"] for entry in document["reservations"])
+    assert all(item["ip"] in nodes[item["name"]]["ip"] for item in document["reservations"])
 
 
 @settings(max_examples=60)
@@ -186,7 +186,7 @@ def folder(tmp_path_factory):
 def survives(planned):
     """Return True if there is a plan or an error. Every finding must be printable too."""
     printed(planned)
-    return bool((planned.model and json.dumps(planned.json)) or errors(planned))
+    return bool((planned.model and json.dumps(planned.json)) or planned.errors)
 
 
 @settings(max_examples=600)

@@ -14,7 +14,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
     installer_files,
 )
 
-from support.input_findings import errors, printed, reported
+from support.input_findings import printed
 from support.planning import plan
 
 SAMPLES = "ic01 ic02 ic03 ic05 ic06 ic07 ic09 ic10 ic12 ic13 ic14 ic15 ic17 ic19 ic20 ic21 ic25 ic27 ic28 ic29 ic30"
@@ -52,21 +52,23 @@ EXPECTED = {
 
 @pytest.fixture(scope="module")
 def index(reference):
-    return {entry["file"][:4]: entry for entry in json.loads((reference / "samples/index.json").read_text())["files"]}
+    return {
+        sample["file"][:4]: sample for sample in json.loads((reference / "samples/index.json").read_text())["files"]
+    }
 
 
 def read(key, index, reference, tmp_path):
     """Plan a sample. An agent-config comes with its install-config, or a substitute if that is broken or missing."""
-    samples, entry = reference / "samples", index[key]
-    if entry["kind"] != "agent-config":
-        return plan(samples / entry["file"])
-    description = {"agent_config": str(samples / entry["file"])}
+    samples, sample = reference / "samples", index[key]
+    if sample["kind"] != "agent-config":
+        return plan(samples / sample["file"])
+    description = {"agent_config": str(samples / sample["file"])}
     if key == "ac05":
         networks = {"pod": ["10.128.0.0/14", "fd01::/48"], "service": ["172.30.0.0/16", "fd02::/112"]}
         return plan(
             {**description, "base_domain": "example.com", "networks": networks, "mirrors": "mirror.example.com"}
         )
-    lines = (samples / entry["pair"]).read_text().splitlines()
+    lines = (samples / sample["pair"]).read_text().splitlines()
     if key == "ac06":
         lines[31:35] = [line[2:] for line in lines[31:35]]
     (tmp_path / "pair").write_text("\n".join(lines))
@@ -80,10 +82,10 @@ def test_no_sample_is_left_out(index):
 @pytest.mark.parametrize("key", SAMPLES.split())
 def test_a_sample_gets_the_errors_and_warnings_of_the_index(key, index, reference, tmp_path):
     planned = read(key, index, reference, tmp_path)
-    assert bool(errors(planned)) == (index[key]["verdict"] == "error"), errors(planned)
+    assert bool(planned.errors) == (index[key]["verdict"] == "error"), planned.errors
     assert key in EXPECTED or not (index[key]["errors"] or index[key]["warnings"])
     for check, text in EXPECTED.get(key, ()):
-        assert any(text in finding.message for finding in reported(planned, check)), printed(planned)
+        assert any(text in finding.message for finding in planned.find(check)), printed(planned)
     assert "example-password" not in printed(planned) + json.dumps(planned.model and planned.json)
 
 

@@ -5,7 +5,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import i
 from ansible_collections.day0.network.plugins.module_utils._core.findings import group_findings
 
 from support.clusters import cluster
-from support.input_findings import errors, failed_checks, only, printed
+from support.input_findings import failed_checks, only, printed
 from support.input_samples import HEAD
 from support.planning import plan, plan_text
 
@@ -36,7 +36,7 @@ def test_a_secret_in_the_description_is_an_error_that_does_not_quote_it():
     ],
 )
 def test_the_fix_for_an_unknown_key_says_what_was_probably_meant(key, fix):
-    (error,) = errors(plan(cluster() | {key: "x"}))
+    (error,) = plan(cluster() | {key: "x"}).errors
     assert (error.code, error.key) == ("input.unknown_key", key)
     assert error.fix.startswith(fix)
 
@@ -47,7 +47,7 @@ def with_reason(reason):
 
 def test_a_flows_reason_may_look_like_a_placeholder():
     planned = plan(with_reason("for <b>ops</b>, ${5} a month"))
-    assert (errors(planned), planned.json["flows"][-1]["reason"]) == ([], "for <b>ops</b>, ${5} a month")
+    assert (planned.errors, planned.json["flows"][-1]["reason"]) == ([], "for <b>ops</b>, ${5} a month")
     assert failed_checks(plan(with_reason("{{ why }}"))) == [input_values.TEMPLATE]
 
 
@@ -72,5 +72,5 @@ def test_one_mistake_in_many_nodes_is_printed_once_with_every_subject(keys):
     for number in range(50):
         wrong = {key: value.format(number) for key, value in keys.items()}
         workers.append({"name": f"w{number}", "role": "worker", **wrong})
-    (error,) = group_findings(errors(plan(cluster(nodes=[*cluster(workers=0)["nodes"], *workers]))))
+    (error,) = group_findings(plan(cluster(nodes=[*cluster(workers=0)["nodes"], *workers])).errors)
     assert len(error.subjects) == 50

@@ -5,7 +5,7 @@ import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_values
 
 from support.clusters import cluster
-from support.input_findings import errors, failed_checks, only
+from support.input_findings import failed_checks, only
 from support.input_samples import DESCRIPTION
 from support.planning import plan, plan_text
 
@@ -26,7 +26,7 @@ def test_a_version_and_a_mac_that_ansible_parsed_as_numbers_are_recovered():
 
 
 def test_a_version_that_may_have_lost_a_zero_is_an_error():
-    (error,) = errors(plan(yaml.safe_load(DESCRIPTION)))
+    (error,) = plan(yaml.safe_load(DESCRIPTION)).errors
     assert "4.2 or 4.20" in error.message
 
 

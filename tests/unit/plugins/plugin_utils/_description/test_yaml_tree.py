@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_files, input_values
 
-from support.input_findings import errors, failed_checks, only, printed
+from support.input_findings import failed_checks, only, printed
 from support.input_samples import DESCRIPTION, HEAD
 from support.planning import INSTALL_CONFIG, plan_text
 
@@ -72,7 +72,7 @@ def test_an_error_gives_its_place_and_quotes_nothing(tmp_path, old, new, check, 
     ],
 )
 def test_a_syntax_error_gives_its_line_and_where_the_construct_opens(tmp_path, typed, line, opening_line, problem):
-    (error,) = errors(plan_text(tmp_path, typed))
+    (error,) = plan_text(tmp_path, typed).errors
     assert (error.code, error.subject) == ("input.syntax", f"{tmp_path}/cluster.yml line {line}")
     assert error.fields.get("context_line") == opening_line
     assert problem in error.message

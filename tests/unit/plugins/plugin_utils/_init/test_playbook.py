@@ -15,7 +15,6 @@ from ansible_collections.day0.network.plugins.plugin_utils._description.readers.
 from doubles import proxmox
 from doubles.proxmox_guests import DRIVE
 from support.drafts import answered, init
-from support.input_findings import errors
 from support.input_samples import HELPERNODE
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
@@ -86,9 +85,9 @@ def test_what_cannot_be_known_is_asked_and_the_answers_are_enough(pve, tmp_path)
     text = init(pve.platform | {"match": "*a"}, tmp_path, CREDENTIALS)
     assert "Which addresses do alpha, beta, gamma have?" in text
     assert "Can you fix this" not in text
-    assert errors(plan("cluster.yml", tmp_path))
+    assert plan("cluster.yml", tmp_path).errors
     text = answered(text, name="okd", base_domain="example.com", machine="10.0.0.0/24")
-    assert errors(plan_text(tmp_path, text)) == []
+    assert plan_text(tmp_path, text).errors == []
 
 
 def test_a_machines_name_and_settings_stay_text(pve, tmp_path):
@@ -148,20 +147,20 @@ def test_the_installers_default_machine_network_gets_a_question(tmp_path):
 
 
 def test_every_sample_plans_or_asks(reference, tmp_path):
-    for entry in json.loads((reference / "samples/index.json").read_text())["files"]:
-        folder = tmp_path / entry["file"]
+    for sample in json.loads((reference / "samples/index.json").read_text())["files"]:
+        folder = tmp_path / sample["file"]
         folder.mkdir()
         try:
-            text = init(str(reference / "samples" / entry["file"]), folder)
+            text = init(str(reference / "samples" / sample["file"]), folder)
         except FindingError:
-            assert entry["verdict"] == "error", entry["file"]
+            assert sample["verdict"] == "error", sample["file"]
             continue
         assert "example-password" not in text
         comments = " ".join(text.replace("#", " ").split())
-        for finding in errors(plan("cluster.yml", folder)):
+        for finding in plan("cluster.yml", folder).errors:
             key = finding.subject.rpartition(".")[2]
             assert finding.fix in comments or f"# {key}: " in text or "Which addresses" in text, (
-                entry["file"],
+                sample["file"],
                 finding,
             )
 
@@ -179,7 +178,7 @@ def test_a_draft_from_kubesprays_inventory_names_its_groups(tmp_path):
     text = answered(init("inventory", tmp_path, inventory=inventory), name="lab", base_domain="example.com")
     (tmp_path / "cluster.yml").write_text(text)
     planned = plan("cluster.yml", tmp_path, inventory)
-    assert (errors(planned), "CANARY" in text, planned.cluster["distribution"]) == ([], False, "kubeadm")
+    assert (planned.errors, "CANARY" in text, planned.cluster["distribution"]) == ([], False, "kubeadm")
     assert [(node["role"], *node["ip"]) for node in planned.cluster["nodes"]] == [
         ("control_plane", "10.0.0.10"),
         ("worker", "10.0.0.20"),

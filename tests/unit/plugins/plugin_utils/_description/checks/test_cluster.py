@@ -5,7 +5,6 @@ import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_addresses, input_choices
 
 from support.clusters import cluster, dual_stack, node
-from support.input_findings import errors, reported
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
 MASTERS = cluster(workers=0)["nodes"]
@@ -248,16 +247,16 @@ def test_one_run_reports_every_error():
 
 
 def test_a_name_that_is_in_the_base_domain_too_gets_a_warning():
-    assert reported(plan(cluster(base_domain="okd.example.com")), input_choices.NAME_REPEATED_IN_DOMAIN)
+    assert plan(cluster(base_domain="okd.example.com")).find(input_choices.NAME_REPEATED_IN_DOMAIN)
     assert plan(cluster(base_domain="okd4.example.com")).findings == []
 
 
 def test_the_fix_for_an_api_at_a_masters_address_can_be_followed():
     installing = {"phase": "install", "nodes": [node("bootstrap", "bootstrap", 9), *MASTERS]}
     planned = plan(cluster(endpoints={"api": "10.0.0.10", "ingress": "10.0.0.2"}, **installing))
-    (error,) = errors(planned)
+    (error,) = planned.errors
     assert "a free one with `endpoints.managed_by: cluster`" in error.fix
-    assert errors(plan(cluster(**vips("10.0.0.5"), **installing))) == []
+    assert plan(cluster(**vips("10.0.0.5"), **installing)).errors == []
 
 
 @pytest.mark.parametrize(("no_proxy", "missed"), [("192.0.2.0/24", []), ("*", []), (".example.com", [("192.0.2.9",)])])
@@ -268,4 +267,4 @@ def test_the_installers_default_machine_network_does_not_bypass_the_proxy_for_th
         "{install_config: i.yaml, networks: {machine: 192.0.2.0/24}, nodes: [{name: m, role: master, ip: 192.0.2.9}]}"
     )
     planned = plan_text(tmp_path, description, i_yaml=yaml.safe_dump(config))
-    assert [error.fields["addresses"] for error in reported(planned, input_addresses.NOT_IN_NO_PROXY)] == missed
+    assert [error.fields["addresses"] for error in planned.find(input_addresses.NOT_IN_NO_PROXY)] == missed

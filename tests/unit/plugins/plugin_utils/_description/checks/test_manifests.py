@@ -10,7 +10,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
 )
 
 from support.clusters import cluster
-from support.input_findings import errors, failed_checks
+from support.input_findings import failed_checks
 from support.planning import plan
 
 
@@ -38,7 +38,7 @@ def test_network_manifests_must_agree(tmp_path, change, differences):
     }
     write_manifest(tmp_path, "cluster-network-02-config.yml", {"kind": "Network", "spec": spec | change})
     planned = plan(cluster(manifests=str(tmp_path)))
-    assert [(error.fields["key"], *error.fields["in_manifest"]) for error in errors(planned)] == differences
+    assert [(error.fields["key"], *error.fields["in_manifest"]) for error in planned.errors] == differences
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_masters_that_the_installer_made_schedulable_must_be_so_in_the_plan(tmp_
 def test_a_third_party_cni_needs_a_forwarding_manifest_for_each_pool(tmp_path, contents):
     description = cluster(cni="antrea", manifests=str(tmp_path))
     for role, missing in (("master", ("master", "worker")), ("worker", ("worker",))):
-        assert [error.fields["pools"] for error in errors(plan(description))] == [missing]
+        assert [error.fields["pools"] for error in plan(description).errors] == [missing]
         files = [{"path": "/etc/sysctl.d/a.conf", "contents": contents}]
         metadata = {"labels": {"machineconfiguration.openshift.io/role": role}}
         write_manifest(
@@ -77,4 +77,4 @@ def test_a_third_party_cni_needs_a_forwarding_manifest_for_each_pool(tmp_path, c
             f"{role}.yaml",
             {"kind": "MachineConfig", "metadata": metadata, "spec": {"config": {"storage": {"files": files}}}},
         )
-    assert not errors(plan(description))
+    assert not plan(description).errors

@@ -3,13 +3,13 @@
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_ranges
 
 from support.clusters import cluster
-from support.input_findings import errors, only
+from support.input_findings import only
 from support.planning import plan
 
 
 def test_an_overlap_with_the_machine_network_is_not_repeated_for_each_server_in_it():
     planned = plan(cluster(networks={"pod": "10.0.0.0/14", "nameservers": "10.0.0.2", "ntp": "10.1.0.1"}))
-    overlapped = [(error.fields["other_name"], error.fields["other"]) for error in errors(planned)]
+    overlapped = [(error.fields["other_name"], error.fields["other"]) for error in planned.errors]
     assert overlapped == [("machine network", "10.0.0.0/24"), ("NTP server", "10.1.0.1")]
 
 
@@ -26,9 +26,9 @@ def test_the_suggested_range_is_free():
         "admin": None,
         "nameservers": None,
     }
-    (error,) = errors(plan(cluster(networks=crowded, endpoints=None)))
+    (error,) = plan(cluster(networks=crowded, endpoints=None)).errors
     assert "10.136.0.0/14 is free" in error.fix
-    assert not errors(plan(cluster(networks=crowded | {"pod": "10.136.0.0/14"})))
+    assert not plan(cluster(networks=crowded | {"pod": "10.136.0.0/14"})).errors
 
 
 def test_no_range_is_suggested_if_none_is_large_enough():

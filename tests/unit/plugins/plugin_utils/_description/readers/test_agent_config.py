@@ -4,7 +4,7 @@ import pytest
 import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import installer_files
 
-from support.input_findings import errors, only
+from support.input_findings import only
 from support.input_samples import AGENT_CONFIG
 from support.install_configs import HOSTS, bare_metal, config, with_config
 from support.planning import plan_text
@@ -17,12 +17,12 @@ def test_the_interface_with_the_default_route_is_on_the_machine_network(tmp_path
         a_yaml=AGENT_CONFIG,
     )
     networks = planned.cluster["networks"]
-    assert not errors(planned)
+    assert not planned.errors
     assert planned.cluster["nodes"] == [
         {"name": "m0", "role": "control_plane", "ip": ["10.0.0.10"], "mac": "52:54:00:00:00:10"}
     ]
     assert (networks["machine"], networks["gateway"], networks["mtu"]) == (["10.0.0.0/24"], ["10.0.0.1"], 9000)
-    assert planned.admits("control_plane", "control_plane", "tcp", 8090)
+    assert planned.allows("control_plane", "control_plane", "tcp", 8090)
 
 
 def agent_host(number, name, **keys):
@@ -65,4 +65,4 @@ def test_a_role_that_the_installer_will_not_see_gets_a_warning(tmp_path):
 def test_the_description_may_call_a_host_by_its_short_name(tmp_path):
     agent_hosts = [agent_host(n, f"m{n}.okd.example.com") for n in range(3)]
     planned = agent_install(tmp_path, agent_hosts, nodes=[{"name": "m1", "host": "second"}])
-    assert (errors(planned), len(planned.cluster["nodes"])) == ([], 3)
+    assert (planned.errors, len(planned.cluster["nodes"])) == ([], 3)

@@ -5,7 +5,7 @@ import yaml
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_addresses, installer_files
 
 from support.clusters import node
-from support.input_findings import errors, failed_checks, only, reported
+from support.input_findings import failed_checks, only
 from support.planning import INSTALL_CONFIG, plan_text
 
 NODES = [node(f"m{index}", "master", 10 + index) for index in range(3)] + [node("w0", "worker", 20)]
@@ -47,7 +47,7 @@ def test_the_new_key_wins_over_the_old(tmp_path):
 
 
 def test_an_unknown_key_is_ignored(tmp_path):
-    assert not errors(plan_text(tmp_path, INSTALL_CONFIG + "novelty: 1\n"))
+    assert not plan_text(tmp_path, INSTALL_CONFIG + "novelty: 1\n").errors
 
 
 def test_a_misspelt_networking_key_gets_a_warning(tmp_path):
@@ -66,7 +66,7 @@ def test_openstack_has_default_vips_and_outside_dns_has_the_floating_addresses(t
     assert planned.records("api-int.okd.example.com") == [("A", "10.0.0.5")]
     assert (planned.cluster["install_method"], planned.cluster["platform"]["subnet"]) == ("ipi", "s")
     assert planned.cluster["providers"]["security_groups"] == planned.cluster["providers"]["dhcp"] == "none"
-    assert [old.fields["new"] for old in reported(planned, installer_files.OLD_NAME)] == [
+    assert [old.fields["new"] for old in planned.find(installer_files.OLD_NAME)] == [
         "apiFloatingIP",
         "controlPlanePort",
     ]
@@ -79,13 +79,13 @@ def test_openstack_has_default_vips_and_outside_dns_has_the_floating_addresses(t
 @pytest.mark.parametrize(("single", "is_error"), [("10.0.0.5", False), ("10.0.0.6", True)])
 def test_an_old_vip_must_be_among_the_new(tmp_path, single, is_error):
     platform = {"vsphere": {"apiVIP": single, "apiVIPs": ["10.0.0.5"], "ingressVIPs": ["10.0.0.7"]}}
-    assert bool(errors(plan_text(tmp_path, config(platform=platform)))) == is_error
+    assert bool(plan_text(tmp_path, config(platform=platform)).errors) == is_error
 
 
 def test_a_user_managed_load_balancer_may_lie_anywhere(tmp_path):
     platform = {"apiVIPs": ["192.0.2.5"], "ingressVIPs": ["192.0.2.5"], "loadBalancer": {"type": "UserManaged"}}
     planned = plan_text(tmp_path, config(platform={"baremetal": platform}))
-    assert not errors(planned)
+    assert not planned.errors
     assert planned.json["listeners"]
 
 
@@ -101,7 +101,7 @@ def test_a_static_vsphere_host_is_a_node_and_needs_a_dns_server(tmp_path, namese
         {"name": "control-plane-0", "role": "control_plane", "ip": ["10.0.0.10"], "mac": None}
     ]
     assert planned.cluster["platform"]["address"] == "vc.example.com"
-    assert bool(reported(planned, installer_files.STATIC_HOST_WITHOUT_DNS)) == (nameservers is None)
+    assert bool(planned.find(installer_files.STATIC_HOST_WITHOUT_DNS)) == (nameservers is None)
 
 
 @pytest.mark.parametrize(
@@ -110,21 +110,21 @@ def test_a_static_vsphere_host_is_a_node_and_needs_a_dns_server(tmp_path, namese
 def test_a_static_bootstrap_node_needs_a_dns_server(tmp_path, server, checks):
     platform = {"bootstrapExternalStaticIP": "10.0.0.9", "bootstrapExternalStaticDNS": server}
     planned = plan_text(tmp_path, config(platform={"baremetal": platform}))
-    assert [error.check for error in errors(planned) if error.code == "dns.static_resolver"] == checks
+    assert [error.check for error in planned.errors if error.code == "dns.static_resolver"] == checks
 
 
 FAR_NODES = [keys | {"ip": keys["ip"].replace("10.0.0", "192.0.2")} for keys in NODES]
 
 
 def test_nodes_may_lie_outside_the_default_machine_network_until_a_provider_needs_it(tmp_path):
-    assert not errors(together(tmp_path, config(networking=None), nodes=FAR_NODES))
+    assert not together(tmp_path, config(networking=None), nodes=FAR_NODES).errors
     planned = together(tmp_path, config(networking=None), nodes=FAR_NODES, dhcp={"provider": "kea", "host": "h"})
     assert input_addresses.DEFAULT_MACHINE_NETWORK in failed_checks(planned)
 
 
 def test_the_description_overrides_the_default_machine_network(tmp_path):
     planned = together(tmp_path, config(networking=None), nodes=FAR_NODES, networks={"machine": "192.0.2.0/24"})
-    assert (errors(planned), planned.cluster["networks"]["machine"]) == ([], ["192.0.2.0/24"])
+    assert (planned.errors, planned.cluster["networks"]["machine"]) == ([], ["192.0.2.0/24"])
 
 
 def test_nodes_must_lie_in_a_stated_machine_network(tmp_path):
@@ -135,7 +135,7 @@ def test_nodes_must_lie_in_a_stated_machine_network(tmp_path):
 def test_no_compute_replicas_means_the_masters_run_routers(tmp_path, replicas, routers):
     install_config = config(compute=[{"name": "worker", "replicas": replicas}])
     assert together(tmp_path, install_config, nodes=NODES).json["listeners"][-1]["members"] == routers
-    assert plan_text(tmp_path, install_config).admits("control_plane", "worker", "tcp", 10250)
+    assert plan_text(tmp_path, install_config).allows("control_plane", "worker", "tcp", 10250)
 
 
 @pytest.mark.parametrize(
@@ -148,8 +148,8 @@ def test_no_compute_replicas_means_the_masters_run_routers(tmp_path, replicas, r
     ],
 )
 def test_two_files_must_agree(tmp_path, agreeing, differing):
-    assert not errors(together(tmp_path, **agreeing))
-    (error,) = errors(together(tmp_path, **differing))
+    assert not together(tmp_path, **agreeing).errors
+    (error,) = together(tmp_path, **differing).errors
     assert "cluster.yml line" in error.message
     assert "ic.bak line" in error.message
 

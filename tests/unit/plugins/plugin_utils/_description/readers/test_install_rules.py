@@ -8,7 +8,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
     installer_files,
 )
 
-from support.input_findings import errors, failed_checks, only, printed
+from support.input_findings import failed_checks, only, printed
 from support.install_configs import bare_metal, config, with_config
 
 PROXY = "http://198.51.100.8:3128"
@@ -140,7 +140,7 @@ def joining(cidr):
     ],
 )
 def test_each_rule_accepts_the_valid_form_and_refuses_the_other(tmp_path, accepted, refused, check, fields):
-    assert errors(with_config(tmp_path, config(**accepted))) == []
+    assert with_config(tmp_path, config(**accepted)).errors == []
     planned = with_config(tmp_path, config(**refused))
     assert check in failed_checks(planned)
     assert fields.items() <= only(planned, check).fields.items()

@@ -15,7 +15,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._description.readers.
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.input_findings import errors, failed_checks, only, printed, reported
+from support.input_findings import failed_checks, only, printed
 from support.planning import plan
 
 ADDRESSES = {"node1": "192.0.2.11", "node2": "192.0.2.12", "node3": "192.0.2.13"}
@@ -64,7 +64,7 @@ def test_a_worker_in_the_etcd_group_is_a_member_too():
         "mac": None,
         "etcd": True,
     }
-    assert planned.admits("etcd", "control_plane", "tcp", 2380)
+    assert planned.allows("etcd", "control_plane", "tcp", 2380)
     assert (planned.cluster["providers"]["load_balancer"], planned.json["listeners"]) == ("none", [])
 
 
@@ -158,8 +158,8 @@ def test_metallbs_pools_count_only_if_it_is_enabled():
 )
 def test_a_variable_that_the_plan_does_not_follow_gets_a_warning(variables, keys, check, subject):
     planned = kubespray(variables, **keys)
-    assert (errors(planned), planned.cluster["cni"]) == ([], "calico")
-    assert reported(planned, check)[0].subject == subject
+    assert (planned.errors, planned.cluster["cni"]) == ([], "calico")
+    assert planned.find(check)[0].subject == subject
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_a_variable_that_would_leave_the_plan_wrong_is_an_error(name, value, che
 def test_an_unreadable_variable_is_not_needed_where_the_description_has_its_value():
     assert kubespray({"kube_pods_subnet": "{{ elsewhere }}"}, networks={"pod": "10.3.0.0/16"}).findings == []
     from_facts = {"extra_agent_args": "--node-ip {{ ansible_eth1.ipv4.address }}"}
-    error = reported(rancher("k3s", from_facts), input_inventory.VARIABLE_NOT_EVALUATED_OR_STATED)[0]
+    error = rancher("k3s", from_facts).find(input_inventory.VARIABLE_NOT_EVALUATED_OR_STATED)[0]
     assert (error.key, error.fields) == ("extra_agent_args", {"key": "day0_ip"})
     assert rancher("k3s", from_facts | {"day0_ip": "192.0.2.10"}, groups={"agent": []}).findings == []
 
@@ -207,7 +207,7 @@ def test_a_host_that_is_listed_by_address_or_alias_gets_a_valid_name():
         ("ip-2001-db8--20", "2001:db8::20"),
         ("k3s-agent", "k3s_agent"),
     ]
-    assert "node.name" not in [error.code for error in errors(planned)]
+    assert "node.name" not in [error.code for error in planned.errors]
     assert rancher("k3s", {"day0_name": "one"}, groups={"agent": []}).records("one.k.example.com") == [
         ("A", "192.0.2.10")
     ]
@@ -264,29 +264,29 @@ def test_the_address_at_which_nodes_join_is_the_apis(variables, address, holder)
 
 def test_a_name_at_which_nodes_join_gets_a_warning():
     planned = rancher("k3s", {"api_endpoint": "k3s.example.com"})
-    assert errors(planned) == []
+    assert planned.errors == []
     assert only(planned, input_inventory.JOINS_BY_NAME).key == "api_endpoint"
 
 
 def test_k3s_without_its_bundled_cni_must_name_another():
     variables = {"extra_server_args": "--flannel-backend none"}
     assert failed_checks(rancher("k3s", variables)) == [input_inventory.BUNDLED_CNI_OFF]
-    assert errors(rancher("k3s", variables, cni="cilium")) == []
+    assert rancher("k3s", variables, cni="cilium").errors == []
 
 
 @pytest.mark.parametrize(("config", "code"), [("token: 'CANARY\n", "input.syntax"), ("CANARY", "input.value")])
 def test_a_broken_config_of_k3s_is_an_error(config, code):
     planned = rancher("k3s", {"server_config_yaml": config})
-    assert any(error.code == code and "server_config_yaml" in error.subject for error in errors(planned))
+    assert any(error.code == code and "server_config_yaml" in error.subject for error in planned.errors)
     assert "CANARY" not in printed(planned)
 
 
 def test_a_load_balancer_on_another_port_is_neither_built_nor_called_verified():
     variables = {"loadbalancer_apiserver": {"address": "192.0.2.5", "port": 8383}}
     planned = kubespray(variables)
-    assert reported(planned, input_inventory.LOAD_BALANCER_PORT_WARNING)
+    assert planned.find(input_inventory.LOAD_BALANCER_PORT_WARNING)
     assert planned.cluster["providers"]["load_balancer"] == "none"
-    assert planned.admits("load_balancer", "control_plane", "tcp", 6443)
+    assert planned.allows("load_balancer", "control_plane", "tcp", 6443)
     managed = kubespray(variables, load_balancer={"provider": "haproxy", "host": "lb"})
     assert input_inventory.LOAD_BALANCER_PORT in failed_checks(managed)
     assert kubespray(variables, load_balancer="none").findings == []
@@ -356,7 +356,7 @@ def test_node_ip_is_the_nodes_address(variables):
 
 def test_an_interface_whose_address_is_not_known_gets_a_warning():
     variables = {"extra_server_args": "--flannel-iface eth1"}
-    assert reported(rancher("k3s", variables), input_inventory.INTERFACE_ADDRESS_UNKNOWN)
+    assert rancher("k3s", variables).find(input_inventory.INTERFACE_ADDRESS_UNKNOWN)
     assert rancher("k3s", variables | {"day0_ip": "192.0.2.110"}, groups={"agent": []}).findings == []
 
 
@@ -389,4 +389,4 @@ def variables_of(reader):
 @given(variables_of(readers.kubespray), variables_of(readers.rancher))
 def test_any_value_of_any_variable_gives_a_plan_or_an_error(of_kubespray, of_rancher):
     for planned in (kubespray(of_kubespray), rancher("rke2", of_rancher)):
-        assert errors(planned) or planned.json["flows"]
+        assert planned.errors or planned.json["flows"]

@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_files, input_nodes, input_values
 
-from support.input_findings import errors, only
+from support.input_findings import only
 from support.input_samples import DESCRIPTION, ENCODINGS, HEAD, NODES_CSV
 from support.planning import plan_text
 
@@ -42,7 +42,7 @@ def with_columns(header, row="{0},{1},{2},{3}"):
 )
 def test_csv_gives_the_same_plan_however_it_was_saved(tmp_path, content):
     planned = plan_csv(tmp_path, content)
-    assert not errors(planned)
+    assert not planned.errors
     assert planned.json == plan_text(tmp_path, DESCRIPTION).json
 
 
@@ -65,7 +65,7 @@ def test_csv_gives_the_same_plan_however_it_was_saved(tmp_path, content):
 )
 def test_every_node_is_read(tmp_path, content):
     planned = plan_csv(tmp_path, content)
-    assert errors(planned) == []
+    assert planned.errors == []
     found = [(read["name"], read["ip"], read["mac"]) for read in planned.cluster["nodes"]]
     assert found == [(name, [ip], mac) for name, __, ip, mac in NODES]
 
@@ -112,12 +112,12 @@ def test_a_row_without_a_role_is_an_error(tmp_path):
     ],
 )
 def test_a_column_that_may_hold_the_only_addresses_is_an_error(tmp_path, content, fields):
-    (error,) = errors(plan_csv(tmp_path, content))
+    (error,) = plan_csv(tmp_path, content).errors
     assert (error.code, error.subject, error.fields) == ("input.column", f"{tmp_path}/nodes.csv line 1", fields)
 
 
 @pytest.mark.parametrize("header", ["name,role,ip,MAC (iDRAC)", "name,role,ip,Storage MAC,mac"])
 def test_the_mac_of_another_nic_is_not_the_nodes(tmp_path, header):
     planned = plan_csv(tmp_path, with_columns(header))
-    assert errors(planned) == []
+    assert planned.errors == []
     assert [read["mac"] for read in planned.cluster["nodes"]] == [None] * len(NODES)

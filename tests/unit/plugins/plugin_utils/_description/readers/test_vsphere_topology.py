@@ -9,7 +9,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
 )
 
 from support.clusters import cluster
-from support.input_findings import errors, only
+from support.input_findings import only
 from support.planning import INSTALL_CONFIG, plan, plan_text
 
 VCENTERS = [
@@ -32,7 +32,7 @@ def read(folder, vsphere, **keys):
 
 
 def places(planned):
-    assert errors(planned) == []
+    assert planned.errors == []
     return [tuple(domain.values()) for domain in planned.cluster["platform"].get("failure_domains", ())]
 
 
@@ -44,7 +44,7 @@ def test_each_domain_has_its_own_vcenter_and_inherits_nothing_from_the_first(tmp
     ]
     assert set(planned.cluster["platform"]) == {"type", "failure_domains"}
     assert planned.json["parties"]["platform_api"] == ["vc2.example.com", "vc1.example.com"]
-    assert all(planned.admits("worker", "platform_api", "tcp", port) for port in (443, 8443))
+    assert all(planned.allows("worker", "platform_api", "tcp", port) for port in (443, 8443))
     assert "CANARY" not in str(planned.json)
 
 
