@@ -18,10 +18,6 @@ from .files import Edits
 from .items import OpeningItem
 from .provider import HostProvider
 from .state import StateT, UnitState
-from .systemd import AFTER_THE_NETWORK as AFTER_THE_NETWORK  # TEMPORARY
-from .systemd import RESTART_PAUSE as RESTART_PAUSE  # TEMPORARY
-from .systemd import UNITS as UNITS  # TEMPORARY
-from .systemd import unit_lines as unit_lines  # TEMPORARY
 
 START_SECONDS = 60  # for a daemon that runs and does not listen yet; one that ends is noticed at once
 
@@ -82,8 +78,6 @@ class DaemonProvider(HostProvider[StateT]):
         if unit not in known:
             known[unit] = UnitState(active=systemd.is_active(unit), enabled=systemd.enablement(unit) == "enabled")
         return known[unit]
-
-    found = original_status  # TEMPORARY
 
     def require_running_if_configured(self, unit: str) -> None:
         """Refuse to start a stopped service that has unmanaged configuration."""
@@ -266,6 +260,3 @@ class DaemonProvider(HostProvider[StateT]):
             openings.set_open(opening, False)
             self.store.host["opened"].remove(opening)
             self.store.save_host()
-
-
-Daemon = DaemonProvider  # TEMPORARY

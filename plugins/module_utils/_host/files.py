@@ -80,12 +80,6 @@ def full_folder(path: str | Path) -> Path | None:
     return folder if space.f_blocks and not space.f_bfree else None
 
 
-def obstacle_to_writing(path: str | Path) -> str | None:  # TEMPORARY
-    if read_only_place(path):
-        return f"{read_only_place(path)} is read-only"
-    return f"the disk that holds {full_folder(path)} is full" if full_folder(path) else None
-
-
 def _nearest_folder(target: Path) -> Path:
     return next(folder for folder in target.parents if folder.exists())
 

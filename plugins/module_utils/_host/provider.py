@@ -13,14 +13,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
 from .._core import placements
 from .._core.changes import AnyItem, Changes
 from .._core.checks import on_host
 from .._core.dependencies import Dependency
 from .._core.findings import Finding, FindingError
-from .._core.options import HostOptions as HostOptions  # TEMPORARY: the `as`
+from .._core.options import HostOptions
 from .._core.ownership import OwnershipMarker
 from .._core.provider import Provider
 from .._core.results import HostFacts
@@ -42,7 +42,6 @@ from .state import (
 from .tool import HostTool
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
-LEASE, FILE, LEDGER = "stale lease", FileItem.kind, StateItem.kind  # TEMPORARY
 
 
 class HostProvider(HostTool[StateT], Provider):
@@ -61,7 +60,6 @@ class HostProvider(HostTool[StateT], Provider):
         IncludeItem.kind,
         ServiceItem.kind,
         OpeningItem.kind,
-        LEASE,  # TEMPORARY
     )
     _lost: LostState
 
@@ -306,37 +304,3 @@ class HostProvider(HostTool[StateT], Provider):
         self.store.save(self.stored)
         self.store.finish()
         return True
-
-    # TEMPORARY: the rest of this class.
-
-    @property
-    def ledger(self) -> StateStore[StateT]:
-        return self.store
-
-    @property
-    def entry(self) -> StateT | None:
-        return self.wanted
-
-    @property
-    def all_tenants(self) -> list[ClusterState]:
-        return self.all_states
-
-    @property
-    def tenants(self) -> list[StateT]:
-        return self.section_states
-
-    def conflict_with(self, cluster: str, message: str, fix: str) -> None:
-        self.remember_owner(str(OwnershipMarker(cluster)))
-        self.fault("conflict", self.host, message, fix)
-
-    def _require_plain_options(self, value: object, key: str) -> None:
-        require_plain(value, key, self.free_text)
-
-    def entries_in_files(self) -> Iterable[Any]:
-        return ()
-
-    def served_clusters(self) -> Iterable[StateKey]:
-        return [StateKey(OwnershipMarker(e["cluster"]).owner, e["section"]) for e in self.entries_in_files()]
-
-    def packages(self) -> Any:
-        return {}

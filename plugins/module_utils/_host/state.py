@@ -89,10 +89,6 @@ class StateStore(Generic[StateT]):
         self.needs_moving = (FORMER_FOLDER / tool / self.path.name).exists()
 
     @property
-    def entry(self) -> StateT | None:  # TEMPORARY
-        return self.own
-
-    @property
     def damaged_others(self) -> set[StateKey]:
         return self.damaged - {self.key}
 

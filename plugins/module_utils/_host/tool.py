@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar, Generic
+from typing import ClassVar, Generic
 
 from .._core.changes import AnyItem, Changes
 from .._core.checks import on_host
@@ -15,22 +15,6 @@ from . import files, packages
 from .files import Edits
 from .includes import Include
 from .state import StateKey, StateT
-
-_RENAMED = {  # TEMPORARY
-    "request": "desired_state",
-    "patterns": "file_patterns",
-    "packages": "required_packages",
-    "sites_files": "unmanaged_files",
-    "dependencies_in": "dependencies_in",
-    "watching": "guarding_others",
-    "check": "check_files",
-    "shortfall": "drift",
-    "while_changing": "interim_state",
-    "switch": "activate",
-    "other_tenants": "other_states",
-    "listening": "listening_ports",
-    "while_stopped": "command_while_stopped",
-}
 
 
 class HostTool(ABC, Generic[StateT]):
@@ -43,13 +27,6 @@ class HostTool(ABC, Generic[StateT]):
     tool: ClassVar[str]  # names the folder of the state files, which the tool's sections share
     free_text: ClassVar[tuple[str, ...]] = ()  # options that are quoted where they are written
     package_not_found: ClassVar[Check] = on_host.PACKAGE_NOT_FOUND  # a replacement takes the same fields
-
-    def __init_subclass__(cls, **named: Any) -> None:  # TEMPORARY
-        super().__init_subclass__(**named)
-        for old, new in _RENAMED.items():
-            for defined, other in ((old, new), (new, old)):
-                if defined in vars(cls) and other not in vars(cls):
-                    setattr(cls, other, vars(cls)[defined])
 
     @abstractmethod
     def desired_state(self) -> StateT:

@@ -38,7 +38,7 @@ def test_mac_without_leading_zeros_is_the_same_mac(services, driver, provider, p
     services.sh(f"systemctl reset-failed; systemctl restart {package}")
     description = cluster(dhcp={"provider": provider, "host": "services"})
     description["nodes"][0]["mac"] = "52:54:00:00:00:0a"
-    assert "already reserves 10.0.0.77 for 52:54:00:00:00:0a" in driver.refused(description)
+    assert driver.fails(description).one("dhcp.conflict", addresses=["10.0.0.77"], mac="52:54:00:00:00:0a")
 
 
 @pytest.mark.parametrize("section", ["dns", "probe"])

@@ -102,3 +102,15 @@ def test_running_cluster_without_state_is_changed_only_with_force(services, driv
     assert Controller().dig("10.0.0.2", f"worker1.{FIRST}") == ["10.0.0.21"]
     driver.provision(smaller, force=True)
     assert Controller().dig("10.0.0.2", f"worker1.{FIRST}") == []
+
+
+def test_two_sections_of_one_cluster_get_their_state_back_in_one_run(services, driver):
+    on_services = {"provider": "dnsmasq", "host": "services"}
+    description = cluster(dns=on_services, dhcp=on_services)
+    driver.provision(description)
+    before = services.sh(CONFIGURATION)
+    services.sh("rm -r /etc/day0/state")
+    assert driver.provision(description, check=True).changes == driver.provision(description).changes
+    assert services.sh(CONFIGURATION) == before
+    again = driver.provision(description)
+    assert (again.changes, again.find("dhcp.record"), again.find("dns.record")) == ([], [], [])

@@ -13,6 +13,15 @@ from . import traffic
 from .state import SSH, FirewallState, allowed_sources, allows, controller_sessions
 from .traffic import InboundConnection
 
+DISRUPTION_FOR = {
+    node_firewall.CLOSES_FORWARDED: node_firewall.DISRUPTS_FORWARDED,
+    node_firewall.CLOSES_PUBLISHED: node_firewall.DISRUPTS_PUBLISHED,
+    node_firewall.CLOSES_ROUTED: node_firewall.DISRUPTS_ROUTED,
+    node_firewall.CLOSES_SSH_OF_FORMER_CONTROLLER: node_firewall.DISRUPTS_SSH_OF_FORMER_CONTROLLER,
+    node_firewall.CLOSES_SSH_FROM_OUTSIDE: node_firewall.DISRUPTS_SSH_FROM_OUTSIDE,
+    node_firewall.CLOSES_CONNECTIONS: node_firewall.DISRUPTS_CONNECTIONS,
+}
+
 
 def forwarded_paths(stored: FirewallState | None, wanted: FirewallState) -> list[Finding]:
     """Name the paths through the node that `wanted` filters and `stored` does not."""
@@ -61,4 +70,4 @@ def open_connections(connections: Iterable[InboundConnection], role: str | None)
 
 def as_disruption(finding: Finding) -> Finding:
     """Return one of this file's findings as the error that it is for a running cluster."""
-    return replace(finding, check=node_firewall.DISRUPTION_FOR[finding.check])
+    return replace(finding, check=DISRUPTION_FOR[finding.check])

@@ -105,6 +105,6 @@ def test_state_of_dnsmasq_says_who_holds_an_ipv6_lease(stored, monkeypatch, inte
     reservation = {"mac": "52:54:00:00:00:10", "addresses": ["10.0.0.10", "fd00:10::10"]}
     provider = DnsmasqDhcp({"cluster": CLUSTER, "state": "present", "force": False})
     provider.store = stored(json.dumps({"format": 1, "reservations": [reservation], **interrupted}))
-    provider.foreign = provider.unmanaged_options = []
+    provider.unmanaged_options = []
     monkeypatch.setattr(files, "read", lambda path: "0 16 fd00:10::10 master0 00:03\n")
     assert [tuple(lease)[:2] for lease in provider.leases()] == [("fd00:10::10", holder)]
