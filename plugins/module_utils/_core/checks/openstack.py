@@ -355,7 +355,7 @@ CHANGE_FAILED = Check(
 CREATION_FAILED = Check(
     "load_balancer.failed",
     CheckClass.ERROR,
-    "Octavia could not create the {kind} {subjects}.",
+    "Octavia could not create the {subjects}.",
     "Run again, or ask the cloud's operator.",
 )
 DELETION_FAILED = Check(
