@@ -198,9 +198,10 @@ def test_a_restart_that_loses_an_answer_is_undone(served, before, services, driv
 
 
 @pytest.mark.parametrize(
-    ("daemon", "folder"), [("dnsmasq", "/etc/dnsmasq.d"), ("bind", "/etc/bind"), ("bind", "/var/lib")]
+    ("daemon", "folder"), [("dnsmasq", "/etc/dnsmasq.d"), ("bind", "/etc/bind"), ("bind", "/etc/day0")]
 )
 def test_a_read_only_folder_is_found_before_any_write(served, services, driver, folder):
+    services.run("mkdir", "-p", folder)
     services.run("mount", "--bind", "-o", "ro", folder, folder)
     try:
         for check in (True, False):
