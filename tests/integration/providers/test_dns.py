@@ -35,15 +35,12 @@ def status(*query):
 
 
 @pytest.fixture
-def driver(driver):
-    return with_short_timeouts(driver)
-
-
-@pytest.fixture
 def served(provider, driver, boot):
     (services,) = boot("services")
     driver.credentials = {"rfc2136": name_servers.TSIG, "powerdns": {"api_key": name_servers.API_KEY}}
-    if provider == "rfc2136":
+    if provider in ON_A_HOST:
+        with_short_timeouts(driver)
+    elif provider == "rfc2136":
         name_servers.run_bind(services, ZONES)
     elif provider == "powerdns":
         name_servers.run_powerdns(services, ZONES)

@@ -24,11 +24,6 @@ QUESTIONS = COMPANY_QUESTIONS + OWN_QUESTIONS
 AT_THE_APEX = [{"name": "example.com", "type": "TXT", "value": "v=spf1"}]
 
 
-@pytest.fixture
-def driver(driver):
-    return with_short_timeouts(driver)
-
-
 @pytest.fixture(scope="module")
 def company(lab):
     with sites.company_server() as host:
@@ -52,6 +47,8 @@ def tear_down_if_present(services, driver, description):
 
 @pytest.fixture
 def served(daemon, services, driver):
+    with_short_timeouts(driver)
+
     def description(dns=None, **keys):
         return cluster(dns={"provider": daemon, "host": "services", **(dns or {})}, **keys)
 

@@ -12,14 +12,8 @@ from support import acceptance
 from support.clusters import cluster, dual_stack, node
 from support.firmware import BY_FIRMWARE, boots_from
 from support.on_routers import DOMAIN, RouterModules, nodes
-from support.short_timeouts import with_short_timeouts
 
 pytestmark = [pytest.mark.apis, pytest.mark.usefixtures("lab")]  # a teardown probes the API's address
-
-
-@pytest.fixture
-def driver(driver):
-    return with_short_timeouts(driver)
 
 
 @pytest.fixture(params=[routers.PfSense, routers.OpnSense], ids=lambda double: double.__name__)

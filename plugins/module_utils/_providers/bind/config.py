@@ -52,7 +52,8 @@ def zone_file(records: list[str], old_text: str) -> str:
 
 def is_cluster_zone(zone: str, text: str) -> bool:
     """Return True if a zone file of ours is a cluster's. Any other forward zone holds one name or one wildcard."""
-    return not is_reverse(zone) and bool(set(RECORD_NAME.findall(text)) - {zone, f"*.{zone}"})
+    names = set(RECORD_NAME.findall(text))
+    return not is_reverse(zone) and (not names or bool(names - {zone, f"*.{zone}"}))
 
 
 def zone_declarations(paths_by_zone: Mapping[str, str]) -> list[str]:
