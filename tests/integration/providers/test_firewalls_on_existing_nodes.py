@@ -110,7 +110,7 @@ def test_ssh_follows_its_port_and_a_former_controller_loses_it(provider, master,
     play("provision", tmp_path, *options, "-eansible_ssh_args=-C", description=description)
     assert has_ssh(Controller(), master.ip, 2222)
 
-    serve_api(plug("10.0.0.2/24"), "load balancer")
+    serve_api(plug("10.0.0.2/24"), "api")
     refused = play("provision", tmp_path, *options, elsewhere, description=description, succeeds=False)
     assert "To keep it open, add 10.0.0.1 to `networks.admin`" in str(refused.errors)
     play("provision", tmp_path, *options, elsewhere, "-eday0_force=true", description=description)

@@ -226,7 +226,7 @@ def test_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, mas
     store_as_the_last_release_did(master, provider)
     assert driver.provision(described(provider), check=True).changes  # before the install, nothing is refused
 
-    serve_api(plug("10.0.0.2/24"), "load balancer")
+    serve_api(plug("10.0.0.2/24"), "api")
     refused = driver.refused(described(provider))
     assert "`security_groups.filter_forwarded: false`" in refused
     assert "`security_groups.filter_routed: false`" in refused
