@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ...module_utils._core.checks import engine
+from ...module_utils._core.checks import engine, input_nodes
 from ...module_utils._core.findings import Finding, has_errors
-from .._description import checks
+from .._description.checks.cluster import check_cluster
 from .._jobs.job import findings_in
 from .._provider_specs.registry import MODULES
 from .._verify import platforms
@@ -62,9 +62,9 @@ class RunState(RunComparisons):
         jobs = (*self.run.comparisons, *platforms.address_readers(cluster))
         if not any(MODULES[job.name].learns and job in self.results for job in jobs):
             return list(self.run.findings)
-        before = checks.run(cluster, complete=True)
-        after = checks.run(replace(self.plan.cluster, vms_were_read=True), complete=True)
-        kept = [finding for finding in self.run.findings if finding.code != "node.unread"]
+        before = check_cluster(cluster, complete=True)
+        after = check_cluster(replace(self.plan.cluster, vms_were_read=True), complete=True)
+        kept = [finding for finding in self.run.findings if finding.check != input_nodes.ADDRESS_NOT_READ_YET]
         return kept + [finding for finding in after if finding not in before]
 
     def _findings_of_providers(self) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ def test_ptr_records_become_a_request(bench):
     assert run.one(engine.PTR_RECORDS_ARE_EXTERNAL)
     assert "input.unused_key" not in run.codes("warn")
     assert bench.dig("worker1.okd.example.com") == ["10.0.0.21"]
-    if "cannot leave the PTRs out" not in str(run.warnings):
+    if not run.find("dns.pointers"):
         wait_for("the PTR to go", lambda: bench.dig("-x", "10.0.0.21") == [], 10)
     assert driver.provision(description).changes == []
 

@@ -17,9 +17,9 @@ from ansible_collections.day0.network.plugins.plugin_utils._engine import progre
 from lab import hosts
 from lab.shell import CACHE, CHECKOUT, STATE, run
 from support.clusters import cluster
+from support.input_samples import AGENT_CONFIG, HELPERNODE
 from support.planning import INSTALL_CONFIG, plan
 from support.playbooks import play
-from unit.test_imports import AGENT_CONFIG, HELPERNODE
 
 pytestmark = pytest.mark.playbooks
 
@@ -51,7 +51,7 @@ def test_plan_writes_the_same_bytes_to_the_default_folder_and_a_summary(tmp_path
 
 @pytest.mark.parametrize(
     ("options", "said"),
-    [((), "no cluster description"), (("-e", '{"day0_cluster": {"name": "{{ nope }}"}}'), "'nope' is undefined")],
+    [((), "No cluster description"), (("-e", '{"day0_cluster": {"name": "{{ nope }}"}}'), "'nope' is undefined")],
 )
 def test_even_a_run_without_input_leaves_a_report(tmp_path, options, said):
     assert run("ansible-playbook", "day0.network.provision", *options, cwd=tmp_path, check=False).returncode

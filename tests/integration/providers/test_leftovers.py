@@ -100,19 +100,21 @@ def test_host_under_a_new_inventory_name_keeps_its_server(boot, driver):
     driver.provision(renamed, inventory=["helper"])
 
 
-@pytest.mark.parametrize("provider", ["external", "none"])
-def test_section_that_is_left_to_others_keeps_our_objects_and_fails_the_teardown(boot, driver, provider):
+def test_section_that_is_left_to_others_keeps_our_objects_and_fails_the_teardown(boot, driver):
     (services,) = boot("services")
     driver.provision(cluster(dns=on("dnsmasq")))
-    assert driver.provision(cluster(dns=provider)).writes == 0
-    failed = driver.fails(cluster(dns=provider), "teardown")
-    error = failed.one(leftover.NOT_DESCRIBED, subjects="services", provider="dnsmasq")
-    assert Controller().dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
-    driver.teardown(cluster(dns=provider), sections=["dhcp"])
+    descriptions = [cluster(dns="external"), cluster(dns="none")]
+    for description in descriptions:
+        assert driver.provision(description).writes == 0
+        failed = driver.fails(description, "teardown")
+        error = failed.one(leftover.NOT_DESCRIBED, subjects="services", provider="dnsmasq")
+        assert Controller().dig("10.0.0.2", "api.okd.example.com") == ["10.0.0.2"]
+        driver.teardown(description, sections=["dhcp"])
 
     run_the_command_in(error, driver)
     assert services.sh(OUR_FILES) == ""
-    driver.teardown(cluster(dns=provider))
+    for description in descriptions:
+        driver.teardown(description)
 
 
 def test_node_that_left_the_list_is_named_once_and_not_touched(boot, driver):
@@ -127,25 +129,29 @@ def test_node_that_left_the_list_is_named_once_and_not_touched(boot, driver):
     assert worker.sh(OUR_FILES) == ""
 
 
-@pytest.mark.parametrize(
-    ("section", "provider", "change"),
-    [
-        ("dns", "dnsmasq", {"dns": on("bind")}),
-        ("dhcp", "dnsmasq", {"dhcp": on("kea")}),
-        ("dhcp", "dnsmasq", {"name": "renamed"}),
-        ("dns", "dnsmasq", {"name": "renamed"}),
-        ("load_balancer", "haproxy", {"name": "renamed"}),
-    ],
-    ids=["bind", "kea", "renamed-dhcp", "renamed-dns", "renamed-haproxy"],
-)
-def test_our_own_object_in_the_way_comes_with_the_command_that_removes_it(boot, driver, section, provider, change):
+def test_earlier_provider_in_the_way_comes_with_the_command_that_removes_it(boot, driver):
     boot("services")
-    description = cluster(**{section: on(provider)})
-    driver.provision(description)
-    check = leftover.OTHER_CLUSTER_IN_THE_WAY if "name" in change else leftover.EARLIER_PROVIDER_IN_THE_WAY
-    error = driver.fails(description | change).one(check, provider=provider, subjects="services")
-    assert run_the_command_in(error, driver).changes
-    assert driver.provision(description | change).changes
+    driver.provision(cluster(dhcp=on("dnsmasq"), dns=on("dnsmasq")))
+    description = cluster(dhcp=on("kea"), dns=on("bind"))
+    failed = driver.fails(description)
+    for section in ("dhcp", "dns"):
+        error = failed.one(
+            leftover.EARLIER_PROVIDER_IN_THE_WAY, section=section, provider="dnsmasq", subjects="services"
+        )
+        assert run_the_command_in(error, driver).changes
+    assert {change["section"] for change in driver.provision(description).changes} == {"dhcp", "dns"}
+
+
+def test_earlier_cluster_name_on_a_host_comes_with_the_command_that_removes_it(boot, driver):
+    boot("services")
+    sections = {"dhcp": on("dnsmasq"), "dns": on("dnsmasq"), "load_balancer": on("haproxy")}
+    driver.provision(cluster(**sections))
+    renamed = cluster(name="renamed", **sections)
+    failed = driver.fails(renamed)
+    for section, settings in sections.items():
+        error = failed.one(leftover.OTHER_CLUSTER_IN_THE_WAY, section=section, provider=settings["provider"])
+        assert run_the_command_in(error, driver).changes
+    assert {change["section"] for change in driver.provision(renamed).changes} == set(sections)
 
 
 def test_records_survive_a_change_between_two_providers_of_one_server(boot, driver):

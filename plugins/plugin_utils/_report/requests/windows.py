@@ -9,7 +9,7 @@ from ipaddress import ip_network
 from pathlib import Path
 
 from ....module_utils._core.addresses import of_family, within
-from ....module_utils._host.entries import DhcpEntry
+from ....module_utils._host.dhcp.state import DhcpState
 from ..._model.plan import Plan, PlannedRecord
 from ..._provider_specs import snippets
 from ..._provider_specs.spec import Snippet
@@ -87,7 +87,7 @@ def _dhcp_script(plan: Plan) -> Iterator[str]:
     yield from _body("add_reservations.ps1")
 
 
-def _reservations(dhcp: DhcpEntry) -> Iterator[dict[str, object]]:
+def _reservations(dhcp: DhcpState) -> Iterator[dict[str, object]]:
     for host in dhcp["reservations"]:
         address = host["addresses"][0]
         subnets = [subnet for subnet in dhcp["subnets"] if within(address, subnet["cidr"])]
