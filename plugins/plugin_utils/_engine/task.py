@@ -14,8 +14,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._core.checks import engine
 from ...module_utils._core.findings import Finding
-from .._ansible_internals import AnsibleAction
-from .._ansible_internals import TaskResult as TaskResult  # TEMPORARY
+from .._ansible_internals import AnsibleAction, TaskResult
 from .controller import Controller, Credentials
 from .dispatch import TaskChanges
 from .joining import Runs

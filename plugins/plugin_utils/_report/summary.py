@@ -17,8 +17,7 @@ from ...module_utils._core.findings import Finding, FindingJson, format_list, gr
 from . import drawing
 from .conclusion import next_step, verdict_in_words
 from .report import Report, ReportedChange, RunResult, with_status
-from .text import counted as counted  # TEMPORARY
-from .text import printable as printable  # TEMPORARY
+from .text import counted, printable
 
 VERBS_TO_DO = {"create": "create", "update": "update", "delete": "remove"}
 VERBS_DONE = {"create": "created", "update": "updated", "delete": "removed"}

@@ -32,7 +32,6 @@ def test_exit_status_follows_the_verdict(boot, tmp_path):
     # A preview makes no simulated nodes, so it stays unproven.
     strict = run("rehearse", "--check", succeeds=False)
     assert (strict.report["verdict"], has_failure(strict)) == ("unproven", True)
-    assert not has_failure(run("rehearse", "--check", "-e", "day0_strict=false", succeeds=True))
 
     description["networks"]["gateway"] = "10.0.0.254"
     broken = run("provision", succeeds=False)

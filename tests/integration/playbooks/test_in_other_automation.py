@@ -86,6 +86,9 @@ def test_roles_example_acts_once_for_each_of_two_clusters_and_leaks_nothing(thre
     for domain in ("okd.example.com", "okd.example.com.test"):
         assert played.output.count(f"{command} of {domain}: ") == 1
     assert played.changed == (2 if command == "provision" else 0)
+    if role == "rehearse":  # it passes only because of day0_strict=false
+        assert played.report["verdict"] == "unproven"
+        assert "<failure" not in (played.folder / "junit.xml").read_text()
     if role == "dns":
         assert Controller().dig("10.0.0.2", "api.okd.example.com.test") == ["10.0.0.4"]
     if command == "provision":

@@ -138,11 +138,11 @@ def test_host_whose_variables_are_broken_is_a_finding(booted, tmp_path):
     assert not forwards("master0")
 
 
-def test_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
+def test_run_on_hosts_shows_few_tasks_and_none_skipped(booted, driver, tmp_path):
     served = {"provider": "dnsmasq", "host": "services"}
     description = described("master0", "master1", "worker0", sysctls="host", dns=served)
     try:
-        play("teardown", tmp_path, *INVENTORY, description=described("master0", "worker0", sysctls="host", dns=served))
+        driver.teardown(described("master0", "worker0", sysctls="host", dns=served), force=True)
         hosts.start(["master1"])
         output = play("provision", tmp_path, *INVENTORY, "--tags=dns,sysctls", description=description).output
         tasks = re.findall(r"^TASK \[(?:\S+ : )?(.*)\]", output, re.MULTILINE)
@@ -154,5 +154,5 @@ def test_run_on_hosts_shows_few_tasks_and_none_skipped(booted, tmp_path):
         assert (len(tasks), "skipping" in output) == (15, False)
         assert "+++ dns on services: /etc/dnsmasq.d/" in (tmp_path / "out/changes.diff").read_text()
     finally:
-        play("teardown", tmp_path, *INVENTORY, description=description)
+        driver.teardown(description, force=True)
         hosts.Host("master1").stop()

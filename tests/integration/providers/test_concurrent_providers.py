@@ -1,11 +1,11 @@
 """Several API providers run at once in one process, with their real thread pools, and share no state."""
 
+import ssl
 import threading
 from contextlib import ExitStack, closing, suppress
 
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.concurrency import READS_AT_ONCE
-from urllib3.connection import HTTPSConnection
 
 from doubles import proxmox
 from doubles.routers import OpnSense, PfSense
@@ -70,18 +70,18 @@ def test_provider_does_not_trust_a_server_because_another_provider_does(driver, 
     (strict,) = set(routers) - {trusting}
     sections = {name: router.section | {"ca_path": None} for name, router in routers.items()}
     sections[trusting] |= {"ca_path": routers[trusting].ca_path} if how == "ca_path" else {"validate_certs": False}
-    barrier, ports, connect = threading.Barrier(2, timeout=PATIENCE), set(), HTTPSConnection.connect
+    barrier, ports, wrap_socket = threading.Barrier(2, timeout=PATIENCE), set(), ssl.SSLContext.wrap_socket
 
-    def connect_together(connection):
-        if connection.port not in ports:
-            ports.add(connection.port)
+    def shake_hands_together(context, connection, **options):
+        if not options.get("server_side") and connection.getpeername()[1] not in ports:
+            ports.add(connection.getpeername()[1])
             barrier.wait()
-        connect(connection)
+        return wrap_socket(context, connection, **options)
 
-    monkeypatch.setattr(HTTPSConnection, "connect", connect_together)
+    monkeypatch.setattr(ssl.SSLContext, "wrap_socket", shake_hands_together)
     for router in routers.values():
         router.requests = []
-    run = driver.fails(cluster(**sections))
+    run = driver.fails(cluster(**sections), check=True)
     assert run.find(status="fail") == [run.one("platform.certificate")]
     assert routers[trusting].requests
     assert routers[strict].requests == []

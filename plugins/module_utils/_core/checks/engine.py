@@ -246,7 +246,7 @@ DESCRIPTION_IS_SOUND = Check(
 CHANGES_MADE = Check(
     "{section}.reconciled",
     CheckClass.PASSED,
-    "The section {section} was brought to the plan on {subjects}. Changes made: {count}.",
+    "The section {section} was brought to the plan on {subjects}. {subjects:Changes|Changes on each}: {count}.",
 )
 NOTHING_DIFFERS = Check(
     "{section}.reconciled",
