@@ -1,4 +1,4 @@
-"""A proxy in front of an API that injects faults. HTTP APIs get HTTPS with a certificate that nobody trusts."""
+"""A proxy in front of an API that injects failures. HTTP APIs get HTTPS with a certificate that nobody trusts."""
 
 import http.client
 import json
@@ -44,8 +44,9 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class Proxy:
-    """`choose` gets each Call and returns its fault: a status, one of the names above, or None.
+    """Forwards each call, or fails it. `choose` gets each Call and returns its failure or None.
 
+    A failure is an HTTP status, or one of the names above.
     Each connection calls it from a thread of its own, and under no lock, so it may sleep.
     """
 
@@ -70,7 +71,7 @@ class Proxy:
         self._server.shutdown()
         self._server.server_close()
 
-    def fault_for(self, call):
+    def failure_for(self, call):
         self.calls.append(call)
         return self.choose(call)
 
@@ -87,10 +88,10 @@ class Proxy:
 
 
 class OncePerKind:
-    """Gives one fault to a run: on the first call of a kind that has had none."""
+    """Injects one failure into a run, at the first call of a kind that has not failed yet."""
 
-    def __init__(self, fault, fits=lambda call: True):
-        self.fault, self.fits, self.hit, self.armed = fault, fits, set(), True
+    def __init__(self, failure, fits=lambda call: True):
+        self.failure, self.fits, self.hit, self.armed = failure, fits, set(), True
         self._lock = threading.Lock()
 
     def __call__(self, call):
@@ -98,7 +99,7 @@ class OncePerKind:
             if self.armed and self.fits(call) and call.kind not in self.hit:
                 self.hit.add(call.kind)
                 self.armed = False
-                return self.fault
+                return self.failure
         return None
 
 
@@ -120,25 +121,26 @@ class _Http(BaseHTTPRequestHandler):
 
     def _serve(self):
         proxy, body = self.server.proxy, self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        fault = proxy.fault_for(self._call(body))
-        if fault == HUNG:
+        failure = proxy.failure_for(self._call(body))
+        if failure == HUNG:
             proxy.hang(self.connection)
-        elif fault == EXPIRED and body.startswith(b"<?xml"):
+        elif failure == EXPIRED and body.startswith(b"<?xml"):
             return self._answer(500, "Internal Server Error", [("Content-Type", "text/xml")], NOT_AUTHENTICATED)
-        elif fault == EXPIRED or isinstance(fault, int):
+        elif failure == EXPIRED or isinstance(failure, int):
             echo = json.dumps({"message": " ".join(self.headers.values())})  # as some gateways do
-            return self._answer(401 if fault == EXPIRED else fault, "Injected", [], echo.encode())
+            return self._answer(401 if failure == EXPIRED else failure, "Injected", [], echo.encode())
         else:
             status, reason, headers, answer = self._forward(body)
-            if fault != LOST:
-                return self._answer(status, reason, headers, _emptied(answer) if fault == EMPTY else answer)
+            if failure != LOST:
+                return self._answer(status, reason, headers, _emptied(answer) if failure == EMPTY else answer)
         self.close_connection = True
         return None
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def _call(self, body):
-        if soap := re.search(rb"Body>\s*<(\w+)", body):
+        soap = re.search(rb"Body>\s*<(\w+)", body)
+        if soap:
             return Call(soap[1].decode(), soap[1].startswith(b"Reconfig"))
         path = re.sub(r"/[^/]*\d[^/]*", "/*", urlsplit(self.path).path)
         if self.path.endswith("?async=trial"):  # of a pfSense privilege
@@ -164,7 +166,7 @@ class _Http(BaseHTTPRequestHandler):
 
 
 def _emptied(answer):
-    """The answer, with nothing in its lists."""
+    """Return the response with nothing in its lists."""
     try:
         found = json.loads(answer)
     except ValueError:
@@ -178,31 +180,32 @@ class _Dns(socketserver.StreamRequestHandler):
     def handle(self):
         proxy = self.server.proxy
         with socket.create_connection((proxy.upstream.hostname, 53)) as server, server.makefile("rb") as answers:
-            while wire := _framed(self.rfile):
+            for wire in iter(lambda: _framed(self.rfile), b""):
                 message = dns.message.from_wire(wire[2:], question_only=True)
                 is_update = message.opcode() == dns.opcode.UPDATE
                 writes = is_update and is_a_write(dns.message.from_wire(wire[2:], keyring=False))
-                fault = proxy.fault_for(Call(f"{is_update} {writes} {message.sections[0][0].rdtype}", writes))
-                if fault == HUNG:
+                failure = proxy.failure_for(Call(f"{is_update} {writes} {message.sections[0][0].rdtype}", writes))
+                if failure == HUNG:
                     return proxy.hang(self.connection)
-                if fault not in (None, LOST, EMPTY):
-                    refusal = dns.message.make_response(message)
-                    refusal.set_rcode(dns.rcode.NOTAUTH if fault == EXPIRED else dns.rcode.SERVFAIL)
-                    self.wfile.write(refusal.to_wire(prepend_length=True))
+                if failure not in (None, LOST, EMPTY):
+                    response = dns.message.make_response(message)
+                    response.set_rcode(dns.rcode.NOTAUTH if failure == EXPIRED else dns.rcode.SERVFAIL)
+                    self.wfile.write(response.to_wire(prepend_length=True))
                     continue
                 server.sendall(wire)
                 answer = _framed(answers)
-                if fault == LOST:
+                if failure == LOST:
                     break
                 self.wfile.write(answer)
         return None
 
 
 def is_a_write(update):
-    """Not an update that only deletes single values, as a rehearsal does. The tests of promise 1 hold it to that."""
+    """Return False for an update that only deletes single values, as a trial does. The contract tests check that."""
     return any(rrset.deleting != dns.rdataclass.NONE for rrset in update.update)
 
 
 def _framed(stream):
+    """Read one DNS message from a TCP stream, with its length. Return no bytes at the end of the stream."""
     length = stream.read(2)
     return length and length + stream.read(int.from_bytes(length))

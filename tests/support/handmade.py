@@ -16,9 +16,9 @@ DNSMASQ, HAPROXY = "/etc/dnsmasq.d/site.conf", "/etc/haproxy/haproxy.cfg"
 
 
 def names_and_leases(nodes=NODES):
-    each = "".join(
-        f"host-record={n['name']}.okd.example.com,{n['ip']}\ndhcp-host={n['mac']},{n['ip']},{n['name']}\n"
-        for n in nodes
+    """Return the site's dnsmasq configuration."""
+    of_nodes = "".join(
+        "host-record={name}.okd.example.com,{ip}\ndhcp-host={mac},{ip},{name}\n".format(**n) for n in nodes
     )
     return f"""\
 bind-dynamic
@@ -39,10 +39,12 @@ dhcp-option=option:ntp-server,{WORLD}
 dhcp-option=option:domain-search,example.com
 dhcp-option=option:mtu,1500
 dhcp-host=52:54:00:00:00:77,10.0.0.77,printer
-{each}"""
+{of_nodes}"""
 
 
 def pools(nodes=NODES, timing="inter 300ms fall 2 rise 2"):
+    """Return the site's HAProxy configuration."""
+
     def servers(port, roles, options="check"):
         members = (n for n in nodes if n["role"] in roles)
         return "".join(f"  server {n['name']} {n['ip']}:{port} {options}\n" for n in members)
@@ -82,6 +84,7 @@ listen https
 
 
 def described(**keys):
+    """Return the description of a cluster on this site."""
     by_others = dict.fromkeys(("dhcp", "dns", "security_groups", "load_balancer"), "external")
     networks = {"gateway": ROUTER, "mtu": 1500, **keys.pop("networks", {})}
     return cluster(**{"phase": "install", "nodes": NODES, "probe": "services", **by_others, **keys}, networks=networks)
@@ -100,12 +103,12 @@ class Site:
         world.serve_images(self.world, "0.0.0.0")
         records = [f"--host-record={name},{WORLD}" for name in world.REGISTRIES]
         dnsmasq = ("/usr/sbin/dnsmasq", "-k", "-C", "/dev/null", "--pid-file=", "--no-resolv", "--local=/#/", *records)
-        self.borrowing(self.world, *dnsmasq, detached=True)
+        self.run_in_network_of(self.world, *dnsmasq, detached=True)
         self.reset()
         wait_for("the world", lambda: self.services.dig("10.0.0.2", "quay.io"))
 
-    def borrowing(self, machine, *command, detached=False):
-        """Runs one of the services host's programs in a bare machine's network, or with None in the switch's."""
+    def run_in_network_of(self, machine, *command, detached=False):
+        """Run one of the services host's programs in a bare machine's network, or with None in the switch's."""
         network = [f"--net=/run/netns/{machine.name}"] if machine else []
         words = ("nsenter", *network, f"--root=/proc/{self.services.pid}/root", "--wd=/", *command)
         return spawn("borrowed", *words) if detached else run(*words)
@@ -126,15 +129,16 @@ class Site:
             run("ip", "link", "set", port, "mtu", "1500")
 
     def _send_real_frames(self):
-        """A veth would pass a batch of TCP segments whole, whatever its MTU."""
+        """Turn segmentation offload off: a veth would pass a batch of TCP segments whole, whatever its MTU."""
         for machine in (self.services, self.other, self.router, self.world):
             machine.sh("ip link set eth0 gso_max_segs 1")
         for port in ("v-services", "v-services2", "v-router"):
             run("ip", "link", "set", port, "gso_max_segs", "1")
 
     def boot(self, *names):
-        """Real nodes, until the next reset."""
-        self.nodes += (booted := hosts.start(names))
+        """Boot real nodes, which stay until the next reset."""
+        booted = hosts.start(names)
+        self.nodes += booted
         hosts.use_resolver("10.0.0.2", *booted)
         for host in booted:
             host.sh(f"ip route replace default via {ROUTER}")
@@ -151,26 +155,25 @@ class Site:
         self.serve(names_and_leases(), pools())
 
     def forget_past_traffic(self):
-        """Neighbours, and the MTUs of paths."""
+        """Make every machine forget its neighbours and its path MTUs."""
         for machine in (self.services, self.other, self.router):
             machine.sh("ip neighbour flush all; ip route flush cache")
         self.world.sh("ip route flush cache")
         run("ip", "neighbour", "flush", "dev", "lab0")
 
     def nft(self, place, rules):
-        machine = {"router": self.router, "switch": None}
-        return (
-            self.services.run("nft", rules)
-            if place == "services"
-            else self.borrowing(machine[place], "/usr/sbin/nft", rules)
-        )
+        """Run nft on the `services` host, the `router` or the `switch`."""
+        if place == "services":
+            return self.services.run("nft", rules)
+        machine = {"router": self.router, "switch": None}[place]
+        return self.run_in_network_of(machine, "/usr/sbin/nft", rules)
 
     def filter(self, place, hook, rule):
         family = "bridge" if place == "switch" else "inet"
         self.nft(place, f"table {family} site {{ chain {hook}s {{ type filter hook {hook} priority 0; {rule}; }}; }}")
 
     def serve(self, dnsmasq=None, haproxy=None):
-        """A daemon that refuses its configuration stays down, as it would at a real site."""
+        """Restart the daemons with new configurations. One that rejects its own stays down, as at a real site."""
         for unit, path, text in (("dnsmasq", DNSMASQ, dnsmasq), ("haproxy", HAPROXY, haproxy)):
             if text is not None:
                 self.served[path] = text
@@ -181,12 +184,13 @@ class Site:
                 )
 
     def edit(self, path, pattern, replacement):
+        """Change one daemon's configuration with a regular expression, which must match."""
         text, count = re.subn(pattern, replacement, self.served[path])
         assert count
         self.serve(**{"dnsmasq" if path == DNSMASQ else "haproxy": text})
 
     def traces(self):
-        """All that a rehearsal could leave behind."""
+        """Return all that a rehearsal could leave behind."""
         look = (
             "ip -brief link; ip -brief address; tc qdisc; tc filter show dev eth0 egress;"
             "tc filter show dev eth0 ingress; ls -A /run | grep day0 || :; ss -Hxl | grep day0 || :"

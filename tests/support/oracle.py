@@ -18,7 +18,7 @@ from support.handmade import NODES
 
 DOMAIN = "okd.example.com"
 STEPS = ("address", "gateway", "resolvers", "names", "time", "configuration", "images", "api", "ingress", "peers")
-PATIENCE = 30  # seconds, in which a balancer must notice that a member has come or gone
+POOL_TIMEOUT = 30  # seconds, in which a load balancer must notice that a member has come or gone
 WAIT_FOR_IGNITION = 3600  # seconds, during which the initramfs renews no lease
 CONSOLE = f"console-openshift-console.apps.{DOMAIN}"
 URLS = {
@@ -40,6 +40,10 @@ env
 
 
 class Actor:
+    """A machine that runs oracle_machine.py, and has a resolv.conf of its own."""
+
+    timeout = POOL_TIMEOUT
+
     def __init__(self, machine, name, resolv_conf):
         source = Path(__file__).with_name("oracle_machine.py").read_text()
         own_resolver = f'touch /etc/resolv.conf; mount --bind {resolv_conf} /etc/resolv.conf && exec "$@"'
@@ -56,18 +60,18 @@ class Actor:
         return self.do("sh", script)
 
     def resolves(self, name):
-        """As a pod does, which tries the search domains first."""
+        """Look a name up as a pod does, which tries the search domains first."""
         found = self.sh(f"RES_OPTIONS=ndots:5 LOCALDOMAIN='{DOMAIN} {self.search}' getent ahosts {name}")
         return {line.split()[0] for line in found.splitlines()}
 
     def is_served(self, port, member):
-        """Several calls in a row, since a balancer takes its members in turn."""
-        deadline = time.monotonic() + PATIENCE
+        """Return True once this member answers several requests in a row, since a load balancer takes turns."""
         calls = f"curl -sfk -m 5 --fail-early -w '%{{size_download}} bytes' {' '.join([URLS[port]] * 6)} | tr -d ' '"
+        deadline = time.monotonic() + self.timeout
         while self.sh(calls).count(f"servedby{member.name}:{port}.20000bytes") < 6:
             if time.monotonic() > deadline:
                 return False
-            time.sleep(0.7)
+            time.sleep(0.3)
         return True
 
     def close(self):
@@ -75,10 +79,13 @@ class Actor:
 
 
 class Node(Actor):
-    def __init__(self, entry):
-        (resolv_conf := STATE / f"{entry['name']}.resolv.conf").touch()
-        super().__init__(hosts.plug(f"o-{entry['name']}", mac=entry["mac"]), entry["name"], resolv_conf)
-        self.ip, self.role = entry["ip"], entry["role"]
+    """A node. It has a method for each of the early steps, which returns True if that step works."""
+
+    def __init__(self, described):
+        resolv_conf = STATE / f"{described['name']}.resolv.conf"
+        resolv_conf.touch()
+        super().__init__(hosts.plug(f"o-{described['name']}", mac=described["mac"]), described["name"], resolv_conf)
+        self.ip, self.role = described["ip"], described["role"]
         self.switch_off()
 
     def switch_off(self):
@@ -86,20 +93,20 @@ class Node(Actor):
         self.sh("ip address flush eth0; ip link set eth0 down mtu 1500; : > /etc/resolv.conf")
 
     def address(self):
-        said = self.sh(f"ip link set eth0 up; busybox udhcpc -fnq -t 5 -T 1 -O mtu -O search -O 121 -s {STATE}/hook")
-        self.lease = lease = dict(line.partition("=")[::2] for line in said.splitlines())
+        output = self.sh(f"ip link set eth0 up; busybox udhcpc -fnq -t 5 -T 1 -O mtu -O search -O 121 -s {STATE}/hook")
+        self.lease = lease = dict(line.partition("=")[::2] for line in output.splitlines())
         self.search = f"{lease.get('search', '')} {lease.get('domain', '')}"
         is_whole = lease.get("ip") == self.ip and "dns" in lease and int(lease["lease"]) >= WAIT_FOR_IGNITION
         has_router = "0.0.0.0/0" in lease["staticroutes"] if "staticroutes" in lease else "router" in lease
-        is_named_like_another = lease.get("hostname") in {entry["name"] for entry in NODES} - {self.name}
-        return is_whole and has_router and not is_named_like_another and not self.holders(self.ip, "-D")
+        is_named_like_another = lease.get("hostname") in {described["name"] for described in NODES} - {self.name}
+        return is_whole and has_router and not is_named_like_another and not self.macs_answering(self.ip, "-D")
 
-    def holders(self, address, how):
+    def macs_answering(self, address, how):
         return set(re.findall(r"\[(.*)\]", self.sh(f"busybox arping {how} -c 1 -w 1 -I eth0 {address}")))
 
     def gateway(self):
         route = self.sh("ip route show default").split()
-        return bool(route) and len(self.holders(route[2], f"-b -s {self.ip}")) == 1
+        return bool(route) and len(self.macs_answering(route[2], f"-b -s {self.ip}")) == 1
 
     def resolvers(self):
         asked = (
@@ -107,7 +114,7 @@ class Node(Actor):
             for server in self.lease["dns"].split()
             for way in ("+notcp", "+tcp")
         )
-        return all("ANSWER: " in self.sh(question) for question in asked)
+        return all("ANSWER: " in self.sh(query) for query in asked)
 
     def names(self):
         reverse = self.sh(f"dig +short -x {self.ip}").split()
@@ -120,12 +127,12 @@ class Node(Actor):
         )
 
     def time(self):
-        """Where no server is offered, the machines' own clocks must do, and here they agree."""
+        """Ask the offered NTP servers. If there is none, the machines' own clocks must do, and here they agree."""
         servers = self.lease.get("ntpsrv", "").split()
         return not servers or any(self.do("answers", server, 123, 0x23, 48) for server in servers)
 
     def images(self):
-        """A registry's token fills more than a packet."""
+        """Pull a blob with a long token, because a registry's token fills more than a packet."""
         pull = f"curl -sf -m 8 --cacert {STATE}/ca.pem --oauth2-bearer {'0' * 2000} https://quay.io/blob"
         return self.sh(f"{pull} | wc -c").strip() == "100000"
 
@@ -143,15 +150,17 @@ def _all(work, actors):
 
 
 class Oracle:
-    def __init__(self):
+    def __init__(self, pool_timeout=POOL_TIMEOUT):
         (STATE / "hook").write_text(HOOK)
         (STATE / "hook").chmod(0o755)
-        self.nodes = [Node(entry) for entry in NODES]
+        self.nodes = [Node(described) for described in NODES]
         self.installer = Actor(Controller(), "installer", STATE / "resolv.conf")
         self.installer.search = ""
+        for actor in (*self.nodes, self.installer):
+            actor.timeout = pool_timeout
 
     def first_failure(self):
-        """The step at which the install would stop, or None."""
+        """Return the step at which the install would stop, or None."""
         try:
             return next((step for step in STEPS if not self._works(step)), None)
         finally:
@@ -176,13 +185,13 @@ class Oracle:
             return False
         return _all(lambda node: getattr(node, step)(), self.nodes)
 
-    def _each_can_serve(self, members, ports, callers):
-        """Alone, since nobody chooses which master starts first, or where a router runs."""
-        return all(self._serves(member, ports, callers if member is members[0] else [member]) for member in members)
+    def _each_can_serve(self, members, ports, clients):
+        """Test each member alone, since nobody chooses which master starts first, or where a router runs."""
+        return all(self._serves(member, ports, clients if member is members[0] else [member]) for member in members)
 
-    def _serves(self, member, ports, callers):
+    def _serves(self, member, ports, clients):
         _all(lambda node: node.do("serve", ports if node is member else []), self.nodes)
-        return _all(lambda actor: all(actor.is_served(port, member) for port in ports), callers)
+        return _all(lambda actor: all(actor.is_served(port, member) for port in ports), clients)
 
     def remove(self):
         for actor in (*self.nodes, self.installer):

@@ -1,4 +1,4 @@
-"""Runs on each of the oracle's machines. A line of JSON asks it to run a command, make a call or serve some ports."""
+"""Runs on each of the oracle's machines. A line of JSON asks it to run a command, connect, or serve some ports."""
 
 import contextlib
 import http.server
@@ -19,7 +19,7 @@ servers = {}
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
-    """As the real servers do, it has a few paths only. An Ignition config fills many packets."""
+    """Serves only a few paths, as the real servers do. An Ignition config fills many packets."""
 
     def do_GET(self):
         port = self.server.server_address[1]
@@ -48,13 +48,16 @@ def serve(ports):
         servers[port] = server
 
 
-def answer_calls():
+def answer_clients():
     with socket.socket(type=socket.SOCK_DGRAM) as tunnel:
         tunnel.bind(("", GENEVE))
         while True:
             with contextlib.suppress(OSError, ValueError):  # a server may just have been closed
                 for ready in select.select([tunnel, *servers.values()], [], [], 0.05)[0]:
-                    tunnel.sendto(*tunnel.recvfrom(65535)) if ready is tunnel else ready.handle_request()
+                    if ready is tunnel:
+                        tunnel.sendto(*tunnel.recvfrom(65535))
+                    else:
+                        ready.handle_request()
 
 
 def connects(address, port):
@@ -64,7 +67,7 @@ def connects(address, port):
 
 
 def answers(address, port, first_byte, size):
-    """To one datagram, which may not be fragmented."""
+    """Return True if one datagram, which may not be fragmented, gets a reply."""
     for _ in range(3):
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as channel:
             channel.setsockopt(socket.IPPROTO_IP, 10, 2)
@@ -79,7 +82,7 @@ def sh(script):
     return subprocess.run(script, shell=True, capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout
 
 
-threading.Thread(target=answer_calls, daemon=True).start()
+threading.Thread(target=answer_clients, daemon=True).start()
 for line in sys.stdin:
     work, *arguments = json.loads(line)
     print(

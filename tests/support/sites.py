@@ -1,4 +1,4 @@
-"""What a site has before we come: a company's name server, and a node with a life of its own."""
+"""What a site has before we come: a company's DNS server, and a node that has other work."""
 
 from contextlib import contextmanager, suppress
 
@@ -45,6 +45,8 @@ BANNER = "import socket, sys; print(socket.create_connection((sys.argv[1], int(s
 
 
 def answers(questions, server="10.0.0.2"):
+    """Return the server's values for each query, written `<name> <type>`, or None if it does not answer."""
+
     def answer(question):
         with suppress(OSError, dns.exception.Timeout):
             reply = dns.query.udp(dns.message.make_query(*question.split()), server, 2)
@@ -56,7 +58,7 @@ def answers(questions, server="10.0.0.2"):
 
 @contextmanager
 def company_server():
-    """It also has the top-level zones, so that it need not ask the world what does not exist."""
+    """Run the company's DNS server. It has the top-level zones too, so that it never has to ask the world."""
     (host,) = hosts.start(["services2"])
     try:
         name_servers.run_bind(host, ["example.com", "0.0.10.in-addr.arpa", "com", "test", "arpa", "org"])
@@ -69,7 +71,7 @@ def company_server():
 
 
 def resolver(host, daemon, more=""):
-    """The site's own, which has names of its own and forwards the rest to the company's server."""
+    """Run the site's resolver, which has names of its own and forwards the rest to the company's server."""
     if daemon == "bind":
         return host.administered(OWN_BIND, "named")
     files = {"/etc/resolv.conf": f"nameserver {COMPANY}\n", "/etc/dnsmasq.d/site.conf": OWN_DNSMASQ + more}
@@ -81,9 +83,10 @@ def has_ssh(machine, address, port):
 
 
 def attach(host, name, network):
-    """A bare machine, .2, on a cable of its own to the host, .1."""
+    """Return a bare machine, .2, on a cable of its own to the host, .1."""
     machine = Bare(name)
-    run("ip", "link", "set", cable := machine.create(), "netns", host.pid)
+    cable = machine.create()
+    run("ip", "link", "set", cable, "netns", host.pid)
     host.sh(f"ip address add {network}.1/24 dev {cable}; ip link set {cable} up")
     machine.add_address(f"{network}.2/24")
     machine.run("ip", "route", "add", "default", "via", f"{network}.1")
@@ -93,9 +96,9 @@ def attach(host, name, network):
 
 @contextmanager
 def busy_node(host):
-    """It has a storage NIC, SSH on 2222 too, and a container whose port 80 is published as 8888.
+    """Give a host a storage NIC, SSH on 2222 too, and a container whose port 80 is published as 8888.
 
-    It must listen on 8080, and have iptables. Yields a function that says which of those work, and an outsider
+    The host must listen on 8080, and have iptables. Yield a function that says which of those work, and an outsider
     from which to try the published port.
     """
     storage, container = attach(host, "storage", STORAGE), attach(host, "container", CONTAINER)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from support.handmade import described
-from support.mishaps import mishap
 from support.oracle import STEPS
+from support.random_changes import random_change
 
 PROBE_HOSTS = ("services", "services2")
 
@@ -15,25 +15,27 @@ class Trial(NamedTuple):
     what: str
     breaks_at: str | None  # by the oracle
     verdict: str
-    named: str | None  # the earliest step that the report marks as broken
-    said: list[str]
+    named: str | None  # the earliest step that the report shows as broken
+    reported: list[str]
 
     @property
     def is_right(self):
+        """Return True if the rehearsal agrees with the oracle."""
         if self.breaks_at:
             return (self.verdict, self.named) == ("not_ready", self.breaks_at)
         return self.verdict != "not_ready"
 
 
 def trial(seed, site, oracle, driver):
-    change = mishap(seed)
-    change.befall(site)
+    """Make the seed's change, let a rehearsal and the oracle judge the site, and undo the change."""
+    change = random_change(seed)
+    change.apply_to(site)
     try:
-        outcome = driver.rehearse(described(probe=PROBE_HOSTS[seed % 2]))
+        run = driver.rehearse(described(probe=PROBE_HOSTS[seed % 2]))
         site.forget_past_traffic()
         breaks_at = oracle.first_failure()
     finally:
         site.reset()
-    named = min(outcome.first_broken, key=("link", *STEPS).index, default=None)
-    said = outcome.faults or outcome.steps("not_seen")[:3]
-    return Trial(seed, change.kind, change.what, breaks_at, outcome.verdict, named, said)
+    named = min(run.first_broken, key=("link", *STEPS).index, default=None)
+    reported = run.errors or run.steps("not_seen")[:3]
+    return Trial(seed, change.kind, change.what, breaks_at, run.verdict, named, reported)

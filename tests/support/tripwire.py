@@ -25,19 +25,23 @@ WRITERS = ("systemctl", "apt-get", "firewall-cmd", "modprobe", "setsid", "dnf", 
 
 
 class Tripwire:
+    """Watches this process through an audit hook, and reports to the file descriptor `report_to`."""
+
     def __init__(self, kill_at, report_to):
         self.kill_at, self.report_to, self.writes = kill_at, report_to, 0
         sys.addaudithook(self._audit)
 
     def trip(self):
+        """Count a write, or end the process if this is the one at which it is to be killed."""
         if self.writes == self.kill_at:
             self.finish(None)
         self.writes += 1
 
     def finish(self, result):
-        answer = json.dumps({"result": result, "writes": self.writes}).encode() + b"\n"
-        while answer:
-            answer = answer[os.write(self.report_to, answer) :]
+        """Report the result and the number of writes, and end the process."""
+        message = json.dumps({"result": result, "writes": self.writes}).encode() + b"\n"
+        while message:
+            message = message[os.write(self.report_to, message) :]
         os._exit(0)
 
     def _audit(self, event, arguments):
@@ -62,5 +66,5 @@ def _is_write(event, arguments):
 
 
 def _is_scratch(path):
-    """tempfile tries out its folder with a file of its own, and an import stores its bytecode."""
+    """Return True for the file with which tempfile tries out its folder, and for an import's bytecode."""
     return os.path.dirname(path) == "/tmp" or ".pyc." in path

@@ -1,4 +1,4 @@
-"""How often a rehearsal and the oracle agree, over random changes. Most is waiting, so labs share the seeds."""
+"""Measures how often a rehearsal and the oracle agree, over random changes. Several labs share the seeds."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ LOG = CACHE / "judging.jsonl"
 
 
 def agreement() -> Iterator[str]:
+    """Yield the rows of the table: the counts for each kind of change, and then each disagreement."""
+
     def in_a_lab(number: int) -> None:
         run(CHECKOUT / "tests/lab/run", "python", "-m", __name__, LOG, *SEEDS[number::LABS])
 
@@ -31,8 +33,9 @@ def agreement() -> Iterator[str]:
     trials = sorted(Trial(*json.loads(line)) for line in LOG.read_text().splitlines())
     for kind in (*sorted({each.kind for each in trials}), "all"):
         yield f"{kind} | {_counts([each for each in trials if kind in (each.kind, 'all')])}"
-    for each in (each for each in trials if not each.is_right):
-        yield f"seed {each.seed}, {each.what} | oracle: {each.breaks_at} | {each.verdict} at {each.named}"
+    for each in trials:
+        if not each.is_right:
+            yield f"seed {each.seed}, {each.what} | oracle: {each.breaks_at} | {each.verdict} at {each.named}"
 
 
 def _counts(trials: list[Trial]) -> str:
@@ -40,7 +43,8 @@ def _counts(trials: list[Trial]) -> str:
         verdicts = Counter(each.verdict for each in some)
         return f"{len(some)}, {sum(each.is_right for each in some)} right, {dict(sorted(verdicts.items()))}"
 
-    breaking, harmless = ([each for each in trials if bool(each.breaks_at) == breaks] for breaks in (True, False))
+    breaking = [each for each in trials if each.breaks_at]
+    harmless = [each for each in trials if not each.breaks_at]
     return f"breaking: {tally(breaking)} | harmless: {tally(harmless)}"
 
 

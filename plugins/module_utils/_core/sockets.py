@@ -8,6 +8,7 @@ DATAGRAM_TIMEOUT = 0.75
 
 
 def datagram_socket(host: str, port: int) -> socket.socket:
+    """Return a UDP socket that is connected to this host and port."""
     family, kind, *__, target = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)[0]
     channel = socket.socket(family, kind)
     try:
@@ -20,7 +21,7 @@ def datagram_socket(host: str, port: int) -> socket.socket:
 
 
 def source_address(host: str) -> str | None:
-    """The address that this host would use towards another. Sends nothing."""
+    """Return the address that this host would use towards another, or None without a route. This sends nothing."""
     try:
         with datagram_socket(host, 9) as channel:
             return str(channel.getsockname()[0])
@@ -29,7 +30,8 @@ def source_address(host: str) -> str | None:
 
 
 def addresses_of(host: str) -> list[str]:
+    """Look a host up with this machine's resolver. Return no address if that fails."""
     try:
-        return sorted({str(entry[4][0]) for entry in socket.getaddrinfo(host, None)})
+        return sorted({str(found[4][0]) for found in socket.getaddrinfo(host, None)})
     except OSError:
         return []

@@ -1,149 +1,193 @@
-"""A node's calls to its peers, on each planned flow."""
+"""Tests each planned flow from one node to its peers, and the path MTU between them."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from .._core import wire
-from .._core.addresses import as_address, family
+from .._core.addresses import as_address, family, of_family
 from .._core.concurrency import concurrently
-from .._core.results import Blocked, Dialled, Peer
-from .machine import UNTRIED, Call, Machine
-from .questions import ExpectedNode, PlannedFlow, Progress
+from .arguments import ExpectedNode, PathArguments, PlannedFlow
+from .machine import ConnectionResult, ConnectionTest, ProbeMachine
+from .measurements import BlockedFlow, Peer, PeerTraffic
 
-CORE = ("bootstrap", "control_plane", "arbiter", "etcd")
-NEIGHBOURS = 8
-NODE_PORTS = [30000, 32767]
-SPARES = (83, 89)  # how far from an end of that range to try as well, since a Service may hold the end itself
-LARGEST_MTU = 9216
-NEEDS_A_REAL_STACK = ("sctp", "any")
-
-
-def choices(flow: PlannedFlow, is_live: bool) -> list[list[str]]:
-    """What is tried of a flow: each end of its range. Of each inner list, one must pass."""
-    protocol, ports = flow["protocol"], flow["ports"]
-    if not ports:
-        return [[protocol]]
-    spares = SPARES if is_live and ports == NODE_PORTS else ()
-    ends = {ports[0]: [ports[0] + step for step in spares], ports[-1]: [ports[-1] - step for step in spares]}
-    return [[f"{protocol}/{port}" for port in (end, *more)] for end, more in ends.items()]
+CORE_ROLES = ("bootstrap", "control_plane", "arbiter", "etcd")
+WORKERS_TESTED = 8  # by each worker
+NODE_PORT_RANGE = [30000, 32767]
+SPARE_PORT_OFFSETS = (83, 89)  # from each end of that range, because a Service may have the end itself
+SMALLEST_MTU, LARGEST_MTU = 576, 9216
+UNTESTABLE_PROTOCOLS = ("sctp", "any")  # a raw socket cannot imitate them
 
 
-def has_any(node: ExpectedNode | Peer, roles: Collection[str]) -> bool:
+class FlowTest(NamedTuple):
+    """One end of a flow's port range, towards one address of a peer. One of its tests must pass."""
+
+    peer: Peer
+    tests: dict[str, ConnectionTest | None]  # by service. None if it cannot be tested
+    is_optional: bool
+
+
+def has_any_role(node: ExpectedNode | Peer, roles: Collection[str]) -> bool:
     return any(role in roles for role in node["roles"])
 
 
-def services_of(node: ExpectedNode, asked: Progress) -> list[str]:
-    """All that it listens on. The kernel answers ping by itself."""
-    flows = (flow for flow in asked["flows"] if has_any(node, flow["destinations"]))
-    found = [service for flow in flows for choice in choices(flow, asked["is_live"]) for service in choice]
-    found += [f"tcp/{endpoint['port']}" for endpoint in asked["endpoints"] if has_any(node, endpoint["roles"])]
-    return [service for service in dict.fromkeys(found) if not service.startswith(("icmp", *NEEDS_A_REAL_STACK))]
+def services_of(node: ExpectedNode, arguments: PathArguments) -> list[str]:
+    """Return all that a node listens on, as `tcp/443` or `vrrp`. The kernel answers ping by itself."""
+    services: list[str] = []
+    for flow in arguments["flows"]:
+        if has_any_role(node, flow["destinations"]):
+            for alternatives in _services_to_test(flow, arguments["is_live"]):
+                services += alternatives
+    for endpoint in arguments["endpoints"]:
+        if has_any_role(node, endpoint["roles"]):
+            services.append(f"tcp/{endpoint['port']}")
+    return [service for service in dict.fromkeys(services) if not service.startswith(("icmp", *UNTESTABLE_PROTOCOLS))]
 
 
-def in_pools(asked: Progress) -> list[str]:
-    """The services on which a listener draws a balancer's clients."""
-    return [f"tcp/{endpoint['port']}" for endpoint in asked["endpoints"] if endpoint["is_balanced"]]
+def ports_served_at_node_address(arguments: PathArguments, everyone: Sequence[Peer]) -> list[int]:
+    """Return the ports of the endpoints that have a node's own address, where our listener answers."""
+    ports = []
+    for endpoint in arguments["endpoints"]:
+        if endpoint["is_balanced"]:
+            continue
+        for peer in everyone:
+            is_backend = peer["role"] in endpoint["roles"] and set(endpoint["addresses"]) & set(peer["addresses"])
+            if is_backend and answers_on(peer, endpoint["port"]):
+                ports.append(endpoint["port"])
+    return ports
 
 
-def at_own_address(asked: Progress, everyone: Sequence[Peer]) -> list[int]:
-    """The ports of endpoints that have a node's own address, where our listener answers."""
-    listening = [peer for peer in everyone if peer["answers_checks"]]
-    return [
-        endpoint["port"]
-        for endpoint in asked["endpoints"]
-        for peer in listening
-        if not endpoint["is_balanced"] and set(endpoint["addresses"]) & set(peer["addresses"])
-        if peer["role"] in endpoint["roles"] and f"tcp/{endpoint['port']}" not in peer["taken"]
-    ]
+def answers_on(peer: Peer, port: int) -> bool:
+    """Return True if our listener on this peer answers HTTP requests on the port."""
+    return peer["answers_health_checks"] and f"tcp/{port}" not in peer["not_listening"]
 
 
-def peers_of(me: Peer, everyone: Sequence[Peer]) -> list[Peer]:
-    """The masters call every node, and every node calls them. The others also call the next few of their kind."""
-    others = [peer for peer in everyone if peer["name"] != me["name"]]
-    if has_any(me, CORE):
+def peers_of(sender: Peer, everyone: Sequence[Peer]) -> list[Peer]:
+    """Choose whom a node tests. The masters test every node. The others test the masters, and the next few workers."""
+    others = [peer for peer in everyone if peer["name"] != sender["name"]]
+    if has_any_role(sender, CORE_ROLES):
         return others
-    ring = sorted(
-        (peer for peer in others if not has_any(peer, CORE)), key=lambda p: (p["name"] < me["name"], p["name"])
-    )
-    return [peer for peer in others if has_any(peer, CORE)] + ring[:NEIGHBOURS]
+    masters = [peer for peer in others if has_any_role(peer, CORE_ROLES)]
+    workers = [peer for peer in others if not has_any_role(peer, CORE_ROLES)]
+    workers.sort(key=lambda peer: (peer["name"] < sender["name"], peer["name"]))  # a ring that starts after the sender
+    return masters + workers[:WORKERS_TESTED]
 
 
-def _choices_towards(me: Peer, peer: Peer, asked: Progress) -> dict[tuple[str, ...], bool]:
-    """Each with whether the install can do without it."""
-    found: dict[tuple[str, ...], bool] = {}
-    for flow in asked["flows"]:
-        if has_any(me, flow["sources"]) and has_any(peer, flow["destinations"]):
-            for choice in map(tuple, choices(flow, asked["is_live"])):
-                found[choice] = found.get(choice, True) and flow["is_optional"]
-    return found
-
-
-def _call_for(service: str, address: str, peer: Peer) -> Call | None:
-    """Where something else holds a port, only TCP can tell whether the way there is open, or the peer itself."""
-    protocol, __, port = service.partition("/")
-    if service in peer["overheard"]:
-        return Call(address, protocol, int(port))
-    if protocol in NEEDS_A_REAL_STACK or (service in peer["taken"] and protocol != "tcp"):
-        return None
-    return Call(address, protocol, int(port or 0), greets=service not in peer["taken"])
-
-
-def dial(machine: Machine, me: Peer, peers: Sequence[Peer], asked: Progress) -> Dialled:
-    families = {family(address) for address in me["addresses"]}
-    cases = [
-        (peer, {service: _call_for(service, address, peer) for service in choice}, is_optional)
-        for peer in peers
-        for choice, is_optional in _choices_towards(me, peer, asked).items()
-        for address in peer["addresses"]
-        if family(address) in families
-    ]
-    echoes = machine.call_all([call for case in cases for call in case[1].values() if call])
-    blocked, untried, seen_as = [], dict[str, None](), {}
-    ways: dict[tuple[str, str], tuple[int, int]] = {}  # to each peer's address: a port and a size to measure with
-    for peer, calls, is_optional in cases:
-        tried = {service: call for service, call in calls.items() if call and echoes[call].state != UNTRIED}
-        # A refusal on a port that we do not hold comes from the node itself, so the way there is open.
-        passing = [
-            call
-            for call in tried.values()
-            if echoes[call].state == wire.OPEN or (echoes[call].state == wire.REFUSED and not call.greets)
-        ]
+def test_flows(machine: ProbeMachine, sender: Peer, everyone: Sequence[Peer], arguments: PathArguments) -> PeerTraffic:
+    """Connect from the sender, which is this machine, to its peers on each planned flow."""
+    peers = peers_of(sender, everyone)
+    flow_tests = [flow_test for peer in peers for flow_test in _flow_tests(sender, peer, arguments)]
+    all_tests = [test for flow_test in flow_tests for test in flow_test.tests.values()]
+    results = machine.test_connections(list(filter(None, all_tests)))
+    blocked, untried, passed = [], [], []
+    for peer, tests, is_optional in flow_tests:
+        tried = {service: test for service, test in tests.items() if test and results[test].state != wire.UNTRIED}
+        passing = [test for test in tried.values() if _has_passed(test, results[test])]
+        passed += [(peer, test) for test in passing]
         if not tried and not is_optional:
-            untried[next(iter(calls))] = None
+            untried.append(next(iter(tests)))
         elif tried and not passing:
-            service, call = next(iter(tried.items()))
-            who, state = peer["name"], echoes[call].state
+            service, test = next(iter(tried.items()))
+            state = results[test].state
             blocked.append(
-                Blocked(peer=who, address=call.address, service=service, state=state, is_optional=is_optional)
+                BlockedFlow(
+                    peer=peer["name"], address=test.address, service=service, state=state, is_optional=is_optional
+                )
             )
-        for call in passing:
-            if (source := as_address(echoes[call].seen_as)) and source not in (*me["addresses"], *asked["vips"]):
-                seen_as[peer["name"]] = source
-            if call.protocol in ("udp", "icmp") and me["mtu"] and peer["mtu"]:
-                size, known = min(me["mtu"], peer["mtu"], LARGEST_MTU), ways.get((peer["name"], call.address), (0, 0))
-                ways[peer["name"], call.address] = (call.port or known[0], size)  # a ping only where no UDP passes
-    sizes = concurrently(lambda target: _path_mtu(machine, target[1], *ways[target]), ways)
-    return Dialled(
-        sender=me["name"],
+    small_path_mtus, is_mtu_measured = _measure_path_mtus(machine, sender, passed)
+    return PeerTraffic(
+        sender=sender["name"],
         peers=[peer["name"] for peer in peers],
         blocked=blocked,
-        untried=list(untried),
-        seen_as=seen_as,
-        narrow={target[0]: size for target, size in sizes.items() if size and size < ways[target][1]},
-        is_measured=any(sizes.values()),
-        blocked_by_the_gateway=[],
+        untried=list(dict.fromkeys(untried)),
+        translated_sources=_translated_sources(passed, results, [*sender["addresses"], *arguments["vips"]]),
+        small_path_mtus=small_path_mtus,
+        is_mtu_measured=is_mtu_measured,
+        blocked_via_gateway=[],
+        is_mtu_small_via_gateway=False,
     )
 
 
-def _path_mtu(machine: Machine, address: str, port: int, mtu: int) -> int | None:
-    """Only replies count: where packets vanish in silence, the kernel's own figure is wrong."""
-    low, high = 576, mtu
-    if machine.carries(address, port, high, 1):  # this one decides the verdict, and every node is dialling at once
-        return high
-    if not machine.carries(address, port, 100, 1):
+def _services_to_test(flow: PlannedFlow, is_live: bool) -> list[tuple[str, ...]]:
+    """Return the services to test for each end of a flow's port range. One of each tuple must pass."""
+    protocol, ports = flow["protocol"], flow["ports"]
+    if not ports:
+        return [(protocol,)]
+    offsets = (0, *SPARE_PORT_OFFSETS) if is_live and ports == NODE_PORT_RANGE else (0,)
+    first_end = tuple(f"{protocol}/{ports[0] + offset}" for offset in offsets)
+    last_end = tuple(f"{protocol}/{ports[-1] - offset}" for offset in offsets)
+    return list(dict.fromkeys([first_end, last_end]))
+
+
+def _flow_tests(sender: Peer, peer: Peer, arguments: PathArguments) -> Iterator[FlowTest]:
+    optional_by_services: dict[tuple[str, ...], bool] = {}
+    for flow in arguments["flows"]:
+        if has_any_role(sender, flow["sources"]) and has_any_role(peer, flow["destinations"]):
+            for services in _services_to_test(flow, arguments["is_live"]):
+                optional_by_services[services] = optional_by_services.get(services, True) and flow["is_optional"]
+    addresses = [address for address in peer["addresses"] if of_family(sender["addresses"], family(address))]
+    for services, is_optional in optional_by_services.items():
+        for address in addresses:
+            tests = {service: _connection_test(service, address, peer) for service in services}
+            yield FlowTest(peer, tests, is_optional)
+
+
+def _connection_test(service: str, address: str, peer: Peer) -> ConnectionTest | None:
+    """Return the test of one service. If something else has the port, only TCP or the peer's tap can show the way."""
+    protocol, __, port = service.partition("/")
+    if service in peer["tapped"]:
+        return ConnectionTest(address, protocol, int(port))
+    is_our_listener = service not in peer["not_listening"]
+    if protocol in UNTESTABLE_PROTOCOLS or (not is_our_listener and protocol != "tcp"):
         return None
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if machine.carries(address, port, middle, 0.15) else (low, middle)
-    return low
+    return ConnectionTest(address, protocol, int(port or 0), sends_greeting=is_our_listener)
+
+
+def _has_passed(test: ConnectionTest, result: ConnectionResult) -> bool:
+    # Where we do not listen, a refused connection comes from the node itself, so the way there is open.
+    return result.state == wire.OPEN or (result.state == wire.REFUSED and not test.sends_greeting)
+
+
+def _translated_sources(
+    passed: Sequence[tuple[Peer, ConnectionTest]],
+    results: Mapping[ConnectionTest, ConnectionResult],
+    own_addresses: Collection[str],
+) -> dict[str, str]:
+    translated = {}
+    for peer, test in passed:
+        seen_source = as_address(results[test].seen_source)
+        if seen_source and seen_source not in own_addresses:
+            translated[peer["name"]] = seen_source
+    return translated
+
+
+def _measure_path_mtus(
+    machine: ProbeMachine, sender: Peer, passed: Sequence[tuple[Peer, ConnectionTest]]
+) -> tuple[dict[str, int], bool]:
+    """Return the path MTUs that are too small, by peer, and whether any path could be measured."""
+    ports: dict[tuple[str, str, int], int] = {}  # by the peer's name, its address, and the size that should pass
+    for peer, test in passed:
+        if test.protocol in ("udp", "icmp") and sender["mtu"] and peer["mtu"]:
+            target = (peer["name"], test.address, min(sender["mtu"], peer["mtu"], LARGEST_MTU))
+            ports[target] = test.port or ports.get(target, 0)  # ping is used only where no UDP passes
+    path_mtus = concurrently(lambda target: _path_mtu(machine, target[1], ports[target], target[2]), ports)
+    too_small = {name: size for (name, __, full_size), size in path_mtus.items() if size and size < full_size}
+    return too_small, any(path_mtus.values())
+
+
+def _path_mtu(machine: ProbeMachine, address: str, port: int, mtu: int) -> int | None:
+    """Find the largest packet that gets a reply. Where packets are dropped silently, the kernel's figure is wrong."""
+    # The first packet decides the verdict, and every node is testing at once, so it gets the most time.
+    if machine.passes_unfragmented(address, port, mtu, machine.timeouts["packet"]):
+        return mtu
+    if not machine.passes_unfragmented(address, port, 100, machine.timeouts["packet"]):
+        return None
+    passing, failing = SMALLEST_MTU, mtu
+    while failing - passing > 1:
+        middle = (passing + failing) // 2
+        if machine.passes_unfragmented(address, port, middle, 0.15):
+            passing = middle
+        else:
+            failing = middle
+    return passing

@@ -1,50 +1,43 @@
-"""Every probe that a run can give to a host, by name."""
+"""The table of probes: every measurement that a run can ask of a host, by name.
+
+A probe takes its arguments (arguments.py) and returns measurements (measurements.py). Both are plain JSON, because they
+cross between the controller and a host. A probe never decides whether a measurement is good, and makes no findings:
+plugin_utils/_verify does that, on the controller. A probe may decide what to measure next, as a simulated node does
+when it takes its settings from the DHCP offer.
+
+Most new measurements need no new entry here. docs/verify.md, under "Adding a check", lists the steps.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from .._core.concurrency import concurrently
-from .._core.results import Facts, Result, probe_result, result_of
-from . import balancer_files, detached, endpoints, node, running_cluster, survey, web
-from .installer import Installer
-from .machine import Machine
-from .questions import Expectations
+from .._core.results import Result, probe_result
+from . import controller, detached, installer, load_balancer, probe_host, running_cluster, running_node
 from .simulated_nodes import rehearsal
 
-
-def _api(given: Any) -> Result:
-    found = running_cluster.measure(given)
-    result = probe_result(found)
-    result["facts"] = Facts(answering=found["answering"], unresolved=found["unresolved"])
-    return result
-
-
-def _on_the_load_balancer(cluster: Expectations) -> Facts:
-    """Read the pools, and see whether the API is served. The probe host may not be allowed to see that."""
-    facts = balancer_files.pools(cluster)
-    api = endpoints.api_of(cluster)
-    if api and cluster["balancer_is_ours"]:
-        replies = concurrently(lambda address: web.fetch(endpoints.request_to(api, address)), api["addresses"])
-        facts["is_live"] = any(reply.is_served for reply in replies.values())
-    return facts
-
-
-PROBES: dict[str, Callable[[Any], Result]] = {
-    "api": _api,
-    "controller": lambda given: result_of(survey.from_the_controller(given)),
-    "network": lambda given: result_of(survey.OnBehalf(given).facts()),
-    "balancer": lambda given: result_of(_on_the_load_balancer(given)),
-    "listen": lambda given: detached.start(given["token"], lambda: node.listening(given)),
-    "walk": lambda given: result_of(node.walk(Machine(), given)),
-    "stop": lambda given: result_of(detached.end(given["token"]) or Facts()),
-    "installer": lambda given: result_of(Installer(given).facts()),
-    "sweep": lambda given: result_of(rehearsal.leave(given["token"])),
-    "stand_in": lambda given: detached.start(given["token"], lambda: rehearsal.rehearsing(given)),
-    "leave": lambda given: result_of(rehearsal.leave(given["token"])),
+# These measure, and then end.
+PROBES: dict[str, Callable[[Any], Mapping[str, object]]] = {
+    "api": running_cluster.measure,
+    "controller": controller.measure,
+    "network": probe_host.measure,
+    "load_balancer": load_balancer.measure,
+    "installer": installer.measure,
+    "node": running_node.measure,
+    "stop_listening": running_node.stop_listening,
+    "clean_up": rehearsal.stop,
+    "stop_simulation": rehearsal.stop,
+}
+# These stay in the background after they have returned their measurements, until one of the probes above stops them.
+BACKGROUND_PROBES: dict[str, detached.BackgroundProbe] = {
+    "listen": running_node.listen,
+    "simulate": rehearsal.simulate,
 }
 
 
-def run_probe(name: str, given: Mapping[str, object]) -> Result:
-    return PROBES[name](given)
+def run_probe(name: str, arguments: Mapping[str, Any]) -> Result:
+    """Run one probe on this machine."""
+    if name in BACKGROUND_PROBES:
+        return detached.start(BACKGROUND_PROBES[name], arguments)
+    return probe_result(PROBES[name](arguments))

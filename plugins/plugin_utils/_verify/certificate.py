@@ -1,4 +1,4 @@
-"""A throw-away certificate, so that our listeners can answer a health check over TLS. Hosts cannot make one."""
+"""Makes a throw-away certificate, so that our listeners can answer a health check over TLS. Hosts cannot make one."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ...module_utils._core.wire import SIMULATED_NODE
 
 
 def with_its_key() -> str:
+    """Return a new private key, followed by its self-signed certificate, as PEM."""
     # ansible-core needs this library too. It is slow to import, and `plan` has no use for it.
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization

@@ -1,114 +1,125 @@
-"""Lays the evidence along the path. A step without any is not seen, and only a path with all seen is ready."""
+"""Lays the findings along each install path, and gives the verdict.
+
+Each node, the installer and the clients have a path: the steps that they take during an install. A step without any
+finding is not checked, so a new step can never pass by default.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, TypedDict
 
-from ...module_utils._core.checks.catalog import finding_from_json
-from ...module_utils._core.findings import Finding, format_list, rewritten, skipped
-from ...module_utils._core.results import Observation
-from ...module_utils._probes.vantage import WALKERS
-from .._plan.model import Plan
-from .._plan.path import steps_by_walker
+from ...module_utils._core.checks import verify_nodes
+from ...module_utils._core.findings import Finding, group_findings
+from .._model.plan import Plan
+from .._plan.path import steps_by_participant
 
-State = Literal["working", "failed", "not_seen"]
+StepState = Literal["working", "failed", "not_seen"]
 Verdict = Literal["ready", "not_ready", "unproven"]
-EVERYONE = ""
-MOST_ALIKE = 6  # findings of one check and status
-CHECK_OF_STEP = {"provisioning": "platform.provisioning", "settings": "sysctls.live"}
-WHY_NO_EVIDENCE = {
-    "provisioning": ("no probe follows Ironic to a BMC or onto the provisioning network", "try each BMC by hand"),
-    "settings": ("they are on the node itself, which was not visited", "verify again once Ansible can log in there"),
-}
-SECTION_OF_STEP = {"names": "dns", **dict.fromkeys(("configuration", "api", "ingress"), "load_balancer")}
+NO_STEP = ""  # the install does not depend on the finding
+# A step is decided by its first finding with the first of these statuses. A warning decides nothing.
+STATE_OF_STATUS: dict[str, StepState] = {"fail": "failed", "skipped": "not_seen", "pass": "working"}
+SECTION_OF_STEP = {"names": "dns", "configuration": "load_balancer", "api": "load_balancer", "ingress": "load_balancer"}
 
 
 class Step(TypedDict):
     step: str
-    state: State
-    check: str  # of the finding that decided it, whose message and fix follow
+    state: StepState
+    check: str  # the code of the finding that decided it, whose message and fix follow
     reason: str
     fix: str
 
 
-class Walked(TypedDict):
+class CheckedPath(TypedDict):
     walker: str  # `node`, `installer` or `clients`
     name: str
     steps: list[Step]
 
 
-def walked(plan: Plan, evidence: Sequence[Observation]) -> tuple[list[Walked], list[Finding]]:
-    """The path, and the findings that it rests on."""
-    by_place: dict[tuple[str, str], list[Finding]] = {}
-    for seen in evidence:
-        finding = finding_from_json(seen["finding"])
-        for name in seen["who"] or [EVERYONE]:
-            by_place.setdefault((seen["step"], name), []).append(finding)
-    path, gaps = [], list[Observation]()
-    for kind, name, steps in steps_by_walker(plan):
-        found = []
+class PathFinding(NamedTuple):
+    """A finding, with the step that it decides and the paths on which it does."""
+
+    finding: Finding
+    step: str
+    paths: tuple[str, ...]  # names of nodes, `installer` or `clients`. Empty for every path that has the step
+
+
+def on_paths(findings: Iterable[Finding], paths: Iterable[str], step: str | None = None) -> list[PathFinding]:
+    """Put findings on some paths, at the step of their check unless another is given."""
+    names = tuple(paths)
+    return [PathFinding(finding, finding.check.step if step is None else step, names) for finding in findings]
+
+
+def on_every_path(findings: Iterable[Finding], step: str | None = None) -> list[PathFinding]:
+    """Put findings on every path that has their step. There they can break that step, but never pass it."""
+    return on_paths(findings, (), step)
+
+
+def on_own_paths(findings: Iterable[Finding], step: str | None = None) -> list[PathFinding]:
+    """Put each finding on the paths of the nodes that are its subjects."""
+    return [placed for finding in findings for placed in on_paths([finding], finding.subjects, step)]
+
+
+def measured_on(probe_source: str, findings: Iterable[PathFinding]) -> list[PathFinding]:
+    """Name the machine from which these findings were measured."""
+    return [placed._replace(finding=placed.finding.measured_on(probe_source)) for placed in findings]
+
+
+def check_paths(plan: Plan, findings: Sequence[PathFinding]) -> tuple[list[CheckedPath], list[Finding]]:
+    """Decide every step. Return the paths, and the distinct findings with one more for each step that has none."""
+    own: dict[tuple[str, str], list[Finding]] = {}
+    shared: dict[str, list[Finding]] = {}
+    for finding, step, names in findings:
+        for name in names:
+            own.setdefault((step, name), []).append(finding)
+        if not names and finding.status != "pass":
+            shared.setdefault(step, []).append(finding)
+    participants = steps_by_participant(plan)
+    deciding = {}
+    for __, name, steps in participants:
         for step in steps:
-            own, shared = by_place.get((step, name), []), by_place.get((step, EVERYONE), [])
-            # What holds for everyone can break a step, but only a walker's own evidence can pass it.
-            deciding = _deciding([*own, *(finding for finding in shared if finding.status != "pass")])
-            if deciding is None:
-                deciding = skipped(CHECK_OF_STEP.get(step, "network.path"), WALKERS, *_why_no_evidence(plan, step))
-                gaps.append(Observation(step=step, who=[name], finding=deciding.as_json()))
-            found.append(_step(step, deciding))
-        path.append(Walked(walker=kind, name=name, steps=found))
-    return path, list(_merged([*evidence, *gaps]))
+            candidates = [*own.get((step, name), ()), *shared.get(step, ())]
+            deciding[name, step] = _deciding(candidates) or _not_measured(plan, step, name)
+    # Steps that are unchecked for one reason get the same text, so that the summary can print it once.
+    unchecked = group_findings(finding for finding in deciding.values() if finding.status == "skipped")
+    printed_as = {(finding.check, finding.field_items): finding for finding in unchecked}
+    paths = []
+    for kind, name, steps in participants:
+        decided = []
+        for step in steps:
+            finding = deciding[name, step]
+            decided.append(_step(step, printed_as.get((finding.check, finding.field_items), finding)))
+        paths.append(CheckedPath(walker=kind, name=name, steps=decided))
+    return paths, list(dict.fromkeys([*(placed.finding for placed in findings), *deciding.values()]))
 
 
-def _why_no_evidence(plan: Plan, step: str) -> tuple[str, str]:
-    """And how to get some."""
-    if (section := SECTION_OF_STEP.get(step)) and plan.cluster.sections[section].provider == "none":
-        return f"the section `{section}` is `none`", "set it to `external`"
-    return WHY_NO_EVIDENCE.get(step, ("nothing was measured of it", "mend any fault above, and rehearse"))
-
-
-def _deciding(findings: Sequence[Finding]) -> Finding | None:
-    return next((found for status in ("fail", "skipped", "pass") for found in findings if found.status == status), None)
-
-
-def _step(name: str, finding: Finding) -> Step:
-    states: dict[str, State] = {"fail": "failed", "skipped": "not_seen", "pass": "working"}
-    reason = f"{finding.subject}: {finding.message}" if finding.subject else finding.message
-    return Step(step=name, state=states[finding.status], check=finding.code, reason=reason, fix=finding.fix)
-
-
-def _merged(evidence: Iterable[Observation]) -> Iterator[Finding]:
-    """What several walkers or hosts say alike is said once."""
-    alike: dict[Finding, tuple[dict[str, None], dict[str, None]]] = {}
-    for seen in evidence:
-        finding = finding_from_json(seen["finding"])
-        who, places = alike.setdefault(rewritten(finding, measured_from=None), ({}, {}))
-        who.update(dict.fromkeys(seen["who"]))
-        places.update(dict.fromkeys(filter(None, [finding.measured_from])))
-    for finding, (who, places) in alike.items():
-        yield rewritten(finding, subject=finding.subject or format_list(who), measured_from=format_list(places) or None)
-
-
-def capped(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """The path still has each node's own reason."""
-    by_kind: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        by_kind.setdefault((finding.code, finding.status), []).append(finding)
-    for alike in by_kind.values():
-        shown, rest = (alike, []) if len(alike) <= 2 * MOST_ALIKE else (alike[:MOST_ALIKE], alike[MOST_ALIKE:])
-        yield from shown
-        if rest:
-            message = f"{rest[0].message} (and {len(rest) - 1} more like it)"
-            yield rewritten(
-                rest[0], subject=format_list(dict.fromkeys(finding.subject for finding in rest)), message=message
-            )
-
-
-def verdict_of(path: Sequence[Walked], findings: Iterable[Finding]) -> Verdict:
-    states = {step["state"] for walker in path for step in walker["steps"]}
+def verdict_of(paths: Sequence[CheckedPath], findings: Iterable[Finding]) -> Verdict:
+    """Return `ready` only if there is no error, and every step of every path works."""
+    states = {step["state"] for path in paths for step in path["steps"]}
     if "failed" in states or any(finding.status == "fail" for finding in findings):
         return "not_ready"
     return "ready" if states == {"working"} else "unproven"
 
 
-CheckedPath = Walked
+def _step(name: str, finding: Finding) -> Step:
+    state = STATE_OF_STATUS[finding.status]
+    return Step(step=name, state=state, check=finding.code, reason=finding.message, fix=finding.fix)
+
+
+def _deciding(findings: Sequence[Finding]) -> Finding | None:
+    for status in STATE_OF_STATUS:
+        for finding in findings:
+            if finding.status == status:
+                return finding
+    return None
+
+
+def _not_measured(plan: Plan, step: str, name: str) -> Finding:
+    section = SECTION_OF_STEP.get(step)
+    if section and plan.cluster.sections[section].provider == "none":
+        return verify_nodes.SECTION_IS_NONE.about(name, step_name=step, section=section)
+    if step == "provisioning":
+        return verify_nodes.PROVISIONING_NOT_MEASURED.about(name)
+    if step == "settings":
+        return verify_nodes.SETTINGS_NOT_READ.about(name)
+    return verify_nodes.STEP_NOT_MEASURED.about(name, step_name=step)

@@ -1,4 +1,4 @@
-"""A few nodes that stand for many."""
+"""Chooses a few nodes that stand for many."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .._description.model import Node
 
 
 def sample(nodes: Sequence[Node], most: int) -> list[Node]:
-    """All of them, or else of each role an even spread."""
+    """Return all nodes if they are few enough, and otherwise an even spread of each role."""
     if len(nodes) <= most:
         return list(nodes)
     by_role: dict[str, list[Node]] = {}

@@ -1,8 +1,8 @@
-"""How findings that do not stop a run from writing count at its end."""
+"""Says how the warnings that do not stop a run from writing count at its end."""
 
 from __future__ import annotations
 
-from ...module_utils._core.findings import Finding, rewritten
+from ...module_utils._core.findings import Finding
 
 # The install would fail. These are warnings while a run works, so that it does what it can, and errors at its end.
 BREAKS_THE_INSTALL = ("platform.nic", "platform.mac", "platform.address", "mtu.inspection", "node.etcd")
@@ -12,13 +12,12 @@ FIXED_BY_PROVISION = ("sysctls.forwarding_manifest",)
 WAITS_BY_DESIGN = ("platform.vm", "vip.floating", "security_groups.host", "sysctls.host")
 # An input that affects the install was not understood.
 NOT_UNDERSTOOD = ("input.inventory", "load_balancer.port", "node.address")
-ON_THE_NODES = "the nodes"  # as where a finding was measured from
 
 
 def as_verified(finding: Finding) -> Finding:
     """Return a finding as it counts in a verdict."""
     if finding.status == "warn" and finding.code in (*BREAKS_THE_INSTALL, *LEAVES_A_PATH_OPEN, *FIXED_BY_PROVISION):
-        return rewritten(finding, status="fail")
+        return finding.as_error()
     return finding
 
 

@@ -1,216 +1,276 @@
-"""`verify` and `rehearse`, in waves: read the platform, survey, listen, stand in, walk, and clear up."""
+"""The jobs of `verify` and `rehearse`: their order, their arguments, and what their results say so far."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ...module_utils._core.ownership import short_hash
-from ...module_utils._core.results import Facts, Peer
+from ...module_utils._core.results import measurements_in
 from ...module_utils._probes import peers
-from ...module_utils._probes.questions import Expectations, Install, Listen, Progress, Rehearse, Stop, Survey
-from .._catalog.path import CLIENTS, INSTALLER, NODE
-from .._description.model import Node
-from .._description.values import Server
-from .._jobs.job import CONTROLLER, Answers, Arguments, Job, Wave, facts_of, probe
-from .._plan.model import Plan
-from .._plan.path import stages_of
+from ...module_utils._probes.arguments import (
+    Expectations,
+    InstallerArguments,
+    ListenArguments,
+    PathArguments,
+    RehearsalArguments,
+    StopArguments,
+    SurveyArguments,
+)
+from ...module_utils._probes.measurements import (
+    ControllerMeasurements,
+    ListeningNode,
+    LoadBalancerMeasurements,
+    Peer,
+    ProbeHostMeasurements,
+    RehearsalMeasurements,
+)
+from .._jobs.job import CONTROLLER, Arguments, Job, Results, Wave, facts_of, probe
+from .._model.node import Node
+from .._model.plan import Plan
+from .._provider_specs.registry import provider_spec
 from . import certificate, platforms
-from .expectations import expectations, platform_apis, service
-from .records import Records
+from .expectations import InstallerExpectations, expectations, installer_expectations, outside_addresses
+
+SSH_PORT = 22
 
 
 @dataclass(frozen=True)
 class Verification:
-    plan: Plan  # with all that has been learned
+    """One verification, at some point of its run. Its properties are read only once the jobs behind them are done."""
+
+    plan: Plan  # with all that has been learned from the platform
     hosts: frozenset[str]  # of the inventory
-    answers: Answers
+    results: Results
     rehearses: bool = False
     reads_firewalls: bool = False  # on the nodes. `provision` has just done that
 
+    # The jobs.
+
     def waves(self) -> Iterator[Wave]:
-        """Each is made from the answers to those before it."""
+        """Yield the waves of jobs. Each is made from the results of those before it."""
         yield platforms.address_readers(self.plan.cluster)
         yield platforms.rule_readers(self.plan.cluster)
-        yield self._on_probe_host("sweep")  # or a killed run's stand-ins would pass for nodes
-        yield self.surveys
-        # Ansible may know another way in, such as a jump host. Each try could cost a time-out, so one decides.
-        later = {node.name for node in self.hidden[1:]}
-        yield [probe("listen", node.host) for node in self.up if node.name not in later]
-        yield [probe("listen", node.host) for node in ([] if self.untried else self.hidden)]
-        yield self._on_probe_host("stand_in")
-        yield [*(probe("walk", node.host) for node in self.visited), *self.installers]
-        stops = [probe("stop", node.host) for node in self.visited]
-        yield [*self._on_probe_host("leave"), *stops, *filter(None, map(self.firewall_reader, self.visited))]
+        yield self.rehearsal_jobs("clean_up")  # or a killed run's simulated nodes would pass for real ones
+        yield self.survey_jobs
+        # Ansible may know another way in, such as a jump host. Each try could cost a timeout, so one node decides.
+        postponed = {node.name for node in self._nodes_without_ssh[1:]}
+        yield [probe("listen", node.host) for node in self.running_nodes if node.name not in postponed]
+        if not self.untried_nodes:
+            yield [probe("listen", node.host) for node in self._nodes_without_ssh]
+        yield self.rehearsal_jobs("simulate")
+        yield [*(probe("node", node.host) for node in self.listening_nodes), *self.installer_jobs]
+        yield [
+            *self.rehearsal_jobs("stop_simulation"),
+            *(probe("stop_listening", node.host) for node in self.listening_nodes),
+            *filter(None, map(self.firewall_job, self.listening_nodes)),
+        ]
 
-    def _on_probe_host(self, name: str) -> Wave:
-        return [self.on_probe_host(name)] if self.rehearses and self.has(self.plan.cluster.probe_host) else []
+    def has_host(self, host: str | None) -> bool:
+        """Return True if the host is in the inventory, or is the controller."""
+        return host is None or host in self.hosts
 
     def on_probe_host(self, name: str) -> Job:
         return probe(name, self.plan.cluster.probe_host or CONTROLLER)
 
-    def has(self, host: str | None) -> bool:
-        return host is None or host in self.hosts
+    def rehearsal_jobs(self, name: str) -> Wave:
+        return [self.on_probe_host(name)] if self.rehearses and self.has_host(self.plan.cluster.probe_host) else []
 
     @cached_property
-    def surveys(self) -> Wave:
-        cluster, jobs = self.plan.cluster, [probe("controller")]
-        if self.has(cluster.probe_host):
+    def survey_jobs(self) -> Wave:
+        jobs = [probe("controller")]
+        if self.has_host(self.plan.cluster.probe_host):
             jobs.append(self.on_probe_host("network"))
-        if cluster.sections["load_balancer"].provider != "none":
-            jobs += [probe("balancer", host) for host in cluster.sections["load_balancer"].hosts]
-        return jobs
+        return [*jobs, *self._load_balancer_jobs]
 
     @property
-    def installers(self) -> Wave:
-        host = self.plan.cluster.installer_host
-        return [probe("installer", host or CONTROLLER)] if self.has(host) else []
+    def _load_balancer_jobs(self) -> Wave:
+        section = self.plan.cluster.sections["load_balancer"]
+        return [] if section.provider == "none" else [probe("load_balancer", host) for host in section.hosts]
 
-    def firewall_reader(self, node: Node) -> Job | None:
+    @property
+    def installer_jobs(self) -> Wave:
+        host = self.plan.cluster.installer_host
+        return [probe("installer", host or CONTROLLER)] if self.has_host(host) else []
+
+    def firewall_job(self, node: Node) -> Job | None:
+        """Return the job that compares a listening node's firewall with the plan, if that is needed and possible."""
         section = self.plan.cluster.sections["security_groups"]
-        has_python = facts_of(self.answers, probe("listen", node.host))["running_node"]["has_python"]
-        if self.reads_firewalls and section.runs_on_nodes and section.descriptor.module and has_python:
-            return Job("read", section.name, section.descriptor.module.name, node.host)
+        module = provider_spec(section).module
+        if self.reads_firewalls and section.runs_on_nodes and module and self.listener_of(node)["has_python"]:
+            return Job("read", section.name, module.name, node.host)
         return None
 
-    # What the answers so far say.
+    # What the results say so far.
+
+    def measurements_of(self, job: Job) -> Any:
+        """Return what a probe has measured, as that probe's own type, or None if it did not run."""
+        return measurements_in(self.results[job]) if job in self.results else None
 
     @property
-    def surveyed(self) -> Facts:
-        return facts_of(self.answers, self.on_probe_host("network"))
+    def controller(self) -> ControllerMeasurements | None:
+        measured: ControllerMeasurements | None = self.measurements_of(probe("controller"))
+        return measured
 
     @property
-    def rehearsed(self) -> Facts:
-        return facts_of(self.answers, self.on_probe_host("stand_in"))
+    def probe_host(self) -> ProbeHostMeasurements | None:
+        measured: ProbeHostMeasurements | None = self.measurements_of(self.on_probe_host("network"))
+        return measured
+
+    @property
+    def rehearsal(self) -> RehearsalMeasurements | None:
+        measured: RehearsalMeasurements | None = self.measurements_of(self.on_probe_host("simulate"))
+        return measured
+
+    @property
+    def load_balancers(self) -> dict[str, LoadBalancerMeasurements]:
+        by_host = {job.host: self.measurements_of(job) for job in self._load_balancer_jobs}
+        return {host: measured for host, measured in by_host.items() if measured}
+
+    def listener_of(self, node: Node) -> ListeningNode:
+        """Return what one of the `listening_nodes` has said of itself."""
+        measured: ListeningNode = self.measurements_of(probe("listen", node.host))
+        return measured
 
     @cached_property
-    def visitable(self) -> list[Node]:
+    def inventory_nodes(self) -> list[Node]:
         return [node for node in self.plan.cluster.members if node.ips and node.host in self.hosts]
 
     @cached_property
-    def _reachable(self) -> set[str]:
-        return set(facts_of(self.answers, probe("controller")).get("reachable", ()))
+    def _ssh_addresses(self) -> set[str]:
+        return set(self.controller["ssh_addresses"]) if self.controller else set()
 
     @cached_property
-    def addresses_in_use(self) -> set[str]:
-        return {*self.surveyed.get("up", ()), *self._reachable}
+    def _addresses_in_use(self) -> set[str]:
+        return self._ssh_addresses.union(self.probe_host["addresses_in_use"] if self.probe_host else ())
 
     @cached_property
-    def up(self) -> list[Node]:
-        return [node for node in self.visitable if str(node.ips[0]) in self.addresses_in_use]
+    def running_nodes(self) -> list[Node]:
+        return [node for node in self.inventory_nodes if str(node.ips[0]) in self._addresses_in_use]
 
     @cached_property
-    def hidden(self) -> list[Node]:
-        """They are up, and their SSH port does not answer the controller."""
-        return [node for node in self.up if str(node.ips[0]) not in self._reachable]
+    def _nodes_without_ssh(self) -> list[Node]:
+        """Return the nodes that are up, and whose SSH port does not answer the controller."""
+        return [node for node in self.running_nodes if str(node.ips[0]) not in self._ssh_addresses]
 
     @property
-    def untried(self) -> list[Node]:
-        return [] if self.hidden and self._listens(self.hidden[0]) else self.hidden[1:]
+    def untried_nodes(self) -> list[Node]:
+        """Return the nodes on which no login was tried, because it failed on the first of their kind."""
+        if self._nodes_without_ssh and self._is_listening(self._nodes_without_ssh[0]):
+            return []
+        return self._nodes_without_ssh[1:]
 
-    def _listens(self, node: Node) -> bool:
-        return "running_node" in facts_of(self.answers, probe("listen", node.host))
+    def _is_listening(self, node: Node) -> bool:
+        return self.measurements_of(probe("listen", node.host)) is not None
 
     @cached_property
-    def visited(self) -> list[Node]:
-        return list(filter(self._listens, self.up))
+    def listening_nodes(self) -> list[Node]:
+        return list(filter(self._is_listening, self.running_nodes))
 
     @cached_property
     def running_peers(self) -> list[Peer]:
-        return [facts_of(self.answers, probe("listen", node.host))["running_node"]["peer"] for node in self.visited]
+        return [self.listener_of(node)["peer"] for node in self.listening_nodes]
 
     @cached_property
-    def staying_peers(self) -> list[Peer]:
-        staying = set(self.rehearsed.get("staying", ()))
-        return [peer for peer in self.rehearsed.get("stand_ins", ()) if peer["name"] in staying]
+    def simulated_peers(self) -> list[Peer]:
+        """Return the simulated nodes that got an address, from every batch."""
+        return [node["peer"] for node in self.rehearsal["nodes"] if node["path"]] if self.rehearsal else []
 
-    # What each job is asked.
+    @cached_property
+    def remaining_simulated_peers(self) -> list[Peer]:
+        """Return the simulated nodes that still listen after the rehearsal's own measurements."""
+        names = set(self.rehearsal["still_listening"]) if self.rehearsal else set()
+        return [peer for peer in self.simulated_peers if peer["name"] in names]
+
+    # The arguments of each job.
 
     @cached_property
     def expected(self) -> Expectations:
         return expectations(self.plan)
 
     @cached_property
-    def _names_by_host(self) -> dict[str, str]:
-        return {node.host: node.name for node in self.visitable}
+    def expected_of_installer(self) -> InstallerExpectations:
+        esxi_hosts = []
+        for job in platforms.address_readers(self.plan.cluster):
+            esxi_hosts += facts_of(self.results, job).get("esxi_hosts", [])
+        return installer_expectations(self.plan, esxi_hosts)
 
-    def question(self, job: Job, token: str) -> Arguments:
-        rehearsal = f"rehearsal-{short_hash(self.plan.cluster.domain)}"  # so that a later run finds it
-        if job.name in ("sweep", "stand_in", "leave"):
-            token = rehearsal
-        if job.name in ("sweep", "leave", "stop"):
-            return Stop(token=token)
-        if job in self.surveys:
-            return Survey(**self.expected, visitable=[str(node.ips[0]) for node in self.visitable], rehearsal=rehearsal)
+    def arguments_for(self, job: Job, run_token: str) -> Arguments:
+        # A rehearsal's token is the same in every run, so that a later run finds an interrupted one.
+        rehearsal_token = f"rehearsal-{short_hash(self.plan.cluster.domain)}"
+        if job.name in ("clean_up", "stop_simulation"):
+            return StopArguments(token=rehearsal_token)
+        if job.name == "stop_listening":
+            return StopArguments(token=run_token)
+        if job in self.survey_jobs:
+            addresses = [str(node.ips[0]) for node in self.inventory_nodes]
+            return SurveyArguments(**self.expected, inventory_addresses=addresses, rehearsal_token=rehearsal_token)
         if job.name == "installer":
-            return self._for_the_installer()
-        if job.name == "stand_in":
-            return Rehearse(
-                **self._listening(self._progress(self.running_peers), token), up=sorted(self.addresses_in_use)
-            )
+            return self._installer_arguments()
+        if job.name == "simulate":
+            listen_arguments = self._listen_arguments(self._path_arguments(self.running_peers), rehearsal_token)
+            return RehearsalArguments(**listen_arguments, addresses_in_use=sorted(self._addresses_in_use))
         name = self._names_by_host[job.host]
-        own = self._progress(self._peers_for(name) if job.name == "walk" else [])
-        own["nodes"] = [node for node in own["nodes"] if node["name"] == name]
-        return own if job.name == "walk" else self._listening(own, token)
+        if job.name == "listen":
+            return self._listen_arguments(self._node_arguments(name, []), run_token)
+        sender = next(peer for peer in self.running_peers if peer["name"] == name)
+        return self._node_arguments(name, [sender, *peers.peers_of(sender, self._listening_peers)])
 
-    arguments_for = question
+    @cached_property
+    def _names_by_host(self) -> dict[str, str]:
+        return {node.host: node.name for node in self.inventory_nodes}
 
-    def _peers_for(self, name: str) -> list[Peer]:
-        everyone = [*self.running_peers, *self.staying_peers]
-        me = next(peer for peer in everyone if peer["name"] == name)
-        return [me, *peers.peers_of(me, everyone)]
+    @property
+    def _listening_peers(self) -> list[Peer]:
+        return [*self.running_peers, *self.remaining_simulated_peers]
 
-    def _progress(self, listening: list[Peer]) -> Progress:
-        served = {*self.surveyed.get("served_ports", ()), *self.rehearsed.get("served_ports", ())}
-        is_live = self.surveyed.get("is_live", True)  # without a survey, take care not to draw real clients
-        is_live = is_live or any(facts_of(self.answers, job).get("is_live", False) for job in self.surveys)
-        progress = Progress(**self.expected, is_live=is_live, served_ports=[], peers=listening)
-        progress["served_ports"] = sorted({*served, *peers.at_own_address(progress, listening)})
-        return progress
+    def _path_arguments(self, listening: list[Peer]) -> PathArguments:
+        # Without the probe host's measurements, assume a live cluster, so as not to draw real clients.
+        is_live = self.probe_host["is_live"] if self.probe_host else True
+        is_live = is_live or any(measured["serves_api"] for measured in self.load_balancers.values())
+        arguments = PathArguments(**self.expected, is_live=is_live, served_ports=[], peers=listening)
+        served_ports = set(peers.ports_served_at_node_address(arguments, listening))
+        for measured in (self.probe_host, self.rehearsal):
+            if measured:
+                served_ports.update(measured["served_ports"])
+        arguments["served_ports"] = sorted(served_ports)
+        return arguments
 
-    def _listening(self, progress: Progress, token: str) -> Listen:
-        return Listen(**progress, token=token, certificate=certificate.with_its_key(), sysctls=list(self.plan.sysctls))
+    def _node_arguments(self, name: str, listening: list[Peer]) -> PathArguments:
+        arguments = self._path_arguments(listening)
+        arguments["nodes"] = [node for node in arguments["nodes"] if node["name"] == name]
+        return arguments
 
-    def _for_the_installer(self) -> Install:
-        cluster, records = self.plan.cluster, Records(self.plan)
-        stages = [stage for stage in stages_of(self.plan) if stage.walker != NODE]
-        steps = list(dict.fromkeys((stage.walker, stage.step) for stage in stages))
-        labels = {INSTALLER: ["api"], CLIENTS: ["api", "*.apps"]}
-        if cluster.install_method == "ipi" and "vips" not in cluster.traits:
-            labels[INSTALLER].append("api-int")  # it checks that one too before it starts
-        names = [(who, records.for_outsiders(label)) for who, step in steps if step == "names" for label in labels[who]]
-        port = next((stage.port for stage in stages if stage.port), None)
-        progress = self._progress([*self.running_peers, *self.staying_peers])
-        progress["services"] = [service("platform", "platform.reach", *found) for found in self._platform_servers()]
-        ends = cluster.endpoints
-        outside = {"api": ends.api_public, "ingress": ends.ingress_public}
-        return Install(
-            **progress,
-            steps=steps,
-            names=names if self.expected["checks_dns"] else [],
-            node_port=port,
-            node_addresses=self._called_by_the_installer(port),
-            outside_addresses={
-                step: str(address) for step, address in outside.items() if address not in (None, "auto")
-            },
+    def _listen_arguments(self, arguments: PathArguments, token: str) -> ListenArguments:
+        key_and_certificate = certificate.with_its_key()
+        return ListenArguments(
+            **arguments, token=token, certificate=key_and_certificate, sysctls=list(self.plan.sysctls)
         )
 
-    def _platform_servers(self) -> Iterator[tuple[str, Server]]:
-        cluster = self.plan.cluster
-        for api in platform_apis(cluster):
-            yield "the platform's API", api
-        for reader in platforms.address_readers(cluster) if cluster.install_method == "ipi" else ():
-            # It uploads the image to them.
-            yield from (
-                ("the ESXi host", Server(host, 443)) for host in facts_of(self.answers, reader).get("esxi_hosts", ())
-            )
+    def _installer_arguments(self) -> InstallerArguments:
+        expected = self.expected_of_installer
+        arguments = self._path_arguments(self._listening_peers)
+        arguments["services"] = expected.services
+        steps_with_endpoint = {endpoint["step"] for endpoint in self.expected["endpoints"]}
+        return InstallerArguments(
+            **arguments,
+            endpoint_steps=[step for step in expected.paths_by_step if step in steps_with_endpoint],
+            names=[name.name for name in expected.names],
+            node_port=expected.node_port,
+            node_addresses=self._nodes_for_installer(expected.node_port),
+            outside_addresses=outside_addresses(self.plan.cluster),
+        )
 
-    def _called_by_the_installer(self, port: int | None) -> list[str]:
-        """Ansible has logged in to the running nodes, perhaps by a jump host, so their SSH needs no other proof."""
-        rendezvous, everyone = self.plan.cluster.rendezvous_ip, [*self.running_peers, *self.staying_peers]
-        if port == 22:
-            everyone = self.staying_peers
-        roles = {role for flow in self.expected["flows"] if port in flow["ports"] for role in flow["destinations"]}
-        addresses = [peer["addresses"][0] for peer in everyone if peer["role"] in roles]
+    def _nodes_for_installer(self, port: int | None) -> list[str]:
+        """Return the addresses of the listening nodes to which the installer will connect on this port."""
+        # Ansible has logged in to the running nodes, perhaps through a jump host, so their SSH needs no other proof.
+        candidates = self.remaining_simulated_peers if port == SSH_PORT else self._listening_peers
+        roles = set()
+        for flow in self.expected["flows"]:
+            if port in flow["ports"]:
+                roles.update(flow["destinations"])
+        addresses = [peer["addresses"][0] for peer in candidates if peer["role"] in roles]
+        rendezvous = self.plan.cluster.rendezvous_ip
         return [str(rendezvous)] if rendezvous and str(rendezvous) in addresses else addresses

@@ -1,22 +1,34 @@
-"""Public reports of failed installs, each rebuilt as a fault. `verify` must name its cause.
+"""Public reports of failed installs, each rebuilt in the lab. `verify` must name its cause.
 
 The ids are those of the reference's data/incidents.json.
 """
 
+import inspect
 import json
-import re
 import socket
 import time
 
 import pytest
 import yaml
+from ansible_collections.day0.network.plugins.module_utils._core import wire
+from ansible_collections.day0.network.plugins.module_utils._core.checks import (
+    common,
+    installer_files,
+    verify_addresses,
+    verify_dns,
+    verify_endpoints,
+    verify_nodes,
+    verify_platforms,
+    verify_services,
+    vsphere,
+)
 
 from doubles import proxmox
 from lab import hosts, vcenter, world
 from lab.machine import Controller
-from lab.shell import run, wait_for
+from lab.shell import run as shell
+from lab.shell import wait_for
 from support import cloud
-from support.acceptance import names
 from support.api_server import serve_api
 from support.clusters import cluster, node
 from support.planning import INSTALL_CONFIG
@@ -37,10 +49,19 @@ dhcp-range=10.0.0.0,static
 dhcp-option=option:router,10.0.0.1
 """
 POOLS = {6443: (9, 10, 11, 12), 22623: (9, 10, 11, 12), 80: (20,), 443: (20,)}
+WITH_VIPS = {"endpoints": {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}, "load_balancer": None}
+ADVERTISE_VRRP_ID_147 = """
+import socket, time
+sender = socket.socket(socket.AF_INET, socket.SOCK_RAW, 112)
+sender.bind(("10.0.0.99", 0))
+while True:
+    sender.sendto(bytes([0x21, 147]) + bytes(18), ("224.0.0.18", 0))
+    time.sleep(0.3)
+"""
 
 
 def installing(**keys):
-    """A network that other people set up."""
+    """Return the description of a network that other people have set up."""
     by_others = dict.fromkeys(("dhcp", "dns", "security_groups"), "external")
     by_others["load_balancer"] = {"provider": "external", "host": "services"}
     description = cluster(**{"phase": "install", **by_others, **keys})
@@ -48,7 +69,7 @@ def installing(**keys):
     return description
 
 
-class Site:
+class IncidentSite:
     """dnsmasq and HAProxy on the services host, configured by hand."""
 
     def __init__(self, host):
@@ -63,7 +84,7 @@ class Site:
         )
         assert old in text
         self.host.write("/etc/dnsmasq.d/site.conf", text.replace(old, new) if old else text + new)
-        config = "defaults\n mode tcp\n timeout connect 1s\n"
+        config = "defaults\n mode tcp\n timeout connect 1s\n default-server inter 300ms\n"
         for port, members in pools.items():
             config += f"frontend f{port}\n bind *:{port}\n default_backend b{port}\nbackend b{port}\n"
             config += "".join(f" server s{number} 10.0.0.{number}:{port} check\n" for number in members)
@@ -73,7 +94,7 @@ class Site:
 
 @pytest.fixture(scope="module")
 def services(lab):
-    yield Site(*hosts.start(["services"]))
+    yield IncidentSite(*hosts.start(["services"]))
     hosts.stop_all()
 
 
@@ -84,12 +105,13 @@ def site(services):
 
 
 @pytest.fixture
-def up(site):
-    """Boots nodes for one test."""
+def boot_nodes(site):
+    """Boot nodes for one test."""
     started = []
 
     def boot(*names):
-        started.extend(booted := hosts.start(names))
+        booted = hosts.start(names)
+        started.extend(booted)
         hosts.use_resolver(site.host.ip, *booted)
         return booted
 
@@ -98,300 +120,355 @@ def up(site):
         host.stop()
 
 
+def rebuilds(*incidents):
+    """Declare the incidents that a test rebuilds. It must show the cause of each with the fixture `cause`."""
+    return pytest.mark.parametrize("incidents", [incidents], ids=["-".join(incidents)])
+
+
+@pytest.fixture
+def cause(incidents):
+    """Return a function that asserts the finding which names an incident's cause. Fail if an incident is left out."""
+    shown = set()
+
+    def assert_cause(incident, run, check, status="fail", **wanted):
+        shown.add(incident)
+        found = run.find(check, status=status, **wanted)
+        assert found, "\n".join(run.errors + run.warnings)
+        return found[0]
+
+    yield assert_cause
+    assert shown == set(incidents)
+
+
+def test_every_incident_is_rebuilt_here(reference):
+    reported = {incident["id"] for incident in json.loads((reference / "data/incidents.json").read_text())["incidents"]}
+    rebuilt = set()
+    for test in (value for name, value in globals().items() if name.startswith("test_")):
+        for mark in getattr(test, "pytestmark", ()):
+            if mark.name == "parametrize" and mark.args[0] == "incidents":
+                assert "cause" in inspect.signature(test).parameters, test.__name__
+                rebuilt.update(*mark.args[1])
+    assert rebuilt == reported
+
+
 @pytest.mark.parametrize("probe", [None, "services"])
-def test_a_healthy_network_before_the_install_has_no_fault(site, driver, probe):
-    outcome = driver.verify(installing(probe=probe, networks={"ntp": "10.0.0.1"}))
-    assert outcome.faults + outcome.findings("warn") == []
-    checks = {line.split()[0] for line in outcome.findings("pass")}
-    assert checks >= {"dhcp.offer", "dns.endpoints", "dns.forward", "dns.reverse", "dns.wildcard", "dns.registry"}
-    assert checks >= {"load_balancer.frontend", "load_balancer.pool", "node.address_taken", "time.server"}
-    assert {f["measured_from"] for f in outcome.report["findings"] if f["check"] == "dhcp.offer"} == {
-        probe or "controller"
-    }
+def test_healthy_network_before_the_install_has_no_error(site, driver, probe):
+    run = driver.verify(installing(probe=probe, networks={"ntp": "10.0.0.1"}))
+    assert run.errors + run.warnings == []
+    passed = run.codes("pass")
+    assert passed >= {"dhcp.offer", "dns.endpoints", "dns.forward", "dns.reverse", "dns.wildcard", "dns.registry"}
+    assert passed >= {"load_balancer.frontend", "load_balancer.pool", "node.address_taken", "time.server"}
+    assert {finding["measured_from"] for finding in run.find("dhcp.offer")} == {probe or "controller"}
     assert site.host.sh("cat /var/lib/misc/dnsmasq.leases") == ""
 
 
-def test_a_healthy_running_cluster_has_no_fault_and_nothing_is_left_running(site, up, driver, plug):
+def test_healthy_running_cluster_has_no_error_and_nothing_is_left_running(site, boot_nodes, driver, plug):
     description = installing(phase="running")
-    names(driver.verify(description), "the API does not answer")
+    driver.verify(description).one(verify_endpoints.API_NO_ANSWER)
     serve_api(plug("10.0.0.11/24", mac="52:54:00:00:00:11"), "master1")
     site.serve(pools=POOLS | {6443: (11,)})
-    master, _ = up("master0", "worker0")
+    master, _ = boot_nodes("master0", "worker0")
     master.listen(10250)
     before = master.sh("ss -Hlntu")
-    outcome = driver.verify(description | {"load_balancer": "external"})
-    assert outcome.faults == []
-    for passed in (
-        "readyz answers with 200",
-        "every planned TCP and UDP flow passes",
-        "full-size packets pass",
-        "clocks agree",
+    run = driver.verify(description | {"load_balancer": "external"})
+    assert run.errors == []
+    assert run.one(verify_endpoints.API_READY)["fields"] == {"status": 200}
+    for check in (
+        verify_nodes.ALL_FLOWS_PASS,
+        verify_nodes.FULL_SIZE_PASSES,
+        verify_services.CLOCK_RIGHT,
+        verify_addresses.NODE_HAS_ADDRESS,
     ):
-        names(outcome, passed, "pass")
-    names(outcome, "master0.*it is running", "pass")
+        run.one(check, subjects="master0")
     assert master.sh("ss -Hlntu") == before
 
 
-SERVED_WRONG = {
-    "I01 no 22623": (
-        {"pools": {p: m for p, m in POOLS.items() if p != 22623}},
-        "does not accept on tcp/22623: refused",
-    ),
-    "I01 short lease": ({"old": ",1d", "new": ",600"}, "lease of 600 s"),
-    "I03": ({"pools": POOLS | {80: (10,), 443: (10,)}}, "tcp/443: its pool lacks worker0"),
-    "I06": ({"pools": POOLS | {6443: (10, 11, 12)}}, "tcp/6443: its pool lacks bootstrap"),
-    "I07": ({"pools": {80: (20,), 443: (20,)}}, "does not accept on tcp/6443, 22623"),
-    "I14": ({"old": "api-int.", "new": "api-in."}, "api-int.okd.example.com with NXDOMAIN"),
-    "I16": ({"old": REGISTRY}, "dns.registry quay.io"),
-    "I20": ({"new": "dhcp-option=option:domain-search,apps.okd.example.com\n"}, "dns.wildcard apps.okd.example.com"),
-    "I25": (
-        {"old": "host-record=worker0.okd.example.com,10.0.0.20"},
-        "dns.reverse worker0.*20.0.0.10.in-addr.arpa PTR worker0",
-    ),
-    "I35": ({"old": "00:11,10.0.0.11", "new": "00:11,10.0.0.99"}, "master1: 10.0.0.2 offers another address"),
-    "I36": (
-        {"old": "dhcp-host=52:54:00:00:00:10,", "new": "dhcp-host=id:ff:00:00:00:01:00:03:00:01:52:54:00:00:00:10,"},
-        "master0: .*only for some client identifiers",
-    ),
-    "stale address": ({"new": "host-record=api.okd.example.com,10.0.0.22\n"}, "with 10.0.0.2 and 10.0.0.22"),
-    "wrong router": ({"old": "router,10.0.0.1", "new": "router,10.0.0.3"}, "offers the router 10.0.0.3, and no"),
-    "stray wildcard": ({"new": "address=/okd.example.com/10.0.0.2\n"}, "dns.wildcard okd.example.com"),
-}
+@rebuilds("I01")
+def test_missing_ignition_listener_and_short_lease(site, driver, cause):
+    site.serve(",1d", ",600", pools={port: members for port, members in POOLS.items() if port != 22623})
+    run = driver.verify(installing())
+    cause("I01", run, verify_endpoints.FRONTEND_NO_ANSWER.error, ports=["22623"], state="refused")
+    cause("I01", run, verify_addresses.SHORT_LEASE, seconds=600)
 
 
-@pytest.mark.parametrize("incident", SERVED_WRONG)
-def test_a_server_that_is_set_up_wrong(site, driver, incident):
-    damage, cause = SERVED_WRONG[incident]
-    site.serve(**damage)
-    names(driver.verify(installing()), cause)
+@rebuilds("I03", "I06")
+def test_pools_that_lack_a_worker_or_bootstrap(site, driver, cause):
+    site.serve(pools=POOLS | {80: (10,), 443: (10,), 6443: (10, 11, 12)})
+    run = driver.verify(installing())
+    cause("I03", run, verify_endpoints.POOL_FILE_LACKS_NODES, subjects="tcp/443", nodes=["worker0"])
+    cause("I06", run, verify_endpoints.POOL_FILE_LACKS_NODES, subjects="tcp/6443", nodes=["bootstrap"])
 
 
-@pytest.mark.parametrize(("incident", "workers", "pool"), [("I02", 1, (20,)), ("I04", 0, ())])
-def test_routers_on_the_masters(site, driver, incident, workers, pool):
-    site.serve(pools=POOLS | {80: pool, 443: pool})
-    names(
-        driver.verify(installing(workers=workers, schedulable_masters=True)),
-        "tcp/80: its pool lacks master0, master1, master2",
-    )
+@rebuilds("I07", "I16")
+def test_load_balancer_for_ingress_only_and_resolver_without_the_registry(site, driver, cause):
+    site.serve(REGISTRY, "", pools={80: (20,), 443: (20,)})
+    run = driver.verify(installing())
+    cause("I07", run, verify_endpoints.FRONTEND_NO_ANSWER.error, ports=["6443", "22623"])
+    cause("I16", run, verify_dns.REGISTRY_UNRESOLVED, subjects="quay.io")
+
+
+@rebuilds("I14")
+def test_provision_fails_on_a_misspelled_record_that_another_team_serves(site, driver, cause):
+    site.serve("api-int.", "api-in.")
+    run = driver.attempt("provision", installing(), sections=["dns", "verify"])
+    cause("I14", run, "dns.endpoints", names=["api-int.okd.example.com"], answer="NXDOMAIN")
+    assert run.verdict == "not_ready"
+
+
+@rebuilds("I20", "I25")
+def test_wildcard_in_the_search_list_and_node_without_ptr_record(site, driver, cause):
+    site.serve("host-record=worker0.okd.example.com,10.0.0.20", "dhcp-option=option:domain-search,apps.okd.example.com")
+    run = driver.verify(installing())
+    cause("I20", run, verify_dns.WILDCARD, subjects="apps.okd.example.com")
+    cause("I25", run, "dns.reverse", subjects="worker0", records=["20.0.0.10.in-addr.arpa PTR worker0.okd.example.com"])
+
+
+@rebuilds("I35")
+def test_reservation_with_another_address(site, driver, cause):
+    site.serve("00:11,10.0.0.11", "00:11,10.0.0.99")
+    cause("I35", driver.verify(installing()), verify_addresses.WRONG_ADDRESS, subjects="master1", servers=["10.0.0.2"])
+
+
+@rebuilds("I36")
+def test_reservation_that_matches_a_client_identifier(site, driver, cause):
+    site.serve("dhcp-host=52:54:00:00:00:10,", "dhcp-host=id:ff:00:00:00:01:00:03:00:01:52:54:00:00:00:10,")
+    cause("I36", driver.verify(installing()), verify_addresses.DEPENDS_ON_CLIENT_ID, subjects="master0")
+
+
+def test_stale_address_wrong_router_and_stray_wildcard_are_named(site, driver):
+    mistakes = "router,10.0.0.3\nhost-record=api.okd.example.com,10.0.0.22\naddress=/okd.example.com/10.0.0.2"
+    site.serve("router,10.0.0.1", mistakes)
+    run = driver.verify(installing())
+    run.one("dns.endpoints", status="fail", subjects="api", answer="10.0.0.2 and 10.0.0.22")
+    run.one(verify_addresses.OFFERED_GATEWAY_ABSENT, subjects="10.0.0.3")
+    run.one(verify_dns.WILDCARD, subjects="okd.example.com")
+
+
+@rebuilds("I02", "I04")
+def test_pool_lacks_masters_that_run_routers(site, driver, cause):
+    for incident, workers, pool in (("I02", 1, (20,)), ("I04", 0, ())):
+        site.serve(pools=POOLS | {80: pool, 443: pool})
+        run = driver.verify(installing(workers=workers, schedulable_masters=True))
+        cause(
+            incident,
+            run,
+            verify_endpoints.POOL_FILE_LACKS_NODES,
+            subjects="tcp/80",
+            nodes=["master0", "master1", "master2"],
+        )
 
 
 def test_cnames_are_followed_and_tcp_is_asked_too(site, driver):
     site.serve("host-record=api-int.okd.example.com,10.0.0.2", "cname=api-int.okd.example.com,api.okd.example.com")
     site.host.install("nftables")
     site.host.run("nft", "table inet t { chain c { type filter hook input priority 0; tcp dport 53 drop; }; }")
-    faults = driver.verify(installing()).faults
+    run = driver.verify(installing())
     site.host.run("nft", "delete table inet t")
-    assert ["does not answer over TCP: dropped" in fault for fault in faults] == [True]
+    assert run.one(status="fail") == run.one(verify_dns.PROTOCOL_BLOCKED, protocol="tcp", state="dropped")
 
 
-def test_i17_i18_a_resolver_or_forwarder_that_is_not_there(site, driver):
-    outcome = driver.verify(
-        installing(networks={"nameservers": ["10.0.0.2", "10.0.0.53", "192.0.2.53"]}, dns={"forwarders": "10.0.0.54"})
-    )
-    names(outcome, "dns.resolver 10.0.0.53: the resolver does not answer")
-    names(outcome, "dns.forwarder 10.0.0.54")
-    names(outcome, "dns.resolver 192.0.2.53: the resolver does not answer")
+@rebuilds("I17", "I18")
+def test_resolver_or_forwarder_that_is_not_there(site, driver, cause):
+    networks = {"nameservers": ["10.0.0.2", "10.0.0.53", "192.0.2.53"]}
+    run = driver.verify(installing(networks=networks, dns={"forwarders": "10.0.0.54"}))
+    cause("I18", run, verify_dns.RESOLVER_NO_ANSWER.error, subjects="10.0.0.53")
+    cause("I18", run, verify_dns.RESOLVER_NO_ANSWER.error, subjects="192.0.2.53")
+    cause("I17", run, verify_dns.FORWARDER_NO_ANSWER, subjects="10.0.0.54")
 
 
-def test_i26_no_ptr_for_the_pool(site, driver):
+@rebuilds("I26")
+def test_dhcp_pool_without_ptr_records(site, driver, cause):
     description = installing(install_method="ipi", nodes=[], dhcp={"pool": ["10.0.0.100", "10.0.0.200"]})
-    names(driver.verify(description), "calls itself localhost", "warn")
+    cause("I26", driver.verify(description), verify_dns.POOL_WITHOUT_PTR, "warn")
 
 
-def test_a_rogue_dhcp_server_and_a_squatter_are_named(site, driver, plug):
-    rogue = plug("10.0.0.5/24", "10.0.0.12/24", mac="02:00:00:00:00:05")
-    rogue.write(
+def test_second_dhcp_server_and_machine_with_our_addresses_are_named(site, driver, plug):
+    mac = "02:00:00:00:00:05"
+    other = plug("10.0.0.5/24", "10.0.0.12/24", mac=mac)
+    other.write(
         "/tmp/udhcpd.conf",
         "interface eth0\nstart 10.0.0.150\nend 10.0.0.160\nlease_file /dev/null\nmax_leases 1\n"
         "static_lease 52:54:00:00:00:10 10.0.0.150\n",
     )
-    rogue.detach("busybox", "udhcpd", "-f", "-a", "1", "/tmp/udhcpd.conf")
-    wait_for("the rogue", lambda: ":67" in rogue.sh("ss -lun"))
-    outcome = driver.verify(
-        installing(endpoints={"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}, load_balancer=None)
-    )
-    names(outcome, "stop 10.0.0.5 from answering")
-    names(outcome, "master2: 10.0.0.12 is in use by 02:00:00:00:00:05")
-    names(outcome, "vip.free 10.0.0.5: it already belongs to 02:00:00:00:00:05")
+    other.detach("busybox", "udhcpd", "-f", "-a", "1", "/tmp/udhcpd.conf")
+    wait_for("the second DHCP server", lambda: ":67" in other.sh("ss -lun"))
+    run = driver.verify(installing(**WITH_VIPS))
+    run.one(verify_addresses.SEVERAL_SERVERS, wrong_servers=["10.0.0.5"])
+    run.one(verify_addresses.ADDRESS_TAKEN, subjects="master2", address="10.0.0.12", macs=[mac])
+    run.one(verify_addresses.VIP_TAKEN, subjects="10.0.0.5", macs=[mac])
 
 
-def test_i37_another_cluster_has_our_vrrp_id(site, driver, plug):
-    advertise = (
-        "import socket, time\ns = socket.socket(socket.AF_INET, socket.SOCK_RAW, 112)\ns.bind(('10.0.0.99', 0))\n"
-    )
-    advertise += "while True: s.sendto(bytes([0x21, 147]) + bytes(18), ('224.0.0.18', 0)); time.sleep(0.5)"
-    plug("10.0.0.99/24").detach("python3", "-c", advertise)
-    vips = {
-        "endpoints": {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"},
-        "load_balancer": None,
-        "dns": "none",
-    }
-    names(driver.verify(installing(name="cnf11", **vips)), "the ingress VIP: 10.0.0.99 already advertises VRRP id 147")
-    names(driver.verify(installing(**vips)), "vip.vrrp", "pass")
+@rebuilds("I37")
+def test_other_cluster_has_our_vrrp_id(site, driver, plug, cause):
+    plug("10.0.0.99/24").detach("python3", "-c", ADVERTISE_VRRP_ID_147)
+    run = driver.verify(installing(name="cnf11", dns="none", **WITH_VIPS))
+    cause("I37", run, verify_addresses.VRRP_ID_TAKEN, subjects="10.0.0.99", number=147, vip="ingress")
+    driver.verify(installing(dns="none", **WITH_VIPS)).one(verify_addresses.VRRP_IDS_FREE)
 
 
-def test_i10_i27_i39_i42_i45_between_and_on_the_nodes(up, driver, monkeypatch):
-    master, second, worker = up("master0", "master1", "worker0")
+@rebuilds("I10", "I39", "I42", "I45")
+def test_firewall_mtu_clock_and_forwarding_of_running_nodes(boot_nodes, driver, monkeypatch, cause):
+    master, _, worker = boot_nodes("master0", "master1", "worker0")
     master.install("firewalld")
-    second.write("/etc/hosts", "127.0.1.1 master1\n")
     # The hosts share the machine's clock. What works on one is forked from this process, and has its host name.
     monkeypatch.setattr(time, "time", lambda now=time.time: now() - (7200 if socket.gethostname() == "master1" else 0))
-    run("ip", "link", "set", "v-worker0", "mtu", "1400")
+    shell("ip", "link", "set", "v-worker0", "mtu", "1400")
     worker.run("sysctl", "net.ipv4.ip_forward=1")
-    outcome = driver.verify(installing(cni="antrea", sysctls="external"))
-    names(outcome, "master0: from master1, tcp/10250, .* is rejected by a firewall")
-    assert "is dropped" not in str(outcome.faults)
-    names(outcome, "master1 -> worker0.*only 140\\d bytes pass")
-    names(outcome, "master1 by 7\\d\\d\\d s")
-    names(outcome, "master0, master1: net.ipv4.ip_forward is 0")
-    names(
-        driver.verify(cluster(distribution="openshift3", version="3.11")), "master1: its own name resolves to loopback"
-    )
+    run = driver.verify(installing(cni="antrea", sysctls="external"))
+    blocked = cause("I10", run, verify_nodes.FLOW_BLOCKED, subjects="master0", senders=["master1"], state=wire.REJECTED)
+    assert blocked["fields"]["services"][0] == "tcp/10250"
+    assert run.find(verify_nodes.FLOW_BLOCKED, state=wire.SILENT) == []
+    too_small = cause("I39", run, verify_nodes.SMALL_PATH_MTU, subjects="master1", peers=["worker0"])
+    assert 1400 <= too_small["fields"]["size"] < 1410
+    assert 7000 <= cause("I42", run, verify_services.CLOCK_OFFSET, subjects="master1")["fields"]["seconds"] < 8000
+    cause("I45", run, verify_nodes.SYSCTL_WRONG, subjects=["master0", "master1"], key="net.ipv4.ip_forward", value="0")
 
 
-def test_i41_i29_i31_the_surroundings(site, driver):
+@rebuilds("I27")
+def test_host_name_that_resolves_to_loopback_on_openshift_3(boot_nodes, driver, cause):
+    (master,) = boot_nodes("master1")
+    master.write("/etc/hosts", "127.0.1.1 master1\n")
+    run = driver.verify(cluster(distribution="openshift3", version="3.11"))
+    cause("I27", run, verify_dns.OWN_NAME_IS_LOOPBACK, subjects="master1")
+
+
+@rebuilds("I41", "I29", "I31")
+def test_wrong_time_and_addresses_inside_the_pod_or_service_network(site, driver, cause):
     for address in ("10.0.0.123", "10.128.0.9"):
-        run("ip", "address", "add", address, "dev", "lo")
+        shell("ip", "address", "add", address, "dev", "lo")
     world.serve_time(Controller(), "10.0.0.123", ahead=7200)
     site.serve(new="host-record=vcenter.example.com,172.30.4.4\n")
-    outcome = driver.verify(installing(networks={"ntp": "10.0.0.123"}, proxy={"http": "vcenter.example.com:3128"}))
-    names(outcome, "differ by 7200 s")
-    names(outcome, "172.30.4.4 lies in the service network")
-    run("ip", "route", "add", "10.0.0.10/32", "dev", "lab0", "src", "10.128.0.9")
-    outcome = driver.verify(installing())
-    run("ip", "address", "delete", "10.128.0.9/32", "dev", "lo")
-    run("ip", "address", "delete", "10.0.0.123/32", "dev", "lo")
-    names(outcome, "the controller: 10.128.0.9 lies in the pod network")
+    with_proxy = driver.verify(installing(networks={"ntp": "10.0.0.123"}, proxy={"http": "vcenter.example.com:3128"}))
+    shell("ip", "route", "add", "10.0.0.10/32", "dev", "lab0", "src", "10.128.0.9")
+    from_pod_network = driver.verify(installing())
+    shell("ip", "address", "delete", "10.128.0.9/32", "dev", "lo")
+    shell("ip", "address", "delete", "10.0.0.123/32", "dev", "lo")
+    cause("I41", with_proxy, verify_services.NTP_OFFSET, seconds=7200)
+    cause("I29", with_proxy, verify_services.SERVER_IN_INNER_RANGE, addresses=["172.30.4.4"], kind="service")
+    cause("I31", from_pod_network, verify_services.CONTROLLER_IN_INNER_RANGE, subjects="10.128.0.9", kind="pod")
 
 
-def test_an_untrusted_mirror_and_ignition_open_to_outsiders(site, driver, plug, tmp_path):
+def test_untrusted_mirror_and_ignition_open_to_outsiders_are_errors(site, driver, plug):
     serve_api(plug("10.0.0.10/24", mac="52:54:00:00:00:10"), "master0")
-    names(
-        driver.verify(installing(mirrors="10.0.0.10:6443/ocp")), "the mirror 10.0.0.10: its certificate is not trusted"
-    )
+    run = driver.verify(installing(mirrors="10.0.0.10:6443/ocp"))
+    run.one(verify_services.MIRROR_UNTRUSTED_ON_OPENSHIFT, subjects="10.0.0.10")
     site.host.sh("sed -i 's/10.0.0.[0-9]*:22623/10.0.0.10:6443/' /etc/haproxy/haproxy.cfg; systemctl restart haproxy")
-    run("ip", "route", "add", "10.0.0.2/32", "dev", "lab0", "src", hosts.OUTSIDE)
-    outcome = driver.verify(installing())
-    run("ip", "route", "delete", "10.0.0.2/32")
-    names(outcome, "serves Ignition, and the cluster's secrets, to an outsider")
+    shell("ip", "route", "add", "10.0.0.2/32", "dev", "lab0", "src", hosts.OUTSIDE)
+    run = driver.verify(installing())
+    shell("ip", "route", "delete", "10.0.0.2/32")
+    run.one(verify_endpoints.IGNITION_EXPOSED)
 
 
-def test_with_every_target_silent_it_says_each_cause_once(site, driver):
+def test_each_cause_is_reported_once_when_nothing_answers(site, driver):
     site.host.install("nftables")
     site.host.run("nft", "table inet t { chain c { type filter hook input priority 0; policy drop; }; }")
-    outcome = driver.verify(installing(load_balancer="external", networks={"ntp": "10.0.0.2"}))
+    run = driver.verify(installing(load_balancer="external", networks={"ntp": "10.0.0.2"}))
     site.host.run("nft", "delete table inet t")
     of_the_installer = ["dns.installer", "load_balancer.frontend", "load_balancer.frontend"]  # the API, and ingress
     of_the_nodes = ["dhcp.offer", "dns.resolver", "load_balancer.frontend", "time.server"]
-    assert sorted(fault.split()[0] for fault in outcome.faults) == sorted(of_the_nodes + of_the_installer)
-    assert "master0 names: DNS: no resolver answers, so no name was looked up" in outcome.steps("not_seen")
+    assert sorted(error["check"] for error in run.find(status="fail")) == sorted(of_the_nodes + of_the_installer)
+    assert f"master0 names: {run.one(verify_dns.NAMES_NOT_LOOKED_UP)['message']}" in run.steps("not_seen")
 
 
-def test_provision_fails_on_a_missing_record_that_another_team_serves(site, driver):
-    site.serve(old="api-int.", new="api-in.")
-    outcome = driver.attempt("provision", installing(), sections=["dns", "verify"])
-    names(outcome, "api-int.okd.example.com with NXDOMAIN")
-    assert outcome.verdict == "not_ready"
+@pytest.fixture
+def verify_install_config(lab, driver, tmp_path):
+    """Return a function that verifies an install-config with some keys changed."""
+
+    def verify(changed, **description):
+        (tmp_path / "config.bak").write_text(yaml.safe_dump(yaml.safe_load(INSTALL_CONFIG) | changed))
+        return driver.verify({"install_config": "config.bak", **description})
+
+    return verify
 
 
-ON_PAPER = {
-    "I19": ({"platform": {"baremetal": {"bootstrapExternalStaticIP": "10.0.0.9"}}}, {}, "bootstrapExternalStaticDNS"),
-    "I22": ({}, {"networks": {"search": "10.0.0.2.nip.io"}}, "every name under 10.0.0.2.nip.io resolves"),
-    "I32": (
-        {"networking": None, "proxy": {"httpProxy": "http://p:1"}},
-        {"nodes": [{"name": "m", "role": "master", "ip": "192.168.1.9"}]},
-        "noProxy lacks 192.168.1.9",
-    ),
-    "I34": (
-        {
-            "proxy": {"httpProxy": "http://p:1"},
-            "platform": {"vsphere": {"apiVIP": "10.9.0.5", "ingressVIP": "10.9.0.7"}},
-        },
-        {},
-        "noProxy lacks 10.9.0.5",
-    ),
-    "I45": (
-        {"networking": {"networkType": "antrea"}},
-        {"manifests": "."},
-        "no MachineConfig here sets it for master and worker",
-    ),
-}
+@rebuilds("I19")
+def test_static_bootstrap_address_without_a_resolver(verify_install_config, cause):
+    run = verify_install_config({"platform": {"baremetal": {"bootstrapExternalStaticIP": "10.0.0.9"}}})
+    assert "bootstrapExternalStaticDNS" in str(cause("I19", run, installer_files.STATIC_BOOTSTRAP_WITHOUT_DNS))
 
 
-@pytest.mark.parametrize("incident", ON_PAPER)
-def test_a_fault_on_paper(lab, driver, tmp_path, incident):
-    config, description, cause = ON_PAPER[incident]
-    (tmp_path / "config.bak").write_text(yaml.safe_dump(yaml.safe_load(INSTALL_CONFIG) | config))
-    names(driver.verify({"install_config": "config.bak", **description}), cause)
+@rebuilds("I22")
+def test_wildcard_service_in_the_search_list(verify_install_config, cause):
+    run = verify_install_config({}, networks={"search": "10.0.0.2.nip.io"})
+    assert "name under 10.0.0.2.nip.io resolves" in cause("I22", run, "dns.search")["message"]
 
 
-def test_i13_i43_i44_on_vsphere(lab, driver):
+@rebuilds("I32", "I34")
+def test_no_proxy_that_lacks_a_node_or_a_vip(verify_install_config, cause):
+    proxy = {"proxy": {"httpProxy": "http://p:1"}}
+    run = verify_install_config(
+        {"networking": None, **proxy}, nodes=[{"name": "m", "role": "master", "ip": "192.168.1.9"}]
+    )
+    assert "192.168.1.9" in cause("I32", run, "proxy.no_proxy")["message"]
+    run = verify_install_config({"platform": {"vsphere": {"apiVIP": "10.9.0.5", "ingressVIP": "10.9.0.7"}}, **proxy})
+    assert "10.9.0.5" in cause("I34", run, "proxy.no_proxy")["message"]
+
+
+@rebuilds("I45")
+def test_third_party_cni_without_a_manifest_for_forwarding(verify_install_config, cause):
+    run = verify_install_config({"networking": {"networkType": "antrea"}}, manifests=".")
+    cause("I45", run, installer_files.FORWARDING_MANIFEST_MISSING, pools=["master", "worker"])
+
+
+@rebuilds("I13", "I43", "I44")
+def test_esxi_host_that_does_not_resolve_and_tunnel_offload_on_vsphere(lab, driver, cause):
     simulator = vcenter.VCenter()
     simulator.add_vm("master0", "52:54:00:00:00:10", version=15)
     driver.credentials = {"vsphere": vcenter.CREDENTIALS}
-    names(
-        driver.verify(cluster(platform=simulator.platform, install_method="ipi", nodes=[])),
-        "the ESXi host DC0_H0: its name does not resolve",
-    )
+    with_ipi = driver.verify(cluster(platform=simulator.platform, install_method="ipi", nodes=[]))
     on_coreos = driver.verify(cluster(platform=simulator.platform, version=None, cni="openshift-sdn"))
-    assert "vmxnet3" not in str(on_coreos.findings("warn"))
-    outcome = driver.verify(cluster(platform=simulator.platform, distribution="k3s"))
-    names(outcome, "master0: from hardware version 14, vmxnet3's tunnel offload", "warn")
-    names(outcome, "master1, master2, worker0: no such VM exists yet", "warn")
+    with_k3s = driver.verify(cluster(platform=simulator.platform, distribution="k3s"))
     simulator.stop()
+    cause("I13", with_ipi, verify_services.INSTALLER_ESXI_UNRESOLVED, subjects="DC0_H0")
+    assert "vmxnet3" not in str(on_coreos.warnings)
+    for incident in ("I43", "I44"):
+        cause(incident, with_k3s, vsphere.TUNNEL_OFFLOAD, "warn", subjects="master0")
+    assert with_k3s.subjects(common.VM_NOT_CREATED) == ["master1", "master2", "worker0"]
 
 
-def test_rules_in_force_on_proxmox(lab, driver):
+def test_active_rules_on_proxmox_are_judged(lab, driver):
     server = proxmox.Proxmox(9).start()
-    for vmid, entry in enumerate(cluster()["nodes"], 100):
-        server.add_vm(vmid, entry["name"], net0=f"virtio={entry['mac']},bridge=vmbr0")
-    api, description = (
-        Api(server.platform),
-        cluster(platform=server.platform, security_groups="proxmox", endpoints=None),
-    )
-    names(driver.verify(description), "the platform was not read", "skipped")
+    for vmid, described in enumerate(cluster()["nodes"], 100):
+        server.add_vm(vmid, described["name"], net0=f"virtio={described['mac']},bridge=vmbr0")
+    api = Api(server.platform)
+    description = cluster(platform=server.platform, security_groups="proxmox", endpoints=None)
+    assert driver.verify(description).find(verify_platforms.PLATFORM_NOT_READ["platform.credentials"])
     driver.credentials = {"proxmox": proxmox.TOKEN}
     driver.provision(description)
-    names(driver.verify(description), "any rules are inert")
+    driver.verify(description).one(verify_platforms.FIREWALL_OFF)
     api("PUT", "/cluster/firewall/options", enable=1)
-    names(driver.verify(description), "admit every planned flow", "pass")
-    for source, action in (("10.0.0.10", "DROP"), ("0.0.0.0/0", "ACCEPT")):
+    driver.verify(description).one(verify_platforms.ALL_FLOWS_ALLOWED)
+    for vmid, source, action in ((103, "10.0.0.10", "DROP"), (101, "0.0.0.0/0", "ACCEPT")):
         rule = {"type": "in", "action": action, "proto": "tcp", "dport": 10250, "source": source, "enable": 1}
-        api("POST", f"/nodes/pve1/qemu/{103 if action == 'DROP' else 101}/firewall/rules", **rule)
-    outcome = driver.verify(description)
-    names(outcome, r"master0 -> worker0 tcp/10250 is blocked: VM worker0 \(103\) drops it first")
-    names(outcome, "master1: the kubelet, tcp/10250, is open to the world")
-    names(driver.verify(description | {"security_groups": "external"}), "tcp/10250, is open to the world", "warn")
+        api("POST", f"/nodes/pve1/qemu/{vmid}/firewall/rules", **rule)
+    run = driver.verify(description)
+    blocked = {"senders": ["master0"], "receivers": ["worker0"], "rule": "VM worker0 (103)"}
+    run.one(verify_platforms.FLOW_BLOCKED["dropped_first"], subjects="tcp/10250", **blocked)
+    run.one(verify_platforms.PORT_EXPOSED, subjects="master1", port=10250)
+    driver.verify(description | {"security_groups": "external"}).one(
+        verify_platforms.UNMANAGED_PORT_EXPOSED, port=10250
+    )
     server.close()
 
 
 @pytest.mark.cloud
-def test_i08_i11_i12_i28_rules_in_force_on_openstack(openstack_cloud, driver):
+@rebuilds("I08", "I11", "I12", "I28")
+def test_active_rules_on_openstack_are_judged(openstack_cloud, driver, cause):
     network, platform = cloud.connect().network, {"type": "openstack", "cloud": "member", "create_network": True}
     description = cluster(platform=platform, security_groups=None, dhcp=None, endpoints=None, distribution="k3s")
     resources = driver.provision(description).report["resources"]
-    names(driver.verify(description), "admit every planned flow", "pass")
-    names(
-        driver.verify(description | {"cni": "calico"}),
-        "master0 -> master1 ipip is blocked|master1 -> master0 ipip is blocked",
-    )
-    names(driver.verify(description | {"cni": "antrea"}), "udp/6081 is blocked: no rule admits it")
-    names(
-        driver.verify(description | {"networks": {"machine": "10.0.0.0/24", "service": "203.0.112.0/20"}}),
-        "overlaps the cloud's external subnet",
-    )
+    driver.verify(description).one(verify_platforms.ALL_FLOWS_ALLOWED)
+    no_rule = verify_platforms.FLOW_BLOCKED["no_rule"]
+    blocked = cause("I11", driver.verify(description | {"cni": "calico"}), no_rule, subjects="ipip")
+    assert {"master0", "master1"} <= set(blocked["fields"]["senders"]) & set(blocked["fields"]["receivers"])
+    cause("I12", driver.verify(description | {"cni": "antrea"}), no_rule, subjects="udp/6081")
+    run = driver.verify(description | {"networks": {"machine": "10.0.0.0/24", "service": "203.0.112.0/20"}})
+    cause("I28", run, verify_platforms.OVERLAPS_EXTERNAL_SUBNET)
     network.update_port(resources["ports"]["master0"], security_group_ids=[network.find_security_group("default").id])
-    outcome = driver.verify(description)
+    run = driver.verify(description)
     driver.teardown(description)
-    names(
-        outcome,
-        "master0 -> master1 tcp/10250 is blocked: group okd.example.com-nodes admits it only from .*control_plane.*, "
-        "and master0 is not in",
-    )
-
-
-def test_every_incident_is_rebuilt_here(reference):
-    incidents = {entry["id"] for entry in json.loads((reference / "data/incidents.json").read_text())["incidents"]}
-    tests = [name for name in globals() if name.startswith("test_i")]
-    rebuilt = re.findall(r"I\d\d", " ".join([*tests, *SERVED_WRONG, *ON_PAPER, "I02 I04"]).upper())
-    assert set(rebuilt) == incidents
+    other_sources = verify_platforms.FLOW_BLOCKED["other_sources"]
+    fields = cause("I08", run, other_sources, subjects="tcp/10250", rule="group okd.example.com-nodes")["fields"]
+    assert "master0" in fields["senders"]
+    assert "master1" in fields["receivers"]
+    assert any("control_plane" in source for source in fields["detail"])

@@ -10,7 +10,8 @@ pytestmark = pytest.mark.rehearse
 
 @pytest.fixture(scope="module")
 def oracle(built_by_hand):
-    yield (made := Oracle())
+    made = Oracle(pool_timeout=8)  # the site's load balancer checks a few times a second
+    yield made
     made.remove()
 
 

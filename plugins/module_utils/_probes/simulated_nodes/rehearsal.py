@@ -1,250 +1,269 @@
-"""Stands in for the nodes that are not up. The masters' stand-ins stay throughout, and the rest come in batches."""
+"""The probe that simulates the nodes which are not up.
+
+A simulated node (node.py) is a network namespace on the probe host (namespace.py, wiring.py) with the real node's MAC
+and address. trial.py first finds out whether the platform allows that. Each one measures its node's path, and listens
+on its ports, so that the flows between nodes (via_gateway.py) and the load balancer's pools (pools.py) can be measured
+too. The masters stay throughout, and the other nodes come in batches. state.py records what must be given back.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from ipaddress import ip_interface
 
-from ..._core.addresses import family, within
-from ..._core.concurrency import concurrently
-from ..._core.findings import Finding, format_list
-from ..._core.results import Facts, Peer, PoolWalk
-from .. import detached, holders, peers
-from ..machine import Machine
-from ..questions import Endpoint, ExpectedNode, Rehearse
-from ..segment import Segment
-from ..vantage import MOVE, Vantage, at
-from . import admission
-from .admission import no_stand_in
-from .detour import round_by_the_gateway
-from .node import StandIn, give_back, mac_of
-from .note import Note, take_turn
-from .pools import Pool
-from .wiring import CannotPlug, Wiring, remove_filters
+from ..._core.addresses import family, of_family, within
+from ..._core.concurrency import concurrently, in_background
+from .. import detached, peers
+from ..arguments import DEFAULT_TIMEOUTS, ExpectedEndpoint, ExpectedNode, RehearsalArguments, StopArguments
+from ..machine import ProbeMachine
+from ..measurements import Peer, PoolMeasurements, RehearsalMeasurements, SkippedNodes, SkipReason, StoppedRehearsal
+from ..segment import NetworkSegment, other_machines_with
+from .node import SimulatedNode, mac_of, release_lease
+from .pools import PoolProbe
+from .state import RehearsalState, lock_host
+from .trial import TrialFailure, WiringTrial
+from .via_gateway import measure_via_gateway
+from .wiring import AttachError, Wiring, remove_filters
 
-BATCH = 20
+BATCH_SIZE = 20
 
 
 @contextmanager
-def rehearsing(asked: Rehearse) -> Iterator[Facts]:
-    """The last batch goes on listening, for the running nodes and the installer's machine."""
-    with ExitStack() as stack:
-        facts = Rehearsal(asked, stack).run()
-        yield facts
-    facts.clear()  # type: ignore[attr-defined]
-    facts["stayed"] = True
+def simulate(arguments: RehearsalArguments) -> Iterator[detached.StartedProbe]:
+    """Simulate the nodes. The last batch goes on listening, for the running nodes and the installer's machine."""
+    with ExitStack() as cleanup:
+        measurements = Rehearsal(arguments, cleanup).run()
+        yield detached.StartedProbe(measurements, dict)
 
 
-def leave(token: str) -> Facts:
-    """Ends this cluster's stand-ins, and undoes what a killed rehearsal of any cluster has left."""
-    facts = detached.end(token) or Facts()
-    if os.geteuid() == 0 and (turn := take_turn(0)):
-        with turn:
-            _undo(Note())
-    return facts
+def stop(arguments: StopArguments) -> StoppedRehearsal:
+    """End this cluster's simulated nodes, and undo what a killed rehearsal of any cluster has left."""
+    was_running = detached.stop(arguments["token"]) is not None
+    lock = lock_host(0) if os.geteuid() == 0 else None
+    if lock:
+        with lock:
+            _undo(RehearsalState())
+    return StoppedRehearsal(was_running=was_running)
 
 
-def _undo(note: Note) -> None:
-    for interface in list(note.filtered):
-        remove_filters(interface, note)
-    for lease in list(note.leases):
-        # A node that has booted since has that lease now.
-        with suppress(OSError, CannotPlug):
-            if not Segment(lease.interface).holders([str(ip_interface(lease.address).ip)]):
-                with closing(Wiring(lease.interface, note)) as wiring, closing(wiring.plug(lease.mac)) as namespace:
-                    give_back(lease, namespace, wiring)
-    note.leases.clear()
-    note.save()
-
-
-def _each(work: Callable[[StandIn], object], stand_ins: Iterable[StandIn]) -> None:
-    concurrently(work, stand_ins)
+def _undo(state: RehearsalState) -> None:
+    for interface in list(state.filtered):
+        remove_filters(interface, state)
+    for lease in list(state.leases):
+        with suppress(OSError, AttachError):
+            if NetworkSegment(lease.interface).arp([str(ip_interface(lease.address).ip)]):
+                continue  # the real node has booted since, and has that lease now
+            with closing(Wiring(lease.interface, state)) as wiring, closing(wiring.attach(lease.mac)) as namespace:
+                release_lease(lease, namespace, wiring, ProbeMachine(DEFAULT_TIMEOUTS))
+    state.leases.clear()
+    state.save()
 
 
 class Rehearsal:
-    def __init__(self, asked: Rehearse, stack: ExitStack) -> None:
-        self.asked, self.stack, self.vantage = asked, stack, Vantage(asked)
-        self.facts = Facts(observations=[], stand_ins=[], staying=[], dialled=[], pools=[], served_ports=[])
-        self.wirings: dict[str, Wiring | Finding] = {}
-        self.present: list[StandIn] = []
+    state: RehearsalState  # it is read once the host is locked
 
-    def run(self) -> Facts:
-        absent = self._with_a_place([node for node in self.asked["nodes"] if not self._may_be_up(node)])
-        first_of_role = {node["role"]: node for node in reversed(absent)}
-        lasting = [node for node in absent if peers.has_any(node, peers.CORE) or node is first_of_role[node["role"]]]
-        rest = [node for node in absent if node not in lasting]
-        self.stack.callback(lambda: _each(StandIn.close, self.present))
-        for start in range(0, len(rest) or 1, BATCH):
-            leaving = [each for each in self.present if each.node not in lasting]
-            self.present = [each for each in self.present if each not in leaving]
-            _each(StandIn.close, leaving)
-            self._walk(
-                self._boot([*(lasting if start == 0 else ()), *rest[start : start + BATCH]]), is_first=start == 0
-            )
-        self.facts["staying"] = [each.name for each in self.present]
-        return self.facts
+    def __init__(self, arguments: RehearsalArguments, cleanup: ExitStack) -> None:
+        self.arguments = arguments
+        self.cleanup = cleanup
+        self.machine = ProbeMachine(arguments["timeouts"])
+        self.host = self.machine.as_source(arguments, "probe_host")
+        self.measurements = RehearsalMeasurements(
+            skipped=[], nodes=[], still_listening=[], traffic=[], pools=[], served_ports=[]
+        )
+        self.wirings: dict[str, Wiring | TrialFailure] = {}
+        self.active: list[SimulatedNode] = []
+
+    def run(self) -> RehearsalMeasurements:
+        nodes = self._nodes_to_simulate()
+        first_of_role = {node["role"]: node for node in reversed(nodes)}
+        permanent = [
+            node for node in nodes if peers.has_any_role(node, peers.CORE_ROLES) or node is first_of_role[node["role"]]
+        ]
+        others = [node for node in nodes if node not in permanent]
+        self.cleanup.callback(lambda: concurrently(SimulatedNode.close, self.active))
+
+        first_batch = self._boot([*permanent, *others[:BATCH_SIZE]])
+        self._hold_vips()
+        self._measure(first_batch, self.arguments["endpoints"])
+        for start in range(BATCH_SIZE, len(others), BATCH_SIZE):
+            leaving = [simulated for simulated in self.active if simulated.node not in permanent]
+            self.active = [simulated for simulated in self.active if simulated not in leaving]
+            concurrently(SimulatedNode.close, leaving)
+            batch = self._boot(others[start : start + BATCH_SIZE])
+            roles = {simulated.node["role"] for simulated in batch}
+            self._measure(batch, [entry for entry in self.arguments["endpoints"] if roles.intersection(entry["roles"])])
+        self.measurements["still_listening"] = [simulated.name for simulated in self.active]
+        return self.measurements
+
+    # Which nodes can be simulated.
 
     def _may_be_up(self, node: ExpectedNode) -> bool:
-        return not set(self.asked["up"]).isdisjoint(node["addresses"]) if node["addresses"] else self.asked["is_live"]
+        if not node["addresses"]:
+            return self.arguments["is_live"]
+        return not set(node["addresses"]).isdisjoint(self.arguments["addresses_in_use"])
 
-    def _pass_over(self, nodes: Sequence[ExpectedNode], finding: Finding) -> None:
+    def _skip(self, nodes: Sequence[ExpectedNode], reason: SkipReason, details: Sequence[str] = ()) -> None:
         if nodes:
-            self.facts["observations"] += at("link", [finding], [node["name"] for node in nodes])
+            names = [node["name"] for node in nodes]
+            self.measurements["skipped"].append(SkippedNodes(nodes=names, reason=reason, details=list(details)))
 
-    def _interface_for(self, node: ExpectedNode) -> str | None:
-        fitting = (
-            name
-            for own, name in self.vantage.inside.items()
-            if not node["addresses"] or within(node["addresses"][0], str(own.network))
-        )
-        return next(fitting, None)
+    def _interface_for(self, node: ExpectedNode) -> str:
+        """Return the host's interface on the node's segment, or an empty string if it has none."""
+        for own, interface in self.host.machine_interfaces.items():
+            if not node["addresses"] or within(node["addresses"][0], str(own.network)):
+                return interface
+        return ""
 
-    def _with_a_place(self, nodes: list[ExpectedNode]) -> list[ExpectedNode]:
-        """Takes the host's turn, if any are left."""
-        far = [node for node in nodes if not self._interface_for(node)]
-        self._pass_over(far, no_stand_in("the probe host is not on its segment", MOVE))
-        nodes = [node for node in nodes if self._interface_for(node)]
-        if nodes and os.geteuid() != 0:
-            fix = "let Ansible become root on `probe.host`; for the controller, set that to `localhost`"
-            self._pass_over(nodes, no_stand_in("that needs root", fix))
-        elif nodes and not (turn := take_turn(detached.LIFETIME)):
-            self._pass_over(nodes, no_stand_in("another rehearsal is using the probe host", "run again after it"))
-        elif nodes and turn:
-            self.stack.enter_context(turn)
-            self.note = Note()
-            _undo(self.note)
-            self.stack.callback(lambda: _undo(self.note))
-            return nodes
-        return []
+    def _nodes_to_simulate(self) -> list[ExpectedNode]:
+        """Return the nodes that are down and on one of this host's segments. If there are any, lock the host."""
+        down = [node for node in self.arguments["nodes"] if not self._may_be_up(node)]
+        self._skip([node for node in down if not self._interface_for(node)], "other_segment")
+        nodes = [node for node in down if self._interface_for(node)]
+        if not nodes:
+            return []
+        if os.geteuid() != 0:
+            self._skip(nodes, "needs_root")
+            return []
+        lock = lock_host(detached.LIFETIME)
+        if not lock:
+            self._skip(nodes, "busy")
+            return []
+        self.cleanup.enter_context(lock)
+        self.state = RehearsalState()
+        _undo(self.state)
+        self.cleanup.callback(_undo, self.state)
+        return nodes
 
-    def _free(self, nodes: Sequence[ExpectedNode]) -> list[ExpectedNode]:
-        """Asked just before they are taken, since a machine may have booted meanwhile."""
-        interfaces = {segment.interface: segment for segment in self.vantage.segments}
-        segments = [interfaces.get(name, Segment(name)) for name in dict.fromkeys(self.vantage.inside.values())]
-        macs = {mac for found in concurrently(Segment.macs_in_use, segments).values() for mac in found}
-        held = holders.find(self.vantage, [address for node in nodes for address in node["addresses"]])
+    def _addresses_of_other_machines(self, addresses: Sequence[str]) -> Collection[str]:
+        return other_machines_with(addresses, self.host.segments, self.host.measurements["macs"])
+
+    def _without_those_in_use(self, nodes: Sequence[ExpectedNode]) -> list[ExpectedNode]:
+        """Ask for the nodes' MACs and addresses just before they are taken, because a machine may have booted."""
+        segments = {interface: NetworkSegment(interface) for interface in self.host.machine_interfaces.values()}
+        segments.update({segment.interface: segment for segment in self.host.segments})
+        macs_in_use = set().union(*concurrently(NetworkSegment.macs_in_use, segments.values()).values())
+        addresses_in_use = self._addresses_of_other_machines([ip for node in nodes for ip in node["addresses"]])
         free = []
         for node in nodes:
-            in_use = [ip for ip in node["addresses"] if ip in held or self.vantage.is_own(ip)]
-            if in_use := in_use + [mac for mac in (*node["macs"], mac_of(node)) if mac in macs]:
-                why = f"{format_list(dict.fromkeys(in_use))} is in use"
-                self._pass_over([node], no_stand_in(why, "stop that machine, or correct the node's `mac` and `ip`"))
+            in_use = [ip for ip in node["addresses"] if ip in addresses_in_use or self.host.is_own(ip)]
+            in_use += [mac for mac in dict.fromkeys([*node["macs"], mac_of(node)]) if mac in macs_in_use]
+            if in_use:
+                self._skip([node], "in_use", in_use)
             else:
                 free.append(node)
         return free
 
-    def _wiring(self, interface: str, nodes: Sequence[ExpectedNode]) -> Wiring | Finding:
+    def _wiring(self, interface: str, nodes: Sequence[ExpectedNode]) -> Wiring | TrialFailure:
+        """Return an interface's wiring. On first use, try it out with those of the nodes that belong there."""
         if interface not in self.wirings:
-            wiring = self.wirings[interface] = Wiring(interface, self.note)
-            if refusal := admission.admit(self.vantage, wiring, nodes, self.asked):
+            wiring = Wiring(interface, self.state)
+            on_interface = [node for node in nodes if self._interface_for(node) == interface]
+            failure = WiringTrial(self.host, wiring, self.arguments).run(on_interface)
+            if failure:
                 wiring.close()
-                self.wirings[interface] = refusal
             elif not wiring.keeps_macs:
-                wiring.close()  # drops the trial's filters, which lead to a link that has gone
-                self.wirings[interface] = Wiring(interface, self.note, keeps_macs=False)
+                wiring.close()  # this drops the trial's filters, which lead to a link that has gone
+                wiring = Wiring(interface, self.state, keeps_macs=False)
+            self.wirings[interface] = failure or wiring
         return self.wirings[interface]
 
-    def _boot(self, nodes: Sequence[ExpectedNode]) -> list[StandIn]:
-        nodes, new = self._free(nodes) if nodes else [], []
+    # One batch.
+
+    def _boot(self, wanted: Sequence[ExpectedNode]) -> list[SimulatedNode]:
+        """Boot a batch, and return the simulated nodes that have got an address."""
+        nodes = self._without_those_in_use(wanted) if wanted else []
+        batch = []
         for node in nodes:
-            interface = self._interface_for(node) or ""
-            wiring = self._wiring(interface, [other for other in nodes if self._interface_for(other) == interface])
-            try:
-                if isinstance(wiring, Finding):
-                    self._pass_over([node], wiring)
-                elif node["addresses"] or wiring.keeps_macs:
-                    new.append(StandIn(node, wiring, self.asked))
-                    self.present.append(new[-1])
-            except CannotPlug as error:
-                self._pass_over([node], no_stand_in(f"the probe host cannot make one: {error}", MOVE))
-        _each(StandIn.boot, new)
-        for each in (each for each in new if not each.addresses):
-            self.facts["observations"] += each.seen
-            self.present.remove(each)
-            each.close()
-        return [each for each in new if each.addresses]
+            wiring = self._wiring(self._interface_for(node), nodes)
+            if isinstance(wiring, TrialFailure):
+                self._skip([node], wiring.reason, wiring.details)
+            elif node["addresses"] or wiring.keeps_macs:
+                try:
+                    batch.append(SimulatedNode(node, wiring, self.arguments))
+                    self.active.append(batch[-1])
+                except AttachError as error:
+                    self._skip([node], "cannot_attach", [str(error)])
+        concurrently(SimulatedNode.boot, batch)
+        for simulated in batch:
+            self.measurements["nodes"].append(simulated.measurements)
+            if not simulated.addresses:
+                self.active.remove(simulated)
+                simulated.close()
+        return [simulated for simulated in batch if simulated.addresses]
 
     def _hold_vips(self) -> None:
-        """Not while a node is up, which may be about to claim them."""
-        asked = self.asked
-        if not asked["vips"] or asked["is_live"] or any(map(self._may_be_up, asked["nodes"])):
+        """Give each free VIP to one of its backends. Not while a real node is up, which may be about to claim them."""
+        arguments = self.arguments
+        if not arguments["vips"] or arguments["is_live"] or any(map(self._may_be_up, arguments["nodes"])):
             return
-        free = set(asked["vips"]) - set(holders.find(self.vantage, asked["vips"]))
-        for endpoint in asked["endpoints"]:
-            holder = next((each for each in self.present if each.node["role"] in endpoint["roles"]), None)
-            for vip in (vip for vip in endpoint["addresses"] if vip in free and not self.vantage.is_own(vip)):
-                if holder and self._may_hold(holder, vip):
-                    holder.hold_vip(vip)
+        free = set(arguments["vips"]).difference(self._addresses_of_other_machines(arguments["vips"]))
+        for endpoint in arguments["endpoints"]:
+            backend = next((node for node in self.active if node.node["role"] in endpoint["roles"]), None)
+            for vip in endpoint["addresses"]:
+                if backend and vip in free and self._may_hold(backend, vip):
+                    backend.hold_vip(vip)
                     free.remove(vip)
 
-    def _may_hold(self, holder: StandIn, vip: str) -> bool:
-        has_family = any(family(address) == family(vip) for address in holder.addresses)
-        return has_family and self.vantage.is_local(vip) and not (":" in vip and Machine().is_neighbour(vip))
+    def _may_hold(self, simulated: SimulatedNode, vip: str) -> bool:
+        if self.host.is_own(vip) or not self.host.is_on_link(vip) or not of_family(simulated.addresses, family(vip)):
+            return False
+        return family(vip) == 4 or not self.machine.is_neighbour(vip)  # ARP has only covered IPv4
 
-    def _walk(self, new: Sequence[StandIn], *, is_first: bool) -> None:
-        if is_first:
-            self._hold_vips()
-        _each(StandIn.listen, new)
-        everyone = [*self.asked["peers"], *(each.peer for each in self.present)]
-        concurrently(
-            lambda part: part(), [partial(_each, StandIn.walk_surroundings, new), partial(self._dial, everyone)]
+    def _measure(self, batch: Sequence[SimulatedNode], endpoints: Sequence[ExpectedEndpoint]) -> None:
+        concurrently(SimulatedNode.listen, batch)
+        everyone = [*self.arguments["peers"], *(simulated.peer for simulated in self.active)]
+        paths_started = in_background(lambda: concurrently(SimulatedNode.start_path, batch))
+        traffic = concurrently(lambda simulated: simulated.test_flows(everyone), self.active)
+        measure_via_gateway(traffic, self.host)
+        self.measurements["traffic"] += traffic.values()
+        paths_started.result()
+        self.measurements["pools"] += concurrently(self._measure_pool, self._pool_probes(endpoints)).values()
+        served_ports = self._served_ports(everyone)
+        self.measurements["served_ports"] = served_ports
+        concurrently(lambda simulated: simulated.finish_path(served_ports), batch)
+
+    def _served_ports(self, everyone: Sequence[Peer]) -> list[int]:
+        served = {*self.arguments["served_ports"], *peers.ports_served_at_node_address(self.arguments, everyone)}
+        served.update(pool["port"] for pool in self.measurements["pools"] if pool["reached"] and not pool["state"])
+        vips = {vip for simulated in self.active for vip in simulated.vips}
+        served.update(entry["port"] for entry in self.arguments["endpoints"] if vips.intersection(entry["addresses"]))
+        return sorted(served)
+
+    # The load balancer's pools.
+
+    def _pool_probes(self, endpoints: Sequence[ExpectedEndpoint]) -> Iterator[PoolProbe]:
+        arguments = self.arguments
+        families = {own.version for own in self.host.machine_interfaces}
+        for endpoint in endpoints:
+            backends = [node for node in arguments["nodes"] if node["role"] in endpoint["roles"]]
+            if not endpoint["is_balanced"] or not all(node["addresses"] for node in backends):
+                continue  # a pool cannot hold nodes whose addresses nobody knows
+            addresses = endpoint["addresses"]
+            if not addresses and self.active:
+                addresses = self.active[0].locate(endpoint["name"])
+            addresses = [address for address in addresses if family(address) in families]
+            running = [
+                peer["name"]
+                for peer in arguments["peers"]
+                if peer["role"] in endpoint["roles"] and peers.answers_on(peer, endpoint["port"])
+            ]
+            probe = PoolProbe(endpoint, addresses, self.active, running, arguments["timeouts"])
+            if addresses and (probe.members or running):
+                yield probe
+
+    def _measure_pool(self, probe: PoolProbe) -> PoolMeasurements:
+        if self.arguments["is_live"]:
+            return probe.watch_health_checks()
+        other_ports: set[str] = set()
+        for flow in self.arguments["flows"]:
+            if flow["protocol"] == "tcp":
+                other_ports.update(map(str, flow["ports"]))
+        other_ports -= {str(endpoint["port"]) for endpoint in self.arguments["endpoints"]}
+        # Without simulated nodes, the requests come from the probe host's own address.
+        may_be_rejected = not probe.clients and any(
+            self.host.unplanned_address(probe.endpoint, self.machine.destination(address))
+            for address in probe.addresses
         )
-        self._walk_pools([each.node["role"] for each in new] if not is_first else None)
-        vips = [vip for each in self.present for vip in each.vips]
-        served = {walk["port"] for walk in self.facts["pools"] if walk["reached"] and not walk["state"]}
-        served.update(entry["port"] for entry in self.asked["endpoints"] if set(entry["addresses"]) & set(vips))
-        self.facts["served_ports"] = sorted(
-            {*served, *self.asked["served_ports"], *peers.at_own_address(self.asked, everyone)}
-        )
-        _each(lambda each: each.walk_endpoints(self.facts["served_ports"]), new)
-        for each in new:
-            self.facts["stand_ins"].append(each.peer)
-            self.facts["observations"] += each.seen
-
-    def _dial(self, everyone: Sequence[Peer]) -> None:
-        direct = concurrently(lambda each: each.dial(everyone), self.present)
-        self.facts["dialled"] += direct.values()
-        for each, lost in round_by_the_gateway(direct, self.vantage).items():
-            direct[each]["blocked_by_the_gateway"] = lost
-
-    def _walk_pools(self, only_roles: Sequence[str] | None) -> None:
-        asked = self.asked
-        ports = {str(endpoint["port"]) for endpoint in asked["endpoints"]}
-        side_ports = {
-            str(port) for flow in asked["flows"] if flow["protocol"] == "tcp" for port in flow["ports"]
-        } - ports
-        endpoints = (
-            entry for entry in asked["endpoints"] if only_roles is None or set(entry["roles"]) & set(only_roles)
-        )
-        pools = filter(None, map(self._pool, endpoints))
-
-        def measure(pool: Pool) -> PoolWalk:
-            if asked["is_live"]:
-                return pool.watch()
-            # Without simulated nodes, the calls come from the probe host's own address.
-            is_unplanned = any(self.vantage.unplanned_source(pool.endpoint, address) for address in pool.addresses)
-            return pool.walk_or_watch(side_ports, may_be_rejected=is_unplanned and not pool.callers)
-
-        self.facts["pools"] += concurrently(measure, pools).values()
-
-    def _pool(self, endpoint: Endpoint) -> Pool | None:
-        """A pool cannot hold nodes whose addresses nobody knows."""
-        asked, service = self.asked, f"tcp/{endpoint['port']}"
-        members = [node for node in asked["nodes"] if node["role"] in endpoint["roles"]]
-        if not endpoint["is_balanced"] or not all(node["addresses"] for node in members):
-            return None
-        addresses = endpoint["addresses"]
-        if not addresses and self.present:
-            addresses = self.present[0].namespace.call(lambda: self.present[0].walk.names.locate(endpoint["name"]))
-        families = {own.version for own in self.vantage.inside}
-        addresses = [address for address in addresses if family(address) in families]
-        running = [
-            peer["name"]
-            for peer in asked["peers"]
-            if peer["role"] in endpoint["roles"] and peer["answers_checks"] and service not in peer["taken"]
-        ]
-        pool = Pool(endpoint, addresses, self.present, running)
-        return pool if addresses and (pool.members or running) else None
+        return probe.send_requests(other_ports, may_be_rejected=may_be_rejected)

@@ -1,1 +1,0 @@
-from .table import run_probe as run_probe  # TEMPORARY
