@@ -69,5 +69,3 @@ def as_ranges(text: str) -> list[str]:
 
 
 NegatableRule = FilterRule  # TEMPORARY
-entry = make_rule  # TEMPORARY
-spans = port_ranges  # TEMPORARY

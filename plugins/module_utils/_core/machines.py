@@ -32,9 +32,6 @@ class SurveyedVm:
     has_duplicate_name: bool = False  # another VM has the same name
     place: Mapping[str, str] = field(default_factory=dict)  # keys of `platform`, such as its datacenter
 
-    cards = property(lambda self: self.nics)  # TEMPORARY
-    has_namesake = property(lambda self: self.has_duplicate_name)  # TEMPORARY
-
 
 @dataclass(frozen=True)
 class Survey:
@@ -48,7 +45,3 @@ class Survey:
 def matches(name: str, glob: str) -> bool:
     """Return True if a VM's name matches a glob, in any letter case."""
     return fnmatchcase(name.lower(), glob.lower())
-
-
-Card = SurveyedNic  # TEMPORARY
-Machine = SurveyedVm  # TEMPORARY

@@ -20,8 +20,7 @@ from ..._core.options import SubnetArgument
 from ..._core.roles import CONTROL_PLANE
 from . import datacenter, hosts, sdn_config, sdn_hosts
 from .client import AUDIT_DATACENTER, ProxmoxPrivilege, has_succeeded
-from .names import vnet_name as vnet_name  # TEMPORARY: without `as`
-from .names import zone_name
+from .names import vnet_name, zone_name
 from .options import ProxmoxSdnOptions
 from .provider import ProxmoxProvider
 from .sdn_config import SdnObject
