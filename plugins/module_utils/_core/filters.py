@@ -66,6 +66,3 @@ def as_ranges(text: str) -> list[str]:
     if not last:
         return [first]
     return [str(cidr) for cidr in summarize_address_range(ip_address(first), ip_address(last))]
-
-
-NegatableRule = FilterRule  # TEMPORARY

@@ -13,6 +13,7 @@ from lab import vcenter
 from support.clusters import changed, cluster
 from support.driver import hosts_not_booted
 from support.planning import INSTALL_CONFIG
+from support.timeouts import short_timeouts  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.apis
 
@@ -110,6 +111,7 @@ def test_each_vm_is_found_served_and_torn_down_in_its_own_domain(site, driver, t
     assert site.kargs() == [None] * 4
 
 
+@pytest.mark.usefixtures("short_timeouts")
 def test_verify_finds_the_same_vms_and_reaches_each_vcenter(site, driver):
     description = described(site)
     description["nodes"].append(cluster(workers=2)["nodes"][-1])
