@@ -1,7 +1,7 @@
 """A BIND that answers the inside and the outside differently."""
 
 import pytest
-from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns
+from ansible_collections.day0.network.plugins.module_utils._core.checks import host_dns, verify_dns
 
 from lab import hosts
 from lab.machine import Controller
@@ -96,6 +96,7 @@ def test_a_view_is_refused_where_there_are_none(host, driver):
 def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
     description = in_view("outside", name="ocp", probe="services")
     driver.provision(description)
-    errors = driver.verify(description).errors
-    assert [error for error in errors if "api.ocp" in error and "view outside" in error and "`dns.bind_view`" in error]
+    run = driver.verify(description)
+    assert any("api.ocp" in name for name in run.subjects("dns.endpoints", status="fail"))
+    assert run.one(verify_dns.MANAGED_RECORDS_HIDDEN, view="outside")
     driver.teardown(description)

@@ -30,7 +30,7 @@ from .state import DhcpState, StoredReservation, nodes_by_address, pools_by_subn
 SERVER_PORTS = {4: 67, 6: 547}
 
 
-class Lease(NamedTuple):
+class ServerLease(NamedTuple):
     address: str
     mac: str
     is_in_former_subnet: bool = False  # the server then takes it for another machine's, whatever its MAC
@@ -51,7 +51,7 @@ class HostDhcpServer(DaemonProvider[DhcpState]):
 
     # What a subclass may implement.
 
-    def leases(self) -> Iterable[Lease]:
+    def leases(self) -> Iterable[ServerLease]:
         """Return the server's active leases, if they can win over a reservation."""
         return ()
 

@@ -12,7 +12,7 @@ from ..._core.addresses import as_address, as_mac, family, of_family
 from ..._core.checks import host_dhcp
 from ..._dhcp.policy import ExistingReservation
 from ..._host import files, packages
-from ..._host.dhcp.server import HostDhcpServer, Lease
+from ..._host.dhcp.server import HostDhcpServer, ServerLease
 from ..._host.dhcp.state import DhcpState, pools_by_subnet
 from . import dhcp_lines
 from .config import FOLDER, SHARED_FILE, options_in, subnet_tag
@@ -140,13 +140,13 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
             if len(fields) >= 5:  # the expiry, these three, and the client's identifier
                 yield DnsmasqLeaseLine(*fields[1:4])
 
-    def leases(self) -> Iterator[Lease]:
+    def leases(self) -> Iterator[ServerLease]:
         ipv6_holders = self._ipv6_holders()
         for line in self._lease_lines():
             if family(line.address) == 4:
-                yield Lease(line.address, line.mac)
+                yield ServerLease(line.address, line.mac)
             elif line.address in ipv6_holders:
-                yield Lease(line.address, ipv6_holders[line.address])
+                yield ServerLease(line.address, ipv6_holders[line.address])
 
     def _ipv6_holders(self) -> dict[str, str]:
         """Return the MAC for which each IPv6 address was last reserved. A DHCPv6 lease itself names no MAC."""

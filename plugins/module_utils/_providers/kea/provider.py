@@ -22,7 +22,7 @@ from ..._core.findings import Finding, FindingError
 from ..._core.ownership import SHARED, OwnershipMarker
 from ..._dhcp.policy import ExistingReservation
 from ..._host import commands, files, packages
-from ..._host.dhcp.server import HostDhcpServer, Lease
+from ..._host.dhcp.server import HostDhcpServer, ServerLease
 from ..._host.dhcp.state import (
     DhcpState,
     dhcp_states,
@@ -290,14 +290,16 @@ class KeaDhcp(HostDhcpServer):
     def _leases(self) -> dict[int, list[KeaLease]]:
         return {version: active_leases(lease_files(self.unmanaged[version], version)) for version in VERSIONS}
 
-    def leases(self) -> Iterator[Lease]:
+    def leases(self) -> Iterator[ServerLease]:
         for cidr in pools_by_subnet(self.section_states):
             # A subnet's id changes when its declaration passes between the administrator and us.
             is_ours = self._unmanaged_subnet(cidr) is None
             our_id = str(objects.subnet_id(cidr))
             for lease in self._leases[family(cidr)]:
                 if within(lease.address, cidr):
-                    yield Lease(lease.address, lease.mac, is_in_former_subnet=(lease.subnet_id == our_id) != is_ours)
+                    yield ServerLease(
+                        lease.address, lease.mac, is_in_former_subnet=(lease.subnet_id == our_id) != is_ours
+                    )
 
     def lease_files(self) -> list[str]:
         return [path for version in self.versions for path in lease_files(self.unmanaged[version], version)]
@@ -335,6 +337,3 @@ def _can_retry_sockets(version: int) -> bool:
     if not installed.ok:
         return "jammy" not in (files.read("/etc/os-release") or "")
     return not installed.output.startswith(("1.", "2.0.", "2.1."))
-
-
-Kea = KeaDhcp  # TEMPORARY

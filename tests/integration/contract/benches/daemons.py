@@ -11,7 +11,6 @@ from support.name_servers import ZONE_HEAD
 from .base import HostBench, undone_after
 
 EXTRA_MAC, UNMANAGED_MAC, POOL_CLIENT_MAC = "52:54:00:00:00:21", "02:00:00:00:00:77", "02:00:00:00:00:78"
-STRANGER = UNMANAGED_MAC  # TEMPORARY
 
 
 def first_master(second):
