@@ -61,12 +61,14 @@ def keys_left_to_others(
 def report_conflict(provider: Provider, key: Key, existing: ExistingRecord) -> None:
     """Report an unmanaged record that differs from one that the install needs."""
     values = sorted(existing.values)
-    if existing.source == UPSTREAM:
-        check = dns.HIDES_UPSTREAM_POINTER if key.type == "PTR" else dns.HIDES_UPSTREAM_RECORDS
-        provider.report(check.about(key, hidden=values))
+    if existing.source == UPSTREAM and key.type == "PTR":
+        provider.report(dns.HIDES_UPSTREAM_POINTER.about(key, hidden=values))
+    elif existing.source == UPSTREAM:
+        provider.report(dns.HIDES_UPSTREAM_RECORDS.about(key, hidden=values))
+    elif key.type == "PTR":
+        provider.report(dns.POINTER_CONFLICT.about(key, source=existing.source, values=values))
     else:
-        check = dns.POINTER_CONFLICT if key.type == "PTR" else dns.RECORD_CONFLICT
-        provider.report(check.about(key, source=existing.source, values=values))
+        provider.report(dns.RECORD_CONFLICT.about(key, source=existing.source, values=values))
 
 
 def may_hide_upstream(provider: Provider, group: Sequence[RecordArgument]) -> bool:

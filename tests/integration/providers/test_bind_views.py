@@ -97,6 +97,6 @@ def test_a_view_that_the_nodes_do_not_land_in_is_named(services, driver):
     description = in_view("outside", name="ocp", probe="services")
     driver.provision(description)
     run = driver.verify(description)
-    assert any("api.ocp" in name for name in run.subjects("dns.endpoints", status="fail"))
+    assert any("api.ocp" in error["message"] for error in run.find("dns.endpoints", status="fail")), run.errors
     assert run.one(verify_dns.MANAGED_RECORDS_HIDDEN, view="outside")
     driver.teardown(description)
