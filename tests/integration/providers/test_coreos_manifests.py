@@ -114,7 +114,7 @@ def test_assisted_installer_gets_the_manifests_and_the_network_type(driver):
     driver.credentials["assisted"]["offline_token"] = assisted.OFFLINE_TOKEN
     assert "belongs to the cluster okd.example.com" in driver.refused(description | {"name": "other"})
     existing["overrides"] = {"networking": {"networkType": "Calico"}}
-    assert "someone else's networkType is in the way (Calico)" in driver.refused(description)
+    assert driver.fails(description).one("sysctls.conflict", kind="networkType", value="Calico")
     existing.update(overrides={"networking": {"clusterNetworkMTU": 1400}}, status="installing")
     assert "`installing`" in driver.refused(description)
 

@@ -12,8 +12,10 @@ from lab.shell import wait_for
 from support import acceptance
 from support.api_server import serve_api, who_answers
 from support.clusters import cluster, node
+from support.driver import hosts_not_booted
 
 pytestmark = pytest.mark.daemons
+other_nodes = hosts_not_booted("master0")
 
 
 def balanced(**keys):
