@@ -80,17 +80,17 @@ def check_paths(plan: Plan, findings: Sequence[PathFinding]) -> tuple[list[Check
         for step in steps:
             candidates = [*own.get((step, name), ()), *shared.get(step, ())]
             deciding[name, step] = _deciding(candidates) or _not_measured(plan, step, name)
-    # Steps that are unchecked for one reason get the same text, so that the summary can print it once.
-    unchecked = group_findings(finding for finding in deciding.values() if finding.status == "skipped")
-    printed_as = {(finding.check, finding.field_items): finding for finding in unchecked}
+    distinct = list(dict.fromkeys(deciding.values()))
+    reasons = _reasons(distinct)
     paths = []
     for kind, name, steps in participants:
         decided = []
         for step in steps:
             finding = deciding[name, step]
-            decided.append(_step(step, printed_as.get((finding.check, finding.field_items), finding)))
+            state, (code, reason, fix) = STATE_OF_STATUS[finding.status], reasons[finding]
+            decided.append(Step(step=step, state=state, check=code, reason=reason, fix=fix))
         paths.append(CheckedPath(walker=kind, name=name, steps=decided))
-    return paths, list(dict.fromkeys([*(placed.finding for placed in findings), *deciding.values()]))
+    return paths, list(dict.fromkeys([*(placed.finding for placed in findings), *distinct]))
 
 
 def verdict_of(paths: Sequence[CheckedPath], findings: Iterable[Finding]) -> Verdict:
@@ -101,9 +101,18 @@ def verdict_of(paths: Sequence[CheckedPath], findings: Iterable[Finding]) -> Ver
     return "ready" if states == {"working"} else "unproven"
 
 
-def _step(name: str, finding: Finding) -> Step:
-    state = STATE_OF_STATUS[finding.status]
-    return Step(step=name, state=state, check=finding.code, reason=finding.message, fix=finding.fix)
+def _reasons(findings: Sequence[Finding]) -> dict[Finding, tuple[str, str, str]]:
+    """Return the code, the message and the fix that a step shows for each finding.
+
+    Steps that are unchecked for one reason get the same text, so that the summary can print it once.
+    """
+    unchecked = group_findings(finding for finding in findings if finding.status == "skipped")
+    shared_texts = {(group.check, group.field_items): (group.code, group.message, group.fix) for group in unchecked}
+    reasons = {}
+    for finding in findings:
+        shared_text = shared_texts.get((finding.check, finding.field_items))
+        reasons[finding] = shared_text or (finding.code, finding.message, finding.fix)
+    return reasons
 
 
 def _deciding(findings: Sequence[Finding]) -> Finding | None:

@@ -15,12 +15,16 @@ from lab import hosts
 from lab.shell import run as shell
 from lab.shell import wait_for
 from support.clusters import node
+from support.driver import hosts_not_booted
 from support.handmade import DNSMASQ, HAPROXY, NODES, ROUTER, WORLD, described, names_and_leases
 from support.paths import failed_steps, states, steps_in_state
 from support.planning import INSTALL_CONFIG
 from support.recordings import run_and_record
 
 pytestmark = pytest.mark.verify
+
+# Another machine has the address of this node in some tests, so Ansible would try to log in.
+other_nodes = hosts_not_booted("worker1")
 
 SLOW_RESOLVER = """
 import socket, threading, time

@@ -13,9 +13,13 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
 
 from lab.shell import wait_for
 from support.api_server import serve_api, who_answers
+from support.driver import hosts_not_booted
 from support.handmade import DNSMASQ, NODES, described
 
 pytestmark = pytest.mark.rehearse
+
+# Another machine has the address of these nodes in some tests, so Ansible would try to log in.
+other_nodes = hosts_not_booted("master[01]")
 
 OWN_FILTER = "tc qdisc add dev eth0 clsact; tc filter add dev eth0 egress pref 5"
 LEASES = "/var/lib/misc/dnsmasq.leases"

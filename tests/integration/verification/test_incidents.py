@@ -31,10 +31,14 @@ from lab.shell import wait_for
 from support import cloud
 from support.api_server import serve_api
 from support.clusters import cluster, node
+from support.driver import hosts_not_booted
 from support.planning import INSTALL_CONFIG
 from support.proxmox import Api
 
 pytestmark = pytest.mark.incidents
+
+# Another machine has the address of these nodes in some tests, so Ansible would try to log in.
+other_nodes = hosts_not_booted("master[012]")
 
 REGISTRY = "host-record=quay.io,198.51.100.1"
 HEALTHY = f"""\

@@ -2,10 +2,14 @@
 
 import pytest
 
+from support.driver import hosts_not_booted
 from support.oracle import Oracle
 from support.trial import trial
 
 pytestmark = pytest.mark.rehearse
+
+# Another machine has the address of these nodes in some tests, so Ansible would try to log in.
+other_nodes = hosts_not_booted("bootstrap", "master*", "worker*")
 
 
 @pytest.fixture(scope="module")

@@ -12,12 +12,16 @@ from lab import hosts
 from lab.shell import run as shell
 from lab.shell import wait_for
 from support.api_server import serve_api, who_answers
+from support.driver import hosts_not_booted
 from support.handmade import DNSMASQ, HAPROXY, NODES, described
 from support.paths import assert_ready
 from support.playbooks import play
 from support.recordings import run_and_record
 
 pytestmark = pytest.mark.verify
+
+# Another machine has the address of this node in some tests, so Ansible would try to log in.
+other_nodes = hosts_not_booted("bootstrap")
 
 PAIR = [entry for entry in NODES if entry["name"] in ("master0", "worker0")]
 TABLE = "table inet t {{ chain c {{ type {} hook {} priority 0; {}; }}; }}".format
