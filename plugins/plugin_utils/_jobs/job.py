@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ...module_utils._core.checks.catalog import finding_from_json
 from ...module_utils._core.findings import Finding
-from ...module_utils._core.results import Facts, Result
+from ...module_utils._core.results import ProviderFacts, Result
 
 JobStep = Literal[
     "look",  # compares a platform with the plan, but only to learn the addresses and ids that it has assigned
@@ -60,24 +60,15 @@ class JobResult(Result):
     contact: Contact
     started: float
     ended: float
-    result: Result  # TEMPORARY
 
 
 Results = Mapping[Job, JobResult]
 Wave = list[Job]  # jobs that may all run at once; those for one host run in this order
-Answer = JobResult  # TEMPORARY
-Answers = Results  # TEMPORARY
 
 
 def job_result(result: Result, contact: Contact = "made", started: float = 0, ended: float = 0) -> JobResult:
     """Add to a provider's or a probe's result how and when its host was reached."""
-    return {
-        **result,
-        "contact": contact,
-        "started": started,
-        "ended": ended,
-        "result": {**result, "diff": []},  # TEMPORARY
-    }
+    return {**result, "contact": contact, "started": started, "ended": ended}
 
 
 def probe(name: str, host: str = CONTROLLER) -> Job:
@@ -85,20 +76,19 @@ def probe(name: str, host: str = CONTROLLER) -> Job:
     return Job("probe", "verify", name, host)
 
 
-def facts_of(results: Results, job: Job) -> Facts:
+def facts_of(results: Results, job: Job) -> ProviderFacts:
     """Return the facts in a job's result, which are empty if the job has not run."""
-    return results[job]["facts"] if job in results else Facts()
+    return results[job]["facts"] if job in results else ProviderFacts()
 
 
 def findings_in(result: Result) -> list[Finding]:
     """Return the findings in a result."""
-    result = result.get("result", result)  # type: ignore[assignment]  # TEMPORARY
     return [finding_from_json(finding) for finding in result["findings"]]
 
 
-def learned_from(results: Iterable[Result]) -> Facts:
+def learned_from(results: Iterable[Result]) -> ProviderFacts:
     """Collect the addresses and ids that platforms have assigned. A later result corrects an earlier one."""
-    learned = Facts()
+    learned = ProviderFacts()
     for result in results:
         for name, known in result["facts"].get("nodes", {}).items():
             learned.setdefault("nodes", {}).setdefault(name, {}).update(known)

@@ -239,7 +239,7 @@ def test_oldest_and_the_newest_ansible_core(lab, boot, tmp_path, core):
 
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.yml")), ids=lambda path: path.name)
 def test_every_example_plans(example):
-    assert plan(example).faults == []
+    assert plan(example).errors == []
     jsonschema.validate(yaml.safe_load(example.read_text()), json.loads(SCHEMA.read_text()))
 
 
