@@ -34,15 +34,6 @@ from support import children
 from support.findings import ReportedFindings
 
 
-def _warn_of(host):  # TEMPORARY: this becomes a failure
-    import os
-    import warnings
-
-    warnings.warn(f"{host} got a job and is not booted: declare it with hosts_not_booted", stacklevel=1)
-    with open("/tmp/team/not_booted.log", "a") as log:
-        print(os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")[0], host, file=log)
-
-
 class Killed(BaseException):
     """Ends a run at once, as SIGKILL would."""
 
@@ -244,8 +235,8 @@ class FakePlay:
         machine = self.driver.aliases.get(host, host)
         if machine in hosts.NUMBERS and hosts.Host(machine).root.exists():
             return self.in_child(lambda: run_batch(host, jobs), hosts.Host(machine))
-        if not any(fnmatch(host, pattern) for pattern in self.driver.not_booted):
-            _warn_of(host)
+        is_declared = any(fnmatch(host, pattern) for pattern in self.driver.not_booted)
+        assert is_declared, f"{host} has a job and is not booted. Boot it, or name it in `hosts_not_booted`."
         return [unchanged() for _ in jobs]
 
 

@@ -1,5 +1,6 @@
 """Another team runs what is in requests/, on servers of its own."""
 
+import csv
 import json
 import os
 
@@ -34,8 +35,10 @@ def services(lab):
 
 def test_all_twenty_missing_ptr_records_are_outstanding_until_nsupdate_adds_them(services, driver):
     def outstanding():
+        """Return what is listed, but for the installer's own resolver, which is not this server."""
         driver.verify(DNS | {"probe": "services"})
-        return (driver.folder / "day0-out/okd.example.com/requests/outstanding/dns.csv").read_text()
+        with (driver.folder / "day0-out/okd.example.com/requests/outstanding/dns.csv").open() as file:
+            return str([row for row in csv.DictReader(file) if row["Measured from"] != "controller"])
 
     name_servers.run_bind(services)
     name_servers.nsupdate(services, "add www.example.com 60 A 10.0.0.99")
