@@ -5,6 +5,11 @@ from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from integration.contract.benches import BENCHES
 from integration.contract.topics import Topic
+from support.driver import hosts_not_booted
+
+# The benches for nodes boot one node of each cluster. The names of the second cluster's nodes start with `b-`.
+NOT_BOOTED = ("master[12]", "worker*", "bootstrap", "b-*")
+other_nodes = hosts_not_booted(*NOT_BOOTED)
 
 
 def pytest_generate_tests(metafunc):
@@ -55,6 +60,7 @@ def started(request, tmp_path_factory):
     """Start a bench, and note the state that every test must leave it in."""
     request.getfixturevalue(request.param.needs)
     bench = request.param(tmp_path_factory.mktemp("bench"))
+    bench.driver.not_booted = NOT_BOOTED  # a bench may provision as it starts, which is before `other_nodes`
     try:
         bench.start()
         bench.baseline = bench.state()
