@@ -282,6 +282,3 @@ class IndexedDnsProvider(Provider):
 
 def _entries(changes: Changes, action: Action) -> list[str]:
     return [change.item.name for change in changes.of(IndexEntryItem, action)]
-
-
-IndexedZones = IndexedDnsProvider  # TEMPORARY

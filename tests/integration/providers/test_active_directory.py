@@ -54,7 +54,7 @@ def kinit(dc, user="day0", *options):
 
 
 def check_provision_and_teardown(driver, description):
-    assert "dns." not in str(driver.provision(description).findings("warn"))
+    assert [code for code in driver.provision(description).codes("warn") if code.startswith("dns.")] == []
     assert served() == ["10.0.0.2"]
     driver.teardown(description)
     assert served() == []

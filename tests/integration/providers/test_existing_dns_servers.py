@@ -114,7 +114,7 @@ def check_provision_and_teardown(driver, description, server, ptr_name=PTR_NAME)
         ]
 
     before = answers()
-    assert [warning for warning in driver.provision(description).findings("warn") if warning.startswith("dns.")] == []
+    assert [code for code in driver.provision(description).codes("warn") if code.startswith("dns.")] == []
     assert answers() == [["10.0.0.2"], ["10.0.0.2"], [MASTER + "."]] != before
     assert driver.provision(description).writes == 0
     driver.teardown(description | {"nodes": None})

@@ -7,7 +7,7 @@ from ansible_collections.day0.network.plugins.module_utils._core import wire
 from ansible_collections.day0.network.plugins.module_utils._core.checks import openstack as checks
 
 from lab.openstack import servers
-from support import balancers, cloud
+from support import cloud, octavia
 from support.clusters import node
 from support.on_cloud import on_cloud
 
@@ -27,32 +27,32 @@ def description(site, run):
 @pytest.mark.slow
 def test_unmanaged_members_and_listeners_on_our_load_balancer_stay(run, description):
     run.provision(description)
-    pool, load_balancer = balancers.listed("pools")[0], balancers.listed("loadbalancers")[0]
-    balancers.call("POST", f"pools/{pool['id']}/members", {"member": {"address": "10.0.0.90", "protocol_port": 6443}})
+    pool, load_balancer = octavia.listed("pools")[0], octavia.listed("loadbalancers")[0]
+    octavia.call("POST", f"pools/{pool['id']}/members", {"member": {"address": "10.0.0.90", "protocol_port": 6443}})
     listener = {"name": "unmanaged", "protocol": "TCP", "protocol_port": 8443, "loadbalancer_id": load_balancer["id"]}
-    balancers.call("POST", "listeners", {"listener": listener})
+    octavia.call("POST", "listeners", {"listener": listener})
     assert run.provision(description).writes == 0
     description["nodes"][2] = node("master3", "control_plane", 13)
     run.provision(description)
-    assert balancers.doors()["10.0.0.5", 6443] == ["10.0.0.10", "10.0.0.11", "10.0.0.13", "10.0.0.90", "TCP"]
+    assert octavia.backends()["10.0.0.5", 6443] == ["10.0.0.10", "10.0.0.11", "10.0.0.13", "10.0.0.90", "TCP"]
     error = run.fails(description, "teardown").one(checks.UNMANAGED_LISTENERS)
     assert [listener.split()[0] for listener in error["fields"]["listeners"]] == ["unmanaged"]
-    balancers.delete("listeners", "unmanaged")
+    octavia.delete("listeners", "unmanaged")
 
 
 def test_load_balancer_in_error_is_replaced_only_when_it_carries_no_traffic(run, description, monkeypatch):
     run.provision(description)
-    (load_balancer,) = balancers.listed("loadbalancers")
-    balancers.sql("update load_balancer set provisioning_status='ERROR', operating_status='ONLINE'")
+    (load_balancer,) = octavia.listed("loadbalancers")
+    octavia.sql("update load_balancer set provisioning_status='ERROR', operating_status='ONLINE'")
     run.fails(description).one(checks.FAILED_LOAD_BALANCER_IN_USE, id=load_balancer["id"])
 
-    balancers.sql("update load_balancer set operating_status='ERROR'")
+    octavia.sql("update load_balancer set operating_status='ERROR'")
     with monkeypatch.context() as patched:
         patched.setattr(wire, "speaks_tls", lambda host, *_: host == "10.0.0.10")
         assert "would remove the load balancer listener of tcp/6443" in run.refused(description)
     changes = [change["action"] for change in run.provision(description).changes if change["kind"] == "load balancer"]
     assert changes == ["delete", "create"]
-    assert balancers.listed("loadbalancers")[0]["id"] != load_balancer["id"]
+    assert octavia.listed("loadbalancers")[0]["id"] != load_balancer["id"]
     assert run.provision(description).writes == 0
 
 

@@ -11,7 +11,7 @@ from openstack.exceptions import ConflictException
 from lab.openstack import guests, servers
 from support import acceptance, cloud
 from support.clusters import cluster, node
-from support.on_cloud import PLATFORM, VIPS, on_cloud, ports
+from support.on_cloud import PLATFORM, VIPS, assert_error_names, on_cloud, ports
 from support.playbooks import play
 
 pytestmark = pytest.mark.cloud
@@ -260,15 +260,15 @@ def test_verify_finds_a_missing_address_pair_and_a_blocked_floating_address(netw
     resources = run.provision(description).report["resources"]
     healthy = run.verify(description)
     assert healthy.errors == []
-    acceptance.names(healthy, "vip.address_pairs the VIPs: each port may use them", "pass")
+    assert healthy.find("vip.address_pairs", status="pass")
     port = network.update_port(resources["ports"]["master1"], allowed_address_pairs=[{"ip_address": "10.0.0.7"}])
     for group in port.security_group_ids:
         for rule in network.security_group_rules(security_group_id=group, direction="egress", ether_type="IPv4"):
             network.delete_security_group_rule(rule)
         network.create_security_group_rule(security_group_id=group, direction="egress", remote_ip_prefix="10.0.0.0/24")
     verified = run.verify(description)
-    acceptance.names(verified, "master1: its port lacks the VIP 10.0.0.5")
-    acceptance.names(verified, f"no rule lets it send to the API's public address {resources['public']['api']}")
+    assert_error_names(verified, "vip.address_pairs", "master1", "10.0.0.5")
+    assert_error_names(verified, "vip.public", "rule", resources["public"]["api"])
 
 
 def test_etcd_on_a_worker_and_a_pool_of_service_addresses_get_their_traffic(network, site, run):
@@ -304,7 +304,7 @@ def test_etcd_on_a_worker_and_a_pool_of_service_addresses_get_their_traffic(netw
             guests.remove(guest)
 
     network.update_port(made["worker1"], allowed_address_pairs=[{"ip_address": "10.0.0.200"}])
-    acceptance.names(run.verify(description), "worker1: its port lacks 10.0.0.200-10.0.0.208")
+    assert_error_names(run.verify(description), "vip.address_pairs", "worker1", "10.0.0.200-10.0.0.208")
     run.provision(described("10.0.0.200/30"))
     assert pairs() == {"10.0.0.200", "10.0.0.200/30"}
     assert [pair for port in network.ports() for pair in port.allowed_address_pairs if "/29" in str(pair)] == []

@@ -15,7 +15,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.built
 from lab.openstack import guests
 from support import acceptance, cloud
 from support.clusters import dual_stack
-from support.on_cloud import VIPS, on_cloud
+from support.on_cloud import VIPS, assert_error_names, on_cloud
 from support.planning import plan
 
 pytestmark = pytest.mark.cloud
@@ -271,7 +271,7 @@ def test_verify_accepts_the_installers_own_groups(network, site, driver):
             assert result.find("security_groups.flow", status="pass")
         (scheduler,) = network.security_group_rules(security_group_id=groups["master"].id, port_range_min=10259)
         network.delete_security_group_rule(scheduler)
-        acceptance.names(driver.verify(description), "-> master0 tcp/10259 is blocked")
+        assert_error_names(driver.verify(description), "security_groups.flow", "master0", "tcp/10259")
     finally:
         for port in network.ports(network_id=site.id):
             network.delete_port(port)

@@ -124,6 +124,3 @@ class InstallerFolderProvider(Provider):
 
 def _checksums(texts: Mapping[str, str]) -> dict[str, str]:
     return {name: short_hash(content, 16) for name, content in texts.items()}
-
-
-InstallerFolder = InstallerFolderProvider  # TEMPORARY

@@ -11,7 +11,6 @@ from ..._core.findings import FindingError
 from ..._core.provider import Provider
 from ..._core.rest import Json
 from .client import OpenStackCloud
-from .group_names import groups_of as groups_of  # TEMPORARY
 from .options import OpenStackSessionOptions
 from .resources import Resource, addresses_of, label, mac_of
 from .tags import MarkerTags

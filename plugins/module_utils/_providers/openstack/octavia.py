@@ -243,6 +243,3 @@ def _changes_by_frontend(changes: Changes) -> dict[OctaviaFrontend, Changes]:
         if isinstance(change.item, OctaviaPartItem):
             by_frontend.setdefault(change.item.require_handle(), Changes()).append(change)
     return by_frontend
-
-
-LIMITED = PLANNED_SOURCES_NOTE  # TEMPORARY

@@ -11,8 +11,6 @@ from ..._core.options import RuleArgument
 from ..._core.protocols import protocol_name
 from .group_names import ALL_NODES, INSTALLER_GROUPS, INSTALLER_WORKER, groups_of, installer_group
 from .neutron_rule import NeutronRule, is_range
-from .rule_steps import in_steps as in_steps  # TEMPORARY
-from .rule_steps import most_at_once as most_at_once  # TEMPORARY
 
 KUBELET = (10250, 10250)
 PRIVATE_PORTS = (10250, 22623)  # the kubelet, and Ignition, which hands out the cluster's secrets

@@ -3,7 +3,7 @@
 import pytest
 
 from lab.openstack import servers
-from support import balancers
+from support import octavia
 
 from ..topics import BASICS, Topic
 from .base import undone_after
@@ -38,21 +38,21 @@ class Octavia(CloudBench):
         return super().description(second=second, **options) | kubeadm | {"endpoints": ENDPOINTS[second]}
 
     def state(self):
-        return balancers.doors(), sorted(port.name for port in self.network.ports())
+        return octavia.backends(), sorted(port.name for port in self.network.ports())
 
     def shape(self):
-        return balancers.doors()
+        return octavia.backends()
 
     def works(self, *, second=False):
         master, worker = ("10.0.0.110", "10.0.0.120") if second else ("10.0.0.10", "10.0.0.20")
-        members, (api, ingress) = balancers.doors(), ENDPOINTS[second].values()
+        members, (api, ingress) = octavia.backends(), ENDPOINTS[second].values()
         return master in members.get((api, 6443), ()) and worker in members.get((ingress, 443), ())
 
     def has_extra(self):
-        return "10.0.0.21" in balancers.doors().get(("10.0.0.3", 443), ())
+        return "10.0.0.21" in octavia.backends().get(("10.0.0.3", 443), ())
 
     def drift(self):
-        balancers.delete("pools", "okd.example.com-api-6443")
+        octavia.delete("pools", "okd.example.com-api-6443")
 
     @undone_after
     def _unmanaged_load_balancer(self, address):
@@ -60,14 +60,14 @@ class Octavia(CloudBench):
         listener = {"protocol": "TCP", "protocol_port": 443, "default_pool": pool}
         listener["default_pool"]["members"] = [{"address": "10.0.0.77", "protocol_port": 443}]
         body = {"name": "unmanaged", "provider": "ovn", "vip_subnet_id": self.subnet.id, "listeners": [listener]}
-        balancers.call("POST", "loadbalancers", {"loadbalancer": body | {"vip_address": address}})
+        octavia.call("POST", "loadbalancers", {"loadbalancer": body | {"vip_address": address}})
         yield "ovn-lb-vip"
-        balancers.delete("loadbalancers", "unmanaged")
+        octavia.delete("loadbalancers", "unmanaged")
 
     @undone_after
     def neighbour(self):
         with self._unmanaged_load_balancer("10.0.0.70"):
-            yield lambda: "10.0.0.77" in balancers.doors()["10.0.0.70", 443]
+            yield lambda: "10.0.0.77" in octavia.backends()["10.0.0.70", 443]
 
     def obstacle(self):
         return self._unmanaged_load_balancer("10.0.0.2")
