@@ -11,6 +11,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 POLL_SECONDS = 0.15  # for Designate's worker, whose own settings take whole seconds only
+STALE_SECONDS = 2  # after which Designate polls again for a zone that it left PENDING, as earlier releases need
 
 
 def application(service: str) -> Any:
@@ -74,6 +75,7 @@ def _designate() -> Any:
     api = importlib.import_module("designate.api.wsgi").init_application()
     worker = importlib.import_module("designate.worker.tasks.base").TaskConfig
     worker.delay = worker.retry_interval = POLL_SECONDS
+    worker.max_prop_time = STALE_SECONDS
     importlib.import_module("designate.central.service").Service().start()
     pools = importlib.import_module("designate.manage.pool").PoolCommands()
     pools.update("/etc/lab/pools.yaml", False, False, True)
