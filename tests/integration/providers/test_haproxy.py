@@ -156,7 +156,7 @@ def test_verify_does_not_blame_the_pool_for_a_source_that_is_not_allowed(service
     assert of_the_load_balancer(run, "fail") == ""
     assert "does not allow the probe host (10.0.0.1) on tcp/22623" in of_the_load_balancer(run, "skipped")
     run = driver.verify(description | {"probe": "services"})
-    assert "tcp/22623 leads to a back end" in of_the_load_balancer(run, "pass")
+    assert "tcp/22623 reaches a backend" in of_the_load_balancer(run, "pass")
 
     description["networks"]["admin"] = "10.0.0.7"
     driver.provision(description)
@@ -173,9 +173,9 @@ def test_running_nodes_rehearse_a_pool_that_the_probe_host_may_not_use(boot, dri
     driver.provision(description)
     run = driver.rehearse(description)
     assert [found for found in run.errors if found.startswith("load_balancer.")] == []
-    passed = "\n".join(run.findings("pass"))
-    assert "load_balancer.pool tcp/9345" in passed
-    assert "tcp/9345 leads to a back end" in passed
+    for code in ("load_balancer.pool", "load_balancer.backend"):
+        passed = [finding["message"] for finding in run.find(code, status="pass")]
+        assert any("tcp/9345" in message for message in passed), run.find(code)
 
 
 def test_two_clusters_cannot_have_one_port(services, driver):
