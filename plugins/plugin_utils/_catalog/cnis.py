@@ -54,6 +54,9 @@ CNIS = {
 }
 TUNNELS = tuple(sorted({tunnel for cni in CNIS.values() for tunnel in cni.tunnels}))
 SMALLEST_POD_MTU = {4: 576, 6: 1280}
+CILIUM_VXLAN_PORTS_ON_OPENSHIFT = (8472, 4789)  # flows.py has a row for each
+ANTREA_OPERATORS_MTU = 1450  # for the pods, whatever the nodes have, unless its resource has `defaultMTU`
+ANTREA_SETS_FORWARDING_SINCE = (1, 15)
 
 
 def catalogue_name(spelling: str) -> str:

@@ -211,6 +211,8 @@ TABLES = (
         "Calico documentation, System requirements; RKE2 documentation, Requirements",
         mesh("tcp/179", "BGP between nodes", "!vxlan"),
         mesh("tcp/179", "BGP between nodes", "vxlan ipip"),
+        # The operator turns BGP on whatever the tunnel, and a node is then not ready without it. RKE2 turns it off.
+        *optional(mesh("tcp/179", "BGP between nodes", "vxlan !ipip !rke2 !bgp-off")),
         mesh("ipip", OVERLAY, "ipip"),
         mesh("udp/4789", OVERLAY, "vxlan"),
         mesh("tcp/5473", "Typha, which the operator always deploys"),
@@ -220,10 +222,11 @@ TABLES = (
     ),
     table(
         "cilium",
-        "Cilium documentation, System Requirements",
+        "Cilium documentation, System Requirements; isovalent/olm-for-cilium",
         mesh("udp/8472", OVERLAY, "vxlan"),
+        mesh("udp/4789", OVERLAY, "vxlan openshift"),  # many configurations move it to OpenShift's usual port
         mesh("udp/6081", OVERLAY, "geneve"),
-        mesh("tcp/4240", "Cilium's health checks"),
+        *optional(mesh("tcp/4240", "Cilium's health checks")),
         mesh("udp/51871", ENCRYPTED, "wireguard"),
         mesh("tcp/4244-4245", "the Hubble server and relay", "hubble"),
         mesh("tcp/4250", "mutual authentication", "mutual-auth"),

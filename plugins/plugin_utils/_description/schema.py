@@ -148,7 +148,7 @@ CNI_OPTIONS = RecordShape(
             BOOLEAN, "The tunnel is used only between subnets, as in Calico's `CrossSubnet` modes."
         ),
         "encryption": SchemaKey(choice(("none", "ipsec", "wireguard")), "The same as listing it in `features`."),
-        "bgp": SchemaKey(BOOLEAN, "The same as listing it in `features`."),
+        "bgp": SchemaKey(BOOLEAN, "The same as listing it in `features`. `false` closes it for Calico with VXLAN."),
         "bgp_peers": SchemaKey(ADDRESSES, "Routers that speak BGP with the nodes; default: the gateways."),
         "tunnel_port": SchemaKey(PORT, "The overlay's UDP port, if it was moved."),
         "mtu": SchemaKey(MTU, "The pods' MTU, if it was set by hand."),

@@ -341,6 +341,7 @@ class Cluster:
             "ironic": self.is_inspected_by_ironic,
             "dhcp": self.sections["dhcp"].capabilities.gives_leases,
             "direct-pulls": not self.proxy and not self.mirrors,
+            "bgp-off": self.cni_options.get("bgp") is False,
             "metallb": "metallb-bgp" in self.features,
         }
         traits = {"any", self.distribution, self.install_method, self.phase, self.platform.provider}

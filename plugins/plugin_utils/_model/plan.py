@@ -31,6 +31,11 @@ class Flow:
         first, last = self.ports
         return f"{self.protocol}/{first}" if first == last else f"{self.protocol}/{first}-{last}"
 
+    def includes(self, protocol: str, port: int) -> bool:
+        """Return True if this port is among the flow's. A flow with the protocol `any` has every port."""
+        has_port = self.ports is None or self.ports[0] <= port <= self.ports[1]
+        return self.protocol in (protocol, "any") and has_port
+
 
 @dataclass(frozen=True)
 class PlannedRecord:

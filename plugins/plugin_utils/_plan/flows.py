@@ -22,14 +22,14 @@ IGNITION_PORT = 22623
 DHCP_SERVICE = {4: (67, "0.0.0.0/32"), 6: (547, "fe80::/10")}
 
 
-def plan_flows(cluster: Cluster, listeners: Iterable[PlannedListener], findings: list[Finding]) -> tuple[Flow, ...]:
+def plan_flows(cluster: Cluster, listeners: Collection[PlannedListener], findings: list[Finding]) -> tuple[Flow, ...]:
     """Return every flow of the cluster. Add an error to `findings` for each of `extra_flows` that cannot be used."""
     words = ends_by_word(cluster)
     flows = list(_from_catalog(cluster, words))
     ssh_flows = [flow for flow in flows if flow.service == "tcp/22"]
     for ssh in ssh_flows:
         flows += [replace(ssh, ports=(port, port)) for port in cluster.ssh_ports]
-    extra = extra_flows(cluster, words, findings)
+    extra = extra_flows(cluster, words, listeners, findings)
     flows += _to_our_dns_server(cluster, words, extra)
     flows += _to_services_on_nodes(cluster, listeners, [*flows, *extra], words)
     flows += _outbound(cluster)

@@ -27,8 +27,7 @@ def senders_to(party: str, protocol: str, port: int, flows: Iterable[Flow]) -> t
     """Return the roles, ranges and named parties that the flows allow to reach one port of a named party."""
     senders: list[str] = []
     for flow in flows:
-        has_port = flow.ports is None or flow.ports[0] <= port <= flow.ports[1]
-        if party in flow.destinations and flow.protocol == protocol and has_port:
+        if party in flow.destinations and flow.includes(protocol, port):
             senders += flow.sources
     return tuple(dict.fromkeys(senders))
 

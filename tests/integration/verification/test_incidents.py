@@ -411,7 +411,8 @@ def test_no_proxy_that_lacks_a_node_or_a_vip(verify_install_config, cause):
 @rebuilds("I45")
 def test_third_party_cni_without_a_manifest_for_forwarding(verify_install_config, cause):
     run = verify_install_config({"networking": {"networkType": "antrea"}}, manifests=".")
-    cause("I45", run, installer_files.FORWARDING_MANIFEST_MISSING, pools=["master", "worker"])
+    for_antrea = installer_files.FOR_OLD_ANTREA[installer_files.FORWARDING_MANIFEST_MISSING.id]
+    cause("I45", run, for_antrea, pools=["master", "worker"])
 
 
 @rebuilds("I13", "I43", "I44")

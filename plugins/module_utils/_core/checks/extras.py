@@ -28,6 +28,12 @@ FLOW_END_MISSPELLED = Check(
     "A source or destination at {subjects} is not a role, a range or a named party.",
     "Write `{suggestion}`, if that is what you meant.",
 )
+FLOW_TO_ADDRESS_OF_NODE = Check(
+    "input.value",
+    CheckClass.ERROR,
+    "The flow at {subjects} goes to {address}, which a node holds, and the firewall opens ports only by role.",
+    "Write {roles:all} in place of that address. That opens the port on every such node.",
+)
 RECORD_NAME_TOO_LONG = Check(
     "input.value",
     CheckClass.ERROR,

@@ -100,7 +100,8 @@ CNI_MODE_UNKNOWN = Check(
     CheckClass.ADVICE,
     "The mode of {subjects} is not stated. Both tunnels are open, but in the mode `CrossSubnet` the platform would "
     "cut pods off.",
-    "Set `cni_options.tunnel`, and also `cni_options.cross_subnet: true` if you use the sample of the CNI's operator.",
+    "Set `cni_options.tunnel`, and with the sample of the CNI's operator also `cross_subnet: true` and `bgp: true` "
+    "there.",
 )
 NO_BGP_PEERS = Check(
     "network.cni",

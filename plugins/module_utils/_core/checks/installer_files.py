@@ -279,3 +279,13 @@ FORWARDING_MANIFEST_PENDING = Check(
     FORWARDING_MANIFEST_MISSING.message,
     "Run `provision`, which adds one.",
 )
+_OLD_ANTREA = "That holds before release 1.15 of Antrea, and no AntreaInstall in `manifests` names a later image."
+FOR_OLD_ANTREA = {
+    check.id: replace(check, message=f"{check.message} {_OLD_ANTREA}")
+    for check in (
+        FORWARDING_NOT_DELIVERED,
+        FORWARDING_NOT_MANAGED,
+        FORWARDING_MANIFEST_MISSING,
+        FORWARDING_MANIFEST_PENDING,
+    )
+}

@@ -9,7 +9,19 @@ from __future__ import annotations
 
 from ....module_utils._core.findings import Finding
 from ..._model.cluster import Cluster
-from . import addresses, choices, endpoints, manifests, nodes, overlaps, providers, proxy, ranges, service_pools
+from . import (
+    addresses,
+    choices,
+    cni_manifests,
+    endpoints,
+    manifests,
+    nodes,
+    overlaps,
+    providers,
+    proxy,
+    ranges,
+    service_pools,
+)
 
 CHECKS = (
     overlaps.among_ranges,
@@ -67,6 +79,8 @@ COMPLETENESS_CHECKS = (
     choices.bgp_peers,
     manifests.forwarding,
     manifests.schedulable_masters,
+    cni_manifests.cilium_port,
+    cni_manifests.antrea_mtu,
 )
 
 

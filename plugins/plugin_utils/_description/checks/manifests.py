@@ -12,7 +12,8 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from ....module_utils._core.checks import installer_files
-from ....module_utils._core.findings import Finding, FindingError
+from ....module_utils._core.findings import Check, Finding, FindingError
+from ..._catalog.cnis import ANTREA_SETS_FORWARDING_SINCE
 from ..._catalog.sysctls import FORWARDING
 from ..._model.cluster import Cluster
 from ..._model.place import Place
@@ -41,6 +42,13 @@ def _manifests(folder: Path, pattern: str, findings: list[Finding]) -> Iterator[
         for document in documents:
             if isinstance(document, dict):
                 yield ForeignMapping(document, Place(str(path)), findings)
+
+
+def resources(cluster: Cluster, kind: str) -> list[ForeignMapping]:
+    """Return the resources of one kind in the installer's folder, if the description names that folder."""
+    if cluster.manifests is None:
+        return []
+    return [found for found in _manifests(cluster.manifests, "*.y*ml", []) if found.word("kind") == kind.lower()]
 
 
 def agree_with_input(cluster: Cluster) -> Iterator[Finding]:
@@ -101,13 +109,29 @@ def forwarding(cluster: Cluster) -> Iterator[Finding]:
     section, default_provider = cluster.sections["sysctls"], cluster.facts.sysctls_provider
     if not cluster.has_third_party_cni or not cluster.may_run((4, 14), None) or section.runs_on_nodes:
         return
+    if cluster.cni == "antrea" and _antrea_sets_forwarding(cluster):
+        return
     is_managed = section.provider == default_provider
     sysctl = FORWARDING[cluster.families[0]]
     if cluster.manifests is not None:
         yield from _forwarding_in_manifests(cluster, cluster.manifests, sysctl, is_managed)
     elif cluster.phase == "install" and not cluster.assisted:
         check = installer_files.FORWARDING_NOT_DELIVERED if is_managed else installer_files.FORWARDING_NOT_MANAGED
-        yield check.about(cluster.cni, sysctl=sysctl, provider=default_provider)
+        yield _worded_for(cluster, check).about(cluster.cni, sysctl=sysctl, provider=default_provider)
+
+
+def _antrea_sets_forwarding(cluster: Cluster) -> bool:
+    """Return True if the installer's folder shows a release of Antrea that turns forwarding on by itself."""
+    for install in resources(cluster, "AntreaInstall"):
+        tag = re.search(r":v?(\d+)\.(\d+)[^/]*$", install.at("spec").word("antreaImage"))
+        if tag:
+            return (int(tag[1]), int(tag[2])) >= ANTREA_SETS_FORWARDING_SINCE
+    return False
+
+
+def _worded_for(cluster: Cluster, check: Check) -> Check:
+    """Return a check about forwarding, or for Antrea its variant that names the releases."""
+    return installer_files.FOR_OLD_ANTREA[check.id] if cluster.cni == "antrea" else check
 
 
 def _forwarding_in_manifests(cluster: Cluster, folder: Path, sysctl: str, is_managed: bool) -> Iterator[Finding]:
@@ -115,6 +139,7 @@ def _forwarding_in_manifests(cluster: Cluster, folder: Path, sysctl: str, is_man
     if not missing:
         return
     check = installer_files.FORWARDING_MANIFEST_PENDING if is_managed else installer_files.FORWARDING_MANIFEST_MISSING
+    check = _worded_for(cluster, check)
     yield check.about(folder, cni=cluster.cni, sysctl=sysctl, pools=missing, provider=cluster.facts.sysctls_provider)
 
 

@@ -26,7 +26,7 @@ EXPECTED = {
     "ic12": [(input_choices.UNKNOWN_CNI, "ncp")],
     "ic13": [
         (input_addresses.VIP_OUTSIDE_WARNING, "10.114.1.191, 10.114.1.192"),
-        (installer_files.FORWARDING_NOT_DELIVERED, "ip_forward=1"),
+        (installer_files.FOR_OLD_ANTREA[installer_files.FORWARDING_NOT_DELIVERED.id], "ip_forward=1"),
     ],
     "ic14": [(installer_files.DATACENTER_NOT_LISTED, "failureDomains[0]")],
     "ic17": [(input_files.YAML_SYNTAX, "line 32")],

@@ -29,6 +29,64 @@ def test_an_unusable_flow_is_an_error(mistake, check, fields):
     assert (error.check, error.fields) == (check, fields)
 
 
+OUTSIDER = "192.0.2.7/32"
+
+
+def with_flow_to(destinations, protocol="tcp", ports=None, **keys):
+    flow = {"protocol": protocol, "ports": ports, "sources": OUTSIDER, "destinations": destinations}
+    return plan(cluster(extra_flows=[flow], **keys))
+
+
+@pytest.mark.parametrize(
+    ("destination", "protocol", "ports", "opened"),
+    [
+        ("10.0.0.2", "tcp", 22623, [22623]),
+        ("10.0.0.2", "tcp", "1-65535", [6443, 22623]),
+        ("10.0.0.4", "tcp", "1-65535", [80, 443]),
+        ("10.0.0.4", "any", None, [80, 443]),
+        ("load_balancer", "any", None, [80, 443, 6443, 22623]),
+        ("10.0.0.2", "udp", 6443, []),
+        ("10.0.0.3", "tcp", 6443, []),
+        ("10.0.0.0/24", "any", None, []),  # a range is for traffic that a node routes
+    ],
+)
+def test_a_flow_to_the_load_balancers_address_opens_the_listeners_there(destination, protocol, ports, opened):
+    planned = with_flow_to(destination, protocol, ports, endpoints={"api": "10.0.0.2", "ingress": "10.0.0.4"})
+    listeners = planned.model.listeners
+    assert sorted(listener.port for listener in listeners if OUTSIDER in map(str, listener.sources)) == opened
+
+
+@pytest.mark.parametrize(
+    ("destination", "protocol", "ports", "may_query"),
+    [
+        ("10.0.0.2", "udp", 53, True),
+        ("10.0.0.2", "tcp", 53, True),
+        ("10.0.0.2", "udp", 123, False),
+        ("198.51.100.53", "udp", 53, False),
+    ],
+)
+def test_a_flow_to_our_dns_servers_address_adds_a_client(destination, protocol, ports, may_query):
+    keys = {"dns": {"provider": "bind", "host": "services"}, "networks": {"nameservers": ["10.0.0.2", "198.51.100.53"]}}
+    planned = with_flow_to(destination, protocol, ports, **keys)
+    assert (OUTSIDER in map(str, planned.model.dns_clients)) == may_query
+
+
+@pytest.mark.parametrize(
+    ("destinations", "firewall", "roles"),
+    [
+        ("10.0.0.20", "nftables", ["worker"]),
+        ("10.0.0.5", "nftables", ["control_plane"]),
+        (["10.0.0.20", "worker"], "nftables", []),
+        ("10.0.0.20", "external", []),  # the request for the firewall names that address
+    ],
+)
+def test_our_firewall_refuses_a_flow_to_an_address_of_a_node(destinations, firewall, roles):
+    vips = {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}
+    planned = with_flow_to(destinations, ports=5432, security_groups=firewall, endpoints=vips)
+    refusals = planned.find("input.value", status="fail")
+    assert [role for refusal in refusals for role in refusal.fields["roles"]] == roles
+
+
 def ports_of(ports):
     flow = {"protocol": "tcp", "ports": ports, "sources": "clients", "destinations": "worker", "reason": "mine"}
     planned = plan(kubernetes(extra_flows=[flow]))

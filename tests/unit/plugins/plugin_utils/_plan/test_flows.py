@@ -49,7 +49,12 @@ def test_etcd_kubelet_and_ignition_stay_closed_to_clients():
         ({"cni": "antrea", "cni_options": {"tunnel": "gre", "encryption": "ipsec"}}, "gre esp ah", "udp/6081"),
         ({"cni": "openshift-sdn", "cni_options": {"tunnel_port": 4790}}, "udp/4790", "udp/4789 udp/6081"),
         ({"distribution": "kubeadm"}, "ipip tcp/179 udp/4789 tcp/5473 tcp/9100 tcp/10256", "tcp/22623"),
-        ({"distribution": "kubeadm", "cni_options": {"tunnel": "vxlan"}}, "udp/4789", "ipip tcp/179"),
+        ({"distribution": "kubeadm", "cni_options": {"tunnel": "vxlan"}}, "udp/4789 tcp/179", "ipip"),
+        ({"cni": "calico", "cni_options": {"tunnel": "vxlan", "bgp": False}}, "udp/4789", "ipip tcp/179"),
+        ({"cni": "cilium"}, "udp/8472 udp/4789 tcp/4240 tcp/9940", "udp/6081"),
+        ({"cni": "cilium", "cni_options": {"tunnel_port": 4789}}, "udp/4789", "udp/8472"),
+        ({"cni": "cilium", "cni_options": {"tunnel_port": 8472}}, "udp/8472", "udp/4789"),
+        ({"distribution": "kubeadm", "cni": "cilium"}, "udp/8472", "udp/4789"),
         ({"distribution": "kubeadm", "cni": "cilium", "features": "wireguard"}, "udp/8472 udp/51871", "udp/51820"),
         ({"distribution": "k3s"}, "udp/8472", "udp/4789 tcp/9345"),
         ({"distribution": "rke2"}, "udp/8472 tcp/9345 tcp/2381", "udp/6081"),
@@ -73,6 +78,21 @@ def test_flows_follow_the_cluster(keys, wanted, unwanted):
         return bool(planned.flows(protocol, int(port) if port else None))
 
     assert [service for service in f"{wanted} {unwanted}".split() if has(service)] == wanted.split()
+
+
+@pytest.mark.parametrize(
+    ("keys", "port", "is_optional"),
+    [
+        ({"cni": "cilium"}, 4240, True),
+        ({"cni": "calico", "cni_options": {"tunnel": "vxlan"}}, 179, True),
+        ({"cni": "calico", "cni_options": {"tunnel": "vxlan", "bgp": True}}, 179, False),
+        ({"cni": "calico"}, 179, False),
+    ],
+)
+def test_a_port_that_the_cni_can_do_without_is_optional(keys, port, is_optional):
+    flows = plan(cluster(**keys)).flows("tcp", port)
+    (between_nodes,) = [flow for flow in flows if flow["sources"] == flow["destinations"]]
+    assert between_nodes.get("optional", False) == is_optional
 
 
 @pytest.mark.parametrize(("version", "has_databases"), [("4.13", True), ("4.14", False), (None, True)])

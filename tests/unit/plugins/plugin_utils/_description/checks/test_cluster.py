@@ -178,7 +178,7 @@ CASES = {
         {"proxy": {"http": "p:1", "no_proxy": ".example.com"}},
         {"proxy": {"http": "p:1", "no_proxy": "ample.com"}},
     ),
-    "unknown CNI": ("warn network.cni", {"cni": "Cilium"}, {"cni": "ncp"}),
+    "unknown CNI": ("warn network.cni", {"cni": "Antrea"}, {"cni": "ncp"}),
     "retired CNI": (
         "fail network.cni",
         {"cni": "kuryr", "phase": "install", "version": "4.14"},

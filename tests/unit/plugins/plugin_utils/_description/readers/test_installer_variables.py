@@ -87,8 +87,8 @@ BIRD = {"calico_vxlan_mode": "Never"}
     ("variables", "wanted"),
     [
         ({"kube_network_plugin": "calico"}, "ipip tcp/179 udp/4789"),
-        ({"calico_vxlan_mode": "Always"}, "udp/4789"),
-        ({"calico_vxlan_mode": "CrossSubnet", "calico_vxlan_port": 4790}, "any udp/4790"),
+        ({"calico_vxlan_mode": "Always"}, "tcp/179 udp/4789"),
+        ({"calico_vxlan_mode": "CrossSubnet", "calico_vxlan_port": 4790}, "any tcp/179 udp/4790"),
         (BIRD | {"calico_ipip_mode": "Always"}, "ipip tcp/179"),
         (BIRD | {"calico_wireguard_enabled": True}, "any tcp/179 udp/51820"),
         ({"kube_network_plugin": "flannel", "calico_vxlan_mode": "CrossSubnet"}, "udp/8472"),

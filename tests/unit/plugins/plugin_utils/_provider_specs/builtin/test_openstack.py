@@ -14,7 +14,7 @@ VIPS = {"managed_by": "cluster", "api": "10.0.0.5", "ingress": "10.0.0.7"}
 
 
 @pytest.mark.parametrize("features", [None, "ipsec"])
-@pytest.mark.parametrize("cni", ["ovn-kubernetes", "antrea"])
+@pytest.mark.parametrize("cni", ["ovn-kubernetes", "antrea", "cilium"])
 @pytest.mark.parametrize("endpoints", [VIPS, {"api": ["10.0.0.2", "fd00:10::2"], "ingress": "10.0.0.2"}])
 def test_dual_stack_fits_openstacks_default_quota(cni, endpoints, features):
     networks = {"admin": ["198.51.100.0/24", "2001:db8::/48"]}
