@@ -19,7 +19,7 @@ from ansible_collections.day0.network.plugins.module_utils._core import concurre
 from ansible_collections.day0.network.plugins.module_utils._probes import table  # noqa: F401
 from pyVmomi import SoapStubAdapter
 
-from support.faults import is_a_write
+from support.failing_proxy import is_a_write
 from support.tripwire import Tripwire
 
 NAMESPACES = ("cgroup", "ipc", "uts", "net", "pid", "mnt")

@@ -43,8 +43,6 @@ class ReportedFindings:
     def errors(self):
         return self.findings("fail")
 
-    faults = errors  # TEMPORARY
-
     @property
     def warnings(self):
         return self.findings("warn")

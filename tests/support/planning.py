@@ -1,6 +1,5 @@
 """Plans a description in this process."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,17 +66,6 @@ class Planned:
                 matching.append(finding)
         return matching
 
-    def said(self, *statuses):  # TEMPORARY
-        found = (finding for finding in self.findings if not statuses or finding.status in statuses)
-        return [f"{f.status} {f.code} {f.subject}: {f.message}; {f.fix}" for f in found]
-
-    def says(self, pattern):  # TEMPORARY
-        return any(re.match(pattern, line) for line in self.said())
-
-    @property
-    def faults(self):  # TEMPORARY
-        return self.said("fail")
-
     def flows(self, protocol, port=None):
         """Return the flows of plan.json that have this protocol, and that include this port if one is given."""
         flows = [flow for flow in self.json["flows"] if flow["protocol"] == protocol]
@@ -89,8 +77,6 @@ class Planned:
         return any(
             source in flow["sources"] and destination in flow["destinations"] for flow in self.flows(protocol, port)
         )
-
-    admits = allows  # TEMPORARY
 
     def records(self, name):
         """Return the type, the value and any view of each record with this name."""

@@ -38,8 +38,6 @@ class Played(ReportedFindings):
     def errors(self):
         return ["{subject}: {message}; {fix}".format(**finding) for finding in self.find(status="fail")]
 
-    faults = errors  # TEMPORARY
-
 
 def play(playbook, folder, *options, description=None, environment=None, succeeds=True, program="ansible-playbook"):
     """Run one of the collection's playbooks by its short name, or a path. The output goes to `out` in the folder."""

@@ -3,6 +3,8 @@
 from ipaddress import ip_address
 from itertools import zip_longest
 
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs import registry
+
 from .network import Network
 from .platforms import SUBSTITUTES
 from .restating import restated
@@ -25,7 +27,7 @@ class Match:
         for key in ("proxy", "mirrors"):
             if description.pop(key, None):
                 self.notes.append(f"`{key}` has no substitute in the lab, so the nodes fetch their images directly")
-        is_a_cloud = cluster.platform_facts.assigns_addresses
+        is_a_cloud = registry.platform_spec(cluster).assigns_addresses
         if not is_a_cloud:
             self._complete_nodes()
         self._add_hosts()
@@ -75,7 +77,7 @@ class Match:
 
     def _replace_providers(self, is_a_cloud):
         for name, section in self.cluster.sections.items():
-            module = section.descriptor.module
+            module = registry.provider_spec(section).module
             is_an_api = module and module.runs_on == "controller" and not section.as_files
             has_substitute = (name, section.provider) in ON_PROXMOX or (is_a_cloud and section.provider in CLOUDS_OWN)
             if self.cluster.needs_from_others(name) or (is_an_api and not has_substitute):

@@ -4,6 +4,7 @@ from ipaddress import ip_address
 
 from ansible_collections.day0.network.plugins.module_utils._core.addresses import as_address
 from ansible_collections.day0.network.plugins.module_utils._dns.rrsets import zone_text
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs import registry
 
 from lab import hosts, sandbox, world
 from lab.machine import Controller
@@ -24,7 +25,7 @@ class Network:
         if 4 not in cluster.families or not self.networks.machine:
             raise LabError("the lab needs an IPv4 range in `networks.machine`")
         # A cloud's network is not our bridge. With an address in it, the controller would rehearse the nodes here.
-        self.is_beside_a_cloud = cluster.platform_facts.assigns_addresses
+        self.is_beside_a_cloud = registry.platform_spec(cluster).assigns_addresses
         self.taken = {*cluster.endpoints.addresses, *self.networks.gateways, *self.networks.nameservers}
         self.taken |= {ip for node in (*cluster.nodes, *cluster.retired) for ip in node.ips}
         self.routers = {entry.cidr: entry.gateway or self.free(entry.cidr) for entry in self.networks.machine}

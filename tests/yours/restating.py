@@ -6,7 +6,11 @@ from pathlib import Path
 
 from ansible_collections.day0.network.plugins.plugin_utils._description.files import NO_SECRETS
 from ansible_collections.day0.network.plugins.plugin_utils._description.readers.inventory import Inventory
-from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import Unsound, read_plan, sound_plan
+from ansible_collections.day0.network.plugins.plugin_utils._plan.offline import (
+    InvalidDescriptionError,
+    read_plan,
+    read_valid_plan,
+)
 
 from lab.shell import LabError, path_in, run
 
@@ -43,8 +47,8 @@ def users_platform():
 def users_plan(inventory):
     path = users_description()
     try:
-        return sound_plan(path, Path.cwd(), inventory, NO_SECRETS)
-    except Unsound as error:
+        return read_valid_plan(path, Path.cwd(), inventory, NO_SECRETS)
+    except InvalidDescriptionError as error:
         raise LabError(f"{path} does not pass `plan`:\n{error}") from None
 
 

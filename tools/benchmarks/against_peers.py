@@ -12,7 +12,7 @@ from lab import hosts, vcenter
 from lab.openstack import servers
 from lab.shell import STATE, LabError
 from support import cloud, name_servers
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 from support.proxmox import Api, Fake
 
 from .timing import ours, sized, timed

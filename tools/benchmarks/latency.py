@@ -14,7 +14,7 @@ from lab import hosts, vcenter
 from lab.openstack import servers
 from lab.shell import STATE, LabError
 from support import cloud, name_servers
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 
 from .scale import medians
 from .timing import Timed, ours, sized

@@ -8,9 +8,7 @@
 
 from __future__ import annotations
 
-import checks_page
-
-from . import modules, reference_pages, roles
+from . import checks_page, modules, reference_pages, roles
 
 
 def files() -> dict[str, str]:

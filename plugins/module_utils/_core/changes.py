@@ -14,7 +14,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar, cast, overload
+from typing import ClassVar, Generic, TypeVar, cast
 
 from .findings import format_list
 from .ownership import short_hash
@@ -64,13 +64,6 @@ class Item(Generic[ValueT, HandleT]):
 AnyItem = Item[object, object]
 ItemT = TypeVar("ItemT", bound=AnyItem)
 ChangedItemT = TypeVar("ChangedItemT", bound=AnyItem, covariant=True)
-_UNTYPED: dict[str, Any] = {}  # TEMPORARY
-
-
-def UntypedItem(kind: str, name: str, value: Any = "", *more: Any, **named: Any) -> Item[Any, Any]:  # TEMPORARY
-    if kind not in _UNTYPED:
-        _UNTYPED[kind] = type("Untyped", (Item,), {"kind": kind})
-    return cast("Item[Any, Any]", _UNTYPED[kind](name, value, *more, **named))
 
 
 @dataclass(frozen=True)
@@ -98,28 +91,16 @@ class Change(Generic[ChangedItemT]):
             return "update"
         return "create" if self.after else "delete"
 
-    @property
-    def found(self) -> Any:  # TEMPORARY: use `change.existing.require_handle()`
-        return self.before.handle if self.before else None
-
 
 class Changes(list[Change[AnyItem]]):
     """All the changes of one provider."""
 
-    @overload  # TEMPORARY
-    def of(self, item_type: str, *actions: Action) -> list[Change[Item[Any, Any]]]: ...
-    @overload
-    def of(self, item_type: type[ItemT], *actions: Action) -> list[Change[ItemT]]: ...
-    def of(self, item_type: Any, *actions: Action) -> Any:
+    def of(self, item_type: type[ItemT], *actions: Action) -> list[Change[ItemT]]:
         """Return the changes to one type of item. With `actions`, return only the changes that have one of them."""
-        chosen = [
-            change
-            for change in self
-            if (change.item.kind == item_type if isinstance(item_type, str) else isinstance(change.item, item_type))
-        ]
+        chosen = [change for change in self if isinstance(change.item, item_type)]
         if actions:
             chosen = [change for change in chosen if change.action in actions]
-        return chosen
+        return cast("list[Change[ItemT]]", chosen)
 
     def as_json(self) -> list[ChangeJson]:
         """Return the changes as modules and report.json list them."""

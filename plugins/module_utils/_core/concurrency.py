@@ -44,6 +44,3 @@ def in_background(function: Callable[[], ResultT]) -> Future[ResultT]:
     future = pool.submit(function)
     pool.shutdown(wait=False)
     return future
-
-
-meanwhile = in_background  # TEMPORARY

@@ -21,7 +21,6 @@ IP_ADDRESS = "IP address"  # from a reservation, a port, or the settings of a VM
 RESERVED_MAC = "reserved MAC address"
 NIC_MAC = "MAC address"  # of the NIC itself, to which an installed node's network profile is bound
 PTR_RECORD = "PTR record"
-POINTER = PTR_RECORD  # TEMPORARY
 BACKEND, INGRESS_BACKEND = "load balancer backend", "ingress backend"
 NETWORK = "network"  # the bridge or VLAN of its NIC
 VM_SETTING = "VM setting"

@@ -33,7 +33,11 @@ class CheckClass(Enum):
     ERROR = "error"  # the work cannot be done: bad input, credentials, a conflict, or a failure of the platform
     UNSAFE = "unsafe"  # the write would harm someone, expose something or lose data; `force` overrides this
     NOT_READY = "not_ready"  # the install would fail
-    UNPROVEN = "unproven"  # something that the install needs was not checked, or not understood
+    # The install would fail, but stopping would not help. It is a warning while the run works, and an error at its end.
+    NOT_READY_AT_END = "not_ready_at_end"
+    NOT_PROVISIONED = "not_provisioned"  # likewise, but `provision` fixes it, so only a verification makes it an error
+    UNPROVEN = "unproven"  # something that the install needs was not checked
+    PENDING = "pending"  # a warning that keeps the verdict at `unproven`: work waits, or an input was not understood
     ADVICE = "advice"  # it changes neither safety nor the install's outcome
     PASSED = "passed"
 
@@ -42,7 +46,10 @@ STATUS_OF_CLASS: dict[CheckClass, Status] = {
     CheckClass.ERROR: "fail",
     CheckClass.UNSAFE: "fail",
     CheckClass.NOT_READY: "fail",
+    CheckClass.NOT_READY_AT_END: "warn",
+    CheckClass.NOT_PROVISIONED: "warn",
     CheckClass.UNPROVEN: "skipped",
+    CheckClass.PENDING: "warn",
     CheckClass.ADVICE: "warn",
     CheckClass.PASSED: "pass",
 }
@@ -169,9 +176,7 @@ class Finding:
 class FindingError(Exception):
     """Raised when work cannot go on, for a reason that the user can act on."""
 
-    def __init__(self, finding: Finding | str, *rest: object) -> None:
-        if isinstance(finding, str):  # TEMPORARY
-            finding = fault(finding, rest[0], str(rest[1]), str(rest[2]))
+    def __init__(self, finding: Finding) -> None:
         super().__init__(finding.message)
         self.finding = finding
 
@@ -245,61 +250,3 @@ def _field_value(value: object) -> FieldValue:
     if isinstance(value, (int, float)):
         return value
     return str(value)
-
-
-# TEMPORARY: everything from here on goes when the last call site uses the catalogue.
-UNEXPECTED = "platform.unexpected"
-CLOSES = "security_groups.closes"
-_CLASSES = {
-    "fail": CheckClass.ERROR,
-    "warn": CheckClass.ADVICE,
-    "skipped": CheckClass.UNPROVEN,
-    "pass": CheckClass.PASSED,
-}
-
-
-def legacy(
-    check: str,
-    status: str,
-    subject: object,
-    message: str,
-    fix: str = "",
-    measured_from: str | None = None,
-    key: str = "",
-    **_: object,
-) -> Finding:
-    def plain(text: str) -> str:
-        return text.replace("{", "{{").replace("}", "}}")
-
-    subjects = (str(subject),) if str(subject) else ()
-    return Finding(
-        Check(check, _CLASSES[status], plain(message), plain(fix)),
-        subjects,
-        (),
-        (measured_from,) if measured_from else (),
-        key,
-    )
-
-
-def rewritten(finding: Finding, **changes: object) -> Finding:
-    return legacy(**{**finding.as_json(), "key": finding.key, **changes})  # type: ignore[arg-type]
-
-
-def fault(check: str, subject: object, message: str, fix: str, key: str = "") -> Finding:
-    return legacy(check, "fail", subject, message, fix, key=key or getattr(subject, "key", ""))
-
-
-def warning(check: str, subject: object, message: str, fix: str) -> Finding:
-    return legacy(check, "warn", subject, message, fix)
-
-
-def fault_if(serious: bool, check: str, subject: object, message: str, fix: str) -> Finding:
-    return (fault if serious else warning)(check, subject, message, fix)
-
-
-def passed(check: str, subject: object, message: str) -> Finding:
-    return legacy(check, "pass", subject, message)
-
-
-def skipped(check: str, subject: object, message: str, fix: str = "") -> Finding:
-    return legacy(check, "skipped", subject, message, fix)

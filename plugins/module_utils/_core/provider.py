@@ -8,13 +8,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 from . import roles
-from .argument_spec import argument_spec
 from .changes import AnyItem, Changes
-from .checks import common
 from .dependencies import Dependency
-from .findings import CLOSES, Finding, FindingError, fault, warning
+from .findings import Finding
 from .ownership import SHARED, OwnershipMarker, owner_in
-from .results import Facts
+from .results import ProviderFacts
 
 
 class Provider(ABC):
@@ -38,7 +36,7 @@ class Provider(ABC):
         self.force: bool = params["force"]
         self.marker = OwnershipMarker(self.cluster)
         self.findings: list[Finding] = []
-        self.facts = Facts()
+        self.facts = ProviderFacts()
         self.waiting_for: Callable[[str], None] = lambda what: None  # names a wait, which is shown if it takes long
         self.planned = Changes()  # the reconciler sets this once nothing has refused the changes
         self.earlier_providers: Sequence[Provider] = ()  # previewed in the same host batch, so they will write first
@@ -84,14 +82,12 @@ class Provider(ABC):
         """Add a finding to the result. An error stops the writes, unless its class is UNSAFE and `force` is set."""
         self.findings.append(finding.under_force(self.force))
 
-    def report_disruption(self, finding: Finding | str, *rest: Any) -> None:
+    def report_disruption(self, finding: Finding) -> None:
         """Report a change that would harm a running cluster or its users, although it removes no object.
 
         Call this from `review`. The run then asks whether the cluster is up. If it is, the run refuses with this
         finding before any write, unless `day0_force` is set.
         """
-        if isinstance(finding, str):  # TEMPORARY
-            finding = fault(f"{self.section}.{finding}", *rest)
         self.facts.setdefault("disruptions", []).append(finding.as_json())
 
     def role_of(self, node: str) -> str:
@@ -127,33 +123,6 @@ class Provider(ABC):
         owner = owner_in(text or "")
         if owner not in (None, self.marker.owner, SHARED.owner):
             self.facts.setdefault("other_owners", []).append(str(owner))
-
-    # TEMPORARY: the rest of this class.
-
-    arguments: ClassVar[Mapping[str, Any]]  # use `argument_spec(provider.options_class)`
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if "options_class" in vars(cls):
-            cls.arguments = argument_spec(cls.options_class)
-
-    def fault(self, topic: str, subject: object, message: str, fix: str) -> None:
-        self.findings.append(fault(f"{self.section}.{topic}", subject, message, fix))
-
-    def warn(self, topic: str, subject: object, message: str, fix: str) -> None:
-        self.findings.append(warning(f"{self.section}.{topic}", subject, message, fix))
-
-    def refusal(self, topic: str, subject: object, message: str, fix: str) -> FindingError:
-        return FindingError(f"{self.section}.{topic}", subject, message, fix)
-
-    def announce_closing(self, subject: object, message: str, fix: str) -> None:
-        self.findings.append(warning(CLOSES, subject, message, fix))
-
-    def pending_vms(self, names: Iterable[str]) -> Finding:
-        return common.VM_NOT_CREATED.about(names)
-
-    def not_looked_at(self, platform: str) -> Finding:
-        return common.VMS_NOT_READ.about(platform)
 
 
 class ReadOnly:

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 from . import tls
 from .checks import api
 from .findings import FindingError, TransientError
+from .options import TlsOptions
 from .transport import Transport, cause_of, require_requests, worth_retrying
 
 with suppress(ImportError):  # Rest reports it, so that a run without an API provider does not need the library
@@ -37,7 +38,7 @@ class Rest:
     timeout = TIMEOUT
 
     def __init__(
-        self, name: str, url: str, params: tls.TlsOptions, headers: Mapping[str, str], secrets: Iterable[str] = ()
+        self, name: str, url: str, params: TlsOptions, headers: Mapping[str, str], secrets: Iterable[str] = ()
     ) -> None:
         self.name, self.url = name, url.rstrip("/")
         self._secrets = [*secrets, *(value.rpartition(" ")[2] for value in headers.values())]

@@ -67,9 +67,6 @@ class ProviderFacts(TypedDict, total=False):
     address_pairs: dict[str, list[str]]  # the further ranges that each node's port may use
 
 
-Facts = ProviderFacts  # TEMPORARY
-
-
 class Result(TypedDict):
     changed: bool
     changes: list[ChangeJson]  # those that were made; in check mode, those that would be

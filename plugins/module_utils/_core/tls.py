@@ -10,7 +10,6 @@ from typing import Any
 
 from .checks import api
 from .findings import FindingError
-from .options import TlsOptions as TlsOptions  # TEMPORARY
 
 
 def require_readable(params: Mapping[str, Any]) -> None:
@@ -33,10 +32,3 @@ def certificate_problem(error: Exception) -> str | None:
     """Return OpenSSL's reason if an untrusted certificate caused the error, however a library has wrapped it."""
     found = re.search(r"certificate verify failed: (.*?)\.? \(_ssl", str(error))
     return found[1] if found else None
-
-
-def untrusted(subject: str, error: Exception, fix: str) -> FindingError | None:  # TEMPORARY
-    found = certificate_problem(error)
-    if not found:
-        return None
-    return FindingError("platform.certificate", subject, f"its certificate is not trusted ({found})", fix)

@@ -18,11 +18,11 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urljoin
 
-from . import tls
 from .checks import api
 from .concurrency import READS_AT_ONCE
 from .findings import FindingError
 from .libraries import missing_library
+from .options import TlsOptions
 
 try:
     import requests
@@ -77,7 +77,7 @@ class Transport(HTTPAdapter):
 
     def __init__(
         self,
-        options: tls.TlsOptions,
+        options: TlsOptions,
         may_repeat: Callable[[str, int], bool] = worth_retrying,
         client_certificate: tuple[str, ...] = (),
     ) -> None:

@@ -44,4 +44,3 @@ ESSENTIAL_SERVICES = {
     ServicePorts.parse(text) for text in (API.service, ETCD.service, KUBELET.service, BGP, *_tunnel_services())
 }
 ESSENTIAL_SYSCTLS = {*FORWARDING.values(), *BRIDGE_FILTERING.values()}
-Service = ServicePorts  # TEMPORARY

@@ -19,4 +19,3 @@ DISTRIBUTION_BY_WORDS = {
     "openshift": "openshift ocp ocp4 okd okd4 sno bootstrap",
     "kubeadm": "kubeadm kubespray kubernetes kube k8s",
 }
-BALANCER_WORDS = LOAD_BALANCER_WORDS  # TEMPORARY

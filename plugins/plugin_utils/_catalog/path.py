@@ -24,10 +24,6 @@ class Stage:
     when: str = ""
     port: int | None = None  # on which the installer connects to the nodes
 
-    @property
-    def walker(self) -> str:  # TEMPORARY
-        return self.participant
-
 
 STAGES = (
     Stage(NODE, "link", "A place on the machine network's segment", UPI),

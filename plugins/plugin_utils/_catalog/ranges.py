@@ -43,4 +43,3 @@ RESERVED = (
 LARGEST_SERVICE_PREFIX = {4: 12, 6: 108}
 SMALLEST_SERVICE_PREFIX = {4: 28, 6: 124}  # the cluster's DNS service takes the tenth address
 WILDCARD_DNS_SERVICES = ("nip.io", "sslip.io", "xip.io", "traefik.me", "localtest.me")
-Reserved = ReservedRange  # TEMPORARY

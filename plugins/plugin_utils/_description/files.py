@@ -10,7 +10,6 @@ from ansible.parsing.vault import VaultLib
 
 from ...module_utils._core.checks import input_files
 from ...module_utils._core.findings import FindingError
-from .._ansible_internals import vault_of as vault_of  # TEMPORARY
 
 Vault = VaultLib
 NO_SECRETS = Vault([])

@@ -18,9 +18,7 @@ from ...module_utils._core.checks import input_values
 from ...module_utils._core.findings import Check, Finding, FindingError
 from ...module_utils._core.protocols import NUMBERS, protocol_name
 from .._catalog.cnis import catalogue_name
-from .._model.addresses import Address, Span
-from .._model.addresses import Network as Network
-from .._model.addresses import Server as Server
+from .._model.addresses import Address, Network, Server, Span
 from .tree import InputText, text
 
 DNS_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._catalog.cnis import CNIS, Cni, overhead, usual_tunnels
 from .._catalog.distributions import DISTRIBUTIONS, IRONIC_ON, Distribution, Release
@@ -21,9 +21,6 @@ from .installer import InstallerSettings
 from .networks import ClusterProxy, Endpoints, Networks
 from .node import CLUSTER_ROLES, COMPUTE_ROLES, ETCD_ROLES, Node
 from .sections import PlatformChoice, Section
-
-if TYPE_CHECKING:  # TEMPORARY
-    from .._provider_specs.spec import PlatformSpec
 
 DEFAULT_REPLICAS = {"control_plane": 3, "worker": 3}
 DEFAULT_MTU = 1500
@@ -100,12 +97,6 @@ class Cluster:
         return self.install_method == "ipi" and self.installer.platform in IRONIC_ON
 
     # The platform
-
-    @property
-    def platform_facts(self) -> PlatformSpec:  # TEMPORARY
-        from .._provider_specs.registry import platform_spec
-
-        return platform_spec(self)
 
     @property
     def platform_apis(self) -> list[Server]:
@@ -351,8 +342,3 @@ class Cluster:
         if self.cni_facts:
             traits.add(self.cni)
         return frozenset(traits)
-
-    has_balancer = has_load_balancer  # TEMPORARY
-    balancer_addresses = load_balancer_addresses  # TEMPORARY
-    uses_names = uses_dns_records  # TEMPORARY
-    requests_pointers = requests_ptr_records  # TEMPORARY

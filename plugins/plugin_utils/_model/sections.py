@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .addresses import Address
 from .capabilities import UNMANAGED_PROVIDERS, PlatformCapabilities, ProviderCapabilities
-
-if TYPE_CHECKING:  # TEMPORARY
-    from .._provider_specs.spec import ProviderSpec
 
 
 @dataclass(frozen=True)
@@ -47,12 +44,6 @@ class Section:
     as_files: bool  # the work is written to files for an installer, and not done by the provider's own module
     is_stated: bool  # the description names the provider, which is otherwise a default
     capabilities: ProviderCapabilities
-
-    @property
-    def descriptor(self) -> ProviderSpec:  # TEMPORARY
-        from .._provider_specs.registry import provider_spec
-
-        return provider_spec(self)
 
     @property
     def runs_on_nodes(self) -> bool:

@@ -32,7 +32,3 @@ def read_valid_plan(source: object, folder: Path, inventory: Inventory, vault: V
     if errors or plan is None:
         raise InvalidDescriptionError(errors)
     return plan
-
-
-Unsound = InvalidDescriptionError  # TEMPORARY
-sound_plan = read_valid_plan  # TEMPORARY

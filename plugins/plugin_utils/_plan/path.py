@@ -63,7 +63,3 @@ def steps_by_participant(plan: Plan) -> list[tuple[str, str, list[str]]]:
         if steps:
             participants += [(kind, name, steps) for name in names]
     return participants
-
-
-walking_nodes = expected_nodes  # TEMPORARY
-steps_by_walker = steps_by_participant  # TEMPORARY

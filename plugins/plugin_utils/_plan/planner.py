@@ -120,6 +120,3 @@ def _file_renderers(cluster: Cluster) -> dict[str, Callable[[Plan], dict[str, st
         if files and section.as_files:
             renderers[name] = files.render
     return renderers
-
-
-front_doors = endpoint_listeners  # TEMPORARY

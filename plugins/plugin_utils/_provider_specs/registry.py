@@ -11,7 +11,6 @@ from .._model.sections import Section
 from .spec import ModuleSpec, PlatformSpec, ProviderSpec
 
 SECTIONS = ("security_groups", "dhcp", "dns", "load_balancer", "sysctls")  # in the order of applying
-HANDS_OFF = UNMANAGED_PROVIDERS  # TEMPORARY
 # The keys that the plan, the requests and verification use, even if no provider of ours does the work.
 _KEYS_USED_WITHOUT_A_PROVIDER = {
     ("dhcp", "external"): ("pool", "next_server", "boot_file"),

@@ -120,10 +120,6 @@ class ProviderSpec:
             platform_takes=self.platform_takes,
         )
 
-    def hides_records(self, cluster: Cluster) -> str:  # TEMPORARY
-        view = cluster.sections["dns"].options.get(self.view_key or "")
-        return f"that the view {view}, from `dns.{self.view_key}`, is the one that matches this client" if view else ""
-
 
 @dataclass(frozen=True)
 class SurveySpec:
@@ -174,13 +170,3 @@ class PlatformSpec:
             tells_addresses=self.tells_addresses(networks),
             boots_fixed_addresses=self.boots_fixed_addresses,
         )
-
-    @property
-    def admit_stand_ins(self) -> str:  # TEMPORARY
-        return self.allow_simulated_nodes
-
-
-Platform = PlatformSpec  # TEMPORARY
-Module = ModuleSpec  # TEMPORARY
-Files = FilesSpec  # TEMPORARY
-Surveyor = SurveySpec  # TEMPORARY

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from .._description.model import Node
+from .._model.node import Node
 
 
 def sample(nodes: Sequence[Node], most: int) -> list[Node]:

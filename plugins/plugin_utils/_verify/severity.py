@@ -1,33 +1,25 @@
-"""Says how the warnings that do not stop a run from writing count at its end."""
+"""Says how the warnings that do not stop a run from writing count at its end. Each check's class decides."""
 
 from __future__ import annotations
 
-from ...module_utils._core.findings import Finding
-
-# The install would fail. These are warnings while a run works, so that it does what it can, and errors at its end.
-BREAKS_THE_INSTALL = ("platform.nic", "platform.mac", "platform.address", "mtu.inspection", "node.etcd")
-LEAVES_A_PATH_OPEN = ("security_groups.bypass",)  # likewise: refusing would leave the other paths open too
-FIXED_BY_PROVISION = ("sysctls.forwarding_manifest",)
-# Work that waits by design: for a VM to be made, for a node to be switched on, or for a later step of a guide.
-WAITS_BY_DESIGN = ("platform.vm", "vip.floating", "security_groups.host", "sysctls.host")
-# An input that affects the install was not understood.
-NOT_UNDERSTOOD = ("input.inventory", "load_balancer.port", "node.address")
+from ...module_utils._core.findings import CheckClass, Finding
 
 
 def as_verified(finding: Finding) -> Finding:
     """Return a finding as it counts in a verdict."""
-    if finding.status == "warn" and finding.code in (*BREAKS_THE_INSTALL, *LEAVES_A_PATH_OPEN, *FIXED_BY_PROVISION):
+    if finding.check.check_class in (CheckClass.NOT_READY_AT_END, CheckClass.NOT_PROVISIONED):
         return finding.as_error()
     return finding
 
 
 def at_the_end(finding: Finding, command: str) -> Finding:
     """Return a finding as it counts in the report of this command."""
-    if command == "teardown" or (finding.code in FIXED_BY_PROVISION and command in ("plan", "provision")):
+    is_about_to_be_fixed = finding.check.check_class is CheckClass.NOT_PROVISIONED and command in ("plan", "provision")
+    if command == "teardown" or is_about_to_be_fixed:
         return finding
     return as_verified(finding)
 
 
 def leaves_unproven(finding: Finding) -> bool:
     """Return True if the finding keeps the verdict at `unproven`."""
-    return finding.status == "warn" and finding.code in (*WAITS_BY_DESIGN, *NOT_UNDERSTOOD)
+    return finding.check.check_class is CheckClass.PENDING

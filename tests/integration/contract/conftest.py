@@ -4,7 +4,6 @@ import pytest
 from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from integration.contract.benches import BENCHES
-from integration.contract.topics import Topic
 from support.driver import hosts_not_booted
 
 # The benches for nodes boot one node of each cluster. The names of the second cluster's nodes start with `b-`.
@@ -19,20 +18,6 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("started", benches, indirect=True, scope="session")
 
 
-def modern(topics):  # TEMPORARY
-    old = {
-        "test": list(Topic),
-        "test_upgrade_from_the_first": [Topic.UPGRADE_FROM_FIRST_RELEASE],
-        "test_what_both_plans_allow": [Topic.NO_GAP],
-        "test_running": [Topic.RUNNING_CLUSTER],
-        "test_6_": [Topic.SCALE],
-        "test_upgrade": [Topic.UPGRADE, Topic.UPGRADE_FROM_FIRST_RELEASE],
-        "test_two_runs_at_once": [Topic.OTHER_RUNS],
-        "test_4_": [Topic.INTERRUPTION, Topic.INTERRUPTION_ON_NEW_HOST],
-    }
-    return [new for one in topics for new in old.get(one, [one])]
-
-
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
     """Drop the cases that a bench leaves out, and mark as slow those that it does not want in every run."""
@@ -40,9 +25,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "started" in item.fixturenames:
             bench, topic = item.callspec.params["started"], topic_of(item)
-            if topic in modern(bench.left_out) or ("proxy" in item.fixturenames and not bench.meets_faults):
+            if topic in bench.left_out or ("proxy" in item.fixturenames and not bench.meets_faults):
                 continue
-            if topic not in modern(bench.in_every_run):
+            if topic not in bench.in_every_run:
                 item.add_marker(pytest.mark.slow)
         kept.append(item)
     items[:] = kept

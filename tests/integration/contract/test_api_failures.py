@@ -14,9 +14,9 @@ from integration.contract.benches.proxmox import Nics
 from integration.contract.benches.routers import PfSenseDhcp
 from integration.contract.benches.zones import Rfc2136
 from integration.contract.topics import Topic, topic
-from support import faults
+from support import failing_proxy
 from support.driver import Driver
-from support.faults import EMPTY, EXPIRED, HUNG, LOST, OncePerKind
+from support.failing_proxy import EMPTY, EXPIRED, HUNG, LOST, OncePerKind
 from support.playbooks import play
 
 pytestmark = topic(Topic.API_FAILURES)
@@ -49,7 +49,7 @@ once_for_each_client = pytest.mark.only(where=represents_its_client)
 
 @pytest.fixture
 def proxy(bench):
-    found = faults.Proxy(bench.upstream)
+    found = failing_proxy.Proxy(bench.upstream)
     yield found
     found.close()
 
@@ -82,7 +82,7 @@ def converges_despite(bench, proxy, finished, fault, fits=lambda call: True):
             proxy.choose.armed = True
             outcome = attempt(bench, proxy, command, hurried=True)
         assert proxy.choose.hit
-        assert (outcome.faults, state()) == ([], expected), command
+        assert (outcome.errors, state()) == ([], expected), command
 
 
 def test_run_converges_when_a_response_is_lost_after_its_write(bench, proxy, finished):
@@ -100,7 +100,7 @@ def test_run_converges_when_a_request_is_refused(bench, proxy, finished, fault):
 @pytest.mark.parametrize("fault", [429, 503, EXPIRED])
 def test_retries_are_bounded(bench, proxy, fault):
     proxy.choose = lambda call: fault
-    assert len(attempt(bench, proxy, hurried=True).faults) in (1, 2)
+    assert len(attempt(bench, proxy, hurried=True).errors) in (1, 2)
     assert 0 < len(proxy.calls) <= 12
     assert bench.state() == bench.baseline
 
@@ -111,7 +111,7 @@ def test_hung_request_times_out(bench, proxy, finished, writes):
     proxy.choose = OncePerKind(HUNG, lambda call: call.writes == writes)
     attempt(bench, proxy, hurried=True, longest_wait=2)
     assert proxy.abandoned == [True]
-    assert (attempt(bench, proxy).faults, bench.shape()) == ([], finished)
+    assert (attempt(bench, proxy).errors, bench.shape()) == ([], finished)
 
 
 def test_wrongly_empty_list_does_not_break_the_cluster(bench, proxy, finished):
@@ -127,18 +127,18 @@ def test_wrongly_empty_list_does_not_break_the_cluster(bench, proxy, finished):
 def test_every_page_of_a_list_is_read(bench, proxy, finished):
     """The proxy asks OpenStack for pages of two. The NSX double always serves three; the others do not page."""
     proxy.page_size = 2 if bench.needs == "openstack_cloud" else None
-    assert (attempt(bench, proxy).faults, bench.shape()) == ([], finished)
+    assert (attempt(bench, proxy).errors, bench.shape()) == ([], finished)
     assert attempt(bench, proxy).changes == []
-    assert (attempt(bench, proxy, "teardown").faults, bench.state()) == ([], bench.baseline)
+    assert (attempt(bench, proxy, "teardown").errors, bench.state()) == ([], bench.baseline)
 
 
 def test_untrusted_certificate_is_refused(bench, proxy):
     if proxy.upstream.scheme == "dns":
         pytest.skip("TSIG, not TLS, protects this API")
     proxy.ca_path = None
-    assert "is not trusted" in attempt(bench, proxy).faults[0]
+    assert "is not trusted" in attempt(bench, proxy).errors[0]
     proxy.ca_path = "/missing.pem"
-    assert "The CA file /missing.pem is missing" in attempt(bench, proxy).faults[0]
+    assert "The CA file /missing.pem is missing" in attempt(bench, proxy).errors[0]
     assert proxy.calls == []
 
 

@@ -98,7 +98,7 @@ def test_error_in_another_section_stops_this_sections_writes(bench):
     provider = "bind" if other == "dns" else "haproxy"
     description = bench.description() | {other: {"provider": provider, "host": "nowhere"}}
     outcome = bench.driver.attempt("provision", description)
-    assert [fault for fault in outcome.faults if "nowhere" in fault]
+    assert [fault for fault in outcome.errors if "nowhere" in fault]
     assert outcome.jobs
     assert (outcome.writes, bench.state()) == (0, bench.baseline)
 
@@ -180,7 +180,7 @@ def test_unmanaged_neighbour_keeps_working(bench):
 def test_teardown_without_nodes_removes_everything_or_fails(bench):
     bench.driver.provision(bench.description())
     outcome = bench.driver.attempt("teardown", Bench.for_teardown(bench))
-    assert bool(outcome.faults) == bench.works() == isinstance(bench, NodeBench)
+    assert bool(outcome.errors) == bench.works() == isinstance(bench, NodeBench)
 
 
 @topic(Topic.SCALE)

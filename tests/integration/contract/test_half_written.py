@@ -6,7 +6,7 @@ import pytest
 
 from integration.contract.topics import Topic, topic
 from support.driver import Driver
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 
 pytestmark = topic(Topic.API_FAILURES)
 
@@ -28,7 +28,7 @@ def test_report_lists_exactly_the_changes_that_were_written(bench, proxy):
 
     proxy.choose = lambda call: 403 if call.writes and sum(earlier.writes for earlier in proxy.calls) > 1 else None
     failed = driver.attempt("provision", description)
-    assert bool(failed.faults) == (failed.writes > 1)  # one bulk request may be all that it takes
+    assert bool(failed.errors) == (failed.writes > 1)  # one bulk request may be all that it takes
     assert bench.state() != bench.baseline
     assert failed.changes
 

@@ -78,7 +78,7 @@ def test_two_runs_at_once_converge_or_ask_for_another_run(bench):
     finished = bench.shape()
     bench.driver.teardown(description)
     outcomes = bench.driver.at_once(description, description)
-    errors = [error for outcome in outcomes for error in outcome.faults]
+    errors = [error for outcome in outcomes for error in outcome.errors]
     if errors:
         assert not bench.has_lock, errors
         assert all("run again" in error.lower() for error in errors), errors
@@ -106,7 +106,7 @@ def test_empty_list_of_nodes_removes_nothing(bench):
         assert "the inventory group workers is empty" in driver.refused(by_group)
         assert bench.state() == provisioned
         assert driver.provision(by_group, force=True).changes
-    assert not driver.attempt("provision", by_group).faults
+    assert not driver.attempt("provision", by_group).errors
 
     driver.groups["workers"] = ["worker0", "worker1"]
     driver.provision(by_group)

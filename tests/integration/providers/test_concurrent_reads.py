@@ -11,7 +11,7 @@ from doubles import proxmox
 from support import name_servers
 from support.clusters import cluster
 from support.driver import Driver
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 
 pytestmark = [pytest.mark.usefixtures("lab"), pytest.mark.apis]
 WORKERS = 27

@@ -8,7 +8,7 @@ from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.fi
 from doubles import nsx, proxmox
 from support.clusters import cluster
 from support.driver import Driver
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 from support.proxmox import DirectApi
 from support.proxmox_site import run_provider
 

@@ -10,7 +10,7 @@ from lab.machine import Controller
 from support import name_servers
 from support.clusters import cluster
 from support.driver import Driver
-from support.faults import Proxy
+from support.failing_proxy import Proxy
 
 pytestmark = pytest.mark.apis
 URL = "http://10.0.0.2:8081"

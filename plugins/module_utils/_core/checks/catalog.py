@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ..findings import Check, Finding, FindingJson, legacy
+from ..findings import Check, Finding, FindingJson
 
 
 @cache
@@ -46,8 +46,6 @@ def _checks_by_id() -> dict[str, Check]:
 
 def finding_from_json(data: FindingJson) -> Finding:
     """Return the finding that `Finding.as_json` wrote."""
-    if data["id"] not in _checks_by_id():  # TEMPORARY
-        return legacy(**data)
     finding = _checks_by_id()[data["id"]].about(data["subjects"], **data["fields"])
     if data["measured_from"]:
         finding = finding.measured_on(data["measured_from"])

@@ -48,7 +48,7 @@ UNEXPECTED_ERROR = Check(
 )
 VM_NOT_CREATED = Check(
     "platform.vm",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "No VM exists yet for {subjects}.",
     "Create {subjects:the VM|the VMs}, and run again.",
 )

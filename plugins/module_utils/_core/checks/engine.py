@@ -102,7 +102,7 @@ PLAY_IS_LOCAL_BY_VARIABLE = Check(
 )
 NODE_PENDING = Check(
     "{section}.host",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The {section} settings of {subjects:all} are pending, because {subjects:it does|they do} not answer: {error}.",
     "Run provision again once {subjects:the node is|the nodes are} up.",
 )
@@ -129,7 +129,7 @@ HOST_NOT_IN_INVENTORY = Check(
 )
 NO_NODES_TO_SET_UP = Check(
     "{section}.host",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The section {subjects} is done on the nodes, and none are listed, so they are left as they are.",
     "List the nodes under `nodes`.",
 )
@@ -148,7 +148,7 @@ NODES_NOT_IN_INVENTORY = Check(
 )
 BOOTSTRAP_NOT_IN_INVENTORY = Check(
     "{section}.host",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The section {section} was not done on the bootstrap node {subjects}, which is not in the inventory.",
     "Pass an inventory that has the node, with -i, or set its `host`.",
 )
@@ -166,7 +166,7 @@ SETTINGS_MAY_STAY = Check(
 )
 SETTINGS_PROBABLY_MANIFESTS = Check(
     "{section}.host",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "Only the manifests of {section} were found. No node is in the inventory, so any settings that were made over SSH "
     "stay active on {subjects:all}.",
     "Pass the nodes' inventory with -i. If only manifests were made, set `{section}.delivery` to say so.",

@@ -29,7 +29,7 @@ NODE_OUTSIDE = Check(
     "The machine network {ranges} does not hold {addresses}, of the {subjects:node|nodes} {subjects}.",
     _CORRECT_ONE,
 )
-NODE_OUTSIDE_WARNING = replace(NODE_OUTSIDE, check_class=CheckClass.ADVICE)
+NODE_OUTSIDE_WARNING = replace(NODE_OUTSIDE, check_class=CheckClass.PENDING)
 GATEWAY_OUTSIDE = Check(
     "network.gateway",
     CheckClass.ERROR,

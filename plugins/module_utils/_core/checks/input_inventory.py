@@ -54,14 +54,14 @@ HOST_NOT_EVALUATED = Check(
 _ADD_ETCD = "Add `etcd: etcd` to `nodes.groups`, or `etcd: true` to each such node."
 ETCD_NOT_PLANNED = Check(
     "input.inventory",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The inventory's group `etcd` has {subjects}, which the description does not make {subjects:an etcd member|etcd"
     " members}, so no flows are planned there.",
     _ADD_ETCD,
 )
 ETCD_MEMBER_CUT_OFF = Check(
     "node.etcd",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The planned rules would cut off {subjects}, which the inventory's group `etcd` has and the description does "
     "not make {subjects:an etcd member|etcd members}.",
     _ADD_ETCD,
@@ -71,7 +71,7 @@ ETCD_MEMBER_CUT_OFF = Check(
 
 DISTRIBUTION_FORGOTTEN = Check(
     "input.inventory",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The key `{subjects}` is not set, so OpenShift is planned, but the inventory looks like one for {distribution}.",
     "Set `distribution` to `{distribution}` or `openshift`.",
 )
@@ -114,7 +114,7 @@ NODE_PORTS_MOVED = Check(
 )
 ACCESS_IP = Check(
     "input.inventory",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The other nodes will connect to the IP address at {subjects}, and the plan has no rule for it.",
     "Remove `access_ip`, or allow those IP addresses in `extra_flows`.",
 )
@@ -127,20 +127,20 @@ LOAD_BALANCER_PORT = Check(
 )
 LOAD_BALANCER_PORT_WARNING = Check(
     "load_balancer.port",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     LOAD_BALANCER_PORT.message,
     "Use the same port for both, or check the load balancer by hand.",
 )
 INTERFACE_ADDRESS_UNKNOWN = Check(
     "node.address",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The node will use the IP address of the interface at {subjects}, but the plan has the one that Ansible "
     "connects to.",
     "Set `day0_ip` to the IP address of that interface.",
 )
 JOINS_BY_NAME = Check(
     "input.inventory",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The nodes join the cluster by the name at {subjects}, and its IP address is not known.",
     "Set `endpoints.api` to that IP address, and list the name in `extra_records` to have it checked.",
 )

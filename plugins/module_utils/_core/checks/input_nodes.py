@@ -73,7 +73,7 @@ NO_ADDRESS = Check(
     "No IP address is given for {subjects}, so no reservation or DNS record is made.",
     "Give each node an `ip`, or in an inventory `day0_ip`.",
 )
-NO_ADDRESS_WARNING = replace(NO_ADDRESS, check_class=CheckClass.ADVICE)
+NO_ADDRESS_WARNING = replace(NO_ADDRESS, check_class=CheckClass.PENDING)
 NO_ADDRESS_BEHIND_FIREWALL = Check(
     "node.address",
     CheckClass.ERROR,
@@ -87,14 +87,14 @@ NO_ADDRESS_WITH_RENDEZVOUS = Check(
     NO_ADDRESS.message,
     "Give each node an `ip`, or in an inventory `day0_ip`. One master must get {rendezvous_ip}.",
 )
-NO_ADDRESS_WITH_RENDEZVOUS_WARNING = replace(NO_ADDRESS_WITH_RENDEZVOUS, check_class=CheckClass.ADVICE)
+NO_ADDRESS_WITH_RENDEZVOUS_WARNING = replace(NO_ADDRESS_WITH_RENDEZVOUS, check_class=CheckClass.PENDING)
 NO_ADDRESS_OF_FAMILY = Check(
     "node.address",
     CheckClass.ERROR,
     "The cluster uses IPv{family}, and no IPv{family} address is given for {subjects}.",
     "List one address of each IP version in `ip`.",
 )
-NO_ADDRESS_OF_FAMILY_WARNING = replace(NO_ADDRESS_OF_FAMILY, check_class=CheckClass.ADVICE)
+NO_ADDRESS_OF_FAMILY_WARNING = replace(NO_ADDRESS_OF_FAMILY, check_class=CheckClass.PENDING)
 RENDEZVOUS_IS_NO_MASTER = Check(
     "node.rendezvous",
     CheckClass.ERROR,

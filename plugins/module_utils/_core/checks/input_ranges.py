@@ -171,7 +171,7 @@ POD_MTU_TOO_LARGE_FOR_A_TUNNEL = Check(
 )
 MTU_TOO_SMALL_FOR_IRONIC = Check(
     "mtu.inspection",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "With {mtu} in `{subjects}`, Ironic's agent can fail to reach the inspector, and the install then stops.",
     "Raise the MTU to {needed} or more.",
 )

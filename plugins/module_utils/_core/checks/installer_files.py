@@ -275,7 +275,7 @@ FORWARDING_MANIFEST_MISSING = Check(
 )
 FORWARDING_MANIFEST_PENDING = Check(
     "sysctls.forwarding_manifest",
-    CheckClass.ADVICE,
+    CheckClass.NOT_PROVISIONED,
     FORWARDING_MANIFEST_MISSING.message,
     "Run `provision`, which adds one.",
 )

@@ -257,13 +257,13 @@ NO_FLOATING_ADDRESSES = Check(
 )
 FLOATING_STAYS_DETACHED = Check(
     "vip.floating",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The floating address of {subjects} is not attached yet, since the installer refuses one that is.",
     "After `openshift-install create ignition-configs`, remove `platform.attach_floating`, and run again.",
 )
 FLOATING_NOT_ATTACHED_YET = Check(
     "vip.floating",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "The floating address of {subjects} is not attached yet, since the installer refuses one that is.",
     "Run again after `openshift-install create ignition-configs`.",
 )

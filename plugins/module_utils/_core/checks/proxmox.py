@@ -148,38 +148,38 @@ NIC_TO_BE_REMOVED = Check(
 
 NIC_CHANGE_PENDING = Check(
     "platform.nic",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The guest {vm} of the node {subjects} has a pending change to {nic}, which is not active yet: {keys}.",
     "Stop and start the guest, or revert that change, and run again.",
 )
 RUNNING_WITH_OTHER_NIC = Check(
     "platform.nic",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The running VM {vm} of the node {subjects} has {setting} {actual}, not {described}.",
     "Stop the VM, and run again.",
 )
 _CORRECT_THE_ADDRESS = "Correct the description or the guest. `dhcp: cloud_init` corrects a stopped guest."
 ADDRESS_DIFFERS = Check(
     "platform.address",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "Proxmox gives the guest {vm} of the node {subjects} the IP address {actual}, not {described}.",
     _CORRECT_THE_ADDRESS,
 )
 GATEWAY_DIFFERS = Check(
     "platform.address",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "In Proxmox, the gateway of {subjects} is {actual}, not {described}.",
     _CORRECT_THE_ADDRESS,
 )
 NO_FIXED_ADDRESS = Check(
     "platform.address",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "Proxmox gives the guest {vm} of the node {subjects} no fixed IP address, and the description says {described}.",
     _CORRECT_THE_ADDRESS,
 )
 RUNNING_WITH_OTHER_ADDRESS = Check(
     "platform.address",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The guest {vm} of the node {subjects} is running, so it keeps settings that differ from the description: "
     "{settings}.",
     "Stop the guest, or set day0_force.",

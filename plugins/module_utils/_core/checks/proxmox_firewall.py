@@ -44,7 +44,7 @@ MAC_FILTER_STAYS = Check(
 )
 UNFILTERED_NIC = Check(  # this lets the writes go ahead, and counts as an error in the verdict
     "security_groups.bypass",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The NIC {nic} of {subjects} is on the machine network too, and the cluster's rules do not cover it.",
     "Move that NIC to another bridge or VLAN, or remove it.",
 )

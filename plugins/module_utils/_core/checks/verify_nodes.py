@@ -36,7 +36,7 @@ LOGIN_NOT_TRIED = Check(
 )
 SECTION_MAY_BE_PENDING = Check(
     "{section}.host",
-    CheckClass.ADVICE,
+    CheckClass.PENDING,
     "{subjects} {subjects:does|do} not answer, so the section `{section}` may still be pending there.",
     "Start the node, and run provision again.",
 )

@@ -154,13 +154,13 @@ VLAN_PARENT_MISSING = Check(
 
 MAC_NOT_ASSIGNED = Check(
     "platform.mac",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "No MAC is known for {subjects}, because the VM's NIC gets its MAC at the first power-on.",
     "Give {subjects:the node|each node} a `mac`.",
 )
 RUNNING_WITH_OTHER_MAC = Check(
     "platform.mac",
-    CheckClass.ADVICE,
+    CheckClass.NOT_READY_AT_END,
     "The running VM of {subjects} has the MAC {actual}, not {described}.",
     "Power the VM off, and run again.",
 )

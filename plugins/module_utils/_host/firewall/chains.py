@@ -15,10 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ..._core.addresses import of_family
 from ..._core.protocols import protocol_number
 from .. import files
-from ..nft import FAMILIES as FAMILIES  # TEMPORARY: the `as`
-from ..nft import block as block  # TEMPORARY: the `as`
-from ..nft import hook as hook  # TEMPORARY: the `as`
-from ..nft import set_of as set_of  # TEMPORARY: the `as`
+from ..nft import FAMILIES, block, hook, set_of
 from .state import FirewallRule, FirewallState, port_range
 
 OVN_BRIDGE = "br-ex"  # it takes over the node's address

@@ -15,9 +15,6 @@ def table_name(cluster: str, tool: str = "nftables") -> str:
     return name if tool == "nftables" else f"{name}_{tool}"
 
 
-table = nft.table  # TEMPORARY
-
-
 def loader_unit(cluster: str, name: str, path: str) -> list[str]:
     """Return a unit that loads the table of this name from `path`, before the network comes up."""
     return unit_lines(

@@ -160,6 +160,3 @@ def _connection_error(url: object, error: Exception) -> FindingError:
     if reason:
         return FindingError(openstack.CERTIFICATE_NOT_TRUSTED.about(url, reason=reason))
     return FindingError(api.UNREACHABLE.about(url, product="OpenStack", cause=cause_of(error)))
-
-
-Cloud = OpenStackCloud  # TEMPORARY

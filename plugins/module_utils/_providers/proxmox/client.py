@@ -189,6 +189,3 @@ class ProxmoxClient:
             return task.get("exitstatus", "unknown") if task["status"] == "stopped" else ""
 
         return wait_until(exit_status, TASK_SECONDS, POLL_SECONDS) or "running"
-
-
-Proxmox = ProxmoxClient  # TEMPORARY

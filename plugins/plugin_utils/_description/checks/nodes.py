@@ -14,7 +14,6 @@ from ..values import as_address, is_domain
 from .addresses import manages_any
 
 MAX_HOST_NAME = 63
-UNREAD = input_nodes.ADDRESS_NOT_READ_YET.code  # TEMPORARY
 
 
 def names(cluster: Cluster) -> Iterator[Finding]:

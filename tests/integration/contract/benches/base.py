@@ -6,12 +6,9 @@ from contextlib import contextmanager, nullcontext
 import pytest
 
 from integration.contract.topics import ALL_TOPICS, USUAL, Topic
-from integration.contract.topics import BASICS as BASICS  # TEMPORARY
 from lab import hosts
 from support.clusters import cluster
 from support.driver import Driver
-
-KILLS = Topic.INTERRUPTION  # TEMPORARY
 
 
 def undone_after(arrangement):

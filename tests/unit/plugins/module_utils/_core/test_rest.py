@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.concurrency import concurrently
 from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
 from ansible_collections.day0.network.plugins.module_utils._core.rest import Rest
-from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import Proxmox
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import ProxmoxClient
 
 from support.clusters import cluster
 
@@ -57,7 +57,7 @@ def test_proxmox_obeys_the_proxy_variables(web_proxy, monkeypatch):
     monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
     login = {"user": "day0@pve", "password": None, "token_id": "id", "token_secret": "secret"}
     with pytest.raises(FindingError):
-        Proxmox({"address": "127.0.0.1", "port": port, **login, **TRUST}).get("/version")
+        ProxmoxClient({"address": "127.0.0.1", "port": port, **login, **TRUST}).get("/version")
     assert lines == [f"CONNECT 127.0.0.1:{port}"]
 
 

@@ -15,8 +15,8 @@ from ansible_collections.day0.network.plugins.module_utils._core.concurrency imp
 from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
 from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
 from ansible_collections.day0.network.plugins.module_utils._core.rest import Rest
-from ansible_collections.day0.network.plugins.module_utils._providers.openstack.client import Cloud
-from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import Proxmox
+from ansible_collections.day0.network.plugins.module_utils._providers.openstack.client import OpenStackCloud
+from ansible_collections.day0.network.plugins.module_utils._providers.proxmox.client import ProxmoxClient
 from ansible_collections.day0.network.plugins.plugin_utils._engine.calls import provider_class
 
 from support import authority
@@ -92,14 +92,14 @@ def rest(url, options):
 
 def proxmox(url, options):
     login = {"user": "day0@pve", "password": None, "token_id": "id", "token_secret": "CANARY"}
-    api = Proxmox({"address": url, "port": None, **login, **options})
+    api = ProxmoxClient({"address": url, "port": None, **login, **options})
     return lambda: api.get("/version")
 
 
 def openstack(url, options):
     pytest.importorskip("openstack")
     auth = {"auth_url": f"{url}/v3", "username": "u", "password": "CANARY", "project_id": "p", "user_domain_id": "d"}
-    return lambda: Cloud({"cloud": None, "auth": auth, **options})
+    return lambda: OpenStackCloud({"cloud": None, "auth": auth, **options})
 
 
 def result_of(call):

@@ -1,5 +1,0 @@
-"""TEMPORARY: the whole file."""
-
-from .dhcp.state import DhcpState
-
-DhcpEntry = DhcpState  # TEMPORARY

@@ -1,3 +1,0 @@
-from .cluster import check_cluster as run  # TEMPORARY: delete this file
-
-__all__ = ["run"]  # TEMPORARY
