@@ -13,7 +13,7 @@ SKIPPED_PARTS := $(if $(ALL),,molecule-kubernetes-firewalld)
 # Each part has a sandbox of its own. The longest come first. A part named FOLDER-MARK runs the tests in
 # tests/integration/FOLDER that have that mark, and tests/integration/conftest.py refuses a test that is in no part.
 PARTS := verification-rehearse providers-daemons providers-nodes providers-dns providers-cloud contract-daemons \
-	providers-apis contract-apis playbooks-playbooks verification-verify contract-cloud gates contract-nodes contract-proxmox \
+	providers-apis contract-apis playbooks-ansible verification-verify contract-cloud gates contract-nodes contract-proxmox \
 	verification-incidents providers-proxmox contract-el $(INSTALLS) molecule-openstack contract-octavia \
 	$(filter-out molecule-openstack,$(SCENARIOS)) playbooks-molecule
 IN_THE_LAB := $(filter-out playbooks-molecule,$(filter contract-% playbooks-% providers-% verification-%,$(PARTS)))

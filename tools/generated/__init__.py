@@ -3,7 +3,7 @@
 - modules.py writes plugins/modules, their doc fragments, their action groups, and the list of providers for hosts.
 - roles.py writes the roles' argument specs, and the tables in their READMEs.
 - reference_pages.py writes the tables in docs/, and the description's JSON schema.
-- checks_page.py, beside this package, writes docs/checks.md.
+- checks_page.py writes docs/checks.md.
 """
 
 from __future__ import annotations

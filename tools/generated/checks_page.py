@@ -23,7 +23,7 @@ description that the provider serves, such as `dns` or `dhcp`.
 | error | `fail` | The work cannot be done, because of the input, the credentials, a conflict or the platform |
 | unsafe | `fail` | The write would harm someone, expose something or lose data. `day0_force` overrides it |
 | not ready | `fail` | The install would fail |
-| not ready at end | `warn`, then `fail` | Likewise, but stopping would not help, so the run does what it can and fails at its end |
+| not ready at end | `warn`, then `fail` | Likewise, but the run does what it can first |
 | not provisioned | `warn` or `fail` | `provision` fixes it. It is an error in a verification |
 | unproven | `skipped` | Something that the install needs was not checked |
 | pending | `warn` | Work waits by design, or an input was not understood. The verdict stays `unproven` |

@@ -7,7 +7,7 @@ from lab import hosts
 from support.clusters import cluster
 from support.playbooks import play
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 OURS = {"provider": "dnsmasq", "host": "services"}
 

@@ -15,7 +15,7 @@ from lab.shell import CHECKOUT, run
 from support.clusters import cluster
 from support.playbooks import play
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 SERVED = {"provider": "dnsmasq", "host": "services"}
 SECTIONS = {

@@ -14,7 +14,7 @@ import yaml
 from lab.shell import CHECKOUT, run
 from support.clusters import cluster
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 NOBODY = 65534
 # The one capability lets that user read the tools, wherever this checkout lies. It allows no write.

@@ -8,7 +8,7 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 from lab.shell import CACHE
 from support.playbooks import play
 
-pytestmark = [pytest.mark.playbooks, pytest.mark.usefixtures("lab")]
+pytestmark = [pytest.mark.ansible, pytest.mark.usefixtures("lab")]
 PROGRAMS = [CACHE / f"{environment}/bin/ansible-playbook" for environment in ("core2.16", "core2.22")]
 KUBESPRAY = {
     "hosts.ini": """

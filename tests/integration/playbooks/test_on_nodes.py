@@ -13,7 +13,7 @@ from lab.shell import wait_for
 from support.clusters import cluster
 from support.playbooks import play
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 INVENTORY = ("-i", hosts.INVENTORY)
 UNVERIFIED = (*INVENTORY, "--skip-tags=verify")

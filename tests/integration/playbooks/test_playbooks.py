@@ -21,7 +21,7 @@ from support.input_samples import AGENT_CONFIG, HELPERNODE
 from support.planning import INSTALL_CONFIG, plan
 from support.playbooks import play
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 SCHEMA = CHECKOUT / "docs/description.schema.json"
 

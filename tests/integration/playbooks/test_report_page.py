@@ -7,7 +7,7 @@ import pytest
 from support.browser import Browser
 from support.clusters import cluster
 
-pytestmark = pytest.mark.playbooks
+pytestmark = pytest.mark.ansible
 
 MARKUP = '<1><!-- "><\\script> &amp;'
 MEASURES = """{
