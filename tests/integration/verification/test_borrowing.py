@@ -19,7 +19,7 @@ from support.handmade import DNSMASQ, NODES, described
 pytestmark = pytest.mark.rehearse
 
 # Another machine has the address of these nodes in some tests, so Ansible would try to log in.
-other_nodes = hosts_not_booted("master[01]")
+other_nodes = hosts_not_booted("bootstrap", "master*", "worker*")
 
 OWN_FILTER = "tc qdisc add dev eth0 clsact; tc filter add dev eth0 egress pref 5"
 LEASES = "/var/lib/misc/dnsmasq.leases"
