@@ -74,6 +74,11 @@ class Rest:
             raise FindingError(api.CREDENTIALS_MALFORMED.about(self.url, product=self.name)) from None
         except OSError as error:  # every error of requests is one
             raise self._unreachable(error) from None
+        except ValueError as error:
+            # Some versions of requests let a final line break through, and http.client's error quotes the header.
+            if not str(error).startswith("Invalid header"):
+                raise
+            raise FindingError(api.CREDENTIALS_MALFORMED.about(self.url, product=self.name)) from None
         text = response.content.decode(errors="replace")
         if response.status_code >= 300:
             raise self.refused(method, path, response.status_code, self._without_secrets(text))

@@ -29,6 +29,8 @@ def trust_as_named(context: ssl.SSLContext) -> ssl.SSLContext:
 
 
 def certificate_problem(error: Exception) -> str | None:
-    """Return OpenSSL's reason if an untrusted certificate caused the error, however a library has wrapped it."""
+    """Return the reason if an untrusted certificate caused the error, however a library has wrapped it."""
     found = re.search(r"certificate verify failed: (.*?)\.? \(_ssl", str(error))
+    if not found and re.search(r"hostname '[^']+' doesn't match", str(error)):  # urllib3's own check
+        return "Hostname mismatch, certificate is for another name or IP address"
     return found[1] if found else None

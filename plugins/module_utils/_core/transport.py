@@ -21,7 +21,7 @@ from urllib.parse import urljoin
 from .checks import api
 from .concurrency import READS_AT_ONCE
 from .findings import FindingError
-from .libraries import missing_library
+from .libraries import missing_library, require_version
 from .options import TlsOptions
 
 try:
@@ -45,7 +45,8 @@ def worth_retrying(method: str, status: int) -> bool:
 
 
 def require_requests() -> None:
-    """Refuse to go on without the `requests` library."""
+    """Refuse to go on without a `requests` library that is new enough."""
+    require_version("requests")
     if not HAS_REQUESTS:
         raise missing_library("requests")
 
@@ -86,8 +87,9 @@ class Transport(HTTPAdapter):
         self._may_repeat, self._client_certificate = may_repeat, client_certificate
         # Python 3.13's default context also wants each extension of RFC 5280, which private CAs often lack.
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        # urllib3 then checks the name itself. Its version 1 cannot connect to an IP address in any other way.
+        self._context.check_hostname = False
         if not self._validates:
-            self._context.check_hostname = False
             self._context.verify_mode = ssl.CERT_NONE
             warnings.filterwarnings("ignore", category=InsecureRequestWarning)
         self._lock = threading.Lock()

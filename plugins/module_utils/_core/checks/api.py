@@ -10,6 +10,13 @@ LIBRARY_MISSING = Check(
     "The Python library {subjects} is not installed for {python}.",
     "Run `{python} -m pip install {subjects}`.",
 )
+LIBRARY_TOO_OLD = Check(
+    "platform.library",
+    CheckClass.ERROR,
+    "The Python library {subjects} is installed for {python} in version {installed}, but {needed} or later is needed.",
+    "Run `{python} -m pip install '{subjects}>={needed}'`. If the system manages that Python, install Ansible and the "
+    "library in a virtual environment.",
+)
 CA_FILE_UNREADABLE = Check(
     "platform.certificate",
     CheckClass.ERROR,

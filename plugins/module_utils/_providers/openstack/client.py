@@ -15,7 +15,7 @@ from typing import Any
 from ..._core import tls
 from ..._core.checks import api, openstack
 from ..._core.findings import FindingError
-from ..._core.libraries import missing_library
+from ..._core.libraries import missing_library, require_version
 from ..._core.rest import Json
 from ..._core.transport import Transport, cause_of
 from .options import OpenStackCloudOptions
@@ -32,6 +32,8 @@ class OpenStackCloud:
     """One signed-in session with one project of a cloud. Threads may share it."""
 
     def __init__(self, params: OpenStackCloudOptions) -> None:
+        require_version("openstacksdk")
+        require_version("requests")
         try:
             from keystoneauth1 import exceptions
             from openstack.config import OpenStackConfig

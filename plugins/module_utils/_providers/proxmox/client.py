@@ -13,7 +13,7 @@ from ..._core.addresses import split_api_address
 from ..._core.checks import api, proxmox
 from ..._core.concurrency import READS_AT_ONCE, concurrently
 from ..._core.findings import FindingError, TransientError
-from ..._core.libraries import missing_library
+from ..._core.libraries import missing_library, require_version
 from ..._core.rest import Json
 from ..._core.transport import Transport, require_requests, worth_retrying
 from ..._core.waiting import wait_until
@@ -76,6 +76,7 @@ class ProxmoxClient:
         self.endpoint = f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
         if not can_connect(params):
             raise FindingError(proxmox.CREDENTIALS_MISSING.about(self.endpoint))
+        require_version("proxmoxer")
         try:
             import proxmoxer
         except ImportError:

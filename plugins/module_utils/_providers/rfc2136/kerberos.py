@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from ..._core.checks import dns_updates
 from ..._core.findings import Finding, FindingError
+from ..._core.libraries import require_version
 
 try:
     import gssapi
@@ -41,6 +42,7 @@ class KerberosAccount:
 
 
 def require_gssapi() -> None:
+    require_version("gssapi")
     if not HAS_GSSAPI:
         raise FindingError(dns_updates.KERBEROS_LIBRARY_MISSING.about("gssapi", python=sys.executable))
     if not hasattr(gssapi.raw, "acquire_cred_from"):
@@ -92,6 +94,7 @@ def _credentials(account: KerberosAccount) -> gssapi.Credentials:
 
 def _copy_users_tickets(account: KerberosAccount, to_cache: str) -> None:
     """Copy an account's tickets from the user's cache. GSS-API cannot, and writes to whichever cache it is given."""
+    require_version("krb5")
     try:
         import krb5
     except ImportError:

@@ -12,7 +12,7 @@ from ..._core.changes import AnyItem
 from ..._core.checks import dns_updates
 from ..._core.concurrency import concurrently
 from ..._core.findings import Finding, FindingError
-from ..._core.libraries import missing_library
+from ..._core.libraries import missing_library, require_version
 from ..._dns.delegations import UnservedZone
 from ..._dns.indexed import IndexedDnsProvider, RRset, ZoneWrites
 from ..._dns.rrsets import Key, zone_text
@@ -40,6 +40,7 @@ class Rfc2136Provider(IndexedDnsProvider):
     options_class = Rfc2136Options
 
     def current_items(self) -> Iterator[AnyItem]:
+        require_version("dnspython")
         if not HAS_DNSPYTHON:
             raise missing_library("dnspython")
         server = Rfc2136Server(self.params["address"], self.params["port"])

@@ -12,7 +12,7 @@ from typing import Any
 from ..._core import tls
 from ..._core.checks import vsphere
 from ..._core.findings import FindingError
-from ..._core.libraries import missing_library
+from ..._core.libraries import missing_library, require_version
 from ..._core.waiting import wait_until
 from .options import VsphereConnectionOptions
 
@@ -47,6 +47,7 @@ def session(params: VsphereConnectionOptions) -> Iterator[VCenter]:
     endpoint = f"{params['address']}:{port}"
     if not can_connect(params):
         raise FindingError(vsphere.CREDENTIALS_MISSING.about(endpoint))
+    require_version("pyvmomi")
     if not HAS_PYVMOMI:
         raise missing_library("pyvmomi")
     instance = None

@@ -154,6 +154,17 @@ def test_the_environment_adds_to_the_systems_cas_and_never_to_ca_path(serve, aut
     assert is_reached(LAX)
 
 
+@pytest.mark.parametrize("client", [rest, proxmox, openstack])
+def test_a_trusted_certificate_for_another_name_is_refused(serve, authorities, monkeypatch, client):
+    ca_path, certificate = authorities[0]
+    server, resolve = serve(certificate), socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *more: resolve("127.0.0.1", *more))
+    for host in ("other.example.com", "127.0.0.2"):
+        url = server.url.replace("127.0.0.1", host)
+        assert result_of(client(url, STRICT | {"ca_path": ca_path})) == "platform.certificate"
+    assert server.received == []
+
+
 def test_netrc_does_not_replace_the_credentials(serve, tmp_path, monkeypatch):
     (tmp_path / "netrc").write_text("default login someone password else\n")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
