@@ -102,7 +102,7 @@ class ProbeMachine:
         measurements = SourceMeasurements(
             kind=kind,
             has_python=self.has_python,
-            is_root=self.has_python and os.geteuid() == 0,
+            is_root=self.has_python and is_network_root(),
             interfaces={str(address): name for address, name in network.addresses_in(listing).items()},
             macs=[link["address"] for link in json.loads(listing) if "address" in link],
         )
@@ -145,13 +145,22 @@ def read_greeting(reply: bytes) -> ConnectionResult:
     return ConnectionResult(wire.OPEN)
 
 
+def is_network_root() -> bool:
+    """Return True for a root that may open raw sockets. The root of a container can lack that right."""
+    try:
+        socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, 0).close()
+    except OSError:
+        return False
+    return os.geteuid() == 0
+
+
 def _test_connection(test: ConnectionTest, timeouts: ProbeTimeouts) -> ConnectionResult:
     try:
         if test.protocol == "tcp":
             return _test_tcp(test, timeouts["connect"])
         if test.protocol == "udp":
             return read_greeting(wire.exchange(test.address, test.port, GREETING, timeouts["connect"]))
-        if os.geteuid() != 0:
+        if not is_network_root():
             return ConnectionResult(wire.UNTRIED)
         return _test_protocol_without_ports(test, timeouts["packet"])
     except OSError as error:

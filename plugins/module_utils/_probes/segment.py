@@ -18,6 +18,8 @@ ARP_REPLY = b"\0\2"
 VRRP_PROTOCOL = b"\x70"
 VRRP_GROUP = "224.0.0.18"
 SO_RCVBUFFORCE = 33
+RECEIVE_BUFFER = 1 << 24  # bytes
+REQUESTS_AT_ONCE, PAUSE_SECONDS = 50, 0.01
 LARGEST_SCANNED_SUBNET = 4096  # addresses
 ARP_SECONDS, SCAN_SECONDS = 0.6, 0.8
 
@@ -36,7 +38,9 @@ class NetworkSegment(NamedTuple):
     def open_tap(self) -> socket.socket:
         """Open a socket that receives every frame on the interface."""
         tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, 0)
-        tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 1 << 24)
+        tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)  # as far as net.core.rmem_max allows
+        with suppress(PermissionError):  # the root of an unprivileged container may not go beyond that
+            tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, RECEIVE_BUFFER)
         tap.bind((self.interface, EVERY_PROTOCOL))
         return tap
 
@@ -63,8 +67,8 @@ class NetworkSegment(NamedTuple):
     def macs_in_use(self) -> set[str]:
         """Return the MACs on the segment. A machine may have any address, so ask for all, and ping all IPv6 nodes."""
 
-        def ask(tap: socket.socket) -> None:
-            self._send_arp_requests(tap, self.subnet_addresses())
+        def ask(tap: socket.socket) -> Iterator[EthernetFrame]:
+            yield from self._send_arp_requests(tap, self.subnet_addresses())
             with suppress(OSError), socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as ping:
                 ping.sendto(bytes([128]) + bytes(7), ("ff02::1", 0, 0, socket.if_nametoindex(self.interface)))
 
@@ -76,25 +80,28 @@ class NetworkSegment(NamedTuple):
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as member:
             group = socket.inet_aton(VRRP_GROUP) + socket.inet_aton(self.address)
             member.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
-            for ether_type, __, packet in self._capture(seconds, lambda tap: None):
+            for ether_type, __, packet in self._capture(seconds, lambda tap: ()):
                 if ether_type == IPV4 and packet[9:10] == VRRP_PROTOCOL:
                     adverts.add((packet[ipv4_header_length(packet) + 1], socket.inet_ntoa(packet[12:16])))
         return sorted(adverts)
 
-    def _capture(self, seconds: float, send: Callable[[socket.socket], None]) -> Iterator[EthernetFrame]:
-        """Yield the frames that arrive. Call `send` at the start, and again halfway."""
+    def _capture(
+        self, seconds: float, send: Callable[[socket.socket], Iterable[EthernetFrame]]
+    ) -> Iterator[EthernetFrame]:
+        """Yield the frames that arrive. Call `send` at the start, and again halfway. It yields those meanwhile."""
         with self.open_tap() as tap:
             for __ in range(2):
-                send(tap)
+                yield from send(tap)
                 yield from receive_frames(tap, seconds / 2)
 
-    def _send_arp_requests(self, tap: socket.socket, addresses: Iterable[str]) -> None:
+    def _send_arp_requests(self, tap: socket.socket, addresses: Iterable[str]) -> Iterator[EthernetFrame]:
+        """Ask for each address, and yield the frames that arrive meanwhile. A small buffer could not hold them all."""
         head = struct.pack("!HHBBH", 1, IPV4, 6, 4, 1) + tap.getsockname()[4] + socket.inet_aton(self.address)
         for count, address in enumerate(addresses):
             with suppress(OSError):  # a filter may drop it as it leaves
                 tap.sendto(head + bytes(6) + socket.inet_aton(address), (self.interface, ARP, 0, 0, b"\xff" * 6))
-            if count % 50 == 49:
-                time.sleep(0.01)
+            if (count + 1) % REQUESTS_AT_ONCE == 0:
+                yield from receive_frames(tap, PAUSE_SECONDS)
 
 
 def other_machines_with(

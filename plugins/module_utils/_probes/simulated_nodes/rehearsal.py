@@ -8,7 +8,6 @@ too. The masters stay throughout, and the other nodes come in batches. state.py 
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import ip_interface
@@ -17,7 +16,7 @@ from ..._core.addresses import family, of_family, within
 from ..._core.concurrency import concurrently, in_background
 from .. import detached, peers
 from ..arguments import DEFAULT_TIMEOUTS, ExpectedEndpoint, ExpectedNode, RehearsalArguments, StopArguments
-from ..machine import ProbeMachine
+from ..machine import ProbeMachine, is_network_root
 from ..measurements import Peer, PoolMeasurements, RehearsalMeasurements, SkippedNodes, SkipReason, StoppedRehearsal
 from ..segment import NetworkSegment, other_machines_with
 from .node import SimulatedNode, mac_of, release_lease
@@ -41,7 +40,7 @@ def simulate(arguments: RehearsalArguments) -> Iterator[detached.StartedProbe]:
 def stop(arguments: StopArguments) -> StoppedRehearsal:
     """End this cluster's simulated nodes, and undo what a killed rehearsal of any cluster has left."""
     was_running = detached.stop(arguments["token"]) is not None
-    lock = lock_host(0) if os.geteuid() == 0 else None
+    lock = lock_host(0) if is_network_root() else None
     if lock:
         with lock:
             _undo(RehearsalState())
@@ -123,7 +122,7 @@ class Rehearsal:
         nodes = [node for node in down if self._interface_for(node)]
         if not nodes:
             return []
-        if os.geteuid() != 0:
+        if not is_network_root():
             self._skip(nodes, "needs_root")
             return []
         lock = lock_host(detached.LIFETIME)
