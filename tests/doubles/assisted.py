@@ -13,6 +13,7 @@ import yaml
 from .server import Double, Failure
 
 TOKEN, OFFLINE_TOKEN = "assisted-canary-token", "assisted-canary-offline"
+SERVICE_ACCOUNT = {"client_id": "assisted-client", "client_secret": "assisted-canary-secret"}
 FOLDER = {"type": "string", "enum": ["manifests", "openshift"]}
 FILE_NAME = {"type": "string", "pattern": r"^[^\/]*\.(json|ya?ml(\.patch_?[a-zA-Z0-9_]*)?)$"}
 TEXT = {"type": "string"}
@@ -60,7 +61,10 @@ class AssistedService(Double):
         return self.clusters[identity]
 
     def _token(self, request):
-        if request.values["refresh_token"] != OFFLINE_TOKEN:
+        if request.values["grant_type"] == "client_credentials":
+            if request.values != {"grant_type": "client_credentials", **SERVICE_ACCOUNT}:
+                raise Failure(401, "unauthorized_client", request.values)
+        elif request.values["refresh_token"] != OFFLINE_TOKEN:
             raise Failure(400, "invalid_grant", request.values)
         return {"access_token": TOKEN}
 

@@ -126,3 +126,22 @@ def test_assisted_installer_gets_the_manifests_and_the_network_type(driver):
     driver.provision(description | {"cni": "cilium"})
     assert existing["overrides"]["networking"]["networkType"] == "Cilium"
     service.close()
+
+
+def test_assisted_installer_takes_a_service_account(driver):
+    service = assisted.AssistedService().start()
+    existing = service.add("c1", "okd", "example.com")
+    settings = {**service.connection, "cluster_id": "c1"}
+    description = cluster(cni="antrea", sysctls=None, install_method="assisted", assisted=settings)
+    account = {**assisted.SERVICE_ACCOUNT, "token_url": f"{service.url}/token"}
+
+    driver.credentials = {"assisted": account | {"offline_token": "stale-canary"}}
+    driver.provision(description)
+    assert existing["overrides"] == {"networking": {"networkType": "antrea"}}
+    driver.credentials = {"assisted": account | {"client_secret": "wrong-canary"}}
+    refused = driver.fails(description)
+    assert refused.one("platform.credentials", status="fail")
+    assert "canary" not in str(refused.report)
+    driver.credentials = {"assisted": account | {"client_secret": None}}
+    assert "client_secret" in driver.refused(description)
+    service.close()

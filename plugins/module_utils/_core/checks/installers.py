@@ -53,6 +53,12 @@ CREDENTIALS_REFUSED = Check(
     "The Assisted Installer at {subjects} refused the credentials.",
     "Correct day0_credentials.assisted. A service that the multicluster engine runs takes no user's token.",
 )
+SERVICE_ACCOUNT_INCOMPLETE = Check(
+    "platform.credentials",
+    CheckClass.ERROR,
+    "The service account for the Assisted Installer at {subjects} needs both `client_id` and `client_secret`.",
+    "Give both in day0_credentials.assisted.",
+)
 OTHER_CLUSTER = Check(
     "sysctls.assisted",
     CheckClass.ERROR,

@@ -85,11 +85,23 @@ class AssistedProvider(Provider):
         raise FindingError(installers.CREDENTIALS_REFUSED.about(url))
 
     def _access_token(self) -> str | None:
-        offline_token = self.params["offline_token"]
-        if self.params["token"] or not offline_token:
+        """Return the given token, or one that single sign-on gives for the other credentials, if there are any."""
+        if self.params["token"]:
             return self.params["token"]
-        grant = {"client_id": "cloud-services", "grant_type": "refresh_token", "refresh_token": offline_token}
-        sso = Rest("Single sign-on", self.params["token_url"], self.params, {}, secrets=[offline_token])
+        client_id, client_secret = self.params["client_id"], self.params["client_secret"]
+        offline_token = self.params["offline_token"]
+        if client_id and client_secret:
+            grant = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": client_secret}
+            return self._exchange(grant, client_secret)
+        if client_id or client_secret:
+            raise FindingError(installers.SERVICE_ACCOUNT_INCOMPLETE.about(self.params["url"]))
+        if offline_token:
+            grant = {"grant_type": "refresh_token", "client_id": "cloud-services", "refresh_token": offline_token}
+            return self._exchange(grant, offline_token)
+        return None
+
+    def _exchange(self, grant: dict[str, str], secret: str) -> str:
+        sso = Rest("Single sign-on", self.params["token_url"], self.params, {}, secrets=[secret])
         response = sso.send("POST", "", urlencode(grant), "application/x-www-form-urlencoded")
         return str(sso.parse(response)["access_token"])
 
