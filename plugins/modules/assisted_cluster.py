@@ -39,16 +39,27 @@ options:
   token:
     description: >-
       An access token for the service, or the agent installer's user token. It is sent after
-      C(Bearer), and if that is refused, bare. If it is given, O(offline_token) is not used.
+      C(Bearer), and if that is refused, bare. If it is given, no other credentials are used.
     type: str
+  client_id:
+    description: >-
+      The client ID of a Red Hat service account. The module exchanges it and O(client_secret)
+      for an access token at O(token_url), and does not use O(offline_token).
+    type: str
+    version_added: 0.3.0
+  client_secret:
+    description: The secret of the service account O(client_id).
+    type: str
+    version_added: 0.3.0
   offline_token:
     description: >-
       A long-lived offline token, which the module exchanges for an access token at O(token_url).
+      Red Hat has deprecated these in favour of service accounts.
     type: str
   token_url:
     description: >-
-      The URL of the single sign-on endpoint that exchanges O(offline_token) for an access
-      token.
+      The URL of the single sign-on endpoint that gives an access token for O(client_id) or
+      O(offline_token).
     type: str
     default: https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token
 """

@@ -29,7 +29,7 @@ class OpnSense(Router):
         r"\w+ /api/(kea|unbound|dnsmasq)/service/(status|reconfigure)": "_service",
         r"GET /api/(kea|unbound|dnsmasq)/(?:dhcpv4|settings)/get": "_settings",
         "GET /api/unbound/diagnostics/listlocaldata": "_local_data",
-        r"\w+ /api/dnsmasq/leases/search": "_leases",
+        r"\w+ /api/(?:dnsmasq/leases|kea/leases4)/search": "_leases",
         r"\w+ /api/(\w+/\w+)/(search|get|add|set|del)_?(\w+)(?:/([\w-]+))?": "_rows",
     }
 
@@ -51,10 +51,12 @@ class OpnSense(Router):
             },
         }
         self.has_dhcpv6 = False  # in Kea
-        self.held = {}  # dnsmasq's leases: MACs by address
+        self.held = {}  # the DHCP server's leases: MACs by address
         if self.dhcp == "kea":
             collected = {f"option_data.{key}": "10.0.0.1" for key in ("routers", "domain_name_servers", "ntp_servers")}
             self.subnet = self.add("subnet", subnet="10.0.0.0/24", pools="10.0.0.200 - 10.0.0.250", **collected)
+            if version >= (25, 1):  # as docs/routers.md asks
+                self.stored["subnet"][self.subnet]["match-client-id"] = "0"
         elif self.dhcp == "dnsmasq":
             self.add("range", interface="lan", start_addr="10.0.0.200", end_addr="10.0.0.250")
             self.add("range", interface="lan", start_addr="::1000", end_addr="::2000")

@@ -21,7 +21,11 @@ TABLES = {
     "subnet": (
         "kea/dhcpv4",
         "subnet4",
-        {ALWAYS: f"subnet pools next_server {KEA_OPTIONS}", (25, 1): "match-client-id=1", (26, 7): "valid_lifetime"},
+        {
+            ALWAYS: f"subnet pools next_server description {KEA_OPTIONS}",
+            (25, 1): "match-client-id=1",
+            (26, 7): "valid_lifetime",
+        },
     ),
     "host_override": (
         "unbound/settings",

@@ -92,7 +92,7 @@ def test_a_swap_that_stops_the_server_is_undone(start_router, monkeypatch, made)
     monkeypatch.setattr(router_provider, "SETTLING_SECONDS", 0.1)
     router = OpnSense(**made)
     modules = start_router(router)
-    modules.run("reservations")
+    modules.run("reservations", force=True)  # the old release matches by client identifier
     before, router.chokes_on = copy.deepcopy(router.stored), "10.0.0.40"
     run = modules.attempt("reservations", reservations=nodes(11, 10, 40), boot_files={"bios": "x"}, **OPTIONS)
     assert run.one(routers.CHANGE_STOPPED_DAEMON)
@@ -130,15 +130,52 @@ def test_an_option_that_only_the_subnet_has_is_compared(start_router, version, d
     router = OpnSense(version)
     modules = start_router(router)
     router.stored["subnet"][router.subnet]["option_data.ntp_servers"] = "10.0.0.4"
-    assert set(modules.run("reservations", **OPTIONS, **PXE).subjects("dhcp.option")) == differing
+    assert set(modules.run("reservations", force=True, **OPTIONS, **PXE).subjects("dhcp.option")) == differing
 
 
-def test_keas_client_ids_and_short_leases_are_reported(start_router):
-    assert start_router(OpnSense(OLD)).run("reservations").one(opnsense.OLD_KEA_MATCHES_CLIENT_ID)
+def matching_client_ids(version=SUMMER):
+    router = OpnSense(version)
+    router.stored["subnet"][router.subnet] |= {"match-client-id": "1", "description": "the office"}
+    router.apply()
+    return router
+
+
+@pytest.mark.parametrize("version", [(25, 1, 12), SUMMER])
+def test_force_turns_keas_client_ids_off_until_the_last_cluster_leaves(start_router, version):
+    router = matching_client_ids(version)
+    modules, before = start_router(router), copy.deepcopy(router.stored)
+    assert modules.fails("reservations").one("dhcp.client_id", subjects="10.0.0.0/24")
+    assert not modules.run("reservations", force=True).find("dhcp.client_id")
+    assert router.live["subnet"][router.subnet]["match-client-id"] == "0"
+    assert modules.run("reservations").write_requests == []
+
+    second = {"cluster": "second.example.com"}
+    modules.run("reservations", reservations=nodes(10, 11, 12)[2:], **second)
+    modules.run("reservations", state="absent")
+    assert router.live["subnet"][router.subnet]["match-client-id"] == "0"
+    modules.run("reservations", state="absent", **second)
+    assert (router.stored, router.live["subnet"]) == (before, before["subnet"])
+
+
+@pytest.mark.parametrize("reason", ["old release", "shared MAC", "long description"])
+def test_force_adds_only_the_reservations_where_keas_client_ids_must_stay(start_router, reason):
+    router = OpnSense(OLD) if reason == "old release" else matching_client_ids()
+    if reason == "shared MAC":
+        router.held = {"10.0.0.200": UNMANAGED_MAC, "10.0.0.201": UNMANAGED_MAC}
+    if reason == "long description":
+        router.stored["subnet"][router.subnet]["description"] = "x" * 250
+    modules, subnets = start_router(router), copy.deepcopy(router.stored["subnet"])
+    assert modules.fails("reservations").one("dhcp.client_id")
+    assert modules.run("reservations", force=True).one("dhcp.client_id", status="warn")
+    assert modules.run("reservations", reservations=nodes(10, 11, 12)).one("dhcp.client_id", status="warn")
+    assert (len(rows(router, "reservation")), router.stored["subnet"]) == (3, subnets)
+
+
+def test_keas_short_leases_are_reported(start_router):
     router = OpnSense()
     modules = start_router(router)
     assert modules.run("reservations").one(routers.SHORT_LEASE_TIME, seconds=4000)
-    router.stored["subnet"][router.subnet] |= {"match-client-id": "0", "valid_lifetime": "86400"}
+    router.stored["subnet"][router.subnet] |= {"valid_lifetime": "86400"}
     assert modules.run("reservations").warnings == []
 
 
@@ -246,7 +283,7 @@ def test_a_key_that_may_store_and_not_apply_stores_nothing(start_router):
     router = OpnSense((24, 7, 0))
     modules = start_router(router)
     router.privileges = {"page-dhcp-kea-v4", "page-services-unbound"}
-    assert modules.fails("reservations").one(opnsense.KEA_SERVICE_PRIVILEGE_MISSING)
+    assert modules.fails("reservations", force=True).one(opnsense.KEA_SERVICE_PRIVILEGE_MISSING)
 
 
 @EITHER_SERVER
@@ -308,7 +345,8 @@ def test_registered_reservations_add_no_second_ptr_or_are_reported(start_router)
         modules = start_router(router)
         router.registers_mappings = True
         modules.run("records")
-        assert bool(modules.run("reservations").find(opnsense.SECOND_POINTER)) == (len(names) > 1)
+        run = modules.run("reservations", force=version == OLD)  # which matches by client identifier
+        assert bool(run.find(opnsense.SECOND_POINTER)) == (len(names) > 1)
         assert router.pointers("10.0.0.10") == names
     router = OpnSense()
     modules = start_router(router)

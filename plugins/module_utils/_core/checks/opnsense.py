@@ -117,12 +117,36 @@ _CLIENT_ID = (
     "Kea matches the clients of the subnet {subjects} by client identifier, so a node whose identifier changes can"
     " lose its address."
 )
+_TURN_OFF = "If no two clients share a MAC, turn off `Match client-id` on that subnet."
+_UPGRADE = "Upgrade to 25.1, and turn off `Match client-id` on that subnet."
+_ONLY_RESERVATIONS = "To add the reservations without that, set day0_force."
 KEA_MATCHES_CLIENT_ID = Check(
-    "dhcp.client_id", CheckClass.ADVICE, _CLIENT_ID, "Turn off `Match client-id` on that subnet."
+    "dhcp.client_id",
+    CheckClass.UNSAFE,
+    _CLIENT_ID,
+    f"{_TURN_OFF} To have it turned off until the teardown, set day0_force.",
 )
-OLD_KEA_MATCHES_CLIENT_ID = Check(
-    "dhcp.client_id", CheckClass.ADVICE, _CLIENT_ID, "Upgrade to 25.1, and turn off `Match client-id` on that subnet."
+KEA_ASKED_TO_MATCH_CLIENT_ID = Check(
+    "dhcp.client_id",
+    CheckClass.UNSAFE,
+    f"{_CLIENT_ID} An earlier run turned that off, and someone has turned it on again.",
+    f"{_TURN_OFF} {_ONLY_RESERVATIONS}",
 )
+KEA_SUBNET_HAS_NO_ROOM_FOR_MARKER = Check(
+    "dhcp.client_id",
+    CheckClass.UNSAFE,
+    f"{_CLIENT_ID} The subnet's description is too long to also record a change of that setting.",
+    f"{_TURN_OFF} {_ONLY_RESERVATIONS}",
+)
+KEA_NEEDS_CLIENT_ID = Check(
+    "dhcp.client_id",
+    CheckClass.UNSAFE,
+    f"{_CLIENT_ID} The MAC {{mac}} relies on that for several leases.",
+    f"{_TURN_OFF} {_ONLY_RESERVATIONS}",
+)
+OLD_KEA_MATCHES_CLIENT_ID = Check("dhcp.client_id", CheckClass.UNSAFE, _CLIENT_ID, f"{_UPGRADE} {_ONLY_RESERVATIONS}")
+KEA_STILL_MATCHES_CLIENT_ID = Check("dhcp.client_id", CheckClass.ADVICE, _CLIENT_ID, _TURN_OFF)
+OLD_KEA_STILL_MATCHES_CLIENT_ID = Check("dhcp.client_id", CheckClass.ADVICE, _CLIENT_ID, _UPGRADE)
 SECOND_POINTER = Check(
     "dhcp.pointers",
     CheckClass.ADVICE,

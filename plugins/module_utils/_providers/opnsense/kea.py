@@ -11,7 +11,7 @@ from ..._core.addresses import of_family, within
 from ..._core.changes import AnyItem, Changes
 from ..._core.checks import opnsense
 from ..._core.dependencies import Dependency
-from ..._core.ownership import SHARED
+from ..._core.ownership import SHARED, owner_in
 from ..._dhcp.firmware import boot_files_in_order
 from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router import records, reservations
@@ -19,12 +19,12 @@ from .._router.api import MissingPrivilegeError
 from .._router.reservations import NodeReservation
 from .api import Fields, values_in
 from .dhcp_server import OpnSenseDhcpServer, mac_in
+from .kea_matching import MATCH_CLIENT_ID, SUBNETS, OpnSenseKeaMatching, is_changed_by_us, why_client_ids_stay
 from .provider import OpnSenseProvider, UnappliedFlag
 from .rows import OpnSenseRow, OpnSenseTable, RowItem, uuid_for
 from .unbound import OpnSenseUnbound
 
 RESERVATIONS = OpnSenseTable("kea", "/kea/dhcpv4/{}_reservation", "reservation", unique="ip_address")
-SUBNETS = "/kea/dhcpv4/{}_subnet"
 DOMAIN = "option_data.domain_name"
 # The fields that a subnet has, and in newer releases a reservation too, each with its key in the description.
 OPTIONS = {
@@ -74,7 +74,7 @@ class OpnSenseKea(OpnSenseDhcpServer):
 
     @cached_property
     def subnets(self) -> list[Fields]:
-        return self.api.search(SUBNETS)
+        return self.api.search(SUBNETS.path)
 
     @cached_property
     def blank_row(self) -> Fields:
@@ -89,6 +89,18 @@ class OpnSenseKea(OpnSenseDhcpServer):
                 fields = {key: row[key] for key in WRITTEN_FIELDS if key in row}
                 fields["subnet"] = self._subnet_id(row["subnet"])
                 yield OpnSenseKeaReservation.of(OpnSenseRow(RESERVATIONS, fields, row["uuid"]))
+        for subnet in self.subnets:
+            if self._is_last_to_need_matching(subnet):
+                yield OpnSenseKeaMatching.of(subnet)
+
+    def _clusters_in(self, subnet: Fields) -> set[str | None]:
+        """Return the clusters that have reservations in a subnet."""
+        rows = (row for row in self.rows if row["subnet"] in (subnet["uuid"], subnet["subnet"]))
+        return {owner_in(row["description"]) for row in rows} - {None, SHARED.owner}
+
+    def _is_last_to_need_matching(self, subnet: Fields) -> bool:
+        """Return True if we have had this subnet match by MAC alone, and no other cluster relies on that."""
+        return is_changed_by_us(subnet) and self._clusters_in(subnet) <= {self.marker.owner}
 
     def _subnet_id(self, id_or_range: str) -> str:
         """Return the id of a reservation's subnet. Up to 25.1, a search gives the subnet's range in its place."""
@@ -133,11 +145,31 @@ class OpnSenseKea(OpnSenseDhcpServer):
             options_by_subnet[subnet["uuid"]] = options
             yield OpnSenseKeaReservation.of(self._row_for(node, subnet["uuid"], options))
         for uuid, options in options_by_subnet.items():
-            self._report_subnet_settings(self.api.form(f"{SUBNETS.format('get')}/{uuid}"), options)
+            subnet = self.api.form(f"{SUBNETS.path.format('get')}/{uuid}") | {"uuid": uuid}
+            self._report_subnet_settings(subnet, options)
+            yield from self._matching_by_mac(subnet)
         if self.params["mtu"]:
             router.report(opnsense.KEA_HAS_NO_MTU.about("networks.mtu"))
         if boot_files_in_order(self.params["boot_files"]):
             router.report(opnsense.KEA_HAS_ONE_BOOT_FILE.about("dhcp.boot_file"))
+
+    def _matching_by_mac(self, subnet: Fields) -> Iterator[OpnSenseKeaMatching]:
+        """Refuse to join a subnet that matches by client identifier. With `force`, change that where it is safe."""
+        router = self.router
+        if self._is_last_to_need_matching(subnet):
+            yield OpnSenseKeaMatching.of(subnet)
+        if subnet.get(MATCH_CLIENT_ID) == "0":
+            return
+        if self.marker.owner in self._clusters_in(subnet):
+            can_be_changed = MATCH_CLIENT_ID in subnet
+            check = opnsense.KEA_STILL_MATCHES_CLIENT_ID if can_be_changed else opnsense.OLD_KEA_STILL_MATCHES_CLIENT_ID
+            router.report(check.about(subnet["subnet"]))
+            return
+        reason = why_client_ids_stay(self.api, subnet)
+        if router.force and not reason:
+            yield OpnSenseKeaMatching.of(subnet)
+        else:
+            router.report(reason or opnsense.KEA_MATCHES_CLIENT_ID.about(subnet["subnet"]))
 
     def _row_for(self, node: NodeReservation, subnet_id: str, options: Fields) -> OpnSenseRow:
         host, domain = self.host_and_domain(node.name)
@@ -171,10 +203,6 @@ class OpnSenseKea(OpnSenseDhcpServer):
                         OPTIONS[field], option=_last_part(field), subnet=cidr, given=given, wanted=wanted
                     )
                 )
-        if "match-client-id" not in subnet:
-            router.report(opnsense.OLD_KEA_MATCHES_CLIENT_ID.about(cidr))
-        elif subnet["match-client-id"] == "1":
-            router.report(opnsense.KEA_MATCHES_CLIENT_ID.about(cidr))
         seconds = subnet.get("valid_lifetime") or self.settings["general.valid_lifetime"]
         reservations.report_short_lease(router, cidr, int(seconds))
 

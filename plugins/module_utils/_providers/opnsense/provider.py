@@ -172,6 +172,9 @@ class OpnSenseProvider(RouterProvider):
         return row._replace(uuid=row.uuid or response["uuid"])
 
     def _delete(self, row: OpnSenseRow) -> None:
+        if row.original is not None:
+            self._store(row._replace(fields=row.original))
+            return
         self.api.post(f"{row.table.path.format('del')}/{row.uuid}", {})
 
 

@@ -25,6 +25,7 @@ class OpnSenseRow(NamedTuple):
     table: OpnSenseTable
     fields: Fields
     uuid: str | None = None
+    original: Fields | None = None  # of someone else's row that we change: written back, in place of deleting the row
 
 
 class RowItem(Item[ValueT, OpnSenseRow]):
