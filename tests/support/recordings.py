@@ -18,6 +18,7 @@ from ansible_collections.day0.network.plugins.plugin_utils._verify.path import v
 from ansible_collections.day0.network.plugins.plugin_utils._verify.verification import Verification
 
 from support.driver import DrivenRun
+from support.paths import states
 from support.planning import plan
 
 FOLDER = Path(__file__).parents[1] / "unit/plugins/plugin_utils/_verify/recordings"
@@ -37,7 +38,10 @@ def run_and_record(name, run_command, description):
         run = run_command(description)
     if os.environ.get("DAY0_RECORD"):
         _save(name, description, verifications[-1])
-    assert Recording(name).judge().report["path"] == run.report["path"], f"record {name} anew: see {__file__}"
+    recorded = Recording(name).judge()
+    # Only the states must agree. A reason can depend on whether a health check came before or after a request.
+    for path in run.report["path"]:
+        assert states(recorded, path["name"]) == states(run, path["name"]), f"record {name} anew: see {__file__}"
     return run
 
 

@@ -411,8 +411,7 @@ def test_no_proxy_that_lacks_a_node_or_a_vip(verify_install_config, cause):
 @rebuilds("I45")
 def test_third_party_cni_without_a_manifest_for_forwarding(verify_install_config, cause):
     run = verify_install_config({"networking": {"networkType": "antrea"}}, manifests=".")
-    for_antrea = installer_files.FOR_OLD_ANTREA[installer_files.FORWARDING_MANIFEST_PENDING.id]
-    cause("I45", run, for_antrea, pools=["master", "worker"])
+    cause("I45", run, "sysctls.forwarding_manifest", pools=["master", "worker"])
 
 
 @rebuilds("I13", "I43", "I44")
