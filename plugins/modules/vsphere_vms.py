@@ -173,6 +173,13 @@ options:
       DHCP. They are made from O(nodes), O(subnets) and O(nameservers).
     type: bool
     default: false
+  reads_kernel_arguments:
+    description: >-
+      Whether the nodes' system reads those kernel arguments, as CoreOS from the OVA does.
+      If it does not, removing them takes no address from a node.
+    type: bool
+    default: true
+    version_added: 0.3.0
   subnets:
     description: >-
       The networks that the nodes' addresses are in. They give the kernel arguments their

@@ -27,6 +27,14 @@ def edit_nic(vm: Any, nic: Any) -> None:
     WaitForTask(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))
 
 
+def _backing(network: Any) -> Any:
+    card = vim.vm.device.VirtualEthernetCard
+    if not isinstance(network, vim.dvs.DistributedVirtualPortgroup):
+        return card.NetworkBackingInfo(deviceName=network.name, network=network)
+    port = vim.dvs.PortConnection(portgroupKey=network.key, switchUuid=network.config.distributedVirtualSwitch.uuid)
+    return card.DistributedVirtualPortBackingInfo(port=port)
+
+
 class VCenter:
     """A simulator with two datacenters, DC0 and DC1. Each has the port groups DCn_DVPG0 and DCn_NSXPG0."""
 
@@ -66,11 +74,17 @@ class VCenter:
     def find(self, path: str) -> Any:
         return self.content.searchIndex.FindByInventoryPath(path)
 
-    def add_vm(self, name: str, *macs: str, datacenter: str = "DC0", network: str = "DVPG0", version: int = 19) -> Any:
+    def add_vm(
+        self,
+        name: str,
+        *macs: str,
+        datacenter: str = "DC0",
+        network: str = "DVPG0",
+        version: int = 19,
+        vapp: Any = None,
+    ) -> Any:
         folder = f"/{datacenter}/network"
-        group = self.find(f"{folder}/{datacenter}_{network}") or self.find(f"{folder}/{network}")
-        port = vim.dvs.PortConnection(portgroupKey=group.key, switchUuid=group.config.distributedVirtualSwitch.uuid)
-        backing = vim.vm.device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
+        backing = _backing(self.find(f"{folder}/{datacenter}_{network}") or self.find(f"{folder}/{network}"))
         nics = [
             vim.vm.device.VirtualVmxnet3(key=4000 + n, macAddress=mac, addressType="assigned", backing=backing)
             for n, mac in enumerate(macs)
@@ -79,7 +93,7 @@ class VCenter:
         spec.files = vim.vm.FileInfo(vmPathName=f"[LocalDS_0] {datacenter}-{name}")
         spec.deviceChange = [vim.vm.device.VirtualDeviceSpec(operation="add", device=nic) for nic in nics]
         pool = self.find(f"/{datacenter}/host/{datacenter}_C0").resourcePool
-        task = self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool)
+        task = vapp.CreateChildVM_Task(spec) if vapp else self.find(f"/{datacenter}/vm").CreateVM_Task(spec, pool)
         WaitForTask(task)
         return task.info.result
 
@@ -87,6 +101,13 @@ class VCenter:
         spec = vim.dvs.DistributedVirtualPortgroup.ConfigSpec(name=name, type="earlyBinding")
         spec.defaultPortConfig = vim.dvs.VmwareDistributedVirtualSwitch.VmwarePortConfigPolicy(vlan=vlan)
         WaitForTask(self.find(f"/{datacenter}/network/DVS0").AddPortgroups([spec]))
+
+    def add_vapp(self, name: str, folder: str) -> Any:
+        shares = vim.SharesInfo(level="normal", shares=0)
+        resources = vim.ResourceAllocationInfo(reservation=0, expandableReservation=True, limit=-1, shares=shares)
+        spec = vim.ResourceConfigSpec(cpuAllocation=resources, memoryAllocation=resources)
+        pool = self.find("/DC0/host/DC0_C0").resourcePool
+        return pool.CreateVApp(name, spec, vim.vApp.VAppConfigSpec(), self.find(folder))
 
     def add_folder(self, name: str, vms: Sequence[Any], datacenter: str = "DC0") -> None:
         WaitForTask(self.find(f"/{datacenter}/vm").CreateFolder(name).MoveInto(list(vms)))

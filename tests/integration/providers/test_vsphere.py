@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from ansible_collections.day0.network.plugins.module_utils._core.checks import common, vsphere
+from ansible_collections.day0.network.plugins.module_utils._core.checks import common, provider_settings, vsphere
+from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.inventory import PROPERTIES_BY_TYPE
+from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.survey import survey
 from ansible_collections.day0.network.plugins.module_utils._providers.vsphere.vcenter import VCenter
 from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 from pyVim.task import WaitForTask
@@ -161,6 +163,19 @@ def test_machine_outside_the_cluster_keeps_its_disk_setting(simulator, driver):
     assert [simulator.settings(name).get("disk.EnableUUID") for name in ("worker0", "bastion")] == ["TRUE", None]
 
 
+def test_kernel_arguments_that_nothing_reads_are_not_written_and_old_ones_go(simulator, driver):
+    driver.provision(on(simulator))
+    assert KARGS in simulator.settings("master0")
+    run = driver.provision(on(simulator, install_method="agent"))
+    run.one(provider_settings.STATIC_FILES_NOT_DELIVERED)
+    assert KARGS not in simulator.settings("master0")
+
+
+def test_disk_setting_of_a_running_vm_is_said_to_need_a_power_cycle(simulator, driver):
+    WaitForTask(simulator.find("/DC0/vm/master1").PowerOnVM_Task())
+    assert driver.provision(on(simulator, dhcp="external")).subjects(vsphere.POWER_CYCLE_NEEDED) == ["master1"]
+
+
 # MACs.
 
 
@@ -251,6 +266,69 @@ def test_names_are_resolved_within_the_datacenter_and_folder(simulator, driver):
     assert list(run.report["resources"]["nodes"]) == ["master0"]
 
 
+def test_port_groups_that_share_a_name_are_found_by_name_path_or_id(simulator, driver, monkeypatch):
+    def rename(reference, properties):  # the simulator refuses a second port group of one name
+        if properties["name"] in ("DC0_DVPG0", "DC0_NSXPG0"):
+            properties["name"] = "segment"
+
+    edit_inventory(monkeypatch, rename)
+    group_id = simulator.find("/DC0/network/DC0_DVPG0")._moId
+    for network in (
+        *("segment", "/DC0/network/segment", "/DC0/host/DC0_C0/segment"),
+        *(group_id, f"DistributedVirtualPortgroup:{group_id}"),
+    ):
+        run = driver.provision(on(simulator, {"network": network}), check=True)
+        assert run.changes
+        assert platform_findings(run, "warn") == []
+    twin_id = simulator.find("/DC0/network/DC0_NSXPG0")._moId
+    assert driver.fails(on(simulator, {"network": twin_id})).find(vsphere.VM_ON_OTHER_NETWORK)
+
+
+def test_name_with_a_slash_is_found_in_both_spellings(simulator, driver):
+    simulator.add_port_group("ocp_10.0.0.0%2f24")  # as vCenter returns it
+    vm = simulator.add_vm("worker1", "00:50:56:80:00:21", network="ocp_10.0.0.0%2f24")
+    simulator.add_folder("test%2fdev", [vm])
+    for slash in ("%2f", "/"):
+        place = {"network": f"ocp_10.0.0.0{slash}24", "folder": f"test{slash}dev"}
+        run = driver.provision(on(simulator, place, workers=2), check=True)
+        assert list(run.report["resources"]["nodes"]) == ["worker1"]
+        assert [finding["check"] for finding in platform_findings(run, "warn")] == ["platform.vm"]
+    driver.fails(on(simulator, {"network": "24"})).one(vsphere.NETWORK_NOT_UNIQUE, count=0)
+    params = simulator.platform | vcenter.CREDENTIALS | {"ca_path": None, "folder": "test/dev"}
+    (surveyed,) = survey(params, "*").machines
+    assert surveyed.nics[0].network == "ocp_10.0.0.0%2f24"
+
+
+def test_vm_in_a_vapp_is_found_in_the_vapps_folder(simulator, driver, monkeypatch):
+    def as_vcenter_lists_it(reference, properties):  # the simulator gives such a VM a folder, and no vApp
+        if properties["name"] == "worker1":
+            properties.pop("parent", None)
+            if "parentVApp" in PROPERTIES_BY_TYPE["VirtualMachine"]:
+                properties["parentVApp"] = vapp
+
+    simulator.find("/DC0/vm").CreateFolder("okd")
+    vapp = simulator.add_vapp("cluster", "/DC0/vm/okd")
+    vm = simulator.add_vm("worker1", "00:50:56:80:00:21", vapp=vapp)
+    edit_inventory(monkeypatch, as_vcenter_lists_it)
+    driver.provision(on(simulator, {"folder": "okd"}, workers=2))
+    assert KARGS in [option.key for option in vm.config.extraConfig]
+
+
+def test_vm_that_cannot_be_read_stops_the_run_only_if_it_is_a_node(simulator, driver, monkeypatch):
+    def hide_properties(reference, properties):
+        if properties["name"] in ("nameless", "DC1"):
+            properties.clear()
+        elif properties["name"] == "worker1":
+            for path in set(properties) - {"name", "parent"}:
+                del properties[path]
+
+    simulator.add_vm("nameless", "00:50:56:80:00:30")
+    simulator.add_vm("worker1", "00:50:56:80:00:21")
+    edit_inventory(monkeypatch, hide_properties)
+    assert driver.provision(on(simulator), check=True).changes
+    driver.fails(on(simulator, workers=2)).one(vsphere.VM_UNREADABLE, subjects="worker1", vm="/DC0/vm/worker1")
+
+
 def test_vm_on_another_network_or_of_another_cluster_is_refused(simulator, driver):
     vm = simulator.add_vm("worker1", "00:50:56:80:00:21", network="NSXPG0")
     description = on(simulator, {"network": "DC0_DVPG0"}, workers=2)
@@ -301,6 +379,20 @@ def test_switch_with_a_lower_mtu_than_the_plan_is_reported(simulator, driver, mo
     run.one(vsphere.SWITCH_MTU_TOO_LOW, status="warn", actual=1500, planned=9000)
 
 
+def test_standard_switch_is_checked_on_the_vms_host(simulator, driver, monkeypatch):
+    def hide_switches(reference, properties):
+        properties.pop("config.network.vswitch", None)
+
+    simulator.add_vm("worker1", "00:50:56:80:00:21", network="VM Network")
+    networks = {"machine": {"cidr": "10.0.0.0/24", "node_vlan": 30}, "mtu": 9000}
+    description = on(simulator, workers=2, networks=networks, dhcp={"provider": "static", "vlan_parent": "ens192"})
+    run = driver.provision(description, check=True)
+    assert "vSwitch0" in run.one(vsphere.SWITCH_MTU_TOO_LOW, actual=1500, planned=9000)["subject"]
+    assert run.subjects(vsphere.NOT_A_TRUNK, port_group="/DC0/network/VM Network") == ["worker1"]
+    edit_inventory(monkeypatch, hide_switches)
+    assert driver.provision(description, check=True).subjects(vsphere.SWITCH_NOT_READ) == ["worker1"]
+
+
 # The connection.
 
 
@@ -312,6 +404,19 @@ def test_missing_privilege_is_named_before_any_write(simulator, driver, monkeypa
     monkeypatch.setattr(vim.AuthorizationManager, "HasPrivilegeOnEntities", without_advanced_config)
     run = driver.fails(on(simulator))
     run.one(vsphere.PRIVILEGE_MISSING, subjects="/DC0/vm/master0", privilege="VirtualMachine.Config.AdvancedConfig")
+
+
+def test_privileges_that_pinning_a_mac_may_need_are_named_in_a_preview(simulator, driver, monkeypatch):
+    def only_config(manager, entities, session, privileges):
+        granted = [SimpleNamespace(privId=name, isGranted=".Config." in name) for name in privileges]
+        return [SimpleNamespace(entity=entity, privAvailability=granted) for entity in entities]
+
+    monkeypatch.setattr(vim.AuthorizationManager, "HasPrivilegeOnEntities", only_config)
+    run = driver.provision(changed(on(simulator), worker0={"mac": "00:50:56:00:00:20"}), check=True)
+    assert {warning["fields"]["privilege"]: warning["subjects"] for warning in platform_findings(run, "warn")} == {
+        "Network.Assign": ["/DC0/network/DC0_DVPG0"],
+        "VirtualMachine.Interact.DeviceConnection": ["/DC0/vm/worker0"],
+    }
 
 
 def test_untrusted_certificate_and_wrong_password_are_refused(simulator, driver):

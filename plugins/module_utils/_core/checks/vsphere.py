@@ -54,6 +54,12 @@ PRIVILEGE_MISSING = Check(
     "The user of vCenter at {vcenter} lacks {privilege} on {subjects}.",
     "Grant that privilege on the VMs' folder.",
 )
+PRIVILEGE_MAY_BE_NEEDED = Check(
+    "platform.privileges",
+    CheckClass.ADVICE,
+    "The user of vCenter at {vcenter} lacks {privilege} on {subjects}, which vCenter may ask for to pin a MAC.",
+    "Grant that privilege there.",
+)
 
 # Datacenters, folders and networks. `key` is where the description sets the value.
 
@@ -125,6 +131,12 @@ VM_USED_WITH_OTHER_MAC = Check(
     "{actual}, not {described}.",
     _CONFIRM_THE_VM,
 )
+VM_UNREADABLE = Check(
+    "platform.vm",
+    CheckClass.ERROR,
+    "vCenter does not show the settings of {vm}, which has the name of the node {subjects}.",
+    "Wait until the VM has been created, or bring its host and datastore back. Then run again.",
+)
 NO_NIC = Check(
     "platform.nic",
     CheckClass.ERROR,
@@ -191,6 +203,13 @@ ALREADY_BOOTED = Check(
     "{subjects} {subjects:has|have} booted already, and CoreOS reads kernel arguments at its first boot only.",
     "Deploy the VM again, or set the IP address inside the VM.",
 )
+POWER_CYCLE_NEEDED = Check(
+    "platform.booted",
+    CheckClass.ADVICE,
+    "{subjects} {subjects:is|are} running, and vSphere volumes cannot be mounted there until disk.EnableUUID has "
+    "taken effect at the next power-on.",
+    "After this run, power {subjects:the VM|each VM} off and on. A reboot from inside is not enough.",
+)
 RECONFIGURE_FAILED = Check(
     "platform.reconfigure",
     CheckClass.ERROR,
@@ -229,6 +248,12 @@ SWITCH_MTU_TOO_LOW = Check(
     CheckClass.ADVICE,
     "The MTU of the switch {subjects} is {actual}, below the plan's {planned}.",
     "Have the switch's MTU raised, or lower `networks.mtu`.",
+)
+SWITCH_NOT_READ = Check(
+    "platform.switch",
+    CheckClass.UNPROVEN,
+    "The MTU and the VLANs of the standard switch of {subjects} were not checked, because vCenter does not show them.",
+    "Give the user the read-only role on the ESXi hosts, and make sure that they are connected.",
 )
 OLD_HARDWARE = Check(
     "platform.hardware",

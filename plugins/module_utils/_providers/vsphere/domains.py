@@ -83,12 +83,15 @@ class VsphereDomain:
         self._folder = (described.folder or "").rstrip("/")
         if self._folder and not self._folder.startswith("/"):
             self._folder = f"{self.datacenter}/vm/{self._folder}"
+        found_folder = self._folder and inventory.find_folder(self._folder)
+        self._is_folder_missing = bool(self._folder and not found_folder)
+        self._folder = found_folder or self._folder
         if self.networks:
             self._require_network(self.networks[0])
         self._vms_by_name_or_id: dict[str, list[VsphereVm]] = {}
         for vm in inventory.vms:
             if vm.path.startswith((self._folder or self.datacenter) + "/") and not vm.is_template:
-                for name_or_id in dict.fromkeys((vm.name, vm.id)):
+                for name_or_id in dict.fromkeys((vm.name, vm.properties["name"], vm.id)):
                     self._vms_by_name_or_id.setdefault(name_or_id, []).append(vm)
 
     def find_vms(self, name_or_id: str) -> list[VsphereVm]:
@@ -96,7 +99,7 @@ class VsphereDomain:
 
     def check_folder(self) -> list[Finding]:
         """Return a warning if the domain's folder does not exist."""
-        if self._folder and not self.inventory.has_folder(self._folder):
+        if self._is_folder_missing:
             return [vsphere.FOLDER_MISSING.about(self.inventory.prefix + self._folder, key=self._key("folder"))]
         return []
 
@@ -114,8 +117,9 @@ class VsphereDomain:
         return paths[0]
 
     def _require_network(self, name: str) -> None:
-        count = len(self.inventory.networks(name, self.datacenter + "/"))
-        if count != 1:
+        """Raise an error unless just one datacenter has the network. Like the installer, accept several there."""
+        paths = self.inventory.networks(name, self.datacenter + "/")
+        if len({path.partition("/network/")[0] for path in paths}) != 1:
             path = self.inventory.prefix + (self.datacenter or "/")
             key = self._key("datacenter")
-            raise FindingError(vsphere.NETWORK_NOT_UNIQUE.about(name, count=count, path=path, key=key))
+            raise FindingError(vsphere.NETWORK_NOT_UNIQUE.about(name, count=len(paths), path=path, key=key))

@@ -10,6 +10,8 @@ from .node_vms import VsphereNodeVm
 
 OLDEST_SUPPORTED_HARDWARE = 15
 FIRST_HARDWARE_WITH_OFFLOAD = 14
+DEFAULT_MTU = 1500
+TRUNK_VLAN = 4095  # on a standard switch, this id lets every tag through
 NSX_TUNNEL_PORTS = (4789, 8472)
 
 
@@ -34,6 +36,26 @@ def check_switch(node_vm: VsphereNodeVm, planned_mtu: int) -> Iterator[Finding]:
     mtu = getattr(switch.get("config"), "maxMtu", None)
     if mtu and mtu < planned_mtu:
         yield vsphere.SWITCH_MTU_TOO_LOW.about(inventory.prefix + switch["name"], actual=mtu, planned=planned_mtu)
+
+
+def check_standard_switch(node_vm: VsphereNodeVm, planned_mtu: int) -> Iterator[Finding]:
+    """Warn if a node's NIC is on a standard switch that has too low an MTU, or that would drop its VLAN tag."""
+    node, vm, nic, __ = node_vm
+    network = vm.inventory.network_of(nic)
+    if network is None or network._wsdlName != "Network":
+        return
+    if planned_mtu <= DEFAULT_MTU and not node["node_vlan"]:
+        return
+    group = vm.inventory.standard_port_group(vm, network)
+    if group is None:
+        yield vsphere.SWITCH_NOT_READ.about(node["name"])
+        return
+    mtu = group.mtu or DEFAULT_MTU
+    if mtu < planned_mtu:
+        yield vsphere.SWITCH_MTU_TOO_LOW.about(vm.inventory.prefix + group.switch, actual=mtu, planned=planned_mtu)
+    if node["node_vlan"] and group.vlan != TRUNK_VLAN:
+        path = vm.inventory.prefix + vm.inventory.path(network)
+        yield vsphere.NOT_A_TRUNK.about(node["name"], vlan=node["node_vlan"], port_group=path)
 
 
 def check_hardware(node_vm: VsphereNodeVm, offload_is_suspect: bool) -> Iterator[Finding]:

@@ -1,8 +1,13 @@
-"""The VMs, folders and networks of one vCenter, read in one bulk fetch and looked up by path."""
+"""The VMs, folders and networks of one vCenter, read in one bulk fetch and looked up by path.
+
+Paths are in vCenter's spelling, which an install-config has too: a slash inside a name is `%2f`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from .vcenter import Properties, SdkObject, VCenter
@@ -11,15 +16,20 @@ PROPERTIES_BY_TYPE = {
     "VirtualMachine": (
         *("name", "parent", "runtime.powerState", "runtime.bootTime", "config.template", "config.version"),
         *("config.changeVersion", "config.instanceUuid", "config.extraConfig", "config.hardware.device"),
+        *("parentVApp", "runtime.host"),
     ),
     "HostSystem": ("name", "parent"),
-    "ComputeResource": ("name", "parent"),
+    "ComputeResource": ("name", "parent", "network"),
+    "VirtualApp": ("name", "parentFolder", "parentVApp"),
     "Folder": ("name", "parent"),
     "Datacenter": ("name", "parent"),
     "Network": ("name", "parent"),
     "DistributedVirtualPortgroup": ("name", "parent", "config"),
     "DistributedVirtualSwitch": ("name", "config"),
 }
+PARENT_KEYS = ("parent", "parentFolder", "parentVApp")  # what is in a vApp has only the last of these
+NEEDED_VM_PROPERTIES = ("runtime.powerState", "config.version", "config.instanceUuid")
+HOST_PORT_GROUPS, HOST_SWITCHES = "config.network.portgroup", "config.network.vswitch"
 MARKER_KEY = "day0.cluster"  # the extraConfig key that holds the ownership marker
 
 
@@ -29,8 +39,18 @@ def mac_of(nic: SdkObject) -> str:
 
 
 def _has_name(path: str, name: str) -> bool:
-    """Return True if a name, which may be the last steps of a path or a whole one, is that of the object at `path`."""
-    return path.endswith("/" + name.strip("/"))
+    """Return True if a name, in either spelling, is a whole path or its last steps."""
+    steps = path.split("/")
+    endings = ["/".join(steps[start:]) for start in range(1, len(steps))]
+    return any(name.strip("/") in (ending, unquote(ending)) for ending in endings)
+
+
+class StandardPortGroup(NamedTuple):
+    """A port group of a standard switch, as one ESXi host has it."""
+
+    vlan: int
+    switch: str  # with the host's name
+    mtu: int | None
 
 
 class VsphereVm:
@@ -43,7 +63,8 @@ class VsphereVm:
         self.id: str = reference._moId
         self.path = inventory.path(reference)
         self.name = unquote(properties["name"])
-        self.is_on = properties["runtime.powerState"] != "poweredOff"
+        self.is_readable = all(path in properties for path in NEEDED_VM_PROPERTIES)
+        self.is_on = properties.get("runtime.powerState") != "poweredOff"
         self.is_template = bool(properties.get("config.template"))
         options = properties.get("config.extraConfig", ())
         self.extra_config = {option.key.lower(): str(option.value) for option in options}  # keys vary in case
@@ -76,7 +97,9 @@ class VsphereInventory:
         self.vcenter = vcenter
         self.prefix = prefix
         with vcenter.calling():
-            self._properties = vcenter.fetch_all(PROPERTIES_BY_TYPE)
+            fetched = vcenter.fetch_all(PROPERTIES_BY_TYPE)
+        # An object that is just being created or deleted may lack any property.
+        self._properties = {reference: found for reference, found in fetched.items() if "name" in found}
         self.vms = [VsphereVm(vm, self._properties[vm], self) for vm in self._of_type("VirtualMachine")]
         self._port_groups = {group._moId: group for group in self._of_type("DistributedVirtualPortgroup")}
 
@@ -85,10 +108,11 @@ class VsphereInventory:
 
     def path(self, reference: SdkObject) -> str:
         """Return an object's path as the installer writes it: /datacenter/vm/folder/name."""
-        properties = self._properties.get(reference)
-        if not properties or not properties.get("parent"):
-            return ""
-        return f"{self.path(properties['parent'])}/{unquote(properties['name'])}"
+        properties = self._properties.get(reference, {})
+        for key in PARENT_KEYS:
+            if properties.get(key):
+                return f"{self.path(properties[key])}/{properties['name']}"
+        return ""
 
     def datacenters(self, name: str) -> list[str]:
         """Return the paths of the datacenters with this name."""
@@ -99,13 +123,38 @@ class VsphereInventory:
         hosts = [host for host in self._of_type("HostSystem") if self.path(host).startswith(below)]
         return sorted(self._properties[host]["name"] for host in hosts)
 
-    def has_folder(self, path: str) -> bool:
-        return path in map(self.path, self._of_type("Folder"))
+    def find_folder(self, path: str) -> str | None:
+        """Return a folder's path in vCenter's spelling, or None if there is no such folder."""
+        folders = [self.path(folder) for folder in self._of_type("Folder")]
+        if path in folders:
+            return path
+        return next((folder for folder in folders if unquote(folder) == unquote(path)), None)
 
     def networks(self, name: str, below: str) -> list[str]:
-        """Return the paths of the networks with this name below a path."""
-        paths = map(self.path, self._of_type("Network", "DistributedVirtualPortgroup", "OpaqueNetwork"))
-        return [path for path in paths if path.startswith(below) and _has_name(path, name)]
+        """Return the path of each network with this name below a path. Under NSX, several may have one path."""
+        networks = self._of_type("Network", "DistributedVirtualPortgroup", "OpaqueNetwork")
+        paths = [self.path(network) for network in networks if self._is_network_named(network, name)]
+        return [path for path in paths if path.startswith(below)]
+
+    def _is_network_named(self, network: SdkObject, name: str) -> bool:
+        """Return True if `name` is a network's id, its name or path, or its path below a compute cluster."""
+        if name in (network._moId, f"{network._wsdlName}:{network._moId}"):
+            return True
+        path = self.path(network)
+        last_step = path.rpartition("/")[2]
+        if not unquote(name).rstrip("/").endswith(unquote(last_step)):
+            return False
+        below_clusters = [f"{cluster}/{last_step}" for cluster in self._clusters_by_network.get(network, ())]
+        return any(_has_name(each, name) for each in (path, *below_clusters))
+
+    @cached_property
+    def _clusters_by_network(self) -> dict[SdkObject, list[str]]:
+        paths: dict[SdkObject, list[str]] = {}
+        for cluster in self._of_type("ComputeResource", "ClusterComputeResource"):
+            path = self.path(cluster)
+            for network in self._properties[cluster].get("network", ()):
+                paths.setdefault(network, []).append(path)
+        return paths
 
     def network_of(self, nic: SdkObject) -> SdkObject:
         """Return the network that a NIC is on, or None if vCenter does not tell, as for an opaque network."""
@@ -114,13 +163,13 @@ class VsphereInventory:
 
     def is_on_network(self, nic: SdkObject, names: Sequence[str]) -> bool:
         """Return True if a NIC is on any of the named networks."""
-        path = self.path(self.network_of(nic))
-        return any(_has_name(path, name) for name in names)
+        network = self.network_of(nic)
+        return network is not None and any(self._is_network_named(network, name) for name in names)
 
     def drops_tag(self, network: SdkObject, vlan: int) -> bool:
-        """Return True if a network is known not to be a trunk for this VLAN.
+        """Return True if a distributed port group is known not to be a trunk for this VLAN.
 
-        Only a distributed port group shows its VLANs, and not even that if it is an NSX segment.
+        One that is an NSX segment does not show its VLANs.
         """
         config = self._config(network)
         spec = getattr(getattr(config, "defaultPortConfig", None), "vlan", None)
@@ -134,6 +183,23 @@ class VsphereInventory:
     def switch_of(self, network: SdkObject) -> Properties:
         """Return the properties of a port group's distributed switch, which are empty if it has none."""
         return self._properties.get(getattr(self._config(network), "distributedVirtualSwitch", None), {})
+
+    def standard_port_group(self, vm: VsphereVm, network: SdkObject) -> StandardPortGroup | None:
+        """Return a standard port group as the VM's host has it, or None if vCenter does not show it."""
+        host = self._host_networking.get(vm.properties.get("runtime.host"), {})
+        name = unquote(self.path(network).rpartition("/")[2])
+        switches = {switch.name: switch for switch in host.get(HOST_SWITCHES, ())}
+        for group in host.get(HOST_PORT_GROUPS, ()):
+            switch = switches.get(group.spec.vswitchName)
+            if switch and unquote(group.spec.name) == name:
+                return StandardPortGroup(group.spec.vlanId, f"{host.get('name', '')}/{switch.name}", switch.mtu)
+        return None
+
+    @cached_property
+    def _host_networking(self) -> dict[SdkObject, Properties]:
+        """Fetch the standard switches of all hosts. Few runs need them, so the first fetch leaves them out."""
+        with self.vcenter.calling():
+            return self.vcenter.fetch_all({"HostSystem": ("name", HOST_PORT_GROUPS, HOST_SWITCHES)})
 
     def is_on_nsx(self, nic: SdkObject) -> bool:
         if hasattr(nic.backing, "opaqueNetworkId"):

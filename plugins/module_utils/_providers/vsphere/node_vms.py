@@ -37,6 +37,8 @@ def find_vm(node: VsphereNodeArgument, domains: Sequence[VsphereDomain]) -> Vsph
     if len(domains_by_vm) > 1:
         raise FindingError(_several_vms(node, domains_by_vm))
     vm, vm_domains = domains_by_vm.popitem()
+    if not vm.is_readable:
+        raise FindingError(vsphere.VM_UNREADABLE.about(node["name"], vm=vm))
 
     main_networks = [domain.networks[0] for domain in vm_domains if domain.networks]
     if node["network"]:

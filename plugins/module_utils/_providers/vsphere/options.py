@@ -179,6 +179,15 @@ class VsphereVmsArguments(TypedDict):
             default=False,
         ),
     ]
+    reads_kernel_arguments: Annotated[
+        bool,
+        Option(
+            "Whether the nodes' system reads those kernel arguments, as CoreOS from the OVA does. If it does not, "
+            "removing them takes no address from a node.",
+            default=True,
+            version_added="0.3.0",
+        ),
+    ]
     subnets: Annotated[
         list[SubnetArgument],
         Option(

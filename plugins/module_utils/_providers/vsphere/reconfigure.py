@@ -16,6 +16,11 @@ from .vcenter import TASK_SECONDS, SdkObject, is_unfinished, reason_of
 MAC_PRIVILEGE = "VirtualMachine.Config.EditDevice"
 SETTING_PRIVILEGE = "VirtualMachine.Config.AdvancedConfig"
 
+# A new MAC is sent with the whole NIC. The API asks for these two if a NIC's network or connection is set, and does not
+# say whether an unchanged value counts.
+NETWORK_PRIVILEGE = "Network.Assign"
+CONNECTION_PRIVILEGE = "VirtualMachine.Interact.DeviceConnection"
+
 
 @dataclass
 class VsphereVmEdit:
@@ -58,13 +63,22 @@ def edits_by_vcenter(changes: Changes) -> dict[VsphereInventory, VmEdits]:
 
 
 def check_privileges(inventory: VsphereInventory, edits: VmEdits) -> Iterator[Finding]:
-    """Yield an error for each privilege that these edits need and the user lacks."""
+    """Yield an error for each privilege that these edits need and the user lacks, and a warning if they may need it."""
     vcenter = inventory.vcenter
+    needed = {vm.reference: edit.privileges for vm, edit in edits.items()}
+    for vm, edit in edits.items():
+        if edit.nic is not None:
+            needed[vm.reference].append(CONNECTION_PRIVILEGE)
+            network = inventory.network_of(edit.nic)
+            if network is not None:
+                needed[network] = [NETWORK_PRIVILEGE]
     with vcenter.calling():
-        missing = vcenter.missing_privileges({vm.reference: edit.privileges for vm, edit in edits.items()})
+        missing = vcenter.missing_privileges(needed)
     for privilege, references in missing.items():
         paths = [inventory.path(reference) for reference in references]
-        yield vsphere.PRIVILEGE_MISSING.about(paths, privilege=privilege, vcenter=vcenter.endpoint)
+        is_uncertain = privilege in (NETWORK_PRIVILEGE, CONNECTION_PRIVILEGE)
+        check = vsphere.PRIVILEGE_MAY_BE_NEEDED if is_uncertain else vsphere.PRIVILEGE_MISSING
+        yield check.about(paths, privilege=privilege, vcenter=vcenter.endpoint)
 
 
 def start_tasks(inventory: VsphereInventory, edits: VmEdits) -> dict[SdkObject, VsphereVm]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from ipaddress import ip_address
+from urllib.parse import unquote
 
 from ..._core.argument_spec import argument_spec
 from ..._core.machines import Survey, SurveyedNic, SurveyedVm, matches
@@ -21,8 +22,8 @@ def survey(params: VsphereSurveyOptions, glob: str) -> Survey:
         inventory = VsphereInventory(session)
         with session.calling():
             guests = session.fetch_all({"VirtualMachine": ("guest.net", "guest.ipStack")})
-    places = [f"/{place.strip('/')}/" for place in (params["datacenter"], params["folder"]) if place]
-    vms = [vm for vm in inventory.vms if not vm.is_template and all(place in vm.path for place in places)]
+    places = [f"/{unquote(place).strip('/')}/" for place in (params["datacenter"], params["folder"]) if place]
+    vms = [vm for vm in inventory.vms if not vm.is_template and all(place in unquote(vm.path) for place in places)]
     name_counts = Counter(vm.name for vm in vms)
     matching = []
     for vm in vms:

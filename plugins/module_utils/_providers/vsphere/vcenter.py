@@ -29,6 +29,7 @@ TIMEOUT = 120
 TASK_SECONDS = 300
 POLL_SECONDS = 0.3
 PAGE_SIZE = 500
+FETCH_RETRIES = 5
 SdkObject = Any  # one of pyvmomi's objects, whose classes are made at run time
 Properties = dict[str, SdkObject]  # by property path, such as `config.version`
 
@@ -126,12 +127,16 @@ class VCenter:
         return _errors_as_findings(self.endpoint)
 
     def fetch_all(self, paths_by_type: Mapping[str, Sequence[str]]) -> dict[SdkObject, Properties]:
-        """Return these properties of every object of these types."""
+        """Return these properties of every object of these types. A property that cannot be read is left out."""
         collector = vmodl.query.PropertyCollector
         types = {getattr(vim, name): paths for name, paths in paths_by_type.items()}
         view = self.content.viewManager.CreateContainerView(self.content.rootFolder, list(types), True)
         traversal = collector.TraversalSpec(type=vim.view.ContainerView, path="view")
-        return self._fetch([collector.ObjectSpec(obj=view, skip=True, selectSet=[traversal])], types)
+        objects = [collector.ObjectSpec(obj=view, skip=True, selectSet=[traversal])]
+        for __ in range(FETCH_RETRIES):
+            with suppress(vmodl.fault.ManagedObjectNotFound):  # someone has deleted an object during the fetch
+                return self._fetch(objects, types)
+        return self._fetch(objects, types)
 
     def _fetch(self, objects: list[SdkObject], types: Mapping[SdkObject, Sequence[str]]) -> dict[SdkObject, Properties]:
         collector = vmodl.query.PropertyCollector

@@ -30,7 +30,6 @@ from .options import VsphereNodeArgument, VsphereVmsOptions
 VMWARE_PREFIX = "00:50:56"
 FIRST_MANUAL_MAC = "00:50:56:00:00:00"
 LAST_MANUAL_MAC = "00:50:56:3f:ff:ff"
-DEFAULT_MTU = 1500
 
 
 class VsphereVmsProvider(Provider):
@@ -137,7 +136,9 @@ class VsphereVmsProvider(Provider):
             self.report(vsphere.MAC_NOT_ASSIGNED.about(node["name"]))
         self.facts.setdefault("nodes", {})[node["name"]] = facts
         self.findings += infrastructure.check_port_group(node_vm)
-        self.findings += infrastructure.check_switch(node_vm, self.params["mtu"] or DEFAULT_MTU)
+        mtu = self.params["mtu"] or infrastructure.DEFAULT_MTU
+        self.findings += infrastructure.check_switch(node_vm, mtu)
+        self.findings += infrastructure.check_standard_switch(node_vm, mtu)
         self.findings += infrastructure.check_hardware(node_vm, self.params["offload_is_suspect"])
 
     # What should exist.
@@ -175,6 +176,8 @@ class VsphereVmsProvider(Provider):
         if isinstance(item, VsphereMac) and item.value:
             yield Dependency(dependencies.NIC_MAC, self._node_name(item.require_handle().vm), item.value)
         elif isinstance(item, VsphereSetting) and item.require_handle().key == KERNEL_ARGUMENTS_KEY:
+            if not self.params["reads_kernel_arguments"]:
+                return
             name = self._node_name(item.require_handle().vm)
             yield Dependency(dependencies.VM_SETTING, name, KERNEL_ARGUMENTS_KEY)
             yield from dependencies.of_reservation(name, None, addresses_in(item.value))
@@ -190,6 +193,8 @@ class VsphereVmsProvider(Provider):
             vm, key = change.item.require_handle()
             if key == KERNEL_ARGUMENTS_KEY and vm.has_booted:
                 self.report(vsphere.ALREADY_BOOTED.about(vm.name))
+            elif key == DISK_UUID_KEY and vm.is_on:
+                self.report(vsphere.POWER_CYCLE_NEEDED.about(vm.name))
         for inventory, edits in reconfigure.edits_by_vcenter(changes).items():
             self.findings += reconfigure.check_privileges(inventory, edits)
 

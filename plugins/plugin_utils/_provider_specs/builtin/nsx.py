@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from ....module_utils._core.checks import provider_settings
 from ....module_utils._core.findings import Finding
@@ -102,7 +103,8 @@ def _segment_names(cluster: Cluster) -> list[str]:
     names = [cluster.sections["dhcp"].options.get("segment")]
     for port_group in filter(None, port_groups):
         is_path = port_group.startswith("/")
-        names.append(port_group.rpartition("/")[2] if is_path else port_group)
+        name = port_group.rpartition("/")[2] if is_path else port_group
+        names.append(unquote(name))  # vCenter spells a slash as %2f, and NSX does not
     return list(dict.fromkeys(filter(None, names)))
 
 

@@ -49,8 +49,17 @@ def _agent_nodes(cluster: Cluster) -> list[Node]:
     return [node for node in cluster.members if node.role != "bootstrap"]
 
 
+def vms_read_kernel_arguments(cluster: Cluster) -> bool:
+    """Return True if the platform can hand the nodes their kernel arguments.
+
+    Only CoreOS from the platform's own image looks for them. The ISOs of the agent and assisted installers do not.
+    """
+    is_from_platform_image = cluster.is_openshift and cluster.install_method == "upi"
+    return is_from_platform_image and cluster.has_vms and cluster.platform.capabilities.boots_fixed_addresses
+
+
 def _undelivered(plan: Plan, section: str) -> Iterator[Finding]:
-    if not (plan.cluster.has_vms and plan.cluster.platform.capabilities.boots_fixed_addresses):
+    if not vms_read_kernel_arguments(plan.cluster):
         yield provider_settings.STATIC_FILES_NOT_DELIVERED.about("manifests/static/")
 
 
@@ -118,7 +127,7 @@ PROVIDERS = (
     ProviderSpec(
         "dhcp",
         "static",
-        summary="Kernel arguments and NMState in `manifests/static/`. With credentials for vSphere, the VMs there"
+        summary="Kernel arguments and NMState in `manifests/static/`. On vSphere, the VMs of OpenShift with `upi`"
         " get the kernel arguments too",
         files=FilesSpec(files, _undelivered, are_manifests=False),
         takes=("vlan_parent", "bonding"),

@@ -16,6 +16,7 @@ from ..._model.node import Node
 from ..._model.plan import Plan
 from .. import arguments
 from ..spec import TLS_KEYS, ModuleSpec, PlatformSpec, SurveySpec
+from .static import vms_read_kernel_arguments
 
 if TYPE_CHECKING:  # a run that does not use this provider need not load its options
     from ....module_utils._providers.vsphere.options import VsphereNodeArgument, VsphereVmsArguments
@@ -29,7 +30,8 @@ def vms(plan: Plan, job: Job) -> VsphereVmsArguments:
     return {
         **arguments.static_network(cluster),
         "nodes": [_node(node, cluster) for node in arguments.nodes_with_vms(cluster)] if cluster.has_vms else [],
-        "static": cluster.sections["dhcp"].provider == "static",
+        "static": cluster.sections["dhcp"].provider == "static" and vms_read_kernel_arguments(cluster),
+        "reads_kernel_arguments": vms_read_kernel_arguments(cluster),
         "tunnel_port": next((flow.ports[0] for flow in plan.flows if flow.reason == OVERLAY and flow.ports), None),
         "offload_is_suspect": offload_can_corrupt and not _turns_offload_off(cluster),
     }

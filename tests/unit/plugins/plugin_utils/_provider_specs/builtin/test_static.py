@@ -7,7 +7,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import (
     input_nodes,
     provider_settings,
 )
-from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import static
+from ansible_collections.day0.network.plugins.plugin_utils._provider_specs.builtin import static, vsphere
 
 from support.clusters import cluster, dual_stack
 from support.planning import plan, plan_text
@@ -81,6 +81,23 @@ def test_a_node_without_a_mac_is_left_out_of_the_agents_hosts(platform, is_warne
     assert text.startswith("# master0 is left out")
     assert "master0.okd.example.com::none" in lines[0]
     assert bool(planned.find(provider_settings.STATIC_NODE_WITHOUT_MAC, "master0")) == is_warned
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_delivered"),
+    [
+        ({}, True),
+        ({"install_method": "agent"}, False),
+        ({"install_method": "assisted"}, False),
+        ({"distribution": "k3s", "version": None}, False),
+        ({"distribution": "talos", "version": None}, False),
+    ],
+)
+def test_only_vms_from_the_coreos_ova_get_their_addresses_from_vsphere(keys, is_delivered):
+    model = plan(described(platform="vsphere", **keys)).model
+    warnings = [finding.check for finding in static.PROVIDERS[0].files.undelivered(model, "dhcp")]
+    assert warnings == ([] if is_delivered else [provider_settings.STATIC_FILES_NOT_DELIVERED])
+    assert vsphere.vms(model, None)["static"] == is_delivered
 
 
 def two_families(*vlans):
