@@ -156,7 +156,8 @@ def test_verify_finds_no_error_on_the_healthy_cluster(run):
 
 def test_teardown_is_refused(run):
     refused = run("teardown", succeeds=False)
-    assert ["the cluster is up" in fault for fault in refused.errors] == [True]
+    assert refused.codes() == {"platform.running"}
+    assert any("the cluster is up" in error for error in refused.errors)
     assert refused.changed == 0
     assert logs(WORKER1).stdout == "worker1 is up\n"
 
@@ -191,10 +192,10 @@ def test_three_breakages_hurt_the_cluster_and_verify_names_each_and_provision_re
     assert {flow.split()[0] for flow in drops.dropped(WORKER0)} == {"tcp/10250"}
     assert {flow.split()[0] for flow in drops.dropped(WORKER1)} == {f"udp/{overlay.PORT}"}
 
-    faults = "\n".join(run("verify", succeeds=False).errors)
-    assert re.search(r"(?m)^worker0: from master0, master1, tcp/10250 is ", faults)
-    assert re.search(r"(?m)^master1: net.ipv4.ip_forward is 0", faults)
-    assert re.search(r"(?m)^worker1: from .*udp/8472 is ", faults)
+    errors = "\n".join(run("verify", succeeds=False).errors)
+    assert "Traffic from master0, master1 to worker0 on tcp/10250 is " in errors
+    assert re.search(r"(?m)^master1: .*net.ipv4.ip_forward.* 0", errors)
+    assert re.search(r"Traffic from .* to worker1 on udp/8472 is ", errors)
 
     assert run("provision", "--skip-tags=verify").changed
     assert logs(WORKER0).stdout == "worker0 is up\n"
