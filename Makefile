@@ -97,7 +97,7 @@ bench: lab .cache/peers/ready
 	export LAB_UNTUNED=1; $(WITH_TOOLS) python -m benchmarks $(ONLY)
 
 lab: tools .cache/python3.9/ready .cache/core2.16/ready .cache/core2.22/ready $(POWERSHELL)
-	@tests/lab/prepare host dnsmasq cloud vcenter browser domain
+	@tests/lab/prepare host debian13 dnsmasq cloud vcenter browser domain
 	@CFLAGS=-O0 .cache/uv/bin/uv pip install --quiet --cache-dir .cache/uv-downloads --python .cache/venv/bin/python \
 		-r tests/requirements-lab.txt
 

@@ -70,7 +70,7 @@ def plug(name: str, *addresses: str, mac: str = "") -> Bare:
 
 
 class Host(Machine):
-    """A Debian container that boots with systemd, on a disposable copy of the host image."""
+    """A Debian container that boots with systemd, on a disposable copy of an image."""
 
     def __init__(self, name: str) -> None:
         number = (NUMBERS | CROWD)[name]
@@ -91,10 +91,11 @@ class Host(Machine):
         found = sandbox.cgroup_for(self.name).glob("boot-*/payload/init.scope/cgroup.procs")
         return next((pid for procs in found for pid in procs.read_text().split()), "")
 
-    def start(self) -> None:
+    def start(self, image: images.Image = images.HOST) -> None:
         ensure_switch()
-        overlay(images.HOST.require(), self.name)
-        (self.root / "root/.ssh").mkdir(exist_ok=True)
+        overlay(image.require(), self.name)
+        for folder in ("root/.ssh", "etc/ssl/certs"):
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
         shutil.copy(STATE / "key.pub", self.root / "root/.ssh/authorized_keys")
         shutil.copy(sandbox.WORLDS_CA, self.root / "etc/ssl/certs/ca-certificates.crt")
         (self.root / "etc/hostname").write_text(self.hostname + "\n")
@@ -181,10 +182,10 @@ class Host(Machine):
         shutil.rmtree(self.root.parent)
 
 
-def start(names: Iterable[str]) -> list[Host]:
+def start(names: Iterable[str], image: images.Image = images.HOST) -> list[Host]:
     hosts = [Host(name) for name in names]
     for host in hosts:
-        host.start()
+        host.start(image)
     for host in hosts:
         host.wait()
     return hosts

@@ -143,6 +143,16 @@ HOST = Image(
     finish=_finish_host,
     revision="2",
 )
+# The newest daemons, among them keepalived 2.3 and Kea 2.6. It offers only what the host providers install.
+DEBIAN_13 = Image(
+    "debian13",
+    installed="systemd systemd-sysv dbus openssh-server python3 apt-utils iproute2 procps busybox bind9-dnsutils "
+    "netbase",
+    offered="dnsmasq nftables kea-dhcp4-server kea-dhcp6-server isc-dhcp-server bind9 haproxy keepalived firewalld",
+    finish=_finish_host,
+    revision="1",
+    suite="trixie",
+)
 # Version 2.85, as in EL9.
 OLD_DNSMASQ = Image("dnsmasq", installed="dnsmasq-base", finish=lambda tree: None, suite="bullseye", variant="extract")
 CLOUD = Image(
@@ -172,4 +182,4 @@ DOMAIN = Image(
     finish=_finish_domain,
     inputs=(DOMAIN_SCRIPT,),
 )
-IMAGES = {image.name: image for image in (HOST, OLD_DNSMASQ, CLOUD, VCENTER, BROWSER, KUBERNETES, DOMAIN)}
+IMAGES = {image.name: image for image in (HOST, DEBIAN_13, OLD_DNSMASQ, CLOUD, VCENTER, BROWSER, KUBERNETES, DOMAIN)}

@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._core.checks import on_host
@@ -21,6 +22,7 @@ class CommandFailed(FindingError):
 
 
 class CommandResult(NamedTuple):
+    program: str
     ok: bool
     output: str
     errors: str
@@ -31,8 +33,8 @@ class CommandResult(NamedTuple):
         return " ".join((self.errors or self.output).split())[-LONGEST_REASON:]
 
 
-def attempt(*command: str, feed: str = "", seconds: int = 120) -> CommandResult:
-    """Run a command that may fail or be missing, with `feed` as its input."""
+def attempt(*command: str, feed: str = "", seconds: int = 120, groups: Sequence[int] | None = None) -> CommandResult:
+    """Run a command that may fail or be missing, with `feed` as its input, and as a member of `groups` if given."""
     try:
         process = subprocess.run(
             command,
@@ -42,11 +44,12 @@ def attempt(*command: str, feed: str = "", seconds: int = 120) -> CommandResult:
             errors="replace",
             env={**os.environ, **ENVIRONMENT},
             timeout=seconds,
+            extra_groups=groups,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return CommandResult(False, "", str(error))
-    return CommandResult(process.returncode == 0, process.stdout, process.stderr)
+        return CommandResult(command[0], False, "", str(error))
+    return CommandResult(command[0], process.returncode == 0, process.stdout, process.stderr)
 
 
 def run(*command: str, seconds: int = 120) -> str:

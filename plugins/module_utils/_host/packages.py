@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,6 +38,16 @@ def why_not_offered(package: str) -> str | None:
         return None
     result = commands.attempt("dnf", "--quiet", "list", package, seconds=INDEX_SECONDS)
     return None if result.ok else result.reason
+
+
+def offered_version(package: str) -> str:
+    """Return the version that `install` would bring, without its epoch. It is empty if the host's lists lack it."""
+    if is_debian():
+        listing, label = commands.attempt("apt-cache", "policy", package), "Candidate:"
+    else:
+        listing, label = commands.attempt("dnf", "--quiet", "list", package, seconds=INDEX_SECONDS), rf"{package}\.\w+"
+    versions = re.findall(rf"^\s*{label}\s+(?:\d+:)?(\d\S*)", listing.output, re.MULTILINE)
+    return versions[-1] if versions else ""
 
 
 def install(packages: Sequence[str]) -> None:

@@ -118,7 +118,9 @@ class HostProvider(HostTool[StateT], Provider):
         causes = [line for line in lines if stage in line] or lines[-1:]
         with_real_paths = " ".join(causes[:3]).replace(stage, "")
         error = " ".join(with_real_paths.split())[: commands.LONGEST_REASON].rstrip(".")
-        raise FindingError(on_host.FILES_REJECTED.about(self.host, section=self.section, tool=self.tool, error=error))
+        raise FindingError(
+            on_host.FILES_REJECTED.about(self.host, section=self.section, program=result.program, error=error)
+        )
 
     def missing_packages(self) -> list[str]:
         """Return the packages to install. After an interrupted installation, that is all of them."""

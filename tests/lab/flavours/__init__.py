@@ -1,4 +1,7 @@
-"""Makes a lab host pass for RHEL or Ubuntu, whose own packages are out of reach. The daemons stay Debian's."""
+"""Makes a lab host pass for RHEL or Ubuntu, whose own packages are out of reach, or for one with AppArmor.
+
+The daemons stay Debian's.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,17 @@ OLD_KEA = """#!/bin/sh
 ! grep -Hn service-sockets- "$2" >&2 || exit 1
 exec /usr/lib/kea/kea-dhcp4 "$@"
 """
+WITHOUT_OVERRIDE = 'setpriv --bounding-set=-dac_override,-dac_read_search "/usr/sbin/${0##*/}" "$@"'
+CONFINED_CHECKERS = {
+    "kea-dhcp4": WITHOUT_OVERRIDE,
+    "kea-dhcp6": WITHOUT_OVERRIDE,
+    "dhcpd": WITHOUT_OVERRIDE,
+    "dnsmasq": '/usr/sbin/dnsmasq "$@"',
+}
+CONFINED = """#!/bin/sh
+[ -n "$HIDDEN" ] || HIDDEN=1 exec unshare --mount "$0" "$@"
+for folder in /tmp /var/tmp /etc/dnsmasq.d/.[!.]*/; do [ ! -d $folder ] || mount -t tmpfs tmpfs $folder; done
+exec """
 
 
 def as_el(host: Host, release: int = 9, *, epel: bool = False) -> Host:
@@ -44,4 +58,22 @@ def as_ubuntu_2204(host: Host) -> Host:
     host.sh("chmod +x /usr/lib/kea/wrapper")
     hook = "[ ! -e /usr/lib/kea/kea-dhcp4 ] || ln -sf /usr/lib/kea/wrapper /usr/sbin/kea-dhcp4"
     host.write("/etc/apt/apt.conf.d/old-kea", f'DPkg::Post-Invoke {{ "{hook}"; }};\n')
+    return host
+
+
+def as_confined(host: Host) -> Host:
+    """Give the daemons two limits of Debian's AppArmor profiles, which the lab cannot load.
+
+    Their checkers read no temporary folder. Kea, dhcpd and named must obey file permissions, even as root.
+    """
+    for program, command in CONFINED_CHECKERS.items():
+        host.write(f"/usr/lib/confined/{program}", CONFINED + command + "\n")
+    host.sh("chmod +x /usr/lib/confined/*")
+    # A script comes first on PATH only once its program is installed, or the package would seem to be there.
+    link = "[ ! -e /usr/sbin/$name ] || ln -sf /usr/lib/confined/$name /usr/local/sbin"
+    hook = f"for name in {' '.join(CONFINED_CHECKERS)}; do {link}; done"
+    host.write("/etc/apt/apt.conf.d/confined", f'DPkg::Post-Invoke {{ "{hook}"; }};\n')
+    limit = "[Service]\nCapabilityBoundingSet=~CAP_DAC_OVERRIDE CAP_DAC_READ_SEARCH\n"
+    for unit in ("day0-dhcpd", "day0-named"):
+        host.write(f"/usr/lib/systemd/system/{unit}.service.d/confined.conf", limit)
     return host

@@ -87,7 +87,7 @@ DISK_FULL = Check(
 FILES_REJECTED = Check(
     "{section}.rejected",
     CheckClass.ERROR,
-    "On {subjects}, {tool}'s own checker rejects the result, so no file was changed: {error}.",
+    "On {subjects}, {program} rejects the new configuration, so no file was changed: {error}.",
     "Correct that file, or the description.",
 )
 ROLLED_BACK = Check(

@@ -25,11 +25,19 @@ class DnsmasqOption(NamedTuple):
     path: str
 
 
+def option_in(line: str, path: str) -> DnsmasqOption | None:
+    """Parse one line of the file at `path`. Return None if it is empty or a comment."""
+    name, __, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
+    if not name.strip():
+        return None
+    return DnsmasqOption(name.strip(), [field.strip() for field in value.split(",")], path)
+
+
 def options_in(path: str) -> Iterator[DnsmasqOption]:
     for line in (files.read(path) or "").splitlines():
-        name, __, value = re.sub(r"(^|\s)#.*", "", line).partition("=")
-        if name.strip():
-            yield DnsmasqOption(name.strip(), [field.strip() for field in value.split(",")], path)
+        option = option_in(line, path)
+        if option:
+            yield option
 
 
 def owner_of(path: str) -> str | None:

@@ -21,14 +21,14 @@ from ..._core.findings import FindingError
 from ..._core.ownership import SHARED
 from ..._dhcp.leases import POOL_LEASE_SECONDS
 from ..._dns.rrsets import Key
-from ..._host import commands, files, nft, packages
+from ..._host import files, nft, packages
 from ..._host.dhcp.state import dhcp_states, interfaces_of, pools_by_subnet
 from ..._host.dns.daemon import DnsDaemon
 from ..._host.dns.state import dns_states, merged
 from ..._host.files import Edits
 from ..._host.state import StateKey, StateT
 from ..._host.systemd import AFTER_THE_NETWORK, RESTART_PAUSE, UNITS
-from . import client_filter, config
+from . import checker, client_filter, config
 from .client_filter import QueryFilter
 from .config import FOLDER, MAIN, SHARED_FILE, DnsmasqOption
 
@@ -193,11 +193,7 @@ class DnsmasqProvider(DnsDaemon[StateT]):
         return rendered
 
     def check_files(self, edits: Edits) -> None:
-        with files.staged((MAIN, FOLDER), edits) as stage:
-            command = ["dnsmasq", "--test", f"--conf-file={stage}{MAIN}"]
-            if packages.is_debian():
-                command.append(f"--conf-dir={stage}{FOLDER},.dpkg-dist,.dpkg-old,.dpkg-new")
-            self.require_accepted(commands.attempt(*command), stage)
+        self.require_accepted(checker.check(edits))
         ruleset = edits.get(client_filter.rules_path())
         if ruleset:
             self.require_accepted(nft.check(ruleset))

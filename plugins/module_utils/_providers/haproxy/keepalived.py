@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from ..._core.addresses import family
@@ -12,8 +13,10 @@ from .state import VrrpInstance
 
 def configuration(cluster: str, instances: Sequence[VrrpInstance], haproxy_unit: str) -> list[str]:
     """Return a whole configuration. A host gives up the addresses while its HAProxy is down."""
+    # keepalived 2.3 refuses a script whose folder is a link, as /bin is on most systems.
+    shell = os.path.join(os.path.realpath("/bin"), "sh")
     # SELinux lets keepalived read /proc, and forbids it systemctl.
-    is_haproxy_running = f"/bin/sh -c 'grep -qsF /{haproxy_unit}.service /proc/[0-9]*/cgroup'"
+    is_haproxy_running = f"{shell} -c 'grep -qsF /{haproxy_unit}.service /proc/[0-9]*/cgroup'"
     lines = ["global_defs {", "  vrrp_version 3", "  enable_script_security", "  script_user root", "}"]
     lines += ["vrrp_script haproxy {", f'  script "{is_haproxy_running}"', "  interval 1", "}"]
     for instance in instances:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..._core.addresses import family, of_family, within
 from ..._core.ownership import short_hash
@@ -16,12 +16,29 @@ CLASS_PREFIX = "day0/"  # a class is named day0/<cluster>, or day0/<cluster>/<no
 IS_IPXE = f"option[77].hex == '{firmware.IPXE_USER_CLASS}'"
 
 
+class KeaClassKeys(NamedTuple):
+    """The keys that limit a client class to one pool."""
+
+    in_class: str
+    in_pool: str
+
+
+FORMER_CLASS_KEYS = KeaClassKeys("only-if-required", "require-client-classes")
+CLASS_KEYS = KeaClassKeys("only-in-additional-list", "evaluate-additional-classes")
+
+
 def subnet_id(cidr: str) -> int:
     """Return the id of a subnet that we declare. Kea's leases refer to it, so it must never change."""
     return int(short_hash(cidr, 7), 16) + 1
 
 
-def subnet(cidr: str, pool: list[str], states: Sequence[DhcpState], interfaces: Sequence[str]) -> JsonObject:
+def subnet(
+    cidr: str,
+    pool: list[str],
+    states: Sequence[DhcpState],
+    interfaces: Sequence[str],
+    keys: KeaClassKeys = FORMER_CLASS_KEYS,
+) -> JsonObject:
     """Return the declaration of a subnet that the server lacks. `interfaces` are the host's own in that subnet."""
     declared: JsonObject = {"id": subnet_id(cidr), "subnet": cidr, "valid-lifetime": LEASE_SECONDS}
     if family(cidr) == 4:
@@ -37,7 +54,7 @@ def subnet(cidr: str, pool: list[str], states: Sequence[DhcpState], interfaces: 
             declared |= _boot_settings(owner)
             class_names = [boot_class["name"] for boot_class in _boot_classes(owner, "pool")]
             if class_names:
-                declared["pools"][0]["require-client-classes"] = class_names
+                declared["pools"][0][keys.in_pool] = class_names
     return declared | {"reservations": reservations(cidr, states)}
 
 
@@ -50,7 +67,7 @@ def reservations(cidr: str, states: Sequence[DhcpState]) -> list[JsonObject]:
     return found
 
 
-def classes(states: Sequence[DhcpState]) -> Iterator[JsonObject]:
+def classes(states: Sequence[DhcpState], keys: KeaClassKeys = FORMER_CLASS_KEYS) -> Iterator[JsonObject]:
     """Yield the DHCPv4 client classes that give each firmware its boot file.
 
     A class matches the nodes by MAC, since one that a reservation assigns comes too late to win over unmanaged ones.
@@ -65,7 +82,7 @@ def classes(states: Sequence[DhcpState]) -> Iterator[JsonObject]:
             yield from _boot_classes(state, "nodes")
         if of_family(state["pool"], 4):
             for boot_class in _boot_classes(state, "pool"):
-                yield {**boot_class, "only-if-required": True}
+                yield {**boot_class, keys.in_class: True}
 
 
 def _reservation(state: DhcpState, node: StoredReservation, address: str) -> JsonObject:

@@ -40,6 +40,7 @@ from .config import KeaObject, KeaToken
 from .existing_config import IN_SUBNET, KeaConfiguration, KeaSubnet, ignores_subnet_reservations
 from .leases import KeaLease, active_leases, lease_files
 from .objects import JsonObject
+from .release import KeaRelease
 
 FOLDER = "/etc/kea"
 OUR_FOLDER = f"{FOLDER}/day0"
@@ -77,6 +78,10 @@ class KeaDhcp(HostDhcpServer):
     def unmanaged(self) -> dict[int, KeaConfiguration]:
         """Return the packaged services' configurations, by address family."""
         return {version: KeaConfiguration(_packaged_path(version), version) for version in VERSIONS}
+
+    @cached_property
+    def releases(self) -> dict[int, KeaRelease]:
+        return {version: KeaRelease(_program(version), _package(version)) for version in VERSIONS}
 
     @property
     def versions(self) -> list[int]:
@@ -185,8 +190,7 @@ class KeaDhcp(HostDhcpServer):
     # The packages and the services.
 
     def required_packages(self) -> Mapping[str, str]:
-        # Debian has a package for each service, with the same name.
-        return {_program(version): _unit(version) if packages.is_debian() else "kea" for version in self.versions}
+        return {_program(version): _package(version) for version in self.versions}
 
     def packaged_units(self) -> Sequence[str]:
         return [_unit(version) for version in VERSIONS]
@@ -253,7 +257,7 @@ class KeaDhcp(HostDhcpServer):
 
     def _own_server(self, version: int) -> JsonObject:
         listening: JsonObject = {"interfaces": interfaces_of(self.section_states)}
-        if _can_retry_sockets(version):  # the link may come up late
+        if self.releases[version].can_retry_sockets:  # the link may come up late
             listening |= {"service-sockets-max-retries": 60, "service-sockets-retry-wait-time": 1000}
         server: JsonObject = {"interfaces-config": listening, "lease-database": {"type": "memfile"}}
         classes = self._classes(version)
@@ -261,8 +265,15 @@ class KeaDhcp(HostDhcpServer):
             server["client-classes"] = classes
         return server | {f"subnet{version}": self._new_subnets(version)}
 
+    @property
+    def _class_keys(self) -> objects.KeaClassKeys:
+        """Return the keys for a pool's boot classes. Finding them may ask a repository, so that waits for a need."""
+        if any(state["pool"] and "boot_files" in state for state in self.section_states):
+            return self.releases[4].class_keys
+        return objects.FORMER_CLASS_KEYS
+
     def _classes(self, version: int) -> list[JsonObject]:
-        return list(objects.classes(self.section_states)) if version == 4 else []
+        return list(objects.classes(self.section_states, self._class_keys)) if version == 4 else []
 
     def _new_subnets(self, version: int) -> list[JsonObject]:
         """Return the declarations of the subnets that the unmanaged configuration lacks."""
@@ -271,7 +282,8 @@ class KeaDhcp(HostDhcpServer):
         for cidr, pool in pools_by_subnet(states).items():
             if family(cidr) != version or unmanaged.subnet(cidr):
                 continue
-            subnet = objects.subnet(cidr, pool, states, list(self.addresses_on([cidr]).values()))
+            interfaces = list(self.addresses_on([cidr]).values())
+            subnet = objects.subnet(cidr, pool, states, interfaces, self._class_keys)
             if unmanaged.is_in_use and ignores_subnet_reservations(unmanaged.server):
                 subnet[IN_SUBNET] = True  # or it would inherit the server's setting
             subnets.append(subnet)
@@ -282,7 +294,9 @@ class KeaDhcp(HostDhcpServer):
         with files.staged(roots, edits, parent=FOLDER) as stage:  # AppArmor lets Kea read only there
             for version in self.versions:
                 path = _packaged_path(version) if self.unmanaged[version].is_in_use else _own_path(version)
-                self.require_accepted(commands.attempt(_program(version), "-t", stage + path), stage)
+                # The folder may be closed to all but Kea's user and group, and AppArmor holds root to that too.
+                result = commands.attempt(_program(version), "-t", stage + path, groups=[os.stat(FOLDER).st_gid])
+                self.require_accepted(result, stage)
 
     # Leases.
 
@@ -313,6 +327,11 @@ def _unit(version: int) -> str:
     return f"kea-dhcp{version}-server" if packages.is_debian() else f"kea-dhcp{version}"
 
 
+def _package(version: int) -> str:
+    """Return the package's name. Debian has one for each service, with the same name."""
+    return _unit(version) if packages.is_debian() else "kea"
+
+
 def _packaged_path(version: int) -> str:
     return f"{FOLDER}/kea-dhcp{version}.conf"
 
@@ -329,11 +348,3 @@ def _file_name(part: str, subnet: KeaSubnet) -> str:
 
 def _as_json(value: object) -> str:
     return json.dumps(value, indent=1)
-
-
-def _can_retry_sockets(version: int) -> bool:
-    """Return True for Kea 2.2 or later. Of the systems that we know, only Ubuntu 22.04 would install an older one."""
-    installed = commands.attempt(_program(version), "-v")
-    if not installed.ok:
-        return "jammy" not in (files.read("/etc/os-release") or "")
-    return not installed.output.startswith(("1.", "2.0.", "2.1."))
