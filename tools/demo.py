@@ -46,7 +46,7 @@ def before_any_node(*inventory: str) -> hosts.Host:
     heading("Someone drops the bootstrap node from the pool for Ignition. No node exists yet, so they are simulated")
     services.sh("sed -i /10.0.0.9:22623/d /etc/haproxy/day0/*.cfg; systemctl restart 'day0-haproxy-*'")
     found = playbook("rehearse", *inventory, fails=True)
-    show("the rehearsal names it", "its pool lacks bootstrap" in found, True)
+    show("the rehearsal names it", "lacks bootstrap" in found, True)
     return services
 
 
@@ -97,7 +97,7 @@ def with_lab() -> None:
 
     heading("With the nodes up, and a simulated bootstrap node")
     found = playbook("rehearse", *inventory, "-e", "day0_strict=false")
-    show("all was seen but the settings on the absent node", "76 of 77 steps seen working" in found, True)
+    show("all was checked but the sysctls of the absent node", "76 of 77 steps working" in found, True)
 
     heading("Tearing down")
     playbook("teardown", *inventory)

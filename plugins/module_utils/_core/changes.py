@@ -39,9 +39,9 @@ class Item(Generic[ValueT, HandleT]):
     handle: HandleT | None = field(default=None, compare=False)
     owned: bool = True
     optional: bool = False  # it is desired, but gives way to an unmanaged object
-    stays: bool = False  # it is never removed, even when it is no longer desired
+    stays: bool = False  # it is never removed, as with an installed package or a pinned MAC address
     is_duplicate: bool = False  # it is a second copy, which two runs at once have made
-    is_bookkeeping: bool = False  # it repeats other items, so it counts as a change only when nothing else does
+    is_bookkeeping: bool = False  # a marker or a state file: it is listed as a change only if it is the only one
     marker: str | None = field(default=None, compare=False)  # of an unmanaged object: the text that would hold one
     recreates: bool = field(default=False, compare=False)  # the existing object must be deleted to make this one
     shown_as: str = field(default="", compare=False)  # its line in --diff, where the platform stores it differently

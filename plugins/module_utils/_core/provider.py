@@ -27,7 +27,8 @@ class Provider(ABC):
     section: ClassVar[str]
     options_class: ClassVar[type]  # the TypedDict that defines the module's options, and so the type of `params`
     allows_duplicates: ClassVar[bool] = False  # the platform would store an object twice, if two runs made it at once
-    housekeeping_kinds: ClassVar[tuple[str, ...]] = ()  # items that no caller asked for, so deleting needs no `purge`
+    # The kinds of item that the provider makes for its own needs, such as files. Deleting one needs no `purge`.
+    housekeeping_kinds: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.params = params

@@ -57,7 +57,7 @@ class FilesSpec:
     render: Callable[[Plan], dict[str, str]]  # returns each file's text, by its path below that folder
     undelivered: Callable[[Plan, str], Iterable[Finding]]  # returns a section's findings if there is no carrier
     carrier: Callable[[Cluster], ModuleSpec | None] = lambda cluster: None  # the module that takes them to an installer
-    are_manifests: bool = True  # they are not fixed addresses, and their ownership marker names the section
+    are_manifests: bool = True  # False for files that hold the nodes' fixed addresses, which no installer takes
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,9 @@ class ProviderSpec:
     platform_takes: tuple[str, ...] = ()  # the keys of `platform` that it acts on, whatever the platform
     node_takes: tuple[str, ...] = ()  # the keys of a node that it acts on, and that other providers do not
     network_takes: tuple[str, ...] = ()  # the same, for a machine network
-    platform: str | None = None  # the platform that it is part of. An installer that makes the machines replaces it
-    serves_any_machines: bool = False  # not even that installer replaces it
+    # The platform that it is part of. It is then not used when the installer makes the machines itself (`ipi`).
+    platform: str | None = None
+    serves_any_machines: bool = False  # it is still used for machines that the installer makes
     rules_reader: ModuleSpec | None = None  # reads its active firewall rules back
     snippets: Mapping[str, Snippet] = field(default_factory=dict)  # by file name, for a team that runs such a server
     checks: DescriptionChecks = _no_findings

@@ -279,7 +279,7 @@ POOL_MAY_USE_NODE_PORT = Check(
 POOL_LACKS_NODES = Check(
     "load_balancer.pool",
     CheckClass.NOT_READY,
-    "The pool for {subjects} lacks {nodes}: no request through {address} and no health check gets there.",
+    "The pool for {subjects} lacks {nodes}: the load balancer at {address} sends no request or health check there.",
     "Add {nodes} to the backend pool for {subjects}, with a health check every 10 s or more often, and let"
     " the load balancer reach that port.",
 )

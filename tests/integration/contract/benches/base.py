@@ -36,18 +36,18 @@ class Bench:
     module: str
     section: str
     settings: object  # that section of the description
-    needs = "lab"  # a fixture
+    needs = "lab"  # the fixture that starts its servers: `lab` or `openstack_cloud`
     variant = ""
     marks = pytest.mark.apis
     credentials = None
-    has_bulk_writes = True
-    # Whether each run of the interruption test can go on from the last. A host's always begins with the same writes.
+    has_bulk_writes = True  # the number of writes does not grow with the nodes
+    # True if a run that follows a kill skips the writes that were made. On a host, every run repeats its first writes.
     resumes = True
     serves_nodes = True  # so an empty list of them would take something away
     stores_roles = True  # so a run can tell that a master would be dropped
     knows_addresses = True  # so a master's new address changes something
     feeds_installer = False  # so a running cluster does not use what it writes
-    meets_faults = False
+    meets_faults = False  # it calls an API, so a proxy can inject failures
     left_out = ()  # topics
     in_every_run = ALL_TOPICS  # the other topics are slow, and only `make test-all` runs them
     has_lock = False  # two runs at once take turns
