@@ -15,3 +15,12 @@ bugfixes:
     says that a running VM must be powered off and on for ``disk.EnableUUID``.
   - HTTPS to an IP address no longer crashes with version 1 of ``urllib3``, which Debian 12 has.
   - With some versions of ``requests``, an error could show an API key that ended in a line break.
+  - >-
+    NSX - a changed DHCP binding, or a ``provision`` soon after a ``teardown``, no longer fails on an object that NSX has
+    not purged yet. A stale revision is retried, and a group that has an IP address twice no longer changes at each run.
+  - >-
+    NSX - ``verify`` follows ``JUMP_TO_APPLICATION``, reads policies that apply to segments or ports, and fails if the
+    distributed firewall is off or a node is on its exclusion list.
+  - >-
+    NSX - bindings work with a gateway's DHCP. They are refused on a segment with a DHCP relay, and a new one is refused
+    for the DHCP server's IP address or one in a DHCP range.

@@ -16,6 +16,7 @@ CREDENTIALS = {"username": "admin", "password": "nsx-canary-password"}
 GROUPS, POLICIES = "/infra/domains/default/groups", "/infra/domains/default/security-policies"
 BINDINGS = "/infra/segments/seg1/dhcp-static-binding-configs"
 SERVICES, DEFAULT_POLICY = "/infra/services", f"{POLICIES}/default-layer3-section"
+SETTINGS = "/infra/settings/firewall/security"
 ANY_BINDINGS = "/infra/segments/\\w+/dhcp-static-binding-configs"
 REAL_PAGE_SIZE = 1000
 ICMP = {"ICMPv4": 1, "ICMPv6": 58}
@@ -30,6 +31,7 @@ def rule(action, direction="IN_OUT", **more):
 class Nsx(Double):
     routes = {
         "GET /policy/api/v1/infra/realized-state/status": "_status",
+        f"GET /policy/api/v1{SETTINGS}(/exclude-list)?": "_settings",
         f"GET /policy/api/v1({GROUPS}/[\\w-]+)/members/(ip-addresses|virtual-machines)": "_members",
         f"GET /policy/api/v1({GROUPS}|{POLICIES}|/infra/segments|{ANY_BINDINGS})": "_list",
         f"(GET|PUT|DELETE) /policy/api/v1((?:{GROUPS}|{POLICIES}|{SERVICES}|{ANY_BINDINGS})/[\\w-]+)": "_object",
@@ -43,6 +45,10 @@ class Nsx(Double):
         self.objects = {"/infra/segments/seg1": {"id": "seg1", "display_name": "cluster", "subnets": [subnet, subnet6]}}
         self.statuses = []  # answered before SUCCESS
         self.default_action = "ALLOW"  # of the rule that every NSX has last
+        self.is_firewall_on, self.excluded_groups = True, []
+        self.vms_by_segment = {}  # each VM's id and IP address, by the path of its segment
+        # NSX refuses a path for some minutes after its object was deleted. The double counts requests instead.
+        self.refusals_before_purge, self._not_purged = 0, {}
 
     def under(self, parent):
         """Return the objects directly below a path."""
@@ -61,7 +67,8 @@ class Nsx(Double):
 
     def passes(self, sender, receiver, protocol, port=None):
         """Return True if a new connection passes. Each end is a VM's id, or None outside NSX, and an IP address."""
-        firewall = Firewall([*self.under(POLICIES), self.default_policy], self.objects)
+        policies = [*self.under(POLICIES), self.default_policy] if self.is_firewall_on else []
+        firewall = Firewall(policies, self.objects, self.vms_by_segment, self.excluded_groups)
         return firewall.passes(sender, receiver, protocol, port)
 
     def accepted(self, vm_id, address):
@@ -102,9 +109,16 @@ class Nsx(Double):
         assert request.values["intent_path"] in self.objects
         return {"consolidated_status": {"consolidated_status": self.statuses.pop(0) if self.statuses else "SUCCESS"}}
 
+    def _settings(self, request, exclude_list):
+        return {"members": self.excluded_groups} if exclude_list else {"enable_firewall": self.is_firewall_on}
+
     def _members(self, request, group, kind):
+        """List a group's members. A group of segments has its VMs' IP addresses, but no VMs."""
         if kind == "ip-addresses":
-            return {"results": group_members(self.objects, [group], "ip_addresses")}
+            addresses = group_members(self.objects, [group], "ip_addresses")
+            for segment in group_members(self.objects, [group], "paths"):
+                addresses += [address for __, address in self.vms_by_segment[segment]]
+            return {"results": addresses}
         return {"results": [{"id": vm_id} for vm_id in group_members(self.objects, [group], "external_ids")]}
 
     def _list(self, request, parent):
@@ -125,13 +139,20 @@ class Nsx(Double):
         if method == "DELETE":
             if any(f'"{path}"' in json.dumps(policy) for policy in self.under(POLICIES)):
                 raise Failure(400, "the object is in use")
-            self.objects.pop(path, None)
+            if self.objects.pop(path, None):
+                self._not_purged[path] = self.refusals_before_purge
             return ""
+        if self._not_purged.get(path):
+            self._not_purged[path] -= 1
+            raise Failure(400, body={"error_code": 500045, "error_message": f"{path} is marked for deletion."})
         body = request.body
         self.validate(body)
         if body.get("_revision") != (existing and existing["_revision"]):
             raise Failure(412, "The object was modified by somebody else")
         self._require_sound(path, body)
+        for part in body.get("expression", ()):
+            if "ip_addresses" in part:
+                part["ip_addresses"] = list(dict.fromkeys(part["ip_addresses"]))
         revision = body.get("_revision", -1) + 1
         rules = {"rules": [rule | {"_revision": revision} for rule in body["rules"]]} if "rules" in body else {}
         self.objects[path] = {**body, **rules, "id": path.rpartition("/")[2], "_revision": revision}
@@ -160,9 +181,17 @@ class Nsx(Double):
                 self._require_sound_ends(part["ip_addresses"])
                 if len({":" in address for address in part["ip_addresses"]}) != 1:
                     raise Failure(400, "an expression mixes address families")
+        if "mac_address" in body:
+            self._require_free_address(self.objects[path.rsplit("/", 2)[0]], body)
         for other in self.under(path.rpartition("/")[0]):
             if not path.endswith(other["id"]) and other.get("ip_address") == body.get("ip_address", ""):
                 raise Failure(400, "the IP address is taken")
+
+    def _require_free_address(self, segment, binding):
+        (address,) = binding.get("ip_addresses") or [binding["ip_address"]]
+        for subnet in segment["subnets"]:
+            if subnet.get("dhcp_config", {}).get("server_address", "").partition("/")[0] == address:
+                raise Failure(400, "the IP address is the DHCP server's")
 
     def _require_sound_ends(self, ends):
         if ends == ["ANY"]:

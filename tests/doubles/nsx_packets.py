@@ -9,7 +9,7 @@ SOURCE_PORT = 40000
 
 
 def group_members(objects, ends, key):
-    """Return the `ip_addresses` or the `external_ids` of each group among a rule's ends."""
+    """Return the `ip_addresses`, `external_ids` or `paths` of each group among a rule's ends."""
     members = []
     for end in ends:
         for part in objects.get(end, {}).get("expression", ()):
@@ -21,18 +21,36 @@ def group_members(objects, ends, key):
 class Firewall:
     policies: list
     objects: dict  # groups and services, by path
+    vms_by_segment: dict
+    excluded_groups: list
 
     def passes(self, sender, receiver, protocol, port):
         packet = (ip_address(sender[1]), ip_address(receiver[1]), protocol, port)
-        checks = [(vm, direction) for vm, direction in ((sender[0], "OUT"), (receiver[0], "IN")) if vm]
-        return all(next(self._actions(vm, direction, *packet)) == "ALLOW" for vm, direction in checks)
+        ends = ((sender[0], "OUT"), (receiver[0], "IN"))
+        checks = [(vm, direction) for vm, direction in ends if vm and vm not in self._vms_in(self.excluded_groups)]
+        return all(self._action(vm, direction, packet) == "ALLOW" for vm, direction in checks)
+
+    def _vms_in(self, groups):
+        vms = group_members(self.objects, groups, "external_ids")
+        for segment in group_members(self.objects, groups, "paths"):
+            vms += [vm for vm, __ in self.vms_by_segment[segment]]
+        return vms
+
+    def _action(self, vm, direction, packet):
+        has_jumped = False
+        for category, action in self._actions(vm, direction, *packet):
+            if action == "JUMP_TO_APPLICATION":
+                has_jumped = True
+            elif not has_jumped or category == "Application":
+                return action
+        return "ALLOW"  # the firewall is off
 
     def _actions(self, vm, direction, source, destination, protocol, port):
         for policy in sorted(self.policies, key=lambda p: (CATEGORIES.index(p["category"]), p["sequence_number"])):
             for rule in sorted(policy["rules"], key=lambda rule: rule["sequence_number"]):
                 scope = rule.get("scope", ["ANY"]) if policy["scope"] == ["ANY"] else policy["scope"]
                 if (
-                    (scope == ["ANY"] or vm in group_members(self.objects, scope, "external_ids"))
+                    (scope == ["ANY"] or vm in self._vms_in(scope))
                     and direction in rule["direction"].split("_")
                     and f"IPV{source.version}" in rule.get("ip_protocol", "IPV4_IPV6")
                     and rule.get("profiles", ["ANY"]) == ["ANY"]  # our packets are of no known application
@@ -41,7 +59,7 @@ class Firewall:
                     != rule.get("destinations_excluded", False)
                     and self._has_service(rule, protocol, port, source.version)
                 ):
-                    yield rule["action"]
+                    yield policy["category"], rule["action"]
 
     def _has_address(self, ends, address):
         if ends == ["ANY"]:

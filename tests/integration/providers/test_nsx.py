@@ -3,7 +3,12 @@
 import re
 
 import pytest
+from ansible_collections.day0.network.plugins.module_utils._core.calls import make_provider
+from ansible_collections.day0.network.plugins.module_utils._core.checks import dhcp as dhcp_checks
 from ansible_collections.day0.network.plugins.module_utils._core.checks import nsx as checks
+from ansible_collections.day0.network.plugins.module_utils._core.reconcile import reconcile
+from ansible_collections.day0.network.plugins.module_utils._providers.nsx import client
+from ansible_collections.day0.network.plugins.module_utils._providers.nsx.firewall import NsxFirewallProvider
 from ansible_collections.day0.network.plugins.plugin_utils._engine import guard
 
 from doubles import nsx
@@ -36,6 +41,7 @@ def manager(driver, monkeypatch):
     driver.credentials = {"vsphere": vcenter.CREDENTIALS, "nsx": nsx.CREDENTIALS}
     driver.pace = driver.pace._replace(hurried=True)
     double = nsx.Nsx(nsx.REAL_PAGE_SIZE).start()
+    double.refusals_before_purge = 1
     yield double
     double.close()
 
@@ -211,6 +217,60 @@ def test_verify_reads_unmanaged_rules_as_nsx_does(manager, described, driver, pa
     assert wrong == {}
 
 
+def test_verify_follows_a_jump_to_the_application_rules(manager, described, driver, passes, verified):
+    driver.provision(described())
+    for jump, later_action, is_open in (
+        ({"source_groups": ["10.0.0.0/24"]}, "DROP", True),
+        ({"source_groups": ["10.0.0.11"], "sources_excluded": True}, "DROP", False),
+        ({"service_entries": [tcp("2380-2390")]}, "DROP", False),
+        ({}, "ALLOW", True),  # our final drop still keeps outsiders from etcd
+    ):
+        later = nsx.rule(later_action, "IN", sequence_number=2, **ETCD)
+        manager.add_policy("zones", nsx.rule("JUMP_TO_APPLICATION", "IN", **jump), later, category="Environment")
+        assert passes("master1", "master0", "tcp", 2379) == is_open
+        assert not passes("9.9.9.9", "master0", "tcp", 2379)
+        assert {line.split()[0] for line in verified(described())} == {"pass" if is_open else "fail"}, jump
+
+
+def test_verify_reads_a_policy_that_applies_to_a_segment(simulator, manager, described, driver, passes, verified):
+    driver.provision(described())
+    manager.vms_by_segment["/infra/segments/seg1"] = list(simulator.ends.values())
+    manager.add_policy("site", nsx.rule("DROP", scope=[f"{nsx.GROUPS}/site"], **ETCD))
+    for part, is_open in (
+        ({"resource_type": "PathExpression", "paths": ["/infra/segments/seg1"]}, False),
+        ({"resource_type": "IPAddressExpression", "ip_addresses": ["10.0.0.0/24"]}, True),  # these select no VM
+    ):
+        manager.objects[f"{nsx.GROUPS}/site"] = {"id": "site", "expression": [part]}
+        assert passes("master1", "master0", "tcp", 2379) == is_open
+        assert {line.split()[0] for line in verified(described())} == {"pass" if is_open else "fail"}
+
+
+def test_verify_finds_vms_that_the_firewall_leaves_alone(simulator, manager, described, driver, passes, verified):
+    driver.provision(described())
+    vms = {"resource_type": "ExternalIDExpression", "external_ids": [simulator.ends["master0"][0]]}
+    manager.objects[f"{nsx.GROUPS}/exempt"] = {"id": "exempt", "expression": [vms]}
+    manager.excluded_groups = [f"{nsx.GROUPS}/exempt"]
+    assert passes("9.9.9.9", "master0", "tcp", 2379)
+    assert "fail security_groups.inert master0:" in str(verified(described()))
+    manager.is_firewall_on = False
+    assert "fail security_groups.inert master0, master1, master2, worker0:" in str(verified(described()))
+
+
+def test_provision_soon_after_a_teardown_waits_for_the_purge(described, driver, passes, monkeypatch):
+    monkeypatch.setattr(client, "POLL_SECONDS", 0.01)
+    driver.provision(described())
+    driver.teardown(described())
+    driver.provision(described())
+    assert not passes("9.9.9.9", "master0", "tcp", 2379)
+
+
+def test_address_that_a_group_has_twice_is_no_change(manager):
+    options = {"cluster": "okd.example.com", "admin_is_known": True, **manager.connection, **nsx.CREDENTIALS}
+    options["members"] = {"control_plane": ["10.0.0.10", "10.0.0.5", "10.0.0.5"]}  # one VIP for the API and ingress
+    runs = [reconcile(make_provider("nsx_firewall", NsxFirewallProvider, options), False) for __ in range(2)]
+    assert [bool(run["changes"]) for run in runs] == [True, False]
+
+
 def test_verify_does_not_trust_a_policy_that_is_not_realised(manager, described, driver, verified):
     driver.provision(described())
     manager.statuses = ["DISABLED"]
@@ -280,6 +340,41 @@ def test_unmanaged_rule_in_our_policy_survives_a_write_and_stops_a_teardown(mana
 
 def bindings_on(manager, **keys):
     return cluster(dhcp={"provider": "nsx", "segment": "cluster", **manager.connection}, **keys)
+
+
+def test_binding_changes_although_nsx_keeps_the_deleted_ones_path(manager, driver):
+    manager.refusals_before_purge = 1000
+    description = bindings_on(manager)
+    for address in ("10.0.0.20", "10.0.0.40", "10.0.0.41"):
+        description["nodes"][-1]["ip"] = address
+        driver.provision(description)
+        assert [binding["ip_address"] for binding in manager.under(nsx.BINDINGS)][3:] == [address]
+    assert driver.provision(description).changes == []
+
+
+def test_address_of_the_dhcp_server_or_in_its_range_is_refused_before_any_write(manager, driver):
+    subnet = manager.objects["/infra/segments/seg1"]["subnets"][0]
+    subnet["dhcp_config"]["server_address"] = "10.0.0.12/24"
+    subnet["dhcp_ranges"] = ["10.0.0.16/28", "10.0.0.100-10.0.0.200"]
+    run = driver.fails(bindings_on(manager))
+    assert run.subjects(checks.ADDRESS_OF_DHCP_SERVER) == ["master2"]
+    assert run.subjects(dhcp_checks.ADDRESS_IN_POOL) == ["worker0"]
+    assert manager.under(nsx.BINDINGS) == []
+
+
+def test_gateways_dhcp_serves_bindings_and_a_relay_does_not(manager, driver):
+    segment = manager.objects["/infra/segments/seg1"]
+    segment["dhcp_config_path"] = "/infra/dhcp-relay-configs/site"
+    assert driver.fails(bindings_on(manager)).find(dhcp_checks.NO_SEGMENT_FOR_ADDRESS)
+    del segment["dhcp_config_path"]
+    segment["subnets"] = [{"gateway_address": "10.0.0.1/24", "dhcp_ranges": ["10.0.0.100-10.0.0.200"]}]
+    driver.provision(bindings_on(manager))
+    assert len(manager.under(nsx.BINDINGS)) == 4
+
+
+def test_unmanaged_binding_without_a_mac_is_read(manager, driver):
+    manager.objects[f"{nsx.BINDINGS}/by-duid"] = {"id": "by-duid", "ip_addresses": ["fd00:10::20"]}
+    driver.fails(dual_stack(bindings_on(manager))).one(dhcp_checks.ADDRESS_RESERVED, subjects="worker0")
 
 
 def test_degraded_binding_is_reported(manager, driver):

@@ -37,6 +37,22 @@ PARTLY_REALISED = Check(
     "Look at the alarms in NSX.",
 )
 
+NOT_PURGED = Check(
+    "{section}.not_realised",
+    CheckClass.ERROR,
+    "NSX has not finished deleting an earlier {subjects}, and will not create it again until then.",
+    "Run again in five minutes. If the error stays, look at the alarms in NSX.",
+)
+
+# DHCP.
+
+ADDRESS_OF_DHCP_SERVER = Check(
+    "dhcp.conflict",
+    CheckClass.ERROR,
+    "The IP address of {subjects}, {address}, is that of the DHCP server on the segment {segment}.",
+    "Give the node another IP address.",
+)
+
 # The distributed firewall.
 
 DEFAULT_RULE_DROPS = Check(

@@ -7,13 +7,14 @@ and "realises" it on its hosts later, so each provider waits for that after its 
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ..._core.checks import nsx
 from ..._core.concurrency import concurrently
-from ..._core.findings import FindingError
+from ..._core.findings import FindingError, TransientError
 from ..._core.ownership import short_hash
 from ..._core.provider import Provider
 from ..._core.rest import Json, Rest, basic_auth
@@ -36,7 +37,26 @@ CHECKS_BY_FAILED_STATUS = {  # waiting does not change these
     "SANDBOXED_REALIZATION_PENDING": nsx.GLOBAL_MANAGER_CONFLICT,
 }
 
+# NSX's own error codes. It sends each with one of several HTTP statuses.
+STALE_REVISION_CODES = ("500087", "500090", "500232")
+NOT_PURGED_CODE = "500045"
+PURGE_SECONDS = 330  # NSX purges deleted objects every five minutes
+
 Resource = dict[str, Json]  # one object of the Policy API
+
+
+class NsxNotPurgedError(FindingError):
+    """Raised for a path whose object was deleted a short time ago. NSX no longer lists it, but keeps the path."""
+
+
+class NsxApi(Rest):
+    def kind_of(self, method: str, status: int, reason: str) -> type[FindingError]:
+        codes = re.findall(r'"error_code" ?: ?(\d+)', reason)
+        if NOT_PURGED_CODE in codes:
+            return NsxNotPurgedError
+        if any(code in STALE_REVISION_CODES for code in codes):
+            return TransientError
+        return super().kind_of(method, status, reason)
 
 
 class NsxProvider(Provider):
@@ -47,7 +67,7 @@ class NsxProvider(Provider):
     @cached_property
     def api(self) -> Rest:
         url = self.params["url"].rstrip("/").removesuffix("/policy/api/v1") + "/policy/api/v1"
-        return Rest("NSX", url, self.params, basic_auth(self.params["username"], self.params["password"]))
+        return NsxApi("NSX", url, self.params, basic_auth(self.params["username"], self.params["password"]))
 
     def identity(self, suffix: str) -> str:
         """Return the id of one of this cluster's objects."""
@@ -68,7 +88,19 @@ class NsxProvider(Provider):
         """Create or replace a whole object. The revision makes NSX refuse if someone has changed it since our read."""
         if existing:
             body = {**body, "_revision": existing["_revision"]}
-        self.api.json("PUT", path, body)
+        if self.try_put(path, body):
+            return
+        self.waiting_for("NSX to purge a deleted object, which takes up to five minutes")
+        if not wait_until(lambda: self.try_put(path, body), PURGE_SECONDS, POLL_SECONDS, longest_interval=10):
+            raise FindingError(nsx.NOT_PURGED.about(path, section=self.section))
+
+    def try_put(self, path: str, body: Mapping[str, Json]) -> bool:
+        """Write an object. Return False if a deleted one still has its path, or that of one of its rules."""
+        try:
+            self.api.json("PUT", path, body)
+        except NsxNotPurgedError:
+            return False
+        return True
 
     def await_realisation(self, paths: Iterable[str]) -> None:
         """Wait until NSX has realised these objects. A write that it accepts only records the intent."""

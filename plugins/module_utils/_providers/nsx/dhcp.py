@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from ipaddress import ip_address, ip_interface
 
 from ..._core import dependencies
 from ..._core.addresses import family, of_family, within
 from ..._core.changes import UNKNOWN, AnyItem, Changes, Item
-from ..._core.checks import dhcp
+from ..._core.checks import dhcp, nsx
 from ..._core.dependencies import Dependency
 from ..._core.findings import FindingError
 from ..._core.ownership import short_hash
 from ..._dhcp.leases import LEASE_SECONDS
 from ..._dhcp.options import ReservationArgument
-from ..._dhcp.policy import ExistingReservation, UnmanagedReservations
+from ..._dhcp.policy import AddressPool, ExistingReservation, UnmanagedReservations, require_outside_pools
 from .client import NsxProvider, Resource
 from .options import NsxDhcpOptions
 
@@ -26,6 +27,7 @@ COMPARED_FIELDS = (
     "lease_time",
     "dns_nameservers",
 )
+SPARE_IDS = 10  # for each binding
 
 
 class NsxBinding(Item["Resource | str", str]):
@@ -105,8 +107,8 @@ class NsxDhcp(NsxProvider):
         """Return the segment and the subnet whose DHCP serves an address. The main segment wins over any other."""
         serving = []
         for segment in self.segments:
-            for subnet in segment.get("subnets", ()):
-                if "dhcp_config" in subnet and within(address, subnet["gateway_address"]):
+            for subnet in _subnets_with_dhcp(segment):
+                if within(address, subnet["gateway_address"]):
                     serving.append((segment, subnet))
         if not serving:
             raise FindingError(dhcp.NO_SEGMENT_FOR_ADDRESS.about(map(_name_of, self.segments), address=address))
@@ -117,7 +119,7 @@ class NsxDhcp(NsxProvider):
         return segment, subnet
 
     def _report_other_dns_servers(self, segment: Resource, subnet: Resource) -> None:
-        given = subnet["dhcp_config"].get("dns_servers", [])
+        given = subnet.get("dhcp_config", {}).get("dns_servers", [])
         wanted = of_family(self.params["nameservers"], 4)
         if wanted and set(given) != set(wanted):
             self.report(dhcp.SEGMENT_HAS_OTHER_DNS_SERVERS.about(_name_of(segment), given=given, wanted=wanted))
@@ -131,7 +133,7 @@ class NsxDhcp(NsxProvider):
             return fields
         fields["ip_addresses"] = [address]
         # Unlike a binding for IPv4, this one does not inherit the segment's DNS servers.
-        dns_servers = of_family(self.params["nameservers"], 6) or subnet["dhcp_config"].get("dns_servers")
+        dns_servers = of_family(self.params["nameservers"], 6) or subnet.get("dhcp_config", {}).get("dns_servers")
         if dns_servers:
             fields["dns_nameservers"] = dns_servers
         return fields
@@ -140,6 +142,17 @@ class NsxDhcp(NsxProvider):
         if not isinstance(item, NsxBinding):
             return ()
         return dependencies.of_reservation(item.node, item.fields.get("mac_address"), _addresses_of(item.fields))
+
+    def review(self, changes: Changes) -> None:
+        for change in changes.of(NsxBinding, "create", "update"):
+            node = change.item.node
+            (address,) = _addresses_of(change.item.fields)
+            segment, subnet = self._segment_and_subnet(address)
+            server = subnet.get("dhcp_config", {}).get("server_address")
+            if server and ip_interface(server).ip == ip_address(address):
+                self.report(nsx.ADDRESS_OF_DHCP_SERVER.about(node, address=address, segment=_name_of(segment)))
+            pools = map(AddressPool.parse, subnet.get("dhcp_ranges", ()))
+            require_outside_pools(self, {address: node}, pools, _name_of(segment))
 
     def apply(self, changes: Changes) -> None:
         # NSX refuses an address that another binding holds, so old bindings go first: two nodes may be swapping.
@@ -156,9 +169,23 @@ class NsxDhcp(NsxProvider):
                 "description": self.marker_for(binding.node, binding.name),
                 **binding.fields,
             }
-            self.put(path, body, None)
-            paths.append(path)
+            paths.append(self._create(path, body))
         self.await_realisation(paths)
+
+    def _create(self, usual_path: str, body: Resource) -> str:
+        """Create a binding, and return its path. A deleted one keeps its id for minutes, so take another if need be."""
+        for path in (usual_path, *(f"{usual_path}-{number}" for number in range(SPARE_IDS))):
+            if self.try_put(path, body):
+                return path
+        self.put(usual_path, body, None)
+        return usual_path
+
+
+def _subnets_with_dhcp(segment: Resource) -> list[Resource]:
+    """Return the subnets that the segment's DHCP server or its gateway's serves. A relay ignores bindings."""
+    if "/dhcp-relay-configs/" in segment.get("dhcp_config_path", ""):
+        return []
+    return [subnet for subnet in segment.get("subnets", ()) if "dhcp_config" in subnet or subnet.get("dhcp_ranges")]
 
 
 def _bindings_path(segment: Resource) -> str:
@@ -177,5 +204,5 @@ def _as_reservation(segment: Resource, binding: Resource) -> ExistingReservation
     first, *more = _addresses_of(binding)
     path = f"{_bindings_path(segment)}/{binding['id']}"
     return ExistingReservation(
-        binding["mac_address"].lower(), first, path, binding.get("description") or "", tuple(more)
+        binding.get("mac_address", "").lower(), first, path, binding.get("description") or "", tuple(more)
     )

@@ -137,7 +137,7 @@ class NsxFirewallProvider(NsxProvider):
         if not self.present:
             return
         for role, addresses in self.params["members"].items():
-            yield NsxGroup(self._group_path(role), sorted(map(to_nsx, addresses)))
+            yield NsxGroup(self._group_path(role), sorted(set(map(to_nsx, addresses))))  # NSX drops repeats
         # A policy cannot be applied to IP addresses. Names could match someone else's VM, so VMs are listed by id.
         yield NsxGroup(self._vm_group, sorted(self.params["vm_ids"]))
         yield NsxPolicy(self._policy_path, NsxPolicySettings(scope=[self._vm_group], stateful=True))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from ..._core import filters
@@ -14,11 +16,14 @@ from ..._core.findings import format_list
 from ..._core.provider import ReadOnly
 from ..._core.rest import Json
 from .addresses import ANY, ANYWHERE_BY_FAMILY, BOTH_FAMILIES, from_nsx, is_any, is_group
-from .client import CHECKS_BY_FAILED_STATUS, POLICIES, READS_AT_ONCE, NsxProvider, Resource, not_realised
+from .client import CHECKS_BY_FAILED_STATUS, GROUPS, POLICIES, READS_AT_ONCE, NsxProvider, Resource, not_realised
+from .jumps import rules_after_jump
 from .options import NsxNodeArgument, NsxRulesInfoOptions
 from .services import NsxTraffic, service_paths, traffic_of
 
 CATEGORIES = ("Emergency", "Infrastructure", "Environment", "Application")  # in the order that NSX applies them
+SETTINGS = "/infra/settings/firewall/security"
+EXCLUSION_LIST = f"{SETTINGS}/exclude-list"
 MEMBER_VMS = "/members/virtual-machines"
 MEMBER_ADDRESSES = "/members/ip-addresses"
 NEGATION_KEYS = {"source_groups": "sources_excluded", "destination_groups": "destinations_excluded"}
@@ -55,7 +60,13 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
     def current_items(self) -> Iterable[AnyItem]:
         self._responses: dict[str, Json] = {}  # by path
         self._ranges_by_ends: dict[tuple[str, ...], list[str]] = {}
+        self._groups_of_ports: set[str] = set()
         nodes = self.params["nodes"]
+        self._read([SETTINGS, EXCLUSION_LIST])
+        if self._responses[SETTINGS].get("enable_firewall") is False:
+            self.facts["filters"] = {node["name"]: {} for node in nodes}
+            return ()
+        self._excluded_groups = self._responses[EXCLUSION_LIST].get("members", [])
         rules = self._read_rules()
         self._read_members(MEMBER_ADDRESSES, (rule[direction.node_key] for direction, __, rule in rules))
         rules = [rule for rule in rules if any(self._families(node, rule) for node in nodes)]
@@ -82,6 +93,26 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
             paths += [end + members for end in ends if is_group(end)]
         self._read(paths)
 
+    def _read_scopes(self, scopes: Iterable[Sequence[str]]) -> None:
+        """Fetch what tells whether these groups hold a node. NSX lists no VMs for a group of segments or ports."""
+        groups = {group for scope in scopes for group in scope if is_group(group)}
+        self._read_members(MEMBER_VMS, [sorted(groups)])
+        vm_ids = {node["vm_id"] for node in self.params["nodes"]}
+        unclear = [group for group in groups if not vm_ids <= self._vm_ids(group) and self._may_hold_ports(group)]
+        self._groups_of_ports.update(unclear)
+        self._read_members(MEMBER_ADDRESSES, [sorted(unclear)])
+
+    def _vm_ids(self, group: str) -> set[str]:
+        return {vm["id"] for vm in self._responses[group + MEMBER_VMS]}
+
+    def _may_hold_ports(self, group: str) -> bool:
+        return group not in self._expressions or _selects_ports(self._expressions[group])
+
+    @cached_property
+    def _expressions(self) -> dict[str, list[Resource]]:
+        """Fetch what selects the members of each group, by the group's path."""
+        return {f"{GROUPS}/{group['id']}": group.get("expression", []) for group in self.listing(GROUPS)}
+
     def _read_services(self, rules_or_services: list[Resource]) -> None:
         """Fetch the services that these refer to, and then the services nested in those."""
         unread = []
@@ -100,7 +131,7 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
             if status in CHECKS_BY_FAILED_STATUS:
                 raise not_realised("platform", path, status)
         policies.sort(key=lambda policy: (CATEGORIES.index(policy["category"]), policy["sequence_number"]))
-        self._read_members(MEMBER_VMS, map(_scope, policies))
+        self._read_scopes([self._excluded_groups, *map(_scope, policies)])
         nodes = self.params["nodes"]
         return [policy for policy in policies if any(self._is_in_scope(node, _scope(policy)) for node in nodes)]
 
@@ -112,12 +143,12 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
         for policy in policies:
             rules = self._responses[f"{POLICIES}/{policy['id']}"].get("rules", ())
             for rule in sorted(rules, key=lambda rule: rule["sequence_number"]):
-                if rule.get("disabled") or rule["action"] == "JUMP_TO_APPLICATION":
+                if rule.get("disabled"):
                     continue
                 for direction in DIRECTIONS:
                     if rule.get("direction", "IN_OUT") in (direction.nsx_name, "IN_OUT"):
                         found.append(DirectedRule(direction, policy, rule))
-        self._read_members(MEMBER_VMS, (_active_scope(policy, rule) for __, policy, rule in found))
+        self._read_scopes(_active_scope(policy, rule) for __, policy, rule in found)
         return found
 
     # Translating.
@@ -125,7 +156,14 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
     def _is_in_scope(self, node: NsxNodeArgument, scope: Sequence[str]) -> bool:
         if "ANY" in scope:
             return True
-        return any(vm["id"] == node["vm_id"] for group in scope for vm in self._responses[group + MEMBER_VMS])
+        return any(self._holds(group, node) for group in scope if is_group(group))
+
+    def _holds(self, group: str, node: NsxNodeArgument) -> bool:
+        if any(vm["id"] == node["vm_id"] for vm in self._responses[group + MEMBER_VMS]):
+            return True
+        if group not in self._groups_of_ports:
+            return False
+        return any(within(address, cidr) for address, cidr in product(node["addresses"], self._ranges([group])))
 
     def _families(self, node: NsxNodeArgument, directed: DirectedRule) -> list[int]:
         """Return the address families in which a rule applies to this node."""
@@ -158,17 +196,34 @@ class NsxRulesInfoProvider(ReadOnly, NsxProvider):
         return self._ranges_by_ends[key]
 
     def _filters_of(self, node: NsxNodeArgument, rules: list[DirectedRule]) -> NodeFilters:
-        by_direction: NodeFilters = {direction.name: [] for direction in DIRECTIONS}
-        for rule in rules:
-            families = self._families(node, rule)
-            if families:
-                by_direction[rule.direction.name] += self._filter_rules(rule, families)
-        for filter_rules in by_direction.values():
-            filter_rules.append(filters.make_rule("NSX's default rule", "anywhere", ANYWHERE))
+        if self._is_in_scope(node, self._excluded_groups):
+            return {}
+        by_direction: NodeFilters = {}
+        for direction in DIRECTIONS:
+            by_direction[direction.name] = self._in_order(node, [rule for rule in rules if rule.direction == direction])
         return by_direction
 
-    def _filter_rules(self, directed: DirectedRule, families: list[int]) -> Iterator[FilterRule]:
+    def _in_order(self, node: NsxNodeArgument, rules: list[DirectedRule]) -> list[FilterRule]:
+        """Translate the rules of one direction into a list in which the first match decides."""
+        earlier: list[FilterRule] = []
+        application: list[FilterRule] = []
+        for directed in rules:
+            if directed.policy["category"] == "Application":
+                application += self._filter_rules(node, directed)
+        application.append(filters.make_rule("NSX's default rule", "anywhere", ANYWHERE))
+        for directed in rules:
+            if directed.rule["action"] == "JUMP_TO_APPLICATION":
+                for jump in self._filter_rules(node, directed):
+                    earlier += rules_after_jump(jump, application)
+            elif directed.policy["category"] != "Application":
+                earlier += self._filter_rules(node, directed)
+        return earlier + application
+
+    def _filter_rules(self, node: NsxNodeArgument, directed: DirectedRule) -> Iterator[FilterRule]:
         direction, policy, rule = directed
+        families = self._families(node, directed)
+        if not families:
+            return
         where = f"policy {policy.get('display_name', policy['id'])}"
         peer = ", ".join(end.rpartition("groups/")[2] for end in rule[direction.peer_key])
         ranges = [cidr for cidr in self._ranges(rule[direction.peer_key]) if family(cidr) in families]
@@ -196,6 +251,16 @@ def _limits(rule: Resource, traffic: NsxTraffic) -> list[str]:
     if not is_any(profiles):
         limits.append(f"with the profile {format_list(path.rpartition('/')[2] for path in profiles)}")
     return limits
+
+
+def _selects_ports(expression: list[Resource]) -> bool:
+    """Return True if a group's expression selects more than VMs and IP addresses: segments, ports or other groups."""
+    for part in expression:
+        if "paths" in part or part.get("member_type", "VirtualMachine") not in ("VirtualMachine", "IPAddress"):
+            return True
+        if _selects_ports(part.get("expressions", [])):
+            return True
+    return False
 
 
 def _scope(policy_or_rule: Resource) -> list[str]:

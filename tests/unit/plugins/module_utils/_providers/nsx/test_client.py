@@ -1,10 +1,10 @@
-"""Waiting for NSX to realise a write."""
+"""NSX's error codes, and waiting for it to realise a write."""
 
 from types import SimpleNamespace
 
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import nsx
-from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError
+from ansible_collections.day0.network.plugins.module_utils._core.findings import FindingError, TransientError
 from ansible_collections.day0.network.plugins.module_utils._providers.nsx import client
 from ansible_collections.day0.network.plugins.module_utils._providers.nsx.firewall import NsxFirewallProvider
 
@@ -48,6 +48,27 @@ def test_lasting_status_is_an_error_after_a_wait_that_suits_it(clock, status, ch
         wait_through(status)
     assert raised.value.finding == check.about("/infra/policy", section="security_groups", status=status)
     assert seconds <= clock.seconds <= seconds + client.POLL_SECONDS
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "kind"),
+    [
+        (412, 604, TransientError),
+        (400, 500087, TransientError),
+        (404, 500090, TransientError),
+        (400, 255, FindingError),
+    ],
+)
+def test_stale_revision_is_transient_whatever_its_http_status(status, code, kind):
+    login = {
+        "url": "https://nsx.example.com",
+        "username": "a",
+        "password": "b",
+        "validate_certs": True,
+        "ca_path": None,
+    }
+    provider = NsxFirewallProvider({"cluster": "okd.example.com", "state": "present", "force": False, **login})
+    assert type(provider.api.refused("PUT", "/infra", status, f'{{ "error_code" : {code} }}')) is kind
 
 
 def test_transient_statuses_are_waited_for(clock):
