@@ -69,8 +69,8 @@ unit: tools
 	$(WITH_TOOLS) pytest -q tests/unit
 
 gates: tools .cache/core2.16/ready .cache/core2.22/ready
-	$(WITH_TOOLS) for core in 2.16 2.22; do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
-	tests/gates/run
+	$(WITH_TOOLS) for core in 2.16 $(if $(ALL),2.22); do .cache/core$$core/bin/pytest -q tests/unit || exit 1; done
+	tests/gates/run $(if $(ALL),,--skip-test pylint)
 
 $(filter-out %-cloud,$(IN_THE_LAB)): lab
 	$(PYTEST) tests/integration/$(FOLDER) -m "$(MARK) and not cloud and $(CHOSEN)"

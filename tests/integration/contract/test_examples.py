@@ -11,7 +11,7 @@ from lab import hosts
 from lab.shell import CACHE
 from support.playbooks import play
 
-pytestmark = topic(Topic.ROUTINE)
+pytestmark = topic(Topic.EXAMPLE)
 
 READERS = {
     "openstack_ports": "openstack_rules_info",

@@ -18,7 +18,7 @@ def test_every_provider_has_a_bench():
     assert {bench.module for bench in BENCHES} == set(registry.MODULES) - readers
 
 
-@topic(Topic.BASICS)
+@topic(Topic.FIRST_RUN)
 def test_preview_is_exact_and_a_second_run_writes_nothing(bench):
     description = bench.description()
     preview = bench.driver.provision(description, check=True)

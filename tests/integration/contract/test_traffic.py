@@ -18,7 +18,7 @@ from support.planned_traffic import PROTOCOLS, PlannedTraffic, Probe
 from support.proxmox_packets import Packets
 from support.sweep import answering, holding, sweep
 
-pytestmark = topic(Topic.ROUTINE)
+pytestmark = topic(Topic.TRAFFIC)
 
 ADMIN, CLIENT, NEIGHBOUR = "192.0.2.10", "203.0.113.10", "10.0.0.99"
 NOT_NODES = (ADMIN, CLIENT, NEIGHBOUR, OUTSIDE)

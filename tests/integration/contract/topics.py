@@ -6,8 +6,11 @@ import pytest
 
 
 class Topic(Enum):
-    BASICS = auto()  # preview, idempotence, removal, conflicts, neighbours and teardown
-    ROUTINE = auto()  # drift, a second cluster, traffic, the documented example and secrecy
+    FIRST_RUN = auto()  # preview, first run, rerun and teardown
+    BASICS = auto()  # removal, conflicts and neighbours
+    TRAFFIC = auto()
+    EXAMPLE = auto()  # the module's documented example, through real Ansible
+    ROUTINE = auto()  # drift, a second cluster and secrecy
     UPGRADE = auto()
     UPGRADE_FROM_FIRST_RELEASE = auto()
     RUNNING_CLUSTER = auto()  # the guard, and `purge`
@@ -27,5 +30,7 @@ def topic(chosen):
 
 
 ALL_TOPICS = tuple(Topic)
-BASICS = (Topic.BASICS,)
-USUAL = (*BASICS, Topic.ROUTINE, Topic.UPGRADE, Topic.RUNNING_CLUSTER)
+BASICS = (Topic.FIRST_RUN, Topic.BASICS)
+# For a provider that is slow to test, and has its other logic from a base class that another bench covers.
+ESSENTIALS = (*BASICS, Topic.TRAFFIC, Topic.EXAMPLE, Topic.UPGRADE)
+USUAL = (*ESSENTIALS, Topic.ROUTINE, Topic.RUNNING_CLUSTER)

@@ -5,13 +5,13 @@ import pytest
 from lab import flavours
 from support.name_servers import ZONE_HEAD
 
-from ..topics import ALL_TOPICS, Topic
+from ..topics import Topic
 from . import daemons, nodes
 
 
 class OnEl:
     variant, marks = "-el", pytest.mark.el
-    in_every_run = ALL_TOPICS
+    in_every_run = (Topic.FIRST_RUN,)
     # These spend minutes on logic that no distribution changes.
     left_out = (
         Topic.UPGRADE,

@@ -7,7 +7,7 @@ from lab.machine import Controller
 from support import sites
 from support.clusters import cluster
 
-from ..topics import USUAL
+from ..topics import ESSENTIALS
 from .base import HostBench, undone_after
 
 
@@ -81,7 +81,7 @@ class Nftables(FirewallBench):
 
 
 class Firewalld(FirewallBench):
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
     module, settings = "firewalld_rules", "firewalld"
     in_the_way = "/etc/firewalld/zones/site.xml"
 

@@ -8,7 +8,7 @@ import pytest
 from lab.openstack import servers
 from support import cloud, sites
 
-from ..topics import USUAL, Topic
+from ..topics import ESSENTIALS, USUAL, Topic
 from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
@@ -134,6 +134,7 @@ class Ports(CloudBench):
 class Designate(DnsChecks, CloudBench):
     module, settings, server, has_bulk_writes = "designate_records", "designate", "127.0.0.1", False
     service, upstream = "dns", f"http://127.0.0.1:{servers.PORTS['designate']}"
+    in_every_run = ESSENTIALS
 
     def works(self, *, second=False):
         """Wait first, since a write takes a moment to reach the DNS server, and would not show its effect."""
