@@ -14,3 +14,6 @@ bugfixes:
   - >-
     The error ``<section>.rejected`` names the program that rejected the configuration. It blamed HAProxy for keepalived.
     Its field ``tool`` is now ``program``.
+  - >-
+    dnsmasq_records - on a dnsmasq that serves others, the PTR that it makes from a node's own lease is no longer a
+    ``dns.conflict``.

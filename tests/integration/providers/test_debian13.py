@@ -84,8 +84,16 @@ def test_dhcp_server_gives_addresses_and_boot_files(provider, provisioned, plug)
 
 def test_kea_that_serves_others_is_joined(services, provisioned, plug):
     services.install("kea-dhcp4-server")
-    subnet = {"id": 1, "subnet": "10.0.0.0/24", "match-client-id": False, "pools": [{"pool": "10.0.0.200/32"}]}
-    config = json.dumps({"Dhcp4": {"interfaces-config": {"interfaces": ["eth0"]}, "subnet4": [subnet]}})
+    server = {
+        "interfaces-config": {"interfaces": ["eth0"]},
+        "subnet4": [{"id": 1, "subnet": "10.0.0.0/24", "match-client-id": False, "pools": [{"pool": "10.0.0.200/32"}]}],
+        # Both are in folders that only Kea's user may write to.
+        "control-socket": {"socket-type": "unix", "socket-name": "/run/kea/kea4-ctrl-socket"},
+        "loggers": [
+            {"name": "kea-dhcp4", "severity": "INFO", "output-options": [{"output": "/var/log/kea/kea-dhcp4.log"}]}
+        ],
+    }
+    config = json.dumps({"Dhcp4": server})
     services.sh("systemctl stop kea-dhcp4-server; rm -f /var/lib/kea/*.csv*")
     with services.administered({"/etc/kea/kea-dhcp4.conf": config}, "kea-dhcp4-server"):
         with provisioned(cluster(dhcp=on_services("kea"))):

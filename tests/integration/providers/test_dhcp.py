@@ -7,7 +7,7 @@ from ansible_collections.day0.network.plugins.module_utils._core.checks import d
 
 from lab import hosts
 from lab.machine import Controller
-from support.clusters import cluster, dual_stack
+from support.clusters import changed, cluster, dual_stack
 from support.driver import Driver
 from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
 from support.short_timeouts import with_short_timeouts
@@ -199,6 +199,23 @@ def test_a_reservation_does_not_take_another_clients_dns_name(provider, served, 
         assert services.sh("cat /etc/dnsmasq.d/*") == files
         for second in (True, False):
             driver.teardown(served(second=second))
+
+
+@only_for("dnsmasq")
+def test_ptr_that_comes_from_a_nodes_own_lease_is_no_conflict(provider, served, driver, plug):
+    services = hosts.Host("services")
+    services.sh("rm -f /var/lib/misc/dnsmasq.leases")
+    with_dns = served(dns={"provider": "dnsmasq", "host": "services"})
+    config = f"no-resolv\nbogus-priv\ndomain=lan\ndhcp-range=10.0.0.0,static\ndhcp-host={OTHER_MAC},10.0.0.77,printer\n"
+    with services.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq"):
+        driver.provision(served())
+        assert [plug(mac=mac).lease()["ip"] for mac in (MASTER0, OTHER_MAC)] == ["10.0.0.10", "10.0.0.77"]
+        assert Controller().dig("10.0.0.2", "-x", "10.0.0.10") == ["master0.lan."]
+        on_the_printer = changed(with_dns, worker0={"ip": "10.0.0.77"})
+        assert driver.fails(on_the_printer, sections=["dns"]).subjects("dns.conflict") == ["77.0.0.10.in-addr.arpa PTR"]
+        driver.provision(with_dns)
+        assert Controller().dig("10.0.0.2", "-x", "10.0.0.10") == ["master0.okd.example.com."]
+        driver.teardown(with_dns)
 
 
 def test_a_pool_and_pxe_are_opt_in(served, driver, plug):

@@ -66,6 +66,10 @@ def _files_named_by(option: DnsmasqOption) -> list[str]:
     return []
 
 
+def short_name(name: str) -> str:
+    return name.partition(".")[0].strip().lower()
+
+
 def subnet_tag(cidr: str) -> str:
     """Return the tag that our range sets on the clients of a subnet."""
     return f"day0-{short_hash(cidr)}"

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from functools import cached_property
 from ipaddress import ip_network
+from typing import NamedTuple
 
 from ..._core.addresses import ANYWHERE, as_address, family, of_family, within
 from ..._core.checks import host_dns
@@ -38,6 +39,12 @@ LATE_ADDRESS_DROP_IN = f"{UNITS}/dnsmasq.service.d/day0-late-address.conf"
 HOSTS_FILE = "/etc/hosts"
 # What RHEL's and Ubuntu's packages set by themselves.
 PACKAGED_OPTIONS = {"user", "group", "conf-dir", "bind-interfaces", "local-service", "except-interface"}
+
+
+class DnsmasqLeaseLine(NamedTuple):
+    mac: str  # in a DHCPv6 lease, this field has the client's IAID
+    address: str
+    name: str
 
 
 def _is_loopback(option: DnsmasqOption) -> bool:
@@ -121,6 +128,19 @@ class DnsmasqProvider(DnsDaemon[StateT]):
 
     def unmanaged_keys(self) -> Iterable[Key]:
         return [key for key, __, __ in self.unmanaged_records()]
+
+    # Leases. dnsmasq also answers DNS queries from them.
+
+    @property
+    def lease_file(self) -> str:
+        default = "/var/lib/misc/dnsmasq.leases" if packages.is_debian() else "/var/lib/dnsmasq/dnsmasq.leases"
+        return next((option.fields[0] for option in self.options_named("dhcp-leasefile")), default)
+
+    def lease_lines(self) -> Iterator[DnsmasqLeaseLine]:
+        for line in (files.read(self.lease_file) or "").splitlines():
+            fields = line.split()
+            if len(fields) >= 5:  # the expiry, these three, and the client's identifier
+                yield DnsmasqLeaseLine(*fields[1:4])
 
     # The packages and the services.
 

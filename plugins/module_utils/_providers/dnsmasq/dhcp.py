@@ -6,23 +6,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import ip_network
 from itertools import product
-from typing import NamedTuple
 
 from ..._core.addresses import as_address, as_mac, family, of_family
 from ..._core.checks import host_dhcp
 from ..._dhcp.policy import ExistingReservation
-from ..._host import files, packages
+from ..._host import files
 from ..._host.dhcp.server import HostDhcpServer, ServerLease
 from ..._host.dhcp.state import DhcpState, pools_by_subnet
 from . import dhcp_lines
-from .config import FOLDER, SHARED_FILE, options_in, subnet_tag
+from .config import FOLDER, SHARED_FILE, options_in, short_name, subnet_tag
 from .daemon import DnsmasqProvider
-
-
-class DnsmasqLeaseLine(NamedTuple):
-    mac: str  # in a DHCPv6 lease, this field has the client's IAID
-    address: str
-    name: str
 
 
 class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
@@ -62,11 +55,11 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
         ours = set()
         for node in (*state["reservations"], *stored_nodes):
             ours.update([node["mac"], *node["addresses"]])
-        leased_names = {line.name.lower() for line in self._lease_lines() if ours.isdisjoint((line.mac, line.address))}
+        leased_names = {line.name.lower() for line in self.lease_lines() if ours.isdisjoint((line.mac, line.address))}
         reserved_names = self._names_reserved_by_others()
         nameless = []
         for node in state["reservations"]:
-            name, mac = _short_name(node["name"]), node["mac"]
+            name, mac = short_name(node["name"]), node["mac"]
             if mac in already_nameless or name in leased_names or (mac not in served_macs and name in reserved_names):
                 nameless.append(mac)
         return nameless
@@ -83,10 +76,10 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
     def _names_reserved_by_others(self) -> set[str]:
         names: set[str] = set()
         for fields, __ in self._unmanaged_host_lines():
-            names.update(map(_short_name, fields))  # any field may be the name
+            names.update(map(short_name, fields))  # any field may be the name
         for other in self.other_states:
             named = [node for node in other["reservations"] if node["mac"] not in other.get("nameless", ())]
-            names.update(_short_name(node["name"]) for node in named)
+            names.update(short_name(node["name"]) for node in named)
         return names
 
     def _unmanaged_host_lines(self) -> list[tuple[list[str], str]]:
@@ -126,23 +119,12 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
 
     # Leases.
 
-    @property
-    def _lease_file(self) -> str:
-        default = "/var/lib/misc/dnsmasq.leases" if packages.is_debian() else "/var/lib/dnsmasq/dnsmasq.leases"
-        return next((option.fields[0] for option in self.options_named("dhcp-leasefile")), default)
-
     def lease_files(self) -> list[str]:
-        return [self._lease_file]
-
-    def _lease_lines(self) -> Iterator[DnsmasqLeaseLine]:
-        for line in (files.read(self._lease_file) or "").splitlines():
-            fields = line.split()
-            if len(fields) >= 5:  # the expiry, these three, and the client's identifier
-                yield DnsmasqLeaseLine(*fields[1:4])
+        return [self.lease_file]
 
     def leases(self) -> Iterator[ServerLease]:
         ipv6_holders = self._ipv6_holders()
-        for line in self._lease_lines():
+        for line in self.lease_lines():
             if family(line.address) == 4:
                 yield ServerLease(line.address, line.mac)
             elif line.address in ipv6_holders:
@@ -161,10 +143,6 @@ class DnsmasqDhcp(DnsmasqProvider[DhcpState], HostDhcpServer):
         if former:
             return {**state, "former_macs": former}
         return state
-
-
-def _short_name(name: str) -> str:
-    return name.partition(".")[0].strip().lower()
 
 
 def _macs_by_ipv6_address(state: DhcpState) -> dict[str, str]:

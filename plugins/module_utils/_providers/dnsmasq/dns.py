@@ -11,7 +11,7 @@ from ..._dns.policy import UPSTREAM, ExistingRecord
 from ..._dns.rrsets import ADDRESS_TYPES, Key, grouped, is_under, pointer_key
 from ..._host.dns.server import HostDnsServer
 from ..._host.dns.state import DnsState, StoredRecord, key_of, keys_of, names_of
-from .config import domains_and_target, options_in
+from .config import domains_and_target, options_in, short_name
 from .daemon import HOSTS_FILE, DnsmasqProvider
 
 
@@ -26,7 +26,7 @@ class DnsmasqDns(DnsmasqProvider[DnsState], HostDnsServer):
             self.require_same_forwarders(state)
         in_files = self._records_in_files()
         self.require_domains_hide_nothing(self._new_domains(state, in_files), state)
-        existing = self._stored_copies() | self.upstream_records(state, _implied_pointers(state)) | in_files
+        existing = self._stored_copies() | self._answers_of_others(state) | in_files
         state = self.without_unmanaged(state, existing)
         copies = _pointers_to_copy(state, existing)
         state["records"] += copies
@@ -61,6 +61,16 @@ class DnsmasqDns(DnsmasqProvider[DnsState], HostDnsServer):
             elif key.type != "PTR":  # an address answers only with its first name
                 existing[key].values.add(value)
         return existing
+
+    def _answers_of_others(self, state: DnsState) -> dict[Key, ExistingRecord]:
+        """Return `upstream_records`, without the PTRs that dnsmasq makes from our own nodes' leases."""
+        answers = self.upstream_records(state, _implied_pointers(state))
+        leased = {(pointer_key(line.address), line.name.lower()) for line in self.lease_lines()}
+        for record in state["records"]:
+            key, name = key_of(record), short_name(record[2])
+            if key in answers and (key, name) in leased and set(map(short_name, answers[key].values)) == {name}:
+                del answers[key]
+        return answers
 
     def _stored_copies(self) -> dict[Key, ExistingRecord]:
         """Return the upstream records that an earlier run copied. Our copies now hide them from any query."""
