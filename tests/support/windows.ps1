@@ -41,6 +41,26 @@ function Add-DnsServerResourceRecord {
     }
 }
 
+function Get-DnsServerResourceRecord {
+    [CmdletBinding()]
+    param([Parameter(Mandatory)][string]$ZoneName, [string]$Name, [string]$RRType, [switch]$Node, [string]$ComputerName)
+    $found = $server.records | Where-Object { $_.HostName -eq $Name }
+    if (-not $found) {
+        $PSCmdlet.WriteError([Management.Automation.ErrorRecord]::new([Exception]'Failed', 'WIN32 9714', 0, $null))
+    }
+    $found
+}
+
+function Set-DnsServerResourceRecord {
+    [CmdletBinding()]
+    param(
+        [Parameter(Mandatory)][string]$ZoneName, [string]$ComputerName,
+        [Parameter(Mandatory)]$OldInputObject, [Parameter(Mandatory)]$NewInputObject
+    )
+    if (-not $OldInputObject.KeepsTimestamp) { $OldInputObject.Timestamp = $null }
+    Write-Call 'static' @{ ZoneName = $ZoneName; Name = $NewInputObject.HostName }
+}
+
 function Get-DhcpServerv4Reservation([string]$ComputerName, [ipaddress]$ScopeId) {
     if ("$ScopeId" -notin $server.scopes) { throw "There is no scope $ScopeId" }
     $server.reservations | ForEach-Object { [pscustomobject]$_ }

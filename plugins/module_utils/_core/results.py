@@ -46,6 +46,8 @@ class ProviderFacts(TypedDict, total=False):
     """What a provider has found on its platform. Each provider gives only the keys that apply to it."""
 
     roles: dict[str, str]  # by a node's name or address, as stored with our ownership markers
+    requested_records: list[list[str]]  # the name, type and value of each DNS record that it cannot write
+    aging_records: list[list[str]]  # the zone, name and type of each of our DNS records that scavenging could delete
     has_objects: bool  # the provider found objects of this cluster
     effects: Effects  # of its changes, if it has any
     other_owners: list[str]  # clusters of this collection whose objects are in the way

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Optional
 
 from .._core.changes import Item
@@ -25,8 +25,9 @@ class UnservedZone(NamedTuple):
 
     zone: str
     error: Check
-    advice: Check  # reported in place of the error if all the records are optional
+    advice: Check  # reported in place of the error if all the records are optional, or are requested
     servers: tuple[str, ...] = ()
+    is_unreadable: bool = False  # the server may have the zone, and records of ours in it
 
 
 def missing_zone(zone: str) -> UnservedZone:
@@ -53,13 +54,15 @@ def delegation_of(name: str, zone: str, servers_at: Callable[[str], Sequence[str
     return None
 
 
-def unserved_findings(unserved: Iterable[tuple[Item[object, Key], UnservedZone]]) -> Iterator[Finding]:
-    """Yield a finding for each zone and reason. It is an error unless every record that it affects is optional."""
+def unserved_findings(
+    unserved: Iterable[tuple[Item[object, Key], UnservedZone]], requested: Collection[Key] = ()
+) -> Iterator[Finding]:
+    """Yield a finding for each zone and reason. It is an error unless each of its records is optional or requested."""
     items_by_reason: dict[UnservedZone, list[Item[object, Key]]] = {}
     for item, reason in unserved:
         items_by_reason.setdefault(reason, []).append(item)
     for reason, items in items_by_reason.items():
-        check = reason.advice if all(item.optional for item in items) else reason.error
+        check = reason.advice if all(item.optional or item.handle in requested for item in items) else reason.error
         names = list(dict.fromkeys(item.require_handle().name for item in items))
         if reason.servers:
             yield check.about(reason.zone, names=names, servers=reason.servers)

@@ -6,16 +6,18 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Optional
 
-from .._core.changes import UNKNOWN, AnyItem, Changes
-from .._core.checks import dns_updates
+from .._core.changes import UNKNOWN, AnyItem, Change, Changes
+from .._core.checks import dns_requests, dns_updates
 from .._core.dependencies import Dependency
+from .._core.findings import FindingError, TransientError
 from .._core.provider import Provider
 from .._core.results import Action
 from .._core.roles import append_role, split_role
 from . import rrsets, txt_index
-from .delegations import Aliases, Pointers, UnservedZone, missing_zone, target_without_zone, unserved_findings
+from .delegations import Aliases, Pointers, UnservedZone, missing_zone, target_without_zone
 from .options import RecordArgument, ZoneOptions
 from .policy import require_no_ingress_above
+from .requested import is_wildcard, report_unserved, request_records
 from .rrsets import Key, RecordSet
 from .txt_index import IndexEntryItem, IndexRootItem, Shards, key_in
 from .upstream import WILDCARD_TYPES
@@ -33,16 +35,21 @@ class RRset(NamedTuple):
 ZoneWrites = dict[Key, Optional[RRset]]  # None deletes
 
 
+class RecordsRefusedError(FindingError):
+    """Raised by `write` if the server's policy refuses the records, so that trying again would not help."""
+
+
 class IndexedDnsProvider(Provider):
     """Keeps the cluster's records on a DNS server that has no place for an ownership marker.
 
     This class decides what to write, and lists our records in a TXT index (see txt_index.py). It never creates a zone.
     A subclass only says how to reach its server: it implements `zone_of`, `read` and `write`, and may override the
-    four methods after them.
+    five methods after them.
     """
 
     section = "dns"
     params: ZoneOptions
+    may_refuse_wildcards = False  # even if `refused_among` does not name them, so each is written by itself
 
     @abstractmethod
     def zone_of(self, name: str) -> str | None:
@@ -68,6 +75,10 @@ class IndexedDnsProvider(Provider):
     def check_writable(self, zone: str, keys: list[Key]) -> None:
         """Report an error unless each of these keys can be written to the zone."""
 
+    def refused_among(self, zone: str, keys: list[Key]) -> list[Key]:
+        """Return the keys that the server's policy does not let us write to the zone."""
+        return []
+
     # What exists.
 
     def current_items(self) -> Iterator[AnyItem]:
@@ -76,8 +87,12 @@ class IndexedDnsProvider(Provider):
         self._unmanaged_names: set[str] = set()  # of the items that are in the place of desired ones
         self._records: list[RecordArgument] = []
         entries = txt_index.entry_items(self.cluster, self._shards)
+        claims = [entry for entry in entries if entry != txt_index.refused_entry(key_in(entry))]
+        self._indexed = set(map(key_in, claims))
+        self._refused_before = set(map(key_in, entries)) - self._indexed
+        self.desired_keys: list[Key] = []  # of our own records and our index, once the changes are written
         if self.present:
-            self._pointers = Pointers(self._aliases, self.params["resolvers"], map(key_in, entries))
+            self._pointers = Pointers(self._aliases, self.params["resolvers"], self._indexed)
             self._records = self._pointers.placed(self.params["records"])
         else:
             hidden = self.why_hidden(self._root.name)
@@ -90,7 +105,7 @@ class IndexedDnsProvider(Provider):
         yield from entries.values()
         for entry in entries:
             self.remember_role(split_role(entry)[1], [key_in(entry).name])
-        yield from self._current_records(list(entries))
+        yield from self._current_records(claims)
 
     def _values_at(self, key: Key) -> list[str]:
         found = self.read(key)
@@ -161,34 +176,70 @@ class IndexedDnsProvider(Provider):
     # What should exist.
 
     def desired_items(self) -> Iterator[AnyItem]:
-        records = self._servable(list(rrsets.wanted_records(self._records, self.params["ttl"])))
+        records, requested = self._servable(list(rrsets.wanted_records(self._records, self.params["ttl"])))
+        refused = self._refused(records)
+        request_records(self, self._records, [*requested, *refused])
+        remembered = [
+            txt_index.refused_entry(item.require_handle()) for item in records if item.handle in self._refused_before
+        ]
+        left_out = set(refused)
+        records = [item for item in records if item.handle not in left_out]
         yield from records
-        entries = list(self._entries_for(records))
+        claims = list(self._entries_for(records))
+        entries = claims + remembered
         if not entries:
             return
         stored = txt_index.entry_items(self.cluster, self._shards)
         shards = txt_index.with_entries(self._shards, [entry for entry in entries if entry not in stored])
         yield txt_index.root_item(self.cluster, self.marker, len(shards))
+        shard_keys = [txt_index.shard_key(self.cluster, number) for number in range(len(shards))]
+        self.desired_keys = [*dict.fromkeys(map(key_in, claims)), self._root, *shard_keys]
         items = txt_index.entry_items(self.cluster, shards)
         for entry in entries:
             yield items[entry]
 
-    def _servable(self, records: list[RecordSet]) -> list[RecordSet]:
-        """Return the records that the server would serve, and report the others. Without the index, there are none."""
+    def _servable(self, records: list[RecordSet]) -> tuple[list[RecordSet], list[Key]]:
+        """Return the records that the server would serve, and the keys to request. Both need a place for the index."""
         if not records:
-            return []
+            return [], []
         self.read_ahead([item.require_handle() for item in records])
         unserved = []
-        for item in (*records, txt_index.root_item(self.cluster, self.marker, 0)):
+        for item in (*records, RecordSet(str(self._root), UNKNOWN, self._root)):
             reason = self._why_unserved(item.require_handle().name)
             if reason:
                 unserved.append((item, reason))
-        for finding in unserved_findings(unserved):
-            self.report(finding)
+        requested = report_unserved(self, unserved, self._indexed)
         left_out = {item.handle for item, __ in unserved}
         if self._root in left_out:
-            return []
-        return [item for item in records if item.handle not in left_out]
+            return [], []
+        return [item for item in records if item.handle not in left_out], requested
+
+    def _refused(self, records: list[RecordSet]) -> list[Key]:
+        """Report and return the new PTR records and wildcards that the server does not let us write."""
+        refused = []
+        to_try: dict[str, list[Key]] = {}
+        for item in records:
+            key = item.require_handle()
+            if key in self._indexed or item.name in self._unmanaged_names:
+                continue
+            if key in self._refused_before:
+                refused.append(key)
+            elif item.value != UNKNOWN and (key.type == "PTR" or is_wildcard(key)):
+                to_try.setdefault(self.zone_holding(key), []).append(key)
+        in_trial = [key for zone, keys in to_try.items() for key in self.refused_among(zone, keys)]
+        # Credentials that may not even write the index are simply wrong, which `review` reports.
+        if in_trial and not self.refused_among(self.zone_holding(self._root), [self._root]):
+            refused += in_trial
+
+        pointers_by_zone: dict[str, list[str]] = {}
+        for key in refused:
+            if is_wildcard(key):
+                self.report(dns_requests.WILDCARD_REFUSED.about(key.name))
+            else:
+                pointers_by_zone.setdefault(self.zone_holding(key), []).append(key.name)
+        for zone, names in pointers_by_zone.items():
+            self.report(dns_requests.PTR_RECORDS_REFUSED.about(zone, names=names))
+        return refused
 
     def _why_unserved(self, name: str) -> UnservedZone | None:
         hidden = self.why_hidden(name)
@@ -201,7 +252,8 @@ class IndexedDnsProvider(Provider):
     def _entries_for(self, records: list[RecordSet]) -> Iterator[str]:
         stored: dict[Key, list[str]] = {}
         for entry in txt_index.entry_items(self.cluster, self._shards):
-            stored.setdefault(key_in(entry), []).append(entry)
+            if key_in(entry) in self._indexed:
+                stored.setdefault(key_in(entry), []).append(entry)
         for item in records:
             key = item.require_handle()
             if item.value == UNKNOWN:
@@ -239,7 +291,8 @@ class IndexedDnsProvider(Provider):
     def apply(self, changes: Changes) -> None:
         """Write each entry before its record and remove it after, however the writes are split."""
         index_zone = self.zone_holding(self._root)
-        in_other_zones = self._record_writes(changes)
+        wildcards = Changes(change for change in changes.of(RecordSet, "create") if self._may_be_refused(change))
+        in_other_zones = self._record_writes(Changes(change for change in changes if change not in wildcards))
         in_index_zone = in_other_zones.pop(index_zone, {})
         added = _entries(changes, "create")
         grown = txt_index.with_entries(self._shards, added)
@@ -257,6 +310,28 @@ class IndexedDnsProvider(Provider):
         remaining = additions | in_index_zone | removals
         if remaining:
             self.write(index_zone, remaining)
+        self._write_wildcards(wildcards, shrunk)
+
+    def _may_be_refused(self, change: Change[RecordSet]) -> bool:
+        return self.may_refuse_wildcards and is_wildcard(change.item.require_handle())
+
+    def _write_wildcards(self, wildcards: Changes, shards: Shards) -> None:
+        """Write each wildcard by itself. Store any refusal in the index and start again, which then requests it."""
+        errors: dict[Key, RecordsRefusedError] = {}
+        for zone, writes in self._record_writes(wildcards).items():
+            for key, rrset in writes.items():
+                try:
+                    self.write(zone, {key: rrset})
+                except RecordsRefusedError as error:
+                    errors[key] = error
+        if not errors:
+            return
+        claims = {entry for entry in txt_index.entry_items(self.cluster, shards) if key_in(entry) in errors}
+        updated = txt_index.with_entries(
+            txt_index.without_entries(shards, claims), map(txt_index.refused_entry, errors)
+        )
+        self.write(self.zone_holding(self._root), self._index_writes(shards, updated))
+        raise TransientError(next(iter(errors.values())).finding)
 
     def _record_writes(self, changes: Changes) -> dict[str, ZoneWrites]:
         """Return the writes of records by zone, with the deletions first."""

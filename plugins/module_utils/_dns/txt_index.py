@@ -4,8 +4,12 @@ The index lies in the cluster's own zone, and is read by plain queries:
 
     _day0.<cluster>     TXT  "day0:1:<cluster> shards=<count>"
     _day0-<n>.<cluster> TXT  "<type> <name> <hash of its values> [<role>]"    at most 50 in each shard
+                             "<type> <name> refused"
 
-The first is the index's root. Each value of a shard is one entry. Every later release must read this format.
+The first is the index's root. Each value of a shard is one entry. A refused entry claims no record: it remembers that
+the server refused the write although it had accepted the trial, so that later runs do not try again.
+
+Every later release must read this format.
 """
 
 from __future__ import annotations
@@ -56,6 +60,10 @@ def shard_count_in(marker: OwnershipMarker, root_texts: Iterable[str]) -> int:
 def entry_for(key: Key, values: Iterable[str]) -> str:
     """Return the entry for a record, without a role."""
     return f"{key.type} {key.name} {short_hash(' '.join(sorted(values)))}"
+
+
+def refused_entry(key: Key) -> str:
+    return f"{key.type} {key.name} refused"
 
 
 def is_entry(text: str) -> bool:

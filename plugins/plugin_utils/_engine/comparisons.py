@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...module_utils._core.placements import PlacementUpdate
@@ -38,7 +38,15 @@ class RunComparisons:
         cluster = self.described.cluster
         jobs = [job for job in self.latest if not job.removes]
         jobs += [*platforms.address_readers(cluster), *platforms.rule_readers(cluster)]
-        return replanned(self.described, learned_from(self.results[job] for job in jobs if job in self.results))
+        plan = replanned(self.described, learned_from(self.results[job] for job in jobs if job in self.results))
+        return replace(plan, refused_records=frozenset(map(tuple, self._refused_records())))
+
+    def _refused_records(self) -> list[list[str]]:
+        """Return the DNS records that the provider cannot write. A run that has not asked it trusts the last one."""
+        for job in self.latest:
+            if job.section == "dns" and job.step != "look" and not job.removes and not has_failed(self.results[job]):
+                return facts_of(self.results, job).get("requested_records", [])
+        return self.run.record["requested_records"]
 
     @cached_property
     def leftovers(self) -> Leftovers:

@@ -61,6 +61,8 @@ def _write_files_of_the_plan(state: RunState) -> list[str]:
         return files
     files += output.write_deliverables(run.folder, state.plan)
     for job in state.latest:
+        if job.section == "dns" and not job.removes:
+            files += output.write_static_records_script(run.folder, state.plan, facts_of(state.results, job))
         if job.section == "dhcp" and not run.request.check_mode:
             files += output.write_install_config(run.folder, state.plan, facts_of(state.results, job))
     return files

@@ -33,6 +33,7 @@ class ClusterRecord(TypedDict):
     api_ports: list[int]
     load_balancer_sources: list[str]  # the ranges from which the load balancer connects to the masters
     manifests: dict[str, str]  # the checksums of those that were delivered, or that a run said to apply
+    requested_records: list[list[str]]  # the name, type and value of each DNS record that the provider could not write
 
 
 def empty_record() -> ClusterRecord:
@@ -44,6 +45,7 @@ def empty_record() -> ClusterRecord:
         api_ports=[],
         load_balancer_sources=[],
         manifests={},
+        requested_records=[],
     )
 
 
@@ -73,6 +75,7 @@ def read_record(folder: Path, cluster: Cluster) -> ClusterRecord:
             api_ports=stored["api_ports"],
             load_balancer_sources=stored["load_balancer_sources"],
             manifests=stored["manifests"],
+            requested_records=stored.get("requested_records", []),
         )
     except (FileNotFoundError, NotADirectoryError):
         return empty_record()

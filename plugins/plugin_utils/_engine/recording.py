@@ -64,6 +64,7 @@ def _add_the_cluster(record: ClusterRecord, state: RunState) -> None:
     record["api_addresses"] = api_addresses_of(cluster)
     record["api_ports"] = [cluster.endpoints.api_port]
     record["load_balancer_sources"] = list(state.plan.parties.get("load_balancer", ()))
+    record["requested_records"] = sorted(map(list, state.plan.refused_records))
     record["manifests"] = late_manifests.to_record(state)
 
 

@@ -65,6 +65,9 @@ class RunStarter:
             output.write_plan(folder, plan)
             if request.is_provision_or_teardown:
                 record = read_record(folder, plan.cluster)
+            else:
+                with suppress(FindingError):  # a damaged record stops only the runs that write
+                    record["requested_records"] = read_record(folder, plan.cluster)["requested_records"]
         except OSError as error:
             findings.append(output.not_writable(folder, error))
         except FindingError as error:

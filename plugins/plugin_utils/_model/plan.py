@@ -86,13 +86,30 @@ class Plan:
     findings: tuple[Finding, ...]
     dns_clients: tuple[Network, ...]  # who may use the DNS server, according to the flows
     file_renderers: Mapping[str, Callable[[Plan], dict[str, str]]]  # for each section that is delivered as files
+    refused_records: frozenset[tuple[str, ...]] = frozenset()  # by name, type and value: our provider cannot write them
+
+    @property
+    def requests_some_records(self) -> bool:
+        """Return True if our provider writes the DNS records, apart from some that another team must publish."""
+        return self.cluster.requests_ptr_records or bool(self.refused_names)
 
     @property
     def requested_records(self) -> list[PlannedRecord]:
-        """Return the records for a request to a DNS team: all of them, or only the PTRs if we write the others."""
-        if self.cluster.requests_ptr_records:
-            return [record for record in self.records if record.type == "PTR"]
-        return list(self.records)
+        """Return the records for a request to a DNS team: all of them, or only those that our provider leaves out."""
+        if not self.requests_some_records:
+            return list(self.records)
+        all_ptrs = self.cluster.requests_ptr_records
+        return [record for record in self.records if self._is_refused(record) or (all_ptrs and record.type == "PTR")]
+
+    @property
+    def refused_names(self) -> set[str]:
+        """Return the names of the planned records that our DNS provider cannot write."""
+        return {record.name for record in self.records if self._is_refused(record)}
+
+    def _is_refused(self, record: PlannedRecord) -> bool:
+        if record.type == "PTR" and self.cluster.requests_ptr_records:
+            return False
+        return self.cluster.sections["dns"].is_ours and (record.name, record.type, record.value) in self.refused_records
 
     def sysctls_of(self, node: Node) -> Mapping[str, str]:
         """Return one node's sysctls. A machine that runs only etcd forwards nothing, so it gets only the extra ones."""

@@ -21,6 +21,7 @@ from .junit import junit
 from .page import page
 from .report import Report
 from .requests import outstanding_requests, requests_for
+from .requests.windows import static_records_script
 
 REPORTS = ("report.json", "junit.xml", "report.html")
 CHANGES = "changes.diff"
@@ -80,6 +81,15 @@ def write_install_config(folder: Path, plan: Plan, facts: ProviderFacts) -> list
     if not part:
         return []
     write_text(path, yaml.safe_dump({"platform": {platform.name: part}}, sort_keys=False))
+    return [str(path)]
+
+
+def write_static_records_script(folder: Path, plan: Plan, facts: ProviderFacts) -> list[str]:
+    """Write the script that keeps our records from being scavenged. Only a provider that signs with Kerberos asks."""
+    if not facts.get("aging_records"):
+        return []
+    path = folder / "requests" / "dns.static.windows.ps1"
+    write_text(path, static_records_script(plan, facts["aging_records"]))
     return [str(path)]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def _template() -> Template:
 def page(report: Report, plan: Plan | None) -> str:
     """Return the page. With a plan, it also shows the network and the planned tables."""
     findings = {status: with_status(report, status) for status in STATUSES}
+    if plan:
+        plan = replace(plan, refused_records=frozenset())  # or the table would have only those
     of_the_plan = {"cluster": plan.cluster, "matrix": _matrix(plan), "tables": tables(plan)} if plan else {}
     return _template().render(
         report=report,

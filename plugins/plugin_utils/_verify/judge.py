@@ -11,8 +11,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
-from ...module_utils._core.checks import verify_dns, verify_endpoints, verify_nodes, verify_services
+from ...module_utils._core.checks import dns_requests, verify_dns, verify_endpoints, verify_nodes, verify_services
 from ...module_utils._core.checks.variants import RehearsalStage
 from ...module_utils._core.findings import Finding
 from ...module_utils._probes.arguments import ExpectedEndpoint
@@ -272,7 +273,15 @@ class VerificationJudge:
         for purpose, checks in verify_dns.RECORDS.items():
             if purpose != "reverse" or not self.cluster.requests_ptr_records:
                 managed_checks.update([checks.wrong, checks.wrong_advice, checks.unwanted, checks.unwanted_advice])
-        servers = [placed.finding.fields["server"] for placed in findings if placed.finding.check in managed_checks]
+        refused_names = self.plan.refused_names
+        servers, still_requested = [], set()
+        for finding in (placed.finding for placed in findings if placed.finding.check in managed_checks):
+            names = set(cast("tuple[str, ...]", finding.fields["names"]))
+            still_requested |= names & refused_names
+            if names - refused_names:
+                servers.append(finding.fields["server"])
+        if still_requested:
+            yield dns_requests.REQUESTED_RECORDS_MISSING.about(sorted(still_requested))
         view_key = provider_spec(section).view_key
         if servers and view_key and section.options.get(view_key):
             yield verify_dns.MANAGED_RECORDS_HIDDEN.about(servers, view=section.options[view_key], key=view_key)

@@ -7,6 +7,7 @@ import dns.flags
 import dns.message
 import dns.opcode
 import dns.query
+import dns.rcode
 import pytest
 from ansible_collections.day0.network.plugins.module_utils._core.checks import dns_updates
 
@@ -15,6 +16,7 @@ from lab.shell import STATE
 from support import active_directory, name_servers, sites
 from support.active_directory import with_password
 from support.clusters import cluster
+from support.dns_requests import requested_records, requests_folder
 from support.driver import Driver
 
 pytestmark = pytest.mark.dns
@@ -54,7 +56,7 @@ def kinit(dc, user="day0", *options):
 
 
 def check_provision_and_teardown(driver, description):
-    assert [code for code in driver.provision(description).codes("warn") if code.startswith("dns.")] == []
+    assert [code for code in driver.provision(description).codes("warn") if code.startswith("dns.")] == ["dns.aging"]
     assert served() == ["10.0.0.2"]
     driver.teardown(description)
     assert served() == []
@@ -233,3 +235,63 @@ def test_a_closed_kdc_and_a_wrong_clock_are_named(dc, driver, state, check):
     finally:
         dc.stop()
         dc.start()
+
+
+@pytest.mark.parametrize("refused", ["every update", "only additions"])
+def test_a_wildcard_that_the_server_refuses_is_requested(dc, driver, monkeypatch, refused):
+    """Refuse as Windows does, with the request's own signature. Nobody has reported whether it also refuses a trial."""
+    send, wildcard = dns.query.tcp, "*.apps.okd.example.com"
+
+    def refuse_wildcards(message, *where, **options):
+        rrsets = []
+        if message.opcode() == dns.opcode.UPDATE:
+            additions = [rrset for rrset in message.update if not rrset.deleting]
+            rrsets = additions if refused == "only additions" else message.prerequisite + message.update
+        if not any(rrset.name.is_wild() for rrset in rrsets):
+            return send(message, *where, **options)
+        wire = bytearray(message.to_wire())
+        wire[2] |= dns.flags.QR >> 8
+        wire[3] |= dns.rcode.REFUSED
+        return dns.message.from_wire(bytes(wire), message.keyring, message.mac)
+
+    monkeypatch.setattr(dns.query, "tcp", refuse_wildcards)
+    before = active_directory.stored(dc)
+    run = driver.provision(described())
+    run.one("dns.external", records=[f"{wildcard} A"])
+    assert (served(), requested_records(driver)) == (["10.0.0.2"], {wildcard: "10.0.0.2"})
+    assert wildcard in (requests_folder(driver) / "dns.windows.ps1").read_text()
+    assert f"{wildcard} A" not in [change["name"] for change in run.changes]
+    again = driver.provision(described())
+    assert (again.writes, again.changes, len(again.find("dns.external"))) == (0, [], 1)
+
+    active_directory.set_record(dc, "example.com", wildcard, "A", "10.0.0.2")
+    done = driver.provision(described())
+    assert (done.writes, done.find("dns.external"), requested_records(driver)) == (0, [], {})
+    driver.teardown(described())
+    assert served("x.apps.okd.example.com A") == ["10.0.0.2"]
+    active_directory.set_record(dc, "example.com", wildcard, "A", None)
+    assert active_directory.stored(dc) == before
+
+
+def test_records_that_can_be_scavenged_are_named_and_refreshed(driver, monkeypatch, tmp_path):
+    """Look at the messages, since only Windows takes an update that has only prerequisites as a refresh."""
+    send, log = dns.query.tcp, tmp_path / "refreshed"
+
+    def log_refreshes(message, *where, **options):
+        reply = send(message, *where, **options)
+        if message.opcode() == dns.opcode.UPDATE and not message.update and reply.rcode() == dns.rcode.NOERROR:
+            with log.open("a") as file:
+                file.writelines(f"{rrset.name}\n" for rrset in message.prerequisite if len(rrset))
+        return reply
+
+    names = [API, "10.0.0.10.in-addr.arpa", "_day0.okd.example.com", "_day0-0.okd.example.com"]
+    try:
+        driver.provision(described()).one("dns.aging", subjects=["example.com", "0.0.10.in-addr.arpa"])
+        script = (requests_folder(driver) / "dns.static.windows.ps1").read_text()
+        assert [name for name in names if f"'{name}'" not in script] == []
+        monkeypatch.setattr(dns.query, "tcp", log_refreshes)
+        again = driver.provision(described())
+        assert (again.writes, again.find("dns.aging")) == (0, [])
+        assert {name + "." for name in names} <= set(log.read_text().split())
+    finally:
+        driver.teardown(described())

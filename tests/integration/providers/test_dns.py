@@ -231,7 +231,9 @@ def test_files_that_stop_the_daemon_are_rolled_back(served, driver):
 def test_a_missing_reverse_zone_and_wrong_credentials_are_named(served, driver):
     description = served(networks={"machine": "10.0.0.0/16"})
     description["nodes"][0]["ip"] = "10.0.7.10"
-    assert driver.fails(description).one(dns_checks.ZONE_MISSING, subjects="7.0.10.in-addr.arpa")
+    assert driver.provision(description, check=True).one(
+        dns_checks.OPTIONAL_ZONE_MISSING, subjects="7.0.10.in-addr.arpa"
+    )
     driver.credentials = {
         "rfc2136": name_servers.TSIG | {"key_secret": "Q0FOQVJZ"},
         "powerdns": {"api_key": "Q0FOQVJZ"},

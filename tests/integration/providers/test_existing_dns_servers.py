@@ -9,6 +9,7 @@ from lab import hosts
 from lab.shell import wait_for
 from support import name_servers, sites
 from support.clusters import cluster
+from support.dns_requests import requested_records, requests_folder
 from support.driver import Driver
 from support.name_servers import configure_bind, powerdns_zone
 
@@ -195,8 +196,9 @@ def classless(label):
 def test_a_ptr_record_goes_to_the_target_of_its_alias(provider, label, our_server, driver):
     zone, aliases = classless(label)
     our_server.serve({FORWARD: [], REVERSE: aliases})
-    error = driver.fails(described(provider)).one(dns.ZONE_DELEGATED, subjects=zone, servers=["ns.example.org"])
-    assert "`dns.reverse: false`" in error["fix"]
+    preview = driver.provision(described(provider), check=True)
+    assert "`dns.reverse: false`" in preview.one(dns.OPTIONAL_ZONE_DELEGATED, subjects=zone)["fix"]
+    assert PTR_NAME in requested_records(driver)
     our_server.serve({FORWARD: [], REVERSE: aliases, zone: []})
     check_provision_and_teardown(driver, described(provider), our_server.ip, f"10.{zone}")
     assert look_up(our_server.ip, PTR_NAME, "CNAME") == [f"10.{zone}."]
@@ -210,9 +212,9 @@ def test_an_alias_on_another_server_is_found_through_the_nodes_resolver(
     description = described(provider, other_server.ip)
     our_server.serve({FORWARD: [], zone: []})
     other_server.serve({REVERSE: []})
-    driver.fails(description).one(dns.ZONE_MISSING, subjects=REVERSE)
+    driver.provision(description, check=True).one(dns.OPTIONAL_ZONE_MISSING, subjects=REVERSE)
     other_server.serve({REVERSE: classless("64-127")[1]})
-    driver.fails(description).one(dns.ALIAS_ZONE_MISSING, subjects=f"64-127.{REVERSE}")
+    driver.provision(description, check=True).one(dns.OPTIONAL_ALIAS_ZONE_MISSING, subjects=f"64-127.{REVERSE}")
 
     other_server.serve({REVERSE: aliases})
     driver.provision(description)
@@ -310,3 +312,35 @@ def test_records_are_published_on_knot(lab, driver, is_signed):
         elsewhere = description | {"base_domain": "example.net"}
         driver.fails(elsewhere).one(dns.ZONE_MISSING, subjects="okd.example.net")
         assert driver.teardown(elsewhere).writes == 0
+
+
+@pytest.mark.parametrize("provider", ["bind", "powerdns"])
+def test_ptr_records_without_a_zone_are_requested_until_it_exists(provider, our_server, driver):
+    our_server.serve({FORWARD: []})
+    driver.provision(described(provider)).one("dns.external")
+    assert look_up(our_server.ip, API, "A") == ["10.0.0.2"]
+    assert requested_records(driver)[PTR_NAME] == MASTER
+    assert driver.provision(described(provider)).writes == 0
+    driver.teardown(described(provider))
+    assert look_up(our_server.ip, API, "A") == []
+    our_server.serve({FORWARD: [], REVERSE: []})
+    check_provision_and_teardown(driver, described(provider), our_server.ip)
+    assert requested_records(driver) == {}
+
+
+def test_records_that_an_update_policy_refuses_are_requested_until_verification_finds_them(bind, driver):
+    wildcard = "*.apps.okd.example.com"
+    policy = "update-policy { deny lab subdomain apps.okd.example.com ANY; grant lab zonesub ANY; };"
+    bind.serve({FORWARD: [], REVERSE: []}, statements={FORWARD: policy, REVERSE: ""})
+    description = described("bind")
+    driver.provision(description)
+    assert look_up(BIND, API, "A") == ["10.0.0.2"]
+    assert driver.provision(description).writes == 0
+
+    missing = driver.verify(description).one("dns.requested")
+    assert {wildcard, PTR_NAME} <= set(missing["subjects"])
+    assert {wildcard, PTR_NAME} <= requested_records(driver).keys()
+    assert API not in requested_records(driver)
+    assert f"{PTR_NAME} PTR {MASTER}" in (requests_folder(driver) / "outstanding/dns.csv").read_text()
+    driver.teardown(description)
+    assert look_up(BIND, API, "A") == []

@@ -5,13 +5,14 @@ import json
 import os
 
 import pytest
+from ansible_collections.day0.network.plugins.plugin_utils._report.requests.windows import static_records_script
 
 from lab import hosts
 from lab.machine import Controller
 from lab.shell import CACHE, CHECKOUT, run, wait_for
 from support import name_servers
 from support.clusters import cluster, dual_stack
-from support.planning import requests_of
+from support.planning import plan, requests_of
 
 pytestmark = pytest.mark.daemons
 
@@ -142,3 +143,20 @@ def test_powershell_reserves_what_is_not_reserved_yet(lab, tmp_path):
     unmanaged = {"IPAddress": "10.0.0.20", "ClientId": "02-00-00-00-00-77"}
     calls, done = on_windows(tmp_path, script, scopes=["10.0.0.0"], reservations=[unmanaged])
     assert (calls, "02-00-00-00-00-77" in done.stderr) == ([], True)
+
+
+@pytest.mark.powershell
+def test_powershell_makes_the_records_static_that_age(lab, tmp_path):
+    listed = [["example.com", f"{name}.okd.example.com", "A"] for name in ("gone", "api", "static", "stuck")]
+    records = [
+        {"HostName": "api.okd", "Timestamp": "today"},
+        {"HostName": "static.okd", "Timestamp": None},
+        {"HostName": "stuck.okd", "Timestamp": "today", "KeepsTimestamp": True},
+    ]
+    calls, done = on_windows(tmp_path, static_records_script(plan(cluster()).model, listed), records=records)
+    assert [(call["ZoneName"], call["Name"]) for call in calls] == [
+        ("example.com", "api.okd"),
+        ("example.com", "stuck.okd"),
+    ]
+    assert "gone.okd.example.com does not exist" in done.stdout
+    assert (done.returncode, "stuck.okd.example.com still has" in done.stderr) == (1, True)

@@ -100,8 +100,9 @@ class DesignateWaiter:
                 self._provider.report(openstack.SERVING_NOT_CHECKED.about(zone_name, server=server.name))
 
     def _servers_of(self, zone: Resource, written: WrittenRecords) -> list[DesignateServer]:
-        listed = self._cloud.request("dns", "GET", f"zones/{zone['id']}/nameservers")["nameservers"]
-        names = [plain_name(server["hostname"]) for server in listed]
+        # A project with which the zone is shared may read its NS records, but not `zones/<id>/nameservers`.
+        at_the_top = self._cloud.read_all("dns", f"zones/{zone['id']}/recordsets", name=zone["name"], type="NS")
+        names = [plain_name(server) for server in at_the_top[0]["records"]]
         self._addresses |= concurrently(_addresses_of, [name for name in names if name not in self._addresses])
         return [DesignateServer(name, self._addresses[name], written) for name in names]
 

@@ -12,7 +12,8 @@ MODULES = [
         short_description="Keep a cluster's DNS records in PowerDNS",
         description=[
             "Puts the cluster's records into zones that already exist on the server. It finds the zone for each name "
-            "by itself, and fails if there is none.",
+            "by itself, and fails if there is none. PTR records that the server does not take are only named in a "
+            "warning.",
             "It also writes TXT records at C(_day0.<cluster>) and C(_day0-<n>.<cluster>), which list the records "
             "that it owns. The key must be allowed to write those too.",
             "Where a zone has no SOA-EDIT-API, the module raises its serial with each change, so that secondaries "

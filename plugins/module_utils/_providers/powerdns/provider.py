@@ -65,6 +65,9 @@ class PowerDnsProvider(IndexedDnsProvider):
         if self.zones[zone]["kind"] in SECONDARY_KINDS:
             self.report(dns_updates.POWERDNS_ZONE_IS_A_COPY.about(zone))
 
+    def refused_among(self, zone: str, keys: list[Key]) -> list[Key]:
+        return keys if self.zones[zone]["kind"] in SECONDARY_KINDS else []
+
     def write(self, zone: str, writes: ZoneWrites) -> None:
         rrsets = [_as_api_change(key, rrset) for key, rrset in writes.items()]
         if not self._raises_own_serial[zone]:  # secondaries fetch a zone only when its serial has risen

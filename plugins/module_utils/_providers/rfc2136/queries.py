@@ -104,10 +104,17 @@ class ZoneReader:
         code_for_absent_zone = self._code_for_empty_update("day0-absent.invalid")
         for zone in parents(name):
             if self._code_for_empty_update(zone) != code_for_absent_zone:
-                return UnservedZone(zone, dns_updates.ZONE_QUERIES_REFUSED, dns_updates.OPTIONAL_ZONE_QUERIES_REFUSED)
+                return UnservedZone(
+                    zone,
+                    dns_updates.ZONE_QUERIES_REFUSED,
+                    dns_updates.OPTIONAL_ZONE_QUERIES_REFUSED,
+                    is_unreadable=True,
+                )
         if code_for_absent_zone == dns.rcode.NOTAUTH:
             return None
-        return UnservedZone(self._server.label, dns_updates.QUERIES_REFUSED, dns_updates.OPTIONAL_QUERIES_REFUSED)
+        return UnservedZone(
+            self._server.label, dns_updates.QUERIES_REFUSED, dns_updates.OPTIONAL_QUERIES_REFUSED, is_unreadable=True
+        )
 
     def is_surely_a_copy(self, zone: str) -> bool:
         """Return True if the server counts down to a zone's expiry, as a secondary does. Not all tell (RFC 7314)."""

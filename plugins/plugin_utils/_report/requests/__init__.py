@@ -46,7 +46,7 @@ def outstanding_requests(plan: Plan, findings: Sequence[Finding], earlier: Colle
 
 def _is_requested(plan: Plan, section: str) -> bool:
     """Return True if another team has to do this section, or a part of it."""
-    return plan.cluster.needs_from_others(section) or (section == "dns" and plan.cluster.requests_ptr_records)
+    return plan.cluster.needs_from_others(section) or (section == "dns" and plan.requests_some_records)
 
 
 def _request_of_section(plan: Plan, section: str, table: RequestTable | None) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils._core.findings import Finding, group_findings
 from ..._model.plan import Plan
@@ -14,10 +14,12 @@ STOPS_THE_INSTALL = {"fail": "yes", "warn": "no", "skipped": "not checked"}  # b
 
 def outstanding(plan: Plan, section: str, findings: Sequence[Finding], *, was_outstanding: bool) -> RequestTable:
     """Return a section's open work. If some was open before, what this run could not check counts as open too."""
-    has_only_ptr_records = section == "dns" and plan.cluster.requests_ptr_records
-    code_start = "dns.reverse" if has_only_ptr_records else f"{section}."
     statuses = ("fail", "warn", "skipped") if was_outstanding else ("fail", "warn")
-    relevant = [finding for finding in findings if finding.status in statuses and finding.code.startswith(code_start)]
+    relevant = [
+        finding for finding in findings if finding.status in statuses and finding.code.startswith(f"{section}.")
+    ]
+    if section == "dns" and plan.requests_some_records:
+        relevant = list(_about_requested_records(plan, relevant))
     planned = _planned_values(plan, section)
     return RequestTable(
         f"{TITLES[section]} still missing or wrong",
@@ -25,6 +27,16 @@ def outstanding(plan: Plan, section: str, findings: Sequence[Finding], *, was_ou
         HEADER,
         [_row(finding, planned) for finding in group_findings(relevant)],
     )
+
+
+def _about_requested_records(plan: Plan, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Yield the DNS findings that concern the other team, where our provider writes the other records."""
+    refused_names = plan.refused_names
+    for finding in findings:
+        names = finding.fields.get("names")
+        is_refused = isinstance(names, tuple) and not refused_names.isdisjoint(names)
+        if is_refused or (plan.cluster.requests_ptr_records and finding.code == "dns.reverse"):
+            yield finding
 
 
 def _row(finding: Finding, planned: Mapping[str, list[str]]) -> Row:

@@ -59,6 +59,17 @@ def _dns_script(view: str, plan: Plan) -> Iterator[str]:
     yield from (")", *_body("add_records.ps1"))
 
 
+def static_records_script(plan: Plan, records: list[list[str]]) -> str:
+    """Return the script that makes records static. Each is given by its zone, its name and its type."""
+    lines = [
+        f"# Makes the records of {plan.cluster.domain} static, so that scavenging keeps them.",
+        *HEAD,
+        "$records = @(",
+    ]
+    lines += ["    " + literal({"Zone": zone, "Name": name, "Type": kind}) for zone, name, kind in records]
+    return "\n".join([*lines, ")", *_body("make_static.ps1"), ""])
+
+
 def _parameters(record: PlannedRecord) -> dict[str, object]:
     """Return a record's parameters for the cmdlet Add-DnsServerResourceRecord."""
     if record.type == "SRV":

@@ -29,9 +29,11 @@ class Designate:
         if method == "PATCH":
             self.updates.append(body)
             self.served |= self.after_new_serial
-        return {"nameservers": [{"hostname": "ns.cloud.test."}], "ttl": 300, "status": self.status}
+        return {"ttl": 300, "status": self.status}
 
     def read_all(self, service, path, **query):
+        if query.get("type") == "NS":
+            return [{"records": ["ns.cloud.test."]}]
         return []  # no recordset is pending
 
     def resolve(self, server, name, record_type):
