@@ -7,6 +7,7 @@ import gc
 import importlib
 import os
 import sys
+import threading
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -76,12 +77,32 @@ def _designate() -> Any:
     worker = importlib.import_module("designate.worker.tasks.base").TaskConfig
     worker.delay = worker.retry_interval = POLL_SECONDS
     worker.max_prop_time = STALE_SECONDS
+    _keep_deleted_zones_deleted()
     importlib.import_module("designate.central.service").Service().start()
     pools = importlib.import_module("designate.manage.pool").PoolCommands()
     pools.update("/etc/lab/pools.yaml", False, False, True)
     for daemon in ("worker", "mdns", "producer"):
         importlib.import_module(f"designate.{daemon}.service").Service().start()
     return api
+
+
+def _keep_deleted_zones_deleted() -> None:
+    """Drop an update that follows its zone's deletion, as the hurried recovery sends. BIND would get the zone back."""
+    backend = importlib.import_module("designate.backend.impl_bind9").Bind9Backend
+    update_zone, delete_zone = backend.update_zone, backend.delete_zone
+    one_at_a_time, deleted = threading.Lock(), set()
+
+    def update_unless_deleted(bind: Any, context: Any, zone: Any) -> None:
+        with one_at_a_time:
+            if zone.id not in deleted:
+                update_zone(bind, context, zone)
+
+    def delete_for_good(bind: Any, context: Any, zone: Any, *more: Any) -> None:
+        with one_at_a_time:
+            deleted.add(zone.id)
+            delete_zone(bind, context, zone, *more)
+
+    backend.update_zone, backend.delete_zone = update_unless_deleted, delete_for_good
 
 
 if __name__ == "__main__":
