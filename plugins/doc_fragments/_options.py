@@ -483,11 +483,19 @@ options:
       The name of the entry in C(clouds.yaml) to log in with, such as V(production). Without
       it, the C(OS_*) environment variables are used.
     type: str
+  region:
+    description: >-
+      The region to work in, such as V(RegionOne). The default is C(region_name) of the entry
+      in C(clouds.yaml), then E(OS_REGION_NAME). A cloud with several regions needs one of
+      these.
+    type: str
+    version_added: 0.3.0
   auth:
     description: >-
       The credentials, in the form of the C(auth) mapping of C(clouds.yaml), with keys such
-      as C(auth_url), C(username), C(password) and C(project_name). Use it to keep them in
-      Ansible Vault.
+      as C(auth_url), C(username), C(password) and C(project_name), or else C(application_credential_id)
+      and C(application_credential_secret). It may also hold C(auth_type) and C(region_name).
+      Use it to keep them in Ansible Vault.
     type: dict
   validate_certs:
     description: >-

@@ -40,6 +40,7 @@ class Survey:
     machines: Sequence[SurveyedVm]  # those whose names match the glob
     all_names: Sequence[str]
     settings: Mapping[str, tuple[object, str]] = field(default_factory=dict)  # by key: a value for this site, and why
+    platform: Mapping[str, str] = field(default_factory=dict)  # keys of `platform` that came from the environment
 
 
 def matches(name: str, glob: str) -> bool:

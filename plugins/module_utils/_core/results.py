@@ -56,6 +56,8 @@ class ProviderFacts(TypedDict, total=False):
     disruptions: list[FindingJson]  # changes that are harmless before an install, and would harm a running cluster
     nodes: dict[str, NodeFacts]
     public: dict[str, str]  # the outside address of `api` and of `ingress`
+    region: str  # of a cloud
+    is_only_region: bool  # no other region of that cloud has the provider's service
     ports: dict[str, str]  # ids, by node
     subnets: dict[str, str]  # ids, by range
     network: str  # the id of the first subnet's network

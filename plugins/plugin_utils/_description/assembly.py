@@ -95,6 +95,7 @@ def _installer_settings(settings: MergedSettings, install_method: str) -> Instal
         platform=settings.get("installer_platform"),
         machine=settings.get("installer_machine", ()),
         replicas=settings.get("replicas", {}),
+        names_floating_addresses=settings.get("names_floating_addresses", False),
         provisioning_network=provisioning_network,
         closed_pool=settings.get("closed_pool", ()),
         image_server=settings.get("image_server"),

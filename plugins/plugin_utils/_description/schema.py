@@ -206,6 +206,7 @@ PLATFORM = RecordShape(
     {
         "type": SchemaKey(choice(PLATFORMS), "Default: `none`."),
         "cloud": SchemaKey(LINE, "Entry in `clouds.yaml`; default: `OS_CLOUD` or the `OS_*` variables."),
+        "region": SchemaKey(LINE, "Default: `region_name` of the entry in `clouds.yaml`, then `OS_REGION_NAME`."),
         "network": SchemaKey(
             LINE, "The nodes' network; on OpenStack, default: the one with the machine network's subnet."
         ),
@@ -213,7 +214,9 @@ PLATFORM = RecordShape(
         "external_network": SchemaKey(LINE, "Where floating addresses and the router's uplink come from."),
         "create_network": SchemaKey(BOOLEAN, "Make the network, subnets and router; default: false."),
         "attach_floating": SchemaKey(
-            BOOLEAN, "`false`: allocate the floating addresses, and leave attaching to a later run."
+            BOOLEAN,
+            "`false`: only allocate the floating addresses. `true`: attach them now. By default, those that the"
+            " installer will be given wait until it has run.",
         ),
         "address": SchemaKey(Scalar(values.api_address), "The API's host, or its URL as the browser shows it."),
         "port": SchemaKey(PORT, "The API's port."),
@@ -420,6 +423,7 @@ IMPORTED = RecordShape(
             "The platform as the install-config names it.",
         ),
         "installer_machine": SchemaKey(ListOf(RANGE), "The machine networks as the installer sees them."),
+        "names_floating_addresses": SchemaKey(BOOLEAN, "True if the install-config has a floating address."),
         "provisioning_network": SchemaKey(RANGE, "Bare metal's own boot network."),
         "default_provisioning_network": SchemaKey(RANGE, "The one that Ironic makes, unless it is told otherwise."),
         "bmcs": SchemaKey(ListOf(HOST, MAX_NODES), "The management controllers of bare-metal hosts."),

@@ -63,7 +63,10 @@ class Leftovers:
         """Return the placements that the description names, with one for each node."""
         cluster = self.cluster
         found = {}
-        for placement in (*placements.described_placements(cluster), *placements.placement_of_vms(cluster)):
+        for described in (*placements.described_placements(cluster), *placements.placement_of_vms(cluster)):
+            job = Job("compare", described["section"], described["module"], described["host"])
+            region = facts_of(self.results, job).get("region")
+            placement = placements.in_region(described, region) if region else described
             found.update({identity_of(each): each for each in placements.for_each_node(placement, cluster)})
         return found
 
@@ -82,7 +85,10 @@ class Leftovers:
     @cached_property
     def known(self) -> dict[PlacementIdentity, Placement]:
         """Return every placement that may hold objects of an earlier run."""
-        removed = {identity_of(placement) for placement in self.run.record["removed"]}
+        accounted_for = set()
+        for recorded in (*self.run.record["removed"], *self.run.record["placements"], *self.described.values()):
+            # A host has a placement's region only if the description stated it.
+            accounted_for |= {identity_of(recorded), placements.identity_in_any_region(recorded)}
         stored: list[Placement] = []
         known = {}
         for job in self.run.comparisons:
@@ -98,7 +104,7 @@ class Leftovers:
             for each in placements.for_each_node(placement, self.cluster):
                 identity = identity_of(each)
                 # A host lists what was described, which need not have been made.
-                if each["module"] in MODULES and identity not in removed and identity not in self.described:
+                if each["module"] in MODULES and identity not in accounted_for:
                     known[identity] = each
         return known | self._in_output_folder
 
@@ -135,11 +141,18 @@ class Leftovers:
         if not placement["host"]:
             successors = self._successors_of(placement)
             if successors:
+                if self._lacks_only_the_region(placement, successors[0]):
+                    return LeftoverFate.SUPERSEDED
                 return self._fate_after_new_address(successors[0])
             # Whoever is root on a host could otherwise have the credentials sent to a server of their choice.
             if identity_of(placement) not in self._in_output_folder:
                 return LeftoverFate.NOT_CONTACTED
         return LeftoverFate.REMOVE if may_remove else LeftoverFate.CHECK
+
+    def _lacks_only_the_region(self, placement: Placement, successor: Job) -> bool:
+        """Return True if an earlier release stored this placement without a region, and its cloud has only one."""
+        is_same_cloud = identity_of(placement) == placements.identity_in_any_region(self.by_job[successor])
+        return is_same_cloud and facts_of(self.results, successor).get("is_only_region", False)
 
     def _fate_after_new_address(self, successor: Job) -> LeftoverFate:
         """Decide on an API whose address has changed. If our objects are at the new one, it is the same server."""

@@ -14,7 +14,8 @@ from .._model.sections import Section
 from .._provider_specs.registry import MODULES, platform_spec, provider_spec, providers_of
 from .._provider_specs.spec import ModuleSpec
 
-LOCATING_OPTIONS = ("url", "address", "port", "cloud", "segment")  # those of a connection that say which server it is
+# The options of a connection that say which server it is.
+LOCATING_OPTIONS = ("url", "address", "port", "cloud", "region", "segment")
 
 
 class PlacementIdentity(NamedTuple):
@@ -30,6 +31,21 @@ def identity_of(placement: Placement) -> PlacementIdentity:
     connection = placement["connection"]
     server = " ".join(str(connection[key]) for key in LOCATING_OPTIONS if connection.get(key))
     return PlacementIdentity(placement["section"], placement["module"], placement["host"], server)
+
+
+def identity_in_any_region(placement: Placement) -> PlacementIdentity:
+    """Return the identity that a placement has where the description leaves the region to the environment."""
+    return identity_of({**placement, "connection": {**placement["connection"], "region": None}})
+
+
+def in_region(placement: Placement, region: str) -> Placement:
+    """Return a placement with the region in which its provider has worked, so that a later run finds it again."""
+    platform = {**placement["settings"].get("platform", {}), "region": region}
+    return {
+        **placement,
+        "connection": {**placement["connection"], "region": region},
+        "settings": {**placement["settings"], "platform": platform},
+    }
 
 
 def location_of(placement: Placement) -> str:

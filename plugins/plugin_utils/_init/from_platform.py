@@ -44,7 +44,7 @@ def from_platform(source: Mapping[object, object], credentials: Credentials) -> 
         raise FindingError(init.NOTHING_MATCHES.about("day0_from.match", names=sorted(survey.all_names)))
     if "ca_path" in stated:  # in a description, a relative path would start at the description's folder
         stated["ca_path"] = os.path.abspath(os.path.expanduser(stated["ca_path"]))
-    return from_machines(survey, platform, stated, platform.surveyor.network_key)
+    return from_machines(survey, platform, {**stated, **survey.platform}, platform.surveyor.network_key)
 
 
 def _platform_keys(source: Mapping[object, object]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ class InstallerSettings:
     platform: str | None  # as the install-config names it
     machine: tuple[Network, ...]  # the machine networks as the installer sees them
     replicas: Mapping[str, int]  # by role
+    names_floating_addresses: bool  # on OpenStack, where the installer refuses one that is attached
     provisioning_network: Network | None
     closed_pool: tuple[Address, ...]  # the first and last address of a DHCP range that refuses unknown machines
     image_server: Server | None

@@ -110,4 +110,7 @@ def _resources(facts: Sequence[ProviderFacts]) -> Resources:
         for found in facts:
             if found.get(key):
                 resources.setdefault(key, {}).update(found[key])
+    regions = [found["region"] for found in facts if "region" in found]
+    if regions:
+        resources["platform"] = {"region": regions[0]}
     return resources

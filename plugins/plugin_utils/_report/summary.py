@@ -34,6 +34,7 @@ def summary(report: Report, files: Sequence[str]) -> str:
         [f"{verdict_in_words(report).upper()}. {_what_was_run(report)}: {_counts(report)}"],
         *_path(report),
         *_findings(report),
+        *_region(report),
         *_changes(report),
         *_nodes_and_ports(report),
     ]
@@ -184,6 +185,12 @@ def _unchecked(report: Report) -> Iterator[str]:
             yield from _wrapped(f"{label}: {group.reason}", "  ")
         if fix:
             yield from _wrapped(f"To check it: {fix}", "    ")
+
+
+def _region(report: Report) -> Iterator[Paragraph]:
+    region = report["resources"].get("platform", {}).get("region")
+    if region:
+        yield [f"Region: {region}"]
 
 
 def _changes(report: Report) -> Iterator[Paragraph]:

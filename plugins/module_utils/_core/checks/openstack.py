@@ -39,8 +39,8 @@ CERTIFICATE_NOT_TRUSTED = Check(
 SERVICE_MISSING = Check(
     "platform.service",
     CheckClass.ERROR,
-    "The service catalogue of {subjects} has no `{service}` service in this region.",
-    "Check the region, or choose another provider.",
+    "The service catalogue of {subjects} has no `{service}` service.",
+    "Choose another provider, or check `interface` in clouds.yaml.",
 )
 REQUEST_FORBIDDEN = Check(
     "platform.api",
@@ -259,13 +259,14 @@ FLOATING_STAYS_DETACHED = Check(
     "vip.floating",
     CheckClass.PENDING,
     "The floating address of {subjects} is not attached yet, since the installer refuses one that is.",
-    "After `openshift-install create ignition-configs`, remove `platform.attach_floating`, and run again.",
+    "After `openshift-install create ignition-configs`, set `platform.attach_floating: true`, and run again.",
 )
 FLOATING_NOT_ATTACHED_YET = Check(
     "vip.floating",
     CheckClass.PENDING,
     "The floating address of {subjects} is not attached yet, since the installer refuses one that is.",
-    "Run again after `openshift-install create ignition-configs`.",
+    "Run again after `openshift-install create ignition-configs`, with `infra_id` naming its metadata.json,"
+    " or with `platform.attach_floating: true`.",
 )
 FLOATING_NOT_FOUND = Check(
     "{section}.public",

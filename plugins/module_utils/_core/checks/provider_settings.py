@@ -65,6 +65,19 @@ TOO_MANY_ADDRESS_PAIRS = Check(
     "With `{subjects}`, each node's port needs {pairs} address pairs, and Neutron allows {limit} by default.",
     "Use whole ranges, such as a /28: each takes one pair.",
 )
+RELEASE_LACKS_USER_MANAGED = Check(
+    "platform.release",
+    CheckClass.ADVICE,
+    "With the `{subjects}` {release}, the installer's platform `openstack` supports no load balancer of your own,"
+    " so the nodes will claim the endpoints' IP addresses too.",
+    "Install 4.14 or later, set `endpoints.managed_by: cluster`, or install with the platform `none`.",
+)
+RELEASE_LACKS_DUAL_STACK = Check(
+    "platform.release",
+    CheckClass.ADVICE,
+    "With the `{subjects}` {release}, the installer's platform `openstack` has no general support for dual stack.",
+    "Install 4.15 or later. On 4.14, the install-config needs `featureSet: TechPreviewNoUpgrade`.",
+)
 OCTAVIA_ADDRESS_IS_A_NODES = Check(
     "load_balancer.address",
     CheckClass.ERROR,

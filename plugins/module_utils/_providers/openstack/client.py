@@ -8,24 +8,23 @@ finds the credentials and signs in, and each request is then plain REST, which i
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from ..._core import tls
-from ..._core.checks import api, openstack
+from ..._core.checks import api, openstack, openstack_session
 from ..._core.findings import FindingError
 from ..._core.libraries import missing_library, require_version
 from ..._core.rest import Json
+from ..._core.results import ProviderFacts
 from ..._core.transport import Transport, cause_of
 from .options import OpenStackCloudOptions
 from .resources import Resource
+from .settings import APPLICATION_CREDENTIAL, load_settings
 
 READ_TIMEOUT = 120
 CONNECT_TIMEOUT = 15
 API_VERSIONS = {"network": "v2.0", "dns": "v2", "load-balancer": "v2"}
-# The parts of the SDK's errors that are safe to show. A YAML error's text would quote the password.
-MISSING_SETTING = re.compile(r"(?:not given|required for auth plugin \w+): .*|[\w ]+ was not found")
 
 
 class OpenStackCloud:
@@ -41,14 +40,38 @@ class OpenStackCloud:
             raise missing_library("openstacksdk") from None
         self._errors = exceptions
         self.name = f"cloud {params['cloud']}" if params["cloud"] else "OpenStack"
-        self._region = self._load_region(OpenStackConfig, params)
-        self._session = self._region.get_session()
+        self._settings = load_settings(OpenStackConfig, params, self.name)
+        self._session = self._settings.sdk.get_session()
         self._session.timeout = CONNECT_TIMEOUT
         self._transport().attach_to(self._session.session)
         self._access = self._sign_in()
         self.project: str = self._access.project_id
         if not self.project:
             raise FindingError(openstack.CREDENTIALS_WITHOUT_PROJECT.about(self.name))
+        stated, project_name = self._settings.project, self._access.project_name
+        if stated not in (None, self.project, project_name):
+            raise FindingError(
+                openstack_session.APPLICATION_CREDENTIAL_OF_OTHER_PROJECT.about(
+                    self.name, project=project_name, stated=stated
+                )
+            )
+
+    def region_of(self, service: str) -> str | None:
+        """Return the chosen region, or else the only one that has the service. Raise an error if several have it."""
+        chosen = self._chosen_region(service)
+        if chosen or self._settings.sdk.get_endpoint(service):
+            return chosen
+        known = self._regions_with(service)
+        if len(known) > 1:
+            raise FindingError(openstack_session.REGION_NOT_CHOSEN.about(self.name, known=known))
+        return known[0] if known else None
+
+    def record_region(self, service: str, facts: ProviderFacts) -> None:
+        """Put the region in a provider's facts, for the report and for the record of where our objects are."""
+        region = self._settings.region or self.region_of(service)
+        if region:
+            facts["region"] = region
+            facts["is_only_region"] = self._regions_with(service) == [region]
 
     def request(self, service: str, method: str, path: str, body: object = None, **query: object) -> Json:
         """Send a request, and return the JSON of its response. To delete what is already gone is no error."""
@@ -81,23 +104,22 @@ class OpenStackCloud:
             # The link itself is not followed, since it may name a host that only a proxy knows.
             query["marker"] = found[-1]["id"]
 
-    def _load_region(self, config_class: Any, params: OpenStackCloudOptions) -> Any:
-        """Return the SDK's settings, merged from our options, clouds.yaml and the environment."""
-        options = {"auth": params["auth"], "verify": params["validate_certs"], "cacert": params["ca_path"]}
-        given = {key: value for key, value in options.items() if value is not None}
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                config = config_class()
-                names = sorted(config.get_cloud_names())
-                if not params["cloud"] or params["cloud"] in names:
-                    return config.get_one(params["cloud"], **given)
-        except Exception as error:  # the SDK raises many kinds
-            missing = MISSING_SETTING.search(str(error))
-            reason = missing[0] if missing else type(error).__name__
-            raise FindingError(openstack.CREDENTIALS_UNUSABLE.about(self.name, reason=reason)) from None
-        known = [name for name in names if name != "defaults"]
-        raise FindingError(openstack.UNKNOWN_CLOUD.about(params["cloud"], known=known or ["none"]))
+    def _chosen_region(self, service: str) -> str | None:
+        """Return the session's region, unless clouds.yaml has one for this service, such as `dns_region_name`."""
+        key = f"{service.replace('-', '_')}_region_name"
+        return self._settings.sdk.config.get(key) or self._settings.region
+
+    def _regions_with(self, service: str) -> list[str]:
+        return sorted({endpoint.region_name for endpoint in self._catalogue(service) if endpoint.region_name})
+
+    def _catalogue(self, service: str, region: str | None = None) -> list[Any]:
+        """Return a service's endpoints in one region, or in all."""
+        interface = self._settings.sdk.get_interface(service) or "public"
+        return list(
+            self._access.service_catalog.get_endpoint_data_list(
+                service_type=service, interface=interface, region_name=region
+            )
+        )
 
     def _transport(self) -> Transport:
         """Return a transport with the TLS settings that the SDK has merged from our options and clouds.yaml."""
@@ -108,23 +130,33 @@ class OpenStackCloud:
         )
 
     def _sign_in(self) -> Any:
-        url = self._region.auth.get("auth_url")
+        sdk, errors = self._settings.sdk, self._errors
+        url = sdk.auth.get("auth_url")
         try:
             return self._session.auth.get_access(self._session)
-        except self._errors.Unauthorized:
-            raise FindingError(openstack.CREDENTIALS_REFUSED.about(self.name, url=url)) from None
-        except self._errors.ClientException as error:
+        except errors.ClientException as error:
+            is_refused = isinstance(error, errors.Unauthorized)
+            # Keystone answers 404 to an application credential that it does not have.
+            if sdk.config["auth_type"] == APPLICATION_CREDENTIAL and (is_refused or isinstance(error, errors.NotFound)):
+                raise FindingError(openstack_session.APPLICATION_CREDENTIAL_REFUSED.about(self.name, url=url)) from None
+            if is_refused:
+                raise FindingError(openstack.CREDENTIALS_REFUSED.about(self.name, url=url)) from None
             raise _connection_error(url, error) from None
 
-    def _endpoint(self, service: str) -> str:
-        try:
-            base = self._region.get_endpoint(service) or self._access.service_catalog.url_for(
-                service_type=service,
-                interface=self._region.get_interface(service) or "public",
-                region_name=self._region.get_region_name(service) or None,
+    def _url_in_catalogue(self, service: str) -> str:
+        region = self.region_of(service)
+        endpoints = self._catalogue(service, region)
+        if endpoints:
+            return str(endpoints[0].url)
+        known = self._regions_with(service)
+        if known:
+            raise FindingError(
+                openstack_session.SERVICE_IN_OTHER_REGIONS.about(self.name, service=service, region=region, known=known)
             )
-        except self._errors.CatalogException:
-            raise FindingError(openstack.SERVICE_MISSING.about(self.name, service=service)) from None
+        raise FindingError(openstack.SERVICE_MISSING.about(self.name, service=service))
+
+    def _endpoint(self, service: str) -> str:
+        base = self._settings.sdk.get_endpoint(service) or self._url_in_catalogue(service)
         if service not in API_VERSIONS:  # Nova's URL has its version, and perhaps the project
             return str(base).rstrip("/")
         return re.sub(r"(/v2(\.0)?)?/*$", "", base) + "/" + API_VERSIONS[service]

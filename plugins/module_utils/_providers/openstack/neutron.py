@@ -48,7 +48,9 @@ class NeutronProvider(Provider):
 
     @cached_property
     def cloud(self) -> OpenStackCloud:
-        return OpenStackCloud(self.params)
+        cloud = OpenStackCloud(self.params)
+        cloud.record_region("network", self.facts)
+        return cloud
 
     @cached_property
     def tags(self) -> MarkerTags:

@@ -17,11 +17,21 @@ class OpenStackCloudOptions(TypedDict):
             "environment variables are used."
         ),
     ]
+    region: Annotated[
+        Optional[str],
+        Option(
+            "The region to work in, such as V(RegionOne). The default is C(region_name) of the entry in "
+            "C(clouds.yaml), then E(OS_REGION_NAME). A cloud with several regions needs one of these.",
+            version_added="0.3.0",
+        ),
+    ]
     auth: Annotated[
         Optional[dict[str, object]],
         Option(
             "The credentials, in the form of the C(auth) mapping of C(clouds.yaml), with keys such as C(auth_url), "
-            "C(username), C(password) and C(project_name). Use it to keep them in Ansible Vault.",
+            "C(username), C(password) and C(project_name), or else C(application_credential_id) and "
+            "C(application_credential_secret). It may also hold C(auth_type) and C(region_name). Use it to keep them "
+            "in Ansible Vault.",
             no_log=True,
         ),
     ]

@@ -28,7 +28,8 @@ def survey(params: OpenStackCloudOptions, glob: str) -> Survey:
         for server in servers
         if matches(server["name"], glob)
     ]
-    return Survey(machines, [server["name"] for server in servers])
+    region = cloud.region_of("compute")
+    return Survey(machines, [server["name"] for server in servers], platform={"region": region} if region else {})
 
 
 def _unique_names(networks: list[Resource]) -> dict[str, str]:

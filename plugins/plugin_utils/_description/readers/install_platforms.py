@@ -57,6 +57,8 @@ def _read_openstack(platform: ForeignMapping, imported: Imported) -> None:
     subnets = [fixed.at("subnet")["id"] or fixed.at("subnet")["name"] for fixed in port.each("fixedIPs")]
     platform.renamed("controlPlanePort", "machinesSubnet")  # only for its warning
     imported.stated["endpoints"].update(api_public=api_public, ingress_public=platform["ingressFloatingIP"])
+    if api_public or platform["ingressFloatingIP"]:
+        imported.stated["names_floating_addresses"] = platform.derived(True)
     imported.stated["networks"]["nameservers"] = platform["externalDNS"] or None
     imported.stated["platform"] = {
         "type": platform.derived("openstack"),

@@ -29,9 +29,11 @@ if TYPE_CHECKING:  # a run that does not use this provider need not load its opt
         OpenStackSecurityGroupsArguments,
     )
 
-CLOUD_KEYS = ("cloud", *TLS_KEYS)
+CLOUD_KEYS = ("cloud", "region", *TLS_KEYS)
 MOST_ADDRESS_PAIRS = 10  # on one port, by default
-VIP_LISTS_SINCE, USER_MANAGED_SINCE, CONTROL_PLANE_PORT_SINCE = (4, 12), (4, 13), (4, 14)  # of the install-config
+# The first releases whose installer takes these keys without `featureSet: TechPreviewNoUpgrade`.
+VIP_LISTS_SINCE, USER_MANAGED_SINCE, CONTROL_PLANE_PORT_SINCE = (4, 12), (4, 14), (4, 15)
+CONTROL_PLANE_PORT_PREVIEW = (4, 14)
 
 
 def _infra_id(cluster: Cluster) -> InfraIdArguments:
@@ -54,13 +56,24 @@ def _subnets(cluster: Cluster) -> NeutronSubnetsArguments:
 def _public_state(cluster: Cluster) -> Literal["attached", "detached", "unchanged"]:
     """Return whether the floating addresses should lead to their targets.
 
-    They wait while the installer has yet to run. A metadata.json that is missing may also have been lost, and that
-    must not detach them.
+    They wait while the installer has yet to run: its metadata.json is missing, or the install-config names them and
+    nothing says that it has run. The file may also have been lost, so waiting never detaches them.
     """
     stated = cluster.platform.options.get("attach_floating")
     if stated is not None:
         return "attached" if stated else "detached"
-    return "unchanged" if cluster.awaits_infra_id else "attached"
+    installer_has_run = bool(cluster.infra_id) or cluster.phase == "running"
+    if cluster.awaits_infra_id or (cluster.installer.names_floating_addresses and not installer_has_run):
+        return "unchanged"
+    return "attached"
+
+
+def _octavia_public_state(cluster: Cluster) -> Literal["attached", "detached", "unchanged"]:
+    """Return the same for Octavia's. We never tell the installer of them, so they wait only if the user does."""
+    state = _public_state(cluster)
+    if state == "unchanged" and not cluster.installer.names_floating_addresses:
+        return "attached"
+    return state
 
 
 def _octavia_addresses(cluster: Cluster) -> list[str]:
@@ -183,8 +196,7 @@ def listeners(plan: Plan, job: Job) -> OctaviaArguments:
             for listener in plan.listeners
         ],
         "public": [public for public in _public_addresses(cluster) if public["target"] in _octavia_addresses(cluster)],
-        # The installer is never told of these addresses, so they need not wait for it.
-        "public_state": "detached" if _public_state(cluster) == "detached" else "attached",
+        "public_state": _octavia_public_state(cluster),
     }
 
 
@@ -203,12 +215,16 @@ def install_config(plan: Plan, facts: ProviderFacts) -> Mapping[str, object] | N
     cluster, endpoints = plan.cluster, plan.cluster.endpoints
     if not cluster.is_openshift or "subnets" not in facts:
         return None
-    subnets = list(facts["subnets"].values())
+    first_by_family: dict[bool, str] = {}  # the masters' ports take one subnet of each
+    for cidr, identity in facts["subnets"].items():
+        first_by_family.setdefault(":" in cidr, identity)
+    subnets = list(first_by_family.values())
     part: dict[str, object] = {
         "cloud": arguments.text_or_none(cluster.platform.options.get("cloud")),
         "externalNetwork": facts.get("external_network"),
     }
-    if cluster.may_run(CONTROL_PLANE_PORT_SINCE, None):
+    # Dual stack cannot be written in any other way, so it uses the preview.
+    if cluster.may_run(CONTROL_PLANE_PORT_PREVIEW if len(subnets) > 1 else CONTROL_PLANE_PORT_SINCE, None):
         fixed = [{"subnet": {"id": identity}} for identity in subnets]
         part["controlPlanePort"] = {"network": {"id": facts["network"]}, "fixedIPs": fixed}
     else:
@@ -226,6 +242,17 @@ def install_config(plan: Plan, facts: ProviderFacts) -> Mapping[str, object] | N
     return {key: value for key, value in part.items() if value}
 
 
+def _check_release(cluster: Cluster) -> Iterator[Finding]:
+    """Report what `install_config` cannot ask of this release's installer. An imported install-config needs no part."""
+    if not cluster.release or cluster.installer.platform or cluster.phase == "running":
+        return
+    release = ".".join(map(str, cluster.release))
+    if cluster.endpoints.managed_by == "load_balancer" and not cluster.may_run(USER_MANAGED_SINCE, None):
+        yield provider_settings.RELEASE_LACKS_USER_MANAGED.about("version", release=release)
+    if len(cluster.families) > 1 and not cluster.may_run(CONTROL_PLANE_PORT_SINCE, None):
+        yield provider_settings.RELEASE_LACKS_DUAL_STACK.about("version", release=release)
+
+
 def nodes(plan: Plan, job: Job) -> OpenStackRulesInfoArguments:
     """Return the arguments of `openstack_rules_info`."""
     members = plan.cluster.members
@@ -234,7 +261,7 @@ def nodes(plan: Plan, job: Job) -> OpenStackRulesInfoArguments:
 
 def _cloud(cluster: Cluster, job: Job) -> Arguments:
     """Return the connection. Designate may serve a cluster on another platform, which then owns the TLS keys."""
-    keys = CLOUD_KEYS if cluster.platform.provider in ("openstack", "none") else ("cloud",)
+    keys = CLOUD_KEYS if cluster.platform.provider in ("openstack", "none") else ("cloud", "region")
     return platform_keys(*keys)(cluster, job)
 
 
@@ -287,6 +314,7 @@ PROVIDERS = (
 PLATFORM = PlatformSpec(
     "openstack",
     takes=(*CLOUD_KEYS, "network", "subnet", "external_network", "create_network", "attach_floating"),
+    checks=_check_release,
     uses_infra_id=True,
     install_config=install_config,
     node_takes=("port",),
