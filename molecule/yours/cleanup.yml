@@ -1,7 +1,7 @@
 ---
 - name: Run the teardown playbook
   ansible.builtin.import_playbook: day0.network.teardown
-  # Molecule cleans up after a failed `create` too. A teardown would then bury the cause under faults of its own.
+  # Molecule cleans up after a failed `create` too. A teardown would then bury the cause under errors of its own.
   when: day0_cluster is file
   vars:
     prepared: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"

@@ -48,7 +48,7 @@ class Double:
 
     def __init__(self):
         self.requests = None  # a test that wants them sets a list. Kept always, they would slow each fork
-        self.faults = []  # each (pattern, status, reason, whether the request takes effect first), used once
+        self.failures = []  # each (pattern, status, reason, whether the request takes effect first), used once
         self._lock, self._server = threading.Lock(), None
 
     def start(self, port=0, own_certificate=()):
@@ -83,13 +83,13 @@ class Double:
             if self.requests is not None:
                 self.requests.append(request)
             line = f"{request.method} {request.path}"
-            fault = next((fault for fault in self.faults if re.search(fault[0], line)), None)
+            injected = next((injected for injected in self.failures if re.search(injected[0], line)), None)
             try:
-                if fault:
-                    self.faults.remove(fault)
-                    if fault[3]:
+                if injected:
+                    self.failures.remove(injected)
+                    if injected[3]:
                         self._dispatch(request, line)
-                    raise Failure(*fault[1:3])
+                    raise Failure(*injected[1:3])
                 return 200, "OK", self.wrap(self._dispatch(request, line))
             except Failure as failure:
                 return failure.status, failure.reason, failure.body or {"data": None, "message": failure.reason}

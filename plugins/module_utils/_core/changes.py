@@ -23,20 +23,20 @@ from .results import Action, ChangeJson, Diff
 UNKNOWN = "(known once the platform assigns it)"  # as a desired value, it keeps whatever is there
 MOST_LISTED_IN_A_VALUE = 50
 
-ValueT = TypeVar("ValueT", covariant=True)
-HandleT = TypeVar("HandleT", covariant=True)
+ValueT_co = TypeVar("ValueT_co", covariant=True)
+HandleT_co = TypeVar("HandleT_co", covariant=True)
 ItemKey = tuple[str, str]  # the kind and the name
 
 
 @dataclass(frozen=True)
-class Item(Generic[ValueT, HandleT]):
+class Item(Generic[ValueT_co, HandleT_co]):
     """One object, as it is or as it should be. Its kind and name identify it, and its value is compared."""
 
     kind: ClassVar[str]  # shown to users, in the list of changes
 
     name: str
-    value: ValueT
-    handle: HandleT | None = field(default=None, compare=False)
+    value: ValueT_co
+    handle: HandleT_co | None = field(default=None, compare=False)
     owned: bool = True
     optional: bool = False  # it is desired, but gives way to an unmanaged object
     stays: bool = False  # it is never removed, as with an installed package or a pinned MAC address
@@ -54,7 +54,7 @@ class Item(Generic[ValueT, HandleT]):
     def is_file(self) -> bool:
         return isinstance(self.value, str) and "\n" in self.value
 
-    def require_handle(self) -> HandleT:
+    def require_handle(self) -> HandleT_co:
         """Return the handle of an item that the provider always gives one."""
         if self.handle is None:
             raise ValueError(f"the {self.kind} {self.name} has no handle")
@@ -63,23 +63,23 @@ class Item(Generic[ValueT, HandleT]):
 
 AnyItem = Item[object, object]
 ItemT = TypeVar("ItemT", bound=AnyItem)
-ChangedItemT = TypeVar("ChangedItemT", bound=AnyItem, covariant=True)
+ChangedItemT_co = TypeVar("ChangedItemT_co", bound=AnyItem, covariant=True)
 
 
 @dataclass(frozen=True)
-class Change(Generic[ChangedItemT]):
+class Change(Generic[ChangedItemT_co]):
     """The creation, update or deletion of one object."""
 
-    before: ChangedItemT | None
-    after: ChangedItemT | None
+    before: ChangedItemT_co | None
+    after: ChangedItemT_co | None
 
     @property
-    def item(self) -> ChangedItemT:
+    def item(self) -> ChangedItemT_co:
         """Return the desired item, or the existing one if it is to be deleted."""
         return self.after or self.existing
 
     @property
-    def existing(self) -> ChangedItemT:
+    def existing(self) -> ChangedItemT_co:
         """Return the item that an update or a deletion starts from."""
         if self.before is None:
             raise ValueError("a creation has no existing item")

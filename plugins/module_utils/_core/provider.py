@@ -39,6 +39,7 @@ class Provider(ABC):
         self.findings: list[Finding] = []
         self.facts = ProviderFacts()
         self.waiting_for: Callable[[str], None] = lambda what: None  # names a wait, which is shown if it takes long
+        self.is_preview = True  # on the controller, False in a real provision, even while it only compares
         self.planned = Changes()  # the reconciler sets this once nothing has refused the changes
         self.earlier_providers: Sequence[Provider] = ()  # previewed in the same host batch, so they will write first
 
@@ -76,7 +77,7 @@ class Provider(ABC):
     def fresh_copy(self) -> Provider:
         """Return a provider with the same options, which has read nothing yet."""
         copy = type(self)(self.params)
-        copy.waiting_for = self.waiting_for
+        copy.waiting_for, copy.is_preview = self.waiting_for, self.is_preview
         return copy
 
     def report(self, finding: Finding) -> None:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import charset_normalizer
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import VaultLib
 
 from ...module_utils._core.checks import input_files
 from ...module_utils._core.findings import FindingError
+from ...module_utils._core.libraries import missing_library
+
+try:
+    import charset_normalizer
+
+    HAS_CHARSET_NORMALIZER = True
+except ImportError:
+    HAS_CHARSET_NORMALIZER = False
 
 Vault = VaultLib
 NO_SECRETS = Vault([])
@@ -61,6 +68,8 @@ def _read_bytes(path: Path) -> bytes:
 
 def _decode(data: bytes) -> str | None:
     """Return bytes as clean text, or None if they are in none of the encodings."""
+    if not HAS_CHARSET_NORMALIZER:
+        raise missing_library("charset-normalizer")
     # The default threshold is for prose, and rejects some configuration files for their many symbols.
     # `preemptive_behaviour` would trust a line such as `encoding: cp1252`, which here is only data.
     matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)

@@ -142,7 +142,7 @@ def _comparable(key: str, value: Any) -> Any:
 
 def _is_list(value: Any) -> bool:
     """Return True for a plain tuple, and False for a named one such as a Server."""
-    return type(value) is tuple
+    return isinstance(value, tuple) and not hasattr(value, "_fields")
 
 
 def _same(first: Any, second: Any) -> bool:

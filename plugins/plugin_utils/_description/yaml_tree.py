@@ -60,7 +60,8 @@ def _syntax_error(error: yaml.YAMLError, source: str, file: str) -> Finding:
     if isinstance(error, yaml.reader.ReaderError):  # a character that YAML forbids
         line = source.count("\n", 0, error.position) + 1
         return input_files.YAML_SYNTAX.about(Place(file, line), problem=error.reason)
-    assert isinstance(error, yaml.MarkedYAMLError)
+    if not isinstance(error, yaml.MarkedYAMLError):
+        return input_files.YAML_SYNTAX.about(Place(file, None), problem=type(error).__name__)
     place = Place(file, error.problem_mark.line + 1 if error.problem_mark else None)
     if error.context_mark:
         return input_files.YAML_SYNTAX_IN_CONTEXT.about(

@@ -62,6 +62,8 @@ class Controller:
                 return run_probe(job.name, arguments)
             provider = make_provider(job.name, provider_class(job.name), {**arguments, **self._secrets_for(job)})
             provider.waiting_for = waiting_for
+            request = state.run.request
+            provider.is_preview = request.check_mode or request.command != "provision"
             return reconcile(provider, check_mode=job.step != "apply")
         except FindingError as error:
             return unchanged(error.finding)

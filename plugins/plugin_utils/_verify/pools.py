@@ -32,7 +32,7 @@ def judge_configured_pool(
     if missing:
         yield checks.POOL_FILE_LACKS_NODES.about(listener, nodes=missing)
     elif wrong_ports and not endpoint["port_may_differ"]:
-        found = next(iter(wrong_ports.values()))
+        found = min(wrong_ports.values())
         yield checks.POOL_FILE_WRONG_PORT.about(listener, nodes=list(wrong_ports), found=found, port=port)
     elif nodes:
         yield checks.POOL_CONFIGURED.about(listener)

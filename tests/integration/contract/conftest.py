@@ -25,7 +25,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "started" in item.fixturenames:
             bench, topic = item.callspec.params["started"], topic_of(item)
-            if topic in bench.left_out or ("proxy" in item.fixturenames and not bench.meets_faults):
+            if topic in bench.left_out or ("proxy" in item.fixturenames and not bench.meets_failures):
                 continue
             if topic not in bench.in_every_run:
                 item.add_marker(pytest.mark.slow)

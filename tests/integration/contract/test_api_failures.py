@@ -40,8 +40,8 @@ def represents_its_client(started, **parameters):
     return not hasattr(started, "client") or issubclass(started, SHARED_CLIENTS[started.client].tested_on)
 
 
-def can_tell_the_status_apart(started, fault):
-    return represents_its_client(started) or fault in SHARED_CLIENTS[started.client].statuses
+def can_tell_the_status_apart(started, failure):
+    return represents_its_client(started) or failure in SHARED_CLIENTS[started.client].statuses
 
 
 once_for_each_client = pytest.mark.only(where=represents_its_client)
@@ -73,10 +73,10 @@ def attempt(bench, proxy, command="provision", **options):
     return outcome
 
 
-def converges_despite(bench, proxy, finished, fault, fits=lambda call: True):
+def converges_despite(bench, proxy, finished, failure, fits=lambda call: True):
     """Fail each kind of request once, in a run of its own, and check that the run after those converges."""
     for command, state, expected in (("provision", bench.shape, finished), ("teardown", bench.state, bench.baseline)):
-        proxy.choose = OncePerKind(fault, fits)
+        proxy.choose = OncePerKind(failure, fits)
         outcome = attempt(bench, proxy, command, hurried=True)
         while not proxy.choose.armed:
             proxy.choose.armed = True
@@ -90,16 +90,16 @@ def test_run_converges_when_a_response_is_lost_after_its_write(bench, proxy, fin
 
 
 @pytest.mark.only(where=can_tell_the_status_apart)
-@pytest.mark.parametrize("fault", [429, 500, 503, EXPIRED])
-def test_run_converges_when_a_request_is_refused(bench, proxy, finished, fault):
+@pytest.mark.parametrize("failure", [429, 500, 503, EXPIRED])
+def test_run_converges_when_a_request_is_refused(bench, proxy, finished, failure):
     """Reads are many, and take one path in each client whatever the status. So only 500 goes to each of them."""
-    converges_despite(bench, proxy, finished, fault, lambda call: call.writes or fault == 500)
+    converges_despite(bench, proxy, finished, failure, lambda call: call.writes or failure == 500)
 
 
 @once_for_each_client
-@pytest.mark.parametrize("fault", [429, 503, EXPIRED])
-def test_retries_are_bounded(bench, proxy, fault):
-    proxy.choose = lambda call: fault
+@pytest.mark.parametrize("failure", [429, 503, EXPIRED])
+def test_retries_are_bounded(bench, proxy, failure):
+    proxy.choose = lambda call: failure
     assert len(attempt(bench, proxy, hurried=True).errors) in (1, 2)
     assert 0 < len(proxy.calls) <= 12
     assert bench.state() == bench.baseline

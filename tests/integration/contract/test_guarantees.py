@@ -73,9 +73,9 @@ def test_two_clusters_do_not_change_each_other(bench):
 
 @topic(Topic.BASICS)
 def test_equal_unmanaged_object_is_used_and_kept(bench):
-    if bench.twin is None:
+    if bench.equal_unmanaged_object is None:
         pytest.skip("here nobody else can make an equal object")
-    with bench.twin():
+    with bench.equal_unmanaged_object():
         before = bench.state()
         bench.driver.provision(bench.description(extra=True))
         assert bench.works()
@@ -86,7 +86,7 @@ def test_equal_unmanaged_object_is_used_and_kept(bench):
 
 @topic(Topic.BASICS)
 def test_conflicting_object_is_named_and_nothing_is_written(bench):
-    with bench.obstacle() as name:
+    with bench.conflicting_object() as name:
         before = bench.state()
         assert name in bench.driver.refused(bench.description(extra=True))
         assert bench.state() == before
@@ -98,7 +98,7 @@ def test_error_in_another_section_stops_this_sections_writes(bench):
     provider = "bind" if other == "dns" else "haproxy"
     description = bench.description() | {other: {"provider": provider, "host": "nowhere"}}
     outcome = bench.driver.attempt("provision", description)
-    assert [fault for fault in outcome.errors if "nowhere" in fault]
+    assert [failure for failure in outcome.errors if "nowhere" in failure]
     assert outcome.jobs
     assert (outcome.writes, bench.state()) == (0, bench.baseline)
 
@@ -143,7 +143,7 @@ def test_run_converges_after_a_kill_on_a_new_host(bench):
 
 @topic(Topic.INTERRUPTION)
 def test_run_converges_after_a_kill_and_other_clients_are_served_throughout(bench):
-    with bench.lived_in() as ask:
+    with bench.in_use() as ask:
         before, open_before = ask(), bench.may_close()
         assert all(before.values()), before
         assert all(all(answers) for answers in open_before.values())

@@ -35,7 +35,7 @@ def test_ptr_records_become_a_request(bench):
 
 
 def test_unmanaged_ptr_record_is_no_conflict_and_is_kept(bench):
-    with bench.obstacle():
+    with bench.conflicting_object():
         before = bench.state()
         bench.driver.provision(without_ptr_records(bench.description(extra=True)))
         wait_for("the record", lambda: bench.dig("api.okd.example.com") == ["10.0.0.2"], 10)

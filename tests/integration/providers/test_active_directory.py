@@ -290,6 +290,8 @@ def test_records_that_can_be_scavenged_are_named_and_refreshed(driver, monkeypat
         script = (requests_folder(driver) / "dns.static.windows.ps1").read_text()
         assert [name for name in names if f"'{name}'" not in script] == []
         monkeypatch.setattr(dns.query, "tcp", log_refreshes)
+        driver.provision(described(), check=True)
+        assert not log.exists()
         again = driver.provision(described())
         assert (again.writes, again.find("dns.aging")) == (0, [])
         assert {name + "." for name in names} <= set(log.read_text().split())

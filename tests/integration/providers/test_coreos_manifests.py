@@ -118,7 +118,7 @@ def test_assisted_installer_gets_the_manifests_and_the_network_type(driver):
     existing.update(overrides={"networking": {"clusterNetworkMTU": 1400}}, status="installing")
     assert "`installing`" in driver.refused(description)
 
-    existing["status"], service.faults = "ready", [("POST .*manifests", 429, "slow down", False)]
+    existing["status"], service.failures = "ready", [("POST .*manifests", 429, "slow down", False)]
     driver.provision(description)
     assert existing["overrides"] == {"networking": {"clusterNetworkMTU": 1400, "networkType": "antrea"}}
     uploaded = yaml.safe_load(existing["files"]["openshift", "99-day0-worker-sysctls.yaml"])

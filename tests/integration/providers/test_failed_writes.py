@@ -101,7 +101,7 @@ def test_update_that_takes_two_attempts_is_one_change(tmp_path):
         driver.provision(description)
         description["nodes"][-1]["ip"] = "10.0.0.40"
         preview = driver.provision(description, check=True)
-        manager.faults = [("PUT .*binding", 412, "", False)]
+        manager.failures = [("PUT .*binding", 412, "", False)]
         real = driver.provision(description)
-        assert manager.faults == []
+        assert manager.failures == []
         assert (real.changes, real.diffs) == (preview.changes, preview.diffs)

@@ -312,14 +312,14 @@ def test_etcd_on_a_worker_and_a_service_pool_are_in_the_rules(simulator, manager
 
 
 def test_busy_api_conflicting_revision_and_slow_realisation_are_waited_out(manager, described, driver):
-    manager.faults = [
+    manager.failures = [
         ("GET .*groups", 429, "", False),
         ("PUT .*groups", 503, "", False),
         ("PUT .*policies", 412, "", False),
     ]
     manager.statuses = ["IN_PROGRESS", "IN_PROGRESS"]
     driver.provision(described())
-    assert manager.faults == manager.statuses == []
+    assert manager.failures == manager.statuses == []
 
 
 def test_unmanaged_rule_in_our_policy_survives_a_write_and_stops_a_teardown(manager, described, driver):

@@ -292,7 +292,7 @@ def test_changes_that_were_stored_and_not_applied_are_applied_by_the_next_run(st
     modules = start_router(router)
     router.privileges = {"page-dhcp-kea-v4", "page-services-dnsforwarder"}
     for options, is_served in (({}, True), ({"state": "absent"}, False)):
-        router.faults.append(("reconfigure", 500, "", False))
+        router.failures.append(("reconfigure", 500, "", False))
         assert modules.attempt("reservations", **options).errors
         assert (mac(0) in router.leases()) != is_served
         modules.run("reservations", **options)

@@ -231,7 +231,7 @@ def test_a_delete_is_never_repeated_with_an_id_that_has_become_someone_elses(sta
     modules = start_router(router)
     router.add_lease(UNMANAGED_MAC, "10.0.0.77")
     modules.run("reservations", reservations=nodes(10))
-    router.faults.append(("DELETE", status, "", True))
+    router.failures.append(("DELETE", status, "", True))
     modules.attempt("reservations", state="absent")
     assert [entry["mac"] for entry in router.stored["mappings"]] == [UNMANAGED_MAC]
 
@@ -241,7 +241,7 @@ def test_a_virtual_address_is_refused_first_and_its_409_is_not_retried(start_rou
     modules = start_router(router)
     router.virtual_ips = ["10.0.0.10"]
     assert modules.fails("reservations").one(pfsense.ADDRESS_IS_VIRTUAL_IP, address="10.0.0.10")
-    router.faults.append(("virtual_ips", 403, "", False))
+    router.failures.append(("virtual_ips", 403, "", False))
     run = modules.attempt("reservations")
     assert "OVERLAPS" in run.one(api.REQUEST_FAILED)["fields"]["reason"]
     assert len(run.write_requests) == 2  # the flag entry, and one mapping

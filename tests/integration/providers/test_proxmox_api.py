@@ -145,11 +145,11 @@ def test_vms_without_statistics_are_found_and_never_taken_for_gone(site, driver)
     pve = site.pve
     pve.add_vm(200, "neighbour", node="pve2")
     pve.without_statistics = {"pve1", "pve2"}
-    pve.faults = [("GET /nodes/pve2/", 595, "No route to host", False)] * 99
+    pve.failures = [("GET /nodes/pve2/", 595, "No route to host", False)] * 99
     driver.provision(site.description())
     assert site.config(110)["net0"].count("firewall=1") == 1
     assert driver.provision(site.description()).changes == []
-    pve.faults += [("GET /nodes/pve1/qemu$", 595, "No route to host", False)] * 99
+    pve.failures += [("GET /nodes/pve1/qemu$", 595, "No route to host", False)] * 99
     (error, *_) = driver.fails(site.description()).find(api.REQUEST_FAILED, path="/nodes/pve1/qemu")
     assert error["fields"]["status"] == 595
 
@@ -158,12 +158,12 @@ def test_lock_timeouts_and_lost_responses_are_retried_after_reading_again(site, 
     driver.provision(site.description())
     undisturbed = sorted(map(str, site.api.accepted("master0")))
     driver.teardown(site.description())
-    site.pve.faults = [
+    site.pve.failures = [
         ("POST /cluster/firewall/ipset$", 500, "cfs-lock 'firewall-cluster' error: got lock request timeout", False),
         ("POST .*110/firewall/rules", 596, "Connection timed out", True),
         ("PUT .*/config", 595, "Connection refused", False),
     ]
     driver.provision(site.description())
-    assert site.pve.faults == []
+    assert site.pve.failures == []
     assert sorted(map(str, site.api.accepted("master0"))) == undisturbed
     assert driver.provision(site.description()).writes == 0

@@ -16,7 +16,7 @@ both_versions = on_releases((8,), (9,))
 @both_versions
 def test_sdn_is_applied_once_and_its_lock_is_always_released(site, driver):
     pve, description = site.pve, site.description(**ONLY_SDN)
-    pve.faults = [("PUT /cluster/sdn$", 500, "it broke", False)]
+    pve.failures = [("PUT /cluster/sdn$", 500, "it broke", False)]
     assert "it broke" in str(driver.attempt("provision", description).errors)
     assert pve.sdn_lock is None
     driver.provision(description)

@@ -167,12 +167,12 @@ def test_slow_resolver_is_no_error(site, driver, plug, short_timeouts):
 
 
 def test_two_macs_for_one_address_are_an_error_once_they_prove_to_be_two_machines(site, driver, plug):
-    twin = plug(f"{ROUTER}/24", mac="02:00:00:00:02:54")
-    twin.sh("sysctl -w net.ipv4.ip_forward=1")
+    second_router = plug(f"{ROUTER}/24", mac="02:00:00:00:02:54")
+    second_router.sh("sysctl -w net.ipv4.ip_forward=1")
     run = driver.verify(from_another_host())
     assert "02:00:00:00:02:54" in run.one(verify_addresses.SHARED_BY_INTERFACES, subjects=ROUTER)["fields"]["macs"]
     assert states(run, "master0")["gateway"] == "not_seen"
-    twin.sh("ip address add 10.0.0.222/24 dev eth0")
+    second_router.sh("ip address add 10.0.0.222/24 dev eth0")
     run = driver.verify(from_another_host())
     assert "02:00:00:00:02:54" in run.one(verify_addresses.SHARED_BY_MACHINES, subjects=ROUTER)["fields"]["macs"]
     assert run.first_broken == {"gateway"}

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from ..._core.changes import AnyItem, Changes, Item, ValueT
+from ..._core.changes import AnyItem, Changes, Item, ValueT_co
 from ..._core.concurrency import concurrently
 from .neutron import NeutronProvider
 from .options import InfraIdArguments
@@ -20,7 +20,7 @@ TAG_PREFIX = "infra="
 WRITES_AT_ONCE = 8
 
 
-class TaggedItem(Item[ValueT, Resource]):
+class TaggedItem(Item[ValueT_co, Resource]):
     """A Neutron object that gets the installer's tag. The handle of an existing one is the object itself."""
 
     collection: ClassVar[str]  # its path in the API

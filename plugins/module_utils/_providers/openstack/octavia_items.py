@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, TypedDict, Union
 
-from ..._core.changes import Item, ValueT
+from ..._core.changes import Item, ValueT_co
 from .resources import Resource
 
 FAILED = "failed"  # the value of an object that Octavia could not create or change
@@ -43,7 +43,7 @@ class OctaviaLoadBalancerItem(Item[Union[OctaviaLoadBalancerValue, str], Resourc
     api_name = "loadbalancer"
 
 
-class OctaviaPartItem(Item[ValueT, OctaviaFrontend]):
+class OctaviaPartItem(Item[ValueT_co, OctaviaFrontend]):
     """An object that belongs to one listener. The handle says to which."""
 
     api_name: ClassVar[str]

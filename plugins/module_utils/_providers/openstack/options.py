@@ -1,5 +1,7 @@
 """The options of the OpenStack modules."""
 
+# pylint: disable=duplicate-bases  # it takes the bases that two TypedDicts share for an error
+
 from typing import Annotated, Literal, Optional, TypedDict
 
 from ..._core.argument_spec import Option

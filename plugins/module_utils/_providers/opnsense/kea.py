@@ -12,6 +12,7 @@ from ..._core.changes import AnyItem, Changes
 from ..._core.checks import opnsense
 from ..._core.dependencies import Dependency
 from ..._core.ownership import SHARED, owner_in
+from ..._core.rest import Json
 from ..._dhcp.firmware import boot_files_in_order
 from ..._dhcp.policy import AddressPool, ExistingReservation
 from .._router import records, reservations
@@ -102,6 +103,10 @@ class OpnSenseKea(OpnSenseDhcpServer):
         """Return True if we have had this subnet match by MAC alone, and no other cluster relies on that."""
         return is_changed_by_us(subnet) and self._clusters_in(subnet) <= {self.marker.owner}
 
+    def _subnet_holding(self, address: str) -> Json:
+        """Return the subnet of an address that `serves` has accepted."""
+        return next(row for row in self.subnets if within(address, row["subnet"]))
+
     def _subnet_id(self, id_or_range: str) -> str:
         """Return the id of a reservation's subnet. Up to 25.1, a search gives the subnet's range in its place."""
         return next((subnet["uuid"] for subnet in self.subnets if subnet["subnet"] == id_or_range), id_or_range)
@@ -140,7 +145,7 @@ class OpnSenseKea(OpnSenseDhcpServer):
             router.report(opnsense.KEA_MANUAL_CONFIGURATION.about(router.url))
         options_by_subnet = {}
         for node in nodes:
-            subnet = next(row for row in self.subnets if within(node.address, row["subnet"]))
+            subnet = self._subnet_holding(node.address)
             options = self._options(node.address)
             options_by_subnet[subnet["uuid"]] = options
             yield OpnSenseKeaReservation.of(self._row_for(node, subnet["uuid"], options))

@@ -10,7 +10,7 @@ from uuid import UUID
 from ..._core.changes import Change, Item
 from .api import Fields
 
-ValueT = TypeVar("ValueT", covariant=True)
+ValueT_co = TypeVar("ValueT_co", covariant=True)
 
 
 class OpnSenseTable(NamedTuple):
@@ -28,14 +28,14 @@ class OpnSenseRow(NamedTuple):
     original: Fields | None = None  # of someone else's row that we change: written back, in place of deleting the row
 
 
-class RowItem(Item[ValueT, OpnSenseRow]):
+class RowItem(Item[ValueT_co, OpnSenseRow]):
     """An item that is stored as one row."""
 
     @property
     def row(self) -> OpnSenseRow:
         return self.require_handle()
 
-    def with_row(self, row: OpnSenseRow) -> RowItem[ValueT]:
+    def with_row(self, row: OpnSenseRow) -> RowItem[ValueT_co]:
         return type(self)(self.name, self.value, row, is_duplicate=self.is_duplicate)
 
 
@@ -74,7 +74,7 @@ def _without_clashes(waiting: list[RowChange]) -> Iterator[RowChange]:
             else:
                 blocked.append(change)
         if len(blocked) == len(waiting):
-            holder = next(iter(holders.values()))
+            __, holder = holders.popitem()
             yield Change(holder.before, None)
             blocked[blocked.index(holder)] = Change(None, holder.after)
         waiting = blocked

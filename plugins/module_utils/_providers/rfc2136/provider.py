@@ -176,6 +176,11 @@ class Rfc2136Provider(IndexedDnsProvider):
         written = [change.item.require_handle() for change in changes.of(RecordSet, "create", "update")]
         if written:
             self.report(dns_requests.RECORDS_MAY_BE_SCAVENGED.about(sorted(set(map(self.zone_holding, written)))))
+        if not self.is_preview:
+            self._refresh_stored_records()
+
+    def _refresh_stored_records(self) -> None:
+        """Refresh the records here and not in `apply`, which a run with nothing to change never calls."""
         stored_by_zone: dict[str, ZoneWrites] = {}
         for key in self.desired_keys:
             if key not in self._found_absent and not is_wildcard(key):

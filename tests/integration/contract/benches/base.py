@@ -47,7 +47,7 @@ class Bench:
     stores_roles = True  # so a run can tell that a master would be dropped
     knows_addresses = True  # so a master's new address changes something
     feeds_installer = False  # so a running cluster does not use what it writes
-    meets_faults = False  # it calls an API, so a proxy can inject failures
+    meets_failures = False  # it calls an API, so a proxy can inject failures
     left_out = ()  # topics
     in_every_run = ALL_TOPICS  # the other topics are slow, and only `make test-all` runs them
     has_lock = False  # two runs at once take turns
@@ -106,7 +106,7 @@ class Bench:
         raise NotImplementedError
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         """Set up other clients of the platform, as a context. Yield a function that returns what each of them gets."""
         with self.neighbour() as still_works:
             yield lambda: {"the neighbour": still_works()}
@@ -115,17 +115,17 @@ class Bench:
         """Try the connections that a firewall is asked to close. Return the results by the name that a run must use."""
         return {}
 
-    def obstacle(self):
+    def conflicting_object(self):
         """Put an unmanaged object in the way of the extra, as a context. Yield a word that the error must contain."""
         raise NotImplementedError
 
-    twin = None  # where possible: a context in which someone else has already provided the extra
+    equal_unmanaged_object = None  # where possible: a context in which someone else has already provided the extra
 
 
 class ApiBench(Bench):
     """The provider calls an API, so a proxy can stand before it."""
 
-    meets_faults = True
+    meets_failures = True
     api_section = None  # where the description names the API; default: the provider's section
 
     @property

@@ -42,11 +42,11 @@ class DhcpBench(HostBench):
             yield lambda: self.leased(UNMANAGED_MAC) == "10.0.0.77"
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with self.serving(UNMANAGED_MAC, "10.0.0.21"):
             yield UNMANAGED_MAC
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self.serving(EXTRA_MAC, "10.0.0.21")
 
     def leases(self):
@@ -65,7 +65,7 @@ class DnsmasqDhcp(DhcpBench):
         return self.host.administered({"/etc/dnsmasq.d/site.conf": config}, "dnsmasq")
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         config = f"no-ping\ndhcp-range=10.0.0.200,10.0.0.250\ndhcp-host={UNMANAGED_MAC},10.0.0.77\n"
         with sites.company_server(), sites.resolver(self.host, "dnsmasq", config):
             yield lambda: self.leases() | sites.answers(sites.COMPANY_QUESTIONS + sites.OWN_QUESTIONS)
@@ -80,7 +80,7 @@ class Isc(DhcpBench):
         self.host.sh("rm /etc/dhcp/day0/*.hosts; systemctl stop day0-dhcpd")
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         with self.serving(UNMANAGED_MAC, "10.0.0.77", pool="ping-check false; range 10.0.0.200 10.0.0.250;"):
             yield self.leases
 
@@ -110,7 +110,7 @@ class Kea(DhcpBench):
         return self.host.administered({"/etc/kea/kea-dhcp4.conf": text}, self.unit)
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         with self.serving(UNMANAGED_MAC, "10.0.0.77"):
             yield self.leases
 
@@ -151,17 +151,17 @@ class DnsChecks:
             yield lambda: self.dig("-x", "10.0.0.77") == ["printer.example.org."]
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with self.serving(21, "printer.example.org"):
             yield "printer.example.org"
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self.serving(21, "worker1.okd.example.com")
 
 
 class ResolverBench(DnsChecks, HostBench):
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         with sites.company_server(), sites.resolver(self.host, self.settings["provider"]):
             yield lambda: sites.answers(sites.COMPANY_QUESTIONS + sites.OWN_QUESTIONS)
 
@@ -227,6 +227,6 @@ class HAProxy(HostBench):
             yield lambda: Controller().reaches("10.0.0.2", 8080)
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with self._unmanaged_haproxy(443):
             yield "haproxy.service"

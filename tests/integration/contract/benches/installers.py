@@ -45,7 +45,7 @@ class ManifestBench(Bench):
         with self._unmanaged_manifest("50-site.yaml"):
             yield lambda: self.read("50-site.yaml") == "kind: Unmanaged\n"
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._unmanaged_manifest(CHRONY)
 
 

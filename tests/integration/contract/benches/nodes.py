@@ -43,7 +43,7 @@ class FirewallBench(NodeBench):
         return self._from(peer).reaches(node, 10250) and not self._from("10.0.0.99").reaches(node, 10250)
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         with sites.busy_node(self.host) as (working, self.outside):
             yield working
 
@@ -60,7 +60,7 @@ class FirewallBench(NodeBench):
         return self._from("10.0.0.21").reaches("10.0.0.10", 10250)
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with self.host.administered({self.in_the_way: "<zone/>\n"}):
             yield self.in_the_way
 
@@ -94,10 +94,10 @@ class Firewalld(FirewallBench):
         return sorted(super().state())
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         """Stop firewalld first, since its default zone would have closed the existing services already."""
         self.host.sh("systemctl stop firewalld")
-        with super().lived_in() as working:
+        with super().in_use() as working:
             yield working
         self.host.sh("systemctl reset-failed; systemctl enable --now firewalld; firewall-cmd --reload")
         self.host.sh("nft list tables | grep -v firewalld | while read -r table; do nft delete $table; done")
@@ -119,7 +119,7 @@ class Firewalld(FirewallBench):
         with self._unmanaged_zone(OUTSIDE):
             yield lambda: Controller().reaches("10.0.0.10", 8080, source=OUTSIDE)
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._unmanaged_zone("10.0.0.0/24")
 
 
@@ -158,8 +158,8 @@ class Sysctls(NodeBench):
         with self._unmanaged_setting(1234):
             yield lambda: self._live("net.core.somaxconn") == "1234"
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._unmanaged_setting(1234)
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self._unmanaged_setting(7777)

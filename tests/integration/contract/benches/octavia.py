@@ -69,5 +69,5 @@ class Octavia(CloudBench):
         with self._unmanaged_load_balancer("10.0.0.70"):
             yield lambda: "10.0.0.77" in octavia.backends()["10.0.0.70", 443]
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._unmanaged_load_balancer("10.0.0.2")

@@ -85,7 +85,7 @@ class SecurityGroups(CloudBench):
         with self._group("okd.example.com-site") as identity:
             yield lambda: len(self.network.get_security_group(identity).security_group_rules) == 3
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._group("okd.example.com-worker")
 
 
@@ -124,10 +124,10 @@ class Ports(CloudBench):
         with self._port("10.0.0.77", "02:00:00:00:00:77") as identity:
             yield lambda: self._at("10.0.0.77").id == identity
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._port("10.0.0.21", "02:00:00:00:00:77")
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self._port("10.0.0.21", "52:54:00:00:00:21")
 
 
@@ -152,7 +152,7 @@ class Designate(DnsChecks, CloudBench):
         cloud.wait_until_served()
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         zone, dns = cloud.make_zone("example.com"), cloud.connect().dns
         records = [
             ("vcenter.example.com.", "A", "10.0.0.50"),

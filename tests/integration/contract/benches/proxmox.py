@@ -66,7 +66,7 @@ class ProxmoxBench(ApiBench):
         self.set_nic("worker1", "virtio=52:54:00:00:00:21,bridge=vmbr0,mtu=1400")
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         """Give a node a storage NIC from the web form, and filter another VM with an unmanaged group and ipset."""
         node, other = self.api.vm_paths()["master0"], self.api.vm_paths()["b-bootstrap"]
         self.api("PUT", f"{node}/config", net1="virtio=52:54:00:00:09:01,bridge=vmbr9,firewall=1")
@@ -135,7 +135,7 @@ class Firewall(ProxmoxBench):
             self.api("DELETE", f"{path}/rules/0")
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         name = next(change["name"] for change in self.driver.provision(self.description(), check=True).changes)
         self.api("POST", "/cluster/firewall/ipset", name=name)
         yield name
@@ -175,14 +175,14 @@ class Nics(ProxmoxBench):
             yield lambda: self.nic("b-worker1") == "virtio=52:54:00:00:09:09,bridge=vmbr1"
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with (
             self._changed("worker1", "virtio=52:54:00:00:09:09,bridge=vmbr0"),
             self._changed("b-worker1", "virtio=52:54:00:00:00:21,bridge=vmbr0"),
         ):
             yield "b-worker1"
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self._changed("worker1", "virtio=52:54:00:00:00:21,bridge=vmbr1,mtu=1400,tag=7")
 
 
@@ -230,7 +230,7 @@ class Sdn(ProxmoxBench):
         with self._zone(applied=True):
             yield lambda: "office" in self.server.running["zone"]
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._zone(applied=False)
 
 
@@ -268,10 +268,10 @@ class CloudInit(ProxmoxBench):
         with self._given("b-worker1", "10.0.0.99"):
             yield lambda: self._has("b-worker1", "10.0.0.99")
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._given("b-worker1", "10.0.0.21")
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self._given("worker1", "10.0.0.21")
 
 

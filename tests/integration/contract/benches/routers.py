@@ -97,11 +97,11 @@ class DhcpBench(RouterBench):
             yield lambda: self.router.leases()[UNMANAGED_MAC] == "10.0.0.1"
 
     @undone_after
-    def obstacle(self):
+    def conflicting_object(self):
         with self.by_hand(self.router.add_lease, UNMANAGED_MAC, "10.0.0.21"):
             yield UNMANAGED_MAC
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self.by_hand(self.router.add_lease, EXTRA_MAC, "10.0.0.21")
 
 
@@ -129,7 +129,7 @@ class DnsBench(DnsChecks, RouterBench):
         self.run_daemon(self.host, self.router)  # the provider asks it too
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         def ask():
             self.run_daemon(self.host, self.router)
             return sites.answers(sites.OWN_QUESTIONS)

@@ -72,10 +72,10 @@ class Vms(VCenterBench):
         with self._by_hand("master0", "guestinfo.ignition.config.data", "e30="):
             yield lambda: self.vcenter.settings("master0")["guestinfo.ignition.config.data"] == "e30="
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._by_hand("worker1", KARGS, "ip=dhcp")
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         line = "ip=10.0.0.21::10.0.0.1:255.255.255.0:worker1.okd.example.com:52-54-00-00-00-21:none nameserver=10.0.0.2"
         return self._by_hand("worker1", KARGS, line)
 
@@ -136,7 +136,7 @@ class NsxFirewall(NsxBench, VCenterBench):
         with self.by_hand(f"{nsx.GROUPS}/unmanaged", expression=[]):
             yield lambda: f"{nsx.GROUPS}/unmanaged" in self.nsx.objects
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self.by_hand(self.driver.provision(self.description(), check=True).changes[0]["name"])
 
 
@@ -166,8 +166,8 @@ class NsxDhcp(NsxBench):
         with self._binding(UNMANAGED_MAC, "10.0.0.77"):
             yield lambda: UNMANAGED_MAC in self._leases()
 
-    def obstacle(self):
+    def conflicting_object(self):
         return self._binding(UNMANAGED_MAC, "10.0.0.21")
 
-    def twin(self):
+    def equal_unmanaged_object(self):
         return self._binding(EXTRA_MAC, "10.0.0.21")

@@ -35,7 +35,7 @@ class ZoneBench(DnsChecks, ApiBench):
         self.set_record("example.com", "api.okd.example.com", "A", "10.0.0.99")
 
     @undone_after
-    def lived_in(self):
+    def in_use(self):
         records = [
             ("example.com", "vcenter.example.com", "A", "10.0.0.50"),
             ("example.com", "intranet.example.com", "CNAME", "vcenter.example.com."),

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.day0.network.plugins.module_utils._core.checks import input_files, input_values
+from ansible_collections.day0.network.plugins.plugin_utils._description import files
 
 from support.input_findings import failed_checks, only
 from support.input_samples import DESCRIPTION, ENCODINGS, HEAD, NODES_CSV
@@ -78,3 +79,9 @@ def test_a_single_encrypted_value_is_read(tmp_path):
     locked = plan_text(tmp_path, DESCRIPTION.replace("okd", value))
     assert [(error.check, error.key) for error in locked.errors] == [(input_values.ENCRYPTED, "name")]
     assert plan("cluster.yml", tmp_path, vault=VAULT).cluster["name"] == "okd"
+
+
+def test_missing_charset_normalizer_is_named_with_the_command_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "HAS_CHARSET_NORMALIZER", False)
+    (error,) = plan_text(tmp_path, DESCRIPTION).errors
+    assert (error.code, error.fix.endswith("pip install charset-normalizer`.")) == ("platform.library", True)
