@@ -364,6 +364,57 @@ releases:
           A BIND that the collection starts answers only the machine networks, ``networks.admin`` and
           ``networks.clients``, for its own zones too. To upgrade a running cluster, list its other users, such as a
           resolver that forwards to it, in ``networks.clients``, then run ``provision`` once with ``day0_force=true``.
+        - >-
+          Cilium on OpenShift - udp/4789 is opened and verified beside udp/8472, since many configurations use it. If
+          someone else's firewall allows only one of them, set ``cni_options.tunnel_port`` to that one.
+        - >-
+          ``extra_flows`` - a destination that is the IP address of a node, or a VIP, is refused where we manage the
+          firewall, because it opened nothing. Write the role that the error names, or remove the flow.
+        - >-
+          ``extra_flows`` - a flow to the IP address of the load balancer or of our DNS server now opens that service to
+          its sources, and so does a flow with ``protocol: any`` to ``load_balancer`` or ``dns_server``. Both were
+          ignored. Remove such a flow if you do not want that.
+        - >-
+          OPNsense - a run refuses to add a cluster's first reservations to a Kea subnet that has ``Match client-id``
+          on, as on a host. Turn it off, or set ``day0_force`` once to have it turned off until the teardown. Releases
+          before 25.1 lack that setting, and always need ``day0_force`` once. A cluster that already has reservations
+          there only gets the warning.
+        - >-
+          Every playbook now needs the ``charset-normalizer`` library on the controller, which ``requests`` also
+          installs. To upgrade, run ``pip install -r requirements.txt``.
+        - >-
+          Every message is reworded, and no longer follows a "subject:" prefix. The codes in ``check`` are the same. To
+          upgrade automation that matches a message's text, use a finding's ``check``, ``subjects`` and ``fields``.
+        - >-
+          An input file must be in UTF-8, UTF-16, UTF-32 or Windows-1252. One in another code page was read with its
+          other letters garbled, and can now be refused. To upgrade, save it as UTF-8.
+        - >-
+          Calico with ``tunnel: vxlan`` has rules for BGP again. On OpenStack, with dual stack, WireGuard and
+          ``infra_id``, that can exceed the default quota of 100 rules, and the run refuses. Set ``cni_options.bgp`` to
+          false if the cluster does not use BGP, or raise the quota.
+        - >-
+          OpenStack - ``OS_REGION_NAME`` now applies unless the entry in ``clouds.yaml`` has ``region_name``, and a
+          cloud with several regions is refused if none is chosen. Earlier runs used the first region. Before the next
+          run on such a cloud, set ``platform.region`` to the region that holds the cluster's ports.
+        - >-
+          OpenStack - floating addresses that an imported install-config names stay free until the installer has run,
+          since it refuses attached ones. To attach them afterwards, set ``infra_id`` or ``platform.attach_floating:
+          true``. Attached ones stay attached.
+        - >-
+          A provider now refuses a library that is older than ``requirements.txt`` allows, and names the version that it
+          needs. To upgrade, run the ``pip`` command in the message. ``requests`` may now be as old as 2.25, but not
+          2.32.0 to 2.32.2.
+        - >-
+          vSphere - ``dhcp: static`` now gives VMs their kernel arguments only for OpenShift with ``install_method:
+          upi``, since other installs do not read them. For the others, the next run removes the key, which changes no
+          node's address, and says that the addresses are not yet delivered. To upgrade, deliver the files in
+          ``manifests/static/``. If your image does read ``guestinfo.afterburn.initrd.network-kargs``, call
+          ``vsphere_vms`` with ``static: true`` after provisioning.
+        - >-
+          rfc2136_records, powerdns_records, designate_records - a reverse zone that is missing, delegated or closed to
+          us is now a warning, and the other records are written. The playbooks request the PTRs in ``requests/``, and
+          the verdict is not ``ready`` while they are missing. A task that calls a module directly, and must fail then,
+          should test its ``findings`` for the check ``dns.external``.
       security_fixes:
         - >-
           With ``firewalld``, SSH was open to every source outside the machine network, whatever ``networks.admin``
@@ -423,6 +474,86 @@ releases:
         - >-
           pfSense - a denial by the API's access list or allowed interfaces is no longer reported as a missing
           privilege.
+        - >-
+          openstack_security_groups - adding ``infra_id`` to a cluster without workers no longer fails with a false
+          ``security_groups.concurrent``.
+        - >-
+          The network probe no longer crashes on a probe host that is an unprivileged container.
+        - >-
+          Cilium - a blocked tcp/4240 is only a warning, and the ``tunnelPort`` of a CiliumConfig in ``manifests`` must
+          be planned.
+        - >-
+          Calico - ``tunnel: vxlan`` no longer closes BGP between nodes, which the operator turns on whatever the
+          tunnel. ``bgp: false`` does.
+        - >-
+          Antrea - no manifest for ``ip_forward`` is required if the AntreaInstall in ``manifests`` names release 1.15
+          or later.
+        - >-
+          Antrea - the pod MTU that its operator sets on OpenShift, 1450 by default, is checked against the machine
+          network's.
+        - >-
+          The files in ``requests/outstanding/`` list every missing record and reservation. They used to stop after six.
+        - >-
+          OpenStack - ``install-config.platform.yaml`` no longer has ``loadBalancer`` for 4.13, or ``controlPlanePort``
+          for single-stack 4.14, which those installers refuse as previews. It names only one subnet of each IP family.
+        - >-
+          haproxy_listeners - two load balancers can now be provisioned with keepalived 2.3, as on Debian 13. On an
+          existing pair, the next run changes one path in keepalived's file and reloads both services.
+        - >-
+          kea_reservations - a run is no longer refused where AppArmor confines Kea and ``/etc/kea`` is closed to other
+          users, as on Debian 13 and Ubuntu 26.04.
+        - >-
+          kea_reservations - boot files for ``dhcp.pool`` no longer use keys that Kea 3 logs as deprecated. There, the
+          next run rewrites them and restarts Kea.
+        - >-
+          dnsmasq_records, dnsmasq_reservations - a run is no longer refused where dnsmasq's AppArmor profile is
+          enforced.
+        - >-
+          The error ``<section>.rejected`` names the program that rejected the configuration. It blamed HAProxy for
+          keepalived.
+        - >-
+          dnsmasq_records - on a dnsmasq that serves others, the PTR that it makes from a node's own lease is no longer
+          a ``dns.conflict``.
+        - >-
+          verify - a finding about DNS records holds every affected name and wanted record in its ``fields``, and
+          follows the alias of every missing PTR record.
+        - >-
+          vSphere - port groups that share a name, or have a slash in it, can be used. A port group's id is accepted
+          too.
+        - >-
+          vSphere - VMs in a vApp are found, and someone else's VM that cannot be read no longer ends the run.
+        - >-
+          vSphere - a run checks a standard switch's MTU and VLAN, names two more privileges that pinning a MAC may
+          need, and says that a running VM must be powered off and on for ``disk.EnableUUID``.
+        - >-
+          HTTPS to an IP address no longer crashes with version 1 of ``urllib3``, which Debian 12 has.
+        - >-
+          With some versions of ``requests``, an error could show an API key that ended in a line break.
+        - >-
+          NSX - a changed DHCP binding, or a ``provision`` soon after a ``teardown``, no longer fails on an object that
+          NSX has not purged yet. A stale revision is retried, and a group that has an IP address twice no longer
+          changes at each run.
+        - >-
+          NSX - ``verify`` follows ``JUMP_TO_APPLICATION``, reads policies that apply to segments or ports, and fails if
+          the distributed firewall is off or a node is on its exclusion list.
+        - >-
+          NSX - bindings work with a gateway's DHCP. They are refused on a segment with a DHCP relay, and a new one is
+          refused for the DHCP server's IP address or one in a DHCP range.
+        - >-
+          rfc2136_records - a wildcard that the server refuses, as Windows DNS does, no longer fails the other records.
+          It becomes a request.
+        - >-
+          designate_records - a reverse zone that another project has no longer stops the forward records. A forward
+          zone that is refused is named.
+        - >-
+          designate_records - in a shared zone, the other projects' records and delegations are now seen, and the wait
+          for the DNS servers no longer fails with 403.
+        - >-
+          designate_records - a teardown now removes the records from a zone that is shared or has a zone below it, and
+          keeps that zone.
+        - >-
+          designate_records - the quotas ``recordset_records`` and ``zone_records`` are now compared with the number of
+          values, before any write.
       minor_changes:
         - >-
           ``report.json`` has ``run`` and ``removed_nodes``, and the summary names each node whose objects a run
@@ -443,3 +574,56 @@ releases:
           proxmox_firewall - new options ``only_if_active``, ``vlan`` and ``node_networks``.
         - >-
           proxmox_rules_info - new option ``only_if_active``.
+        - >-
+          designate_records - a run now waits until each DNS server of a zone answers with the change. If the controller
+          cannot reach such a server, the run goes on and reports ``dns.not_served`` as not checked.
+        - >-
+          rfc2136_records - a ``principal`` with neither a password nor a keytab now needs the Python package ``krb5``
+          beside ``gssapi``, to read the ticket that ``kinit`` left.
+        - >-
+          Assisted Installer - a Red Hat service account can be given as ``client_id`` and ``client_secret``.
+        - >-
+          A boolean in the description may have any spelling that Ansible accepts, such as ``y`` or ``n``.
+        - >-
+          A YAML syntax error in an input file is reported in the parser's own words, with its line.
+        - >-
+          The summary prints each finding as its code and a full sentence. It says ``error`` for ``fault`` and ``not
+          checked`` for ``not seen``, and shortens a long run of one check. ``report.json`` keeps every finding, and
+          merges those that differ only in their subjects.
+        - >-
+          A run that is refused because the cluster is up has one error for each harmful change, in place of one long
+          sentence.
+        - >-
+          A host's state is now kept in ``/etc/day0/state``, with the configuration that is made from it. Each cluster's
+          next run moves its state from ``/var/lib/day0``, and restarts nothing for that.
+        - >-
+          Lost state is no longer rebuilt from a DHCP or DNS server's files. While that server serves another cluster
+          whose state is lost, a run leaves it alone and names the cluster to provision first.
+        - >-
+          When a change on a host is rolled back, its cause is reported as an error of its own, beside
+          ``<section>.rolled_back``.
+        - >-
+          A finding has ``subjects`` and ``fields`` as data, and ``docs/checks.md`` lists every code with its messages.
+        - >-
+          NSX - a DHCP binding of another cluster is no longer used for a control-plane node, as on the routers.
+        - >-
+          OpenStack - ``platform.region``, and ``region`` on the modules, choose the region. The summary and
+          ``report.json`` show it, and ``init`` writes it down.
+        - >-
+          OpenStack - ``day0_credentials.openstack`` takes an application credential, ``auth_type`` and ``region_name``.
+        - >-
+          verify - in report.json, ``measured_from`` says ``simulated nodes`` where it said ``stand-ins``.
+        - >-
+          verify - when a record that provision manages is not answered, the advice about the resolver and the BIND view
+          is a warning of its own.
+        - >-
+          Proxmox - in the list of changes, a value that is saved for teardown has the kind ``state`` instead of
+          ``note``.
+        - >-
+          Proxmox, NSX - with ``day0_force``, a run now warns when it deletes an NSX policy that holds someone else's
+          rules, moves a running VM back to its earlier network, or writes firewall rules while a node runs with another
+          IP address.
+        - >-
+          rfc2136_records - with Kerberos, each provision refreshes the cluster's records against Active Directory's
+          scavenging, and a run that writes a record warns with ``dns.aging``. The playbooks write
+          ``requests/dns.static.windows.ps1``, which makes the records static.

@@ -46,7 +46,9 @@ class DesignateProvider(Provider):
 
     @cached_property
     def cloud(self) -> OpenStackCloud:
-        return OpenStackCloud(self.params)
+        cloud = OpenStackCloud(self.params)
+        cloud.record_region("dns", self.facts)
+        return cloud
 
     # What exists.
 
