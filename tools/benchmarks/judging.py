@@ -54,7 +54,8 @@ def _try(log: Path, seeds: list[int]) -> None:
         found = trial(seed, site, oracle, driver)
         with log.open("a") as file:
             print(json.dumps(found), file=file)
-    if step := oracle.first_failure():
+    step = oracle.first_failure()
+    if step:
         raise LabError(f"the site was not healthy again after its changes: the oracle fails at `{step}`")
 
 

@@ -73,7 +73,7 @@ class Losses:
     def __init__(
         self, plan: Plan, record: ClusterRecord, facts_by_job: Mapping[Job, ProviderFacts], *, present: bool
     ) -> None:
-        """`facts_by_job` holds the comparisons that found differences."""
+        """Take the facts of the comparisons that found differences."""
         self.plan = plan
         self.cluster = plan.cluster
         self.record = record

@@ -28,7 +28,7 @@ class RunStarter:
     """Makes a `Run`. Call `invalidate_earlier_reports` first, so that no later failure leaves an old report behind."""
 
     def __init__(self, request: RunRequest, source: object, working_folder: Path) -> None:
-        """`source` is the description: a path, or a mapping."""
+        """Take the description from `source`, which is a path or a mapping."""
         self.request = request
         self.source = source
         self.working_folder = working_folder

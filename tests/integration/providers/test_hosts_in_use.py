@@ -52,7 +52,8 @@ def test_cluster_that_the_controller_cannot_reach_is_still_guarded(boot, driver,
         driver.credentials = router.credentials
         description |= {"dns": {"provider": "pfsense", **router.connection}, "probe": "services2"}
     driver.provision(description)
-    serve_api(master := plug("10.0.0.11/24"), "master1")
+    master = plug("10.0.0.11/24")
+    serve_api(master, "master1")
     master.run("ip", "route", "add", "blackhole", hosts.GATEWAY)
     (is_up,) = [
         error for error in driver.fails(description, "teardown").find("platform.running") if error["measured_from"]
