@@ -50,6 +50,7 @@ SYSCTL = "sysctl"
 API, INGRESS = "api", "ingress"  # stand for a role, where a dependency belongs to an endpoint and not to a node
 INGRESS_PORTS = (80, 443)
 ALL_NODES = "the nodes"  # as a subject
+ROLE_PREFIX = "the role "  # starts a subject that is a whole role, and no single node
 
 
 class Dependency(NamedTuple):

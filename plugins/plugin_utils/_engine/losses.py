@@ -252,7 +252,9 @@ class Losses:
             facts = self.facts_by_job.get(job, ProviderFacts())
             for dependency in without_replacement(dependencies_in(facts, "removed"), dependencies_in(facts, "added")):
                 name = self._node_behind(dependency)
-                if name and not (self.present and name in self._described):
+                if not name or name.startswith(dependencies.ROLE_PREFIX):
+                    continue
+                if not (self.present and name in self._described):
                     names.append(name)
         return sorted(set(names))
 

@@ -37,6 +37,7 @@ def test_preview_is_exact_and_a_second_run_writes_nothing(bench):
     removal = bench.driver.teardown(description, check=True)
     assert (removal.writes, bench.state()) == (0, provisioned)
     assert bench.driver.teardown(description).changes == removal.changes
+    assert [name for name in removal.report["removed_nodes"] if " " in name] == []  # each is a node or its address
     assert not bench.works()
     assert bench.driver.teardown(description).writes == 0
 

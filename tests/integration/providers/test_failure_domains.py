@@ -158,7 +158,7 @@ def test_error_in_one_vcenter_stops_the_writes_to_all_and_names_it(site, driver,
 
     description = described(site)
     description["platform"]["failure_domains"][1]["network"] = "DC0_DVPG0"
-    driver.fails(description).one(vsphere.NETWORK_NOT_UNIQUE, count=0, path="127.0.0.1:/DC1")
+    driver.fails(description).one(vsphere.NETWORK_NOT_FOUND, path="127.0.0.1:/DC1")
 
     def missing_on_the_second(self, needed):
         return {"Edit": list(needed)} if "localhost" in self.endpoint else {}

@@ -259,7 +259,7 @@ def test_names_are_resolved_within_the_datacenter_and_folder(simulator, driver):
     simulator.add_vm("worker0", "00:50:56:80:01:20", datacenter="DC1")
     error = driver.fails(on(simulator, {"datacenter": None})).one(vsphere.SEVERAL_VMS, subjects="worker0")
     assert sorted(error["fields"]["vms"]) == ["/DC0/vm/worker0", "/DC1/vm/worker0"]
-    driver.fails(on(simulator, {"network": "DC1_DVPG0"})).one(vsphere.NETWORK_NOT_UNIQUE, count=0, path="/DC0")
+    driver.fails(on(simulator, {"network": "DC1_DVPG0"})).one(vsphere.NETWORK_NOT_FOUND, path="/DC0")
     simulator.add_folder("okd", [simulator.find("/DC0/vm/master0")])
     run = driver.provision(on(simulator, {"folder": "okd"}))
     assert run.subjects(common.VM_NOT_CREATED, status="warn") == ["master1", "master2", "worker0"]
@@ -284,16 +284,18 @@ def test_port_groups_that_share_a_name_are_found_by_name_path_or_id(simulator, d
     assert driver.fails(on(simulator, {"network": twin_id})).find(vsphere.VM_ON_OTHER_NETWORK)
 
 
-def test_name_with_a_slash_is_found_in_both_spellings(simulator, driver):
+def test_name_with_a_slash_is_found_in_each_spelling(simulator, driver):
     simulator.add_port_group("ocp_10.0.0.0%2f24")  # as vCenter returns it
     vm = simulator.add_vm("worker1", "00:50:56:80:00:21", network="ocp_10.0.0.0%2f24")
     simulator.add_folder("test%2fdev", [vm])
-    for slash in ("%2f", "/"):
+    for slash in ("%2f", "%2F", "/"):
         place = {"network": f"ocp_10.0.0.0{slash}24", "folder": f"test{slash}dev"}
         run = driver.provision(on(simulator, place, workers=2), check=True)
         assert list(run.report["resources"]["nodes"]) == ["worker1"]
         assert [finding["check"] for finding in platform_findings(run, "warn")] == ["platform.vm"]
-    driver.fails(on(simulator, {"network": "24"})).one(vsphere.NETWORK_NOT_UNIQUE, count=0)
+    driver.fails(on(simulator, {"network": "24"})).one(vsphere.NETWORK_NOT_FOUND)
+    mistyped = driver.fails(on(simulator, {"network": "ocp_10.0.0.0/25"})).one(vsphere.NETWORK_NOT_FOUND)
+    assert mistyped["fields"]["closest"][0] == "ocp_10.0.0.0%2f24"
     params = simulator.platform | vcenter.CREDENTIALS | {"ca_path": None, "folder": "test/dev"}
     (surveyed,) = survey(params, "*").machines
     assert surveyed.nics[0].network == "ocp_10.0.0.0%2f24"

@@ -11,8 +11,10 @@ _FORGET_IT = "If it is gone for good, set day0_force=true to forget it."
 AT_OTHER_API = Check(
     _CODE,
     CheckClass.UNSAFE,
-    "An earlier run used {provider} at {subjects}, which the description no longer names. Our objects remain there.",
-    "Set day0_force=true if that server is gone for good, or else " + _RUN_THE_COMMAND,
+    "An earlier run used {provider} at {subjects}, and this run would use another server, cloud, project or region."
+    " Our objects remain in the earlier place.",
+    "If that change is a mistake, correct the description or the credentials. If the earlier place is gone for good, set"
+    " day0_force=true. Otherwise " + _RUN_THE_COMMAND,
 )
 NOT_IN_INVENTORY = Check(
     _CODE,

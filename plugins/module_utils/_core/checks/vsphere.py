@@ -75,6 +75,12 @@ FOLDER_MISSING = Check(
     "The folder {subjects} does not exist yet.",
     "Create the folder, or give its full path in `{key}`.",
 )
+NETWORK_NOT_FOUND = Check(
+    "platform.network",
+    CheckClass.ERROR,
+    "vCenter has no network with the name {subjects} under {path}. The closest names there are: {closest}.",
+    "Correct the name, or let the account see that port group.",
+)
 NETWORK_NOT_UNIQUE = Check(
     "platform.network",
     CheckClass.ERROR,

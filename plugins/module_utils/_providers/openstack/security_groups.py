@@ -231,7 +231,7 @@ class NeutronSecurityGroupsProvider(NeutronProvider):
         elif isinstance(item, NeutronGroupItem):
             role = self._role_of_group(item)
             if role in MEMBER_ROLES:
-                yield Dependency(dependencies.FIREWALL_ENTRY, f"the role {role}", role=MEMBER_ROLES[role])
+                yield Dependency(dependencies.FIREWALL_ENTRY, dependencies.ROLE_PREFIX + role, role=MEMBER_ROLES[role])
 
     def _role_of_group(self, item: NeutronGroupItem) -> str:
         if item.handle:

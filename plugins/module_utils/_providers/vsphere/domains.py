@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from ..._core.checks import vsphere
@@ -119,7 +120,11 @@ class VsphereDomain:
     def _require_network(self, name: str) -> None:
         """Raise an error unless just one datacenter has the network. Like the installer, accept several there."""
         paths = self.inventory.networks(name, self.datacenter + "/")
-        if len({path.partition("/network/")[0] for path in paths}) != 1:
-            path = self.inventory.prefix + (self.datacenter or "/")
+        path = self.inventory.prefix + (self.datacenter or "/")
+        if not paths:
+            existing = {found.rpartition("/")[2] for found in self.inventory.networks(None, self.datacenter + "/")}
+            closest = get_close_matches(name, existing, n=5, cutoff=0) or ["none"]
+            raise FindingError(vsphere.NETWORK_NOT_FOUND.about(name, path=path, closest=closest))
+        if len({found.partition("/network/")[0] for found in paths}) != 1:
             key = self._key("datacenter")
             raise FindingError(vsphere.NETWORK_NOT_UNIQUE.about(name, count=len(paths), path=path, key=key))

@@ -42,7 +42,8 @@ def _has_name(path: str, name: str) -> bool:
     """Return True if a name, in either spelling, is a whole path or its last steps."""
     steps = path.split("/")
     endings = ["/".join(steps[start:]) for start in range(1, len(steps))]
-    return any(name.strip("/") in (ending, unquote(ending)) for ending in endings)
+    spelled = name.strip("/").replace("%2F", "%2f")  # URL encoders write the capital letter, and vCenter does not
+    return any(spelled in (ending, unquote(ending)) for ending in endings)
 
 
 class StandardPortGroup(NamedTuple):
@@ -130,10 +131,10 @@ class VsphereInventory:
             return path
         return next((folder for folder in folders if unquote(folder) == unquote(path)), None)
 
-    def networks(self, name: str, below: str) -> list[str]:
-        """Return the path of each network with this name below a path. Under NSX, several may have one path."""
+    def networks(self, name: str | None, below: str) -> list[str]:
+        """Return the path of each network below a path that has this name, if one is given. Paths may repeat."""
         networks = self._of_type("Network", "DistributedVirtualPortgroup", "OpaqueNetwork")
-        paths = [self.path(network) for network in networks if self._is_network_named(network, name)]
+        paths = [self.path(network) for network in networks if not name or self._is_network_named(network, name)]
         return [path for path in paths if path.startswith(below)]
 
     def _is_network_named(self, network: SdkObject, name: str) -> bool:
