@@ -13,8 +13,8 @@ AT_OTHER_API = Check(
     CheckClass.UNSAFE,
     "An earlier run used {provider} at {subjects}, and this run would use another server, cloud, project or region."
     " Our objects remain in the earlier place.",
-    "If that change is a mistake, correct the description or the credentials. If the earlier place is gone for good, set"
-    " day0_force=true. Otherwise " + _RUN_THE_COMMAND,
+    "If that change is a mistake, correct the description or the credentials. If the earlier place is gone for good,"
+    " set day0_force=true. Otherwise " + _RUN_THE_COMMAND,
 )
 NOT_IN_INVENTORY = Check(
     _CODE,
