@@ -9,13 +9,12 @@ SCENARIOS := $(addprefix molecule-,default servers openstack proxmox vsphere)
 INSTALLS := molecule-kubernetes-nftables molecule-kubernetes-firewalld
 # ALL=1 adds the slow tests and parts.
 CHOSEN := $(if $(ALL),(slow or not slow),not slow)
-SKIPPED_PARTS := $(if $(ALL),,molecule-kubernetes-firewalld)
+SKIPPED_PARTS := $(if $(ALL),,$(addprefix molecule-,kubernetes-firewalld servers vsphere openstack))
 # Each part has a sandbox of its own. The longest come first. A part named FOLDER-MARK runs the tests in
 # tests/integration/FOLDER that have that mark, and tests/integration/conftest.py refuses a test that is in no part.
-PARTS := verification-rehearse providers-daemons providers-nodes providers-dns providers-cloud contract-daemons \
-	providers-apis contract-apis playbooks-ansible verification-verify contract-cloud gates contract-nodes contract-proxmox \
-	verification-incidents providers-proxmox contract-el $(INSTALLS) molecule-openstack contract-octavia \
-	$(filter-out molecule-openstack,$(SCENARIOS)) playbooks-molecule
+PARTS := verification-rehearse providers-cloud providers-daemons providers-dhcp providers-dns providers-nodes contract-cloud \
+	contract-proxmox contract-apis contract-daemons verification-verify $(INSTALLS) playbooks-ansible contract-nodes gates \
+	providers-apis verification-incidents contract-el $(SCENARIOS) providers-proxmox playbooks-molecule
 IN_THE_LAB := $(filter-out playbooks-molecule,$(filter contract-% playbooks-% providers-% verification-%,$(PARTS)))
 FOLDER = $(word 1,$(subst -, ,$@))
 MARK = $(word 2,$(subst -, ,$@))
@@ -23,13 +22,13 @@ MARK = $(word 2,$(subst -, ,$@))
 # Kubernetes and PowerShell come from conda-forge. Without micromamba, everything else still runs.
 ifeq ($(shell command -v micromamba),)
 WITHOUT_CONDA := $(filter-out $(SKIPPED_PARTS),$(INSTALLS)) and the tests with the mark powershell
-SKIPPED_PARTS := $(INSTALLS)
+SKIPPED_PARTS += $(INSTALLS)
 CHOSEN += and not powershell
 else
 POWERSHELL := .cache/powershell/ready
 KUBERNETES := lab-kubernetes
 endif
-JOBS ?= 6
+JOBS ?= 7
 
 .PHONY: demo test test-all coverage parts check lint types unit bench lab lab-kubernetes images tools format docs clean molecule-kubernetes $(PARTS)
 
@@ -54,7 +53,7 @@ coverage: tools
 
 # A make of their own starts the parts in order. Among jobs that wait for `lab`, make would keep no order.
 parts: lab $(KUBERNETES)
-	$(MAKE) --assume-old=lab --assume-old=lab-kubernetes $(filter-out $(SKIPPED_PARTS),$(PARTS))
+	$(MAKE) $(addprefix --assume-old=,tools lab lab-kubernetes) $(filter-out $(SKIPPED_PARTS),$(PARTS))
 
 check: lint types unit
 

@@ -8,11 +8,13 @@ import tempfile
 import threading
 import traceback
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from fakepve.certs import make_cert
+
+from .threads import ReusedThreadsMixIn
 
 # For every server in the tests. Providers open many connections at once, and one that finds the queue full waits 1 s.
 socketserver.TCPServer.request_queue_size = 128
@@ -55,7 +57,7 @@ class Double:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*own_certificate or certificate())
         context.num_tickets = 0  # no client here resumes a session
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self._server.double, self._server.handle_error = self, lambda *_: None
         self.port, self.ca_path = self._server.server_port, certificate()[0]
@@ -103,6 +105,10 @@ class Double:
             if match:
                 return getattr(self, name)(request, *match.groups())
         raise Failure(501, f"Method '{line}' not implemented")
+
+
+class _Server(ReusedThreadsMixIn, HTTPServer):
+    pass
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -18,6 +18,7 @@ import dns.rcode
 import dns.rdataclass
 
 from doubles.server import certificate
+from doubles.threads import ReusedThreadsMixIn
 
 LOST, HUNG, EMPTY, EXPIRED = "lost", "hung", "empty", "expired"
 LONGEST_HANG = 30
@@ -35,8 +36,7 @@ class Call(NamedTuple):
     writes: bool
 
 
-class _Server(socketserver.ThreadingTCPServer):
-    daemon_threads = True
+class _Server(ReusedThreadsMixIn, socketserver.TCPServer):
     request_queue_size = 128  # a client that finds the queue full waits a second
 
     def handle_error(self, request, client_address):

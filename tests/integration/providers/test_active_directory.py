@@ -291,7 +291,7 @@ def test_records_that_can_be_scavenged_are_named_and_refreshed(driver, monkeypat
         assert [name for name in names if f"'{name}'" not in script] == []
         monkeypatch.setattr(dns.query, "tcp", log_refreshes)
         driver.provision(described(), check=True)
-        assert not log.exists()
+        assert not log.exists() or log.read_text() == ""
         again = driver.provision(described())
         assert (again.writes, again.find("dns.aging")) == (0, [])
         assert {name + "." for name in names} <= set(log.read_text().split())

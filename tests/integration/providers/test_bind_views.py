@@ -58,6 +58,7 @@ def services(host):
         yield host
 
 
+@pytest.mark.slow
 def test_each_cluster_is_published_in_its_own_view_alone(services, driver):
     before = services.sh(CHECKSUMS)
     first, second = in_view("inside"), in_view("outside", second=True)

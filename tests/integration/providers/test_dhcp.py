@@ -12,7 +12,7 @@ from support.driver import Driver
 from support.firmware import BY_FIRMWARE, SCRIPT, boots_from
 from support.short_timeouts import with_short_timeouts
 
-pytestmark = pytest.mark.daemons
+pytestmark = pytest.mark.dhcp
 
 MASTER0, OTHER_MAC = "52:54:00:00:00:10", "02:00:00:00:00:77"
 # Asks for another server's address as a rebooting client does, then as a rebinding one does, and counts the replies.

@@ -95,6 +95,7 @@ def test_daemons_come_up_although_the_address_is_late(services, driver, plug):
     wait_for("both", lambda: resolves("api.okd.example.com") and Controller().reaches("10.0.0.2", 443), 20)
 
 
+@pytest.mark.slow
 def test_two_load_balancers_work_under_the_selinux_policy(pair, driver):
     description, load_balancers = pair
     for host in load_balancers:
@@ -159,6 +160,7 @@ def enable_ufw(host):
     host.sh("ufw logging off; ufw allow 22/tcp; ufw --force enable")
 
 
+@pytest.mark.slow
 def test_ufw_is_opened_and_closed_again(services, driver, plug):
     plug("10.0.0.20/24").listen(443)
     services.listen(8080)

@@ -57,14 +57,15 @@ def install(master, endpoint):
     wait_for("the load balancer to notice", lambda: who_answers(endpoint))
 
 
-def test_plain_hosts(services, plug, tmp_path):
+@pytest.mark.slow
+def test_guide_for_plain_hosts_works_as_typed(services, plug, tmp_path):
     hosts.use_resolver(services.ip)
     (played,) = Reader("hosts.md", tmp_path, NEWEST).follow()
     assert {"dhcp.offer", "dns.reverse", "load_balancer.pool"} <= played.passed
     assert plug(mac="52:54:00:00:00:10").lease()["hostname"] == "master0"
 
 
-def test_proxmox(services, site, plug, tmp_path):
+def test_proxmox_guide_works_as_typed(services, site, plug, tmp_path):
     site("192.168.10", "pve.home.example", "192.168.1.5")
     hosts.use_resolver("192.168.10.2")
     pve = proxmox.Proxmox(9).start(8006, authority.issue(tmp_path / "pve-root-ca.pem", "pve.home.example"))
@@ -87,7 +88,7 @@ def test_proxmox(services, site, plug, tmp_path):
 
 
 @pytest.mark.slow
-def test_vsphere(services, site, plug, tmp_path):
+def test_vsphere_guide_works_as_typed(services, site, plug, tmp_path):
     site("192.0.2", "vcenter.example.com", "203.0.113.5")
     hosts.use_resolver("192.0.2.2")
     world.serve_time(Controller(), "192.0.2.1")
@@ -123,7 +124,7 @@ def test_vsphere(services, site, plug, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.cloud
-def test_openstack(openstack_cloud, tmp_path):
+def test_openstack_guide_works_as_typed(openstack_cloud, tmp_path):
     network, reader = cloud.connect().network, Reader("openstack.md", tmp_path, CACHE / "venv")
     try:
         preview, first, played = reader.follow()
@@ -139,7 +140,7 @@ def test_openstack(openstack_cloud, tmp_path):
         play("teardown", tmp_path, "-e", "day0_cluster=cluster.yml")
 
 
-def test_the_readmes_first_screen(site, tmp_path):
+def test_readmes_first_commands_work_as_typed(site, tmp_path):
     """No line of the description is edited."""
     site("192.168.10", "pve.home.example")
     with closing(

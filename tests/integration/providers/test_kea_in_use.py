@@ -9,7 +9,7 @@ from lab import hosts
 from support.clusters import cluster, dual_stack
 from support.short_timeouts import with_short_timeouts
 
-pytestmark = pytest.mark.daemons
+pytestmark = pytest.mark.dhcp
 
 MAIN, UNIT = "/etc/kea/kea-dhcp4.conf", "kea-dhcp4-server"
 MASTER0, PRINTER, LAPTOP = "52:54:00:00:00:10", "02:00:00:00:00:77", "02:00:00:00:00:78"

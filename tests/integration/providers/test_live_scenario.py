@@ -10,6 +10,7 @@ from support.on_cloud import VIPS, on_cloud
 pytestmark = pytest.mark.cloud
 
 
+@pytest.mark.slow
 def test_scenario_works_under_a_scratch_name_and_leaves_nothing(network, site, tmp_path):
     """Rely on the fixture `network` to check that nothing is left."""
     (tmp_path / "installer").mkdir()
@@ -27,6 +28,7 @@ def test_scenario_works_under_a_scratch_name_and_leaves_nothing(network, site, t
     assert list((tmp_path / "installer").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_strict_scenario_fails_at_a_rehearsal_that_proves_nothing(network, site, tmp_path):
     description = on_cloud(nodes=[{"name": "m", "role": "master"}], endpoints=VIPS, security_groups="none")
     (tmp_path / "cluster.yml").write_text(json.dumps(description))
@@ -37,6 +39,7 @@ def test_strict_scenario_fails_at_a_rehearsal_that_proves_nothing(network, site,
     assert "UNPROVEN. rehearse" in shown
 
 
+@pytest.mark.slow
 def test_invalid_description_is_the_only_error_shown(tmp_path):
     (tmp_path / "cluster.yml").write_text(json.dumps(on_cloud(nodes=[{"name": "m", "role": "mastre"}], endpoints=VIPS)))
     shown = Molecule("live", tmp_path, DAY0_CLUSTER=tmp_path / "cluster.yml")("test", succeeds=False)

@@ -6,7 +6,7 @@ from lab.machine import Controller
 from support.api_server import serve_api
 from support.clusters import cluster, dual_stack
 
-pytestmark = pytest.mark.daemons
+pytestmark = pytest.mark.dhcp
 
 TOOLS_WITH_SHARED_FILES = [("dns", "bind"), ("dns", "dnsmasq"), ("dhcp", "kea"), ("dhcp", "isc"), ("dhcp", "dnsmasq")]
 CONFIGURATION = "find /etc -path '*day0*' ! -path '/etc/day0/state/*' -type f | sort | xargs tail -n+1"

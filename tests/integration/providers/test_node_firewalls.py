@@ -22,6 +22,7 @@ def master(boot):
     return boot("master0")[0]
 
 
+@pytest.mark.slow
 def test_real_install_config_gives_filtered_nodes_dns_and_dhcp(reference, boot, plug, tmp_path):
     _, *nodes = boot("services", *acceptance.MASTERS, *acceptance.WORKERS)
     on_services = {"provider": "dnsmasq", "host": "services"}
@@ -94,6 +95,7 @@ def test_firewalld_is_not_reloaded_over_settings_that_would_be_lost(master, driv
     assert "public ports: 8080/tcp" in driver.refused(cluster(security_groups="firewalld"))
 
 
+@pytest.mark.slow
 def test_existing_firewalld_is_reloaded_without_losing_iptables_rules(master, driver):
     master.install("iptables")
     master.install("firewalld")

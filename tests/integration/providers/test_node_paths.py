@@ -179,6 +179,7 @@ def test_ipvs_is_named_where_unfiltered_forwarding_does_not_open_node_ports(mast
     assert not is_named(features="nodeport-clients")
 
 
+@pytest.mark.slow
 def test_firewalld_takes_changed_nodes_and_rules_without_a_reload(master, driver, plug):
     def extra_chain_survives():
         return "lab_extra" in master.sh("nft list table inet firewalld")
@@ -216,7 +217,7 @@ def store_as_the_last_release_did(master, provider):
     master.write(path, json.dumps(state))
 
 
-@pytest.mark.parametrize("provider", ["nftables", "firewalld"])
+@pytest.mark.parametrize("provider", ["nftables", pytest.param("firewalld", marks=pytest.mark.slow)])
 def test_upgrade_closes_no_path_of_a_running_cluster_without_force(provider, master, site, driver, plug):
     unfiltered = {"filter_forwarded": False, "filter_routed": False}
     etcd = {"protocol": "tcp", "ports": 2380, "sources": STORAGE_SERVER, "destinations": "control_plane"}

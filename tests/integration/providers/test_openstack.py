@@ -17,6 +17,7 @@ from support.playbooks import play
 pytestmark = pytest.mark.cloud
 
 
+@pytest.mark.slow
 def test_real_install_config_is_previewed_provisioned_and_torn_down(reference, network, site, tmp_path):
     group = network.create_security_group(name="unmanaged")
     unmanaged = network.create_port(
@@ -271,6 +272,7 @@ def test_verify_finds_a_missing_address_pair_and_a_blocked_floating_address(netw
     assert_error_names(verified, "vip.public", "rule", resources["public"]["api"])
 
 
+@pytest.mark.slow
 def test_etcd_on_a_worker_and_a_pool_of_service_addresses_get_their_traffic(network, site, run):
     def described(pool):
         ends = {"api": "10.0.0.2", "ingress": "10.0.0.200"}

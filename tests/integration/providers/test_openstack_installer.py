@@ -129,6 +129,7 @@ def test_id_that_comes_after_the_network_moves_the_rules_without_a_gap(network, 
     assert run.provision(description).writes == 0
 
 
+@pytest.mark.slow
 def test_id_from_the_start_gives_the_installers_names_and_can_change(network, run):
     description = on_cloud({"create_network": True}, endpoints=VIPS, infra_id=ID, workers=0)
     preview = run.provision(description, check=True)
@@ -161,6 +162,7 @@ def test_id_can_be_added_to_a_compact_cluster(network, site, run):
     assert run.provision(description | {"infra_id": ID}, sections=["security_groups"]).writes == 0
 
 
+@pytest.mark.slow
 def test_unmanaged_objects_never_get_the_tag_and_keep_their_rules(network, site, run):
     unmanaged = network.create_port(network_id=site.id, name="stalled", fixed_ips=[{"ip_address": "10.0.0.50"}])
     description = on_cloud(version="4.11", endpoints=VIPS)

@@ -28,6 +28,7 @@ def stock(*machines, distribution="k3s", networks=None, **keys):
     return usual | {"nodes": nodes, "networks": networks, "sysctls": "none", **keys}
 
 
+@pytest.mark.slow
 def test_commands_of_the_kubernetes_guide_end_ready(site, tmp_path):
     master, worker = site.boot("master0", "worker0")
     groups = {"kube_control_plane": master, "etcd": master, "kube_node": worker}

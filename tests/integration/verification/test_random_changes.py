@@ -19,7 +19,7 @@ def oracle(built_by_hand):
     made.remove()
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 5))])
 def test_the_rehearsal_and_the_oracle_agree(site, oracle, driver, seed):
     found = trial(seed, site, oracle, driver)
     assert found.is_right, found

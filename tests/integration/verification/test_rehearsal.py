@@ -139,6 +139,7 @@ def test_machines_without_reservations_need_a_pool(site, driver, tmp_path, last,
         run.one(verify_endpoints.REACHES_BACKEND, subjects="10.0.0.7", port=443)
 
 
+@pytest.mark.slow
 def test_large_cluster_is_simulated_in_batches(site, driver, short_timeouts):
     short_timeouts.update(connect=3, dns=5, http=6, packet=1, dhcp_offer=4.5)  # so many nodes keep the lab busy
     nodes = [*NODES, *(node(f"more{index}", "worker", 100 + index) for index in range(24))]

@@ -68,7 +68,7 @@ def test_default_route_through_a_nat_interface_and_source_nat_are_errors(site, d
     run.one(verify_nodes.SOURCE_NAT, subjects="master0", address="10.0.0.99")
 
 
-@pytest.mark.parametrize("provider", ["nftables", "firewalld"])
+@pytest.mark.parametrize("provider", ["nftables", pytest.param("firewalld", marks=pytest.mark.slow)])
 def test_ruleset_that_was_flushed_by_hand_is_found_and_restored(site, driver, provider):
     _, worker = site.boot("master0", "worker0")
     description = of_two(security_groups=provider)

@@ -8,7 +8,7 @@ from lab.shell import run, wait_for
 from support import sites
 from support.name_servers import ZONE_HEAD
 
-from ..topics import USUAL, Topic
+from ..topics import ESSENTIALS, USUAL
 from .base import HostBench, undone_after
 
 EXTRA_MAC, UNMANAGED_MAC, POOL_CLIENT_MAC = "52:54:00:00:00:21", "02:00:00:00:00:77", "02:00:00:00:00:78"
@@ -56,6 +56,7 @@ class DhcpBench(HostBench):
 
 class DnsmasqDhcp(DhcpBench):
     module, settings = "dnsmasq_reservations", {"provider": "dnsmasq", "host": "services"}
+    in_every_run = USUAL
 
     def drift(self):
         self.host.sh("sed -i /master0/d /etc/dnsmasq.d/day0-*; systemctl stop dnsmasq")
@@ -74,7 +75,7 @@ class DnsmasqDhcp(DhcpBench):
 class Isc(DhcpBench):
     module, settings = "isc_reservations", {"provider": "isc", "host": "services"}
     unit = "isc-dhcp-server"
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
 
     def drift(self):
         self.host.sh("rm /etc/dhcp/day0/*.hosts; systemctl stop day0-dhcpd")
@@ -180,7 +181,7 @@ class DnsmasqDns(ResolverBench):
 
 class Bind(ResolverBench):
     module, settings = "bind_records", {"provider": "bind", "host": "services"}
-    in_every_run = (*USUAL, Topic.PARTIAL_DESCRIPTION)
+    in_every_run = ESSENTIALS
 
     def shape(self):
         return [line for line in self.state() if not line.endswith(".zone")]  # serials count the attempts

@@ -71,7 +71,7 @@ class Nftables(OnEl, nodes.Nftables):
 
 
 class Firewalld(OnEl, nodes.Firewalld):
-    pass
+    in_every_run = ()  # it is the same firewalld as on Debian, and takes a minute
 
 
 class Sysctls(OnEl, nodes.Sysctls):

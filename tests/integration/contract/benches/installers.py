@@ -5,6 +5,7 @@ import copy
 from doubles import assisted
 from support.clusters import cluster
 
+from ..topics import USUAL
 from .base import ApiBench, Bench, undone_after
 
 SYSCTLS, CHRONY = "99-day0-master-sysctls.yaml", "99-day0-master-chrony.yaml"
@@ -82,6 +83,7 @@ class InstallerFolder(ManifestBench):
 
 class AssistedInstaller(ManifestBench, ApiBench):
     api_section, client = "assisted", "Rest"
+    in_every_run = USUAL
     module, credentials = "assisted_cluster", {"assisted": {"token": assisted.TOKEN}}
 
     def start(self):

@@ -7,7 +7,7 @@ from lab.machine import Controller
 from support import sites
 from support.clusters import cluster
 
-from ..topics import ESSENTIALS
+from ..topics import Topic
 from .base import HostBench, undone_after
 
 
@@ -81,7 +81,7 @@ class Nftables(FirewallBench):
 
 
 class Firewalld(FirewallBench):
-    in_every_run = ESSENTIALS
+    in_every_run = (Topic.FIRST_RUN, Topic.TRAFFIC, Topic.UPGRADE)
     module, settings = "firewalld_rules", "firewalld"
     in_the_way = "/etc/firewalld/zones/site.xml"
 

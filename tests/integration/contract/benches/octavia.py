@@ -1,11 +1,9 @@
 """The contract's bench for Octavia, with OVN's driver."""
 
-import pytest
-
 from lab.openstack import servers
 from support import octavia
 
-from ..topics import BASICS, Topic
+from ..topics import Topic
 from .base import undone_after
 from .openstack import CloudBench
 
@@ -16,8 +14,7 @@ ENDPOINTS = {False: {"api": "10.0.0.2", "ingress": "10.0.0.3"}, True: {"api": "1
 class Octavia(CloudBench):
     module, section, settings = "octavia_listeners", "load_balancer", {"provider": "octavia", "driver": "ovn"}
     service, upstream = "load_balancer", f"http://127.0.0.1:{servers.PORTS['octavia']}"
-    marks = pytest.mark.octavia
-    in_every_run = BASICS
+    in_every_run = (Topic.FIRST_RUN,)
     left_out = (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release had no such provider
 
     def start(self):

@@ -91,6 +91,7 @@ class SecurityGroups(CloudBench):
 
 class Ports(CloudBench):
     module, section, settings = "openstack_ports", "dhcp", "openstack"
+    in_every_run = (*ESSENTIALS, Topic.RUNNING_CLUSTER)
 
     def start(self):
         super().start()

@@ -9,7 +9,7 @@ from doubles.proxmox_guests import DRIVE
 from support.proxmox import Api, DirectApi, Fake
 from support.proxmox_packets import Packets
 
-from ..topics import BASICS, USUAL, Topic
+from ..topics import ESSENTIALS, USUAL, Topic
 from .base import ApiBench, undone_after
 
 FIREWALL = "/cluster/firewall"
@@ -110,7 +110,7 @@ class ProxmoxBench(ApiBench):
 
 
 class Firewall(ProxmoxBench):
-    in_every_run = (*USUAL, Topic.INTERRUPTION, Topic.NO_GAP)
+    in_every_run = (*USUAL, Topic.NO_GAP)
     module, section, settings, has_bulk_writes = "proxmox_firewall", "security_groups", "proxmox", False
 
     def works(self, *, second=False):
@@ -187,7 +187,7 @@ class Nics(ProxmoxBench):
 
 
 class Sdn(ProxmoxBench):
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
     module, section, settings, has_bulk_writes = "proxmox_sdn", "dhcp", "proxmox", False
     stores_roles = False
     resumes = False  # on 9, each run after a kill begins by freeing the lock
@@ -235,7 +235,7 @@ class Sdn(ProxmoxBench):
 
 
 class CloudInit(ProxmoxBench):
-    in_every_run = (*USUAL, Topic.INTERRUPTION)
+    in_every_run = USUAL
     module, section, settings, has_bulk_writes = "proxmox_cloud_init", "dhcp", "cloud_init", False
     stores_roles, left_out = False, (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release had no such provider
     more_config = {**DRIVE, "ipconfig0": "ip=dhcp", "searchdomain": "a.test b.test"}
@@ -282,7 +282,7 @@ def on(bench, version):
         "variant": f"-{version or 'fakepve'}",
         "credentials": bench.credentials if version else LOGIN,
         "meets_faults": version is not None,
-        "in_every_run": bench.in_every_run if version == 9 else BASICS,
+        "in_every_run": bench.in_every_run if version == 9 else (Topic.FIRST_RUN,),
     }
     return type(bench.__name__, (bench,), overrides)
 

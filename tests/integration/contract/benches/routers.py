@@ -9,7 +9,7 @@ from lab import hosts
 from lab.shell import wait_for
 from support import sites
 
-from ..topics import USUAL, Topic
+from ..topics import ESSENTIALS, USUAL, Topic
 from .base import ApiBench, undone_after
 from .daemons import EXTRA_MAC, UNMANAGED_MAC, DnsChecks, first_master
 
@@ -155,10 +155,11 @@ class PfSenseDhcp(PfSenseBench, DhcpBench):
 
 class OpnSenseDhcp(DhcpBench):
     module, double, resumes = "opnsense_reservations", routers.OpnSense, False
+    in_every_run = (*USUAL, Topic.INTERRUPTION)
 
 
 class OpnSenseDnsmasqDhcp(OpnSenseDhcp):
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
     variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq"))
     left_out = (Topic.UPGRADE_FROM_FIRST_RELEASE,)  # that release refused it
 
@@ -186,6 +187,7 @@ class OpnSenseDns(DnsBench):
 
 
 class OpnSenseDnsmasqDns(OpnSenseDns):
+    in_every_run = ESSENTIALS
     variant, double = "-dnsmasq", staticmethod(partial(routers.OpnSense, dhcp="dnsmasq", dns="dnsmasq"))
     package, run_daemon = "dnsmasq", staticmethod(run_dnsmasq)
     left_out = OpnSenseDnsmasqDhcp.left_out

@@ -6,7 +6,7 @@ import re
 from doubles import nsx
 from lab import vcenter
 
-from ..topics import USUAL
+from ..topics import ESSENTIALS, USUAL, Topic
 from .base import ApiBench, undone_after
 from .proxmox import NAMES, on_second_vms
 
@@ -36,6 +36,7 @@ class VCenterBench(ApiBench):
 class Vms(VCenterBench):
     module, section, settings, has_bulk_writes = "vsphere_vms", "dhcp", "static", False
     api_section, stores_roles = "platform", False
+    in_every_run = (*USUAL, Topic.INTERRUPTION)
 
     def example_settings(self):
         login = {f"vcenter_{key}": value for key, value in vcenter.CREDENTIALS.items()}
@@ -112,6 +113,7 @@ class NsxBench(ApiBench):
 
 class NsxFirewall(NsxBench, VCenterBench):
     module, section = "nsx_firewall", "security_groups"
+    in_every_run = USUAL
 
     def _allows(self, name, source):
         """Return True if a source reaches the kubelet of worker0, in the first or the second cluster."""
@@ -141,7 +143,7 @@ class NsxFirewall(NsxBench, VCenterBench):
 
 
 class NsxDhcp(NsxBench):
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
     module, section, has_bulk_writes = "nsx_reservations", "dhcp", False
     credentials = {"nsx": nsx.CREDENTIALS}
 

@@ -7,7 +7,7 @@ from lab.machine import Controller
 from support import active_directory, name_servers, sites
 from support.name_servers import nsupdate, powerdns
 
-from ..topics import USUAL, Topic
+from ..topics import ESSENTIALS, USUAL, Topic
 from .base import ApiBench, undone_after
 from .daemons import DnsChecks
 
@@ -59,6 +59,7 @@ class ZoneBench(DnsChecks, ApiBench):
 
 
 class Rfc2136(ZoneBench):
+    in_every_run = (*USUAL, Topic.INTERRUPTION, Topic.API_FAILURES)
     module, settings = "rfc2136_records", {"provider": "rfc2136", "address": "10.0.0.2"}
     credentials = {"rfc2136": name_servers.TSIG}
     upstream = "dns://10.0.0.2"
@@ -77,7 +78,7 @@ class Rfc2136(ZoneBench):
 class ActiveDirectory(ZoneBench):
     """A Samba domain controller, which the provider updates as an ordinary user of the domain."""
 
-    in_every_run = USUAL
+    in_every_run = ESSENTIALS
     module, variant, settings, upstream = Rfc2136.module, "-kerberos", Rfc2136.settings, Rfc2136.upstream
     credentials = active_directory.with_password()
     client = "dnspython"
@@ -103,6 +104,7 @@ class ActiveDirectory(ZoneBench):
 
 class PowerDns(ZoneBench):
     module = "powerdns_records"
+    in_every_run = USUAL
     settings = {"provider": "powerdns", "url": "http://10.0.0.2:8081", "validate_certs": False}
     credentials = {"powerdns": {"api_key": name_servers.API_KEY}}
     client = "Rest"
